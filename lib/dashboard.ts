@@ -1,0 +1,19 @@
+import type { DeploymentRef } from './ref';
+import type { DeploymentView, Fleet, StatusView, StreamEvent, Timeline } from './views';
+
+/** What a stream follows: the fleet (`fleet`, `summary`), one deployment (`deployment`, `timeline`), or neither. */
+export type StreamSubject = 'fleet' | 'status' | DeploymentRef;
+
+/** All that pages and routes can ask of the server. No method causes a call to Kubernetes or Temporal. */
+export interface Dashboard {
+  /** Base of the links we hand out, with no closing slash. */
+  publicUrl: string | null;
+  status(): StatusView;
+  /** Deleted deployments are included, with `deletedAt`. */
+  fleet(): Fleet;
+  /** Null when we have never seen it. Its findings include the platform findings that affect it. */
+  deployment(ref: DeploymentRef): Promise<DeploymentView | null>;
+  timeline(ref: DeploymentRef): Promise<Timeline | null>;
+  /** Sends the present state, then every change, and `status` at least every 5 s. Returns the way to stop. */
+  subscribe(subject: StreamSubject, send: (event: StreamEvent) => void, onShutdown: () => void): () => void;
+}

@@ -1,0 +1,59 @@
+import { compareSeverity } from '../health';
+import { compareText } from '../text';
+import type { Finding } from '../views';
+
+/** One problem: its lead finding, the findings that explain it, and others that belong with it. */
+export interface Card {
+  lead: Finding;
+  causes: Finding[];
+  related: Finding[];
+}
+
+/** Among equally severe symptoms, the one that says most leads. */
+const leadOrder = ['VersionNotRegistered', 'NoActivePollers', 'NoCurrentVersion'];
+
+function leadRank(finding: Finding): number {
+  const rank = leadOrder.indexOf(finding.rule);
+  return rank < 0 ? leadOrder.length : rank;
+}
+
+export function compareFindings(a: Finding, b: Finding): number {
+  return (
+    compareSeverity(a.severity, b.severity) ||
+    leadRank(a) - leadRank(b) ||
+    compareText(a.since, b.since) ||
+    compareText(a.id, b.id)
+  );
+}
+
+function groupByCardKeys(findings: Finding[]): Finding[][] {
+  const groupOfKey = new Map<string, Finding[]>();
+  const groups = new Set<Finding[]>();
+  for (const finding of findings) {
+    const joined = new Set(finding.cards.map((key) => groupOfKey.get(key) ?? []));
+    const group = [...joined].flat().concat(finding);
+    for (const old of joined) groups.delete(old);
+    groups.add(group);
+    for (const key of group.flatMap((member) => member.cards)) groupOfKey.set(key, group);
+  }
+  return [...groups];
+}
+
+function toCard(group: Finding[]): Card[] {
+  const explaining = new Set(group.flatMap((finding) => finding.explainedBy));
+  const sorted = group.toSorted(compareFindings);
+  const worst = sorted.filter((finding) => finding.severity === sorted[0]?.severity);
+  const lead = worst.find((finding) => !explaining.has(finding.rule)) ?? worst[0];
+  if (!lead) return [];
+  const rest = sorted.filter((finding) => finding !== lead);
+  const isCause = (finding: Finding): boolean =>
+    finding.namespace === lead.namespace && finding.name === lead.name && lead.explainedBy.includes(finding.rule);
+  return [{ lead, causes: rest.filter(isCause), related: rest.filter((finding) => !isCause(finding)) }];
+}
+
+/** Folds findings into one card per problem, worst first. */
+export function foldCards(findings: Finding[]): Card[] {
+  return groupByCardKeys(findings)
+    .flatMap(toCard)
+    .sort((a, b) => compareFindings(a.lead, b.lead));
+}

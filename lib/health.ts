@@ -1,0 +1,24 @@
+import type { Health, Phase, Severity } from './views';
+
+const worstFirst: Health[] = ['critical', 'warning', 'unknown', 'healthy', 'idle'];
+const severestFirst: Severity[] = ['critical', 'warning', 'info'];
+
+export function compareHealth(a: Health, b: Health): number {
+  return worstFirst.indexOf(a) - worstFirst.indexOf(b);
+}
+
+export function compareSeverity(a: Severity, b: Severity): number {
+  return severestFirst.indexOf(a) - severestFirst.indexOf(b);
+}
+
+export function worstHealth(healths: Health[]): Health {
+  return worstFirst.find((health) => healths.includes(health)) ?? 'idle';
+}
+
+export function isServing(phase: Phase): boolean {
+  return phase === 'current' || phase === 'ramping' || phase === 'draining';
+}
+
+export function isRetired(phase: Phase): boolean {
+  return phase === 'deprecated' || phase === 'pruned';
+}

@@ -1,0 +1,76 @@
+export const problemKinds = [
+  'refused',
+  'dns',
+  'tls',
+  'timeout',
+  'credentials',
+  'forbidden',
+  'rate-limited',
+  'not-found',
+  'clock-skew',
+  'other',
+] as const;
+export type ProblemKind = (typeof problemKinds)[number];
+
+/** Why a source cannot be read. */
+export interface Problem {
+  kind: ProblemKind;
+  /** The source's own words, cut to length. Never a credential. */
+  detail: string;
+  /** When this run of failures began. */
+  sinceAt: number;
+}
+
+export const watchKinds = [
+  'workerDeployments',
+  'connections',
+  'templates',
+  'workloads',
+  'pods',
+  'scaledObjects',
+  'hpas',
+  'events',
+  'controllers',
+] as const;
+export type WatchKind = (typeof watchKinds)[number];
+
+/**
+ * `synced` and `absent` (the cluster does not serve the kind) prove that what we do not hold does not exist.
+ * Under `loading` and `failed` we hold at most what was last seen.
+ */
+export type Coverage = 'synced' | 'absent' | 'loading' | 'failed';
+
+export interface WatchStatus {
+  kind: WatchKind;
+  /** The API's name for it, such as `scaledobjects.keda.sh`. */
+  resource: string;
+  /** Null for all namespaces. */
+  namespace: string | null;
+  coverage: Coverage;
+  /** The last list, event, bookmark or accepted watch request. */
+  lastGoodAt: number | null;
+  problem: Problem | null;
+}
+
+export interface TemporalStatus {
+  hostPort: string;
+  /** What we dial: `hostPort`, unless a setting maps it. */
+  address: string;
+  namespace: string;
+  lastGoodAt: number | null;
+  problem: Problem | null;
+  /** Above 1 when the budget stretches the poll interval. */
+  stretch: number;
+  callsPerSecond: number;
+  /** `namespace/name` of each deployment read through it. */
+  deployments: string[];
+}
+
+export interface ClusterObservation {
+  cluster: string;
+  /** The kubeconfig context, for suggested commands. Null in-cluster. */
+  context: string | null;
+  server: string;
+  watches: WatchStatus[];
+  temporal: TemporalStatus[];
+}

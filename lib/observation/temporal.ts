@@ -1,0 +1,143 @@
+import type { Problem } from './source';
+
+export const queueTypes = ['workflow', 'activity', 'nexus'] as const;
+export type QueueType = (typeof queueTypes)[number];
+
+export interface QueueRef {
+  name: string;
+  type: QueueType;
+}
+
+export function queueKey(queue: QueueRef): string {
+  return `${queue.type}:${queue.name}`;
+}
+
+export interface Reading {
+  /** When the request was sent, by our clock: the answer is at least this new. */
+  readAt: number;
+}
+
+export interface VersionSummary {
+  buildId: string;
+  status: 'inactive' | 'current' | 'ramping' | 'draining' | 'drained' | 'created' | 'other';
+  createdAt: number | null;
+  firstActivatedAt: number | null;
+  lastCurrentAt: number | null;
+  lastDeactivatedAt: number | null;
+  drainedAt: number | null;
+}
+
+export interface RoutingReading extends Reading {
+  /** False when Temporal knows no such deployment. */
+  exists: boolean;
+  current: string | null;
+  ramping: string | null;
+  rampPercentage: number;
+  rampChangedAt: number | null;
+  propagating: boolean;
+  managerIdentity: string | null;
+  versions: VersionSummary[];
+}
+
+export interface Backlog {
+  count: number;
+  ageMs: number;
+  dispatchRate: number;
+}
+
+export interface Poller {
+  identity: string;
+  /** Both null for an unversioned worker. */
+  deploymentName: string | null;
+  buildId: string | null;
+  /** By Temporal's clock. */
+  polledAt: number;
+  /** Our first reading that showed this timestamp. */
+  firstReadAt: number;
+  /** Our last reading that showed an older one; null if we never saw it advance. */
+  priorReadAt: number | null;
+}
+
+export interface QueueReading extends Reading, QueueRef {
+  /** Of every deployment and version. */
+  pollers: Poller[];
+  /** Of the whole queue. */
+  backlog: Backlog | null;
+}
+
+export interface VersionQueuesReading extends Reading {
+  buildId: string;
+  queues: QueueRef[];
+}
+
+export interface VersionBacklogReading extends Reading {
+  buildId: string;
+  queues: (QueueRef & { backlog: Backlog })[];
+}
+
+export interface Heartbeat {
+  identity: string;
+  host: string | null;
+  taskQueue: string;
+  deploymentName: string | null;
+  buildId: string | null;
+  sdk: string | null;
+  beatAt: number;
+  slots: { type: QueueType; used: number; free: number }[];
+}
+
+export interface HeartbeatsReading extends Reading {
+  /** Those that carry this deployment's name, or come from one of its pods. */
+  workers: Heartbeat[];
+}
+
+export interface PinnedReading extends Reading {
+  buildId: string;
+  count: number;
+  oldest: { workflowId: string; runId: string; startedAt: number } | null;
+}
+
+export const gateStatuses = ['Running', 'Completed', 'Failed', 'Canceled', 'Terminated', 'TimedOut'] as const;
+export type GateStatus = (typeof gateStatuses)[number];
+
+export interface GateRun {
+  workflowId: string;
+  runId: string;
+  workflowType: string | null;
+  taskQueue: string;
+  status: GateStatus;
+  startedAt: number | null;
+  closedAt: number | null;
+  timesOutAt: number | null;
+  /** The innermost failure: final when closed, the latest while running. */
+  failure: string | null;
+  /** What a running gate is waiting on, when that is not its own work. */
+  obstacle: { kind: 'workflow-task' | 'activity' | 'unclaimed'; attempts: number; sinceAt: number | null } | null;
+}
+
+export interface GateReading extends Reading {
+  buildId: string;
+  workflowId: string;
+  /** Null when Temporal has no such workflow. */
+  run: GateRun | null;
+}
+
+export interface TemporalFacts {
+  address: string;
+  namespace: string;
+  /** Base of Temporal's UI. */
+  uiUrl: string | null;
+  problem: Problem | null;
+  /** How often queues and routing are really read, after the budget has stretched the poll interval. */
+  queueIntervalMs: number;
+  routingIntervalMs: number;
+  routing: RoutingReading | null;
+  versionQueues: VersionQueuesReading[];
+  queues: QueueReading[];
+  backlogs: VersionBacklogReading[];
+  heartbeats: HeartbeatsReading | null;
+  pinned: PinnedReading[];
+  gates: GateReading[];
+  /** The other deployments on this connection that should be polling, and how many of them are not. */
+  neighbours: { total: number; silent: number };
+}

@@ -1,0 +1,19 @@
+export interface DeploymentRef {
+  cluster: string;
+  namespace: string;
+  name: string;
+}
+
+/** Unambiguous, because none of the three parts can hold a slash. */
+export function refKey(ref: DeploymentRef): string {
+  return `${ref.cluster}/${ref.namespace}/${ref.name}`;
+}
+
+export function refOf({ cluster, namespace, name }: DeploymentRef): DeploymentRef {
+  return { cluster, namespace, name };
+}
+
+/** The name that the controller gives the deployment in Temporal. */
+export function temporalName(ref: DeploymentRef): string {
+  return `${ref.namespace}/${ref.name}`;
+}

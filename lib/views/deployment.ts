@@ -1,0 +1,82 @@
+import { z } from 'zod';
+import { findingSchema } from './finding';
+import { versionSchema } from './version';
+import { conditionSchema, healthSchema, linkSchema, phaseSchema, queueStateSchema, time } from './words';
+
+export const nextSchema = z.object({
+  label: z.string().describe('For a table cell: "Current", "Needs a new build"'),
+  sentence: z.string().describe('With no full stop, so that "in 18 s" can follow: "It becomes current"'),
+  dueAt: time.nullable(),
+});
+export type Next = z.infer<typeof nextSchema>;
+
+export const ladderStepSchema = z.object({
+  label: z.string(),
+  state: z.enum(['done', 'active', 'failed', 'skipped', 'upcoming']),
+  at: time.nullable().describe('When it began, or is expected to'),
+  endsAt: time.nullable().describe('When an active step is due to end'),
+  note: z.string().nullable(),
+  url: z.string().nullable(),
+});
+export type LadderStep = z.infer<typeof ladderStepSchema>;
+
+export const upcomingSchema = z.object({
+  buildId: z.string(),
+  phase: phaseSchema,
+  percentage: z.number().nullable(),
+  at: time.nullable().describe('Null when it waits on something with no due time'),
+});
+export type Upcoming = z.infer<typeof upcomingSchema>;
+
+export const rolloutSchema = z.object({
+  state: z.enum(['none', 'complete', 'registering', 'gate', 'gate-failed', 'waiting', 'ramping']),
+  strategy: z.string().nullable(),
+  current: z.string().nullable(),
+  target: z.string().nullable(),
+  percentage: z.number().nullable(),
+  next: nextSchema.nullable(),
+});
+export type Rollout = z.infer<typeof rolloutSchema>;
+
+export const workersHealthySchema = z.object({
+  status: z.enum(['True', 'False', 'Unknown']),
+  reason: z.enum(['PollersHealthy', 'NoActivePollers', 'PollerStatusUnknown']),
+  message: z.string(),
+  lastTransitionTime: time,
+});
+export type WorkersHealthy = z.infer<typeof workersHealthySchema>;
+
+const shared = {
+  cluster: z.string(),
+  namespace: z.string(),
+  name: z.string(),
+  health: healthSchema,
+  verdict: z.string().describe('One sentence, which names what makes its health what it is'),
+  blind: z.string().nullable().describe('What we cannot see, in a few words'),
+  deletedAt: time.nullable(),
+  rollout: rolloutSchema,
+  findings: z.array(findingSchema),
+};
+
+export const deploymentSchema = z.object({
+  ...shared,
+  assessedAt: time,
+  workersHealthy: workersHealthySchema,
+  versions: z.array(versionSchema).describe('Newest first, pruned ones included'),
+  ladder: z.array(ladderStepSchema).describe("The steps of the target's rollout"),
+  upcoming: z.array(upcomingSchema).describe('The phases still to come, in order'),
+  conditions: z.array(conditionSchema).describe("The controller's own, as evidence"),
+  temporal: z.object({ address: z.string(), namespace: z.string(), url: z.string().nullable() }).nullable(),
+  links: z.array(linkSchema),
+});
+export type DeploymentView = z.infer<typeof deploymentSchema>;
+
+export const deploymentSummarySchema = z.object({
+  ...shared,
+  queues: z
+    .array(z.object({ name: z.string(), state: queueStateSchema, health: healthSchema }))
+    .describe('Each queue name at its worst over the versions that count'),
+  builds: z.array(z.string()),
+  pods: z.array(z.string()),
+});
+export type DeploymentSummary = z.infer<typeof deploymentSummarySchema>;

@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { linkSchema, severitySchema, time } from './words';
+
+export const evidenceSchema = z.object({ text: z.string(), at: time.nullable() });
+export type Evidence = z.infer<typeof evidenceSchema>;
+
+export const nextStepSchema = z.object({
+  text: z.string(),
+  command: z.string().optional().describe('Shell-quoted, with the real names filled in'),
+  url: z.string().optional(),
+});
+export type NextStep = z.infer<typeof nextStepSchema>;
+
+export const findingSchema = z.object({
+  id: z.string().describe('Stays the same through flapping and restarts'),
+  rule: z.string(),
+  title: z.string().describe('A few words, such as "Out of memory"'),
+  severity: severitySchema,
+  summary: z.string(),
+  impact: z.string(),
+  cluster: z.string(),
+  namespace: z.string().optional(),
+  name: z.string().optional(),
+  buildId: z.string().optional(),
+  taskQueue: z.string().optional(),
+  explainedBy: z.array(z.string()).describe('The rules of the findings that explain this one'),
+  cards: z.array(z.string()).describe('Findings that share one of these keys are one problem'),
+  evidence: z.array(evidenceSchema),
+  nextSteps: z.array(nextStepSchema),
+  links: z.array(linkSchema).describe("The team's runbook, logs and dashboards"),
+  names: z.array(z.string()).describe('The builds, queues and objects that its texts mention'),
+  affects: z.array(z.string()).optional().describe('For a platform finding: namespace/name of each deployment hit'),
+  since: time,
+  stale: z.boolean().describe('We can no longer check it, so it stays open'),
+});
+export type Finding = z.infer<typeof findingSchema>;

@@ -1,0 +1,43 @@
+import { z } from 'zod';
+import { problemKinds } from '../observation/source';
+import { type DeploymentSummary, type DeploymentView, deploymentSummarySchema } from './deployment';
+import { findingSchema } from './finding';
+import type { Timeline } from './timeline';
+import { time } from './words';
+
+export const sourceSchema = z.object({
+  cluster: z.string(),
+  system: z.enum(['kubernetes', 'temporal']),
+  name: z.string().describe('The watched resource, or the Temporal address and namespace'),
+  state: z.enum(['up', 'loading', 'absent', 'forbidden', 'failed']),
+  optional: z.boolean().describe('No verdict turns unknown without it'),
+  lastGoodAt: time.nullable(),
+  problem: z.object({ kind: z.enum(problemKinds), detail: z.string(), since: time }).nullable(),
+  callsPerSecond: z.number().nullable(),
+  stretch: z.number().nullable().describe('Above 1 when the budget stretches the poll interval'),
+});
+export type SourceView = z.infer<typeof sourceSchema>;
+
+export const statusSchema = z.object({
+  now: time,
+  listing: z
+    .enum(['loading', 'synced', 'forbidden', 'failed', 'absent'])
+    .describe('Whether the list of WorkerDeployments is complete; `absent` when the cluster has no such kind'),
+  sources: z.array(sourceSchema),
+  findings: z.array(findingSchema).describe('Platform findings'),
+  historyProblem: z.string().nullable().describe('Why history is not being kept'),
+});
+export type StatusView = z.infer<typeof statusSchema>;
+
+export const fleetSchema = z.object({
+  deployments: z.array(deploymentSummarySchema).describe('Worst first'),
+});
+export type Fleet = z.infer<typeof fleetSchema>;
+
+/** A stream opens with `status` and its whole subject, so a client that reconnects has nothing to fetch. */
+export type StreamEvent =
+  | { type: 'status'; data: StatusView }
+  | { type: 'fleet'; data: Fleet }
+  | { type: 'summary'; data: DeploymentSummary }
+  | { type: 'deployment'; data: DeploymentView }
+  | { type: 'timeline'; data: Timeline };

@@ -1,0 +1,7 @@
+/** What pages and the API show. Types only, so that the browser does not load the schemas. */
+export type * from './deployment';
+export type * from './finding';
+export type * from './fleet';
+export type * from './timeline';
+export type * from './version';
+export type * from './words';

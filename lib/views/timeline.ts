@@ -1,0 +1,39 @@
+import { z } from 'zod';
+import { phaseSchema, severitySchema, time } from './words';
+
+export const eventKindSchema = z.enum([
+  ...phaseSchema.options,
+  'registered',
+  'pollers-active',
+  'gate-started',
+  'gate-passed',
+  'gate-failed',
+  'scaler-error',
+  'scaler-recovered',
+  'scaler-deleted',
+  'scaled-down',
+  'deployment-deleted',
+  'deployment-recreated',
+  'finding-opened',
+  'finding-closed',
+  'not-watching',
+]);
+export type EventKind = z.infer<typeof eventKindSchema>;
+
+export const timelineEventSchema = z.object({
+  at: time,
+  kind: eventKindSchema,
+  buildId: z.string().nullable(),
+  summary: z.string(),
+  approximate: z.boolean().describe('We neither saw this time nor were told it'),
+  percentage: z.number().nullable().optional().describe('For `ramping`; null when Temporal has forgotten the step'),
+  until: time.nullable().optional().describe('For `not-watching` and `finding-opened`; null while it lasts'),
+  url: z.string().nullable().optional().describe("For gates: the run in Temporal's UI"),
+  findingId: z.string().optional(),
+  rule: z.string().optional(),
+  severity: severitySchema.optional(),
+});
+export type TimelineEvent = z.infer<typeof timelineEventSchema>;
+
+export const timelineSchema = z.object({ events: z.array(timelineEventSchema).describe('Oldest first') });
+export type Timeline = z.infer<typeof timelineSchema>;

@@ -1,0 +1,123 @@
+import { z } from 'zod';
+import { gateStatuses, queueTypes } from '../observation/temporal';
+import { conditionSchema, healthSchema, linkSchema, phaseSchema, queueStateSchema, time } from './words';
+
+export const pollerSchema = z.object({
+  identity: z.string(),
+  state: z.enum(['live', 'stale', 'ghost']),
+  pod: z.string().nullable(),
+  lastPollAt: time,
+  sdk: z.string().nullable(),
+  slots: z.object({ used: z.number(), free: z.number() }).nullable(),
+});
+export type PollerView = z.infer<typeof pollerSchema>;
+
+export const taskQueueSchema = z.object({
+  name: z.string(),
+  type: z.enum(queueTypes),
+  state: queueStateSchema,
+  health: healthSchema,
+  reason: z.string().describe('Why, in a few words'),
+  borrowed: z.boolean().describe('The version has not registered, so this is a queue we expect it to poll'),
+  livePollers: z.number().nullable(),
+  backlog: z.object({ count: z.number(), ageSeconds: z.number() }).nullable(),
+  pollers: z.array(pollerSchema),
+  readAt: time.nullable(),
+  url: z.string().nullable(),
+});
+export type TaskQueueView = z.infer<typeof taskQueueSchema>;
+
+export const gateSchema = z.object({
+  workflowId: z.string(),
+  runId: z.string(),
+  workflowType: z.string().nullable(),
+  taskQueue: z.string(),
+  status: z.enum(gateStatuses),
+  failure: z.string().nullable(),
+  url: z.string().nullable(),
+  startedAt: time.nullable(),
+  closedAt: time.nullable(),
+});
+export type GateView = z.infer<typeof gateSchema>;
+
+export const autoscalerSchema = z.object({
+  kind: z.string(),
+  name: z.string(),
+  ready: z.boolean().nullable(),
+  waitingForVersion: z.boolean().describe('Not ready only because the build has yet to register, which is normal'),
+  paused: z.boolean(),
+  min: z.number(),
+  max: z.number(),
+  atMaximum: z.boolean(),
+  error: z.string().nullable(),
+  conditions: z.array(conditionSchema),
+});
+export type AutoscalerView = z.infer<typeof autoscalerSchema>;
+
+export const podSchema = z.object({
+  name: z.string(),
+  ready: z.boolean(),
+  failing: z.boolean(),
+  status: z.string().describe('As kubectl words it, such as Running or CrashLoopBackOff'),
+  detail: z.string().nullable(),
+  restarts: z.number(),
+  node: z.string().nullable(),
+  createdAt: time,
+  links: z.array(linkSchema),
+});
+export type PodView = z.infer<typeof podSchema>;
+
+export const kubernetesEventSchema = z.object({
+  at: time,
+  warning: z.boolean(),
+  object: z.string(),
+  reason: z.string(),
+  message: z.string(),
+  count: z.number(),
+});
+export type KubernetesEventView = z.infer<typeof kubernetesEventSchema>;
+
+export const changeSchema = z.object({
+  area: z.enum(['container', 'image', 'resources', 'queues', 'env', 'args', 'annotations']),
+  container: z.string().nullable(),
+  name: z.string(),
+  change: z.enum(['added', 'removed', 'changed']),
+  from: z.string().nullable().describe('Null for env, args and annotations, whose values we never hold'),
+  to: z.string().nullable(),
+});
+export type Change = z.infer<typeof changeSchema>;
+
+export const versionSchema = z.object({
+  buildId: z.string(),
+  phase: phaseSchema,
+  phaseSince: time.nullable(),
+  phaseSinceApproximate: z.boolean(),
+  health: healthSchema,
+  verdict: z.string().describe('One sentence, which names what makes its health what it is'),
+  isTarget: z.boolean(),
+  trafficPercentage: z.number().describe('Its share of new workflows'),
+  image: z.string().nullable(),
+  taskQueues: z.array(taskQueueSchema),
+  gates: z.array(gateSchema),
+  autoscalers: z.array(autoscalerSchema),
+  replicas: z.object({ wanted: z.number(), ready: z.number() }).nullable(),
+  pods: z.array(podSchema),
+  events: z.array(kubernetesEventSchema),
+  unseen: z
+    .array(z.enum(['replicas', 'pods', 'autoscalers', 'events']))
+    .describe('Parts that we cannot read now: an empty list there does not mean none'),
+  pinned: z
+    .object({
+      count: z.number(),
+      oldest: z.object({ workflowId: z.string(), startedAt: time, url: z.string().nullable() }).nullable(),
+      url: z.string().nullable(),
+    })
+    .nullable(),
+  controller: z
+    .object({ status: z.string(), differences: z.array(z.string()) })
+    .nullable()
+    .describe("The controller's word for this version, and where and why its view differs from ours"),
+  changes: z.object({ from: z.string(), items: z.array(changeSchema) }).nullable(),
+  links: z.array(linkSchema),
+});
+export type VersionView = z.infer<typeof versionSchema>;

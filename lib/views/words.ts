@@ -1,0 +1,28 @@
+import { z } from 'zod';
+
+export const time = z.iso.datetime().describe('RFC 3339, in UTC');
+
+/** Worst first. */
+export const healthSchema = z.enum(['critical', 'warning', 'unknown', 'healthy', 'idle']);
+export type Health = z.infer<typeof healthSchema>;
+
+export const severitySchema = z.enum(['critical', 'warning', 'info']);
+export type Severity = z.infer<typeof severitySchema>;
+
+/** In the order of a version's life. */
+export const phaseSchema = z.enum(['pending', 'ramping', 'current', 'draining', 'deprecated', 'pruned']);
+export type Phase = z.infer<typeof phaseSchema>;
+
+export const queueStateSchema = z.enum(['retired', 'unknown', 'polling', 'idle', 'busy', 'starting', 'no-pollers']);
+export type QueueState = z.infer<typeof queueStateSchema>;
+
+export const linkSchema = z.object({ label: z.string(), url: z.string() });
+export type Link = z.infer<typeof linkSchema>;
+
+export const conditionSchema = z.object({
+  type: z.string(),
+  status: z.boolean().nullable(),
+  reason: z.string().nullable(),
+  message: z.string().nullable(),
+});
+export type ConditionView = z.infer<typeof conditionSchema>;

@@ -1,0 +1,28 @@
+import type { KubernetesFacts, WatchStatus } from '@/lib/observation';
+
+/** How to authenticate to a Connection's address. Held in memory only. */
+export interface ConnectionAccess {
+  name: string;
+  hostPort: string;
+  serverName: string | null;
+  mutualTlsSecret: string | null;
+  apiKeySecret: { name: string; key: string } | null;
+  caSecret: string | null;
+}
+
+/** One cluster, as its watches see it. */
+export interface KubernetesSource {
+  readonly cluster: string;
+  readonly context: string | null;
+  readonly server: string;
+  /** `onChange` names each deployment whose facts, coverage included, may have changed. */
+  start(onChange: (namespace: string, name: string) => void): void;
+  stop(): void;
+  /** Whether the namespace is among those we were asked to watch. */
+  covers(namespace: string): boolean;
+  facts(namespace: string, name: string): KubernetesFacts;
+  watches(): WatchStatus[];
+  access(namespace: string, connectionName: string): ConnectionAccess | null;
+  /** Fetches one Secret by name. Rejects with an error that names the cause and none of the contents. */
+  readSecret(namespace: string, name: string): Promise<Map<string, Buffer>>;
+}

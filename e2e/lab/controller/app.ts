@@ -1,0 +1,314 @@
+import { versionKey } from '../kubelet/kubelet';
+import { Workers } from '../kubelet/workers';
+import type { KubeObject } from '../servers/kube';
+import { waitFor } from '../wait';
+import { controllerName } from './manager';
+import * as manifests from './manifests';
+import { Reporter } from './reporter';
+import type { Scaler } from './scaler';
+import { ScalerTemplate } from './scaler-template';
+import type { GateRun, VersionStatus, Versions } from './status';
+import { TemporalDeployment } from './temporal-deployment';
+import type { AppOptions, Behaviour, Gate, Stage } from './types';
+import { startWorkflows, type WorkflowOptions, type Workflows } from './workflows';
+
+/** How long the status shows the skew of the pass that changed routing. */
+const defaultSkewMs = 300;
+
+/** One WorkerDeployment, and the steps that controller 1.12 takes on it. Nothing advances until a step is called. */
+export class App {
+  readonly namespace: string;
+  readonly name: string;
+  /** Its name in Temporal. */
+  readonly deploymentName: string;
+  private readonly temporal: TemporalDeployment;
+  private readonly reporter: Reporter;
+  private readonly template: ScalerTemplate;
+  private readonly behaviours = new Map<string, Behaviour>();
+
+  constructor(
+    private readonly stage: Stage,
+    private options: AppOptions,
+  ) {
+    this.namespace = options.namespace;
+    this.name = options.name;
+    this.deploymentName = manifests.temporalName(options);
+    const temporalNamespace = manifests.temporalNamespace(options);
+    this.temporal = new TemporalDeployment(
+      stage.temporal,
+      temporalNamespace,
+      this.deploymentName,
+      stage.controller.identity,
+    );
+    this.reporter = new Reporter(stage.kube, this.temporal);
+    this.template = new ScalerTemplate(stage, options, (step, build) => this.log(step, build));
+  }
+
+  get target(): string {
+    return this.reporter.target;
+  }
+
+  /** Whether the WorkerDeployment exists: from the first `deploy` until `remove`. */
+  get exists(): boolean {
+    return this.reporter.resource !== undefined;
+  }
+
+  /** Makes a build the target and returns its ID. The same tag and behaviour again bring that build back. */
+  async deploy(tag: string, behaviour: Behaviour = {}): Promise<string> {
+    const { kube, temporal } = this.stage;
+    const { reporter, options } = this;
+    const template = manifests.podTemplate(options, tag, behaviour);
+    const build = manifests.buildIdOf(tag, template, behaviour.suffix);
+    await reporter.exclusively(async () => {
+      const resource = await kube.apply(manifests.workerDeploymentManifest(options, template));
+      this.log('deployed', build);
+      reporter.resource = resource;
+      reporter.target = build;
+      this.behaviours.set(build, behaviour);
+      const before = await reporter.read();
+      const manifest = manifests.childDeployment(options, resource, build, template, temporal.address);
+      const child = await kube.apply(manifest, controllerName);
+      reporter.children.set(build, child);
+      await reporter.write(before);
+      if (options.keda && !this.template.scalers.has(build)) await this.template.render(resource, build, child);
+      const aborted = before.deprecatedVersions?.find(({ status }) => status === 'Ramping');
+      if (aborted && before.currentVersion?.buildID === build) {
+        await this.temporal.route('', 0);
+        this.log('ramp-cleared', aborted.buildID);
+      }
+    });
+    await this.reconcile();
+    return build;
+  }
+
+  /** Waits until the build is Available and Temporal knows all its queues. KEDA's "Version not found" then clears. */
+  async registered(build = this.target): Promise<void> {
+    const behaviour = this.behaviours.get(build);
+    const expected = manifests.queuesOf(this.options, behaviour).length * (behaviour?.only ? 1 : 2);
+    await waitFor(`${build} to register`, async () => (await this.temporal.queues(build)).length >= expected);
+    this.log('registered', build);
+    const scaler = this.template.scalers.get(build);
+    if (scaler?.failure?.endsWith('Version not found')) await scaler.ready();
+    await this.until(
+      build,
+      'to be available',
+      ({ status, healthySince }) => status !== 'NotRegistered' && !!healthySince,
+    );
+  }
+
+  /** Starts the target's gate on each workflow queue. A `gate` given here is first written to the spec. */
+  async startGate(gate = this.options.gate): Promise<GateRun[]> {
+    if (!gate) throw new Error(`${this.deploymentName} has no gate: give one to createDeployment or to this step`);
+    if (gate !== this.options.gate) await this.setGate(gate);
+    const { target } = this;
+    const queues = await this.temporal.workflowQueues(target);
+    const runs = await Promise.all(queues.map((queue) => this.temporal.startGate(target, queue, gate)));
+    this.log('gate-started', target);
+    await this.reporter.exclusively(async () => this.reporter.gates.set(target, runs));
+    await this.reconcile();
+    return runs;
+  }
+
+  /** Starts the gate and waits for its end, passed or not. */
+  async runGate(gate?: Gate): Promise<GateRun[]> {
+    await this.startGate(gate);
+    const runs = await waitFor('the gate to end', async () => {
+      await this.reconcile();
+      const latest = this.reporter.gates.get(this.target) ?? [];
+      return latest.every(({ status }) => status !== 'Running') && latest;
+    });
+    this.log(runs.every(({ status }) => status === 'Completed') ? 'gate-passed' : 'gate-failed', this.target);
+    return runs;
+  }
+
+  ramp(percentage: number, { skewMs = defaultSkewMs } = {}): Promise<void> {
+    return this.route(percentage, skewMs);
+  }
+
+  promote({ skewMs = defaultSkewMs } = {}): Promise<void> {
+    return this.route('current', skewMs);
+  }
+
+  /** Deploys, registers, runs the gate if there is one, and promotes with no ramp: how a first version arrives. */
+  async release(tag: string, behaviour?: Behaviour): Promise<string> {
+    const build = await this.deploy(tag, behaviour);
+    await this.registered(build);
+    const runs = this.options.gate && !this.reporter.gates.get(build)?.length ? await this.runGate() : [];
+    if (runs.some(({ status }) => status !== 'Completed')) throw new Error(`The gate of ${build} did not pass`);
+    await this.promote();
+    return build;
+  }
+
+  /** Waits for Temporal's verdict, which comes once no pinned workflow is open. */
+  async drained(build: string): Promise<void> {
+    await this.until(build, 'to drain', ({ status }) => status === 'Drained');
+    this.log('drained', build);
+  }
+
+  /** Deletes the version's ScaledObject, scales it to zero and waits for its pods to go. */
+  async scaleDown(build: string): Promise<void> {
+    await this.template.remove(build);
+    await this.scale(build, 0);
+    await this.workers(build).gone();
+    await this.reconcile();
+  }
+
+  async scale(build: string, replicas: number): Promise<void> {
+    await this.stage.kube.patch(this.child(build), { spec: { replicas } });
+    this.log(replicas === 0 ? 'scaled-down' : 'scaled', build);
+  }
+
+  /**
+   * Deletes the version in Temporal, then its Deployment. Temporal refuses while it lists a killed worker; rather than
+   * wait five minutes, the step then keeps the record as controllers up to 1.9 do, and returns false.
+   */
+  async prune(build: string): Promise<boolean> {
+    if (this.template.scalers.has(build) || this.workers(build).podNames().length > 0) await this.scaleDown(build);
+    const deleted = await this.deleteVersion(build);
+    await this.stage.kube.delete(this.child(build));
+    this.log('pruned', build);
+    await this.reporter.exclusively(async () => this.reporter.children.delete(build));
+    await this.reconcile();
+    return deleted;
+  }
+
+  /** Deletes the WorkerDeployment and does its finalizer's work. */
+  async remove(): Promise<void> {
+    const { kube } = this.stage;
+    const resource = this.resource();
+    await this.reporter.exclusively(async () => {
+      this.reporter.resource = undefined;
+    });
+    await kube.delete(resource);
+    const info = (await this.temporal.describe())?.workerDeploymentInfo;
+    if (info?.routingConfig?.rampingDeploymentVersion) await this.temporal.route('', 0);
+    if (info?.routingConfig?.currentDeploymentVersion) await this.temporal.route('', 'current');
+    await Promise.all([...this.reporter.children.keys()].map((build) => this.scale(build, 0)));
+    await Promise.all([...this.reporter.children.keys()].map((build) => this.workers(build).gone()));
+    const builds = info?.versionSummaries?.map((summary) => summary.deploymentVersion?.buildId ?? '') ?? [];
+    const deleted = await Promise.all(builds.map((build) => this.deleteVersion(build, true)));
+    if (info && deleted.every(Boolean)) await this.temporal.delete();
+    await kube.patch(resource, { metadata: { finalizers: null } });
+    this.log('removed', this.target);
+  }
+
+  /** Hands routing to another tool, so that `ramp` and `promote` reject. An empty identity hands it back. */
+  async setManager(identity: string): Promise<void> {
+    await this.temporal.setManager(identity);
+    await this.reconcile();
+  }
+
+  /** Reports an error such as `TemporalStateFetchFailed`, until `unblock` or the next routing change. */
+  async block(reason: string, message: string): Promise<void> {
+    this.reporter.blocked = { reason, message };
+    await this.reporter.event('Warning', reason, message);
+    await this.reconcile();
+  }
+
+  async unblock(): Promise<void> {
+    this.reporter.blocked = undefined;
+    await this.reconcile();
+  }
+
+  /** Rewrites the status from what Temporal and the Deployments say now. */
+  reconcile(): Promise<Versions> {
+    return this.reporter.pass();
+  }
+
+  startWorkflow(options: WorkflowOptions = {}): Promise<Workflows> {
+    return startWorkflows(this.stage.temporal, this.options, options);
+  }
+
+  /** Fills every activity slot that the build has on one queue, and leaves `waiting` more tasks in its backlog. */
+  saturate(build: string, { queue, waiting = 0 }: { queue?: string; waiting?: number } = {}): Promise<Workflows> {
+    const slots = (this.behaviours.get(build)?.activitySlots ?? 10) * this.workers(build).podNames().length;
+    return this.startWorkflow({ type: 'occupySlot', build, queue, count: slots + waiting });
+  }
+
+  workers(build: string): Workers {
+    const key = versionKey(this.namespace, manifests.clean(this.name), build);
+    return new Workers(this.stage.kube, this.stage.kubelet, key, (step) => this.log(step, build));
+  }
+
+  scaler(build: string): Scaler {
+    const scaler = this.template.scalers.get(build);
+    if (!scaler) throw new Error(`${this.deploymentName} has no ScaledObject for ${build}`);
+    return scaler;
+  }
+
+  /** The build's Deployment, for `lab.kube`. */
+  child(build: string): KubeObject {
+    const child = this.reporter.children.get(build);
+    if (!child) throw new Error(`${this.deploymentName} has no Deployment for ${build}`);
+    return child;
+  }
+
+  /** The WorkerDeployment, for `lab.kube`. */
+  resource(): KubeObject {
+    if (!this.reporter.resource) throw new Error(`${this.deploymentName} is not deployed`);
+    return this.reporter.resource;
+  }
+
+  private async setGate(gate: Gate): Promise<void> {
+    this.options = { ...this.options, gate };
+    const { spec } = await this.stage.kube.get<{ spec: { template: manifests.PodTemplate } }>(this.resource());
+    await this.stage.kube.apply(manifests.workerDeploymentManifest(this.options, spec.template));
+  }
+
+  private async route(to: number | 'current', skewMs: number): Promise<void> {
+    const { reporter, target } = this;
+    const status = to === 'current' ? 'Current' : 'Ramping';
+    await reporter.exclusively(async () => {
+      const before = await reporter.read();
+      try {
+        if (!before.managerIdentity) await this.temporal.setManager(this.stage.controller.identity);
+        await this.temporal.route(target, to);
+      } catch (error) {
+        const cause = (error as { details?: string }).details ?? String(error);
+        const role = to === 'current' ? 'current version' : `ramping version (${to}%)`;
+        reporter.blocked = {
+          reason: 'PlanExecutionFailed',
+          message: `Unable to execute reconciliation plan: ${cause}`,
+        };
+        await reporter.event(
+          'Warning',
+          'VersionPromotionFailed',
+          `Failed to set buildID "${target}" as ${role}: ${cause}`,
+        );
+        await reporter.event('Warning', reporter.blocked.reason, reporter.blocked.message);
+        await reporter.write(before);
+        throw error;
+      }
+      reporter.blocked = undefined;
+      this.log(status.toLowerCase(), target, to === 'current' ? undefined : to);
+      const replaced = to === 'current' ? before.currentVersion?.buildID : undefined;
+      if (replaced && replaced !== target) this.log('draining', replaced);
+      await this.temporal.stamp(target);
+      await reporter.writeSkewed(before, status, skewMs);
+    });
+    await this.until(target, `to be ${status}`, (version) => version.status === status);
+  }
+
+  private async deleteVersion(build: string, skipDrainage = false): Promise<boolean> {
+    const attempt = (): Promise<boolean> => this.temporal.deleteVersion(build, skipDrainage);
+    const deleted = await waitFor(`Temporal to delete ${build}`, attempt, 5000).catch((error: Error) => {
+      if (error.cause) throw error;
+      return false;
+    });
+    if (deleted) this.log('version-deleted', build);
+    return deleted;
+  }
+
+  private async until(build: string, what: string, holds: (version: VersionStatus) => boolean): Promise<void> {
+    await waitFor(`${this.deploymentName} ${build} ${what}`, async () => {
+      const { targetVersion, currentVersion, deprecatedVersions = [] } = await this.reconcile();
+      return [targetVersion, currentVersion, ...deprecatedVersions].some(
+        (each) => each?.buildID === build && holds(each),
+      );
+    });
+  }
+
+  private log(step: string, buildId: string, percentage?: number): void {
+    this.stage.steps.push({ at: new Date(), deployment: this.deploymentName, step, buildId, percentage });
+  }
+}

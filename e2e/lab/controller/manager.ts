@@ -1,0 +1,84 @@
+import type { Kube, KubeObject } from '../servers/kube';
+import { waitFor } from '../wait';
+
+export const controllerName = 'temporal-worker-controller';
+export const controllerVersion = '1.12.0';
+const namespace = 'temporal-system';
+
+export interface DeploymentState extends KubeObject {
+  spec: { replicas: number };
+  status: {
+    replicas?: number;
+    readyReplicas?: number;
+    conditions?: { type: string; status: string; lastTransitionTime: string }[];
+  };
+}
+
+function managerDeployment(): KubeObject {
+  const matchLabels = {
+    'app.kubernetes.io/name': controllerName,
+    'app.kubernetes.io/component': 'manager',
+    'app.kubernetes.io/instance': controllerName,
+  };
+  const labels = {
+    ...matchLabels,
+    'app.kubernetes.io/version': controllerVersion,
+    'app.kubernetes.io/managed-by': 'Helm',
+  };
+  const container = {
+    name: 'manager',
+    image: `temporalio/${controllerName}:v${controllerVersion}`,
+    args: ['--leader-elect'],
+    env: [
+      { name: 'CONTROLLER_IDENTITY', value: `${controllerName}/${namespace}` },
+      { name: 'CONTROLLER_VERSION', value: controllerVersion },
+      { name: 'ALLOWED_KINDS', value: 'HorizontalPodAutoscaler,ScaledObject' },
+    ],
+  };
+  return {
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata: { namespace, name: `${controllerName}-manager`, labels },
+    spec: {
+      replicas: 1,
+      selector: { matchLabels },
+      template: { metadata: { labels }, spec: { containers: [container] } },
+    },
+  };
+}
+
+/** The controller's own Deployment. Its pod has no process: the scripted steps do its work. */
+export class Manager {
+  readonly deployment = managerDeployment();
+  identity = '';
+  /** While set, statuses change only when a step is called. */
+  paused = false;
+
+  constructor(private readonly kube: Kube) {}
+
+  async install(): Promise<void> {
+    const { metadata } = await this.kube.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } });
+    this.identity = `${controllerName}/${namespace}/${metadata.uid}`;
+    await this.kube.apply(this.deployment);
+    await this.start();
+  }
+
+  /** Takes the pod away, and every status freezes. */
+  async stop(): Promise<void> {
+    this.paused = true;
+    await this.scale(0);
+  }
+
+  async start(): Promise<void> {
+    await this.scale(1);
+    this.paused = false;
+  }
+
+  private async scale(replicas: number): Promise<void> {
+    await this.kube.patch(this.deployment, { spec: { replicas } });
+    await waitFor(`the controller to have ${replicas} ready pods`, async () => {
+      const { status } = await this.kube.get<DeploymentState>(this.deployment);
+      return (status.readyReplicas ?? 0) === replicas;
+    });
+  }
+}

@@ -1,0 +1,90 @@
+import { type Condition, condition, mergeConditions } from '../conditions';
+import { type KubeObject, kubeTime, ownedBy } from '../servers/kube';
+import { controllerName } from './manager';
+import { clean, queuesOf, sha256, temporalApi, temporalName, temporalNamespace, versionLabels } from './manifests';
+import { type ScaledObjectSpec, Scaler } from './scaler';
+import type { AppOptions, Stage } from './types';
+
+const kind = { apiVersion: 'keda.sh/v1alpha1', kind: 'ScaledObject' };
+
+/** A WorkerResourceTemplate, and the ScaledObject rendered from it for each version. */
+export class ScalerTemplate {
+  readonly scalers = new Map<string, Scaler>();
+  private readonly applied = new Map<string, object>();
+  private resource: KubeObject | undefined;
+  private conditions: Condition[] = [];
+
+  constructor(
+    private readonly stage: Stage,
+    private readonly app: AppOptions,
+    private readonly log: (step: string, buildId: string) => void,
+  ) {}
+
+  async render(owner: KubeObject, buildId: string, deployment: KubeObject): Promise<void> {
+    const { app, stage } = this;
+    const { namespace } = app;
+    const templateName = `${app.name}-scaler`;
+    this.resource ??= await stage.kube.apply({
+      apiVersion: temporalApi,
+      kind: 'WorkerResourceTemplate',
+      metadata: { namespace, name: templateName, ownerReferences: ownedBy(owner) },
+      spec: { workerDeploymentRef: { name: app.name }, template: { ...kind, spec: this.spec({}) } },
+    });
+    const parts = [app.name, templateName, buildId];
+    const name = `${clean(parts.join('-')).slice(0, 38).replace(/-+$/, '')}-${sha256(parts.join('')).slice(0, 8)}`;
+    const spec = this.spec({ apiVersion: 'apps/v1', kind: 'Deployment', name: deployment.metadata.name }, buildId);
+    const metadata = { namespace, name, labels: versionLabels(app, buildId), ownerReferences: ownedBy(this.resource) };
+    const object = await stage.kube.apply({ ...kind, metadata, spec }, controllerName);
+    const scaler = new Scaler(stage.kube, object, spec, deployment, (step) => this.log(step, buildId));
+    this.scalers.set(buildId, scaler);
+    this.applied.set(buildId, {
+      buildID: buildId,
+      resourceName: name,
+      lastAppliedGeneration: this.resource.metadata.generation,
+      lastAppliedHash: sha256(JSON.stringify(spec)).slice(0, 16),
+      lastTransitionTime: kubeTime(),
+    });
+    await this.report();
+    await scaler.adopt();
+  }
+
+  async remove(buildId: string): Promise<void> {
+    const scaler = this.scalers.get(buildId);
+    if (!scaler) return;
+    this.scalers.delete(buildId);
+    this.applied.delete(buildId);
+    await this.stage.kube.delete(scaler.object);
+    this.log('scaler-deleted', buildId);
+    await this.report();
+  }
+
+  /** Without a build ID, the template: its empty strings ask the controller to fill them in. */
+  private spec(scaleTargetRef: object, buildId?: string): ScaledObjectSpec {
+    const { app } = this;
+    const limits = { minReplicaCount: 1, maxReplicaCount: 3, pollingInterval: 15, cooldownPeriod: 120 };
+    const triggers = queuesOf(app).map((taskQueue) => ({
+      type: 'temporal',
+      metadata: {
+        endpoint: this.stage.temporal.address,
+        taskQueue,
+        targetQueueSize: '5',
+        namespace: buildId ? temporalNamespace(app) : '',
+        workerDeploymentName: buildId ? temporalName(app) : '',
+        workerDeploymentBuildId: buildId ?? '',
+      },
+    }));
+    return { scaleTargetRef, ...limits, ...(typeof app.keda === 'object' && app.keda), triggers };
+  }
+
+  private async report(): Promise<void> {
+    if (!this.resource) return;
+    const ready = condition('Ready', true, 'AllVersionsApplied', '');
+    this.conditions = mergeConditions(this.conditions, [
+      { ...ready, observedGeneration: this.resource.metadata.generation },
+    ]);
+    await this.stage.kube.setStatus(this.resource, {
+      versions: [...this.applied.values()],
+      conditions: this.conditions,
+    });
+  }
+}

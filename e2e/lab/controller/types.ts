@@ -1,0 +1,80 @@
+import type { Kubelet } from '../kubelet/kubelet';
+import type { Crash } from '../kubelet/types';
+import type { Kube } from '../servers/kube';
+import type { TemporalServer } from '../servers/temporal';
+import type { Manager } from './manager';
+
+export interface Gate {
+  /** `passingGate`, `failingGate` or `smokeTest`. Any other name makes a gate that is stuck. */
+  workflowType: string;
+  input?: unknown;
+}
+
+/** How one build's pods look and what their worker does. */
+export interface Behaviour {
+  queues?: string[];
+  activitySlots?: number;
+  /** Polls for one task type only. */
+  only?: 'workflow' | 'activity';
+  /** Crash-loops from the start. */
+  crash?: Crash;
+  unpullable?: boolean;
+  unversioned?: boolean;
+  /** Ignores the injected variables and polls under these names. */
+  registerAs?: { buildId?: string; deploymentName?: string };
+  identity?: string;
+  /** Adds a container named `sidecar`. */
+  sidecar?: boolean;
+  memoryLimit?: string;
+  env?: Record<string, string>;
+  args?: string[];
+  annotations?: Record<string, string>;
+  /** The four characters that end the build ID, in place of a hash of the pod template. */
+  suffix?: string;
+}
+
+export interface KedaOptions {
+  minReplicaCount?: number;
+  maxReplicaCount?: number;
+  pollingInterval?: number;
+  cooldownPeriod?: number;
+}
+
+export interface AppOptions {
+  namespace: string;
+  name: string;
+  /** One queue named as the deployment, unless given. */
+  queues?: string[];
+  replicas?: number;
+  rollout?: {
+    strategy: 'Manual' | 'AllAtOnce' | 'Progressive';
+    steps?: { rampPercentage: number; pauseDuration: string }[];
+  };
+  sunset?: { scaledownDelay?: string; deleteDelay?: string };
+  gate?: Gate;
+  keda?: KedaOptions | boolean;
+  temporalNamespace?: string;
+  /** Laid over the Connection's spec. The workers always reach the lab's server. */
+  connection?: Record<string, unknown>;
+  /** The contents of a Secret named as the deployment, which its pods refer to. */
+  secret?: Record<string, string>;
+  annotations?: Record<string, string>;
+}
+
+export interface Step {
+  at: Date;
+  /** `namespace/name` */
+  deployment: string;
+  step: string;
+  buildId: string;
+  percentage?: number;
+}
+
+/** What the scripted steps act on. */
+export interface Stage {
+  kube: Kube;
+  temporal: TemporalServer;
+  kubelet: Kubelet;
+  controller: Manager;
+  steps: Step[];
+}

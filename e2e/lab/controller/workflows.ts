@@ -1,0 +1,61 @@
+import { randomUUID } from 'node:crypto';
+import type { TemporalServer } from '../servers/temporal';
+import { waitFor } from '../wait';
+import { queuesOf, temporalName, temporalNamespace } from './manifests';
+import type { AppOptions } from './types';
+
+export interface WorkflowOptions {
+  /** `longRunning` unless given. It and `occupySlot` run until ended. */
+  type?: 'longRunning' | 'occupySlot' | 'quick';
+  queue?: string;
+  /** Pins the runs to this build. Without it they go where Temporal routes them, and are pinned there. */
+  build?: string;
+  count?: number;
+  input?: unknown;
+}
+
+export interface Workflows {
+  ids: string[];
+  /** Lets them complete, which needs a worker. */
+  end(): Promise<void>;
+  terminate(): Promise<void>;
+}
+
+export async function startWorkflows(
+  temporal: TemporalServer,
+  app: AppOptions,
+  options: WorkflowOptions,
+): Promise<Workflows> {
+  const { type = 'longRunning', queue = queuesOf(app)[0] ?? app.name, build, count = 1, input } = options;
+  const client = temporal.client(temporalNamespace(app));
+  const deploymentName = temporalName(app);
+  const batch = `${app.name}-${randomUUID().slice(0, 8)}`;
+  const handles = await Promise.all(
+    Array.from({ length: count }, (_, index) =>
+      client.workflow.start(type, {
+        taskQueue: queue,
+        workflowId: `${batch}-${index}`,
+        args: input === undefined ? [] : [input],
+        versioningOverride: build ? { pinnedTo: { deploymentName, buildId: build } } : undefined,
+      }),
+    ),
+  );
+  if (build && type !== 'quick') {
+    // Drainage is decided from visibility, which lags the start.
+    const query = `WorkflowId STARTS_WITH '${batch}' AND TemporalWorkerDeploymentVersion='${deploymentName}:${build}'`;
+    await waitFor(
+      'Temporal to count the pinned workflows',
+      async () => (await client.workflow.count(query)).count === count,
+    );
+  }
+  return {
+    ids: handles.map((handle) => handle.workflowId),
+    async end(): Promise<void> {
+      if (type !== 'quick') await Promise.all(handles.map((handle) => handle.signal('finish')));
+      await Promise.all(handles.map((handle) => handle.result()));
+    },
+    async terminate(): Promise<void> {
+      await Promise.all(handles.map((handle) => handle.terminate()));
+    },
+  };
+}

@@ -1,0 +1,138 @@
+import { once } from 'node:events';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import { createServer } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { condition, mergeConditions } from '../conditions';
+import type { Kubernetes } from '../servers/kubernetes';
+import type { Sandbox } from '../servers/sandbox';
+import type { WorkerBuild } from '../worker/build';
+import { type Node, RunningPod } from './pod';
+import { type Faults, nodeName, type Pod } from './types';
+
+export interface KubeletOptions {
+  /** The first crash-loop back-off, which then doubles. */
+  backoffMs: number;
+  heartbeatMs: number;
+}
+
+/** A version is its namespace and the two labels that the controller puts on its pods. */
+export function versionKey(namespace?: string, name?: string, buildId?: string): string {
+  return `${namespace}/${name}/${buildId}`;
+}
+
+function keyOf({ metadata: { namespace, labels } }: Pod): string {
+  return versionKey(namespace, labels?.['temporal.io/deployment-name'], labels?.['temporal.io/build-id']);
+}
+
+/** Plays scheduler and kubelet for every pod in the cluster. */
+export class Kubelet {
+  private readonly pods = new Map<string, RunningPod>();
+  private readonly faults = new Map<string, Faults>();
+  private readonly stopping = new AbortController();
+  private readonly node: Node;
+  private readonly logServer: ReturnType<typeof createServer>;
+
+  constructor(sandbox: Sandbox, { kube, tls }: Kubernetes, worker: WorkerBuild, options: KubeletOptions) {
+    this.logServer = createServer(tls, (request, response) => this.serveLogs(request, response));
+    this.node = {
+      kube,
+      backoffMs: options.backoffMs,
+      stopped: this.stopping.signal,
+      faultsOf: (pod) => this.faultsOf(keyOf(pod)),
+      launch: (pod, env) =>
+        sandbox.spawn(process.execPath, [worker.script], {
+          LAB_HEARTBEAT_MS: String(options.heartbeatMs),
+          ...env,
+          HOSTNAME: pod.metadata.name,
+          LAB_WORKFLOW_BUNDLE: worker.workflowBundle,
+        }),
+    };
+  }
+
+  async start(): Promise<void> {
+    await once(this.logServer.listen(0, '127.0.0.1'), 'listening');
+    const node = await this.node.kube.apply({ apiVersion: 'v1', kind: 'Node', metadata: { name: nodeName } });
+    await this.node.kube.setStatus(node, {
+      addresses: [{ type: 'InternalIP', address: '127.0.0.1' }],
+      daemonEndpoints: { kubeletEndpoint: { Port: (this.logServer.address() as AddressInfo).port } },
+      conditions: mergeConditions([], [condition('Ready', true, 'KubeletReady')]),
+    });
+    void this.follow();
+  }
+
+  async stop(): Promise<void> {
+    this.stopping.abort();
+    this.logServer.close();
+    this.logServer.closeAllConnections();
+    await Promise.all([...this.pods.values()].flatMap((pod) => pod.containers.map((container) => container.stop(0))));
+  }
+
+  podsOf(version: string): RunningPod[] {
+    return [...this.pods.values()].filter(({ pod }) => keyOf(pod) === version);
+  }
+
+  faultsOf(version: string): Faults {
+    return this.faults.get(version) ?? {};
+  }
+
+  setFaults(version: string, faults: Faults): void {
+    this.faults.set(version, { ...this.faultsOf(version), ...faults });
+    for (const pod of this.podsOf(version)) pod.containers[0]?.applyFaults();
+  }
+
+  private async follow(): Promise<void> {
+    const { kube, stopped } = this.node;
+    while (!stopped.aborted) {
+      try {
+        const list = await kube.request<{ items: Pod[]; metadata: { resourceVersion: string } }>('GET', '/api/v1/pods');
+        const listed = new Set(list.items.map((pod) => pod.metadata.uid));
+        for (const uid of this.pods.keys()) if (!listed.has(uid)) this.forget(uid);
+        for (const pod of list.items) this.see({ ...pod, apiVersion: 'v1', kind: 'Pod' });
+        for await (const { type, object } of kube.watch<Pod>('/api/v1/pods', list.metadata.resourceVersion)) {
+          if (type === 'DELETED') this.forget(object.metadata.uid);
+          else if (type !== 'ERROR') this.see(object);
+        }
+      } catch {
+        // A test has taken the API server away. Containers keep running, as on a real node.
+      }
+      await sleep(300);
+    }
+  }
+
+  private see(pod: Pod): void {
+    if (this.node.stopped.aborted) return;
+    const known = this.pods.get(pod.metadata.uid);
+    const running = known ?? new RunningPod(pod, this.node);
+    this.pods.set(pod.metadata.uid, running);
+    if (pod.metadata.deletionTimestamp) void running.terminate();
+    else if (!known) void running.start().catch((error) => this.node.stopped.aborted || console.error(error));
+  }
+
+  private forget(uid: string): void {
+    void this.pods.get(uid)?.terminate();
+    this.pods.delete(uid);
+  }
+
+  private serveLogs(request: IncomingMessage, response: ServerResponse): void {
+    const url = new URL(request.url ?? '', 'https://127.0.0.1');
+    const [, route, namespace, name, container] = url.pathname.split('/');
+    const logs = [...this.pods.values()]
+      .find(
+        ({ pod }) => route === 'containerLogs' && pod.metadata.namespace === namespace && pod.metadata.name === name,
+      )
+      ?.containers.find(({ spec }) => spec.name === container)
+      ?.logs(url.searchParams.get('previous') === 'true');
+    if (logs === undefined) {
+      response
+        .writeHead(400, { 'content-type': 'text/plain' })
+        .end(`container "${container}" in pod "${name}" has no such run`);
+      return;
+    }
+    const tail = Number(url.searchParams.get('tailLines') ?? Number.POSITIVE_INFINITY);
+    const lines = logs.split(/(?<=\n)/);
+    response
+      .writeHead(200, { 'content-type': 'text/plain' })
+      .end(lines.slice(Math.max(0, lines.length - tail)).join(''));
+  }
+}

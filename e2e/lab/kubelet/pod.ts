@@ -1,0 +1,96 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { type Condition, condition, mergeConditions } from '../conditions';
+import { type Kube, KubeError, kubeTime } from '../servers/kube';
+import type { Child } from '../servers/sandbox';
+import { Container, type ContainerHost } from './container';
+import { type Faults, nodeName, type Pod } from './types';
+
+export interface Node {
+  kube: Kube;
+  backoffMs: number;
+  stopped: AbortSignal;
+  faultsOf(pod: Pod): Faults;
+  launch(pod: Pod, env: Record<string, string>): Child;
+}
+
+// Pods ask for 30 s, which a frozen worker would use up.
+const maxGraceSeconds = 8;
+
+export class RunningPod {
+  readonly containers: Container[];
+  terminating = false;
+  private readonly startTime = kubeTime();
+  private conditions: Condition[] = [];
+  private writes = Promise.resolve();
+
+  constructor(
+    readonly pod: Pod,
+    private readonly node: Node,
+  ) {
+    const host: ContainerHost = {
+      pod,
+      backoffMs: node.backoffMs,
+      faults: () => node.faultsOf(pod),
+      launch: (env) => node.launch(pod, env),
+      changed: () => this.report(),
+      event: (event) => this.write(() => node.kube.event(pod, { ...event, component: 'kubelet' })),
+    };
+    this.containers = pod.spec.containers.map((spec) => new Container(spec, host));
+  }
+
+  async start(): Promise<void> {
+    const { name, namespace } = this.pod.metadata;
+    const binding = { apiVersion: 'v1', kind: 'Binding', metadata: { name }, target: { kind: 'Node', name: nodeName } };
+    this.write(() => this.node.kube.request('POST', `/api/v1/namespaces/${namespace}/pods/${name}/binding`, binding));
+    this.report();
+    await this.writes;
+    if (!this.terminating) for (const container of this.containers) container.start();
+  }
+
+  async terminate(): Promise<void> {
+    if (this.terminating) return;
+    this.terminating = true;
+    const grace = Math.min(this.pod.spec.terminationGracePeriodSeconds ?? 30, maxGraceSeconds);
+    await Promise.all(this.containers.map((container) => container.stop(grace * 1000)));
+    this.write(() => this.node.kube.delete(this.pod, { gracePeriodSeconds: '0' }));
+  }
+
+  private report(): void {
+    const unready = this.containers.filter((container) => !container.running).map(({ spec }) => spec.name);
+    const why =
+      unready.length > 0 ? ['ContainersNotReady', `containers with unready status: [${unready.join(' ')}]`] : [];
+    this.conditions = mergeConditions(this.conditions, [
+      condition('PodReadyToStartContainers', true),
+      condition('Initialized', true),
+      condition('Ready', unready.length === 0, ...why),
+      condition('ContainersReady', unready.length === 0, ...why),
+      condition('PodScheduled', true),
+    ]);
+    const status = {
+      phase: this.containers.every((container) => container.everStarted) ? 'Running' : 'Pending',
+      conditions: this.conditions,
+      startTime: this.startTime,
+      hostIP: '127.0.0.1',
+      containerStatuses: this.containers.map((container) => container.status()),
+    };
+    this.write(() => this.node.kube.setStatus(this.pod, status));
+  }
+
+  /** In order, and again until the API server is back. A pod that is gone or already bound needs no write. */
+  private write(send: () => Promise<unknown>): void {
+    this.writes = this.writes.then(async () => {
+      while (!this.node.stopped.aborted) {
+        try {
+          await send();
+          return;
+        } catch (error) {
+          if (error instanceof KubeError && error.status < 500) {
+            if (![403, 404, 409].includes(error.status)) console.error(`lab kubelet: ${error.message}`);
+            return;
+          }
+          await sleep(500);
+        }
+      }
+    });
+  }
+}

@@ -1,0 +1,120 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { App } from './controller/app';
+import { Manager } from './controller/manager';
+import { connectionManifest } from './controller/manifests';
+import type { AppOptions, Stage } from './controller/types';
+import { Kubelet } from './kubelet/kubelet';
+import { findPrograms, type Programs } from './programs';
+import { chooseCrds } from './servers/crds';
+import { startKubernetes } from './servers/kubernetes';
+import { Sandbox, type Server } from './servers/sandbox';
+import { createTemporal, type TemporalOptions } from './servers/temporal';
+import { buildWorker } from './worker/build';
+
+export interface LabOptions {
+  /** A folder of upstream CRDs. Defaults to ROLLCALL_LAB_CRDS; `false` insists on the lab's loose ones. */
+  crds?: string | false;
+  /** `false` leaves the ScaledObject CRD out. */
+  keda?: boolean;
+  /** Servers and kubelet only: no controller Deployment, and only the CRDs that `crds` names. */
+  bare?: boolean;
+  temporal?: TemporalOptions;
+  /** The first crash-loop back-off. A kubelet's is 10 s. */
+  backoffMs?: number;
+  /** How often each status is refreshed between steps. 0 leaves it to the steps. */
+  statusIntervalMs?: number;
+}
+
+export interface Lab extends Stage {
+  /** Temporary, and deleted when the lab stops. */
+  dir: string;
+  kubeconfig: string;
+  /** The dashboard's: any write with it is forbidden. */
+  readOnlyKubeconfig: string;
+  apiServer: Server;
+  programs: Programs;
+  sandbox: Sandbox;
+  /** Creates the namespace, Connection and Secret. The WorkerDeployment comes with the first `deploy`. */
+  createDeployment(options: AppOptions): Promise<App>;
+  /** Run the real programs against the lab, and reject with their output if they fail. */
+  kubectl(...args: string[]): Promise<string>;
+  temporalCli(...args: string[]): Promise<string>;
+  stop(): Promise<void>;
+}
+
+async function refreshStatus(app: App, controller: Manager, intervalMs: number, stopped: AbortSignal): Promise<void> {
+  while (await sleep(intervalMs, true, { signal: stopped }).catch(() => false)) {
+    // A pass fails while a test has a server down. The status then stays as it was.
+    if (app.exists && !controller.paused) await app.reconcile().catch(() => {});
+  }
+}
+
+export async function startLab(options: LabOptions = {}): Promise<Lab> {
+  const { programs, advice } = findPrograms();
+  if (!programs) throw new Error(advice);
+  const { bare = false, keda = true, backoffMs = 10_000, statusIntervalMs = 2000 } = options;
+  const crdFolder = (options.crds ?? process.env.ROLLCALL_LAB_CRDS) || undefined;
+  const crds = chooseCrds({ folder: crdFolder, keda, loose: !bare });
+  const sandbox = new Sandbox();
+  const stopping = new AbortController();
+  const cleanups: (() => unknown)[] = [() => sandbox.close()];
+  async function stop(): Promise<void> {
+    stopping.abort();
+    for (const cleanup of cleanups.splice(0).reverse()) await cleanup();
+  }
+
+  try {
+    const temporal = await createTemporal(sandbox, programs, options.temporal ?? {});
+    cleanups.push(() => temporal.connection.close());
+    const [kubernetes, worker] = await Promise.all([
+      startKubernetes(sandbox, programs, crds),
+      buildWorker(),
+      temporal.start(),
+    ]);
+    const { kube, apiServer, kubeconfig, readOnlyKubeconfig } = kubernetes;
+    const heartbeatMs = options.temporal?.stock ? 60_000 : 1000;
+    const kubelet = new Kubelet(sandbox, kubernetes, worker, { backoffMs, heartbeatMs });
+    cleanups.push(
+      () => kube.close(),
+      () => kubelet.stop(),
+    );
+    await kubelet.start();
+    const controller = new Manager(kube);
+    if (!bare) await controller.install();
+    const stage: Stage = { kube, temporal, kubelet, controller, steps: [] };
+
+    async function createDeployment(spec: AppOptions): Promise<App> {
+      const { namespace, name, secret } = spec;
+      await kube.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } });
+      await kube.apply(connectionManifest(spec, temporal.address));
+      if (secret)
+        await kube.apply({ apiVersion: 'v1', kind: 'Secret', metadata: { namespace, name }, stringData: secret });
+      const app = new App(stage, spec);
+      if (statusIntervalMs > 0) void refreshStatus(app, controller, statusIntervalMs, stopping.signal);
+      return app;
+    }
+
+    async function run(program: string, args: string[]): Promise<string> {
+      const child = sandbox.spawn(program, args, { KUBECONFIG: kubeconfig, TEMPORAL_ADDRESS: temporal.address });
+      if ((await child.exited) !== 0) throw new Error(`${program} ${args.join(' ')} failed:\n${child.output}`);
+      return child.output;
+    }
+
+    return {
+      ...stage,
+      dir: sandbox.dir,
+      kubeconfig,
+      readOnlyKubeconfig,
+      apiServer,
+      programs,
+      sandbox,
+      createDeployment,
+      kubectl: (...args) => run(programs.kubectl, args),
+      temporalCli: (...args) => run(programs.temporal, args),
+      stop,
+    };
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+}

@@ -1,0 +1,154 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { randomInt } from 'node:crypto';
+import { once } from 'node:events';
+import { mkdtempSync } from 'node:fs';
+import { createServer } from 'node:net';
+import { tmpdir } from 'node:os';
+import { basename, join } from 'node:path';
+import { projectRoot } from '../programs';
+import { Hopeless, waitFor } from '../wait';
+
+const keptOutput = 4_000_000;
+
+export class Child {
+  /** Standard output and error, interleaved. */
+  output = '';
+  running = true;
+  /** The exit code as a container runtime reports it: 128 plus the signal for a kill. */
+  readonly exited: Promise<number>;
+
+  constructor(private readonly process: ChildProcess) {
+    const keep = (chunk: unknown): void => {
+      this.output = (this.output + String(chunk)).slice(-keptOutput);
+    };
+    process.stdout?.on('data', keep);
+    process.stderr?.on('data', keep);
+    process.stdin?.on('error', () => {});
+    process.on('error', keep);
+    this.exited = new Promise((resolve) => {
+      process.on('close', (code, signal) => {
+        this.running = false;
+        resolve(code ?? (signal === 'SIGTERM' ? 143 : 137));
+      });
+    });
+  }
+
+  get pid(): number | undefined {
+    return this.process.pid;
+  }
+
+  send(line: string): void {
+    this.process.stdin?.write(`${line}\n`);
+  }
+
+  signal(signal: NodeJS.Signals): void {
+    this.process.kill(signal);
+  }
+
+  kill(): Promise<number> {
+    this.signal('SIGKILL');
+    return this.exited;
+  }
+
+  async stop(graceMs: number): Promise<number> {
+    this.signal('SIGTERM');
+    const timer = setTimeout(() => this.signal('SIGKILL'), graceMs);
+    return this.exited.finally(() => clearTimeout(timer));
+  }
+
+  async ready(probe: () => Promise<unknown>): Promise<void> {
+    const name = basename(this.process.spawnfile);
+    await waitFor(`${name} to be ready`, () => {
+      if (!this.running) throw new Hopeless(`${name} ended while starting:\n${this.output.slice(-2000)}`);
+      return probe();
+    });
+  }
+}
+
+/** A temporary folder and the processes that use it. None of them outlives this process. */
+export class Sandbox {
+  readonly dir = mkdtempSync(join(tmpdir(), 'rollcall-lab-'));
+  private readonly children = new Set<Child>();
+  private closed = false;
+  private readonly reaper = spawn(process.execPath, [join(projectRoot, 'e2e/lab/servers/reaper.js'), this.dir], {
+    detached: true,
+    env: {},
+    stdio: ['pipe', 'ignore', 'ignore'],
+  });
+  private readonly reaped = once(this.reaper, 'exit');
+
+  /** Nothing is inherited but PATH, so no program finds this machine's kubeconfig, proxy or Temporal settings. */
+  spawn(program: string, args: string[], env: Record<string, string> = {}, cwd = this.dir): Child {
+    if (this.closed) throw new Hopeless('The lab has stopped');
+    const environment: Record<string, string | undefined> = { PATH: process.env.PATH, HOME: this.dir, ...env };
+    const spawned = spawn(program, args, { cwd, detached: true, env: environment as NodeJS.ProcessEnv });
+    const child = new Child(spawned);
+    this.children.add(child);
+    if (spawned.pid) this.reaper.stdin.write(`${spawned.pid}\n`);
+    void child.exited.then(() => {
+      this.children.delete(child);
+      if (spawned.pid && this.reaper.stdin.writable) this.reaper.stdin.write(`-${spawned.pid}\n`);
+    });
+    return child;
+  }
+
+  async close(): Promise<void> {
+    this.closed = true;
+    await Promise.all([...this.children].map((child) => child.kill()));
+    this.reaper.stdin.end();
+    await this.reaped;
+  }
+}
+
+const handedOut = new Set<number>();
+
+/** Below the ephemeral range, so that no outgoing connection takes the port while its server restarts. */
+export async function freePort(): Promise<number> {
+  for (;;) {
+    const port = randomInt(20_000, 32_000);
+    if (handedOut.has(port)) continue;
+    handedOut.add(port);
+    const free = await new Promise<boolean>((resolve) => {
+      const server = createServer().on('error', () => resolve(false));
+      server.listen(port, '127.0.0.1', () => server.close(() => resolve(true)));
+    });
+    if (free) return port;
+  }
+}
+
+/** A server that a test can take away and bring back, on the same port and with the same data. */
+export class Server {
+  private child: Child | undefined;
+
+  constructor(
+    private readonly launch: () => Child,
+    private readonly probe: () => Promise<unknown>,
+  ) {}
+
+  get pid(): number | undefined {
+    return this.child?.pid;
+  }
+
+  async start(): Promise<void> {
+    if (!this.child?.running) this.child = this.launch();
+    await this.child.ready(this.probe);
+  }
+
+  async stop(): Promise<void> {
+    await this.child?.kill();
+  }
+
+  async restart(): Promise<void> {
+    await this.stop();
+    await this.start();
+  }
+
+  /** Connections stay open and nothing answers. */
+  freeze(): void {
+    this.child?.signal('SIGSTOP');
+  }
+
+  thaw(): void {
+    this.child?.signal('SIGCONT');
+  }
+}

@@ -40,19 +40,25 @@ export const fastTimings = [
   '3s',
 ];
 
+function flagValue(flags: string[], name: string): string | undefined {
+  const words = flags.flatMap((flag) => (flag.startsWith(`${name}=`) ? [name, flag.slice(name.length + 1)] : flag));
+  return words.includes(name) ? words[words.lastIndexOf(name) + 1] : undefined;
+}
+
 /** Runs the built dashboard with the read-only kubeconfig. Its cluster is named `lab`. */
 export async function startDashboard(lab: Lab, options: DashboardOptions = {}): Promise<Dashboard> {
   const script = join(projectRoot, 'dist', 'rollcall.js');
   if (!existsSync(script)) throw new Error(`${script} is missing: run npm run build`);
-  const port = options.port ?? (await freePort());
-  const dataDir = options.dataDir ?? mkdtempSync(join(lab.dir, 'data-'));
+  const { flags = [] } = options;
+  const port = Number(flagValue(flags, '--port') ?? options.port ?? (await freePort()));
+  const dataDir = flagValue(flags, '--data-dir') ?? options.dataDir ?? mkdtempSync(join(lab.dir, 'data-'));
   const url = `http://127.0.0.1:${port}`;
   const args = [
     script,
     ...['--kubeconfig', lab.readOnlyKubeconfig, '--port', String(port), '--data-dir', dataDir],
     ...['--temporal-ui-url', lab.temporal.uiUrl],
     ...(options.fast === false ? [] : fastTimings),
-    ...(options.flags ?? []),
+    ...flags,
   ];
   const runs: Child[] = [];
 

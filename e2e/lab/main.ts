@@ -64,6 +64,9 @@ async function main(): Promise<void> {
 }
 
 for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => void end(0));
+// The launcher cannot pass a SIGKILL on.
+const launcher = process.ppid;
+setInterval(() => process.ppid !== launcher && void end(1), 500).unref();
 main().catch((error: Error & { code?: unknown }) => {
   if (!ending)
     console.error(String(error.code).startsWith('ERR_PARSE_ARGS') ? `${error.message}\n\n${usage}` : error.message);

@@ -70,7 +70,9 @@ export class App {
       const child = await kube.apply(manifest, controllerName);
       reporter.children.set(build, child);
       await reporter.write(before);
-      if (options.keda && !this.template.scalers.has(build)) await this.template.render(resource, build, child);
+      if (options.keda && !this.template.scalers.has(build)) {
+        await this.template.render(resource, build, child, before.targetVersion.status !== 'NotRegistered');
+      }
       const aborted = before.deprecatedVersions?.find(({ status }) => status === 'Ramping');
       if (aborted && before.currentVersion?.buildID === build) {
         await this.temporal.route('', 0);

@@ -20,7 +20,7 @@ export class ScalerTemplate {
     private readonly log: (step: string, buildId: string) => void,
   ) {}
 
-  async render(owner: KubeObject, buildId: string, deployment: KubeObject): Promise<void> {
+  async render(owner: KubeObject, buildId: string, deployment: KubeObject, registered: boolean): Promise<void> {
     const { app, stage } = this;
     const { namespace } = app;
     const templateName = `${app.name}-scaler`;
@@ -45,7 +45,7 @@ export class ScalerTemplate {
       lastTransitionTime: kubeTime(),
     });
     await this.report();
-    await scaler.adopt();
+    await scaler.adopt(registered);
   }
 
   async remove(buildId: string): Promise<void> {

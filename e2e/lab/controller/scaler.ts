@@ -39,8 +39,8 @@ export class Scaler {
     );
   }
 
-  /** Takes up a new ScaledObject. Its version has not registered, so the first reading fails. */
-  async adopt(): Promise<void> {
+  /** Takes up a new ScaledObject. The first reading fails unless its version has registered. */
+  async adopt(registered: boolean): Promise<void> {
     const { name, namespace, labels } = this.object.metadata;
     const selector = { matchLabels: { 'scaledobject.keda.sh/name': name } };
     this.hpa = await this.kube.apply({
@@ -64,6 +64,7 @@ export class Scaler {
     });
     await this.event('Normal', 'KEDAScalersStarted', 'Started scalers watch');
     await this.event('Normal', 'ScaledObjectReady', 'ScaledObject is ready for scaling');
+    if (registered) return this.ready();
     const trigger = this.spec.triggers[0]?.metadata;
     const version = `deploymentName="${trigger?.workerDeploymentName}", buildId="${trigger?.workerDeploymentBuildId}"`;
     await this.fail(`failed to describe worker deployment version (${version}): Worker Deployment Version not found`);

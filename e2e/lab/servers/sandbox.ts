@@ -72,7 +72,7 @@ export class Sandbox {
   private closed = false;
   private readonly reaper = spawn(process.execPath, [join(projectRoot, 'e2e/lab/servers/reaper.js'), this.dir], {
     detached: true,
-    env: {},
+    env: {} as NodeJS.ProcessEnv,
     stdio: ['pipe', 'ignore', 'ignore'],
   });
   private readonly reaped = once(this.reaper, 'exit');

@@ -1,0 +1,100 @@
+import { setMaxListeners } from 'node:events';
+import http, { type IncomingMessage } from 'node:http';
+import https from 'node:https';
+import { text } from 'node:stream/consumers';
+import { z } from 'zod';
+import { formatDuration, SECOND } from '@/lib/time';
+import { Credentials } from './credentials';
+import { Failure, statusFailure, toFailure } from './failure';
+import type { Target } from './kubeconfig';
+
+export type Query = Record<string, string | undefined>;
+
+export interface Deadlines {
+  /** For the response's headers. */
+  answerMs: number;
+  /** For the whole response. */
+  totalMs: number;
+}
+
+const status = z.object({ message: z.string() });
+
+/** The parser's own errors quote the text, which may hold env values. */
+export function decode<T>(schema: z.ZodType<T>, body: string): T {
+  try {
+    return schema.parse(JSON.parse(body));
+  } catch {
+    throw new Failure('other', 'The answer is not from a Kubernetes API');
+  }
+}
+
+function statusMessage(body: string): string | undefined {
+  try {
+    return decode(status, body).message;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The only way to the API server, and it can only GET. */
+export class Api {
+  private readonly stopper = new AbortController();
+  readonly signal: AbortSignal = this.stopper.signal;
+  private readonly credentials: Credentials;
+
+  constructor(
+    private readonly target: Target,
+    private readonly readMs: number,
+  ) {
+    setMaxListeners(0, this.signal);
+    this.credentials = new Credentials(target, this.signal);
+  }
+
+  stop(): void {
+    this.stopper.abort();
+  }
+
+  get<T>(schema: z.ZodType<T>, path: string, query: Query = {}): Promise<T> {
+    const deadlines = { answerMs: this.readMs, totalMs: 2 * this.readMs };
+    return this.read(path, query, deadlines, async (response) => decode(schema, await text(response)));
+  }
+
+  /** Hands a successful response to `consume`. Rejects only with a `Failure`. */
+  async read<T>(
+    path: string,
+    query: Query,
+    deadlines: Deadlines,
+    consume: (response: IncomingMessage) => Promise<T>,
+  ): Promise<T> {
+    const url = new URL(this.target.server + path);
+    for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
+
+    const options = await this.credentials.requestOptions();
+    let request: http.ClientRequest | undefined;
+    let timedOut: Failure | undefined;
+    const expire = (ms: number): NodeJS.Timeout =>
+      setTimeout(() => {
+        timedOut = new Failure('timeout', `No answer in ${formatDuration(ms)}`);
+        request?.destroy(timedOut);
+      }, ms);
+    const answerTimer = expire(deadlines.answerMs);
+    const totalTimer = expire(deadlines.totalMs);
+    try {
+      const response = await new Promise<IncomingMessage>((resolve, reject) => {
+        const transport = url.protocol === 'http:' ? http : https;
+        request = transport.get(url, { ...options, signal: this.signal }, resolve).on('error', reject);
+      });
+      clearTimeout(answerTimer);
+      if (response.statusCode === 200) return await consume(response);
+      if (response.statusCode === 401) this.credentials.refused();
+      const retryAfterMs = (Number(response.headers['retry-after']) || 0) * SECOND;
+      throw statusFailure(response.statusCode ?? 0, statusMessage(await text(response)), retryAfterMs);
+    } catch (error) {
+      throw timedOut ?? toFailure(error);
+    } finally {
+      clearTimeout(answerTimer);
+      clearTimeout(totalTimer);
+      request?.destroy();
+    }
+  }
+}

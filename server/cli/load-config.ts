@@ -1,0 +1,83 @@
+import envPaths from 'env-paths';
+import { defaultSettings } from '@/lib/settings';
+import { isLoopback } from '../http/loopback';
+import type { AddressMapping, Config } from './config';
+import { type Layer, type OptionKey, options } from './options';
+import { readSettingsFile } from './settings-file';
+import { suggest } from './spelling';
+import { UsageError } from './usage-error';
+import { BadValue } from './values';
+
+type Value<Key extends OptionKey> = ReturnType<(typeof options)[Key]['read']>;
+
+/** The first layer that sets an option gives all of its values. */
+function readAll<Key extends OptionKey>(layers: Layer[], key: Key): Value<Key>[] {
+  const written = layers.map((layer) => layer[key]).find((values) => values?.length) ?? [];
+  return written.map(({ text, origin, folder }) => {
+    try {
+      return options[key].read(text.trim(), folder) as Value<Key>;
+    } catch (error) {
+      throw error instanceof BadValue ? new UsageError(`${origin} ${error.message}`) : error;
+    }
+  });
+}
+
+export function loadConfig(flags: Layer, variables: Layer): Config {
+  const path = readAll([flags, variables], 'config').at(-1);
+  const file = path ? readSettingsFile(path) : null;
+  const layers = [flags, variables, file?.layer ?? {}];
+  const all = <Key extends OptionKey>(key: Key): Value<Key>[] => [...new Set(readAll(layers, key))];
+  const one = <Key extends OptionKey>(key: Key): Value<Key> | null => readAll(layers, key).at(-1) ?? null;
+
+  const config: Config = {
+    host: one('host') ?? '127.0.0.1',
+    port: one('port') ?? 3000,
+    kubeconfig: one('kubeconfig'),
+    contexts: all('context'),
+    namespaces: all('namespace'),
+    clusterName: one('clusterName'),
+    dataDir: one('dataDir') ?? envPaths('rollcall', { suffix: '' }).data,
+    publicUrl: one('publicUrl'),
+    temporal: {
+      addresses: all('temporalAddress'),
+      uiUrl: one('temporalUiUrl'),
+      uiUrls: file?.uiUrls ?? new Map(),
+      gateFailureText: one('gateFailureText') ?? true,
+    },
+    settings: {
+      pollIntervalMs: one('pollInterval') ?? defaultSettings.pollIntervalMs,
+      pollerTimeoutMs: one('pollerTimeout') ?? defaultSettings.pollerTimeoutMs,
+      startupGraceMs: one('startupGrace') ?? defaultSettings.startupGraceMs,
+      holdTimeMs: one('holdTime') ?? defaultSettings.holdTimeMs,
+      retentionMs: one('retention') ?? defaultSettings.retentionMs,
+      ignoreTaskQueues: all('ignoreTaskQueue'),
+      links: file?.links ?? [],
+      runbooks: file?.runbooks ?? {},
+    },
+  };
+  if (one('auth') === null && !isLoopback(config.host)) {
+    throw new UsageError(
+      `On ${config.host}, anyone who can reach the port would see everything. Add --auth none to accept that.`,
+    );
+  }
+  if (config.clusterName && config.contexts.length > 1) {
+    throw new UsageError('--cluster-name names a single cluster. Remove it, or pass only one --context.');
+  }
+  return config;
+}
+
+/** A cluster's credentials for Temporal must never follow an address meant for another cluster. */
+export function checkAddresses(addresses: AddressMapping[], clusters: string[]): void {
+  for (const { cluster, from, to } of addresses) {
+    if (cluster === null && clusters.length > 1) {
+      throw new UsageError(
+        `With several clusters, --temporal-address must name one, as in ${clusters[0]}/${from}=${to}.`,
+      );
+    }
+    if (cluster !== null && !clusters.includes(cluster)) {
+      throw new UsageError(
+        `--temporal-address names "${cluster}", a cluster we do not watch. ${suggest(cluster, clusters)}`,
+      );
+    }
+  }
+}

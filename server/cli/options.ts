@@ -1,0 +1,96 @@
+import { DAY, HOUR, SECOND } from '@/lib/time';
+import * as values from './values';
+
+export interface Option<T = unknown> {
+  placeholder: string;
+  help: string;
+  read: values.Reader<T>;
+  /** Makes it repeatable, and is a second name for it in the settings file. */
+  plural?: string;
+}
+
+/** Each key is also the setting's name in the file. Its flag and variable are spelled from it. */
+export const options = {
+  config: { placeholder: 'file', help: 'YAML settings file', read: values.path },
+  host: { placeholder: 'address', help: 'address to listen on (default 127.0.0.1)', read: values.host },
+  port: { placeholder: 'port', help: 'port to listen on; 0 picks a free one (default 3000)', read: values.port },
+  auth: { placeholder: 'mode', help: '"none", which off loopback must be asked for', read: values.auth },
+  kubeconfig: { placeholder: 'file', help: 'default: as kubectl, else in-cluster', read: values.path },
+  context: {
+    placeholder: 'name',
+    help: 'kubeconfig context to watch (default: the current one)',
+    read: values.name,
+    plural: 'contexts',
+  },
+  namespace: {
+    placeholder: 'name',
+    help: 'namespace to watch (default: all)',
+    read: values.namespace,
+    plural: 'namespaces',
+  },
+  clusterName: { placeholder: 'name', help: 'name of a single cluster in URLs', read: values.clusterName },
+  dataDir: { placeholder: 'folder', help: 'where history is kept (default: your data folder)', read: values.path },
+  temporalAddress: {
+    placeholder: '[cluster/]from=to',
+    help: "reach a Connection's hostPort at another address",
+    read: values.addressMapping,
+    plural: 'temporalAddresses',
+  },
+  temporalUiUrl: { placeholder: 'url', help: "base of links into Temporal's UI", read: values.baseUrl },
+  publicUrl: { placeholder: 'url', help: 'base of the links that Rollcall hands out', read: values.baseUrl },
+  pollInterval: {
+    placeholder: 'duration',
+    help: 'time between readings of a task queue (default 15s)',
+    read: values.duration(SECOND, HOUR),
+  },
+  pollerTimeout: {
+    placeholder: 'duration',
+    help: 'silence after which a poller is not live (default 90s)',
+    read: values.duration(SECOND, DAY),
+  },
+  startupGrace: {
+    placeholder: 'duration',
+    help: 'time that a new worker has to start polling (default 2m)',
+    read: values.duration(0, DAY),
+  },
+  holdTime: {
+    placeholder: 'duration',
+    help: 'how long a passing fault must last to be reported (default 60s)',
+    read: values.duration(0, DAY),
+  },
+  retention: { placeholder: 'duration', help: 'how long history is kept (default 90d)', read: values.duration(SECOND) },
+  ignoreTaskQueue: {
+    placeholder: 'pattern',
+    help: 'task queue that needs no pollers; * matches any text',
+    read: values.name,
+    plural: 'ignoreTaskQueues',
+  },
+  gateFailureText: {
+    placeholder: 'true|false',
+    help: "read and show a failed gate's message (default true)",
+    read: values.boolean,
+  },
+} satisfies Record<string, Option>;
+
+export type OptionKey = keyof typeof options;
+export const optionKeys = Object.keys(options) as OptionKey[];
+
+/** A value as someone wrote it, and where: `--port`, `ROLLCALL_PORT` or a file's line. */
+export interface Written {
+  text: string;
+  origin: string;
+  folder: string;
+}
+export type Layer = Partial<Record<OptionKey, Written[]>>;
+
+export function optionOf(key: OptionKey): Option {
+  return options[key];
+}
+
+export function flagOf(key: OptionKey): string {
+  return `--${key.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+}
+
+export function variableOf(key: OptionKey): string {
+  return `ROLLCALL_${key.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
+}

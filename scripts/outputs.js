@@ -1,0 +1,77 @@
+import { createHash } from 'node:crypto';
+import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fail, readJson, root, runPackage } from './project.js';
+
+const sharedInputs = ['lib', 'package.json', 'package-lock.json', 'scripts/outputs.js'];
+
+/**
+ * By content, because a checkout changes times and not always files.
+ * @param {string} folder
+ * @param {string[]} inputs Files and folders in it.
+ * @returns {string}
+ */
+export function hashInputs(folder, inputs) {
+  const hash = createHash('sha256');
+  /** @type {(path: string) => void} */
+  const add = (path) => {
+    const file = join(folder, path);
+    const stats = statSync(file, { throwIfNoEntry: false });
+    if (stats?.isDirectory()) for (const name of readdirSync(file).sort()) add(join(path, name));
+    else if (stats && !/\.test\.\w+$/.test(path)) hash.update(`${path}\0${stats.size}\0`).update(readFileSync(file));
+  };
+  for (const input of inputs) add(input);
+  return hash.digest('hex');
+}
+
+/**
+ * @param {string} output A file that the build must leave. The hash of its inputs is kept beside it.
+ * @param {string[]} inputs
+ * @param {() => Promise<void> | void} build
+ * @returns {Promise<void>}
+ */
+async function buildIfStale(output, inputs, build) {
+  const stamp = join(root, output, '..', 'inputs.json');
+  const hash = hashInputs(root, [...sharedInputs, ...inputs]);
+  if (existsSync(join(root, output)) && readJson(stamp) === hash) return;
+  rmSync(stamp, { force: true });
+  await build();
+  writeFileSync(stamp, JSON.stringify(hash));
+}
+
+/** @returns {Promise<void>} */
+export function ensureCommand() {
+  return buildIfStale('dist/rollcall.js', ['server'], async () => {
+    const { build } = await import('esbuild');
+    rmSync(join(root, 'dist'), { recursive: true, force: true });
+    await build({
+      absWorkingDir: root,
+      entryPoints: { rollcall: 'server/cli/main.ts' },
+      outdir: 'dist',
+      bundle: true,
+      // In one file every import would be hoisted, and `--help` would wait for Next.
+      splitting: true,
+      packages: 'external',
+      platform: 'node',
+      format: 'esm',
+      target: 'node20',
+      logLevel: 'warning',
+    }).catch(() => fail('The command did not build. The errors are above.'));
+  });
+}
+
+/** @returns {Promise<void>} */
+export function ensurePages() {
+  const configs = readdirSync(root).filter((name) => /^(next|postcss)\.config\./.test(name));
+  return buildIfStale('.next/BUILD_ID', ['app', 'components', 'server/monitor/accessor.ts', ...configs], () => {
+    console.error('Building the pages');
+    const env = { ...process.env, NODE_ENV: /** @type {const} */ ('production'), NEXT_TELEMETRY_DISABLED: '1' };
+    if (!runPackage('next', ['build'], { env, stdio: ['ignore', 2, 2] })) {
+      fail('The pages did not build. The errors are above.');
+    }
+    // Turbopack links server packages there, and `npm pack` drops links.
+    if (existsSync(join(root, '.next', 'node_modules'))) {
+      fail('A page imports a server package (see .next/node_modules). Reach it through server/monitor/accessor.');
+    }
+  });
+}

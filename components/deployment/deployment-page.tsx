@@ -1,0 +1,34 @@
+'use client';
+
+import type { ReactNode } from 'react';
+import { Cards } from '@/components/findings/cards';
+import { useLive } from '@/components/live/queries';
+import { TimelinePanel } from '@/components/timeline/timeline-panel';
+import { Chip } from '@/components/ui/chip';
+import { foldCards } from '@/lib/findings/cards';
+import { Heading } from './heading';
+import { Ladder } from './ladder';
+import { QueueGrid } from './queue-grid';
+
+export function DeploymentPage(): ReactNode {
+  const deployment = useLive('deployment');
+  const { events } = useLive('timeline');
+  const { health, verdict, temporal, links, findings, ladder } = deployment;
+  return (
+    <>
+      <Heading
+        deployment={deployment}
+        marks={<Chip tone={health} />}
+        verdict={verdict}
+        showsNext
+        links={[...(temporal?.url ? [{ label: 'Temporal', url: temporal.url }] : []), ...links]}
+      />
+      <Cards cards={foldCards(findings)} />
+      <TimelinePanel deployment={deployment} events={events} />
+      <div className={`grid grid-cols-1 items-start gap-4 ${ladder.length > 0 ? 'lg:grid-cols-[3fr_2fr]' : ''}`}>
+        <QueueGrid deployment={deployment} />
+        {ladder.length > 0 && <Ladder deployment={deployment} />}
+      </div>
+    </>
+  );
+}

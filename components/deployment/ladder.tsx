@@ -1,0 +1,78 @@
+import type { ReactNode } from 'react';
+import { Icon } from '@/components/ui/icon';
+import { OutLink } from '@/components/ui/links';
+import { stepLooks } from '@/components/ui/looks';
+import { Named } from '@/components/ui/named';
+import { Panel } from '@/components/ui/panel';
+import { Clock, Countdown } from '@/components/ui/time';
+import { GateFailure, hasFailed } from '@/components/version/gates';
+import type { DeploymentView, LadderStep } from '@/lib/views';
+import { buildsOf } from './heading';
+
+const strategyTitles: Record<string, string> = {
+  Progressive: 'Progressive rollout',
+  AllAtOnce: 'All-at-once rollout',
+  Manual: 'Manual rollout',
+};
+
+function When({ step: { state, at, endsAt } }: { step: LadderStep }): ReactNode {
+  if (state === 'active' && endsAt) return <Countdown at={endsAt} as="left" />;
+  if (state === 'skipped') return 'skipped';
+  return (
+    at && (
+      <>
+        {state === 'active' && 'since '}
+        <Clock at={at} />
+      </>
+    )
+  );
+}
+
+export function Ladder({ deployment }: { deployment: DeploymentView }): ReactNode {
+  const { ladder, rollout, versions } = deployment;
+  const names = buildsOf(deployment);
+  const failedGate = versions.find(({ isTarget }) => isTarget)?.gates.find(hasFailed);
+  // Labels repeat when two steps ramp alike, and a step is its place on the ladder.
+  const steps = ladder.map((step, place) => ({ step, place }));
+  return (
+    <Panel title={strategyTitles[rollout.strategy ?? ''] ?? 'Rollout'}>
+      <ol className="rows">
+        {steps.map(({ step, place }) => {
+          const { icon, text, label } = stepLooks[step.state];
+          const gate = step.state === 'failed' ? failedGate : undefined;
+          return (
+            <li
+              key={place}
+              data-step={step.state}
+              aria-current={step.state === 'active' ? 'step' : undefined}
+              className="flex items-baseline gap-3"
+            >
+              <span role="img" aria-label={label} className={text}>
+                <Icon name={icon} />
+              </span>
+              <div className="min-w-0 flex-1">
+                <span className={step.state === 'active' ? 'font-semibold' : ''}>
+                  <OutLink url={gate ? null : step.url}>
+                    <Named text={step.label} names={names} />
+                  </OutLink>
+                </span>
+                {gate ? (
+                  <GateFailure gate={gate} />
+                ) : (
+                  step.note && (
+                    <p className="note">
+                      <Named text={step.note} names={names} />
+                    </p>
+                  )
+                )}
+              </div>
+              <span className="note shrink-0 tabular-nums">
+                <When step={step} />
+              </span>
+            </li>
+          );
+        })}
+      </ol>
+    </Panel>
+  );
+}

@@ -1,0 +1,116 @@
+import type { ReactNode } from 'react';
+import { useCapped } from '@/components/ui/capped';
+import { OutLinks } from '@/components/ui/links';
+import { Named } from '@/components/ui/named';
+import { Clock } from '@/components/ui/time';
+import type { Card } from '@/lib/findings/cards';
+import { list } from '@/lib/text';
+import type { Link, NextStep } from '@/lib/views';
+import { Cause, RuleChip, StaleChip, Step, Subject } from './finding-parts';
+
+function distinct<Item>(items: Item[], keyOf: (item: Item) => string): Item[] {
+  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
+}
+
+const stepKey = ({ command, url, text }: NextStep): string => command ?? url ?? text;
+
+/** Each cause's first command comes first, because the cause is what gets mended. */
+export function stepsOf({ lead, causes }: Card): NextStep[] {
+  const first = causes.flatMap(({ nextSteps }) => nextSteps.find(({ command }) => command) ?? []);
+  return distinct([...first, ...lead.nextSteps, ...causes.flatMap(({ nextSteps }) => nextSteps)], stepKey);
+}
+
+export function linksOf({ lead, causes }: Card): Link[] {
+  return distinct(
+    [lead, ...causes].flatMap(({ links }) => links),
+    ({ url }) => url,
+  );
+}
+
+function Fact({ term, children }: { term: string; children: ReactNode }): ReactNode {
+  return (
+    <>
+      <dt>{term}</dt>
+      <dd className="grid grid-cols-1 gap-1">{children}</dd>
+    </>
+  );
+}
+
+export function CardFacts({ card }: { card: Card }): ReactNode {
+  const { lead, causes } = card;
+  const names = [lead, ...causes].flatMap((finding) => finding.names);
+  const links = linksOf(card);
+  const allEvidence = distinct(
+    [lead, ...causes].flatMap((finding) => finding.evidence),
+    ({ text }) => text,
+  );
+  const [evidence, moreEvidence] = useCapped(allEvidence, 3, 'pieces of evidence');
+  const [steps, moreSteps] = useCapped(stepsOf(card), lead.rule === 'SourceUnavailable' ? 5 : 2, 'steps');
+  const [related, moreRelated] = useCapped(card.related, 3, 'related findings');
+  return (
+    <dl className="facts sm:mt-3">
+      {lead.impact && (
+        <Fact term="Impact">
+          <p>
+            <Named text={lead.impact} names={names} />
+          </p>
+        </Fact>
+      )}
+      {causes.length > 0 && (
+        <Fact term="Cause">
+          {causes.map((cause) => (
+            <Cause key={cause.id} finding={cause} />
+          ))}
+        </Fact>
+      )}
+      {evidence.length > 0 && (
+        <Fact term="Evidence">
+          {evidence.map(({ text, at }) => (
+            <p key={text}>
+              <Named text={text} names={names} />{' '}
+              {at && (
+                <span className="note">
+                  <Clock at={at} />
+                </span>
+              )}
+            </p>
+          ))}
+          {moreEvidence}
+        </Fact>
+      )}
+      {steps.length > 0 && (
+        <Fact term="Next">
+          <ol className="grid grid-cols-1 gap-2">
+            {steps.map((step) => (
+              <Step key={stepKey(step)} step={step} names={names} />
+            ))}
+          </ol>
+          {moreSteps}
+        </Fact>
+      )}
+      {lead.affects && lead.affects.length > 0 && <Fact term="Affects">{list(lead.affects, 6)}</Fact>}
+      {related.length > 0 && (
+        <Fact term="Related">
+          {related.map((finding) => (
+            <div key={finding.id} data-related={finding.rule} className="flex flex-wrap items-center gap-x-2">
+              <RuleChip finding={finding} />
+              {(finding.name !== lead.name || finding.namespace !== lead.namespace) && <Subject finding={finding} />}
+              <span>
+                <Named text={finding.summary} names={finding.names} />
+              </span>
+              {finding.stale && <StaleChip />}
+            </div>
+          ))}
+          {moreRelated}
+        </Fact>
+      )}
+      {links.length > 0 && (
+        <Fact term="Links">
+          <span className="flex flex-wrap gap-x-4">
+            <OutLinks links={links} />
+          </span>
+        </Fact>
+      )}
+    </dl>
+  );
+}

@@ -1,0 +1,69 @@
+import { type ReactNode, useState } from 'react';
+import { OutLinks } from '@/components/ui/links';
+import { Named } from '@/components/ui/named';
+import { Ago, Clock } from '@/components/ui/time';
+import type { Card } from '@/lib/findings/cards';
+import { plural } from '@/lib/text';
+import { CardFacts, linksOf, stepsOf } from './card-facts';
+import { Cause, RuleChip, StaleChip, Subject } from './finding-parts';
+
+function Brief({ card }: { card: Card }): ReactNode {
+  const step = stepsOf(card).find(({ url }) => url);
+  const links = [...(step?.url ? [{ label: step.text, url: step.url }] : []), ...linksOf(card)];
+  const others = card.related.length;
+  return (
+    <div className="grid grid-cols-1 gap-1 not-empty:mt-1">
+      {card.causes.map((cause) => (
+        <Cause key={cause.id} finding={cause} />
+      ))}
+      {(links.length > 0 || others > 0) && (
+        <div className="flex flex-wrap gap-x-4">
+          <OutLinks links={links} />
+          {others > 0 && <span className="text-muted">{plural(others, 'related finding')}</span>}
+        </div>
+      )}
+    </div>
+  );
+}
+
+export function FindingCard({ card }: { card: Card }): ReactNode {
+  const { lead } = card;
+  const [expanded, setExpanded] = useState(false);
+  // A source that cannot be read is only a note at first, but its steps name the flag that mends it.
+  const alwaysOpen = lead.severity === 'critical' || lead.rule === 'SourceUnavailable';
+  const border = lead.severity === 'critical' ? 'border-critical' : lead.stale ? 'border-muted' : '';
+  const quiet = lead.severity === 'info' && !alwaysOpen;
+  return (
+    <article
+      data-rule={lead.rule}
+      data-severity={lead.severity}
+      data-stale={lead.stale}
+      className={`panel ${border} ${lead.stale ? 'border-dashed' : ''} ${alwaysOpen ? '' : 'py-3'} ${quiet ? 'bg-transparent' : ''}`}
+    >
+      <div className="flex items-start gap-3">
+        <div className="flex min-w-0 flex-1 flex-wrap items-center gap-x-2.5 gap-y-1">
+          <RuleChip finding={lead} />
+          <Subject finding={lead} />
+          <span className="note">
+            since <Clock at={lead.since} /> · <Ago at={lead.since} suffix="" />
+          </span>
+          {lead.stale && <StaleChip />}
+        </div>
+        {!alwaysOpen && (
+          <button
+            type="button"
+            className="link shrink-0 text-[13px]"
+            aria-expanded={expanded}
+            onClick={() => setExpanded(!expanded)}
+          >
+            {expanded ? 'Less' : 'Details'}
+          </button>
+        )}
+      </div>
+      <h2 className={`mt-1.5 ${alwaysOpen ? 'text-base font-semibold' : ''} ${quiet ? 'text-muted' : ''}`}>
+        <Named text={lead.summary} names={lead.names} />
+      </h2>
+      {alwaysOpen || expanded ? <CardFacts card={card} /> : <Brief card={card} />}
+    </article>
+  );
+}

@@ -1,0 +1,75 @@
+import { usePathname } from 'next/navigation';
+import type { ReactNode } from 'react';
+import { Chip } from '@/components/ui/chip';
+import { Command } from '@/components/ui/command';
+import { OutLink, PageLink } from '@/components/ui/links';
+import { Named } from '@/components/ui/named';
+import { pageUrl } from '@/lib/urls';
+import type { Finding, NextStep } from '@/lib/views';
+
+export function RuleChip({ finding: { rule, severity } }: { finding: Finding }): ReactNode {
+  return (
+    <PageLink
+      href={pageUrl.rule(rule)}
+      title={`What ${rule} means`}
+      className="inline-flex max-w-full hover:brightness-95"
+    >
+      <Chip tone={severity}>{rule}</Chip>
+    </PageLink>
+  );
+}
+
+export function StaleChip(): ReactNode {
+  return (
+    <Chip tone="unknown" title="It stays open until a reading disproves it">
+      Stale: cannot check it now
+    </Chip>
+  );
+}
+
+/** Links to what a finding is about, leaving out the page that we are on. */
+export function Subject({ finding: { cluster, namespace, name, buildId } }: { finding: Finding }): ReactNode {
+  const path = usePathname();
+  if (!namespace || !name)
+    return path !== pageUrl.platform() && <PageLink href={pageUrl.platform()}>{cluster} platform</PageLink>;
+  const ref = { cluster, namespace, name };
+  const inside = `${path}/`.startsWith(`${pageUrl.deployment(ref)}/`);
+  return (
+    <>
+      {!inside && (
+        <PageLink href={pageUrl.deployment(ref)} title={cluster} className="link font-semibold">
+          {namespace}/{name}
+        </PageLink>
+      )}
+      {buildId && path !== pageUrl.version(ref, buildId) && (
+        <PageLink href={pageUrl.version(ref, buildId)}>
+          <code>{buildId}</code>
+        </PageLink>
+      )}
+    </>
+  );
+}
+
+export function Cause({ finding }: { finding: Finding }): ReactNode {
+  return (
+    <p data-cause={finding.rule}>
+      <PageLink
+        href={pageUrl.rule(finding.rule)}
+        title={`What ${finding.rule} means`}
+        className="font-semibold hover:underline"
+      >
+        {finding.title}.
+      </PageLink>{' '}
+      <Named text={finding.summary} names={finding.names} /> {finding.stale && <StaleChip />}
+    </p>
+  );
+}
+
+export function Step({ step: { text, command, url }, names }: { step: NextStep; names: string[] }): ReactNode {
+  return (
+    <li className="grid grid-cols-1 gap-1">
+      <p>{url ? <OutLink url={url}>{text}</OutLink> : <Named text={text} names={names} />}</p>
+      {command && <Command command={command} />}
+    </li>
+  );
+}

@@ -1,0 +1,48 @@
+'use client';
+
+import type { ReactNode } from 'react';
+import { Cards } from '@/components/findings/cards';
+import { useRuleNames } from '@/components/live/provider';
+import { useLive } from '@/components/live/queries';
+import { setQuery, useQueryChoice, useQueryText } from '@/components/live/url-state';
+import { PageLink } from '@/components/ui/links';
+import { Notice } from '@/components/ui/notice';
+import { filterFleet, fleetCards, fleetHeadline, isShown, shows } from '@/lib/fleet/filter';
+import { pageUrl } from '@/lib/urls';
+import { Filters } from './filters';
+import { FleetTable } from './fleet-table';
+import { ListingNotice } from './listing-notice';
+
+export function FleetPage(): ReactNode {
+  const { deployments } = useLive('fleet');
+  const { listing, findings } = useLive('status');
+  const rules = useRuleNames();
+  const [show, setShow] = useQueryChoice('show', shows);
+  const filter = { show, namespace: useQueryText('namespace'), q: useQueryText('q') };
+  const shown = filterFleet(deployments, filter, rules);
+  const existing = deployments.filter((summary) => isShown(summary, 'all')).length;
+  return (
+    <>
+      <div className="flex flex-wrap items-center justify-between gap-3">
+        <h1 className="title">{fleetHeadline(deployments, listing)}</h1>
+        {deployments.length > 0 && <Filters deployments={deployments} filter={filter} onShow={setShow} />}
+      </div>
+      {(listing !== 'synced' || shown.length === 0) && <ListingNotice listing={listing} known={existing} />}
+      <Cards cards={fleetCards(shown, findings, filter.q, rules)} />
+      {shown.length > 0 && <FleetTable deployments={shown} />}
+      {shown.length === 0 && existing > 0 && (
+        <Notice state="empty" title="No deployment matches">
+          {filter.q && (
+            <p>
+              Looking for what it means?{' '}
+              <PageLink href={pageUrl.rules(filter.q)}>Search the rules for “{filter.q}”</PageLink>.
+            </p>
+          )}
+          <button type="button" className="button" onClick={() => setQuery({ show: '', namespace: '', q: '' })}>
+            Clear the filters
+          </button>
+        </Notice>
+      )}
+    </>
+  );
+}

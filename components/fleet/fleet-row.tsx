@@ -1,0 +1,133 @@
+import { memo, type ReactNode } from 'react';
+import { Chip, PhaseMark } from '@/components/ui/chip';
+import { PageLink } from '@/components/ui/links';
+import { queueLabels } from '@/components/ui/looks';
+import { Ago, Countdown } from '@/components/ui/time';
+import { compareHealth } from '@/lib/health';
+import { refKey } from '@/lib/ref';
+import { pageUrl } from '@/lib/urls';
+import type { DeploymentSummary, Rollout } from '@/lib/views';
+
+interface Props {
+  summary: DeploymentSummary;
+}
+
+const MOST_QUEUES = 4;
+const rolloutLabels: Record<Rollout['state'], string> = {
+  none: 'None',
+  complete: 'Complete',
+  registering: 'Registering',
+  gate: 'In its gate',
+  'gate-failed': 'Gate failed',
+  waiting: 'Waiting',
+  ramping: 'Ramping',
+};
+
+function Build({ summary, buildId }: Props & { buildId: string }): ReactNode {
+  return (
+    <PageLink href={pageUrl.version(summary, buildId)} className="hover:underline">
+      <code>{buildId}</code>
+    </PageLink>
+  );
+}
+
+function RolloutCell({ summary }: Props): ReactNode {
+  const { state, target, percentage } = summary.rollout;
+  if (!target || state === 'none' || state === 'complete')
+    return <span className="text-muted max-lg:hidden">{rolloutLabels[state]}</span>;
+  const ramp = state === 'ramping' ? percentage : null;
+  return (
+    <div className="max-lg:mt-1">
+      <Build summary={summary} buildId={target} />{' '}
+      <span className="text-xs whitespace-nowrap">
+        <PhaseMark phase={state === 'ramping' ? 'ramping' : 'pending'}>
+          {ramp === null ? rolloutLabels[state] : `${ramp}%`}
+        </PhaseMark>
+      </span>
+      {ramp !== null && (
+        <div className="mt-1 h-1 max-w-38 rounded-full bg-sunken">
+          <div className="h-full rounded-full bg-ramping" style={{ width: `${ramp}%` }} />
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Queues({ summary }: Props): ReactNode {
+  const queues = summary.queues.toSorted((a, b) => compareHealth(a.health, b.health));
+  if (queues.length === 0) return <span className="note max-lg:hidden">None known</span>;
+  return (
+    <div className="flex flex-wrap items-center gap-1.5 max-lg:my-1.5">
+      {queues.slice(0, MOST_QUEUES).map(({ name, state, health }) => (
+        <Chip
+          key={name}
+          tone={health}
+          role="img"
+          aria-label={`${name}: ${queueLabels[state]}`}
+          title={`${name}: ${queueLabels[state]}`}
+          data-queue={name}
+          data-state={state}
+        >
+          {name}
+        </Chip>
+      ))}
+      {queues.length > MOST_QUEUES && <span className="note">and {queues.length - MOST_QUEUES} more</span>}
+    </div>
+  );
+}
+
+function NextCell({ summary: { deletedAt, blind, rollout } }: Props): ReactNode {
+  if (deletedAt)
+    return (
+      <>
+        Deleted <Ago at={deletedAt} />
+      </>
+    );
+  if (blind) return blind;
+  return (
+    rollout.next && (
+      <>
+        {rollout.next.label} {rollout.next.dueAt && <Countdown at={rollout.next.dueAt} />}
+      </>
+    )
+  );
+}
+
+export const FleetRow = memo(function FleetRow({ summary }: Props): ReactNode {
+  const { cluster, namespace, name, health, verdict, rollout } = summary;
+  return (
+    <tr
+      data-deployment={refKey(summary)}
+      className="grid-cols-[minmax(0,1fr)_auto] gap-x-3 border-t border-line max-lg:grid max-lg:py-3 max-lg:first:border-0 lg:*:py-2 lg:*:pr-4 lg:*:last:pr-0"
+    >
+      <td className="col-start-2 row-start-1">
+        <Chip tone={health} title={verdict} />
+      </td>
+      <th scope="row" className="col-start-1 row-start-1">
+        <PageLink href={pageUrl.deployment(summary)} className="font-semibold hover:underline">
+          {name}
+        </PageLink>
+        <div className="note">
+          {cluster} · {namespace}
+        </div>
+      </th>
+      <td className="col-span-2 max-lg:mt-1">
+        <span className="note lg:hidden">Current </span>
+        {rollout.current ? (
+          <Build summary={summary} buildId={rollout.current} />
+        ) : (
+          <span className="text-muted">{summary.blind ? 'Not known' : 'None'}</span>
+        )}
+      </td>
+      <td className="col-span-2">
+        <RolloutCell summary={summary} />
+      </td>
+      <td className="col-span-2">
+        <Queues summary={summary} />
+      </td>
+      <td className="note col-span-2">
+        <NextCell summary={summary} />
+      </td>
+    </tr>
+  );
+});

@@ -1,0 +1,55 @@
+import { type ReactNode, useState } from 'react';
+import { useQueryChoice } from '@/components/live/url-state';
+import { inHeldOrder } from '@/lib/fleet/order';
+import { refKey } from '@/lib/ref';
+import type { DeploymentSummary } from '@/lib/views';
+import { FleetRow } from './fleet-row';
+
+const FIRST_ROWS = 100;
+const columns = {
+  Health: 'w-[106px]',
+  Deployment: 'w-[20%]',
+  Current: 'w-[13%]',
+  Rollout: 'w-[18%]',
+  'Task queues': '',
+  Next: 'w-[17%]',
+};
+
+export function FleetTable({ deployments }: { deployments: DeploymentSummary[] }): ReactNode {
+  const [rows, setRows] = useQueryChoice('rows', ['first', 'all']);
+  const [held, setHeld] = useState<string[] | null>(null);
+  const shown = rows === 'all' ? deployments : deployments.slice(0, FIRST_ROWS);
+  return (
+    <div className="panel py-1.5">
+      <table
+        aria-label="Deployments"
+        className="w-full table-fixed max-lg:block"
+        onPointerEnter={() => setHeld(shown.map(refKey))}
+        onPointerLeave={() => setHeld(null)}
+      >
+        <thead className="note max-lg:hidden">
+          <tr>
+            {Object.entries(columns).map(([label, width]) => (
+              <th key={label} scope="col" className={`py-2 font-medium ${width}`}>
+                {label}
+              </th>
+            ))}
+          </tr>
+        </thead>
+        <tbody className="max-lg:block">
+          {(held ? inHeldOrder(shown, held) : shown).map((summary) => (
+            <FleetRow key={refKey(summary)} summary={summary} />
+          ))}
+        </tbody>
+      </table>
+      {shown.length < deployments.length && (
+        <div className="note flex flex-wrap items-center gap-3 border-t border-line py-3">
+          These are the first {shown.length}, worst first.
+          <button type="button" className="button text-ink" onClick={() => setRows('all')}>
+            Show all {deployments.length}
+          </button>
+        </div>
+      )}
+    </div>
+  );
+}

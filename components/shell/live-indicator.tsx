@@ -1,0 +1,60 @@
+import type { ReactNode } from 'react';
+import { useConnection } from '@/components/live/provider';
+import { useLive } from '@/components/live/queries';
+import { Icon } from '@/components/ui/icon';
+import { PageLink } from '@/components/ui/links';
+import { Ago } from '@/components/ui/time';
+import { pageUrl } from '@/lib/urls';
+import type { SourceView } from '@/lib/views';
+
+function isDown({ state }: SourceView): boolean {
+  return state === 'failed' || state === 'forbidden';
+}
+
+function Freshness({ name, sources }: { name: string; sources: SourceView[] }): ReactNode {
+  if (sources.length === 0) return null;
+  const down = sources.filter(isDown).length;
+  if (down > 0)
+    return <span className="text-warning">{` · ${name} ${down < sources.length ? 'partly ' : ''}unreadable`}</span>;
+  if (sources.some(({ state }) => state === 'loading')) return ` · ${name} loading`;
+  const times = sources.flatMap(({ state, lastGoodAt }) => (state === 'up' && lastGoodAt ? [lastGoodAt] : [])).sort();
+  // A watch that is up and quiet is current, so the last word from Kubernetes counts. Each Temporal is polled apart.
+  const at = name === 'Kubernetes' ? times.at(-1) : times[0];
+  return (
+    at && (
+      <>
+        {' '}
+        · {name} <Ago at={at} suffix="" />
+      </>
+    )
+  );
+}
+
+export function LiveIndicator(): ReactNode {
+  const connection = useConnection();
+  const needed = useLive('status').sources.filter(({ optional }) => !optional);
+  const blind = needed.some(isDown);
+  const { icon, color, label } = (
+    {
+      connecting: { icon: 'ring', color: '', label: 'Connecting' },
+      lost: { icon: 'triangle', color: 'text-warning', label: 'Offline' },
+      live: { icon: blind ? 'triangle' : 'dot', color: blind ? 'text-warning' : 'text-healthy', label: 'Live' },
+    } as const
+  )[connection];
+  return (
+    <PageLink
+      href={pageUrl.platform()}
+      title={blind ? 'A source cannot be read' : 'How fresh each source is'}
+      className="note whitespace-nowrap tabular-nums hover:text-ink md:order-1"
+    >
+      <Icon name={icon} className={`mr-1 ${color}`} />
+      {label}
+      {connection !== 'lost' && (
+        <span className="max-lg:hidden">
+          <Freshness name="Kubernetes" sources={needed.filter(({ system }) => system === 'kubernetes')} />
+          <Freshness name="Temporal" sources={needed.filter(({ system }) => system === 'temporal')} />
+        </span>
+      )}
+    </PageLink>
+  );
+}

@@ -1,0 +1,28 @@
+'use client';
+
+import { useRouter } from 'next/navigation';
+import { type ReactNode, useEffect } from 'react';
+import { Cards } from '@/components/findings/cards';
+import { ListingNotice } from '@/components/fleet/listing-notice';
+import { useLive } from '@/components/live/queries';
+import { foldCards } from '@/lib/findings/cards';
+import { provesAbsence } from '@/lib/fleet/filter';
+
+/** For something that we do not hold while our list is incomplete: it may well exist. */
+export function UnseenPage({ name }: { name: string }): ReactNode {
+  const router = useRouter();
+  const { listing, findings } = useLive('status');
+  useEffect(() => {
+    if (provesAbsence(listing)) router.refresh();
+  }, [listing, router]);
+  return (
+    <>
+      <h1 className="title">Cannot see {name} yet</h1>
+      <p className="text-base">
+        That does not mean it is gone. This page opens by itself once Rollcall can read the cluster.
+      </p>
+      <ListingNotice listing={listing} known={0} />
+      <Cards cards={foldCards(findings)} />
+    </>
+  );
+}

@@ -1,0 +1,71 @@
+import type { ReactNode } from 'react';
+import { useZone } from '@/components/live/clock';
+import { shortTime, timeParts } from '@/components/ui/time';
+import { DAY, formatDuration } from '@/lib/time';
+import type { Axis } from '@/lib/timeline/axis';
+import type { Stretch } from '@/lib/timeline/lanes';
+import { captions } from '@/lib/timeline/marks';
+import { placeAt, placeOver } from './geometry';
+import { CaptionText } from './marks';
+
+export function AxisLabels({ axis }: { axis: Axis }): ReactNode {
+  const zone = useZone();
+  const label = (tick: number): string => {
+    if (!axis.linear) return shortTime(tick, axis.to, zone);
+    const { day, clock } = timeParts(tick, zone);
+    return axis.to - axis.from > DAY ? day : clock.slice(0, 5);
+  };
+  return (
+    <div className="timeline-row h-10 whitespace-nowrap text-muted">
+      <div className="timeline-label max-sm:hidden" />
+      <div className="relative col-start-2">
+        {axis.ticks.map((tick) => (
+          <span key={tick} className="absolute text-[11.5px] tabular-nums" style={placeAt(axis, tick)}>
+            {label(tick)}
+          </span>
+        ))}
+        {axis.segments
+          .filter(({ shortened }) => shortened)
+          .map((segment) => (
+            <span
+              key={segment.from}
+              data-shortened
+              title={`${formatDuration(segment.to - segment.from)} with no step, drawn shorter`}
+              className="absolute top-[19px] overflow-hidden text-center text-[11px]"
+              style={placeOver(axis, segment)}
+            >
+              ⋯ {formatDuration(segment.to - segment.from)}
+            </span>
+          ))}
+        <span className="absolute right-0 translate-x-1/2 font-semibold text-ink">now</span>
+      </div>
+    </div>
+  );
+}
+
+export function Backdrop({ axis, gaps }: { axis: Axis; gaps: Stretch[] }): ReactNode {
+  const shown = gaps.filter(({ to }) => to > axis.from);
+  return (
+    <div className="absolute top-5 right-(--future) bottom-5 left-(--label)">
+      {axis.ticks.map((tick) => (
+        <div key={tick} className="absolute h-full border-l border-line" style={placeAt(axis, tick)} />
+      ))}
+      {shown.map((gap) => (
+        <div
+          key={gap.from}
+          data-not-watching
+          className="hatched absolute top-5 bottom-0 min-w-1"
+          style={placeOver(axis, gap)}
+        />
+      ))}
+      <div className="absolute top-full w-full text-muted">
+        {captions(shown, axis).map((caption) => (
+          <CaptionText key={caption.stretch.from} caption={caption} axis={axis}>
+            not watching
+          </CaptionText>
+        ))}
+      </div>
+      <div className="absolute left-full h-full border-l-[1.5px] border-muted" />
+    </div>
+  );
+}

@@ -1,0 +1,71 @@
+import { type CSSProperties, type ReactNode, type SyntheticEvent, useState } from 'react';
+import { useNow } from '@/components/live/clock';
+import { fitAxis, linearAxis, type Range } from '@/lib/timeline/axis';
+import { buildLanes, stretchesOf } from '@/lib/timeline/lanes';
+import { futureSteps } from '@/lib/timeline/marks';
+import type { DeploymentView, TimelineEvent, VersionView } from '@/lib/views';
+import { AxisLabels, Backdrop } from './axis-parts';
+import { LaneRow } from './lane-row';
+import { Outages } from './marks';
+
+interface Props {
+  deployment: DeploymentView;
+  versions: VersionView[];
+  events: TimelineEvent[];
+  range: Range;
+}
+
+export function Chart({ deployment, versions, events, range }: Props): ReactNode {
+  const now = useNow();
+  const [detail, setDetail] = useState<string | null>(null);
+  const lanes = buildLanes(versions, events, now);
+  const gaps = stretchesOf(events, 'not-watching', now);
+  const shared = stretchesOf(
+    events.filter(({ buildId }) => buildId === null),
+    'finding-opened',
+    now,
+  );
+  const axis = range === 'fit' ? fitAxis(lanes, [...gaps, ...shared], now) : linearAxis(range, now);
+  const future = futureSteps(deployment.upcoming);
+  const sizes = {
+    '--past': `${Math.round(axis.width)}px`,
+    '--future': `${Math.max(future.width, 16)}px`,
+  } as CSSProperties;
+  const hints = [
+    axis.segments.some(({ shortened }) => shortened) && '⋯ marks a quiet stretch, drawn shorter.',
+    lanes.some(({ bars }) => bars.some(({ event }) => event.approximate)) && '≈ marks an approximate start.',
+    'Select a bar for its times.',
+  ];
+  // A title alone reaches neither the keyboard nor a finger.
+  const describe = ({ target }: SyntheticEvent): void =>
+    setDetail(target instanceof Element ? (target.closest('[title]')?.getAttribute('title') ?? null) : null);
+  return (
+    <>
+      {/* Reversed, so that it starts scrolled to the present. */}
+      <section
+        aria-label="Timeline"
+        className="flex flex-row-reverse overflow-x-auto"
+        onFocus={describe}
+        onPointerOver={describe}
+        onPointerLeave={({ pointerType }) => pointerType === 'mouse' && setDetail(null)}
+      >
+        <div className="timeline relative shrink-0 grow pb-5 text-xs" style={sizes}>
+          <Backdrop axis={axis} gaps={gaps} />
+          <AxisLabels axis={axis} />
+          {lanes.map((lane) => (
+            <LaneRow key={lane.version.buildId} deployment={deployment} lane={lane} axis={axis} future={future.steps} />
+          ))}
+          {shared.some(({ to }) => to > axis.from) && (
+            <div className="timeline-row">
+              <div className="timeline-label text-muted">Whole deployment</div>
+              <div className="col-start-2 pt-1">
+                <Outages outages={shared} axis={axis} />
+              </div>
+            </div>
+          )}
+        </div>
+      </section>
+      <p className="note mt-1 min-h-[18px]">{detail ?? hints.filter(Boolean).join(' ')}</p>
+    </>
+  );
+}

@@ -1,0 +1,88 @@
+import type { ReactNode } from 'react';
+import { buildsOf } from '@/components/deployment/heading';
+import { useCapped } from '@/components/ui/capped';
+import { OutLink, PageLink } from '@/components/ui/links';
+import { Named } from '@/components/ui/named';
+import { Clock } from '@/components/ui/time';
+import { formatDuration } from '@/lib/time';
+import { pageUrl } from '@/lib/urls';
+import type { DeploymentView, TimelineEvent } from '@/lib/views';
+
+interface Props {
+  deployment: DeploymentView;
+  events: TimelineEvent[];
+  showsBuild?: boolean;
+}
+
+function Lasted({ event: { at, until } }: { event: TimelineEvent }): ReactNode {
+  if (until === undefined) return null;
+  return (
+    <span className="note">
+      {until === null ? 'still open' : `for ${formatDuration(Date.parse(until) - Date.parse(at))}`}
+    </span>
+  );
+}
+
+/** Newest first. */
+export function EventTable({ deployment, events, showsBuild = false }: Props): ReactNode {
+  const [rows, more] = useCapped(
+    events.map((event, place) => ({ event, place })).reverse(),
+    showsBuild ? 50 : 20,
+    'events',
+  );
+  const names = buildsOf(deployment);
+  if (rows.length === 0) return <p className="text-muted">Nothing is recorded yet.</p>;
+  return (
+    <>
+      <table className="w-full [&_td]:py-2 [&_td]:align-baseline [&_td:not(:last-child)]:pr-4">
+        <thead className="note">
+          <tr className="*:pb-1.5 *:font-medium">
+            <th scope="col" className="w-0">
+              Time
+            </th>
+            {showsBuild && (
+              <th scope="col" className="w-1/4 sm:w-44">
+                Version
+              </th>
+            )}
+            <th scope="col">What happened</th>
+          </tr>
+        </thead>
+        <tbody>
+          {rows.map(({ event, place }) => (
+            <tr key={place} data-kind={event.kind} className="border-t border-line">
+              <td className="note tabular-nums">
+                <Clock at={event.at} approximate={event.approximate} />
+              </td>
+              {showsBuild && (
+                <td>
+                  {event.buildId ? (
+                    <PageLink href={pageUrl.version(deployment, event.buildId)}>
+                      <code>{event.buildId}</code>
+                    </PageLink>
+                  ) : (
+                    <span className="note">All</span>
+                  )}
+                </td>
+              )}
+              <td>
+                <Named text={event.summary} names={names} /> <Lasted event={event} />{' '}
+                {event.url && (
+                  <OutLink url={event.url} className="link inline-block text-xs">
+                    Open the run
+                  </OutLink>
+                )}
+                {event.rule && (
+                  <PageLink href={pageUrl.rule(event.rule)} className="link inline-block text-xs">
+                    {event.rule}
+                  </PageLink>
+                )}
+              </td>
+            </tr>
+          ))}
+        </tbody>
+      </table>
+      {more}
+    </>
+  );
+}

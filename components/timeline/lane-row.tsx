@@ -1,0 +1,81 @@
+import type { ReactNode } from 'react';
+import { PageLink } from '@/components/ui/links';
+import { phaseLooks, tones } from '@/components/ui/looks';
+import { Clock } from '@/components/ui/time';
+import { hasFailed } from '@/components/version/gates';
+import { isRetired } from '@/lib/health';
+import type { DeploymentRef } from '@/lib/ref';
+import type { Axis } from '@/lib/timeline/axis';
+import type { Lane } from '@/lib/timeline/lanes';
+import { type FutureStep, visibleGates } from '@/lib/timeline/marks';
+import { pageUrl } from '@/lib/urls';
+import type { VersionView } from '@/lib/views';
+import { FutureBar, Gate, Outages, PhaseBar } from './marks';
+
+function Standing({ version }: { version: VersionView }): ReactNode {
+  const { phase, health, trafficPercentage, phaseSince } = version;
+  const label = `${phaseLooks[phase].label}${trafficPercentage > 0 && trafficPercentage < 100 ? ` ${trafficPercentage}%` : ''}`;
+  const troubled = health === 'critical' || health === 'warning';
+  if (!isRetired(phase) || troubled)
+    return (
+      <>
+        {label} ·{' '}
+        <span data-health={health} className={troubled ? `font-semibold ${tones[health].text}` : ''}>
+          {tones[health].label}
+        </span>
+      </>
+    );
+  if (version.gates.some(hasFailed)) return `${label} · gate failed`;
+  return (
+    <>
+      {label} {phaseSince && <Clock at={phaseSince} approximate={version.phaseSinceApproximate} />}
+    </>
+  );
+}
+
+interface Props {
+  deployment: DeploymentRef;
+  lane: Lane<VersionView>;
+  axis: Axis;
+  future: FutureStep[];
+}
+
+export function LaneRow({ deployment, lane: { version, bars, gates, outages }, axis, future }: Props): ReactNode {
+  const { buildId } = version;
+  return (
+    <div data-lane={buildId} className="timeline-row min-h-[52px]">
+      <div className="timeline-label">
+        <PageLink
+          href={pageUrl.version(deployment, buildId)}
+          title={buildId}
+          className="link block truncate font-mono -outline-offset-2"
+        >
+          {buildId}
+        </PageLink>
+        <div className="whitespace-nowrap text-muted">
+          <Standing version={version} />
+        </div>
+      </div>
+      <div className="col-start-2 pt-1 pb-2">
+        <div className="relative h-[26px]">
+          {bars
+            .filter(({ to }) => to > axis.from)
+            .map((bar) => (
+              <PhaseBar key={`${bar.event.at} ${bar.phase} ${bar.event.percentage}`} bar={bar} axis={axis} />
+            ))}
+          {visibleGates(gates, axis).map((gate) => (
+            <Gate key={gate.at} gate={gate} axis={axis} />
+          ))}
+        </div>
+        <Outages outages={outages} axis={axis} />
+      </div>
+      <div className="relative mt-1">
+        {future
+          .filter((step) => step.buildId === buildId)
+          .map((step) => (
+            <FutureBar key={step.x} step={step} now={axis.to} />
+          ))}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,163 @@
+import type { ReactNode } from 'react';
+import { useZone, type Zone } from '@/components/live/clock';
+import { Icon } from '@/components/ui/icon';
+import { phaseLooks } from '@/components/ui/looks';
+import { shortTime } from '@/components/ui/time';
+import { formatDuration } from '@/lib/time';
+import type { Axis } from '@/lib/timeline/axis';
+import type { Bar, GateMark, Stretch } from '@/lib/timeline/lanes';
+import { type Caption, captions, type FutureStep, isOutage } from '@/lib/timeline/marks';
+import { isWebUrl } from '@/lib/urls';
+import type { Phase } from '@/lib/views';
+import { percent, placeAt, placeOver } from './geometry';
+
+function during({ from, to, open, event }: Stretch, now: number, zone: Zone): string {
+  const start = `${event.approximate ? 'about ' : ''}${shortTime(from, now, zone)}`;
+  return `${open ? `since ${start}` : `${start} to ${shortTime(to, now, zone)}`} (${formatDuration(to - from)})`;
+}
+
+function stepLabel(phase: Phase, percentage: number | null | undefined): string {
+  return phase === 'ramping' && percentage != null ? `${percentage}%` : phaseLooks[phase].label;
+}
+
+export function PhaseBar({ bar, axis }: { bar: Bar; axis: Axis }): ReactNode {
+  const zone = useZone();
+  const { phase, event } = bar;
+  const label = `${event.approximate ? '≈ ' : ''}${stepLabel(phase, event.percentage)}`;
+  const title = `${event.buildId}: ${phase === 'ramping' && event.percentage != null ? `ramping ${event.percentage}%` : phase}, ${during(bar, axis.to, zone)}`;
+  const shared = {
+    type: 'button',
+    title,
+    'aria-label': title,
+    'data-phase': phase,
+    'data-build': event.buildId,
+    'data-percentage': event.percentage ?? undefined,
+    style: placeOver(axis, bar),
+  } as const;
+  if (phase === 'pruned') {
+    return (
+      <button {...shared} className="absolute h-full min-w-4 truncate pl-1 text-left text-clip text-muted">
+        <Icon name="slashed" /> {label}
+      </button>
+    );
+  }
+  const fill = phase === 'ramping' ? 'bg-ramping-soft' : phaseLooks[phase].fill;
+  return (
+    <button
+      {...shared}
+      className={`@container absolute h-full min-w-1 overflow-hidden rounded border-r-2 border-surface text-left whitespace-nowrap -outline-offset-2 ${fill}`}
+    >
+      {phase === 'ramping' && (
+        <span className="absolute inset-x-0 bottom-0 bg-ramping" style={{ height: `${event.percentage ?? 0}%` }} />
+      )}
+      <span className="relative block truncate pl-[7px] @max-[36px]:hidden">{label}</span>
+    </button>
+  );
+}
+
+const gateMarkLooks = {
+  running: { icon: 'clock', color: 'text-muted' },
+  passed: { icon: 'check', color: 'text-healthy' },
+  failed: { icon: 'cross', color: 'text-critical' },
+} as const;
+
+export function Gate({ gate: { at, result, event }, axis }: { gate: GateMark; axis: Axis }): ReactNode {
+  const { icon, color } = gateMarkLooks[result];
+  const title = `${shortTime(at, axis.to, useZone())}: ${event.summary}`;
+  const shared = {
+    title,
+    'aria-label': title,
+    'data-gate': result,
+    style: placeAt(axis, at),
+    className: `absolute top-0.5 -ml-[26px] grid size-[22px] place-items-center rounded-full border-[1.5px] bg-surface ${color}`,
+  };
+  if (!event.url || !isWebUrl(event.url))
+    return (
+      <button type="button" {...shared}>
+        <Icon name={icon} />
+      </button>
+    );
+  return (
+    <a href={event.url} target="_blank" rel="noreferrer" {...shared}>
+      <Icon name={icon} />
+    </a>
+  );
+}
+
+export function CaptionText({
+  caption: { stretch, x, endsThere },
+  axis,
+  children,
+}: {
+  caption: Caption;
+  axis: Axis;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <span
+      className={`absolute top-[3px] text-[11px] whitespace-nowrap ${endsThere ? '-translate-x-full pr-1' : ''} ${isOutage(stretch) ? 'text-critical' : 'text-muted'}`}
+      style={{ left: percent(axis, x) }}
+    >
+      {children}, {formatDuration(stretch.to - stretch.from)}
+    </span>
+  );
+}
+
+export function Outages({ outages, axis }: { outages: Stretch[]; axis: Axis }): ReactNode {
+  const zone = useZone();
+  const shown = outages.filter(({ to }) => to > axis.from).sort((a, b) => Number(isOutage(a)) - Number(isOutage(b)));
+  if (shown.length === 0) return null;
+  const keyOf = ({ event }: Stretch): string => `${event.findingId} ${event.at}`;
+  return (
+    <div className="relative mt-[3px] h-4">
+      {shown.map((outage) => {
+        const title = `${outage.event.rule}, ${during(outage, axis.to, zone)}: ${outage.event.summary}`;
+        const color = isOutage(outage) ? 'h-1 bg-critical' : 'h-[3px] bg-warning/55';
+        return (
+          <button
+            key={keyOf(outage)}
+            type="button"
+            title={title}
+            aria-label={title}
+            data-outage={outage.event.rule}
+            className="absolute flex h-full min-w-1"
+            style={placeOver(axis, outage)}
+          >
+            <span className={`w-full rounded-full ${color}`} />
+          </button>
+        );
+      })}
+      <div className="pointer-events-none">
+        {captions(shown, axis).map((caption) => (
+          <CaptionText key={keyOf(caption.stretch)} caption={caption} axis={axis}>
+            {isOutage(caption.stretch) ? 'no pollers' : caption.stretch.event.rule}
+          </CaptionText>
+        ))}
+      </div>
+    </div>
+  );
+}
+
+export function FutureBar({
+  step: { buildId, phase, percentage, at, x, width },
+  now,
+}: {
+  step: FutureStep;
+  now: number;
+}): ReactNode {
+  const zone = useZone();
+  const label = stepLabel(phase, percentage);
+  const title = `${buildId}: ${label} is still to come${at ? `, due ${shortTime(Date.parse(at), now, zone)}` : ''}`;
+  return (
+    <button
+      type="button"
+      title={title}
+      aria-label={title}
+      data-upcoming={phase}
+      className="absolute h-[26px] rounded border border-dashed border-muted whitespace-nowrap text-muted"
+      style={{ left: x + 4, width: width - 4 }}
+    >
+      {label}
+    </button>
+  );
+}

@@ -1,0 +1,89 @@
+import type { ReactNode } from 'react';
+import { useQueryChoice } from '@/components/live/url-state';
+import { PhaseMark } from '@/components/ui/chip';
+import { Panel } from '@/components/ui/panel';
+import { plural } from '@/lib/text';
+import { type Range, ranges } from '@/lib/timeline/axis';
+import { phases, recentVersions } from '@/lib/timeline/lanes';
+import type { DeploymentView, TimelineEvent } from '@/lib/views';
+import { Chart } from './chart';
+import { EventTable } from './event-table';
+
+const rangeLabels: Record<Range, string> = { fit: 'Fit', '1h': '1 h', '24h': '24 h', '30d': '30 d' };
+
+export function TimelinePanel({
+  deployment,
+  events,
+}: {
+  deployment: DeploymentView;
+  events: TimelineEvent[];
+}): ReactNode {
+  const [range, setRange] = useQueryChoice('range', ranges);
+  const [view, setView] = useQueryChoice('view', ['chart', 'table']);
+  const [lanes, setLanes] = useQueryChoice('lanes', ['recent', 'all']);
+  const recent = recentVersions(deployment.versions);
+  const older = deployment.versions.length - recent.length;
+  if (recent.length === 0)
+    return (
+      <Panel title="Versions">
+        <p className="text-muted">Rollcall has seen no version of this deployment yet.</p>
+      </Panel>
+    );
+  const controls = (
+    <div className="flex flex-wrap items-center gap-x-6 gap-y-2">
+      {view === 'chart' && (
+        <div className="flex flex-wrap gap-x-2.5 text-xs max-md:hidden">
+          {phases.map((phase) => (
+            <PhaseMark key={phase} phase={phase} />
+          ))}
+        </div>
+      )}
+      <fieldset aria-label="Time range and form" className="flex gap-1.5">
+        {view === 'chart' &&
+          ranges.map((choice) => (
+            <button
+              key={choice}
+              type="button"
+              className="button"
+              aria-pressed={choice === range}
+              onClick={() => setRange(choice)}
+            >
+              {rangeLabels[choice]}
+            </button>
+          ))}
+        <button
+          type="button"
+          className="button ml-1.5"
+          aria-pressed={view === 'table'}
+          onClick={() => setView(view === 'table' ? 'chart' : 'table')}
+        >
+          Table
+        </button>
+      </fieldset>
+    </div>
+  );
+  return (
+    <Panel title="Versions" aside={controls}>
+      {view === 'table' ? (
+        <EventTable deployment={deployment} events={events} showsBuild />
+      ) : (
+        <Chart
+          deployment={deployment}
+          versions={lanes === 'all' ? deployment.versions : recent}
+          events={events}
+          range={range}
+        />
+      )}
+      {view === 'chart' && older > 0 && (
+        <button
+          type="button"
+          className="link text-xs"
+          aria-expanded={lanes === 'all'}
+          onClick={() => setLanes(lanes === 'all' ? 'recent' : 'all')}
+        >
+          {lanes === 'all' ? 'Hide' : 'Show'} {plural(older, 'older version')}
+        </button>
+      )}
+    </Panel>
+  );
+}

@@ -1,0 +1,61 @@
+import type { ReactNode } from 'react';
+import { useNow, useZone, type Zone } from '@/components/live/clock';
+import { formatDuration, MINUTE, SECOND } from '@/lib/time';
+
+const months = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
+
+/** Not `Intl`, whose wording differs between the server and browsers. */
+export function timeParts(at: number, zone: Zone): { date: string; day: string; clock: string } {
+  const wall = new Date(zone === 'UTC' ? at : at - new Date(at).getTimezoneOffset() * MINUTE);
+  const text = wall.toISOString();
+  return {
+    date: text.slice(0, 10),
+    day: `${wall.getUTCDate()} ${months[wall.getUTCMonth()]}`,
+    clock: text.slice(11, 19),
+  };
+}
+
+/** "14:57:43" today, else "24 Dec 14:57". */
+export function shortTime(at: number, now: number, zone: Zone): string {
+  const { date, day, clock } = timeParts(at, zone);
+  return date === timeParts(now, zone).date ? clock : `${day} ${clock.slice(0, 5)}`;
+}
+
+interface Props {
+  at: string;
+  approximate?: boolean;
+}
+
+function Stamp({ at, approximate, children }: Props & { children: string }): ReactNode {
+  const zone = useZone();
+  const { date, clock } = timeParts(Date.parse(at), zone);
+  const title = `${date} ${clock} ${zone === 'UTC' ? zone : 'local time'}${approximate ? ' (approximate)' : ''}`;
+  return (
+    <time dateTime={at} title={title} className="whitespace-nowrap">
+      {approximate ? `≈ ${children}` : children}
+    </time>
+  );
+}
+
+export function Clock(props: Props): ReactNode {
+  return <Stamp {...props}>{shortTime(Date.parse(props.at), useNow(), useZone())}</Stamp>;
+}
+
+export function Ago({ suffix = ' ago', ...props }: Props & { suffix?: string }): ReactNode {
+  return <Stamp {...props}>{formatDuration(useNow() - Date.parse(props.at)) + suffix}</Stamp>;
+}
+
+/** The controller acts on its next pass, so a step is often a little late. */
+const LATE = 30 * SECOND;
+
+export function Countdown({ at, as = 'in' }: { at: string; as?: 'in' | 'left' }): ReactNode {
+  const left = Date.parse(at) - useNow();
+  if (left < -LATE)
+    return (
+      <Stamp at={at}>
+        {as === 'in' ? `(overdue by ${formatDuration(-left)})` : `overdue by ${formatDuration(-left)}`}
+      </Stamp>
+    );
+  if (left < SECOND / 2) return <Stamp at={at}>any moment now</Stamp>;
+  return <Stamp at={at}>{as === 'in' ? `in ${formatDuration(left)}` : `${formatDuration(left)} left`}</Stamp>;
+}

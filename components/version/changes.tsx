@@ -1,0 +1,76 @@
+import type { ReactNode } from 'react';
+import { useCapped } from '@/components/ui/capped';
+import { PageLink } from '@/components/ui/links';
+import { Panel } from '@/components/ui/panel';
+import type { DeploymentRef } from '@/lib/ref';
+import { pageUrl } from '@/lib/urls';
+import type { Change, VersionView } from '@/lib/views';
+
+const areaLabels: Record<Change['area'], string> = {
+  container: 'Container',
+  image: 'Image',
+  resources: 'Resources',
+  queues: 'Task queue',
+  env: 'Variable',
+  args: 'Arguments',
+  annotations: 'Annotation',
+};
+
+export function Changes({
+  deployment,
+  version: { changes, image },
+}: {
+  deployment: DeploymentRef;
+  version: VersionView;
+}): ReactNode {
+  const [items, more] = useCapped(changes?.items ?? [], 8, 'changes');
+  const title = changes ? (
+    <>
+      Changes from{' '}
+      <PageLink href={pageUrl.version(deployment, changes.from)}>
+        <code>{changes.from}</code>
+      </PageLink>
+    </>
+  ) : (
+    'Build'
+  );
+  return (
+    <Panel title={title}>
+      {image && (
+        <p className="not-last:mb-2.5">
+          <span className="text-muted">Image </span>
+          <code>{image}</code>
+        </p>
+      )}
+      {items.length === 0 ? (
+        <p className="text-muted">
+          {changes
+            ? 'Nothing that Rollcall compares has changed.'
+            : 'Rollcall knows no earlier version to compare it with.'}
+        </p>
+      ) : (
+        <ul className="rows">
+          {items.map(({ area, container, name, change, from, to }) => (
+            <li key={`${area} ${container} ${name}`}>
+              {areaLabels[area]} {name !== area && <code>{name}</code>} {change}
+              {container && container !== name && (
+                <span className="text-muted">
+                  {' '}
+                  in <code>{container}</code>
+                </span>
+              )}
+              {(from ?? to) !== null && (
+                <div className="note font-mono">
+                  {from}
+                  {from !== null && to !== null && ' → '}
+                  <span className="text-ink">{to}</span>
+                </div>
+              )}
+            </li>
+          ))}
+        </ul>
+      )}
+      {more}
+    </Panel>
+  );
+}

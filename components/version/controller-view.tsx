@@ -1,0 +1,34 @@
+import type { ReactNode } from 'react';
+import { buildsOf } from '@/components/deployment/heading';
+import { phaseLooks, tones } from '@/components/ui/looks';
+import { Named } from '@/components/ui/named';
+import { Panel } from '@/components/ui/panel';
+import type { DeploymentView, VersionView } from '@/lib/views';
+import { Conditions } from './conditions';
+
+export function ControllerView({
+  deployment,
+  version: { controller, phase, health },
+}: {
+  deployment: DeploymentView;
+  version: VersionView;
+}): ReactNode {
+  return (
+    <Panel title="The controller’s view and ours">
+      <dl className="facts">
+        <dt>Controller</dt>
+        <dd>{controller ? <code>{controller.status}</code> : 'Its status does not mention this version.'}</dd>
+        <dt>Rollcall</dt>
+        <dd>
+          {phaseLooks[phase].label}, {tones[health].label.toLowerCase()}
+        </dd>
+      </dl>
+      {controller?.differences.map((difference) => (
+        <p key={difference} className="mt-2 border-l-2 border-muted pl-2.5">
+          <Named text={difference} names={buildsOf(deployment)} />
+        </p>
+      ))}
+      <Conditions conditions={deployment.conditions} />
+    </Panel>
+  );
+}

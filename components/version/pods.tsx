@@ -1,0 +1,62 @@
+import type { ReactNode } from 'react';
+import { useCapped } from '@/components/ui/capped';
+import { Chip } from '@/components/ui/chip';
+import { OutLinks } from '@/components/ui/links';
+import type { Tone } from '@/components/ui/looks';
+import { Panel } from '@/components/ui/panel';
+import { Ago } from '@/components/ui/time';
+import { plural } from '@/lib/text';
+import type { PodView, VersionView } from '@/lib/views';
+import { CannotSee } from './cannot-see';
+
+export function replicasText({ replicas, unseen }: VersionView): string {
+  if (unseen.includes('replicas')) return 'Cannot see';
+  if (!replicas) return 'No Deployment';
+  return replicas.wanted === 0 && replicas.ready === 0
+    ? 'Scaled to zero'
+    : `${replicas.ready} of ${replicas.wanted} ready`;
+}
+
+function podTone({ failing, ready }: PodView): Tone {
+  return failing ? 'critical' : ready ? 'healthy' : 'idle';
+}
+
+export function Pods({ version }: { version: VersionView }): ReactNode {
+  const [pods, more] = useCapped(
+    version.pods.toSorted((a, b) => Number(b.failing) - Number(a.failing)),
+    6,
+    'pods',
+  );
+  const unseen = version.unseen.includes('pods');
+  return (
+    <Panel title="Pods" aside={<span className="note">{replicasText(version)}</span>}>
+      {unseen ? (
+        <CannotSee what="this version’s pods" />
+      ) : (
+        pods.length === 0 && <p className="text-muted">It has no pods.</p>
+      )}
+      <ul className="rows">
+        {pods.map((pod) => (
+          <li key={pod.name} data-pod={pod.name} className="grid grid-cols-1 gap-1">
+            <div className="flex flex-wrap items-center justify-between gap-x-2.5 gap-y-1">
+              <code className="min-w-0">{pod.name}</code>
+              <Chip tone={unseen ? 'unknown' : podTone(pod)}>
+                {pod.status}
+                {pod.status === 'Running' && !pod.ready && ', not ready'}
+              </Chip>
+            </div>
+            {pod.detail && <p>{pod.detail}</p>}
+            <div className="note flex flex-wrap gap-x-3">
+              <span>
+                {plural(pod.restarts, 'restart')} · created <Ago at={pod.createdAt} />
+                {pod.node && ` · on ${pod.node}`}
+              </span>
+              <OutLinks links={pod.links} />
+            </div>
+          </li>
+        ))}
+      </ul>
+      {more}
+    </Panel>
+  );
+}

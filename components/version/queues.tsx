@@ -1,0 +1,99 @@
+import type { ReactNode } from 'react';
+import { useCapped } from '@/components/ui/capped';
+import { Chip } from '@/components/ui/chip';
+import { OutLink } from '@/components/ui/links';
+import { pollerLooks } from '@/components/ui/looks';
+import { Panel } from '@/components/ui/panel';
+import { Ago } from '@/components/ui/time';
+import { compareHealth } from '@/lib/health';
+import type { PollerView, TaskQueueView, VersionView } from '@/lib/views';
+import { QueueBadge, queueNote } from './queue-badge';
+
+function Poller({ poller, queue }: { poller: PollerView; queue: TaskQueueView }): ReactNode {
+  const { identity, state, pod, lastPollAt, sdk, slots } = poller;
+  const { label, tone } = pollerLooks[state];
+  // A replaced pod lingers in Temporal's list, which is no fault while the queue is served. An old reading proves nothing.
+  const troubled = queue.health === 'critical' || queue.health === 'warning';
+  const shownTone = queue.state === 'unknown' ? 'unknown' : state === 'live' || troubled ? tone : 'idle';
+  const facts = [
+    pod ? identity !== pod && identity : 'no pod matches',
+    sdk,
+    slots && `${slots.used} of ${slots.used + slots.free} slots in use`,
+  ];
+  return (
+    <li
+      data-poller={state}
+      className="flex flex-wrap items-center gap-x-3 gap-y-1 rounded-md border border-line px-2.5 py-1.5"
+    >
+      <div className="min-w-0 flex-1 basis-56">
+        <code>{pod ?? identity}</code>
+        <div className="note">{facts.filter(Boolean).join(' · ')}</div>
+      </div>
+      <Chip tone={shownTone}>{label}</Chip>
+      <span className="note min-w-28 sm:text-right">
+        polled <Ago at={lastPollAt} />
+      </span>
+    </li>
+  );
+}
+
+function Queue({ buildId, queue }: { buildId: string; queue: TaskQueueView }): ReactNode {
+  const [pollers, more] = useCapped(queue.pollers, 5, 'pollers');
+  return (
+    <li>
+      <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
+        <h3 className="min-w-0 font-semibold">
+          <code>{queue.name}</code> <span className="note font-normal">{queue.type}</span>
+        </h3>
+        <QueueBadge buildId={buildId} queue={queue} />
+        {queue.url && (
+          <OutLink url={queue.url} className="link ml-auto text-xs">
+            Temporal
+          </OutLink>
+        )}
+      </div>
+      <p className="note mt-1">
+        {queueNote(queue)}
+        {queue.borrowed && ' · expected, since this version has not registered'}
+        {queue.readAt && queue.state !== 'retired' && (
+          <>
+            {' '}
+            · read <Ago at={queue.readAt} />
+          </>
+        )}
+      </p>
+      {pollers.length > 0 && (
+        <ul className="mt-2 grid grid-cols-1 gap-1.5">
+          {pollers.map((poller) => (
+            <Poller key={poller.identity} poller={poller} queue={queue} />
+          ))}
+        </ul>
+      )}
+      {more}
+    </li>
+  );
+}
+
+export function Queues({ version: { buildId, taskQueues, phase } }: { version: VersionView }): ReactNode {
+  const [queues, more] = useCapped(
+    taskQueues.toSorted((a, b) => compareHealth(a.health, b.health)),
+    8,
+    'queues',
+  );
+  if (phase === 'pruned' && queues.length === 0) return null;
+  return (
+    <Panel title={phase === 'pruned' ? 'Task queues that it polled' : 'Task queues and pollers'}>
+      {queues.length === 0 && (
+        <p className="text-muted">
+          No task queue is known. Temporal names them once a worker of this version has polled.
+        </p>
+      )}
+      <ul className="rows">
+        {queues.map((queue) => (
+          <Queue key={`${queue.type} ${queue.name}`} buildId={buildId} queue={queue} />
+        ))}
+      </ul>
+      {more}
+    </Panel>
+  );
+}

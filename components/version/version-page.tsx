@@ -1,0 +1,104 @@
+'use client';
+
+import type { ReactNode } from 'react';
+import { Heading } from '@/components/deployment/heading';
+import { Cards } from '@/components/findings/cards';
+import { useLive } from '@/components/live/queries';
+import { NotFoundPage } from '@/components/shell/not-found-page';
+import { Chart } from '@/components/timeline/chart';
+import { EventTable } from '@/components/timeline/event-table';
+import { Chip, PhaseMark } from '@/components/ui/chip';
+import { phaseLooks } from '@/components/ui/looks';
+import { Panel } from '@/components/ui/panel';
+import { Clock } from '@/components/ui/time';
+import { foldCards } from '@/lib/findings/cards';
+import { isRetired } from '@/lib/health';
+import { lifeStory } from '@/lib/timeline/lanes';
+import type { VersionView } from '@/lib/views';
+import { Autoscalers } from './autoscalers';
+import { Changes } from './changes';
+import { ControllerView } from './controller-view';
+import { Gates, hasFailed } from './gates';
+import { KubernetesEvents } from './kubernetes-events';
+import { Pinned } from './pinned';
+import { Pods } from './pods';
+import { Queues } from './queues';
+
+function Marks({
+  version: { health, phase, phaseSince, phaseSinceApproximate, trafficPercentage },
+}: {
+  version: VersionView;
+}): ReactNode {
+  return (
+    <>
+      <Chip tone={health} />
+      <span data-version-phase={phase} className="text-[13px]">
+        <PhaseMark phase={phase}>
+          {phaseLooks[phase].label}
+          {phaseSince && (
+            <>
+              {' '}
+              since <Clock at={phaseSince} approximate={phaseSinceApproximate} />
+            </>
+          )}
+          {trafficPercentage > 0 && ` · ${trafficPercentage}% of new workflows`}
+        </PhaseMark>
+      </span>
+    </>
+  );
+}
+
+export function VersionPage({ buildId }: { buildId: string }): ReactNode {
+  const deployment = useLive('deployment');
+  const events = lifeStory(useLive('timeline').events, buildId);
+  const version = deployment.versions.find((candidate) => candidate.buildId === buildId);
+  if (!version) return <NotFoundPage />;
+  const pruned = version.phase === 'pruned';
+  const findings = deployment.findings.filter((finding) =>
+    finding.buildId ? finding.buildId === buildId : !isRetired(version.phase),
+  );
+  const gateFailed = version.gates.some(hasFailed);
+  const column = 'grid grid-cols-1 gap-4';
+  return (
+    <>
+      <Heading
+        deployment={deployment}
+        buildId={buildId}
+        marks={<Marks version={version} />}
+        verdict={version.verdict}
+        showsNext={version.isTarget && (version.phase === 'pending' || version.phase === 'ramping')}
+        links={version.links}
+      />
+      <Cards cards={foldCards(findings)} />
+      {pruned && (
+        <Panel title="Its life">
+          <Chart deployment={{ ...deployment, upcoming: [] }} versions={[version]} events={events} range="fit" />
+        </Panel>
+      )}
+      <div className={`${column} items-start lg:grid-cols-[3fr_2fr]`}>
+        <div className={`${column} min-w-0`}>
+          {gateFailed && <Gates gates={version.gates} />}
+          {!pruned && <Queues version={version} />}
+          <Pinned version={version} />
+          {!pruned && <Pods version={version} />}
+          {!gateFailed && <Gates gates={version.gates} />}
+          <Panel title="Life story">
+            <EventTable deployment={deployment} events={events} />
+          </Panel>
+        </div>
+        <div className={`${column} min-w-0`}>
+          <Changes deployment={deployment} version={version} />
+          {pruned ? (
+            <Queues version={version} />
+          ) : (
+            <>
+              <Autoscalers version={version} />
+              <ControllerView deployment={deployment} version={version} />
+              <KubernetesEvents version={version} />
+            </>
+          )}
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,45 @@
+import { refKey } from '../ref';
+import { decodeSegment, pageUrl } from '../urls';
+import type { DeploymentSummary, Link } from '../views';
+import { nearest } from './nearest';
+import type { RuleName } from './search';
+
+const whyGone = 'It may be misspelt, outside what Rollcall watches, or older than the history it keeps.';
+
+/** What to say about a path that leads nowhere, and where its visitor may have meant to go. */
+export function explainMissing(
+  path: string,
+  deployments: DeploymentSummary[],
+  rules: RuleName[],
+): { sentence: string; suggestions: Link[] } {
+  const segments = path.split('/').filter(Boolean).map(decodeSegment);
+  const [section, cluster, namespace, name, marker, buildId] = segments;
+  const last = segments.at(-1) ?? '';
+  if (section === 'rules') {
+    const suggestions = nearest(last, rules, ({ id }) => id).map(({ id }) => ({ label: id, url: pageUrl.rule(id) }));
+    return { sentence: `There is no rule named ${last}.`, suggestions };
+  }
+  const key = section === 'd' && cluster && namespace && name ? refKey({ cluster, namespace, name }) : null;
+  const known = deployments.find((summary) => refKey(summary) === key);
+  if (known && marker === 'v' && buildId) {
+    const builds = new Set([...nearest(buildId, known.builds, String), ...known.builds.slice(0, 3)]);
+    return {
+      sentence: `Rollcall has no record of build ${buildId} of ${key}. ${whyGone}`,
+      suggestions: [
+        ...[...builds].map((build) => ({ label: build, url: pageUrl.version(known, build) })),
+        { label: `All versions of ${known.name}`, url: pageUrl.deployment(known) },
+      ],
+    };
+  }
+  const suggestions = nearest(name ?? last, deployments, (summary) => summary.name).map((summary) =>
+    buildId && summary.builds.includes(buildId)
+      ? { label: `${refKey(summary)}, build ${buildId}`, url: pageUrl.version(summary, buildId) }
+      : { label: refKey(summary), url: pageUrl.deployment(summary) },
+  );
+  const what = marker === 'v' && buildId ? `build ${buildId} of ${key}` : `deployment ${key}`;
+  return {
+    sentence:
+      key && !known ? `Rollcall has no record of ${what}. ${whyGone}` : `There is no page at /${segments.join('/')}.`,
+    suggestions,
+  };
+}

@@ -1,0 +1,105 @@
+import { z } from 'zod';
+import { deploymentSchema, deploymentSummarySchema } from './views/deployment';
+import { findingSchema } from './views/finding';
+import { fleetSchema, statusSchema } from './views/fleet';
+import { timelineSchema } from './views/timeline';
+import { versionSchema } from './views/version';
+
+type Json = Record<string, unknown>;
+
+const schemas = {
+  Fleet: fleetSchema,
+  DeploymentSummary: deploymentSummarySchema,
+  Deployment: deploymentSchema,
+  Version: versionSchema,
+  Timeline: timelineSchema,
+  Finding: findingSchema,
+  Findings: z.object({ findings: z.array(findingSchema).describe('Worst first') }),
+  Status: statusSchema,
+  Problem: z.object({ type: z.string(), title: z.string(), status: z.number(), detail: z.string() }),
+};
+type SchemaName = keyof typeof schemas;
+
+const schemaUri = (name: string): string => `#/components/schemas/${name}`;
+
+function componentSchemas(): Json {
+  const registry = z.registry<{ id: string }>();
+  for (const [id, schema] of Object.entries(schemas)) registry.add(schema, { id });
+  // As input, objects allow further fields, which a later release may add.
+  const generated = z.toJSONSchema(registry, { uri: schemaUri, io: 'input' }).schemas;
+  return Object.fromEntries(Object.entries(generated).map(([name, { $id, $schema, ...schema }]) => [name, schema]));
+}
+
+function json(name: SchemaName): Json {
+  return { description: name, content: { 'application/json': { schema: { $ref: schemaUri(name) } } } };
+}
+
+function problem(description: string): Json {
+  return { description, content: { 'application/problem+json': { schema: { $ref: schemaUri('Problem') } } } };
+}
+
+function inPath(...names: string[]): Json[] {
+  return names.map((name) => ({ name, in: 'path', required: true, schema: { type: 'string' } }));
+}
+
+function inQuery(name: string, description: string, schema: Json): Json {
+  return { name, in: 'query', description, schema };
+}
+
+function get(operationId: string, summary: string, responses: Json, parameters: Json[] = []): Json {
+  return { get: { operationId, summary, parameters, responses } };
+}
+
+export function openApiDocument(publicUrl: string | null): Json {
+  const deployment = '/api/v1/deployments/{cluster}/{namespace}/{name}';
+  const ref = inPath('cluster', 'namespace', 'name');
+  const badQuery = { 400: problem('A query parameter is not valid') };
+  const unseen = { 503: problem('Rollcall cannot list WorkerDeployments, so it cannot tell what exists') };
+  const missing = { 404: problem('Rollcall has no record of it'), ...unseen };
+  const events = {
+    description: 'Events named `status`, `fleet`, `summary`, `deployment` and `timeline`',
+    content: { 'text/event-stream': { schema: { type: 'string' } } },
+  };
+  return {
+    openapi: '3.1.0',
+    info: {
+      title: 'Rollcall',
+      version: '1',
+      description: 'Read-only. No request causes a call to Kubernetes or Temporal.',
+    },
+    servers: [{ url: publicUrl ?? '/' }],
+    paths: {
+      '/api/v1/deployments': get(
+        'listDeployments',
+        'Every deployment, worst first',
+        { 200: json('Fleet'), ...badQuery },
+        [inQuery('deleted', 'Include deleted deployments', { type: 'boolean', default: false })],
+      ),
+      [deployment]: get(
+        'getDeployment',
+        'One deployment and its versions',
+        { 200: json('Deployment'), ...missing },
+        ref,
+      ),
+      [`${deployment}/versions/{buildId}`]: get(
+        'getVersion',
+        'One version, even once pruned',
+        { 200: json('Version'), ...missing },
+        [...ref, ...inPath('buildId')],
+      ),
+      [`${deployment}/timeline`]: get(
+        'getTimeline',
+        'What happened, oldest first',
+        { 200: json('Timeline'), ...missing },
+        ref,
+      ),
+      '/api/v1/findings': get('listFindings', 'Open findings, platform ones included', { 200: json('Findings') }),
+      '/api/v1/status': get('getStatus', 'What Rollcall can see, and how fresh it is', { 200: json('Status') }),
+      '/api/v1/stream': get('stream', 'The present state, then every change', { 200: events, ...badQuery }, [
+        inQuery('subject', 'What to follow', { type: 'string', enum: ['fleet', 'status'], default: 'fleet' }),
+        inQuery('deployment', 'Follow this cluster/namespace/name instead', { type: 'string' }),
+      ]),
+    },
+    components: { schemas: componentSchemas() },
+  };
+}

@@ -61,7 +61,7 @@ class Setting {
 
 function urlTemplate(setting: Setting): string {
   const problem = templateProblem(setting.text());
-  return problem === null ? setting.text() : setting.fail(`is not a usable link: ${problem}`);
+  return problem === null ? setting.text() : setting.fail(`${problem}.`);
 }
 
 function uiUrlEntry(connection: Setting): [string, string] {

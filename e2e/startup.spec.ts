@@ -1,0 +1,114 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { type AddressInfo, createServer, type Server } from 'node:net';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { expect, test } from '@playwright/test';
+
+const bin = join(import.meta.dirname, '..', 'dist', 'rollcall.js');
+let home: string;
+let child: ChildProcess | undefined;
+
+async function holdPort(): Promise<{ server: Server; port: number }> {
+  const server = createServer().listen(0, '127.0.0.1');
+  await once(server, 'listening');
+  return { server, port: (server.address() as AddressInfo).port };
+}
+
+/** In an empty home with a bare environment, so that no real kubeconfig can be found. */
+function rollcall(args: string[], variables = {}) {
+  const env = { HOME: home, USERPROFILE: home, ROLLCALL_PORT: '0', ROLLCALL_DATA_DIR: 'data', ...variables };
+  const started = spawn(process.execPath, [bin, ...args], { cwd: home, env });
+  const run = { output: '', exit: once(started, 'close').then(([code]) => code) };
+  for (const stream of [started.stdout, started.stderr]) {
+    stream.on('data', (chunk) => {
+      run.output += chunk;
+    });
+  }
+  child = started;
+  return run;
+}
+
+async function expectRefusal(args: string[], code: number, line: RegExp) {
+  const run = rollcall(args);
+  expect(await run.exit, run.output).toBe(code);
+  expect(run.output).toMatch(/^rollcall: .*\n$/);
+  expect(run.output).toMatch(line);
+  expect(run.output).not.toContain('MARKER');
+  expect(existsSync(join(home, 'data'))).toBe(false);
+}
+
+test.beforeEach(async () => {
+  home = mkdtempSync(join(tmpdir(), 'rollcall-'));
+  const closed = await holdPort();
+  await new Promise((resolve) => closed.server.close(resolve));
+  const kubeconfig = {
+    'current-context': 'away',
+    contexts: [{ name: 'away', context: { cluster: 'away', user: 'me' } }],
+    clusters: [{ name: 'away', cluster: { server: `https://127.0.0.1:${closed.port}` } }],
+    users: [{ name: 'me', user: { token: 'MARKER' } }],
+  };
+  writeFileSync(join(home, 'good'), JSON.stringify(kubeconfig));
+  writeFileSync(join(home, 'broken'), 'users:\n- user:\n\ttoken: MARKER\n');
+  writeFileSync(join(home, 'typo.yaml'), 'port: 0\npollIntervall: 5s\n');
+});
+
+test.afterEach(() => {
+  child?.kill('SIGKILL');
+  rmSync(home, { recursive: true, maxRetries: 3 });
+});
+
+const badStarts: [string, number, RegExp][] = [
+  ['--kubeconfig missing', 1, /missing does not exist.*--kubeconfig/],
+  ['--kubeconfig broken', 1, /broken, line 3: .*not valid YAML/],
+  ['--kubeconfig good --context prod', 1, /no context "prod".*one of: away/],
+  ['--kubeconfig good --data-dir good/data', 1, /good.data.*--data-dir/],
+  ['--kubeconfg good', 2, /Did you mean --kubeconfig\?/],
+  ['--poll-interval 15', 2, /--poll-interval cannot be "15".*15s/],
+  ['--auth password', 2, /--auth cannot be "password"/],
+  ['--config typo.yaml', 2, /line 2: pollIntervall is unknown. Did you mean pollInterval\?/],
+  ['serve', 1, /no kubeconfig.*--kubeconfig/],
+];
+
+for (const [flags, code, line] of badStarts) {
+  test(`rollcall ${flags} stops with one line`, () => expectRefusal(flags.split(' '), code, line));
+}
+
+test('a port in use stops the start before history is touched', async () => {
+  const { server, port } = await holdPort();
+  try {
+    await expectRefusal(['--kubeconfig', 'good', '--port', String(port)], 1, new RegExp(`${port}.* in use.*--port`));
+  } finally {
+    server.close();
+  }
+});
+
+test('--help and --version need nothing else to be right', async () => {
+  const help = rollcall(['--help'], { ROLLCALL_PORT: 'wrong' });
+  expect(await help.exit).toBe(0);
+  expect(help.output).toContain('--temporal-address');
+  const version = rollcall(['--version']);
+  expect(await version.exit).toBe(0);
+  expect(version.output).toMatch(/^\d+\.\d+\.\d+\n$/);
+});
+
+test('serves although the cluster is unreachable, and stops cleanly under an open stream', async () => {
+  const run = rollcall(['--kubeconfig', 'good', '--port', '0']);
+  await expect.poll(() => run.output, { timeout: 60_000 }).toContain('ready at');
+  const url = run.output.match(/ready at (\S+)/)[1];
+
+  expect((await fetch(`${url}/readyz`)).status).toBe(200);
+  await expect.poll(async () => (await fetch(url)).text()).toMatch(/refused/i);
+  const page = await fetch(url);
+  const html = await page.text();
+  expect(page.status).toBe(200);
+  expect(html).toContain(`nonce="${page.headers.get('content-security-policy').match(/'nonce-(.+?)'/)[1]}"`);
+  expect(html + run.output).not.toContain('MARKER');
+
+  const stream = await fetch(`${url}/api/v1/stream`);
+  expect(stream.headers.get('content-type')).toContain('text/event-stream');
+  child.kill('SIGTERM');
+  expect(await stream.text()).toContain('data:');
+  expect(await run.exit).toBe(0);
+});

@@ -1,0 +1,57 @@
+import { expect, onTestFinished, vi } from 'vitest';
+import type { Coverage } from '@/lib/observation';
+import type { UserEntry } from '../kubeconfig-file';
+import type { Timing } from '../watch';
+import { WatchedCluster } from '../watched-cluster';
+import { FakeApi, type Manifest } from './fake-api';
+
+vi.setConfig({ testTimeout: 60_000 });
+
+const quick: Timing = {
+  watchMs: 600_000,
+  answerMs: 20_000,
+  readMs: 20_000,
+  firstRetryMs: 20,
+  quickRetryMs: 100,
+  slowRetryMs: 200,
+};
+
+export interface Watching {
+  source: WatchedCluster;
+  /** The name in each call of `onChange`. */
+  changed: string[];
+  /** Every coverage of WorkerDeployments that a listener saw. */
+  coverages: Set<Coverage>;
+}
+
+export async function until(check: () => unknown): Promise<void> {
+  await vi.waitFor(check, { timeout: 30_000, interval: 10 });
+}
+
+export async function startApi(...objects: Manifest[]): Promise<FakeApi> {
+  const api = new FakeApi();
+  api.put(...objects);
+  await api.start();
+  onTestFinished(() => api.stop());
+  return api;
+}
+
+/** Resolves once no watch is loading and the first changes have been told. */
+export async function watch(
+  api: FakeApi,
+  { namespaces = [], timing, user = {} }: { namespaces?: string[]; timing?: Partial<Timing>; user?: UserEntry } = {},
+): Promise<Watching> {
+  const target = { name: 'test', context: 'test', server: api.url, cluster: {}, user };
+  const source = new WatchedCluster(target, namespaces, { ...quick, ...timing });
+  const watching: Watching = { source, changed: [], coverages: new Set() };
+  onTestFinished(() => source.stop());
+  source.start((namespace, name) => {
+    watching.changed.push(name);
+    watching.coverages.add(source.facts(namespace, name).coverage.workerDeployments);
+  });
+  await until(() => expect(source.watches().map(({ coverage }) => coverage)).not.toContain('loading'));
+  await new Promise((resolve) => setImmediate(resolve));
+  watching.changed.length = 0;
+  watching.coverages.clear();
+  return watching;
+}

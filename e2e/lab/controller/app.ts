@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { versionKey } from '../kubelet/kubelet';
 import { Workers } from '../kubelet/workers';
 import type { KubeObject } from '../servers/kube';
@@ -292,13 +293,14 @@ export class App {
   }
 
   private async deleteVersion(build: string, skipDrainage = false): Promise<boolean> {
-    const attempt = (): Promise<boolean> => this.temporal.deleteVersion(build, skipDrainage);
-    const deleted = await waitFor(`Temporal to delete ${build}`, attempt, 5000).catch((error: Error) => {
-      if (error.cause) throw error;
-      return false;
-    });
-    if (deleted) this.log('version-deleted', build);
-    return deleted;
+    // Few tries: a burst of them keeps Temporal from answering reads of this deployment for many seconds.
+    for (const waitMs of [0, 1000, 2000]) {
+      await sleep(waitMs);
+      if (!(await this.temporal.deleteVersion(build, skipDrainage))) continue;
+      this.log('version-deleted', build);
+      return true;
+    }
+    return false;
   }
 
   private async until(build: string, what: string, holds: (version: VersionStatus) => boolean): Promise<void> {

@@ -118,6 +118,8 @@ test.each([
   ['links:\n  - label: a\n    url: not-a-url', 'line 3: url must begin with http'],
   ['connections:\n  - hostPort: t:7233', 'line 2: uiUrl has no value'],
   ['port: 1\nport: 2', 'line 2: the settings file is not valid YAML (a key is set twice)'],
+  ['port: 1\nhost:\u00a0::1', 'line 2: the settings file is not valid YAML (a no-break space'],
+  ['```yaml\nport: 1\n```', 'line 1: the settings file is not valid YAML (a Markdown fence'],
   ['port=1', 'must hold "key: value" lines'],
 ])('refuses the file %j', (file, message) => {
   expect(() => load('', {}, file)).toThrow(message);

@@ -23,6 +23,12 @@ const syntaxFaults: Record<string, string> = {
   MULTIPLE_DOCS: 'a second document begins',
 };
 
+/** Left by copying from a web page, and easy to overlook. */
+const pasteFaults: [RegExp, string][] = [
+  [/^```/m, 'a Markdown fence was copied with it'],
+  [/(^ *|:)\u00a0/m, 'a no-break space stands for a space'],
+];
+
 /** PowerShell's `>` writes UTF-16. The decoder drops a byte order mark. */
 function decode(bytes: Buffer): string {
   const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
@@ -46,7 +52,11 @@ export function readYamlFile(path: string, noun: string, flag: string, schema: '
   const invalid = (where: string, why: string): StartupError =>
     new StartupError(`${where}: the ${noun} is not valid YAML (${why}). Mend it, or name another with ${flag}.`);
   const [fault] = document.errors;
-  if (fault) throw invalid(at(fault.pos[0]), syntaxFaults[fault.code] ?? 'check its indentation and quotes');
+  if (fault) {
+    const pasted = pasteFaults.find(([pattern]) => pattern.test(text));
+    if (pasted) throw invalid(at(text.search(pasted[0])), pasted[1]);
+    throw invalid(at(fault.pos[0]), syntaxFaults[fault.code] ?? 'check its indentation and quotes');
+  }
 
   const place = (keys: PropertyKey[]): string => {
     if (keys.length === 0) return path;

@@ -121,6 +121,16 @@ test.each([404, 403])('a missing CRD is absent on %i, and is found once installe
   await until(() => expect(status(source, 'scaledObjects').coverage).toBe('synced'));
 });
 
+test('a server that is still starting proves no absence', async () => {
+  const api = await startApi(workerDeployment('orders'));
+  const { source } = await watch(api);
+  api.unserved.add('workerdeployments');
+  api.intercept = ({ plural }, response) => plural === 'readyz' && sendStatus(response, 500, 'starting');
+  api.dropWatches('cleanly');
+  await until(() => expect(status(source).coverage).toBe('failed'));
+  expect(source.facts('shop', 'orders').resource).not.toBeNull();
+});
+
 test.each([404, 200])('a server that is not Kubernetes proves no absence with %i', async (code) => {
   const api = await startApi();
   api.intercept = (_, response) => Boolean(response.writeHead(code).end('<html>MARKER'));

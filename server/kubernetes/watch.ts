@@ -110,7 +110,7 @@ export class Watch {
     if (expired || !routine) this.resourceVersion = null;
     if (routine) return this.backOff(quickRetryMs);
 
-    if (await this.isUnserved(failure)) {
+    if ((await this.isUnserved(failure)) && !(await this.isServerStarting())) {
       this.sink.keepOnly(new Set());
       if (this.coverage !== 'absent') this.setbacks = 1;
       this.report('absent');
@@ -191,6 +191,14 @@ export class Watch {
         () => false,
       );
     }
+  }
+
+  /** Until a server has loaded its CRDs, it can deny them all, which would read as every deployment deleted. */
+  private isServerStarting(): Promise<boolean> {
+    const deadlines = { answerMs: this.timing.readMs, totalMs: this.timing.readMs };
+    return this.api
+      .read('/readyz', {}, deadlines, async () => false)
+      .catch(({ status }: Failure) => status === null || status >= 500);
   }
 
   private report(coverage: Coverage, failure?: Failure): void {

@@ -128,6 +128,7 @@ export class FakeApi {
     const single = this.objects.get(secret ? `Secret/${namespace}/${secret}` : `Namespace/undefined/${namespace}`);
 
     if (pathname === '/version') json({ gitVersion: 'v1.34.0' });
+    else if (pathname === '/readyz') response.end('ok');
     else if (served?.length) json({ resources: served.map((name) => ({ name })) });
     else if (single) json(single);
     else if (served || namespace || this.unserved.has(request.plural)) notFound();

@@ -6,7 +6,6 @@ import { getDashboard } from '@/server/monitor/accessor';
 const titles = {
   400: 'Bad Request',
   404: 'Not Found',
-  405: 'Method Not Allowed',
   500: 'Internal Server Error',
   503: 'Service Unavailable',
 };
@@ -49,8 +48,4 @@ export function route<Params>(
       return problem(500, 'Rollcall failed to answer. Its log has the cause.');
     }
   };
-}
-
-export function readOnly(): Response {
-  return problem(405, 'The API is read-only: use GET.', { Allow: 'GET, HEAD' });
 }

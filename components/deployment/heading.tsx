@@ -31,8 +31,8 @@ export function Heading({ deployment, buildId, marks, verdict, showsNext, links 
   ];
   return (
     <>
-      <div>
-        <nav aria-label="Breadcrumb" className="note">
+      <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1.5">
+        <nav aria-label="Breadcrumb" className="note -mb-1.5 w-full">
           {crumbs.map(({ label, url }, index) => (
             <Fragment key={url}>
               {index > 0 && ' / '}
@@ -42,14 +42,12 @@ export function Heading({ deployment, buildId, marks, verdict, showsNext, links 
             </Fragment>
           ))}
         </nav>
-        <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1.5">
-          <h1 className="title min-w-0">{buildId ?? name}</h1>
-          {marks}
-          <div className="flex min-w-0 flex-wrap gap-2 sm:ml-auto">
-            <OutLinks links={links} className="button whitespace-normal" />
-          </div>
+        <h1 className="title min-w-0">{buildId ?? name}</h1>
+        {marks}
+        <div className="flex min-w-0 flex-wrap gap-2 empty:hidden max-sm:order-last sm:ml-auto">
+          <OutLinks links={links} className="button whitespace-normal" />
         </div>
-        <p data-verdict className="mt-1.5 text-base">
+        <p data-verdict className="w-full text-base">
           <Named text={verdict} names={names} />{' '}
           {next && (
             <>
@@ -65,7 +63,7 @@ export function Heading({ deployment, buildId, marks, verdict, showsNext, links 
           )}
         </p>
         {blind && !deletedAt && (
-          <p data-notice="blind" className="mt-1 text-muted">
+          <p data-notice="blind" className="w-full text-muted">
             Not everything can be seen: {blind}. <PageLink href={pageUrl.platform()}>See each source</PageLink>.
           </p>
         )}

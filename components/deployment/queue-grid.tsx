@@ -38,7 +38,7 @@ function ScalerCell({ version: { autoscalers, unseen, buildId } }: { version: Ve
   if (autoscalers.length === 0) return <span className="note">None</span>;
   return autoscalers.map((scaler) => (
     <div key={`${scaler.kind} ${scaler.name}`}>
-      <ScalerChip buildId={buildId} scaler={scaler} /> <span className="note">{scalerLimits(scaler)}</span>
+      <ScalerChip buildId={buildId} scaler={scaler} /> <span className="note inline-block">{scalerLimits(scaler)}</span>
       {scaler.error && !scaler.waitingForVersion && <p className="note mt-0.5 line-clamp-3">{scaler.error}</p>}
     </div>
   ));
@@ -67,7 +67,7 @@ export function QueueGrid({ deployment }: { deployment: DeploymentView }): React
         >
           <thead className="note align-bottom">
             <tr>
-              <th scope="col" className="w-24 font-medium sm:w-44">
+              <th scope="col" className="w-24 font-medium sm:w-[26%]">
                 Queue
               </th>
               {versions.map(({ buildId, phase, trafficPercentage }) => (

@@ -4,7 +4,7 @@ import type { Card } from '@/lib/findings/cards';
 import { FindingCard } from './finding-card';
 
 export function Cards({ cards }: { cards: Card[] }): ReactNode {
-  const [shown, more] = useCapped(cards, 8, 'problems');
+  const [shown, more] = useCapped(cards, 20, 'problems');
   if (cards.length === 0) return null;
   return (
     <section aria-label="Findings" className="grid grid-cols-1 gap-3">

@@ -22,7 +22,7 @@ export function RuleList({ query, rules }: { query: string; rules: RuleEntry[] }
             name="q"
             defaultValue={query}
             aria-label="Search the rules"
-            placeholder="A rule, a reason or a symptom"
+            placeholder="A rule or a symptom"
             className="h-[30px] min-w-0 flex-1 rounded-md border border-line bg-surface px-3 text-base placeholder:text-muted sm:w-64 sm:text-[13px]"
           />
           <button type="submit" className="button">

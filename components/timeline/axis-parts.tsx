@@ -1,14 +1,19 @@
 import type { ReactNode } from 'react';
 import { useZone } from '@/components/live/clock';
 import { shortTime, timeParts } from '@/components/ui/time';
-import { DAY, formatDuration } from '@/lib/time';
+import { DAY, formatDuration, HOUR } from '@/lib/time';
 import type { Axis } from '@/lib/timeline/axis';
 import type { Stretch } from '@/lib/timeline/lanes';
 import { captions } from '@/lib/timeline/marks';
 import { placeAt, placeOver } from './geometry';
 import { CaptionText } from './marks';
 
-export function AxisLabels({ axis }: { axis: Axis }): ReactNode {
+/** In one unit, which is all that a shortened stretch has room for. */
+function roughly(length: number): string {
+  return formatDuration(length < HOUR ? length : Math.round(length / HOUR) * HOUR);
+}
+
+export function AxisLabels({ axis, endLabel }: { axis: Axis; endLabel: string }): ReactNode {
   const zone = useZone();
   const label = (tick: number): string => {
     if (!axis.linear) return shortTime(tick, axis.to, zone);
@@ -34,10 +39,10 @@ export function AxisLabels({ axis }: { axis: Axis }): ReactNode {
               className="absolute top-[19px] overflow-hidden text-center text-[11px]"
               style={placeOver(axis, segment)}
             >
-              ⋯ {formatDuration(segment.to - segment.from)}
+              ⋯ {roughly(segment.to - segment.from)}
             </span>
           ))}
-        <span className="absolute right-0 translate-x-1/2 font-semibold text-ink">now</span>
+        <span className="absolute right-0 translate-x-1/2 font-semibold text-ink">{endLabel}</span>
       </div>
     </div>
   );

@@ -1,5 +1,7 @@
-import { type CSSProperties, type ReactNode, type SyntheticEvent, useState } from 'react';
+import { type CSSProperties, type ReactNode, type SyntheticEvent, useEffect, useRef, useState } from 'react';
 import { useNow } from '@/components/live/clock';
+import { useConnection } from '@/components/live/provider';
+import { useLive } from '@/components/live/queries';
 import { fitAxis, linearAxis, type Range } from '@/lib/timeline/axis';
 import { buildLanes, stretchesOf } from '@/lib/timeline/lanes';
 import { futureSteps } from '@/lib/timeline/marks';
@@ -16,7 +18,14 @@ interface Props {
 }
 
 export function Chart({ deployment, versions, events, range }: Props): ReactNode {
-  const now = useNow();
+  const clock = useNow();
+  const heardAt = Date.parse(useLive('status').now);
+  // Without the stream, we cannot claim that any bar has grown.
+  const lost = useConnection() === 'lost';
+  const now = lost ? heardAt : clock;
+  const scroller = useRef<HTMLElement>(null);
+  const [scrolls, setScrolls] = useState(false);
+  useEffect(() => setScrolls(scroller.current !== null && scroller.current.scrollWidth > scroller.current.clientWidth));
   const [detail, setDetail] = useState<string | null>(null);
   const lanes = buildLanes(versions, events, now);
   const gaps = stretchesOf(events, 'not-watching', now);
@@ -29,9 +38,11 @@ export function Chart({ deployment, versions, events, range }: Props): ReactNode
   const future = futureSteps(deployment.upcoming);
   const sizes = {
     '--past': `${Math.round(axis.width)}px`,
-    '--future': `${Math.max(future.width, 16)}px`,
+    '--all-steps': `${Math.max(future.width, 16)}px`,
+    '--next-step': `${future.steps[0]?.width ?? 16}px`,
   } as CSSProperties;
   const hints = [
+    scrolls && '← Scroll for earlier steps.',
     axis.segments.some(({ shortened }) => shortened) && '⋯ marks a quiet stretch, drawn shorter.',
     lanes.some(({ bars }) => bars.some(({ event }) => event.approximate)) && '≈ marks an approximate start.',
     'Select a bar for its times.',
@@ -43,6 +54,7 @@ export function Chart({ deployment, versions, events, range }: Props): ReactNode
     <>
       {/* Reversed, so that it starts scrolled to the present. */}
       <section
+        ref={scroller}
         aria-label="Timeline"
         className="flex flex-row-reverse overflow-x-auto"
         onFocus={describe}
@@ -51,7 +63,7 @@ export function Chart({ deployment, versions, events, range }: Props): ReactNode
       >
         <div className="timeline relative shrink-0 grow pb-5 text-xs" style={sizes}>
           <Backdrop axis={axis} gaps={gaps} />
-          <AxisLabels axis={axis} />
+          <AxisLabels axis={axis} endLabel={lost ? 'then' : 'now'} />
           {lanes.map((lane) => (
             <LaneRow key={lane.version.buildId} deployment={deployment} lane={lane} axis={axis} future={future.steps} />
           ))}

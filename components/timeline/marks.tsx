@@ -45,12 +45,12 @@ export function PhaseBar({ bar, axis }: { bar: Bar; axis: Axis }): ReactNode {
   return (
     <button
       {...shared}
-      className={`@container absolute h-full min-w-1 overflow-hidden rounded border-r-2 border-surface text-left whitespace-nowrap -outline-offset-2 ${fill}`}
+      className={`@container absolute h-full min-w-1 overflow-clip rounded border-r-2 border-surface text-left whitespace-nowrap -outline-offset-2 ${fill}`}
     >
       {phase === 'ramping' && (
         <span className="absolute inset-x-0 bottom-0 bg-ramping" style={{ height: `${event.percentage ?? 0}%` }} />
       )}
-      <span className="relative block truncate pl-[7px] @max-[36px]:hidden">{label}</span>
+      <span className="sticky left-(--label) block w-fit max-w-full truncate pl-[7px] @max-[36px]:hidden">{label}</span>
     </button>
   );
 }
@@ -63,13 +63,15 @@ const gateMarkLooks = {
 
 export function Gate({ gate: { at, result, event }, axis }: { gate: GateMark; axis: Axis }): ReactNode {
   const { icon, color } = gateMarkLooks[result];
+  // Only the fitted axis leaves room for the mark beside the bar's label.
+  const size = axis.linear ? '-top-2 -ml-2 size-4 text-[9px]' : 'top-0.5 -ml-[26px] size-[22px]';
   const title = `${shortTime(at, axis.to, useZone())}: ${event.summary}`;
   const shared = {
     title,
     'aria-label': title,
     'data-gate': result,
     style: placeAt(axis, at),
-    className: `absolute top-0.5 -ml-[26px] grid size-[22px] place-items-center rounded-full border-[1.5px] bg-surface ${color}`,
+    className: `absolute grid place-items-center rounded-full border-[1.5px] bg-surface ${size} ${color}`,
   };
   if (!event.url || !isWebUrl(event.url))
     return (
@@ -154,7 +156,7 @@ export function FutureBar({
       title={title}
       aria-label={title}
       data-upcoming={phase}
-      className="absolute h-[26px] rounded border border-dashed border-muted whitespace-nowrap text-muted"
+      className={`absolute h-[26px] rounded border border-dashed border-muted whitespace-nowrap text-muted ${x > 0 ? 'max-sm:hidden' : ''}`}
       style={{ left: x + 4, width: width - 4 }}
     >
       {label}

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { useNow, useZone, type Zone } from '@/components/live/clock';
+import { useConnection } from '@/components/live/provider';
 import { formatDuration, MINUTE, SECOND } from '@/lib/time';
 
 const months = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
@@ -49,7 +50,12 @@ export function Ago({ suffix = ' ago', ...props }: Props & { suffix?: string }):
 const LATE = 30 * SECOND;
 
 export function Countdown({ at, as = 'in' }: { at: string; as?: 'in' | 'left' }): ReactNode {
-  const left = Date.parse(at) - useNow();
+  const now = useNow();
+  const zone = useZone();
+  const left = Date.parse(at) - now;
+  // Without the stream, we cannot tell a late step from one that we missed.
+  if (useConnection() === 'lost')
+    return <Stamp at={at}>{`${as === 'in' ? 'at' : 'until'} ${shortTime(Date.parse(at), now, zone)}`}</Stamp>;
   if (left < -LATE)
     return (
       <Stamp at={at}>

@@ -15,18 +15,14 @@ function Poller({ poller, queue }: { poller: PollerView; queue: TaskQueueView })
   // A replaced pod lingers in Temporal's list, which is no fault while the queue is served. An old reading proves nothing.
   const troubled = queue.health === 'critical' || queue.health === 'warning';
   const shownTone = queue.state === 'unknown' ? 'unknown' : state === 'live' || troubled ? tone : 'idle';
-  const facts = [
-    pod ? identity !== pod && identity : 'no pod matches',
-    sdk,
-    slots && `${slots.used} of ${slots.used + slots.free} slots in use`,
-  ];
+  const facts = [!pod && 'no pod matches', sdk, slots && `${slots.used} of ${slots.used + slots.free} slots in use`];
   return (
     <li
       data-poller={state}
       className="flex flex-wrap items-center gap-x-3 gap-y-1 rounded-md border border-line px-2.5 py-1.5"
     >
       <div className="min-w-0 flex-1 basis-56">
-        <code>{pod ?? identity}</code>
+        <code title={identity}>{pod ?? identity}</code>
         <div className="note">{facts.filter(Boolean).join(' · ')}</div>
       </div>
       <Chip tone={shownTone}>{label}</Chip>

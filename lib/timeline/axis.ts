@@ -30,7 +30,8 @@ interface Need {
   width: number;
 }
 
-const QUIET_WIDTH = 56;
+const QUIET_WIDTH = 54;
+const USUAL_WIDTH = 36;
 const TICK_GAP = 88;
 const labelWidth = { pending: 66, ramping: 46, current: 66, draining: 70, deprecated: 88, pruned: 76 };
 export const GATE_WIDTH = 26;
@@ -112,7 +113,7 @@ export function fitAxis(lanes: Lane[], others: Stretch[], now: number): Axis {
   const quiet = quietAfter(segments);
   for (const segment of segments) {
     segment.shortened = segment.to - segment.from > 2 * quiet;
-    segment.width = QUIET_WIDTH * Math.min(1, (segment.to - segment.from) / quiet);
+    segment.width = segment.shortened ? QUIET_WIDTH : USUAL_WIDTH * Math.min(1, (segment.to - segment.from) / quiet);
   }
   for (const need of [...needs, { from: start, to: now, width: 200 }]) widen(segments, need);
   let width = 0;

@@ -6,5 +6,3 @@ export const dynamic = 'force-dynamic';
 export function GET(request: Request): Response {
   return problem(404, `The API has no ${new URL(request.url).pathname}. See ${apiUrl.openApi()} for its paths.`);
 }
-
-export { GET as DELETE, GET as PATCH, GET as POST, GET as PUT };

@@ -1,8 +1,7 @@
-import { json, problem, readOnly, route } from '@/app/api/responses';
+import { json, problem, route } from '@/app/api/responses';
 import { getDashboard } from '@/server/monitor/accessor';
 
 export const dynamic = 'force-dynamic';
-export { readOnly as DELETE, readOnly as PATCH, readOnly as POST, readOnly as PUT };
 
 export const GET = route((_, query) => {
   const deleted = query.get('deleted') ?? 'false';

@@ -1,10 +1,9 @@
-import { json, readOnly, route } from '@/app/api/responses';
+import { json, route } from '@/app/api/responses';
 import { compareFindings } from '@/lib/findings/cards';
 import { openFindings } from '@/lib/fleet/filter';
 import { getDashboard } from '@/server/monitor/accessor';
 
 export const dynamic = 'force-dynamic';
-export { readOnly as DELETE, readOnly as PATCH, readOnly as POST, readOnly as PUT };
 
 export const GET = route(() => {
   const dashboard = getDashboard();

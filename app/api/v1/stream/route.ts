@@ -1,10 +1,9 @@
-import { problem, readOnly, route } from '@/app/api/responses';
+import { problem, route } from '@/app/api/responses';
 import { parseStreamSubject } from '@/lib/urls';
 import { getDashboard } from '@/server/monitor/accessor';
 import { eventStream } from './event-stream';
 
 export const dynamic = 'force-dynamic';
-export { readOnly as DELETE, readOnly as PATCH, readOnly as POST, readOnly as PUT };
 
 const headers = {
   'Content-Type': 'text/event-stream; charset=utf-8',

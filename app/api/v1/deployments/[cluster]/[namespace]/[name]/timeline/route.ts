@@ -1,9 +1,8 @@
-import { json, missingDeployment, readOnly, route } from '@/app/api/responses';
+import { json, missingDeployment, route } from '@/app/api/responses';
 import { type DeploymentRef, refOf } from '@/lib/ref';
 import { getDashboard } from '@/server/monitor/accessor';
 
 export const dynamic = 'force-dynamic';
-export { readOnly as DELETE, readOnly as PATCH, readOnly as POST, readOnly as PUT };
 
 export const GET = route<DeploymentRef>(async (params) => {
   const timeline = await getDashboard().timeline(refOf(params));

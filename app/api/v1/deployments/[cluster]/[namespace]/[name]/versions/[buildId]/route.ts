@@ -1,10 +1,9 @@
-import { json, missing, missingDeployment, readOnly, route } from '@/app/api/responses';
+import { json, missing, missingDeployment, route } from '@/app/api/responses';
 import { type DeploymentRef, refKey, refOf } from '@/lib/ref';
 import { apiUrl } from '@/lib/urls';
 import { getDashboard } from '@/server/monitor/accessor';
 
 export const dynamic = 'force-dynamic';
-export { readOnly as DELETE, readOnly as PATCH, readOnly as POST, readOnly as PUT };
 
 export const GET = route<DeploymentRef & { buildId: string }>(async (params) => {
   const deployment = await getDashboard().deployment(refOf(params));

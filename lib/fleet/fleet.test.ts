@@ -1,0 +1,136 @@
+import { describe, expect, it } from 'vitest';
+import { filterFleet, fleetCards, fleetHeadline, openFindings } from './filter';
+import { explainMissing } from './missing';
+import { splitAtNames } from './names';
+import { inHeldOrder, withSummary } from './order';
+import { searchFleet } from './search';
+
+const rules = [{ id: 'NoActivePollers', title: 'Nothing polls', aliases: ['WaitingForPollers'] }];
+const finding = (rule, more = {}) => ({
+  id: rule,
+  rule,
+  severity: 'critical',
+  since: '',
+  cards: [rule],
+  explainedBy: [],
+  ...more,
+});
+const summary = (name, health, more = {}) => ({
+  cluster: 'eu',
+  namespace: 'shop',
+  name,
+  health,
+  deletedAt: null,
+  rollout: { state: 'complete' },
+  findings: [],
+  queues: [],
+  builds: [],
+  pods: [],
+  ...more,
+});
+
+const platform = finding('SourceUnavailable');
+const orders = summary('orders', 'healthy', {
+  rollout: { state: 'ramping' },
+  builds: ['2.1-ab'],
+  queues: [{ name: 'refunds' }],
+  pods: ['worker-x2k'],
+});
+const mailer = summary('mailer', 'critical', {
+  namespace: 'mail',
+  findings: [finding('NoActivePollers', { buildId: 'v1' }), platform],
+});
+const legacy = summary('legacy', 'critical', { deletedAt: '2026-01-01T00:00:00Z', findings: [finding('GateFailed')] });
+const search = summary('search', 'unknown');
+const fleet = [orders, legacy, search, mailer];
+const names = (summaries) => summaries.map(({ name }) => name);
+
+describe('filters', () => {
+  it.each([
+    [{}, ['mailer', 'search', 'orders']],
+    [{ show: 'attention' }, ['mailer']],
+    [{ show: 'rolling' }, ['orders']],
+    [{ show: 'deleted' }, ['legacy']],
+    [{ namespace: 'shop' }, ['search', 'orders']],
+    [{ q: 'REFUNDS shop' }, ['orders']],
+    [{ q: 'WaitingForPollers' }, ['mailer']],
+    [{ q: '.*' }, []],
+  ])('%j', (filter, expected) => {
+    expect(names(filterFleet(fleet, { show: 'all', namespace: '', q: '', ...filter }, rules))).toEqual(expected);
+  });
+
+  it('lists a shared finding once, and none of a deleted deployment', () => {
+    expect(openFindings(fleet, [platform]).map(({ id }) => id)).toEqual(['NoActivePollers', 'SourceUnavailable']);
+  });
+
+  it('keeps platform cards when a search finds nothing', () => {
+    expect(fleetCards([], [platform], 'orders', rules)).toHaveLength(1);
+    expect(fleetCards([orders], [platform], 'orders', rules)).toHaveLength(0);
+  });
+
+  it.each([
+    [fleet, 'synced', '1 of 3 deployments needs attention'],
+    [[orders, search], 'synced', 'The health of 1 of 2 deployments is unknown'],
+    [[orders], 'failed', '1 deployment seen, and there may be more'],
+    [[orders], 'synced', '1 deployment, and it needs no attention'],
+  ])('claims calm only with evidence (%#)', (deployments, listing, headline) => {
+    expect(fleetHeadline(deployments, listing)).toBe(headline);
+  });
+});
+
+describe('search', () => {
+  it.each([
+    ['ord', 'Deployment', '/d/eu/shop/orders'],
+    ['orders 2.1', 'Build', '/d/eu/shop/orders/v/2.1-ab'],
+    ['refunds', 'Queue', '/d/eu/shop/orders'],
+    ['x2k', 'Pod', '/d/eu/shop/orders'],
+  ])('finds %s', (query, kind, url) => {
+    expect(searchFleet(fleet, rules, query)).toMatchObject([{ kind, url }]);
+  });
+
+  it('finds the same by a rule and by its alias', () => {
+    const hits = searchFleet(fleet, rules, 'WaitingForPollers');
+    expect(hits.map(({ url }) => url)).toEqual(['/d/eu/mail/mailer/v/v1', '/rules/NoActivePollers']);
+    expect(searchFleet(fleet, rules, 'NoActivePollers')).toEqual(hits);
+  });
+});
+
+describe('live updates', () => {
+  it('replaces one summary or adds it, and leaves the rest untouched', () => {
+    const { deployments } = withSummary({ deployments: [orders, search] }, { ...orders, health: 'warning' });
+    expect(deployments.map(({ health }) => health)).toEqual(['unknown', 'warning']);
+    expect(deployments[0]).toBe(search);
+    expect(withSummary({ deployments }, { ...orders, cluster: 'us' }).deployments).toHaveLength(3);
+  });
+
+  it('holds rows in place', () => {
+    expect(names(inHeldOrder([mailer, search, orders], ['eu/shop/orders', 'eu/shop/search']))).toEqual([
+      'orders',
+      'search',
+      'mailer',
+    ]);
+  });
+});
+
+it.each([
+  ['/d/eu/shop/ordres', ['/d/eu/shop/orders']],
+  ['/d/us/shop/orders/v/2.1-ab', ['/d/eu/shop/orders/v/2.1-ab']],
+  ['/d/eu/shop/orders/v/2.1', ['/d/eu/shop/orders/v/2.1-ab', '/d/eu/shop/orders']],
+  ['/rules/NoPollers', ['/rules/NoActivePollers']],
+  ['/%zz', []],
+])('suggests where %s meant to go', (path, urls) => {
+  expect(explainMissing(path, fleet, rules).suggestions.map(({ url }) => url)).toEqual(urls);
+});
+
+it.each([
+  ['Nothing polls orders.', ['orders'], 'Nothing polls [orders].'],
+  ['orders-eu and reorders', ['orders'], 'orders-eu and reorders'],
+  ['1.2 follows 1.2.3 and 1x2', ['1.2', '1.2.3'], '[1.2] follows [1.2.3] and 1x2'],
+  ['<b>a(+</b>', ['a(+', ''], '<b>[a(+]</b>'],
+])('marks whole names in %s', (text, known, marked) => {
+  expect(
+    splitAtNames(text, known)
+      .map((part) => (part.isName ? `[${part.text}]` : part.text))
+      .join(''),
+  ).toBe(marked);
+});

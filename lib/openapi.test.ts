@@ -1,0 +1,19 @@
+import { readdirSync } from 'node:fs';
+import { expect, it } from 'vitest';
+import { openApiDocument } from './openapi';
+
+const document = openApiDocument(null);
+
+it('describes every route and no other', () => {
+  const routes = readdirSync(new URL('../app/api/v1', import.meta.url), { recursive: true })
+    .map((file) => file.replaceAll('\\', '/'))
+    .filter((file) => file.endsWith('/route.ts') && !file.startsWith('openapi'))
+    .map((file) => `/api/v1/${file.replace('/route.ts', '').replace(/\[(\w+)\]/g, '{$1}')}`);
+  expect(Object.keys(document.paths).sort()).toEqual(routes.sort());
+});
+
+it('defines every schema that it refers to', () => {
+  const referred = [...JSON.stringify(document).matchAll(/"\$ref":"([^"]+)"/g)].map(([, uri]) => uri);
+  const defined = Object.keys(document.components.schemas).map((name) => `#/components/schemas/${name}`);
+  expect(new Set(referred)).toEqual(new Set(defined));
+});

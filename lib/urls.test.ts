@@ -1,0 +1,23 @@
+import { expect, it } from 'vitest';
+import { apiUrl, isWebUrl, pageUrl, parseStreamSubject } from './urls';
+
+const ref = { cluster: 'eu', namespace: 'shop', name: 'orders' };
+
+it('keeps a build ID inside its segment', () => {
+  expect(pageUrl.version(ref, 'a/b?c#%')).toBe('/d/eu/shop/orders/v/a%2Fb%3Fc%23%25');
+});
+
+it.each(['fleet', 'status', ref])('reads back the stream subject %j', (subject) => {
+  expect(parseStreamSubject(new URL(apiUrl.stream(subject), 'http://localhost').searchParams)).toEqual(subject);
+});
+
+it.each(['subject=x', 'deployment=', 'deployment=a/b', 'deployment=a/b/c/d', 'deployment=a/b/c&subject=status'])(
+  'refuses the stream query %s',
+  (query) => {
+    expect(parseStreamSubject(new URLSearchParams(query))).toBeNull();
+  },
+);
+
+it('links only to the web', () => {
+  expect(['https://logs.example', 'javascript:void 0', 'data:,x'].map(isWebUrl)).toEqual([true, false, false]);
+});

@@ -64,7 +64,8 @@ export function Heading({ deployment, buildId, marks, verdict, showsNext, links 
         </p>
         {blind && !deletedAt && (
           <p data-notice="blind" className="w-full text-muted">
-            Not everything can be seen: {blind}. <PageLink href={pageUrl.platform()}>See each source</PageLink>.
+            {!verdict.includes(blind) && `${blind}. `}{' '}
+            <PageLink href={pageUrl.platform()}>See what Rollcall can read</PageLink>.
           </p>
         )}
       </div>

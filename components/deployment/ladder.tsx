@@ -31,7 +31,9 @@ function When({ step: { state, at, endsAt } }: { step: LadderStep }): ReactNode 
 export function Ladder({ deployment }: { deployment: DeploymentView }): ReactNode {
   const { ladder, rollout, versions } = deployment;
   const names = buildsOf(deployment);
-  const failedGate = versions.find(({ isTarget }) => isTarget)?.gates.find(hasFailed);
+  // The ladder has a step for each gate run, in the same order.
+  const failedGates = versions.find(({ isTarget }) => isTarget)?.gates.filter(hasFailed) ?? [];
+  const failedSteps = ladder.filter(({ state }) => state === 'failed');
   // Labels repeat when two steps ramp alike, and a step is its place on the ladder.
   const steps = ladder.map((step, place) => ({ step, place }));
   return (
@@ -39,7 +41,7 @@ export function Ladder({ deployment }: { deployment: DeploymentView }): ReactNod
       <ol className="rows">
         {steps.map(({ step, place }) => {
           const { icon, text, label } = stepLooks[step.state];
-          const gate = step.state === 'failed' ? failedGate : undefined;
+          const gate = failedGates[failedSteps.indexOf(step)];
           return (
             <li
               key={place}

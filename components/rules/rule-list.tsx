@@ -3,7 +3,7 @@ import { PageLink } from '@/components/ui/links';
 import { Notice } from '@/components/ui/notice';
 import { Panel } from '@/components/ui/panel';
 import type { RuleEntry } from '@/lib/rules/reference';
-import { capitalise, list } from '@/lib/text';
+import { list } from '@/lib/text';
 import { pageUrl } from '@/lib/urls';
 
 export function RuleList({ query, rules }: { query: string; rules: RuleEntry[] }): ReactNode {
@@ -38,11 +38,11 @@ export function RuleList({ query, rules }: { query: string; rules: RuleEntry[] }
         </Notice>
       )}
       {groups.map((group) => (
-        <Panel key={group} title={capitalise(group)}>
+        <Panel key={group} title={group}>
           <ul className="rows">
             {rules
               .filter((rule) => rule.group === group)
-              .map(({ id, title, aliases, firesWhen }) => (
+              .map(({ id, aliases, firesWhen }) => (
                 <li
                   key={id}
                   data-rule-entry={id}
@@ -54,9 +54,7 @@ export function RuleList({ query, rules }: { query: string; rules: RuleEntry[] }
                     </PageLink>
                     {aliases.length > 0 && <p className="note">Also {list(aliases)}</p>}
                   </div>
-                  <p>
-                    <strong className="font-semibold">{title}.</strong> {capitalise(firesWhen)}
-                  </p>
+                  <p>{firesWhen}</p>
                 </li>
               ))}
           </ul>

@@ -20,7 +20,6 @@ function ruleLinks(ids: string[]): ReactNode {
 
 export function RulePage({ rule, causes }: { rule: RuleEntry; causes: string[] }): ReactNode {
   const facts = {
-    'Fires when': capitalise(rule.firesWhen),
     'What it means': rule.meaning,
     'What to do': rule.mend,
     Severity: capitalise(rule.severity),
@@ -35,7 +34,7 @@ export function RulePage({ rule, causes }: { rule: RuleEntry; causes: string[] }
           <PageLink href={pageUrl.rules()} className="hover:text-ink hover:underline">
             Rules
           </PageLink>{' '}
-          / {capitalise(rule.group)}
+          / {rule.group}
         </nav>
         <div className="flex flex-wrap items-center justify-between gap-2">
           <h1 className="title">{rule.id}</h1>
@@ -43,7 +42,7 @@ export function RulePage({ rule, causes }: { rule: RuleEntry; causes: string[] }
             See where it fires now
           </PageLink>
         </div>
-        <p className="mt-1.5 text-base">{rule.title}.</p>
+        <p className="mt-1.5 text-base">{rule.firesWhen}</p>
       </div>
       <dl className="panel facts [--term:120px] max-sm:pt-1.5 sm:gap-y-3">
         {Object.entries(facts)

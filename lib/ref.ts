@@ -17,3 +17,8 @@ export function refOf({ cluster, namespace, name }: DeploymentRef): DeploymentRe
 export function temporalName(ref: DeploymentRef): string {
   return `${ref.namespace}/${ref.name}`;
 }
+
+export function parseRefKey(key: string): DeploymentRef {
+  const [cluster = '', namespace = '', name = ''] = key.split('/');
+  return { cluster, namespace, name };
+}

@@ -53,6 +53,8 @@ export interface WatchStatus {
 }
 
 export interface TemporalStatus {
+  /** Tells apart two credentials for one address and namespace. */
+  key: string;
   hostPort: string;
   /** What we dial: `hostPort`, unless a setting maps it. */
   address: string;

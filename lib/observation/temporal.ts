@@ -59,6 +59,8 @@ export interface Poller {
 }
 
 export interface QueueReading extends Reading, QueueRef {
+  /** The first of the unbroken run of good readings that this one ends. */
+  steadyAt: number;
   /** Of every deployment and version. */
   pollers: Poller[];
   /** Of the whole queue. */

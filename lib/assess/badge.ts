@@ -1,0 +1,158 @@
+import type { Backlog, QueueReading, QueueRef } from '../observation';
+import type { Settings } from '../settings';
+import { plural } from '../text';
+import { thresholds } from '../thresholds';
+import type { Health, QueueState } from '../views';
+import type { Silence } from './memory';
+import type { JudgedPoller } from './pollers';
+
+/** What is known about one version on one queue and task type. */
+export interface QueueFacts extends QueueRef {
+  borrowed: boolean;
+  /** Why it is not judged; null when it is. */
+  retired: string | null;
+  /** Null unless fresh. */
+  reading: QueueReading | null;
+  pollers: JudgedPoller[];
+  /** This version's. */
+  backlog: Backlog | null;
+  /** Slots in use on the workers whose fresh heartbeat shows none free. */
+  fullSlots: number;
+  /** One of its workers without a heartbeat polls this queue for workflow tasks. */
+  aliveWithoutHeartbeat: boolean;
+}
+
+/** What is known about the version's workers, whatever the queue. */
+export interface WorkerFacts {
+  pending: boolean;
+  pollsSomething: boolean;
+  /** Since when no replica is wanted; null when one is, or we cannot see. */
+  zeroAt: number | null;
+  /** The autoscaler that may rest it at zero, if it is at zero. */
+  waker: { ready: boolean; troubleAt: number | null; pollingIntervalMs: number } | null;
+  /** It could be resting at zero, for all that we can see of Kubernetes. */
+  maybeAsleep: boolean;
+  startedRecently: boolean;
+  someFailing: boolean;
+  allFailing: boolean;
+  routingAsOfAt: number;
+}
+
+export interface Badge {
+  state: QueueState;
+  health: Health;
+  reason: string;
+}
+
+export interface QueueVerdict extends QueueFacts, Badge {
+  livePollers: number | null;
+  silence: Silence | null;
+}
+
+function unknown(reason: string): Badge {
+  return { state: 'unknown', health: 'unknown', reason };
+}
+
+function sleepBadge(
+  queue: QueueFacts,
+  workers: WorkerFacts,
+  silence: Silence,
+  settings: Settings,
+  now: number,
+): Badge | null {
+  const { waker } = workers;
+  const { backlog } = queue;
+  const patienceMs = (waker?.pollingIntervalMs ?? 0) + settings.startupGraceMs;
+  if (backlog && backlog.count > 0 && backlog.ageMs >= patienceMs) return null;
+  if (workers.maybeAsleep && !silence.outage)
+    return unknown('no poller, and we cannot see whether it is scaled to zero');
+  if (!waker) return null;
+  if (!waker.ready) {
+    // A restart of Temporal makes KEDA's trigger fail until its next poll.
+    const isPassing = silence.asleep && now - (waker.troubleAt ?? now) < settings.holdTimeMs;
+    return isPassing ? unknown('at zero, and its autoscaler has just stopped being ready') : null;
+  }
+  if (!backlog) return silence.outage ? null : unknown('at zero, and its backlog is not measured');
+  return { state: 'idle', health: 'idle', reason: backlog.count > 0 ? 'about to wake' : 'scaled to zero' };
+}
+
+function silentBadge(
+  queue: QueueFacts,
+  reading: QueueReading,
+  workers: WorkerFacts,
+  silence: Silence,
+  settings: Settings,
+  now: number,
+): Badge {
+  const asleep = sleepBadge(queue, workers, silence, settings, now);
+  if (asleep) return asleep;
+  if (queue.fullSlots > 0) {
+    return { state: 'busy', health: 'healthy', reason: `all ${plural(queue.fullSlots, 'slot')} in use` };
+  }
+  if (queue.aliveWithoutHeartbeat) return { state: 'busy', health: 'unknown', reason: 'saturated or dead' };
+
+  // The controller scales a target before it writes the status that explains why, so a target's zero must last.
+  const zeroAt = workers.pending ? null : workers.zeroAt;
+  if (!silence.outage) {
+    const isNewSilence = now - silence.sinceAt < settings.startupGraceMs;
+    if (workers.startedRecently && !workers.someFailing && isNewSilence && zeroAt === null) {
+      return { state: 'starting', health: 'unknown', reason: 'waiting for its first poll' };
+    }
+    const noneWanted = zeroAt !== null && Math.min(reading.readAt, workers.routingAsOfAt) >= zeroAt;
+    const confirmed = reading.readAt - Math.max(silence.sinceAt, reading.steadyAt) >= thresholds.confirmSilenceMs;
+    if (!confirmed && !noneWanted && !workers.allFailing) return unknown('no live poller; checking again');
+  }
+  // Temporal never forgets a queue, so one that nobody polls or uses may just have been dropped.
+  const isUnused = workers.pollsSomething && !silence.hadTask && reading.backlog !== null;
+  return {
+    state: 'no-pollers',
+    health: workers.pending || isUnused ? 'warning' : 'critical',
+    reason: 'no live poller',
+  };
+}
+
+function continueSilence(queue: QueueFacts, reading: QueueReading, before: Silence | null, now: number): Silence {
+  const polls = queue.pollers.map((poller) => poller.lastPollAt);
+  // A ghost appears between readings, so the reading at hand is no witness of its silence.
+  const beganAt = queue.pollers.some((poller) => poller.state === 'ghost') ? now : reading.readAt;
+  return {
+    name: queue.name,
+    type: queue.type,
+    sinceAt: before?.sinceAt ?? beganAt,
+    lastPollAt: polls.length > 0 ? Math.max(...polls) : (before?.lastPollAt ?? null),
+    outage: before?.outage ?? false,
+    asleep: before?.asleep ?? false,
+    hadTask: (before?.hadTask ?? false) || (queue.backlog?.count ?? 0) > 0,
+  };
+}
+
+export function judgeQueue(
+  queue: QueueFacts,
+  workers: WorkerFacts,
+  before: Silence | null,
+  settings: Settings,
+  now: number,
+): QueueVerdict {
+  const { reading } = queue;
+  if (queue.retired) {
+    return { ...queue, state: 'retired', health: 'idle', reason: queue.retired, livePollers: null, silence: null };
+  }
+  if (!reading) return { ...queue, ...unknown('no fresh reading from Temporal'), livePollers: null, silence: before };
+  const livePollers = queue.pollers.filter((poller) => poller.state === 'live').length;
+  if (livePollers > 0) {
+    const reason = plural(livePollers, 'worker');
+    return { ...queue, state: 'polling', health: 'healthy', reason, livePollers, silence: null };
+  }
+  // Time spent asleep does not count against the grace of waking up.
+  const hasWoken = before?.asleep && workers.zeroAt === null && !workers.maybeAsleep;
+  const silence = continueSilence(queue, reading, hasWoken ? null : before, now);
+  if (hasWoken) silence.sinceAt = now;
+  const badge = silentBadge(queue, reading, workers, silence, settings, now);
+  if (badge.health === 'healthy') return { ...queue, ...badge, livePollers, silence: null };
+  const after: Silence = {
+    ...silence,
+    outage: badge.state === 'no-pollers' || (silence.outage && badge.state !== 'idle'),
+    asleep: badge.state === 'idle' || (silence.asleep && badge.state === 'unknown'),
+  };
+  return { ...queue, ...badge, livePollers, silence: after };
+}

@@ -1,0 +1,133 @@
+import { compareFindings } from '../findings/cards';
+import { evaluateRules, linkValuesOf } from '../findings/evaluate';
+import { openFindings } from '../findings/track';
+import type { KeyedEvent } from '../history/event';
+import { recordFindings, recordGap, recordScene } from '../history/record';
+import { fillLinks, timeRange } from '../links';
+import type { Observation } from '../observation';
+import { presentRollout } from '../present/rollout';
+import { deploymentVerdict, workersHealthyOf } from '../present/verdict';
+import { conditionView, presentVersion } from '../present/version';
+import { refOf, temporalName } from '../ref';
+import { deploymentRules } from '../rules';
+import type { Settings } from '../settings';
+import { workerDeploymentUrl } from '../temporal-ui';
+import { HOUR, iso, isoOrNull, SECOND } from '../time';
+import type { DeploymentView } from '../views';
+import { emptyMemory, type Memory } from './memory';
+import { planReads, type ReadPlan } from './plan';
+import { trackPods } from './pods';
+import { adoptRouting, unrouted } from './routing';
+import type { Scene } from './scene';
+import { blindSpot, FRESH_INTERVALS, isDeleted, isLoading, sightOf } from './sight';
+import { buildScene } from './versions';
+
+export interface Assessment {
+  view: DeploymentView;
+  /** Pass it to the next assessment, and store it together with `events`. */
+  memory: Memory;
+  events: KeyedEvent[];
+  /** Null while there is nothing to ask Temporal. */
+  plan: ReadPlan | null;
+  /** When the verdict may change by the clock alone. */
+  recheckAt: number;
+}
+
+function recheckTime({ now, settings, temporal, versions }: Scene, memory: Memory): number {
+  const isHolding = memory.findings.some(({ finding }) => finding === null);
+  const isWaiting = versions.some(({ queues }) =>
+    queues.some(({ health, reading }) => health === 'unknown' && reading),
+  );
+  if (isHolding || isWaiting) return now + SECOND;
+  const expiries = temporal
+    ? [
+        ...temporal.queues.map(({ readAt }) => readAt + FRESH_INTERVALS * temporal.queueIntervalMs),
+        (temporal.routing?.readAt ?? 0) + FRESH_INTERVALS * temporal.routingIntervalMs,
+      ]
+    : [];
+  return Math.min(now + settings.pollIntervalMs, ...expiries.filter((at) => at >= now).map((at) => at + 1));
+}
+
+/** Judges one deployment. Pure: the same arguments give the same result. */
+export function assess(observation: Observation, before: Memory | null, settings: Settings, now: number): Assessment {
+  const { ref, kubernetes, temporal } = observation;
+  const { resource } = kubernetes;
+  const previous = before ?? emptyMemory;
+  const sees = sightOf(observation, now);
+  const loading = isLoading(observation);
+  // A deployment that we saw deleted stays deleted while we cannot look.
+  const deleted = isDeleted(observation) || (previous.deletedAt !== null && resource === null);
+  const blind = deleted ? null : blindSpot(observation, sees);
+  const site = temporal
+    ? { address: temporal.address, namespace: temporal.namespace, uiUrl: temporal.uiUrl }
+    : previous.temporal;
+  const { routing, reportedRouting } = deleted
+    ? { routing: unrouted, reportedRouting: null }
+    : adoptRouting(resource, temporal?.routing ?? null, previous, now);
+  const pods = trackPods(kubernetes.pods, kubernetes.workloads, previous.pods, sees.pods || deleted, now);
+  const context = {
+    ref,
+    kubeContext: observation.context,
+    now,
+    settings,
+    kubernetes,
+    resource,
+    temporal,
+    site,
+    deleted,
+    sees,
+    routing,
+  };
+
+  // Temporal knows the times of what we missed, so phases wait for its first answer before they go on record.
+  const awaitsTemporal = temporal !== null && temporal.routing === null && temporal.problem === null;
+  const canRecord = deleted || (sees.resource && !loading && !awaitsTemporal);
+  const { scene, events } = recordScene(buildScene(context, previous.versions, pods), previous, canRecord);
+  const gap = recordGap(previous, blind, now);
+
+  const tracked = evaluateRules(deploymentRules, scene, previous.findings);
+  const findings = openFindings(tracked).sort(compareFindings);
+  const workers = workersHealthyOf(scene, blind);
+  const workersSinceAt = previous.workersHealthy?.reason === workers.reason ? previous.workersHealthy.sinceAt : now;
+  const memory: Memory = {
+    uid: resource?.uid ?? previous.uid,
+    deletedAt: deleted ? (previous.deletedAt ?? now) : null,
+    gap: gap.gap,
+    temporal: site,
+    routing,
+    reportedRouting,
+    versions: scene.versions.map((version) => version.memory),
+    pods,
+    findings: tracked,
+    // The wait for the first readings after a restart is no transition.
+    workersHealthy:
+      loading || awaitsTemporal ? previous.workersHealthy : { reason: workers.reason, sinceAt: workersSinceAt },
+  };
+
+  const rollout = presentRollout(scene);
+  const view: DeploymentView = {
+    ...refOf(ref),
+    ...deploymentVerdict(scene, rollout.rollout, findings, blind),
+    blind,
+    deletedAt: isoOrNull(memory.deletedAt),
+    assessedAt: iso(now),
+    workersHealthy: { ...workers, lastTransitionTime: iso(workersSinceAt) },
+    ...rollout,
+    versions: scene.versions.map((version) => presentVersion(scene, version, findings, blind)),
+    findings,
+    conditions: resource?.conditions.map(conditionView) ?? [],
+    temporal: site && {
+      address: site.address,
+      namespace: site.namespace,
+      url: workerDeploymentUrl(site, temporalName(ref)),
+    },
+    links: fillLinks(settings.links, { ...linkValuesOf(scene), ...timeRange(now - HOUR, now) }),
+  };
+  return {
+    view,
+    memory,
+    events: [...events, ...gap.events, ...recordFindings(previous.findings, tracked)],
+    plan: resource && !loading ? planReads(scene, reportedRouting) : null,
+    recheckAt: recheckTime(scene, memory),
+  };
+}

@@ -1,0 +1,106 @@
+import { isRetired, isServing } from '../health';
+import type { QueueRef } from '../observation';
+import { gateWorkflowId, hasFailed } from './gates';
+import type { Scene, Version } from './scene';
+
+/** `urgent` is every few seconds; `rare` is for facts that hardly change. */
+export type Pace = 'urgent' | 'normal' | 'rare';
+
+/** What the next verdict on one deployment needs from Temporal. */
+export interface ReadPlan {
+  routing: Pace;
+  queues: (QueueRef & { pace: Pace; serving: boolean })[];
+  /** Whose queue names to read. */
+  versions: { buildId: string; pace: Pace }[];
+  /** Builds on a queue that has a backlog. */
+  backlogs: string[];
+  pinned: string[];
+  gates: { buildId: string; workflowId: string; taskQueue: string; pace: Pace }[];
+  /** To find the heartbeats of pods that poll under another name. */
+  hosts: string[];
+  /** Whether all its serving workers are silent; null when none is expected to poll. */
+  silent: boolean | null;
+  /** Changes when a pod, a replica count or the status's routing or gates do, which calls for a reading at once. */
+  trigger: string;
+}
+
+function isUnsettled(
+  { now, settings }: Scene,
+  version: Version,
+  { state, reading }: Version['queues'][number],
+): boolean {
+  const mayRecover = state === 'no-pollers' && now - version.lastStartAt < settings.startupGraceMs;
+  return state === 'starting' || mayRecover || (state === 'unknown' && reading !== null);
+}
+
+function gatesToRead(scene: Scene, version: Version): ReadPlan['gates'] {
+  const { buildId, memory, gates } = version;
+  const expected = scene.resource?.gateWorkflowType ? memory.queues.filter(({ type }) => type === 'workflow') : [];
+  const queueOf = new Map([
+    ...expected.map(({ name }): [string, string] => [gateWorkflowId(scene.ref, buildId, name), name]),
+    ...gates.map(({ workflowId, taskQueue }): [string, string] => [workflowId, taskQueue]),
+  ]);
+  return [...queueOf].flatMap(([workflowId, taskQueue]): ReadPlan['gates'] => {
+    const run = gates.find((each) => each.workflowId === workflowId);
+    const read = (pace: Pace): ReadPlan['gates'] => [{ buildId, workflowId, taskQueue, pace }];
+    const isFinal = run !== undefined && run.closedAt !== null;
+    // A failed gate runs again when someone deletes it.
+    if (version === scene.candidate) return isFinal ? read(hasFailed(run) ? 'normal' : 'rare') : read('urgent');
+    return isFinal ? [] : read('rare');
+  });
+}
+
+function isSilent(scene: Scene): boolean | null {
+  const queues = scene.versions
+    .filter(({ phase }) => isServing(phase))
+    .flatMap((version) => version.queues)
+    .filter(({ health, reading }) => health !== 'idle' && reading);
+  return queues.length > 0 ? queues.every(({ livePollers }) => livePollers === 0) : null;
+}
+
+export function planReads(scene: Scene, reportedRouting: string | null): ReadPlan {
+  const existing = scene.versions.filter(({ phase }) => phase !== 'pruned');
+  const live = existing.filter(({ phase }) => !isRetired(phase));
+  // Reading a queue keeps it loaded in Temporal, so retired ones are left alone, unless their pollers block a deletion.
+  const judged = existing.flatMap((version) =>
+    version.queues
+      .filter(({ state }) => state !== 'retired' || scene.resource?.deletingAt)
+      .map((queue) => ({ version, queue })),
+  );
+  const isNew = (version: Version): boolean => scene.now - version.lastStartAt < scene.settings.startupGraceMs;
+  const isMoving = scene.candidate !== undefined && (scene.candidate.phase === 'ramping' || isNew(scene.candidate));
+  const versionPace = (version: Version): Pace => {
+    if (isRetired(version.phase)) return 'rare';
+    if (version.memory.queues.length === 0) return 'urgent';
+    return isNew(version) || version === scene.candidate ? 'normal' : 'rare';
+  };
+  return {
+    routing: isMoving ? 'urgent' : 'normal',
+    queues: judged.map(({ version, queue }) => ({
+      name: queue.name,
+      type: queue.type,
+      pace: isUnsettled(scene, version, queue) ? 'urgent' : 'normal',
+      serving: isServing(version.phase),
+    })),
+    versions: existing
+      .filter(({ summary, phase, memory }) => summary && !(isRetired(phase) && memory.queues.length > 0))
+      .map((version) => ({ buildId: version.buildId, pace: versionPace(version) })),
+    backlogs: live
+      .filter(({ summary, queues }) => summary && queues.some(({ reading }) => (reading?.backlog?.count ?? 0) > 0))
+      .map(({ buildId }) => buildId),
+    pinned: live.filter(({ phase }) => phase === 'draining').map(({ buildId }) => buildId),
+    gates: existing.flatMap((version) => gatesToRead(scene, version)),
+    hosts: live.flatMap(({ pods }) => pods.map((pod) => pod.hostname ?? pod.name)),
+    silent: isSilent(scene),
+    trigger: JSON.stringify([
+      reportedRouting,
+      scene.resource?.target?.status,
+      scene.resource?.target?.gates,
+      live.map(({ buildId, workload, podMemories }) => [
+        buildId,
+        workload?.wanted,
+        podMemories.filter(({ goneAt }) => goneAt === null).map(({ name, startedAt }) => [name, startedAt]),
+      ]),
+    ]),
+  };
+}

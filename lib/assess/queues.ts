@@ -1,0 +1,136 @@
+import { isRetired } from '../health';
+import { type Backlog, type Heartbeat, type QueueReading, type QueueRef, queueKey, queueTypes } from '../observation';
+import { temporalName } from '../ref';
+import { compareText } from '../text';
+import { judgeQueue, type QueueFacts, type QueueVerdict, type WorkerFacts } from './badge';
+import { activePods } from './pods';
+import { heartbeatNames, type JudgedPoller, judgePoller, predatesStop } from './pollers';
+import type { Context, VersionFacts } from './scene';
+import { fresh } from './sight';
+
+export function distinctQueues(queues: QueueRef[]): QueueRef[] {
+  return [...new Map(queues.map(({ name, type }) => [queueKey({ name, type }), { name, type }])).values()].sort(
+    (a, b) => compareText(a.name, b.name) || queueTypes.indexOf(a.type) - queueTypes.indexOf(b.type),
+  );
+}
+
+export function isIgnored(name: string, patterns: string[]): boolean {
+  return patterns.some((pattern) => {
+    const parts = pattern.split('*').map((part) => part.replace(/[\\^$.|?+()[\]{}]/g, '\\$&'));
+    return new RegExp(`^${parts.join('.*')}$`, 's').test(name);
+  });
+}
+
+/** Where to look for a version that has not registered. */
+function borrowedQueues(context: Context, version: VersionFacts, current: VersionFacts | undefined): QueueRef[] {
+  const fromTriggers = version.scalers
+    .flatMap((scaler) => scaler.triggers)
+    .flatMap(({ taskQueue, queueTypes: named }): QueueRef[] => {
+      const types = queueTypes.filter((type) => (named.length > 0 ? named.includes(type) : type === 'workflow'));
+      return taskQueue ? types.map((type) => ({ name: taskQueue, type })) : [];
+    });
+  const fromHeartbeats = (context.temporal?.heartbeats?.workers ?? [])
+    .filter((heartbeat) => version.pods.some((pod) => heartbeatNames(heartbeat, pod)))
+    .map((heartbeat): QueueRef => ({ name: heartbeat.taskQueue, type: 'workflow' }));
+  return distinctQueues([...(current?.memory.queues ?? []), ...fromTriggers, ...fromHeartbeats]);
+}
+
+/** Heartbeats of this version that are recent, and not from a container that has since stopped. */
+export function freshHeartbeats(context: Context, version: VersionFacts): Heartbeat[] {
+  const { temporal, settings, now } = context;
+  const reading = temporal && fresh(temporal.heartbeats, 2 * temporal.queueIntervalMs, now);
+  return (reading?.workers ?? [])
+    .filter((beat) => beat.deploymentName === temporalName(context.ref) && beat.buildId === version.buildId)
+    .filter((beat) => (reading?.readAt ?? 0) - beat.beatAt <= settings.pollerTimeoutMs)
+    .filter((beat) => !version.podMemories.some((pod) => heartbeatNames(beat, pod) && predatesStop(beat.beatAt, pod)))
+    .sort((a, b) => b.beatAt - a.beatAt || compareText(a.identity, b.identity));
+}
+
+function freshReading({ temporal, now }: Context, queue: QueueRef): QueueReading | null {
+  const reading = temporal?.queues.find(({ name, type }) => name === queue.name && type === queue.type);
+  return temporal && fresh(reading, temporal.queueIntervalMs, now);
+}
+
+function ownPollers(context: Context, version: VersionFacts, reading: QueueReading | null): JudgedPoller[] {
+  if (!reading) return [];
+  return reading.pollers
+    .filter((poller) => poller.deploymentName === temporalName(context.ref) && poller.buildId === version.buildId)
+    .map((poller) => judgePoller(poller, version.podMemories, reading.readAt, context.settings.pollerTimeoutMs))
+    .sort((a, b) => compareText(a.identity, b.identity));
+}
+
+function ownBacklog({ temporal, now }: Context, buildId: string, reading: QueueReading | null): Backlog | null {
+  if (!temporal || !reading?.backlog) return null;
+  if (reading.backlog.count === 0) return { ...reading.backlog, ageMs: 0 };
+  const perVersion = temporal.backlogs.find((each) => each.buildId === buildId);
+  const queues = fresh(perVersion, temporal.routingIntervalMs, now)?.queues;
+  return queues?.find(({ name, type }) => name === reading.name && type === reading.type)?.backlog ?? null;
+}
+
+function queueFacts(context: Context, version: VersionFacts, queue: QueueRef, heartbeats: Heartbeat[]): QueueFacts {
+  const ignored = isIgnored(queue.name, context.settings.ignoreTaskQueues) ? 'ignored by a setting' : null;
+  const retired = isRetired(version.phase) ? 'no longer needed' : ignored;
+  const reading = retired ? null : freshReading(context, queue);
+  const beats = heartbeats.filter((beat) => beat.taskQueue === queue.name);
+  const fullSlots = beats.flatMap((beat) => beat.slots).filter(({ type, free }) => type === queue.type && free === 0);
+  const workflowReading = queue.type === 'activity' ? freshReading(context, { ...queue, type: 'workflow' }) : null;
+  const borrowed = version.memory.queues.length === 0;
+  return {
+    ...queue,
+    borrowed,
+    retired,
+    reading,
+    pollers: ownPollers(context, version, reading),
+    backlog: ownBacklog(context, version.buildId, reading),
+    fullSlots: fullSlots.reduce((sum, { used }) => sum + used, 0),
+    aliveWithoutHeartbeat: ownPollers(context, version, workflowReading).some(
+      (poller) => poller.state === 'live' && !beats.some((beat) => beat.identity === poller.identity),
+    ),
+  };
+}
+
+function workerFacts(context: Context, version: VersionFacts, queues: QueueFacts[]): WorkerFacts {
+  const { sees, resource } = context;
+  const { memory, workload } = version;
+  const pods = sees.pods ? activePods(version.pods) : [];
+  const sleeper = version.scalers.find((scaler) => scaler.min === 0 && !scaler.paused);
+  const atZero = workload?.wanted === 0;
+  const couldBeAtZero = sees.workloads ? atZero : !workload || atZero || sleeper !== undefined;
+  return {
+    pending: version.phase === 'pending',
+    pollsSomething: queues.some((queue) => queue.pollers.some((poller) => poller.state === 'live')),
+    zeroAt: sees.workloads ? memory.zeroAt : null,
+    waker:
+      sleeper && atZero && sees.autoscalers
+        ? {
+            ready: sleeper.ready === true,
+            troubleAt: memory.scalers.find(({ name }) => name === sleeper.name)?.trouble?.sinceAt ?? sleeper.createdAt,
+            pollingIntervalMs: sleeper.pollingIntervalMs ?? 0,
+          }
+        : null,
+    maybeAsleep: !sees.autoscalers && couldBeAtZero && (resource?.replicas ?? null) === null,
+    startedRecently: context.now - version.lastStartAt < context.settings.startupGraceMs,
+    someFailing: pods.some((pod) => pod.failing),
+    allFailing: pods.length > 0 && pods.every((pod) => pod.failing),
+    routingAsOfAt: context.routing.asOfAt,
+  };
+}
+
+/** One badge per queue and task type of the version. */
+export function judgeQueues(
+  context: Context,
+  version: VersionFacts,
+  current: VersionFacts | undefined,
+): QueueVerdict[] {
+  const { memory } = version;
+  const borrows = memory.queues.length === 0 && version.phase === 'pending';
+  const heartbeats = freshHeartbeats(context, version);
+  const queues = (borrows ? borrowedQueues(context, version, current) : memory.queues).map((queue) =>
+    queueFacts(context, version, queue, heartbeats),
+  );
+  const workers = workerFacts(context, version, queues);
+  return queues.map((queue) => {
+    const before = memory.silences.find((silence) => queueKey(silence) === queueKey(queue)) ?? null;
+    return judgeQueue(queue, workers, before, context.settings, context.now);
+  });
+}

@@ -1,0 +1,104 @@
+import type { ReportedVersion, RoutingReading, WorkerDeployment } from '../observation';
+import { SECOND } from '../time';
+import type { Memory, Routing } from './memory';
+
+export type Routes = Pick<Routing, 'current' | 'ramping' | 'percentage' | 'draining'>;
+
+export const unrouted: Routing = {
+  asOfAt: 0,
+  current: null,
+  ramping: null,
+  percentage: 0,
+  rampChangedAt: null,
+  draining: [],
+};
+
+export function reportedVersions(resource: WorkerDeployment): ReportedVersion[] {
+  return [resource.target, resource.current, ...resource.deprecated].filter((version) => version !== null);
+}
+
+function drainingAmong(builds: (string | null)[], current: string | null, ramping: string | null): string[] {
+  return [...new Set(builds)]
+    .filter((build): build is string => !!build && build !== current && build !== ramping)
+    .sort();
+}
+
+/** The routing that the status describes. `percentage` is null where the status does not give it. */
+export function reportedRoutes(resource: WorkerDeployment): Omit<Routes, 'percentage'> & { percentage: number | null } {
+  const { target } = resource;
+  // On the promotion pass the target already says Current while currentVersion names the old build.
+  const current = target?.status === 'Current' ? target.buildId : (resource.current?.buildId ?? null);
+  const builds = (...statuses: string[]): string[] =>
+    reportedVersions(resource)
+      .filter((version) => statuses.includes(version.status))
+      .map((version) => version.buildId);
+  const rampingBuilds = builds('Ramping').filter((build) => build !== current);
+  const ramping = rampingBuilds.find((build) => build === target?.buildId) ?? rampingBuilds.sort()[0] ?? null;
+  return {
+    current,
+    ramping,
+    percentage: target && ramping === target.buildId ? target.rampPercentage : null,
+    draining: drainingAmong(builds('Current', 'Ramping', 'Draining'), current, ramping),
+  };
+}
+
+function fromStatus(resource: WorkerDeployment, known: Routing, reading: RoutingReading | null, now: number): Routing {
+  const { current, ramping, percentage, draining } = reportedRoutes(resource);
+  const rampChangedAt = percentage === null ? null : (resource.target?.rampChangedAt ?? null);
+  const lagsReading = rampChangedAt !== null && rampChangedAt + SECOND < (reading?.rampChangedAt ?? 0);
+  if (lagsReading) return known;
+
+  const drainedIn = (versions: { buildId: string; status: string }[]): Set<string> =>
+    new Set(versions.filter(({ status }) => status.toLowerCase() === 'drained').map(({ buildId }) => buildId));
+  const reportedDrained = drainedIn(reportedVersions(resource));
+  const readDrained = drainedIn(reading?.versions ?? []);
+  const stillDraining = [
+    ...draining.filter((build) => !readDrained.has(build)),
+    ...[...known.draining, known.current, known.ramping].filter((build) => build && !reportedDrained.has(build)),
+  ];
+  // The status of the first ramp step has no percentage yet, and a superseded ramp never has one.
+  const sameRamp = percentage === null && ramping === known.ramping;
+  const assumed = sameRamp ? known.percentage : (resource.steps[0]?.percentage ?? 0);
+  return {
+    asOfAt: now,
+    current,
+    ramping,
+    percentage: ramping === null ? 0 : (percentage ?? assumed),
+    rampChangedAt: sameRamp ? known.rampChangedAt : rampChangedAt,
+    draining: drainingAmong(stillDraining, current, ramping),
+  };
+}
+
+function fromReading({ readAt, current, ramping, rampPercentage, rampChangedAt, versions }: RoutingReading): Routing {
+  // A replaced version's summary can say current or ramping for a moment after the routing has moved on.
+  const active = versions.filter(({ status }) => ['current', 'ramping', 'draining'].includes(status));
+  const ramps = ramping !== null && ramping !== current;
+  return {
+    asOfAt: readAt,
+    current,
+    ramping: ramps ? ramping : null,
+    percentage: ramps ? rampPercentage : 0,
+    rampChangedAt,
+    draining: drainingAmong(
+      active.map(({ buildId }) => buildId),
+      current,
+      ramping,
+    ),
+  };
+}
+
+/** A change in the status counts at once; only a later reading of Temporal overrides it. */
+export function adoptRouting(
+  resource: WorkerDeployment | null,
+  reading: RoutingReading | null,
+  previous: Memory,
+  now: number,
+): { routing: Routing; reportedRouting: string | null } {
+  let routing = previous.routing ?? unrouted;
+  const reportedRouting = resource?.target ? JSON.stringify(reportedRoutes(resource)) : previous.reportedRouting;
+  if (reading && reading.readAt >= routing.asOfAt) routing = fromReading(reading);
+  if (resource && reportedRouting !== previous.reportedRouting && (reading?.readAt ?? 0) < now) {
+    routing = fromStatus(resource, routing, reading, now);
+  }
+  return { routing, reportedRouting };
+}

@@ -1,0 +1,75 @@
+import type {
+  GateRun,
+  KubernetesEvent,
+  KubernetesFacts,
+  PinnedReading,
+  ReportedVersion,
+  TemporalFacts,
+  VersionSummary,
+  WorkerDeployment,
+  Workload,
+} from '../observation';
+import type { DeploymentRef } from '../ref';
+import type { Settings } from '../settings';
+import type { Phase } from '../views';
+import type { QueueVerdict } from './badge';
+import type { Memory, PodMemory, Routing, VersionMemory } from './memory';
+import type { PodState } from './pods';
+import type { ScalerState } from './scalers';
+import type { Sight } from './sight';
+
+/** What holds for the whole deployment. */
+export interface Context {
+  ref: DeploymentRef;
+  kubeContext: string | null;
+  now: number;
+  settings: Settings;
+  kubernetes: KubernetesFacts;
+  resource: WorkerDeployment | null;
+  temporal: TemporalFacts | null;
+  /** Where its Temporal is, or last was. */
+  site: Memory['temporal'];
+  deleted: boolean;
+  sees: Sight;
+  routing: Routing;
+}
+
+/** All that is known about one build, joined. */
+export interface VersionFacts {
+  buildId: string;
+  phase: Phase;
+  isTarget: boolean;
+  traffic: number;
+  reported: ReportedVersion | undefined;
+  summary: VersionSummary | undefined;
+  /** A worker of this build has polled. */
+  registered: boolean;
+  workload: Workload | undefined;
+  pods: PodState[];
+  podMemories: PodMemory[];
+  scalers: ScalerState[];
+  /** Newest first. */
+  events: KubernetesEvent[];
+  /** The latest run of each gate. */
+  gates: GateRun[];
+  pinned: PinnedReading | null;
+  /** When the version, its replicas, a pod or a container last started. */
+  lastStartAt: number;
+  /** It is inside the startup grace of its own creation or return, and no pod is failing. */
+  inGrace: boolean;
+  memory: VersionMemory;
+}
+
+export interface Version extends VersionFacts {
+  queues: QueueVerdict[];
+}
+
+/** What rules and views read: an observation, joined and judged. */
+export interface Scene extends Context {
+  /** Newest first. */
+  versions: Version[];
+  current: Version | undefined;
+  target: Version | undefined;
+  /** The target, while it is not current. */
+  candidate: Version | undefined;
+}

@@ -1,0 +1,79 @@
+import type { Observation, ProblemKind, Reading, WatchKind } from '../observation';
+
+/** Which facts are fresh and complete enough to judge by, and to conclude absence from. */
+export interface Sight {
+  resource: boolean;
+  workloads: boolean;
+  pods: boolean;
+  autoscalers: boolean;
+  templates: boolean;
+  events: boolean;
+  routing: boolean;
+}
+
+export const FRESH_INTERVALS = 3;
+
+export function fresh<T extends Reading>(reading: T | null | undefined, intervalMs: number, now: number): T | null {
+  return reading && now - reading.readAt <= FRESH_INTERVALS * intervalMs ? reading : null;
+}
+
+export function sightOf({ kubernetes, temporal }: Observation, now: number): Sight {
+  const covered = (kind: WatchKind): boolean =>
+    ['synced', 'absent'].includes(kubernetes.coverage[kind]) && !kubernetes.malformed.some((bad) => bad.kind === kind);
+  // Children are found through their owners, so they are only as visible as those.
+  const workloads = kubernetes.resource !== null && covered('workloads');
+  return {
+    resource: kubernetes.resource !== null && covered('workerDeployments'),
+    workloads,
+    pods: workloads && covered('pods'),
+    autoscalers: workloads && covered('scaledObjects') && covered('hpas'),
+    templates: kubernetes.resource !== null && covered('templates'),
+    events: kubernetes.resource !== null && covered('events'),
+    routing: temporal !== null && fresh(temporal.routing, temporal.routingIntervalMs, now) !== null,
+  };
+}
+
+/** Only a synced watch proves that the resource is gone. */
+export function isDeleted({ kubernetes }: Observation): boolean {
+  return (
+    kubernetes.resource === null &&
+    kubernetes.coverage.workerDeployments === 'synced' &&
+    !kubernetes.malformed.some((bad) => bad.kind === 'workerDeployments')
+  );
+}
+
+/** A watch that verdicts rest on has yet to answer: a ghost could still pass for a live poller. */
+export function isLoading({ kubernetes }: Observation): boolean {
+  const kinds: WatchKind[] = ['workerDeployments', 'connections', 'workloads', 'pods', 'scaledObjects', 'hpas'];
+  return kinds.some((kind) => kubernetes.coverage[kind] === 'loading');
+}
+
+const temporalTrouble: Record<ProblemKind, string> = {
+  refused: 'Temporal refuses the connection',
+  dns: "Temporal's address does not resolve",
+  tls: 'TLS to Temporal fails',
+  timeout: 'Temporal does not answer',
+  credentials: 'Temporal credentials do not work',
+  forbidden: 'Temporal denies us access',
+  'rate-limited': 'Temporal is rate-limiting us',
+  'not-found': 'The Temporal namespace does not exist',
+  'clock-skew': "Temporal's clock differs from ours",
+  other: 'Cannot read Temporal',
+};
+
+/** Why no verdict on the deployment can be green, in a few words; null when one can. */
+export function blindSpot(observation: Observation, sees: Sight): string | null {
+  const { kubernetes, temporal } = observation;
+  const [malformed] = kubernetes.malformed.map((bad) => `${bad.name} (${bad.reason})`).sort();
+  if (malformed) return `Cannot parse ${malformed}`;
+  if (isLoading(observation)) return 'Waiting for Kubernetes';
+  if (!sees.resource) return 'Cannot see it in Kubernetes';
+  if (!sees.workloads) return 'Cannot read its Deployments';
+  if (!temporal) {
+    return kubernetes.coverage.connections === 'failed'
+      ? 'Cannot read its Connection'
+      : `Connection ${kubernetes.resource?.connectionName} does not exist`;
+  }
+  if (sees.routing) return null;
+  return temporal.problem ? temporalTrouble[temporal.problem.kind] : 'Waiting for Temporal';
+}

@@ -1,0 +1,187 @@
+import { isRetired } from '../health';
+import type { QueueRef, Workload } from '../observation';
+import { temporalName } from '../ref';
+import { compareText } from '../text';
+import type { Phase } from '../views';
+import { queueChanges, workloadChanges } from './changes';
+import { latestGateRuns, mergeGateRuns } from './gates';
+import { newVersionMemory, type PodMemory, type ScalerMemory, type VersionMemory } from './memory';
+import { phaseOf, trafficOf } from './phase';
+import { podState } from './pods';
+import { distinctQueues, judgeQueues } from './queues';
+import { reportedVersions } from './routing';
+import { newestFirst, type ScalerState, scalerStates } from './scalers';
+import type { Context, Scene, Version, VersionFacts } from './scene';
+import { fresh } from './sight';
+
+function ofBuild<T extends { buildId: string | null }>(items: T[] | undefined, buildId: string): T[] {
+  return items?.filter((item) => item.buildId === buildId) ?? [];
+}
+
+function byName(a: { name: string }, b: { name: string }): number {
+  return compareText(a.name, b.name);
+}
+
+/** Several Deployments of one build count as one, with the first one's template. */
+function workloadOf({ kubernetes }: Context, buildId: string): Workload | undefined {
+  const all = ofBuild(kubernetes.workloads, buildId).sort(byName);
+  const total = (field: 'wanted' | 'ready'): number => all.reduce((sum, each) => sum + each[field], 0);
+  return all[0] && { ...all[0], wanted: total('wanted'), ready: total('ready') };
+}
+
+function registeredQueues({ temporal, ref }: Context, buildId: string): QueueRef[] {
+  const polled = temporal?.queues.filter((queue) =>
+    queue.pollers.some((poller) => poller.buildId === buildId && poller.deploymentName === temporalName(ref)),
+  );
+  return [...ofBuild(temporal?.versionQueues, buildId).flatMap((reading) => reading.queues), ...(polled ?? [])];
+}
+
+function trackReplicas(
+  { sees, now }: Context,
+  before: VersionMemory,
+  workload: Workload | undefined,
+  returned: boolean,
+): Pick<VersionMemory, 'wanted' | 'wokeAt' | 'zeroAt'> {
+  const wanted = sees.workloads ? (workload?.wanted ?? 0) : before.wanted;
+  const woke = returned || (before.wanted === 0 && wanted !== 0);
+  return { wanted, wokeAt: woke ? now : before.wokeAt, zeroAt: wanted === 0 ? (before.zeroAt ?? now) : null };
+}
+
+function trackScalers(scalers: ScalerState[], before: ScalerMemory[], now: number): ScalerMemory[] {
+  return scalers.map(({ name, error }) => {
+    const sinceAt = before.find((each) => each.name === name)?.trouble?.sinceAt ?? now;
+    return { name, trouble: error === null ? null : { sinceAt, error } };
+  });
+}
+
+function joinVersion(
+  context: Context,
+  buildId: string,
+  known: VersionMemory | undefined,
+  pods: PodMemory[],
+): VersionFacts {
+  const { kubernetes, resource, temporal, sees, routing, now } = context;
+  const workload = workloadOf(context, buildId);
+  const [reported] = ofBuild(resource ? reportedVersions(resource) : [], buildId);
+  const [summary] = ofBuild(temporal?.routing?.versions, buildId);
+  const target = resource?.target?.buildId === buildId ? resource.target : null;
+  const before = known ?? newVersionMemory(buildId, Math.min(workload?.createdAt ?? now, summary?.createdAt ?? now));
+  const isTarget = resource ? target !== null && resource.deletingAt === null : before.isTarget && !context.deleted;
+
+  let phase: Phase = context.deleted ? 'pruned' : before.phase;
+  if (resource) {
+    const hasWorkload = workload ? true : sees.workloads ? false : null;
+    const superseded = reported !== undefined || summary?.status === 'drained';
+    phase = phaseOf({ buildId, isTarget, hasWorkload, superseded, previous: known?.phase ?? null }, routing);
+  }
+  const returned = isRetired(before.phase) && !isRetired(phase);
+  const reborn = before.phase === 'pruned' && phase !== 'pruned';
+
+  const podMemories = ofBuild(pods, buildId);
+  const states = ofBuild(kubernetes.pods, buildId)
+    .sort(byName)
+    .map((pod) =>
+      podState(
+        pod,
+        podMemories.find(({ name }) => name === pod.name),
+        now,
+      ),
+    );
+  const events = newestFirst(ofBuild(kubernetes.events, buildId));
+  const scalers = scalerStates(ofBuild(kubernetes.autoscalers, buildId), events);
+  const queues = distinctQueues([...(reborn ? [] : before.queues), ...registeredQueues(context, buildId)]);
+  const statusSaysRegistered = !['NotRegistered', 'Created', ''].includes(reported?.status ?? '');
+  const temporalSaysRegistered = summary !== undefined && summary.status !== 'created';
+  const registered = temporalSaysRegistered || (sees.routing ? false : statusSaysRegistered) || queues.length > 0;
+
+  const memory: VersionMemory = {
+    ...before,
+    ...trackReplicas(context, before, workload, returned),
+    phase,
+    isTarget,
+    queues,
+    image: workload?.containers[0]?.image ?? before.image,
+    registeredAt: before.registeredAt ?? (temporalSaysRegistered ? summary.createdAt : null),
+    gates: mergeGateRuns(before.gates, target?.gates ?? [], ofBuild(temporal?.gates, buildId)),
+    scalers: sees.autoscalers ? trackScalers(scalers, before.scalers, now) : before.scalers,
+  };
+  const createdAt = Math.max(workload?.createdAt ?? memory.bornAt, memory.wokeAt ?? 0);
+  const starts = states.flatMap((pod) => [pod.createdAt, ...pod.containers.map((each) => each.startedAt ?? 0)]);
+  return {
+    buildId,
+    phase,
+    isTarget,
+    traffic: trafficOf(phase, routing),
+    reported,
+    summary,
+    registered,
+    workload,
+    pods: states,
+    podMemories,
+    scalers,
+    events,
+    gates: latestGateRuns(memory.gates),
+    pinned: temporal && fresh(ofBuild(temporal.pinned, buildId)[0], temporal.routingIntervalMs, now),
+    lastStartAt: Math.max(createdAt, ...starts),
+    inGrace: now - createdAt < context.settings.startupGraceMs && !states.some((pod) => pod.failing),
+    memory,
+  };
+}
+
+/** The build this one replaces: the current one, or for a build first seen later in life, the last to serve before it. */
+function predecessorOf(version: VersionFacts, all: VersionFacts[]): VersionFacts | undefined {
+  const { predecessor, bornAt } = version.memory;
+  if (predecessor) return all.find(({ buildId }) => buildId === predecessor);
+  return all.find(
+    (other) =>
+      other.memory.bornAt < bornAt &&
+      (other.phase === 'current' ||
+        other.summary?.lastCurrentAt != null ||
+        other.memory.steps.some((step) => step.phase === 'current')),
+  );
+}
+
+/** Fingerprints do not outlive the process, so two templates are compared while both exist, and the result is kept. */
+function trackChanges(version: VersionFacts, all: VersionFacts[]): Pick<VersionMemory, 'predecessor' | 'changes'> {
+  const { memory, workload } = version;
+  const from = version.phase === 'pruned' ? undefined : predecessorOf(version, all);
+  if (!from) return memory;
+  const known = memory.changes?.items.filter((change) => change.area !== 'queues');
+  const template = from.workload && workload ? workloadChanges(from.workload, workload) : known;
+  const items = template && [...template, ...queueChanges(from.memory.queues, memory.queues)];
+  return { predecessor: from.buildId, changes: items ? { from: from.buildId, items } : null };
+}
+
+function isExpired({ settings, now }: Context, version: VersionFacts): boolean {
+  const last = version.memory.steps.at(-1);
+  const stillExists = version.phase !== 'pruned' || version.summary !== undefined;
+  return !stillExists && last?.phase === 'pruned' && now - last.at > settings.retentionMs;
+}
+
+/** Joins every build that any source, or our memory, knows, and judges its queues. */
+export function buildScene(context: Context, known: VersionMemory[], pods: PodMemory[]): Scene {
+  const { kubernetes, resource, temporal, routing } = context;
+  const remembered = new Map(known.map((version) => [version.buildId, version]));
+  const sources = [
+    ...known,
+    ...kubernetes.workloads,
+    ...(resource ? [...reportedVersions(resource), ...(temporal?.routing?.versions ?? [])] : []),
+  ];
+  const routed = resource ? [routing.current, routing.ramping, ...routing.draining] : [];
+  const facts = [...new Set([...sources.map(({ buildId }) => buildId), ...routed])]
+    .filter((buildId): buildId is string => !!buildId)
+    .map((buildId) => joinVersion(context, buildId, remembered.get(buildId), pods))
+    .filter((version) => !isExpired(context, version))
+    .sort((a, b) => b.memory.bornAt - a.memory.bornAt || compareText(b.buildId, a.buildId));
+
+  const serving = facts.find(({ phase }) => phase === 'current');
+  const versions = facts.map((version): Version => {
+    const queues = judgeQueues(context, version, serving);
+    const { predecessor, changes } = trackChanges(version, facts);
+    const silences = queues.flatMap((queue) => queue.silence ?? []);
+    return { ...version, queues, memory: { ...version.memory, predecessor, changes, silences } };
+  });
+  const current = versions.find(({ phase }) => phase === 'current');
+  const target = versions.find(({ isTarget }) => isTarget);
+  return { ...context, versions, current, target, candidate: target === current ? undefined : target };
+}

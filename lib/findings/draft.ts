@@ -1,0 +1,57 @@
+import { fillLinks, type LinkValues, timeRange } from '../links';
+import type { Settings } from '../settings';
+import { isoOrNull, MINUTE } from '../time';
+import type { Hit, RuleRecord } from './rule';
+import type { Sighting } from './track';
+
+const LEAD_UP_MS = 15 * MINUTE;
+
+/** Where a rule was checked: a deployment, or a whole cluster. */
+export interface Scope {
+  place: { cluster: string; namespace?: string; name?: string };
+  linkValues: LinkValues;
+  /** Names worth setting apart in a sentence. */
+  names: string[];
+  settings: Settings;
+  now: number;
+}
+
+export function toSighting(rule: RuleRecord, hit: Hit, { place, linkValues, names, settings, now }: Scope): Sighting {
+  const buildId = hit.version?.buildId;
+  const where = [place.cluster, place.namespace, place.name, buildId].filter(Boolean).join('/');
+  const { summary, impact, evidence, nextSteps } = hit;
+  const texts = [summary, impact, ...[...evidence, ...nextSteps].map(({ text }) => text)].join('\n');
+  const runbook = settings.runbooks[rule.id];
+  const ownCard = [rule.family ?? rule.id, where, hit.instance].filter(Boolean).join(':');
+  return {
+    key: JSON.stringify([rule.id, where, hit.queue, hit.instance]),
+    rule: rule.id,
+    buildId: buildId ?? null,
+    queue: hit.queue ?? null,
+    held: rule.held ?? false,
+    draft: (sinceAt) => ({
+      rule: rule.id,
+      title: hit.title ?? rule.title,
+      severity: hit.severity ?? rule.severity,
+      summary,
+      impact,
+      ...place,
+      ...(buildId !== undefined && { buildId }),
+      ...(hit.queue !== undefined && { taskQueue: hit.queue }),
+      ...(hit.affects && { affects: hit.affects }),
+      explainedBy: [],
+      cards: [ownCard, ...(hit.sharedCause ? [`${rule.id}:${place.cluster}:${hit.sharedCause}`] : [])],
+      evidence: evidence.map(({ text, at }) => ({ text, at: isoOrNull(at) })),
+      nextSteps,
+      links: fillLinks([...(runbook ? [{ label: 'Runbook', url: runbook }] : []), ...settings.links], {
+        ...linkValues,
+        ...timeRange(sinceAt - LEAD_UP_MS, now),
+        rule: rule.id,
+        build: buildId,
+        queue: hit.queue,
+        pod: hit.pod ?? hit.version?.pods[0]?.name,
+      }),
+      names: [...new Set([...names, ...(hit.names ?? [])])].filter((name) => name && texts.includes(name)).sort(),
+    }),
+  };
+}

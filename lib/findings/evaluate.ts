@@ -1,0 +1,106 @@
+import type { QueueVerdict } from '../assess/badge';
+import type { Scene } from '../assess/scene';
+import { fresh } from '../assess/sight';
+import { compareSeverity } from '../health';
+import type { LinkValues } from '../links';
+import { refOf } from '../ref';
+import type { Finding } from '../views';
+import { type Scope, toSighting } from './draft';
+import type { Rule } from './rule';
+import { noteWorst, type Subject, type TrackedFinding, trackFindings } from './track';
+
+export function linkValuesOf({ ref, site }: Scene): LinkValues {
+  return { ...refOf(ref), temporalNamespace: site?.namespace };
+}
+
+function canCheck(rule: Rule, scene: Scene): boolean {
+  return (
+    scene.resource !== null && rule.needs.every((need) => need === 'pollers' || need === 'gates' || scene.sees[need])
+  );
+}
+
+function isUndecided({ state, health, silence }: QueueVerdict): boolean {
+  return state === 'unknown' || (health === 'unknown' && silence?.outage === true);
+}
+
+function canDisprove(rule: Rule | undefined, scene: Scene, { buildId, queue }: Subject): boolean {
+  const { temporal, now } = scene;
+  const versions = scene.versions.filter((version) => buildId === null || version.buildId === buildId);
+  const isGone = scene.deleted || (buildId !== null && versions.every(({ phase }) => phase === 'pruned'));
+  if (!rule || isGone) return true;
+  if (!canCheck(rule, scene)) return false;
+  const badges = versions.flatMap((version) => version.queues).filter(({ name }) => queue === null || name === queue);
+  if (rule.needs.includes('pollers') && badges.some(isUndecided)) return false;
+  const gates = temporal?.gates.filter(
+    (gate) => gate.buildId === buildId && fresh(gate, temporal.queueIntervalMs, now),
+  );
+  return !rule.needs.includes('gates') || buildId !== scene.candidate?.buildId || (gates?.length ?? 0) > 0;
+}
+
+function sameSubject(cause: Finding, symptom: Finding): boolean {
+  const agree = (a: string | undefined, b: string | undefined): boolean =>
+    a === undefined || b === undefined || a === b;
+  return agree(cause.buildId, symptom.buildId) && agree(cause.taskQueue, symptom.taskQueue);
+}
+
+/** Ties each symptom to the findings that explain it. A stale finding keeps the ties it had. */
+function explain(
+  tracked: TrackedFinding[],
+  explains: Map<string, string[]>,
+  causeRules: Set<string>,
+): TrackedFinding[] {
+  const open = tracked.flatMap(({ key, finding, closedAt }) =>
+    finding && closedAt === null ? [{ key, finding }] : [],
+  );
+  const ties = open.flatMap((cause) =>
+    open
+      .filter(({ finding }) => explains.get(cause.key)?.includes(finding.rule) && sameSubject(cause.finding, finding))
+      .map((symptom) => ({ cause: cause.finding, symptom: symptom.finding })),
+  );
+  return tracked.map((each) => {
+    const { finding } = each;
+    if (!finding || finding.stale || each.closedAt !== null) return each;
+    const symptoms = ties.filter(({ cause }) => cause === finding).map(({ symptom }) => symptom);
+    const inherited = causeRules.has(finding.rule) ? symptoms.map(({ severity }) => severity) : [];
+    const causes = ties.filter(({ symptom }) => symptom === finding).map(({ cause }) => cause.rule);
+    return {
+      ...each,
+      finding: {
+        ...finding,
+        severity: [finding.severity, ...inherited].sort(compareSeverity)[0] ?? finding.severity,
+        explainedBy: [...new Set(causes)],
+        cards: [...new Set([...finding.cards, ...symptoms.flatMap(({ cards }) => cards.slice(0, 1))])],
+      },
+    };
+  });
+}
+
+/** Runs every rule on the scene, and carries the findings on from the last assessment. */
+export function evaluateRules(rules: Rule[], scene: Scene, previous: TrackedFinding[]): TrackedFinding[] {
+  const { settings, now } = scene;
+  const scope: Scope = {
+    place: refOf(scene.ref),
+    linkValues: linkValuesOf(scene),
+    names: scene.versions.flatMap(({ buildId, queues, pods }) => [
+      buildId,
+      ...[...queues, ...pods].map(({ name }) => name),
+    ]),
+    settings,
+    now,
+  };
+  const ruleOf = new Map(rules.map((rule) => [rule.id, rule]));
+  const explains = new Map(previous.map(({ key, rule }) => [key, ruleOf.get(rule)?.explains ?? []]));
+  const sightings = rules
+    .filter((rule) => canCheck(rule, scene))
+    .flatMap((rule) =>
+      rule.check(scene).map((hit) => {
+        const sighting = toSighting(rule, hit, scope);
+        explains.set(sighting.key, hit.explains ?? rule.explains ?? []);
+        return sighting;
+      }),
+    );
+  const disprovable = (subject: Subject): boolean => canDisprove(ruleOf.get(subject.rule), scene, subject);
+  const tracked = trackFindings(sightings, previous, disprovable, settings.holdTimeMs, now);
+  const causeRules = new Set(rules.filter(({ group }) => group === 'Causes').map(({ id }) => id));
+  return explain(tracked, explains, causeRules).map(noteWorst);
+}

@@ -1,0 +1,64 @@
+import type { Scene, Version } from '../assess/scene';
+import type { Sight } from '../assess/sight';
+import type { NextStep, Severity } from '../views';
+
+export const ruleGroups = ['Symptoms', 'Causes', 'Rollout', 'Sunset', 'Autoscaling', 'Platform'] as const;
+export type RuleGroup = (typeof ruleGroups)[number];
+
+export interface Clue {
+  text: string;
+  at?: number | null | undefined;
+}
+
+/** One subject that a rule fires on. */
+export interface Hit {
+  version?: Version | undefined;
+  queue?: string;
+  /** Tells apart several hits on one version and queue. */
+  instance?: string;
+  severity?: Severity;
+  title?: string;
+  summary: string;
+  impact: string;
+  evidence: Clue[];
+  nextSteps: NextStep[];
+  /** Objects that its texts mention, besides builds, queues and pods. */
+  names?: string[];
+  /** The pod that its links lead to. */
+  pod?: string | undefined;
+  /** Hits of this rule with the same cause are one card, across deployments. */
+  sharedCause?: string | undefined;
+  /** Replaces the rule's own list, where only some hits explain anything. */
+  explains?: string[];
+  affects?: string[];
+}
+
+export interface RuleRecord {
+  /** Part of the API: never renamed. */
+  id: string;
+  group: RuleGroup;
+  title: string;
+  /** Other names that people search for. */
+  aliases?: string[];
+  severity: Severity;
+  /** For the reference, where hits vary from `severity`. */
+  severityNote?: string;
+  firesWhen: string;
+  meaning: string;
+  mend: string;
+  /** The rules whose findings on the same version and queue this one explains. */
+  explains?: string[];
+  /** Findings of one family on one version are one card. By default each rule is its own. */
+  family?: string;
+  /** It fires only once it has held for the hold time. */
+  held?: boolean;
+}
+
+export interface Rule extends RuleRecord {
+  /**
+   * Without these it is not checked, and its open findings go stale.
+   * `pollers` and `gates` count for each finding's own version and queue.
+   */
+  needs: (keyof Sight | 'pollers' | 'gates')[];
+  check(scene: Scene): Hit[];
+}

@@ -1,0 +1,88 @@
+import { compareSeverity } from '../health';
+import { compareText } from '../text';
+import { thresholds } from '../thresholds';
+import { iso } from '../time';
+import type { Finding, Severity } from '../views';
+
+/** A finding as its rule sees it now, before it has an identity. */
+export type Draft = Omit<Finding, 'id' | 'since' | 'stale'>;
+
+export interface Subject {
+  /** Unique to the rule and what it fires on. */
+  key: string;
+  rule: string;
+  buildId: string | null;
+  queue: string | null;
+}
+
+export interface Sighting extends Subject {
+  held: boolean;
+  draft(sinceAt: number): Draft;
+}
+
+export interface TrackedFinding extends Subject {
+  /** When the present run of sightings began. */
+  seenAt: number;
+  /** Null until it has held long enough to fire. */
+  finding: Finding | null;
+  closedAt: number | null;
+  /** As it was at its most severe, for the timeline. */
+  worst: { severity: Severity; summary: string } | null;
+}
+
+/** FNV-1a. IDs need to be short and stable, not secret. */
+function shortHash(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const letter of text) hash = BigInt.asUintN(64, (hash ^ BigInt(letter.codePointAt(0) ?? 0)) * 0x100000001b3n);
+  return hash.toString(36);
+}
+
+function sighted(
+  { held, draft, ...subject }: Sighting,
+  known: TrackedFinding | undefined,
+  holdMs: number,
+  now: number,
+): TrackedFinding {
+  const seenAt = known && known.closedAt === null ? known.seenAt : now;
+  // One that returns within minutes has already held once.
+  if (held && !known?.finding && now - seenAt < holdMs) {
+    return { ...subject, seenAt, finding: null, closedAt: null, worst: null };
+  }
+  const since = known?.finding?.since ?? iso(seenAt);
+  const id = known?.finding?.id ?? `${subject.rule}-${shortHash(subject.key + since)}`;
+  const finding = { id, ...draft(Date.parse(since)), since, stale: false };
+  return { ...subject, seenAt, finding, closedAt: null, worst: known?.worst ?? null };
+}
+
+function unsighted(known: TrackedFinding, canDisprove: boolean, now: number): TrackedFinding[] {
+  if (known.closedAt !== null) return [known];
+  if (!canDisprove) return [{ ...known, finding: known.finding && { ...known.finding, stale: true } }];
+  return known.finding ? [{ ...known, closedAt: now }] : [];
+}
+
+/** Gives findings an identity that lasts through flapping, and closes one only when it is disproved. */
+export function trackFindings(
+  sightings: Sighting[],
+  previous: TrackedFinding[],
+  canDisprove: (subject: Subject) => boolean,
+  holdMs: number,
+  now: number,
+): TrackedFinding[] {
+  const recent = previous.filter(({ closedAt }) => now - (closedAt ?? now) <= thresholds.findingReturnMs);
+  const known = new Map(recent.map((each) => [each.key, each]));
+  const seen = new Map(sightings.map((sighting) => [sighting.key, sighting]));
+  return [
+    ...[...seen.values()].map((sighting) => sighted(sighting, known.get(sighting.key), holdMs, now)),
+    ...recent.filter(({ key }) => !seen.has(key)).flatMap((each) => unsighted(each, canDisprove(each), now)),
+  ].sort((a, b) => compareText(a.key, b.key));
+}
+
+export function noteWorst(tracked: TrackedFinding): TrackedFinding {
+  const { finding, worst } = tracked;
+  if (!finding || (worst && compareSeverity(finding.severity, worst.severity) >= 0)) return tracked;
+  return { ...tracked, worst: { severity: finding.severity, summary: finding.summary } };
+}
+
+export function openFindings(tracked: TrackedFinding[]): Finding[] {
+  return tracked.flatMap(({ finding, closedAt }) => (finding && closedAt === null ? [finding] : []));
+}

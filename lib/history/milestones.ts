@@ -1,0 +1,106 @@
+import { hasFailed } from '../assess/gates';
+import type { VersionMemory } from '../assess/memory';
+import type { Scene, Version } from '../assess/scene';
+import { isRetired } from '../health';
+import type { GateRun } from '../observation';
+import { runUrl } from '../temporal-ui';
+import { plural } from '../text';
+import { iso } from '../time';
+import type { EventKind, TimelineEvent } from '../views';
+import type { KeyedEvent } from './event';
+
+type Note = (
+  kind: EventKind,
+  key: string,
+  summary: string,
+  told?: number | null,
+  more?: Partial<TimelineEvent>,
+) => void;
+
+export const gateOutcome: Record<GateRun['status'], string> = {
+  Running: 'is running',
+  Completed: 'passed',
+  Failed: 'failed',
+  Canceled: 'was canceled',
+  Terminated: 'was terminated',
+  TimedOut: 'timed out',
+};
+
+function noteGates(scene: Scene, version: Version, before: GateRun[], note: Note): void {
+  for (const run of version.memory.gates) {
+    const known = before.find(({ workflowId, runId }) => workflowId === run.workflowId && runId === run.runId);
+    const gate = `Gate ${run.workflowType ?? scene.resource?.gateWorkflowType ?? 'workflow'} on ${run.taskQueue}`;
+    const key = `${run.workflowId}/${run.runId}`;
+    const more = { url: runUrl(scene.site, run) };
+    if (known?.startedAt !== run.startedAt) note('gate-started', key, `${gate} starts`, run.startedAt, more);
+    const isNews = known?.status !== run.status || known.closedAt !== run.closedAt || known.failure !== run.failure;
+    if (run.status === 'Running' || !isNews) continue;
+    const summary = `${gate} ${gateOutcome[run.status]}${run.failure ? `: ${run.failure}` : ''}`;
+    note(hasFailed(run) ? 'gate-failed' : 'gate-passed', key, summary, run.closedAt, more);
+  }
+}
+
+function noteScalers(
+  { now }: Scene,
+  { memory, phase, buildId }: Version,
+  before: VersionMemory | undefined,
+  note: Note,
+): void {
+  for (const { name, trouble } of memory.scalers) {
+    const was = before?.scalers.find((each) => each.name === name)?.trouble;
+    const key = `${name}/${(trouble ?? was)?.sinceAt}`;
+    if (trouble && trouble.error !== was?.error) {
+      const told = trouble.sinceAt === now ? null : trouble.sinceAt;
+      note('scaler-error', key, `The autoscaler of ${buildId} fails: ${trouble.error}`, told);
+    }
+    if (was && !trouble) note('scaler-recovered', key, `The autoscaler of ${buildId} works again`);
+  }
+  for (const { name } of before?.scalers ?? []) {
+    if (memory.scalers.some((each) => each.name === name)) continue;
+    const why = isRetired(phase) ? ' at sunset' : '';
+    note('scaler-deleted', `${name}/${now}`, `The autoscaler of ${buildId} is deleted${why}`);
+  }
+}
+
+function workersOf(version: Version): number | null {
+  const judged = version.queues.filter((queue) => queue.state !== 'retired');
+  const allPolled = judged.length > 0 && judged.every((queue) => queue.state === 'polling');
+  return allPolled ? Math.min(...judged.map((queue) => queue.livePollers ?? 0)) : null;
+}
+
+function noteRampPollers(scene: Scene, version: Version, serial: number, note: Note): boolean {
+  const sides = [version, scene.current].flatMap((each) => (each ? [{ ...each, workers: workersOf(each) }] : []));
+  if (sides.some(({ workers }) => workers === null)) return false;
+  const counts = sides.map(({ buildId, workers }) => `${buildId} has ${plural(workers ?? 0, 'worker')}`);
+  note('pollers-active', String(serial), `Every queue is polled at ${version.traffic}%: ${counts.join(', ')}`);
+  return true;
+}
+
+/** What happened to a version besides its phases, from how its memory changed. */
+export function recordMilestones(
+  scene: Scene,
+  version: Version,
+  before: VersionMemory | undefined,
+  watched: boolean,
+): { pollersNoted: number | null; events: KeyedEvent[] } {
+  const { buildId, memory, phase } = version;
+  const events: KeyedEvent[] = [];
+  const note: Note = (kind, key, summary, told = null, more = {}) => {
+    const approximate = told === null && !watched;
+    const event = { at: iso(told ?? scene.now), kind, buildId, summary, approximate, ...more };
+    events.push({ key: `${kind}/${buildId}/${key}`, event });
+  };
+
+  if (memory.registeredAt !== null && !before?.registeredAt) {
+    note('registered', '', `Workers of ${buildId} register with Temporal`, memory.registeredAt);
+  }
+  noteGates(scene, version, before?.gates ?? [], note);
+  noteScalers(scene, version, before, note);
+  if (phase === 'deprecated' && memory.wanted === 0 && (before?.wanted ?? 0) > 0) {
+    note('scaled-down', String(scene.now), `${buildId} is scaled down to zero`);
+  }
+  const step = memory.steps.at(-1);
+  const isNewRampStep = step?.phase === 'ramping' && phase === 'ramping' && step.serial !== memory.pollersNoted;
+  const noted = isNewRampStep && noteRampPollers(scene, version, step.serial, note);
+  return { pollersNoted: noted ? step.serial : memory.pollersNoted, events };
+}

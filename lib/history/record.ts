@@ -1,0 +1,125 @@
+import type { Memory, VersionMemory } from '../assess/memory';
+import type { Scene, Version } from '../assess/scene';
+import type { TrackedFinding } from '../findings/track';
+import { formatDuration, iso, isoOrNull } from '../time';
+import type { TimelineEvent } from '../views';
+import type { KeyedEvent } from './event';
+import { recordMilestones } from './milestones';
+import { recordSteps } from './steps';
+
+function gapEvent({ sinceAt, reason }: NonNullable<Memory['gap']>, until: number | null): KeyedEvent {
+  const length = until === null ? '' : ` for ${formatDuration(until - sinceAt)}`;
+  const summary = `Not watching${length}: ${reason}`;
+  return {
+    key: `gap/${sinceAt}`,
+    event: {
+      at: iso(sinceAt),
+      kind: 'not-watching',
+      buildId: null,
+      summary,
+      approximate: false,
+      until: isoOrNull(until),
+    },
+  };
+}
+
+/** Opens the gap since a stopped Rollcall last ran. The next assessment with full sight closes it. */
+export function resumeAfterStop(memory: Memory, stoppedAt: number): { memory: Memory; events: KeyedEvent[] } {
+  if (memory.gap || memory.deletedAt !== null) return { memory, events: [] };
+  const gap = { sinceAt: stoppedAt, reason: 'Rollcall was not running' };
+  return { memory: { ...memory, gap }, events: [gapEvent(gap, null)] };
+}
+
+/** `blind` is why we cannot see, if so. Nothing is a gap before the first phase is on record. */
+export function recordGap(
+  previous: Memory,
+  blind: string | null,
+  now: number,
+): { gap: Memory['gap']; events: KeyedEvent[] } {
+  if (blind === null) return { gap: null, events: previous.gap ? [gapEvent(previous.gap, now)] : [] };
+  if (previous.gap || !hasHistory(previous)) return { gap: previous.gap, events: [] };
+  const gap = { sinceAt: now, reason: blind };
+  return { gap, events: [gapEvent(gap, null)] };
+}
+
+function hasHistory(memory: Memory): boolean {
+  return memory.versions.some((version) => version.steps.length > 0);
+}
+
+function recordVersion(
+  scene: Scene,
+  version: Version,
+  before: VersionMemory | undefined,
+  watched: boolean,
+  canRecordSteps: boolean,
+): { version: Version; events: KeyedEvent[] } {
+  const phases = canRecordSteps ? recordSteps(scene, version, watched) : { steps: version.memory.steps, events: [] };
+  const stepped = { ...version, memory: { ...version.memory, steps: phases.steps } };
+  const { pollersNoted, events } = recordMilestones(scene, stepped, before, watched);
+  return {
+    version: { ...stepped, memory: { ...stepped.memory, pollersNoted } },
+    events: [...phases.events, ...events],
+  };
+}
+
+/** Puts what changed on the timeline, and returns the scene with its versions' steps up to date. */
+export function recordScene(
+  scene: Scene,
+  previous: Memory,
+  canRecordSteps: boolean,
+): { scene: Scene; events: KeyedEvent[] } {
+  const watched = previous.gap === null && hasHistory(previous);
+  const known = new Map(previous.versions.map((version) => [version.buildId, version]));
+  const recorded = scene.versions.map((each) =>
+    recordVersion(scene, each, known.get(each.buildId), watched, canRecordSteps),
+  );
+  const events = recorded.flatMap((each) => each.events);
+
+  const note = (kind: TimelineEvent['kind'], summary: string): void => {
+    const event = { at: iso(scene.now), kind, buildId: null, summary, approximate: !watched };
+    events.push({ key: `${kind}/${scene.now}`, event });
+  };
+  if (scene.deleted && previous.deletedAt === null) note('deployment-deleted', 'The WorkerDeployment is deleted');
+  const isNewObject = scene.resource !== null && previous.uid !== null && scene.resource.uid !== previous.uid;
+  if (isNewObject) note('deployment-recreated', 'The WorkerDeployment is created anew');
+
+  const versions = recorded.map((each) => each.version);
+  const updated = (version: Version | undefined): Version | undefined =>
+    version && versions[scene.versions.indexOf(version)];
+  const { current, target, candidate } = scene;
+  return {
+    scene: { ...scene, versions, current: updated(current), target: updated(target), candidate: updated(candidate) },
+    events,
+  };
+}
+
+/** One event per finding, rewritten when it worsens, ends or returns. */
+export function recordFindings(before: TrackedFinding[], after: TrackedFinding[]): KeyedEvent[] {
+  return after.flatMap(({ finding, closedAt, worst }) => {
+    if (!finding || !worst) return [];
+    const known = before.find((each) => each.finding?.id === finding.id);
+    if (known?.closedAt === closedAt && known.worst?.severity === worst.severity) return [];
+    const event: TimelineEvent = {
+      at: finding.since,
+      kind: 'finding-opened',
+      buildId: finding.buildId ?? null,
+      summary: `${finding.rule}: ${worst.summary}`,
+      approximate: false,
+      until: isoOrNull(closedAt),
+      findingId: finding.id,
+      rule: finding.rule,
+      severity: worst.severity,
+    };
+    return [{ key: `finding/${finding.id}`, event }];
+  });
+}
+
+/** The stored events, oldest first, with the end of each finding as an event of its own. */
+export function toTimeline(stored: TimelineEvent[]): TimelineEvent[] {
+  const ends = stored.flatMap(({ until, ...event }): TimelineEvent[] => {
+    if (event.kind !== 'finding-opened' || !until) return [];
+    const summary = `${event.rule} ends after ${formatDuration(Date.parse(until) - Date.parse(event.at))}`;
+    return [{ ...event, at: until, kind: 'finding-closed', summary }];
+  });
+  return [...stored, ...ends].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+}

@@ -1,0 +1,41 @@
+import { compareHealth, isRetired } from '../health';
+import { type DeploymentRef, refKey } from '../ref';
+import { compareText } from '../text';
+import type { DeploymentSummary, DeploymentView, Finding } from '../views';
+
+/** A deployment's row on the fleet page. */
+export function summarise(view: DeploymentView): DeploymentSummary {
+  const { cluster, namespace, name, health, verdict, blind, deletedAt, rollout, findings, versions } = view;
+  const serves = versions.some(({ phase }) => phase === 'current');
+  const badges = versions
+    .filter(({ phase }) => !isRetired(phase))
+    .flatMap(({ phase, taskQueues }) =>
+      taskQueues.filter((queue) => !(serves && phase === 'pending' && queue.health === 'unknown')),
+    )
+    .sort((a, b) => compareHealth(b.health, a.health));
+  const worstByName = new Map(
+    badges.map((queue) => [queue.name, { name: queue.name, state: queue.state, health: queue.health }]),
+  );
+  return {
+    cluster,
+    namespace,
+    name,
+    health,
+    verdict,
+    blind,
+    deletedAt,
+    rollout,
+    findings,
+    queues: [...worstByName.values()].sort((a, b) => compareHealth(a.health, b.health) || compareText(a.name, b.name)),
+    builds: versions.map(({ buildId }) => buildId),
+    pods: versions.flatMap(({ pods }) => pods.map((pod) => pod.name)),
+  };
+}
+
+export function worstFirst(a: DeploymentSummary, b: DeploymentSummary): number {
+  return compareHealth(a.health, b.health) || compareText(refKey(a), refKey(b));
+}
+
+export function affects(finding: Finding, { cluster, namespace, name }: DeploymentRef): boolean {
+  return finding.cluster === cluster && (finding.affects?.includes(`${namespace}/${name}`) ?? true);
+}

@@ -1,0 +1,165 @@
+import type { QueueVerdict } from '../assess/badge';
+import type { PodState } from '../assess/pods';
+import { freshHeartbeats } from '../assess/queues';
+import { newestFirst, type ScalerState } from '../assess/scalers';
+import type { Scene, Version } from '../assess/scene';
+import { linkValuesOf } from '../findings/evaluate';
+import { fillLinks, type LinkValues, timeRange } from '../links';
+import type { Condition, Heartbeat, KubernetesEvent } from '../observation';
+import { temporalName } from '../ref';
+import { pinnedQuery, runUrl, searchUrl, taskQueueUrl } from '../temporal-ui';
+import { HOUR, iso, isoOrNull, SECOND } from '../time';
+import type {
+  AutoscalerView,
+  ConditionView,
+  Finding,
+  KubernetesEventView,
+  PodView,
+  TaskQueueView,
+  VersionView,
+} from '../views';
+import { controllerView } from './controller-view';
+import { versionVerdict } from './verdict';
+
+const SHOWN_EVENTS = 20;
+
+export function conditionView({ type, status, reason, message }: Condition): ConditionView {
+  return { type, status, reason, message };
+}
+
+function queueView(scene: Scene, queue: QueueVerdict, heartbeats: Heartbeat[]): TaskQueueView {
+  const { name, type, state, health, reason, borrowed, livePollers, backlog } = queue;
+  return {
+    name,
+    type,
+    state,
+    health,
+    reason,
+    borrowed,
+    livePollers,
+    backlog: backlog && { count: backlog.count, ageSeconds: Math.round(backlog.ageMs / SECOND) },
+    pollers: queue.pollers.map(({ lastPollAt, ...poller }) => {
+      const beat = heartbeats.find((each) => each.identity === poller.identity && each.taskQueue === name);
+      const slots = beat?.slots.find((each) => each.type === type);
+      return {
+        ...poller,
+        lastPollAt: iso(lastPollAt),
+        sdk: beat?.sdk ?? null,
+        slots: slots ? { used: slots.used, free: slots.free } : null,
+      };
+    }),
+    readAt: isoOrNull(queue.reading?.readAt),
+    url: taskQueueUrl(scene.site, name),
+  };
+}
+
+function scalerView({ sees }: Scene, version: Version, scaler: ScalerState): AutoscalerView {
+  const { kind, name, paused, min, max, error } = scaler;
+  const isTooEarly = !version.registered || /Version not found/i.test(error ?? '');
+  return {
+    kind,
+    name,
+    ready: sees.autoscalers ? scaler.ready : null,
+    waitingForVersion: error !== null && isTooEarly && (version.inGrace || !version.registered),
+    paused,
+    min,
+    max,
+    atMaximum: (version.workload?.wanted ?? 0) >= max,
+    error,
+    conditions: scaler.conditions.map(conditionView),
+  };
+}
+
+function podView(scene: Scene, pod: PodState, values: LinkValues): PodView {
+  const troubled = [
+    ...pod.blocked,
+    ...pod.crashing,
+    ...pod.containers.filter((each) => each.waiting || each.exit?.code),
+  ][0];
+  const lastExit = (troubled ? [troubled] : pod.containers).flatMap(({ name, exit, previousExit }) => {
+    const last = exit?.code ? exit : previousExit;
+    return last ? [`${name} last exited with ${last.code}${last.reason ? ` (${last.reason})` : ''}`] : [];
+  })[0];
+  const unscheduled = pod.conditions.find(({ type, status }) => type === 'PodScheduled' && status === false);
+  const status = troubled?.waiting?.reason ?? troubled?.exit?.reason ?? pod.reason ?? pod.phase;
+  return {
+    name: pod.name,
+    ready: pod.ready,
+    failing: pod.failing,
+    status: pod.terminating ? 'Terminating' : status,
+    detail: pod.blocked[0]?.waiting?.message ?? lastExit ?? unscheduled?.message ?? null,
+    restarts: pod.containers.reduce((sum, { restarts }) => sum + restarts, 0),
+    node: pod.node,
+    createdAt: iso(pod.createdAt),
+    links: fillLinks(scene.settings.links, { ...values, pod: pod.name }, 'pod'),
+  };
+}
+
+function eventViews({ kubernetes }: Scene, version: Version): KubernetesEventView[] {
+  // The controller's Events are all on the WorkerDeployment, and name a build only in their message.
+  const concerns = (event: KubernetesEvent): boolean =>
+    event.buildId === null && (event.message.includes(version.buildId) || (version.isTarget && event.warning));
+  return newestFirst([...version.events, ...kubernetes.events.filter(concerns)])
+    .slice(0, SHOWN_EVENTS)
+    .map(({ lastAt, warning, objectKind, objectName, reason, message, count }) => ({
+      at: iso(lastAt),
+      warning,
+      object: `${objectKind} ${objectName}`,
+      reason,
+      message,
+      count,
+    }));
+}
+
+function pinnedView({ site, ref }: Scene, { pinned, buildId, phase }: Version): VersionView['pinned'] {
+  if (!pinned || phase !== 'draining') return null;
+  const { count, oldest } = pinned;
+  return {
+    count,
+    oldest: oldest && { workflowId: oldest.workflowId, startedAt: iso(oldest.startedAt), url: runUrl(site, oldest) },
+    url: searchUrl(site, pinnedQuery(temporalName(ref), buildId)),
+  };
+}
+
+export function presentVersion(scene: Scene, version: Version, findings: Finding[], blind: string | null): VersionView {
+  const { sees, now } = scene;
+  const { buildId, phase, memory, workload } = version;
+  const step = memory.steps.findLast((each, index) => each.phase === phase && memory.steps[index - 1]?.phase !== phase);
+  const since = memory.steps.at(-1)?.phase === phase ? step : undefined;
+  const pruned = phase === 'pruned';
+  const range = pruned ? timeRange(memory.bornAt, since?.at ?? now) : timeRange(now - HOUR, now);
+  const values = { ...linkValuesOf(scene), ...range, build: buildId, queue: version.queues[0]?.name };
+  const heartbeats = freshHeartbeats(scene, version);
+  const parts = { replicas: sees.workloads, pods: sees.pods, autoscalers: sees.autoscalers, events: sees.events };
+  return {
+    buildId,
+    phase,
+    phaseSince: isoOrNull(since?.at),
+    phaseSinceApproximate: since?.timing === 'approximate',
+    ...versionVerdict(version, findings, blind),
+    isTarget: version.isTarget,
+    trafficPercentage: version.traffic,
+    image: memory.image,
+    taskQueues: version.queues.map((queue) => queueView(scene, queue, heartbeats)),
+    gates: memory.gates.toReversed().map((run) => ({
+      workflowId: run.workflowId,
+      runId: run.runId,
+      workflowType: run.workflowType,
+      taskQueue: run.taskQueue,
+      status: run.status,
+      failure: run.failure,
+      url: runUrl(scene.site, run),
+      startedAt: isoOrNull(run.startedAt),
+      closedAt: isoOrNull(run.closedAt),
+    })),
+    autoscalers: version.scalers.map((scaler) => scalerView(scene, version, scaler)),
+    replicas: workload && sees.workloads ? { wanted: workload.wanted, ready: workload.ready } : null,
+    pods: sees.pods ? version.pods.map((pod) => podView(scene, pod, values)) : [],
+    events: pruned ? [] : eventViews(scene, version),
+    unseen: (['replicas', 'pods', 'autoscalers', 'events'] as const).filter((part) => !pruned && !parts[part]),
+    pinned: pinnedView(scene, version),
+    controller: controllerView(scene, version),
+    changes: memory.changes,
+    links: fillLinks(scene.settings.links, values),
+  };
+}

@@ -1,0 +1,295 @@
+import { conditionOf, type ScalerState } from '../assess/scalers';
+import type { Scene, Version } from '../assess/scene';
+import { sunsetOf } from '../assess/schedule';
+import type { Hit, Rule } from '../findings/rule';
+import { isServing } from '../health';
+import type { Template } from '../observation';
+import { compareText, list, plural } from '../text';
+import type { NextStep } from '../views';
+import { kubectl, resourceName } from './commands';
+import { build, conditionClue, liveVersions, sentence } from './phrases';
+
+const resourceOfKind = new Map([
+  ['ScaledObject', 'scaledobjects.keda.sh'],
+  ['HorizontalPodAutoscaler', 'horizontalpodautoscalers.autoscaling'],
+]);
+
+function objectName({ kind, name }: ScalerState): string {
+  return `${resourceOfKind.get(kind)}/${name}`;
+}
+
+function describeScaler(scene: Scene, scaler: ScalerState): NextStep {
+  return { text: 'Read its conditions and Events', command: kubectl(scene, 'describe', objectName(scaler)) };
+}
+
+function describeTemplate(scene: Scene, { name }: Template): NextStep {
+  return {
+    text: 'Describe the template',
+    command: kubectl(scene, 'describe', `workerresourcetemplates.temporal.io/${name}`),
+  };
+}
+
+function templatesOf(scene: Scene): Template[] {
+  return scene.kubernetes.templates.toSorted((a, b) => compareText(a.name, b.name));
+}
+
+/** A new target's scaler fails until the build registers, so it gets the startup grace. */
+function judgedVersions(scene: Scene): Version[] {
+  return liveVersions(scene).filter((version) => !(version === scene.candidate && version.inGrace));
+}
+
+function eachScaler(
+  scene: Scene,
+  check: (scaler: ScalerState, version: Version) => (Omit<Hit, 'nextSteps'> & Partial<Hit>) | null,
+): Hit[] {
+  return judgedVersions(scene).flatMap((version) =>
+    version.scalers.flatMap((scaler) => {
+      const hit = check(scaler, version);
+      const nextSteps = [describeScaler(scene, scaler)];
+      return hit ? [{ version, instance: scaler.name, names: [scaler.name], nextSteps, ...hit }] : [];
+    }),
+  );
+}
+
+/** A scaler's fault explains an outage only where it leaves the version at zero. */
+const atZeroSymptoms = ['NoActivePollers', 'ScaledToZero', 'BacklogStalled'];
+
+function explainsFor({ workload }: Version): string[] {
+  return workload?.wanted === 0 ? atZeroSymptoms : ['WorkersSaturated'];
+}
+
+function stuckAt({ workload }: Version): string {
+  return workload?.wanted === 0
+    ? 'Nothing wakes it from zero.'
+    : `It stays at ${plural(workload?.wanted ?? 0, 'replica')}, whatever the backlog.`;
+}
+
+function failingScalers(scene: Scene): Hit[] {
+  return eachScaler(scene, (scaler, version) => {
+    // KEDA leaves Ready at Unknown until it has looked at the object, and for ever when it is not running.
+    const error = scaler.error ?? (scaler.ready === null && !scaler.paused ? 'it has reported no status' : null);
+    // That an unregistered build is not found is VersionNotRegistered's news.
+    if (!error || (!version.registered && /Version not found/i.test(error))) return null;
+    const fallback = conditionOf(scaler.conditions, 'Fallback')?.status;
+    return {
+      summary: `The autoscaler of ${build(version)} ${fallback ? 'is in fallback' : 'fails'}: ${error}`,
+      impact: fallback ? 'It runs at the fallback replica count, whatever the backlog.' : stuckAt(version),
+      // KEDA wraps the error in the names of each deployment.
+      sharedCause: scaler.error?.replace(/\(deploymentName=.*?\)|s\d+-temporal-\S+/g, ''),
+      explains: explainsFor(version),
+      evidence: [
+        { text: sentence(`${scaler.name}: ${error}`), at: scaler.errorAt },
+        ...scaler.conditions.filter(({ type }) => type === 'Ready').map((each) => conditionClue('It', each)),
+      ],
+    };
+  });
+}
+
+function failingTemplates(scene: Scene): Hit[] {
+  return templatesOf(scene).flatMap((template): Hit[] => {
+    const ready = conditionOf(template.conditions, 'Ready');
+    const errors = template.versions.filter(({ error }) => error).sort((a, b) => compareText(a.buildId, b.buildId));
+    if (errors.length === 0 && ready?.status !== false) return [];
+    return [
+      {
+        instance: template.name,
+        summary: `Template ${template.name} fails to apply: ${errors[0]?.error ?? ready?.message ?? ready?.reason}`,
+        impact: `${list(errors.map(({ buildId }) => buildId)) || 'Its versions'} will not get this ${template.kind ?? 'object'} as written.`,
+        explains: ['ReconcileBlocked'],
+        evidence: ready ? [conditionClue(template.name, ready)] : [{ text: sentence(errors[0]?.error ?? '') }],
+        nextSteps: [describeTemplate(scene, template)],
+        names: [template.name],
+      },
+    ];
+  });
+}
+
+const scalerNotReady: Rule = {
+  id: 'ScalerNotReady',
+  group: 'Autoscaling',
+  title: 'Autoscaler not ready',
+  aliases: ['KEDAScalerFailed', 'TriggerError', 'FailedGetExternalMetric'],
+  severity: 'warning',
+  held: true,
+  firesWhen: 'A ScaledObject is not Ready or is in fallback, an HPA gets no metric, or a template fails to apply.',
+  meaning:
+    "The version no longer follows its backlog. KEDA's condition is generic, so the finding quotes the Event that has the real error. “Version not found” before a build registers is normal.",
+  mend: "Mend what the error names, most often the trigger's endpoint, TLS or credentials.",
+  explains: [...atZeroSymptoms, 'WorkersSaturated', 'ReconcileBlocked'],
+  needs: ['autoscalers'],
+  check: (scene) => [...failingScalers(scene), ...failingTemplates(scene)],
+};
+
+const scalerMissing: Rule = {
+  id: 'ScalerMissing',
+  group: 'Autoscaling',
+  title: 'Autoscaler missing',
+  severity: 'warning',
+  held: true,
+  firesWhen: 'A template says that it applied an autoscaler for a serving version, and the object is gone.',
+  meaning: 'The controller applies a template only when its content changes, so it will not recreate the object.',
+  mend: 'Change anything in the template, such as an annotation, so that it is applied again.',
+  explains: [...atZeroSymptoms, 'WorkersSaturated'],
+  needs: ['autoscalers', 'templates'],
+  check: (scene) =>
+    templatesOf(scene).flatMap((template) =>
+      judgedVersions(scene).flatMap((version): Hit[] => {
+        const applied = template.versions.find(({ buildId, error }) => buildId === version.buildId && !error);
+        if (!applied || !version.workload || !isServing(version.phase) || !resourceOfKind.has(template.kind ?? ''))
+          return [];
+        if (version.scalers.some(({ kind }) => kind === template.kind)) return [];
+        const touch = { spec: { template: { metadata: { annotations: { reapplied: version.buildId } } } } };
+        const patch = [
+          'patch',
+          `workerresourcetemplates.temporal.io/${template.name}`,
+          '--type=merge',
+          '-p',
+          JSON.stringify(touch),
+        ];
+        return [
+          {
+            version,
+            instance: template.name,
+            summary: `The ${template.kind} of ${build(version)} is gone, and the controller will not recreate it`,
+            impact: stuckAt(version),
+            explains: explainsFor(version),
+            evidence: [{ text: `Template ${template.name} says that it applied ${applied.resourceName ?? 'it'}.` }],
+            nextSteps: [{ text: 'Touch the template, so that it is applied again', command: kubectl(scene, ...patch) }],
+            names: [template.name, applied.resourceName ?? ''],
+          },
+        ];
+      }),
+    ),
+};
+
+const pauseAnnotations = ['paused', 'paused-replicas', 'paused-scale-in', 'paused-scale-out'];
+
+const scalerPaused: Rule = {
+  id: 'ScalerPaused',
+  group: 'Autoscaling',
+  title: 'Autoscaler paused',
+  severity: 'info',
+  held: true,
+  firesWhen: 'A ScaledObject is paused by annotation.',
+  meaning: 'It stays Ready while paused, but does not follow the backlog.',
+  mend: 'Remove the annotation, from the template too if it is there.',
+  explains: [...atZeroSymptoms, 'WorkersSaturated'],
+  needs: ['autoscalers'],
+  check: (scene) =>
+    eachScaler(scene, (scaler, version) => {
+      if (!scaler.paused) return null;
+      const removals = pauseAnnotations.map((name) => `autoscaling.keda.sh/${name}-`);
+      return {
+        summary: `The autoscaler of ${build(version)} is paused at ${plural(scaler.pausedReplicas ?? version.workload?.wanted ?? 0, 'replica')}`,
+        impact: stuckAt(version),
+        explains: explainsFor(version),
+        evidence: [{ text: `${scaler.name} carries one of KEDA's pause annotations.` }],
+        nextSteps: [{ text: 'Resume it', command: kubectl(scene, 'annotate', objectName(scaler), ...removals) }],
+      };
+    }),
+};
+
+function triggerFault({ triggers }: ScalerState, { buildId, memory }: Version): string | undefined {
+  const polled = new Set(memory.queues.map(({ name }) => name));
+  return triggers.flatMap(({ taskQueue, buildId: named }) => {
+    if (named === null) return `its trigger for ${taskQueue ?? 'Temporal'} names no build ID`;
+    if (named !== buildId) return `its trigger names build ${named}`;
+    return taskQueue && polled.size > 0 && !polled.has(taskQueue)
+      ? `its trigger names ${taskQueue}, which this build does not poll`
+      : [];
+  })[0];
+}
+
+const scalerNotPerVersion: Rule = {
+  id: 'ScalerNotPerVersion',
+  group: 'Autoscaling',
+  title: 'Autoscaler watches the wrong backlog',
+  severity: 'warning',
+  held: true,
+  firesWhen: 'A temporal trigger has no build ID, or names a queue that the version does not poll.',
+  meaning:
+    'The controller fills in workerDeploymentName and workerDeploymentBuildId only where the template has them as empty strings. KEDA reads them from 2.20.',
+  mend: 'Set both to "" in the trigger, and check its taskQueue.',
+  explains: [...atZeroSymptoms, 'WorkersSaturated'],
+  needs: ['autoscalers'],
+  check: (scene) =>
+    eachScaler(scene, (scaler, version) => {
+      const fault = triggerFault(scaler, version);
+      if (!fault) return null;
+      const queues = [...new Set(version.memory.queues.map(({ name }) => name))];
+      return {
+        summary: `The autoscaler of ${build(version)} scales on the wrong backlog: ${fault}`,
+        impact: 'It may stay small while its own tasks wait, or grow for tasks it cannot take.',
+        explains: explainsFor(version),
+        evidence: [
+          { text: `${scaler.name} scales a build that polls ${list(queues) || 'no queue yet'}.`, at: scaler.createdAt },
+        ],
+        nextSteps: [
+          { text: 'In the template, set workerDeploymentName and workerDeploymentBuildId to "", and check taskQueue' },
+          describeScaler(scene, scaler),
+        ],
+      };
+    }),
+};
+
+function revivedVersions(scene: Scene): Hit[] {
+  return scene.versions.flatMap((version): Hit[] => {
+    const sunset = sunsetOf(scene, version);
+    const [scaler] = version.scalers;
+    const isFoughtOver = sunset?.step === 'scale-down' || (scaler?.min ?? 0) > 0;
+    const scaleDownAt = (sunset?.dueAt ?? 0) - (sunset?.step === 'deletion' ? (scene.resource?.deleteDelayMs ?? 0) : 0);
+    if (!sunset || scaler?.kind !== 'ScaledObject' || scaler.paused || !isFoughtOver || scene.now < scaleDownAt)
+      return [];
+    return [
+      {
+        version,
+        summary: `The controller scales drained build ${version.buildId} to zero, and ${scaler.name} scales it back up`,
+        impact: 'Its pods come and go, and it may never be deleted.',
+        evidence: [{ text: `${scaler.name} has a minimum of ${scaler.min}. The scale-down was due:`, at: scaleDownAt }],
+        nextSteps: [
+          {
+            text: 'Delete its autoscaler, as controller 1.10 does',
+            command: kubectl(scene, 'delete', objectName(scaler)),
+          },
+        ],
+        names: [scaler.name],
+      },
+    ];
+  });
+}
+
+const replicaOwnersConflict: Rule = {
+  id: 'ReplicaOwnersConflict',
+  group: 'Autoscaling',
+  title: 'Two owners of the replica count',
+  severity: 'warning',
+  held: true,
+  firesWhen: 'A fixed replica count and an autoscaler both apply, or a scaler revives a drained version.',
+  meaning: 'The controller and the autoscaler undo each other, so pods come and go.',
+  mend: "Remove replicas from the WorkerDeployment. Upgrade to controller 1.10, which deletes a drained version's autoscaler.",
+  explains: ['SunsetOverdue'],
+  needs: ['resource', 'autoscalers'],
+  check: (scene) => {
+    const fixed = scene.resource?.replicas ?? null;
+    const scalers = judgedVersions(scene).flatMap((version) => version.scalers.map(({ name }) => name));
+    if (fixed === null || scalers.length === 0) return revivedVersions(scene);
+    const patch = ['patch', resourceName(scene), '--type=merge', '-p', '{"spec":{"replicas":null}}'];
+    const conflict: Hit = {
+      summary: `The WorkerDeployment fixes replicas at ${fixed} while ${list(scalers)} also ${scalers.length === 1 ? 'scales' : 'scale'} it`,
+      impact: 'The controller undoes every scaling decision, so pods come and go.',
+      explains: [],
+      evidence: [{ text: `Its spec sets replicas to ${fixed}, which the controller enforces against any autoscaler.` }],
+      nextSteps: [{ text: 'Leave the count to the autoscaler', command: kubectl(scene, ...patch) }],
+      names: scalers,
+    };
+    return [conflict, ...revivedVersions(scene)];
+  },
+};
+
+export const autoscalingRules: Rule[] = [
+  scalerNotReady,
+  scalerMissing,
+  scalerPaused,
+  scalerNotPerVersion,
+  replicaOwnersConflict,
+];

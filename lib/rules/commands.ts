@@ -1,0 +1,81 @@
+import type { Scene, Version } from '../assess/scene';
+import type { QueueRef } from '../observation';
+import { temporalName } from '../ref';
+import type { NextStep } from '../views';
+
+/** One word for a POSIX shell. */
+export function quote(word: string): string {
+  return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
+}
+
+export function command(...words: string[]): string {
+  return words.map(quote).join(' ');
+}
+
+export function kubectlIn(context: string | null, namespace: string | null, ...words: string[]): string {
+  return command(
+    'kubectl',
+    ...(context ? ['--context', context] : []),
+    ...(namespace ? ['-n', namespace] : []),
+    ...words,
+  );
+}
+
+export function kubectl(scene: Scene, ...words: string[]): string {
+  return kubectlIn(scene.kubeContext, scene.ref.namespace, ...words);
+}
+
+/** A step with a `temporal` command; none while we do not know the address. */
+export function temporalStep({ site }: Scene, text: string, ...words: string[]): NextStep[] {
+  return site
+    ? [{ text, command: command('temporal', ...words, '--address', site.address, '--namespace', site.namespace) }]
+    : [];
+}
+
+export function linkStep(text: string, url: string | null): NextStep[] {
+  return url ? [{ text, url }] : [];
+}
+
+/** The CLI's default mode lists no versioned pollers, and says nothing about it. */
+export function listPollers(scene: Scene, { name, type }: QueueRef): NextStep[] {
+  const words = ['task-queue', 'describe', '--task-queue', name, '--legacy-mode', '--task-queue-type-legacy', type];
+  return type === 'nexus' ? [] : temporalStep(scene, `List who polls ${name}`, ...words, '--output', 'json');
+}
+
+export function describeRouting(scene: Scene): NextStep[] {
+  const words = ['worker', 'deployment', 'describe', '--name', temporalName(scene.ref)];
+  return temporalStep(scene, "See Temporal's routing and versions", ...words);
+}
+
+/** The full name, because `wd` and `workerdeployment` can be another group's. */
+export function resourceName(scene: Scene): string {
+  return `workerdeployments.temporal.io/${scene.ref.name}`;
+}
+
+export function describeResource(scene: Scene): NextStep {
+  return {
+    text: "Read the controller's conditions and Events",
+    command: kubectl(scene, 'describe', resourceName(scene)),
+  };
+}
+
+export function workerLogs(scene: Scene, version: Version): NextStep {
+  const pod = version.pods.find((each) => !each.terminating);
+  const container = version.workload?.containers[0]?.name;
+  if (pod && container) {
+    return { text: "Read the worker's log", command: kubectl(scene, 'logs', pod.name, '-c', container, '--tail=100') };
+  }
+  const selector = `temporal.io/build-id=${version.buildId}`;
+  return version.workload
+    ? { text: 'See why it has no pod', command: kubectl(scene, 'describe', 'deployment,replicaset', '-l', selector) }
+    : describeResource(scene);
+}
+
+export function controllerLogs(scene: Scene): NextStep[] {
+  const [controller] = scene.kubernetes.controllers;
+  if (!controller) return [];
+  // By label, because only the leader among its pods logs anything; and a selector alone cuts each log to ten lines.
+  const selector = 'app.kubernetes.io/name=temporal-worker-controller,app.kubernetes.io/component=manager';
+  const words = ['logs', '-l', selector, '-c', 'manager', '--tail=200'];
+  return [{ text: "Read the controller's log", command: kubectlIn(scene.kubeContext, controller.namespace, ...words) }];
+}

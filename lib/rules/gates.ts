@@ -1,0 +1,140 @@
+import { hasFailed } from '../assess/gates';
+import type { Scene } from '../assess/scene';
+import { progressOf } from '../assess/schedule';
+import type { Hit, Rule } from '../findings/rule';
+import { gateOutcome } from '../history/milestones';
+import type { GateRun } from '../observation';
+import { runUrl } from '../temporal-ui';
+import { list, plural } from '../text';
+import { thresholds } from '../thresholds';
+import type { NextStep } from '../views';
+import { describeResource, linkStep, temporalStep } from './commands';
+import { stillServes } from './phrases';
+
+function gateName({ resource }: Scene, run: GateRun): string {
+  return `gate ${run.workflowType ?? resource?.gateWorkflowType ?? 'workflow'}`;
+}
+
+function inspectRun(scene: Scene, run: GateRun): NextStep[] {
+  const words = ['workflow', 'show', '--workflow-id', run.workflowId, ...(run.runId ? ['--run-id', run.runId] : [])];
+  return [
+    ...linkStep('Open the run in Temporal', runUrl(scene.site, run)),
+    ...temporalStep(scene, 'Show its history', ...words),
+  ];
+}
+
+const gateFailed: Rule = {
+  id: 'GateFailed',
+  group: 'Rollout',
+  title: 'Gate failed',
+  aliases: ['GateWorkflowFailed'],
+  severity: 'warning',
+  severityNote: 'warning; critical with no current version',
+  firesWhen:
+    "A gate run of the target is Failed, Canceled, Terminated or TimedOut. Once the build is replaced, the run stays in that version's history only.",
+  meaning:
+    'The controller neither retries nor rolls back: it waits, saying only WaitingForPromotion. The current version goes on serving.',
+  mend: 'Ship a new build. To run the gate again on this one, delete the failed workflow.',
+  needs: [],
+  check: (scene) => {
+    const progress = progressOf(scene);
+    if (progress?.gate !== 'failed') return [];
+    const { version } = progress;
+    return version.gates.filter(hasFailed).map((run) => ({
+      version,
+      queue: run.taskQueue,
+      severity: scene.current ? 'warning' : 'critical',
+      summary: `${version.buildId} will not be promoted: ${gateName(scene, run)} ${gateOutcome[run.status]}${run.failure ? `: “${run.failure}”` : ''}`,
+      impact: `The controller will not retry. ${stillServes(scene)}`,
+      evidence: [{ text: `${run.workflowId} ended as ${run.status}.`, at: run.closedAt }],
+      nextSteps: [
+        ...inspectRun(scene, run),
+        ...temporalStep(
+          scene,
+          'Ship a new build, or delete the run so that the gate runs again',
+          ...['workflow', 'delete', '--workflow-id', run.workflowId],
+        ),
+      ],
+      names: [run.workflowId],
+    }));
+  },
+};
+
+const obstacles = {
+  'workflow-task': 'its workflow task keeps failing',
+  activity: 'an activity keeps failing',
+  unclaimed: 'no worker takes its task',
+};
+
+const gateStuck: Rule = {
+  id: 'GateStuck',
+  group: 'Rollout',
+  title: 'Gate stuck',
+  severity: 'warning',
+  held: true,
+  firesWhen: 'A gate is Running, but its workflow task or an activity keeps failing, or nobody takes its task.',
+  meaning:
+    'A workflow type that the worker does not have, or a plain exception, does not fail the gate: it retries until its one-hour timeout.',
+  mend: 'Register the gate workflow in the worker, or mend what it throws, and ship a new build.',
+  needs: ['gates'],
+  check: (scene) => {
+    const version = scene.candidate;
+    return (version?.gates ?? []).flatMap((run): Hit[] => {
+      const { obstacle } = run;
+      if (!obstacle || run.status !== 'Running') return [];
+      const isUnclaimed = obstacle.kind === 'unclaimed';
+      if (isUnclaimed && (version?.inGrace || scene.now - (obstacle.sinceAt ?? 0) < thresholds.gateUnclaimedMs))
+        return [];
+      return [
+        {
+          version,
+          queue: run.taskQueue,
+          summary: `The ${gateName(scene, run)} of ${version?.buildId} is stuck: ${obstacles[obstacle.kind]}${run.failure ? `: “${run.failure}”` : ''}`,
+          impact: `The rollout waits until the gate times out, and then for a new build. ${stillServes(scene)}`,
+          evidence: [
+            isUnclaimed
+              ? { text: `Its task has waited on ${run.taskQueue} since`, at: obstacle.sinceAt }
+              : { text: `${plural(obstacle.attempts, 'attempt')} so far. It started:`, at: run.startedAt },
+            ...(run.timesOutAt ? [{ text: 'It times out:', at: run.timesOutAt }] : []),
+          ],
+          nextSteps: inspectRun(scene, run),
+        },
+      ];
+    });
+  },
+};
+
+const gateNeverStarts: Rule = {
+  id: 'GateNeverStarts',
+  group: 'Rollout',
+  title: 'Gate never starts',
+  severity: 'warning',
+  held: true,
+  firesWhen: 'A gate is set, and the registered target polls no workflow queue.',
+  meaning: 'The controller starts one gate per workflow queue. With none, it waits for ever and does not say why.',
+  mend: 'Remove the gate from this worker, or give the worker a workflow.',
+  needs: ['routing', 'pollers'],
+  check: (scene) => {
+    const progress = progressOf(scene);
+    if (progress?.gate !== 'waiting' || progress.version.inGrace) return [];
+    const { version } = progress;
+    const { queues, registeredAt } = version.memory;
+    if (queues.length === 0 || queues.some(({ type }) => type === 'workflow')) return [];
+    return [
+      {
+        version,
+        summary: `Gate ${scene.resource?.gateWorkflowType} can never start: ${version.buildId} polls no workflow queue`,
+        impact: `The rollout will wait for ever. ${stillServes(scene)}`,
+        evidence: [
+          {
+            text: `It registered only ${list(queues.map(({ name, type }) => `${name} (${type})`))}.`,
+            at: registeredAt,
+          },
+        ],
+        nextSteps: [{ text: 'Remove spec.rollout.gate, or give the worker a workflow' }, describeResource(scene)],
+      },
+    ];
+  },
+};
+
+export const gateRules: Rule[] = [gateFailed, gateStuck, gateNeverStarts];

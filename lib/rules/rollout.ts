@@ -1,0 +1,152 @@
+import { isControllerDown } from '../assess/controller';
+import { activePods } from '../assess/pods';
+import { isIgnored } from '../assess/queues';
+import { conditionOf } from '../assess/scalers';
+import type { Scene, Version } from '../assess/scene';
+import { progressOf } from '../assess/schedule';
+import type { Hit, Rule } from '../findings/rule';
+import { isServing } from '../health';
+import { queueKey } from '../observation';
+import { temporalName } from '../ref';
+import { list } from '../text';
+import { thresholds } from '../thresholds';
+import { controllerLogs, describeResource, kubectl, temporalStep, workerLogs } from './commands';
+import { build, conditionClue, stillServes } from './phrases';
+
+const rolloutStalled: Rule = {
+  id: 'RolloutStalled',
+  group: 'Rollout',
+  title: 'Rollout stalled',
+  aliases: ['WaitingForPromotion'],
+  severity: 'warning',
+  held: true,
+  firesWhen:
+    "A ramp step or promotion is overdue, or the target's Deployment never becomes Available, and the strategy is not Manual.",
+  meaning: 'The controller has no deadline and never aborts a rollout, so it would wait unnoticed.',
+  mend: "Mend the cause shown with it, or read the controller's conditions and log.",
+  needs: ['resource', 'routing'],
+  check: (scene) => {
+    const progress = progressOf(scene);
+    if (!progress || progress.manual || !['none', 'passed'].includes(progress.gate)) return [];
+    const { version, dueAt, nextStep } = progress;
+    const isUnavailable = version.registered && !version.reported?.healthyAt && !version.inGrace;
+    const isOverdue = dueAt !== null && scene.now > dueAt + thresholds.controllerPassMs;
+    if (!isOverdue && !(isUnavailable && dueAt === null)) return [];
+    const step = nextStep ? `ramp to ${nextStep.percentage}%` : 'promotion';
+    const down = isControllerDown(scene);
+    const why = down ? ': the controller has no ready pod' : isUnavailable ? ': its Deployment is not Available' : '';
+    const ready = conditionOf(scene.resource?.conditions ?? [], 'Ready');
+    return [
+      {
+        version,
+        summary: `The ${step} of ${version.buildId} is overdue${why}`,
+        sharedCause: down ? 'controller' : undefined,
+        impact: `It stays at ${version.traffic}% of new workflows. ${stillServes(scene)}`,
+        evidence: [
+          dueAt === null
+            ? {
+                text: `${version.workload?.ready ?? 'None'} of its pods are ready. Last start:`,
+                at: version.lastStartAt,
+              }
+            : { text: 'It was due:', at: dueAt },
+          ...(ready ? [conditionClue('The WorkerDeployment', ready)] : []),
+        ],
+        nextSteps: [
+          ...(isUnavailable && !down ? [workerLogs(scene, version)] : []),
+          describeResource(scene),
+          ...controllerLogs(scene),
+        ],
+      },
+    ];
+  },
+};
+
+const taskQueueDropped: Rule = {
+  id: 'TaskQueueDropped',
+  group: 'Rollout',
+  title: 'Task queue dropped',
+  severity: 'warning',
+  held: true,
+  firesWhen: 'The target does not poll a queue that the current version does.',
+  meaning: 'Temporal may refuse the promotion, because tasks on that queue would have no worker.',
+  mend: 'Poll the queue in the new build, or move its work elsewhere first and add it to ignoreTaskQueues.',
+  explains: ['RolloutStalled', 'ReconcileBlocked'],
+  needs: ['routing', 'pollers'],
+  check: (scene) => {
+    const { candidate, current, settings } = scene;
+    if (!candidate || !current || candidate.inGrace || candidate.memory.queues.length === 0) return [];
+    const kept = new Set(candidate.memory.queues.map(queueKey));
+    const dropped = current.queues.filter(
+      (queue) =>
+        queue.state !== 'no-pollers' && !kept.has(queueKey(queue)) && !isIgnored(queue.name, settings.ignoreTaskQueues),
+    );
+    const words = ['worker', 'deployment', 'describe-version', '--deployment-name', temporalName(scene.ref)];
+    return [...new Set(dropped.map(({ name }) => name))].map((name) => ({
+      version: candidate,
+      queue: name,
+      summary: `Target build ${candidate.buildId} does not poll ${name}, which ${build(current)} does`,
+      impact: 'Temporal may refuse the promotion. If it goes ahead, nothing serves this queue for new workflows.',
+      evidence: [
+        {
+          text: `It has not polled for ${list(dropped.filter((queue) => queue.name === name).map(({ type }) => type))} tasks since it registered:`,
+          at: candidate.memory.registeredAt,
+        },
+      ],
+      nextSteps: [
+        ...temporalStep(scene, 'List its queues', ...words, '--build-id', candidate.buildId),
+        workerLogs(scene, candidate),
+      ],
+    }));
+  },
+};
+
+function mutableImageHit(scene: Scene, version: Version): Hit[] {
+  const worker = version.workload?.containers[0];
+  if (!worker) return [];
+  const tag = /:([^/:]+)$/.exec(worker.image)?.[1];
+  const floats = !worker.image.includes('@') && (tag === undefined || tag === 'latest');
+  const running = activePods(version.pods).flatMap((pod) => pod.containers.filter(({ name }) => name === worker.name));
+  const digests = new Set(running.flatMap(({ imageId }) => /sha256:\w{12}/.exec(imageId ?? '')?.[0] ?? []));
+  if (!floats && digests.size < 2) return [];
+  const columns = 'custom-columns=POD:.metadata.name,IMAGE:.status.containerStatuses[*].imageID';
+  return [
+    {
+      version,
+      summary: floats
+        ? `The image of ${build(version)} has no fixed tag: ${worker.image}`
+        : `The pods of ${build(version)} run ${digests.size} different images under one tag`,
+      impact: 'A push makes no new version, so pinned workflows can meet changed code.',
+      evidence: [
+        {
+          text: `Image ${worker.image}${digests.size > 0 ? `, running as ${list([...digests].sort())}` : ''}.`,
+          at: version.workload?.createdAt,
+        },
+      ],
+      nextSteps: [
+        { text: 'Give each build its own tag or digest' },
+        {
+          text: 'See what each pod runs',
+          command: kubectl(scene, 'get', 'pods', '-l', `temporal.io/build-id=${version.buildId}`, '-o', columns),
+        },
+      ],
+      names: [worker.image],
+    },
+  ];
+}
+
+const mutableImageTag: Rule = {
+  id: 'MutableImageTag',
+  group: 'Rollout',
+  title: 'Mutable image tag',
+  severity: 'info',
+  held: true,
+  firesWhen: 'A serving version runs latest or no tag, or its pods run different image digests.',
+  meaning:
+    'The build ID comes from the pod template, so pushing to the same tag changes the code without a new version.',
+  mend: 'Give each build its own tag, or pin a digest.',
+  needs: ['workloads'],
+  check: (scene) =>
+    scene.versions.filter(({ phase }) => isServing(phase)).flatMap((version) => mutableImageHit(scene, version)),
+};
+
+export const rolloutRules: Rule[] = [rolloutStalled, taskQueueDropped, mutableImageTag];

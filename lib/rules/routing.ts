@@ -1,0 +1,179 @@
+import { isControllerDown } from '../assess/controller';
+import { reportedRoutes } from '../assess/routing';
+import { conditionOf } from '../assess/scalers';
+import type { Scene } from '../assess/scene';
+import type { Hit, Rule } from '../findings/rule';
+import type { Controller } from '../observation';
+import { temporalName } from '../ref';
+import { controllerLogs, describeResource, describeRouting, temporalStep } from './commands';
+import { conditionClue, sentence, stillServes } from './phrases';
+
+/** `release/namespace`, and from 1.7 that namespace's UID. The controller claims the older form back by itself. */
+function holds({ release, namespace, namespaceUid }: Controller, identity: string): boolean {
+  const [name, place, uid] = identity.split('/');
+  return (
+    (release === null || name === release) && place === namespace && (!uid || !namespaceUid || uid === namespaceUid)
+  );
+}
+
+function isForeign({ kubernetes, resource }: Scene, identity: string): boolean {
+  const refusal = `ManagerIdentity '${identity}' is set and does not match`;
+  if (resource?.conditions.some(({ message }) => message?.includes(refusal))) return true;
+  // Without sight of the controller, only an identity that no controller could have is known to be foreign.
+  if (kubernetes.controllers.length === 0) return !/^[^/]+\/[^/]+(\/[^/]+)?$/.test(identity);
+  return !kubernetes.controllers.some((controller) => holds(controller, identity));
+}
+
+const routingLocked: Rule = {
+  id: 'RoutingLocked',
+  group: 'Rollout',
+  title: 'Routing locked',
+  aliases: ['ManagerIdentity', 'VersionPromotionFailed'],
+  severity: 'info',
+  severityNote: 'info at rest; warning with a rollout waiting',
+  held: true,
+  firesWhen: "Temporal's manager identity for the deployment is not this controller's.",
+  meaning:
+    "Another tool or person holds the routing, or an earlier install whose namespace had another UID. The controller's next routing change will be refused.",
+  mend: 'Once the holder is done, unset the manager identity. The controller claims it again.',
+  explains: ['RolloutStalled', 'ReconcileBlocked', 'RoutingDisagrees'],
+  needs: ['resource', 'routing'],
+  check: (scene) => {
+    const reading = scene.temporal?.routing;
+    const identity = reading?.managerIdentity;
+    if (!identity || !isForeign(scene, identity)) return [];
+    const waiting = scene.resource?.strategy === 'Manual' ? undefined : scene.candidate;
+    const earlier = scene.kubernetes.controllers.some((each) => holds({ ...each, namespaceUid: null }, identity));
+    const words = ['worker', 'deployment', 'manager-identity', 'unset', '--deployment-name', temporalName(scene.ref)];
+    return [
+      {
+        severity: waiting ? 'warning' : 'info',
+        summary: `Routing is held by ${identity}, ${earlier ? 'an earlier install of the controller' : 'not by the controller'}`,
+        sharedCause: identity,
+        impact: waiting
+          ? `${waiting.buildId} cannot be rolled out. ${stillServes(scene)}`
+          : 'The next rollout will be refused.',
+        evidence: [{ text: `Temporal's manager identity is ${identity}.`, at: reading.readAt }],
+        nextSteps: [
+          ...temporalStep(scene, 'Hand it back, once the holder is done', ...words),
+          ...describeRouting(scene),
+        ],
+        names: [identity],
+      },
+    ];
+  },
+};
+
+function routesText(current: string | null, ramping: string | null, percentage: number | null): string {
+  const ramp = ramping ? `, ${ramping} ramping${percentage === null ? '' : ` at ${percentage}%`}` : '';
+  return `${current ? `${current} current` : 'no current version'}${ramp}`;
+}
+
+const routingDisagrees: Rule = {
+  id: 'RoutingDisagrees',
+  group: 'Rollout',
+  title: 'Routing disagrees',
+  severity: 'warning',
+  held: true,
+  firesWhen:
+    "Temporal's routing and the resource's status differ, a build that is not the target ramps, or a routing change is still propagating.",
+  meaning: 'Temporal decides where workflows go. The status is frozen, or someone else changes the routing.',
+  mend: 'Check that the controller runs, and who last changed the routing.',
+  needs: ['resource', 'routing'],
+  check: (scene) => {
+    const { resource, routing } = scene;
+    const reading = scene.temporal?.routing;
+    if (!resource?.target || resource.deletingAt || !reading) return [];
+    const reported = reportedRoutes(resource);
+    const ramping = reading.ramping === reading.current ? null : reading.ramping;
+    const differs =
+      reported.current !== reading.current ||
+      reported.ramping !== ramping ||
+      Math.abs((reported.percentage ?? reading.rampPercentage) - reading.rampPercentage) > 0.01;
+    // A superseded ramp stands until the new target takes its first step, so that one gets its startup grace.
+    const strayRamp = ramping !== null && ramping !== resource.target.buildId && !scene.candidate?.inGrace;
+    const inTemporal = routesText(reading.current, ramping, reading.rampPercentage);
+    const inStatus = routesText(reported.current, reported.ramping, reported.percentage);
+    let summary: string | null = null;
+    if (reading.propagating) summary = 'A routing change has not reached every task queue yet';
+    if (strayRamp)
+      summary = `${ramping} gets ${routing.percentage}% of new workflows, but the target is ${resource.target.buildId}`;
+    if (differs) summary = `Temporal has ${inTemporal}, but the status says ${inStatus}`;
+    if (!summary) return [];
+    return [
+      {
+        summary,
+        sharedCause: differs && isControllerDown(scene) ? 'controller' : undefined,
+        impact: "Workflows follow Temporal's routing, whatever the status says.",
+        evidence: [{ text: `Temporal: ${inTemporal}.`, at: reading.readAt }, { text: `Status: ${inStatus}.` }],
+        nextSteps: [...describeRouting(scene), describeResource(scene), ...controllerLogs(scene)],
+      },
+    ];
+  },
+};
+
+/** The controller's error reasons, in plain words. Those of the connection hit every deployment on it. */
+const blockers = new Map<string, { words: string; ofConnection?: true }>([
+  ['ConnectionNotFound', { words: 'its Connection does not exist', ofConnection: true }],
+  ['TemporalConnectionNotFound', { words: 'its TemporalConnection does not exist', ofConnection: true }],
+  ['AuthSecretInvalid', { words: "the Connection's Secret is missing or invalid", ofConnection: true }],
+  ['TemporalClientCreationFailed', { words: 'it cannot connect to Temporal', ofConnection: true }],
+  ['TemporalStateFetchFailed', { words: 'it cannot read the deployment from Temporal', ofConnection: true }],
+  ['ClusterConnectionUnsupported', { words: 'a namespace-scoped controller cannot use a ClusterConnection' }],
+  ['PlanGenerationFailed', { words: 'it cannot work out its next step' }],
+  ['PlanExecutionFailed', { words: 'its next step fails' }],
+  ['InvalidSpec', { words: 'the spec is invalid' }],
+]);
+
+const reconcileBlocked: Rule = {
+  id: 'ReconcileBlocked',
+  group: 'Rollout',
+  title: 'Controller blocked',
+  aliases: [...blockers.keys()],
+  severity: 'warning',
+  held: true,
+  firesWhen: 'The controller reports an error reason, or has not observed the latest spec.',
+  meaning: 'Running workers are unaffected, but rollouts and sunsets wait, and the versions in the status are stale.',
+  mend: "Mend what the controller's message names.",
+  explains: ['RolloutStalled', 'RoutingDisagrees', 'SunsetOverdue', 'VersionNotRegistered'],
+  needs: ['resource'],
+  check: (scene): Hit[] => {
+    const { resource } = scene;
+    if (!resource || resource.deletingAt) return [];
+    const common = {
+      impact: 'Rollouts and sunsets wait, and the versions in its status are stale. Running workers are unaffected.',
+      nextSteps: [describeResource(scene), ...controllerLogs(scene)],
+    };
+    const ready = conditionOf(resource.conditions, 'Ready');
+    const stalled = conditionOf(resource.conditions, 'Stalled');
+    const failure =
+      ready?.status === false && blockers.has(ready.reason ?? '') ? ready : stalled?.status ? stalled : null;
+    if (failure) {
+      const blocker = blockers.get(failure.reason ?? '');
+      const connection = scene.site?.address ?? `${scene.ref.namespace}/${resource.connectionName}`;
+      const words = `The controller is blocked: ${blocker?.words ?? failure.reason}`;
+      return [
+        {
+          ...common,
+          summary: failure.message ? `${sentence(words)} “${failure.message}”` : words,
+          sharedCause: blocker?.ofConnection && `${failure.reason}:${connection}`,
+          evidence: [conditionClue('The WorkerDeployment', failure)],
+        },
+      ];
+    }
+    if (resource.observedGeneration === null || resource.observedGeneration >= resource.generation) return [];
+    const down = isControllerDown(scene);
+    return [
+      {
+        ...common,
+        summary: `The controller has not acted on the latest spec${down ? ': it has no ready pod' : ''}`,
+        sharedCause: down ? 'controller' : undefined,
+        evidence: [
+          { text: `The spec is at generation ${resource.generation}, the status at ${resource.observedGeneration}.` },
+        ],
+      },
+    ];
+  },
+};
+
+export const routingRules: Rule[] = [routingLocked, routingDisagrees, reconcileBlocked];

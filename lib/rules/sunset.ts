@@ -1,0 +1,188 @@
+import { controllerFrom, isControllerDown } from '../assess/controller';
+import type { Scene, Version } from '../assess/scene';
+import { type Sunset, sunsetOf } from '../assess/schedule';
+import type { Hit, Rule } from '../findings/rule';
+import { temporalName } from '../ref';
+import { pinnedQuery, searchUrl } from '../temporal-ui';
+import { capitalise, list, plural } from '../text';
+import { thresholds } from '../thresholds';
+import { formatDuration } from '../time';
+import { controllerLogs, describeResource, describeRouting, kubectl, linkStep, temporalStep } from './commands';
+import { pinnedCount } from './phrases';
+
+const drainingLong: Rule = {
+  id: 'DrainingLong',
+  group: 'Sunset',
+  title: 'Draining for long',
+  severity: 'info',
+  firesWhen: `A version has been draining for ${formatDuration(thresholds.drainingLongMs)}.`,
+  meaning: 'Workflows pinned to it are still open, so its pods stay. That is normal for long workflows.',
+  mend: 'Let them finish, or move them to a newer version.',
+  needs: ['routing'],
+  check: (scene) =>
+    scene.versions.flatMap((version): Hit[] => {
+      const sinceAt = version.summary?.lastDeactivatedAt ?? version.memory.steps.at(-1)?.at ?? scene.now;
+      if (version.phase !== 'draining' || scene.now - sinceAt < thresholds.drainingLongMs) return [];
+      const query = pinnedQuery(temporalName(scene.ref), version.buildId);
+      const oldest = version.pinned?.oldest;
+      return [
+        {
+          version,
+          summary: `${version.buildId} has been draining for over ${formatDuration(thresholds.drainingLongMs)}, held by ${pinnedCount(version)}`,
+          impact: 'Its pods stay until the last one closes.',
+          evidence: [
+            { text: 'Draining since', at: sinceAt },
+            ...(oldest ? [{ text: `The oldest is ${oldest.workflowId}, started`, at: oldest.startedAt }] : []),
+          ],
+          nextSteps: [
+            ...linkStep('Open the pinned workflows in Temporal', searchUrl(scene.site, query)),
+            ...temporalStep(scene, 'List them', 'workflow', 'list', '--query', query),
+          ],
+          names: oldest ? [oldest.workflowId] : [],
+        },
+      ];
+    }),
+};
+
+function likelyReason(scene: Scene, version: Version, { step }: Sunset): string {
+  if (isControllerDown(scene)) return 'The controller has no ready pod.';
+  if (step === 'scale-down') {
+    return version.scalers.length > 0
+      ? 'Its autoscaler scales it back up. From 1.10 the controller deletes the autoscalers that it rendered.'
+      : 'The controller is not acting on it.';
+  }
+  if (version.pods.length > 0) return 'Its pods have not gone, and the controller waits for that.';
+  return controllerFrom(scene, 10) === false
+    ? 'The controller is not acting on it.'
+    : 'From 1.10 the controller first deletes the version in Temporal, which refuses while any worker still polls as this build. Only its log says so.';
+}
+
+const sunsetOverdue: Rule = {
+  id: 'SunsetOverdue',
+  group: 'Sunset',
+  title: 'Sunset overdue',
+  severity: 'warning',
+  firesWhen: `The scale-down or deletion of a drained version is ${formatDuration(thresholds.sunsetOverdueMs)} past due.`,
+  meaning:
+    'Deletion is due after scaledownDelay plus deleteDelay: the two add. Versions that stay count towards the version limits.',
+  mend: "Follow the likely reason that the finding gives. A failed deletion shows only in the controller's log.",
+  needs: ['resource', 'workloads'],
+  check: (scene) =>
+    scene.versions.flatMap((version): Hit[] => {
+      const sunset = sunsetOf(scene, version);
+      if (!sunset || scene.resource?.deletingAt || scene.now - sunset.dueAt < thresholds.sunsetOverdueMs) return [];
+      const workload = version.workload?.name ?? '';
+      return [
+        {
+          version,
+          summary: `The ${sunset.step} of drained build ${version.buildId} is overdue`,
+          sharedCause: isControllerDown(scene) ? 'controller' : undefined,
+          impact: sunset.step === 'deletion' ? 'It counts towards the version limits.' : 'Its pods run for nothing.',
+          evidence: [{ text: 'It was due:', at: sunset.dueAt }, { text: likelyReason(scene, version, sunset) }],
+          nextSteps: [
+            ...controllerLogs(scene),
+            { text: 'Describe its Deployment', command: kubectl(scene, 'describe', 'deployment', workload) },
+          ],
+        },
+      ];
+    }),
+};
+
+const versionLimitNear: Rule = {
+  id: 'VersionLimitNear',
+  group: 'Sunset',
+  title: 'Version limit near',
+  severity: 'warning',
+  firesWhen: `A deployment has ${thresholds.versionLimitShare * 100}% of Temporal's ${thresholds.temporalVersionLimit} versions, or of the ${thresholds.controllerVersionLimit} undeletable ones that the controller allows.`,
+  meaning: 'At either default limit a new build silently fails to appear, and looks like WaitingForPollers.',
+  mend: 'Delete the version records that have no Deployment, and end the workflows that keep old versions draining.',
+  needs: ['resource', 'workloads', 'routing'],
+  check: (scene) => {
+    const { temporalVersionLimit, controllerVersionLimit, versionLimitShare } = thresholds;
+    const records = scene.versions.filter(({ summary }) => summary);
+    const undeletable =
+      scene.resource?.deprecated.filter(({ eligibleForDeletion }) => !eligibleForDeletion).length ?? 0;
+    const nearTemporal = records.length >= temporalVersionLimit * versionLimitShare;
+    if (!nearTemporal && undeletable < controllerVersionLimit * versionLimitShare) return [];
+    const orphans = records
+      .filter(({ phase }) => phase === 'pruned')
+      .map(({ buildId }) => buildId)
+      .reverse();
+    const words = [
+      'worker',
+      'deployment',
+      'delete-version',
+      '--deployment-name',
+      temporalName(scene.ref),
+      '--build-id',
+    ];
+    return [
+      {
+        summary: nearTemporal
+          ? `Temporal holds ${records.length} of at most ${temporalVersionLimit} versions`
+          : `${undeletable} of at most ${controllerVersionLimit} old versions cannot be deleted yet`,
+        impact: 'At the limit, new builds silently fail to appear.',
+        evidence: [
+          {
+            text:
+              orphans.length > 0
+                ? `${plural(orphans.length, 'record')} with no Deployment: ${list(orphans)}.`
+                : 'Every record has a Deployment.',
+            at: scene.temporal?.routing?.readAt,
+          },
+        ],
+        nextSteps: [
+          ...describeRouting(scene),
+          ...orphans
+            .slice(0, 1)
+            .flatMap((oldest) => temporalStep(scene, 'Delete the oldest such record', ...words, oldest)),
+        ],
+      },
+    ];
+  },
+};
+
+const deletionStuck: Rule = {
+  id: 'DeletionStuck',
+  group: 'Sunset',
+  title: 'Deletion stuck',
+  severity: 'warning',
+  firesWhen: `A WorkerDeployment has been terminating for ${formatDuration(thresholds.deletionStuckMs)}.`,
+  meaning:
+    "The controller's finalizer deletes every version in Temporal first, and Temporal refuses while workers poll.",
+  mend: 'Scale its Deployments to zero, and stop any other worker that polls as one of its builds.',
+  needs: ['resource'],
+  check: (scene) => {
+    const { resource, temporal } = scene;
+    if (!resource?.deletingAt || scene.now - resource.deletingAt < thresholds.deletionStuckMs) return [];
+    const pollers = (temporal?.queues ?? []).flatMap((queue) => queue.pollers);
+    const holders = [
+      ...new Set(
+        pollers.filter((each) => each.deploymentName === temporalName(scene.ref)).map((each) => each.identity),
+      ),
+    ].sort();
+    const running = scene.versions.flatMap(({ workload }) => (workload?.wanted ? [workload.name] : []));
+    return [
+      {
+        summary: `Its deletion is held by ${list(resource.finalizers) || 'no finalizer that we can see'}`,
+        impact: 'The WorkerDeployment stays, its status is frozen, and its namespace cannot be deleted.',
+        evidence: [
+          { text: 'Terminating since', at: resource.deletingAt },
+          ...(holders.length > 0
+            ? [{ text: `${capitalise(plural(holders.length, 'poller'))} still listed: ${list(holders)}.` }]
+            : []),
+        ],
+        nextSteps: [
+          ...(running.length > 0
+            ? [{ text: 'Stop its workers', command: kubectl(scene, 'scale', 'deployment', ...running, '--replicas=0') }]
+            : []),
+          describeResource(scene),
+          ...controllerLogs(scene),
+        ],
+        names: [...resource.finalizers, ...holders],
+      },
+    ];
+  },
+};
+
+export const sunsetRules: Rule[] = [drainingLong, sunsetOverdue, versionLimitNear, deletionStuck];

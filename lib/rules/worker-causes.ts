@@ -1,0 +1,157 @@
+import { activePods } from '../assess/pods';
+import { identityNames, judgePoller } from '../assess/pollers';
+import type { Scene, Version } from '../assess/scene';
+import type { Hit, Rule } from '../findings/rule';
+import type { Poller, QueueReading } from '../observation';
+import { temporalName } from '../ref';
+import { compareText, list } from '../text';
+import { kubectl, listPollers, workerLogs } from './commands';
+import { deadQueues, liveVersions, stake } from './phrases';
+import { workerSymptoms } from './pod-causes';
+
+interface Stray {
+  poller: Poller;
+  reading: QueueReading;
+  pod: string;
+  lastPollAt: number;
+}
+
+/** Live pollers from this version's pods that do not poll as this version, on queues where nothing else does. */
+function strays(scene: Scene, version: Version): Stray[] {
+  const otherPods = scene.versions.filter((other) => other !== version).flatMap((other) => other.podMemories);
+  return version.queues
+    .filter(({ state }) => state !== 'polling')
+    .flatMap(({ reading }) =>
+      (reading?.pollers ?? []).flatMap((poller): Stray[] => {
+        const isOwn = poller.deploymentName === temporalName(scene.ref) && poller.buildId === version.buildId;
+        // Pods that share a hostname cannot be told apart.
+        if (!reading || isOwn || otherPods.some((pod) => identityNames(poller.identity, pod))) return [];
+        const { pod, state, lastPollAt } = judgePoller(
+          poller,
+          version.podMemories,
+          reading.readAt,
+          scene.settings.pollerTimeoutMs,
+        );
+        return pod && state === 'live' ? [{ poller, reading, pod, lastPollAt }] : [];
+      }),
+    )
+    .sort(
+      (a, b) =>
+        compareText(a.poller.identity, b.poller.identity) || compareText(`${a.poller.buildId}`, `${b.poller.buildId}`),
+    );
+}
+
+function strayHits(scene: Scene, versioned: boolean, describe: (stray: Stray, version: Version) => string): Hit[] {
+  return liveVersions(scene).flatMap((version): Hit[] => {
+    const stray = strays(scene, version).find(({ poller }) => (poller.buildId !== null) === versioned);
+    if (!stray) return [];
+    const { poller, reading, pod, lastPollAt } = stray;
+    const injected = `{range .spec.containers[0].env[?(@.name=="TEMPORAL_DEPLOYMENT_NAME")]}{.name}={.value}{"\\n"}{end}{range .spec.containers[0].env[?(@.name=="TEMPORAL_WORKER_BUILD_ID")]}{.name}={.value}{"\\n"}{end}`;
+    return [
+      {
+        version,
+        pod,
+        summary: describe(stray, version),
+        impact: stake(scene, version),
+        evidence: [{ text: `${poller.identity} polled ${reading.name}:`, at: lastPollAt }],
+        nextSteps: [
+          {
+            text: 'Make the worker turn versioning on, with these injected variables',
+            command: kubectl(scene, 'get', 'pod', pod, '-o', `jsonpath=${injected}`),
+          },
+          ...listPollers(scene, reading),
+        ],
+        names: [poller.identity, poller.deploymentName ?? '', poller.buildId ?? '', temporalName(scene.ref)],
+      },
+    ];
+  });
+}
+
+const workersUnversioned: Rule = {
+  id: 'WorkersUnversioned',
+  group: 'Causes',
+  title: 'Workers are unversioned',
+  severity: 'warning',
+  firesWhen: "The version's pods poll without deployment options.",
+  meaning: 'Temporal cannot tell that they belong to this version, so it never registers and gets no tasks.',
+  mend: "Turn versioning on in the worker's deployment options, with TEMPORAL_DEPLOYMENT_NAME and TEMPORAL_WORKER_BUILD_ID.",
+  explains: workerSymptoms,
+  needs: ['pods', 'pollers'],
+  check: (scene) => strayHits(scene, false, ({ reading }) => `Its pods poll ${reading.name} without versioning`),
+};
+
+const workersMisregistered: Rule = {
+  id: 'WorkersMisregistered',
+  group: 'Causes',
+  title: 'Workers use another name',
+  severity: 'warning',
+  firesWhen: "The version's pods poll under another deployment name or build ID.",
+  meaning: 'The worker sets its own name or build ID, so the version that the controller waits for never appears.',
+  mend: 'Take both from the injected TEMPORAL_DEPLOYMENT_NAME and TEMPORAL_WORKER_BUILD_ID.',
+  explains: workerSymptoms,
+  needs: ['pods', 'pollers'],
+  check: (scene) =>
+    strayHits(
+      scene,
+      true,
+      ({ poller }, { buildId }) =>
+        `Its pods poll as build ${poller.buildId} of ${poller.deploymentName}, not as ${buildId} of ${temporalName(scene.ref)}`,
+    ),
+};
+
+const readyButNotPolling: Rule = {
+  id: 'ReadyButNotPolling',
+  group: 'Causes',
+  title: 'Ready but not polling',
+  severity: 'warning',
+  firesWhen: 'A queue has no live poller while pods are Ready and not terminating.',
+  meaning:
+    'The process is frozen, one of its workers has stopped, or it cannot reach Temporal. If every deployment on the connection went silent together, suspect the network.',
+  mend: "Read the worker's log, then restart its pods. A probe that checks polling lets Kubernetes do that.",
+  explains: ['NoActivePollers', 'BacklogStalled', 'GateStuck'],
+  needs: ['pods', 'pollers'],
+  check: (scene) =>
+    liveVersions(scene).flatMap((version): Hit[] => {
+      const dead = deadQueues(version).map(([name]) => name);
+      // A pod that has only just restarted has not had time to poll, and stray pollers have rules of their own.
+      const settledAt = scene.now - Math.min(scene.settings.startupGraceMs, scene.settings.pollerTimeoutMs);
+      const ready = activePods(version.pods).filter(
+        (pod) => pod.ready && !pod.failing && pod.containers.every(({ startedAt }) => (startedAt ?? 0) <= settledAt),
+      );
+      if (dead.length === 0 || ready.length === 0 || !version.workload?.wanted) return [];
+      if (strays(scene, version).length > 0) return [];
+      const names = new Set(version.queues.filter(({ state }) => state !== 'retired').map(({ name }) => name));
+      const working = [...new Set(version.queues.filter(({ health }) => health === 'healthy').map(({ name }) => name))];
+      const whole = working.filter((name) => !dead.includes(name));
+      const { total = 0, silent = 0 } = scene.temporal?.neighbours ?? {};
+      const together = working.length === 0 && total > 0 && silent === total;
+      const pods = ready.length === 1 ? 'Its pod is Ready' : `${ready.length} pods are Ready`;
+      let summary = `${pods} but silent: the worker is frozen, or cannot reach Temporal`;
+      if (working.length > 0) {
+        summary = `${pods}, but ${dead.length} of ${names.size} queues stopped${whole.length > 0 ? `; ${list(whole)} still ${whole.length === 1 ? 'works' : 'work'}` : ' for one task type'}`;
+      }
+      if (together) summary = `${pods}, but every deployment on ${scene.site?.address} is silent: suspect the network`;
+      return [
+        {
+          version,
+          pod: ready[0]?.name,
+          summary,
+          sharedCause: together ? scene.site?.address : undefined,
+          impact: stake(scene, version),
+          evidence: ready.slice(0, 3).map(({ name, conditions }) => ({
+            text: `${name} has been Ready since`,
+            at: conditions.find(({ type }) => type === 'Ready')?.changedAt,
+          })),
+          nextSteps: [
+            workerLogs(scene, version),
+            {
+              text: 'Replace the silent pods',
+              command: kubectl(scene, 'delete', 'pod', ...ready.map(({ name }) => name)),
+            },
+          ],
+        },
+      ];
+    }),
+};
+
+export const workerCauseRules: Rule[] = [readyButNotPolling, workersUnversioned, workersMisregistered];

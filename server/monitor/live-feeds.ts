@@ -1,0 +1,51 @@
+import type { Logger } from 'pino';
+import type { DeploymentRef } from '@/lib/ref';
+import type { Config } from '../cli/config';
+import type { KubernetesSource } from '../kubernetes/source';
+import type { Budget } from '../temporal/budget';
+import { TemporalSource } from '../temporal/source';
+import type { Feed } from './feed';
+
+/** A feed per cluster, from its watches and its Connections' Temporal servers. */
+export function liveFeeds(clusters: KubernetesSource[], config: Config, log: Logger): Feed[] {
+  const budgets = new Map<string, Budget>();
+  return clusters.map((kubernetes): Feed => {
+    const { cluster, context, server } = kubernetes;
+    let notify: (ref: DeploymentRef) => void = () => undefined;
+    const onChange = (namespace: string, name: string): void => notify({ cluster, namespace, name });
+    const temporal = new TemporalSource({
+      kubernetes,
+      config: config.temporal,
+      pollIntervalMs: config.settings.pollIntervalMs,
+      budgets,
+      dialsClusterLocal: clusters.length === 1,
+      log,
+      onChange,
+    });
+    return {
+      cluster,
+      start(listener) {
+        notify = listener;
+        kubernetes.start(onChange);
+      },
+      stop() {
+        kubernetes.stop();
+        temporal.stop();
+        for (const budget of budgets.values()) budget.stop();
+      },
+      covers: (namespace) => kubernetes.covers(namespace),
+      observe(ref) {
+        const facts = kubernetes.facts(ref.namespace, ref.name);
+        return { ref, context, kubernetes: facts, temporal: temporal.facts(ref, facts.resource) };
+      },
+      observeCluster: () => ({
+        cluster,
+        context,
+        server,
+        watches: kubernetes.watches(),
+        temporal: temporal.statuses(),
+      }),
+      follow: (ref, plan) => temporal.follow(ref, plan),
+    };
+  });
+}

@@ -1,0 +1,82 @@
+import PQueue from 'p-queue';
+import { SECOND } from '@/lib/time';
+
+/** Calls a second. Temporal shares 50 deployment reads a second among us, the controller and KEDA. */
+export const callLimits = { deployment: 5, visibility: 2, other: 30 } as const;
+export type Bucket = keyof typeof callLimits;
+
+const FIRST_PAUSE_MS = 2 * SECOND;
+const LONGEST_PAUSE_MS = 30 * SECOND;
+const RATE_WINDOW_S = 30;
+
+class Lane {
+  readonly queue: PQueue;
+  private refusals = 0;
+  private resume: NodeJS.Timeout | undefined;
+
+  constructor(perSecond: number) {
+    this.queue = new PQueue({ intervalCap: perSecond, interval: SECOND, strict: true });
+  }
+
+  refused(): void {
+    if (this.queue.isPaused) return;
+    const pauseMs = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** this.refusals++);
+    this.queue.pause();
+    this.resume = setTimeout(() => this.queue.start(), pauseMs * (0.75 + Math.random() / 2));
+  }
+
+  accepted(): void {
+    if (!this.queue.isPaused) this.refusals = 0;
+  }
+
+  stop(): void {
+    clearTimeout(this.resume);
+    this.queue.clear();
+  }
+}
+
+/** What we may spend on one Temporal address and namespace, whoever asks. */
+export class Budget {
+  private readonly lanes: Record<Bucket, Lane> = {
+    deployment: new Lane(callLimits.deployment),
+    visibility: new Lane(callLimits.visibility),
+    other: new Lane(callLimits.other),
+  };
+  private sentAt: number[] = [];
+
+  /** Calls go in order of arrival plus `patienceMs`, so urgent ones overtake and none starves. */
+  spend<T>(
+    bucket: Bucket,
+    patienceMs: number,
+    call: () => Promise<T>,
+    isRefusal: (error: unknown) => boolean,
+  ): Promise<T> {
+    const lane = this.lanes[bucket];
+    const send = async (): Promise<T> => {
+      this.recentCalls().push(Date.now());
+      try {
+        const answer = await call();
+        lane.accepted();
+        return answer;
+      } catch (error) {
+        if (isRefusal(error)) lane.refused();
+        throw error;
+      }
+    };
+    return lane.queue.add(send, { priority: -(Date.now() + patienceMs) });
+  }
+
+  callsPerSecond(): number {
+    return Math.round((this.recentCalls().length / RATE_WINDOW_S) * 10) / 10;
+  }
+
+  stop(): void {
+    for (const lane of Object.values(this.lanes)) lane.stop();
+  }
+
+  private recentCalls(): number[] {
+    const since = Date.now() - RATE_WINDOW_S * SECOND;
+    if ((this.sentAt[0] ?? since) < since) this.sentAt = this.sentAt.filter((at) => at >= since);
+    return this.sentAt;
+  }
+}

@@ -1,0 +1,90 @@
+import type { temporal } from '@temporalio/proto';
+import type { GateReading, GateRun, GateStatus } from '@/lib/observation';
+import { clip } from '@/lib/text';
+import type { Call } from './client';
+import { nullIfMissing } from './errors';
+import { toInstant } from './wire';
+
+type Failure = temporal.api.failure.v1.IFailure | null | undefined;
+type Description = temporal.api.workflowservice.v1.IDescribeWorkflowExecutionResponse;
+
+const closedStatuses = new Map<number, GateStatus>([
+  [2, 'Completed'],
+  [3, 'Failed'],
+  [4, 'Canceled'],
+  [5, 'Terminated'],
+  [7, 'TimedOut'],
+]);
+
+/** The top message is often only "Activity task failed". Details and stack traces are never read. */
+export function innermostMessage(failure: Failure): string | null {
+  let message = '';
+  for (let cause = failure; cause; cause = cause.cause) message = cause.message || message;
+  return clip(message) || null;
+}
+
+function failureIn(event: temporal.api.history.v1.IHistoryEvent): string | null {
+  const reason = event.workflowExecutionTerminatedEventAttributes?.reason;
+  const attributes =
+    event.workflowExecutionFailedEventAttributes ??
+    event.workflowTaskFailedEventAttributes ??
+    event.activityTaskFailedEventAttributes;
+  return reason ? clip(reason) : innermostMessage(attributes?.failure);
+}
+
+/** From the end of its history: a timeout's own event has no reason, and Describe has none for a workflow task. */
+async function lastFailure(call: Call, { workflowId, runId }: GateRun): Promise<string | null> {
+  const { answer } = await call('other', (service, namespace) =>
+    service.getWorkflowExecutionHistoryReverse({ namespace, execution: { workflowId, runId }, maximumPageSize: 5 }),
+  );
+  return (answer.history?.events ?? []).map(failureIn).find(Boolean) ?? null;
+}
+
+function obstacleOf({
+  pendingWorkflowTask: task,
+  pendingActivities,
+}: Description): Pick<GateRun, 'obstacle' | 'failure'> {
+  if (task && (task.attempt ?? 0) > 1) {
+    return { obstacle: { kind: 'workflow-task', attempts: task.attempt ?? 0, sinceAt: null }, failure: null };
+  }
+  const retrying = pendingActivities?.find(({ lastFailure }) => lastFailure);
+  if (retrying) {
+    const obstacle = { kind: 'activity', attempts: retrying.attempt ?? 0, sinceAt: null } as const;
+    return { obstacle, failure: innermostMessage(retrying.lastFailure) };
+  }
+  const unclaimed =
+    task && !toInstant(task.startedTime) ? task : pendingActivities?.find((each) => !toInstant(each.lastStartedTime));
+  const sinceAt = toInstant(unclaimed?.scheduledTime);
+  return { obstacle: unclaimed ? { kind: 'unclaimed', attempts: 1, sinceAt } : null, failure: null };
+}
+
+export async function readGate(
+  call: Call,
+  gate: { buildId: string; workflowId: string; taskQueue: string },
+  previous: GateReading | null,
+  withFailureText: boolean,
+): Promise<GateReading> {
+  const { buildId, workflowId, taskQueue } = gate;
+  const { answer, readAt } = await call('other', (service, namespace) =>
+    service.describeWorkflowExecution({ namespace, execution: { workflowId } }).catch(nullIfMissing),
+  );
+  const info = answer?.workflowExecutionInfo;
+  if (!answer || !info) return { readAt, buildId, workflowId, run: null };
+  const status = closedStatuses.get(info.status ?? 0) ?? 'Running';
+  const run: GateRun = {
+    workflowId,
+    runId: info.execution?.runId ?? '',
+    workflowType: info.type?.name || null,
+    taskQueue,
+    status,
+    startedAt: toInstant(info.startTime),
+    closedAt: status === 'Running' ? null : toInstant(info.closeTime),
+    timesOutAt: toInstant(answer.workflowExtendedInfo?.executionExpirationTime),
+    ...(status === 'Running' ? obstacleOf(answer) : { obstacle: null, failure: null }),
+  };
+  const known = previous?.run?.runId === run.runId && previous.run.status === status ? previous.run.failure : null;
+  const isInHistory = status === 'Running' ? run.obstacle?.kind === 'workflow-task' : status !== 'Completed';
+  // The outcome stands even when we may not read the history, and the next reading tries again.
+  if (withFailureText && isInHistory) run.failure = known ?? (await lastFailure(call, run).catch(() => null));
+  return { readAt, buildId, workflowId, run: withFailureText ? run : { ...run, failure: null } };
+}

@@ -1,0 +1,234 @@
+import type { Logger } from 'pino';
+import type { Pace, ReadPlan } from '@/lib/assess/plan';
+import { clockOffset } from '@/lib/assess/pollers';
+import {
+  type GateReading,
+  type Heartbeat,
+  type HeartbeatsReading,
+  type PinnedReading,
+  type Problem,
+  type QueueReading,
+  queueKey,
+  type RoutingReading,
+  type TemporalFacts,
+  type TemporalStatus,
+  type VersionBacklogReading,
+  type VersionQueuesReading,
+} from '@/lib/observation';
+import { thresholds } from '@/lib/thresholds';
+import { formatDuration, SECOND } from '@/lib/time';
+import { type Budget, callLimits } from './budget';
+import type { Call, TemporalClient } from './client';
+import { readPinned, readRouting, readVersion } from './deployment-reads';
+import { readGate } from './gate-reads';
+import { type Poll, PollSet, type Want } from './poll';
+import { readHeartbeats, readQueue } from './worker-reads';
+
+/** Steady reading takes this share of a limit, and leaves the rest for rollouts and outages. */
+const STEADY_SHARE = { deployment: 0.6, other: 0.8 };
+const RARE_INTERVALS = 8;
+
+export interface ReaderOptions {
+  site: Pick<TemporalStatus, 'key' | 'hostPort' | 'address' | 'namespace'>;
+  uiUrl: string | null;
+  client: TemporalClient;
+  budget: Budget;
+  pollIntervalMs: number;
+  gateFailureText: boolean;
+  log: Logger;
+  /** Has news for the deployment with this name in Temporal. */
+  onChange(deploymentName: string): void;
+}
+
+/** Keeps reading what the plans of the deployments on one connection ask for. */
+export class TemporalReader {
+  private readonly plans = new Map<string, ReadPlan>();
+  private readonly routing = this.pollSet<RoutingReading>('routing');
+  private readonly queues = this.pollSet<QueueReading>('a task queue');
+  private readonly versions = this.pollSet<VersionQueuesReading>("a version's queues");
+  private readonly backlogs = this.pollSet<VersionBacklogReading>("a version's backlog");
+  private readonly pinned = this.pollSet<PinnedReading>('pinned workflows');
+  private readonly gates = this.pollSet<GateReading>('a gate');
+  private readonly heartbeats = this.pollSet<HeartbeatsReading>('worker heartbeats');
+  private lastGoodAt: number | null = null;
+  private skew: Problem | null = null;
+  private readonly lastLogged = new Map<string, string>();
+
+  constructor(private readonly options: ReaderOptions) {}
+
+  follow(name: string, plan: ReadPlan): void {
+    const triggered = this.plans.has(name) && this.plans.get(name)?.trigger !== plan.trigger;
+    this.plans.set(name, plan);
+    this.followDeployment(name, plan);
+    this.followWorkers(name, plan);
+    if (!triggered) return;
+    const openGates = this.gates.of(name).filter(({ value }) => !value?.run?.closedAt);
+    for (const poll of [...this.routing.of(name), ...this.queues.of(name), ...openGates]) poll.hurry();
+  }
+
+  forget(name: string): void {
+    this.plans.delete(name);
+    const { routing, queues, versions, backlogs, pinned, gates, heartbeats } = this;
+    for (const polls of [routing, queues, versions, backlogs, pinned, gates, heartbeats]) polls.set(name, []);
+  }
+
+  close(): void {
+    for (const name of this.plans.keys()) this.forget(name);
+    this.options.client.close();
+  }
+
+  facts(name: string): TemporalFacts {
+    const { site, uiUrl } = this.options;
+    const [heartbeats] = this.heartbeats.valuesOf(name);
+    const hosts = new Set(this.plans.get(name)?.hosts);
+    const isOwn = ({ deploymentName, host, identity }: Heartbeat): boolean =>
+      deploymentName === name || hosts.has(host ?? '') || hosts.has(identity.split('@')[1] ?? '');
+    const others = [...this.plans].filter(([other, plan]) => other !== name && plan.silent !== null);
+    return {
+      address: site.address,
+      namespace: site.namespace,
+      uiUrl,
+      problem: this.problemOf(name),
+      queueIntervalMs: this.queueIntervalMs(),
+      routingIntervalMs: this.routingIntervalMs(),
+      routing: this.routing.valuesOf(name)[0] ?? null,
+      versionQueues: this.versions.valuesOf(name),
+      queues: this.queues.valuesOf(name),
+      backlogs: this.backlogs.valuesOf(name),
+      heartbeats: heartbeats ? { readAt: heartbeats.readAt, workers: heartbeats.workers.filter(isOwn) } : null,
+      pinned: this.pinned.valuesOf(name),
+      gates: this.gates.valuesOf(name),
+      neighbours: { total: others.length, silent: others.filter(([, plan]) => plan.silent).length },
+    };
+  }
+
+  status(): TemporalStatus {
+    const names = [...this.plans.keys()];
+    const failing = names.filter((name) => this.problemOf(name));
+    const [problem] = failing.flatMap((name) => this.problemOf(name) ?? []).sort((a, b) => a.sinceAt - b.sinceAt);
+    return {
+      ...this.options.site,
+      lastGoodAt: this.lastGoodAt,
+      problem: problem ?? this.skew,
+      stretch: Math.round((this.queueIntervalMs() / this.options.pollIntervalMs) * 10) / 10,
+      callsPerSecond: this.options.budget.callsPerSecond(),
+      deployments: problem ? failing : names,
+    };
+  }
+
+  private followDeployment(name: string, plan: ReadPlan): void {
+    const intervalMs = this.paced(() => this.routingIntervalMs());
+    const steady = { pace: 'normal', serving: true, intervalMs } as const;
+    const keyOf = (buildId: string): string => `${name}:${buildId}`;
+    this.routing.set(name, [
+      { ...steady, key: name, pace: plan.routing, read: (want) => readRouting(this.call(want), name) },
+    ]);
+    this.versions.set(
+      name,
+      plan.versions.map(({ buildId, pace }) => ({
+        ...steady,
+        key: keyOf(buildId),
+        pace,
+        read: async (want) => (await readVersion(this.call(want), name, buildId, false)).names,
+      })),
+    );
+    this.backlogs.set(
+      name,
+      plan.backlogs.map((buildId) => ({
+        ...steady,
+        key: keyOf(buildId),
+        read: async (want) => (await readVersion(this.call(want), name, buildId, true)).backlogs,
+      })),
+    );
+    this.pinned.set(
+      name,
+      plan.pinned.map((buildId) => ({
+        ...steady,
+        key: keyOf(buildId),
+        read: (want, previous) => readPinned(this.call(want), name, buildId, previous),
+      })),
+    );
+  }
+
+  private followWorkers(name: string, plan: ReadPlan): void {
+    const intervalMs = this.paced(() => this.queueIntervalMs());
+    this.queues.set(
+      name,
+      plan.queues.map(({ pace, serving, ...queue }) => ({
+        key: queueKey(queue),
+        pace,
+        serving,
+        intervalMs,
+        read: async (want, previous, afterFailure) =>
+          this.checkClock(await readQueue(this.call(want), queue, previous, afterFailure)),
+      })),
+    );
+    this.gates.set(
+      name,
+      plan.gates.map(({ pace, ...gate }) => ({
+        key: gate.workflowId,
+        pace,
+        serving: false,
+        intervalMs,
+        read: (want, previous) => readGate(this.call(want), gate, previous, this.options.gateFailureText),
+      })),
+    );
+    this.heartbeats.set(name, [
+      {
+        key: 'namespace',
+        pace: plan.queues.some(({ pace }) => pace === 'urgent') ? 'urgent' : 'normal',
+        serving: true,
+        intervalMs: this.paced(() => 2 * this.queueIntervalMs()),
+        read: (want) => readHeartbeats(this.call(want)),
+      },
+    ]);
+  }
+
+  private queueIntervalMs(): number {
+    return Math.max(this.options.pollIntervalMs, (this.queues.size * SECOND) / (callLimits.other * STEADY_SHARE.other));
+  }
+
+  private routingIntervalMs(): number {
+    const reads = this.routing.size + this.backlogs.size;
+    return Math.max(this.options.pollIntervalMs, (reads * SECOND) / (callLimits.deployment * STEADY_SHARE.deployment));
+  }
+
+  private paced(normalMs: () => number): (pace: Pace) => number {
+    return (pace) => {
+      if (pace === 'urgent') return Math.min(thresholds.unsettledReadMs, normalMs());
+      return pace === 'rare' ? RARE_INTERVALS * normalMs() : normalMs();
+    };
+  }
+
+  private call({ pace, serving }: Want): Call {
+    const patience = { urgent: 0, normal: serving ? 2 : 5, rare: 10 }[pace];
+    return this.options.client.caller(patience * SECOND);
+  }
+
+  /** Of the reads that verdicts rest on. A failure of any other leaves only its own figure unmeasured. */
+  private problemOf(name: string): Problem | null {
+    const polls = [...this.routing.of(name), ...this.queues.of(name), ...this.versions.of(name)];
+    return polls.find(({ problem }) => problem)?.problem ?? null;
+  }
+
+  private checkClock(reading: QueueReading): QueueReading {
+    const offsetMs = clockOffset(reading.pollers, reading.readAt, Date.now());
+    if (offsetMs === null) return reading;
+    const detail = `Temporal's clock is at least ${formatDuration(Math.abs(offsetMs))} ${offsetMs > 0 ? 'ahead of' : 'behind'} ours`;
+    const sinceAt = this.skew?.sinceAt ?? reading.readAt;
+    this.skew = Math.abs(offsetMs) > thresholds.clockSkewMs ? { kind: 'clock-skew', detail, sinceAt } : null;
+    return reading;
+  }
+
+  private pollSet<T>(what: string): PollSet<T> {
+    return new PollSet<T>(({ problem, wants }: Poll<T>) => {
+      const { log, site, onChange } = this.options;
+      if (problem && this.lastLogged.get(what) !== problem.kind) {
+        log.warn(`Cannot read ${what} from Temporal at ${site.address}: ${problem.detail}`);
+      }
+      this.lastLogged.set(what, problem?.kind ?? '');
+      if (!problem) this.lastGoodAt = Date.now();
+      for (const name of wants.keys()) onChange(name);
+    });
+  }
+}

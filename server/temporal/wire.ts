@@ -1,0 +1,39 @@
+import type { google, temporal } from '@temporalio/proto';
+import type { Backlog, QueueType } from '@/lib/observation';
+import { SECOND } from '@/lib/time';
+
+type Timestamp = google.protobuf.ITimestamp | null | undefined;
+
+/** Protobuf gives 64-bit integers as `Long`. */
+export function toNumber(value: { toString(): string } | null | undefined): number {
+  return Number(value?.toString() ?? 0);
+}
+
+export function toMillis(value: Timestamp): number {
+  return toNumber(value?.seconds) * SECOND + Math.floor((value?.nanos ?? 0) / 1e6);
+}
+
+/** Temporal spells "never" as no value, the epoch or the year 1. */
+export function toInstant(value: Timestamp): number | null {
+  const at = toMillis(value);
+  return at > 0 ? at : null;
+}
+
+export const wireQueueTypes: Record<QueueType, temporal.api.enums.v1.TaskQueueType> = {
+  workflow: 1,
+  activity: 2,
+  nexus: 3,
+};
+
+export function toQueueType(value: number | null | undefined): QueueType | undefined {
+  return ([undefined, 'workflow', 'activity', 'nexus'] as const)[value ?? 0];
+}
+
+export function toBacklog(stats: temporal.api.taskqueue.v1.ITaskQueueStats | null | undefined): Backlog | null {
+  if (!stats) return null;
+  return {
+    count: Math.max(0, toNumber(stats.approximateBacklogCount)),
+    ageMs: Math.max(0, toMillis(stats.approximateBacklogAge)),
+    dispatchRate: stats.tasksDispatchRate ?? 0,
+  };
+}

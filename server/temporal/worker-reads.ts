@@ -1,0 +1,85 @@
+import type { temporal } from '@temporalio/proto';
+import { trackAdvances } from '@/lib/assess/pollers';
+import type { Heartbeat, HeartbeatsReading, QueueReading, QueueRef } from '@/lib/observation';
+import { clip } from '@/lib/text';
+import type { Call } from './client';
+import { toBacklog, toMillis, wireQueueTypes } from './wire';
+
+const VERSIONED = 2;
+const RUNNING = 1;
+const HEARTBEAT_PAGES = 10;
+
+/** In default mode: the enhanced one is cached, and leaves out versioned pollers. */
+export async function readQueue(
+  call: Call,
+  { name, type }: QueueRef,
+  previous: QueueReading | null,
+  afterFailure: boolean,
+): Promise<QueueReading> {
+  const { answer, readAt } = await call('other', (service, namespace) =>
+    service.describeTaskQueue({
+      namespace,
+      taskQueue: { name },
+      taskQueueType: wireQueueTypes[type],
+      reportStats: true,
+    }),
+  );
+  const listed = answer.pollers.map(({ identity, lastAccessTime, deploymentOptions }) => {
+    const options = deploymentOptions?.workerVersioningMode === VERSIONED ? deploymentOptions : null;
+    return {
+      identity: clip(identity ?? '', 300),
+      deploymentName: options?.deploymentName || null,
+      buildId: options?.buildId || null,
+      polledAt: toMillis(lastAccessTime),
+    };
+  });
+  return {
+    name,
+    type,
+    readAt,
+    steadyAt: previous && !afterFailure ? previous.steadyAt : readAt,
+    pollers: trackAdvances(listed, readAt, previous),
+    backlog: toBacklog(answer.stats),
+  };
+}
+
+function toHeartbeat(wire: temporal.api.worker.v1.IWorkerHeartbeat): Heartbeat {
+  const slots = [
+    ['workflow', wire.workflowTaskSlotsInfo],
+    ['activity', wire.activityTaskSlotsInfo],
+    ['nexus', wire.nexusTaskSlotsInfo],
+  ] as const;
+  return {
+    identity: clip(wire.workerIdentity ?? '', 300),
+    host: wire.hostInfo?.hostName || null,
+    taskQueue: wire.taskQueue ?? '',
+    deploymentName: wire.deploymentVersion?.deploymentName || null,
+    buildId: wire.deploymentVersion?.buildId || null,
+    sdk: clip(`${wire.sdkName ?? ''} ${wire.sdkVersion ?? ''}`, 100) || null,
+    beatAt: toMillis(wire.heartbeatTime),
+    slots: slots.flatMap(([type, info]) => {
+      const used = info?.currentUsedSlots ?? 0;
+      const free = info?.currentAvailableSlots ?? 0;
+      // A resource-based tuner reports -1 free; a worker with no slots of this type reports nothing.
+      return free >= 0 && used + free > 0 ? [{ type, used, free }] : [];
+    }),
+  };
+}
+
+/** Every running worker of the namespace: one call serves all its deployments. */
+export async function readHeartbeats(call: Call): Promise<HeartbeatsReading> {
+  const reading: HeartbeatsReading = { readAt: 0, workers: [] };
+  let nextPageToken: Uint8Array | null = null;
+  for (let page = 0; page < HEARTBEAT_PAGES; page++) {
+    const { answer, readAt } = await call('visibility', (service, namespace) =>
+      service.listWorkers({ namespace, pageSize: 500, nextPageToken }),
+    );
+    reading.readAt ||= readAt;
+    for (const { workerHeartbeat } of answer.workersInfo) {
+      if (workerHeartbeat?.status === RUNNING) reading.workers.push(toHeartbeat(workerHeartbeat));
+    }
+    if (!answer.nextPageToken?.length) break;
+    nextPageToken = answer.nextPageToken;
+  }
+  return reading;
+}

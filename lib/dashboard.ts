@@ -1,5 +1,5 @@
 import type { DeploymentRef } from './ref';
-import type { DeploymentView, Fleet, StatusView, StreamEvent, Timeline } from './views';
+import type { DeploymentView, Fleet, Samples, StatusView, StreamEvent, Timeline } from './views';
 
 /** What a stream follows: the fleet (`fleet`, `summary`), one deployment (`deployment`, `timeline`), or neither. */
 export type StreamSubject = 'fleet' | 'status' | DeploymentRef;
@@ -14,6 +14,16 @@ export interface Dashboard {
   /** Null when we have never seen it. Its findings include the platform findings that affect it. */
   deployment(ref: DeploymentRef): Promise<DeploymentView | null>;
   timeline(ref: DeploymentRef): Promise<Timeline | null>;
+  /** What was shown at an instant, as stored then. `status.now` is that instant. Null before our history. */
+  fleetAt(at: number): Promise<{ status: StatusView; fleet: Fleet } | null>;
+  deploymentAt(
+    ref: DeploymentRef,
+    at: number,
+  ): Promise<{ status: StatusView; deployment: DeploymentView; timeline: Timeline } | null>;
+  /** When frozen views of a deployment, or of the fleet, begin. Null with no history. */
+  historyStart(ref?: DeploymentRef): Promise<number | null>;
+  /** Thinned to what a chart can draw. Null for a deployment that we have never seen. */
+  samples(ref: DeploymentRef, from: number, to: number): Promise<Samples | null>;
   /** Sends the present state, then every change, and `status` at least every 5 s. Returns the way to stop. */
   subscribe(subject: StreamSubject, send: (event: StreamEvent) => void, onShutdown: () => void): () => void;
 }

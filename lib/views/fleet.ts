@@ -25,6 +25,14 @@ export const statusSchema = z.object({
     .describe('Whether the list of WorkerDeployments is complete; `absent` when the cluster has no such kind'),
   sources: z.array(sourceSchema),
   findings: z.array(findingSchema).describe('Platform findings'),
+  recording: z
+    .object({
+      demo: z.boolean().describe('The recording that ships with Rollcall, shifted to the present'),
+      playing: z.boolean().describe('False once it has ended: `now` then stays at its last moment'),
+      cutOff: z.boolean().describe('The file ends in mid-line, and was played up to there'),
+    })
+    .optional()
+    .describe('Present when this is a recording, not a live cluster'),
   historyProblem: z.string().nullable().describe('Why history is not being kept'),
 });
 export type StatusView = z.infer<typeof statusSchema>;

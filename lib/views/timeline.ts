@@ -29,6 +29,10 @@ export const timelineEventSchema = z.object({
   percentage: z.number().nullable().optional().describe('For `ramping`; null when Temporal has forgotten the step'),
   until: time.nullable().optional().describe('For `not-watching` and `finding-opened`; null while it lasts'),
   url: z.string().nullable().optional().describe("For gates: the run in Temporal's UI"),
+  momentAt: time
+    .nullable()
+    .optional()
+    .describe('The `at` of the frozen view that shows this event; null when it is from before our history'),
   findingId: z.string().optional(),
   rule: z.string().optional(),
   severity: severitySchema.optional(),

@@ -54,8 +54,9 @@ export async function serve(flags: Layer, variables: Layer): Promise<void> {
 
   const { WatchedCluster } = await import('../kubernetes/watched-cluster');
   const { startMonitor } = await import('../monitor/start');
+  const { liveFeeds } = await import('../monitor/live-feeds');
   const clusters = targets.map((target) => new WatchedCluster(target, config.namespaces));
-  const monitor = await startMonitor({ config, clusters, log });
+  const monitor = await startMonitor(liveFeeds(clusters, config, log), config, log);
   provideDashboard(monitor.dashboard);
   exitOnSignal(log, () => server.close(() => monitor.stop()));
 

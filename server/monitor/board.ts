@@ -2,7 +2,7 @@ import { type ClusterAssessment, worstListing } from '@/lib/assess/cluster';
 import type { StreamSubject } from '@/lib/dashboard';
 import { compareFindings } from '@/lib/findings/cards';
 import { affects, summarise, worstFirst } from '@/lib/present/summary';
-import { type DeploymentRef, refKey } from '@/lib/ref';
+import { type DeploymentRef, refKey, refOf } from '@/lib/ref';
 import { iso, SECOND } from '@/lib/time';
 import type { DeploymentSummary, DeploymentView, Fleet, StatusView, StreamEvent, Timeline } from '@/lib/views';
 
@@ -26,6 +26,7 @@ interface Entry {
 /** The latest verdicts, and the viewers who follow them. */
 export class Board {
   historyProblem: string | null = null;
+  recording: StatusView['recording'];
   private readonly entries = new Map<string, Entry>();
   private readonly clusters = new Map<string, ClusterAssessment>();
   private readonly viewers = new Set<Viewer>();
@@ -43,6 +44,7 @@ export class Board {
       listing: worstListing(clusters.map(({ listing }) => listing)),
       sources: clusters.flatMap(({ sources }) => sources),
       findings: clusters.flatMap(({ findings }) => findings).sort(compareFindings),
+      recording: this.recording,
       historyProblem: this.historyProblem,
     };
   }
@@ -50,6 +52,10 @@ export class Board {
   fleet(): Fleet {
     const listed = [...this.entries.values()].filter((entry) => entry.listed);
     return { deployments: listed.map(({ summary }) => summary).sort(worstFirst) };
+  }
+
+  refs(): DeploymentRef[] {
+    return [...this.entries.values()].map(({ view }) => refOf(view));
   }
 
   deployment(ref: DeploymentRef): DeploymentView | null {
@@ -73,15 +79,26 @@ export class Board {
     await this.sendDeployment(view, this.viewersOf(key), timelineChanged);
   }
 
-  postCluster(cluster: string, assessment: ClusterAssessment): void {
+  remove(ref: DeploymentRef): void {
+    this.entries.delete(refKey(ref));
+    this.tell('fleet', { type: 'fleet', data: this.fleet() });
+  }
+
+  async postCluster(cluster: string, assessment: ClusterAssessment): Promise<void> {
+    const isNews = JSON.stringify(this.clusters.get(cluster)?.findings) !== JSON.stringify(assessment.findings);
     this.clusters.set(cluster, assessment);
+    // A deployment's view includes the platform findings that affect it.
+    for (const subject of isNews ? new Set([...this.viewers].map((viewer) => viewer.subject)) : []) {
+      const view = this.entries.get(subject)?.view;
+      if (view?.cluster === cluster) await this.sendDeployment(view, this.viewersOf(subject), false);
+    }
   }
 
   /** Sends the status when it says something new, and otherwise often enough to prove that the stream lives. */
   postStatus(): void {
     const status = this.status();
-    const { listing, sources, findings, historyProblem } = status;
-    const gist = JSON.stringify([listing, sources.map(({ state }) => state), findings, historyProblem]);
+    const { now: _, sources, ...rest } = status;
+    const gist = JSON.stringify([rest, sources.map(({ state }) => state)]);
     if (gist === this.statusSent.gist && Date.now() - this.statusSent.at < STATUS_EVERY_MS) return;
     this.statusSent = { at: Date.now(), gist };
     for (const viewer of this.viewers) viewer.send({ type: 'status', data: status });

@@ -1,59 +1,119 @@
+import type { Kysely } from 'kysely';
 import type { Assessment } from '@/lib/assess';
+import type { ClusterAssessment } from '@/lib/assess/cluster';
 import type { Memory } from '@/lib/assess/memory';
-import type { TrackedFinding } from '@/lib/findings/track';
 import type { KeyedEvent } from '@/lib/history/event';
-import { type DeploymentRef, refKey } from '@/lib/ref';
-import type { DeploymentChange, Store } from '../store/store';
+import { clusterGist, deploymentGist, refreshAfterMs, toMoment, versionGist } from '@/lib/history/moments';
+import { measure, measuresGist } from '@/lib/history/samples';
+import { refKey } from '@/lib/ref';
+import type { DeploymentView, VersionView } from '@/lib/views';
+import type { Tables } from '../store/schema';
+import { saveAll, type Write } from '../store/writes';
+
+/** While the database is away. Past this, frozen views and samples are dropped; memories and events never are. */
+const MOST_PENDING = 20_000;
+const BACKLOG_SAMPLE_INTERVALS = 4;
+
+interface Written {
+  gist: string;
+  at: number;
+}
 
 /** A reading that confirms the routing is no reason to write. */
-function gistOf(memory: Memory): string {
+function memoryGist(memory: Memory): string {
   return JSON.stringify({ ...memory, routing: memory.routing && { ...memory.routing, asOfAt: 0 } });
 }
 
-/** Collects what changed and writes it in one transaction. What cannot be written is kept for the next try. */
+/** Writes what changed, and only that, in one transaction. What cannot be written is kept for the next try. */
 export class Journal {
-  private readonly pending = new Map<string, DeploymentChange>();
-  private readonly pendingFindings = new Map<string, TrackedFinding[]>();
-  private readonly gists = new Map<string, string>();
+  /** By row, so that a later write replaces an earlier one. */
+  private readonly pending = new Map<string, Write>();
+  private readonly written = new Map<string, Map<string, Written>>();
 
   constructor(
-    private readonly store: Store,
-    private readonly clusters: string[],
-    private readonly startedAt: number,
+    private readonly db: Kysely<Tables>,
+    private readonly pollIntervalMs: number,
   ) {}
 
-  noteEvents(ref: DeploymentRef, events: KeyedEvent[]): DeploymentChange {
-    const change = this.pending.get(refKey(ref)) ?? { ref, memory: null, events: [] };
-    change.events.push(...events);
-    this.pending.set(refKey(ref), change);
-    return change;
+  noteEvents(deployment: string, events: KeyedEvent[], recordedAt: number): void {
+    for (const event of events) {
+      this.pending.set(`event ${deployment} ${event.key}`, { table: 'events', deployment, recordedAt, ...event });
+    }
   }
 
-  noteAssessment(ref: DeploymentRef, { memory, events }: Assessment): void {
-    const change = this.noteEvents(ref, events);
-    if (this.isNew(refKey(ref), gistOf(memory))) change.memory = memory;
+  noteAssessment({ view, memory, events }: Assessment): void {
+    const deployment = refKey(view);
+    const at = Date.parse(view.assessedAt);
+    this.noteEvents(deployment, events, at);
+    if (this.isNews(deployment, 'memory', memoryGist(memory), at)) {
+      this.pending.set(`memory ${deployment}`, { table: 'deployments', deployment, memory });
+    }
+    this.noteView(view);
   }
 
-  noteCluster(cluster: string, findings: TrackedFinding[]): void {
-    if (this.isNew(cluster, JSON.stringify(findings))) this.pendingFindings.set(cluster, findings);
+  noteView(view: DeploymentView): void {
+    if (this.pending.size > MOST_PENDING) return;
+    const subject = refKey(view);
+    const at = Date.parse(view.assessedAt);
+    const refreshMs = refreshAfterMs(view, this.pollIntervalMs, at);
+    const changed = view.versions.filter((version) =>
+      this.isNews(
+        subject,
+        `moment ${version.buildId}`,
+        versionGist(version),
+        at,
+        version.phase === 'pruned' ? Infinity : refreshMs,
+      ),
+    );
+    for (const version of changed)
+      this.noteRow({ table: 'moments', subject, build: version.buildId, at, body: version });
+    if (this.isNews(subject, 'moment', deploymentGist(view), at, changed.length > 0 ? 0 : refreshMs)) {
+      this.noteRow({ table: 'moments', subject, build: '', at, body: toMoment(view) });
+    }
+    for (const version of view.versions) this.noteSample(view, version, at);
   }
 
-  /** Also records that we were running up to `endedAt`. Nothing may be noted until it settles. */
-  async commit(endedAt: number): Promise<void> {
-    const run = { startedAt: this.startedAt, endedAt };
-    const clusters = this.clusters.map((cluster) => ({
-      cluster,
-      findings: this.pendingFindings.get(cluster) ?? null,
-      run,
-    }));
-    await this.store.save([...this.pending.values()], clusters);
+  /** `aliveAt` is until when we count as having run, should this be the last write. */
+  noteCluster(cluster: string, { memory, ...moment }: ClusterAssessment, at: number, aliveAt: number | null): void {
+    if (aliveAt !== null)
+      this.pending.set(`cluster ${cluster}`, { table: 'clusters', cluster, findings: memory, aliveAt });
+    if (this.isNews(cluster, 'moment', clusterGist(moment), at)) {
+      this.noteRow({ table: 'moments', subject: cluster, build: '', at, body: moment });
+    }
+  }
+
+  forget(subject: string): void {
+    this.written.delete(subject);
+  }
+
+  /** Nothing may be noted until it settles. */
+  async commit(): Promise<void> {
+    await saveAll(this.db, [...this.pending.values()]);
     this.pending.clear();
-    this.pendingFindings.clear();
   }
 
-  private isNew(key: string, gist: string): boolean {
-    const isNew = this.gists.get(key) !== gist;
-    this.gists.set(key, gist);
-    return isNew;
+  private noteSample(view: DeploymentView, version: VersionView, at: number): void {
+    const subject = refKey(view);
+    const build = version.buildId;
+    const measures = measure(version, view.blind !== null);
+    const reshaped = this.isNews(subject, `shape ${build}`, measuresGist(measures), at);
+    const lastAt = this.written.get(subject)?.get(`sample ${build}`)?.at ?? 0;
+    const isDue = view.findings.length > 0 || at - lastAt >= BACKLOG_SAMPLE_INTERVALS * this.pollIntervalMs;
+    if ((reshaped || isDue) && this.isNews(subject, `sample ${build}`, JSON.stringify(measures), at)) {
+      this.noteRow({ table: 'samples', subject, build, at, thinnable: !reshaped, measures });
+    }
+  }
+
+  private noteRow(write: Extract<Write, { subject: string }>): void {
+    this.pending.set(`${write.table} ${write.subject} ${write.build} ${write.at}`, write);
+  }
+
+  /** Whether a part differs from what was last written, or that is older than `refreshMs`. It then counts as written. */
+  private isNews(subject: string, part: string, gist: string, at: number, refreshMs = Infinity): boolean {
+    const parts = this.written.get(subject) ?? new Map<string, Written>();
+    const last = parts.get(part);
+    if (last?.gist === gist && at - last.at < refreshMs) return false;
+    this.written.set(subject, parts.set(part, { gist, at }));
+    return true;
   }
 }

@@ -36,7 +36,7 @@ export function liveFeeds(clusters: KubernetesSource[], config: Config, log: Log
       covers: (namespace) => kubernetes.covers(namespace),
       observe(ref) {
         const facts = kubernetes.facts(ref.namespace, ref.name);
-        return { ref, context, kubernetes: facts, temporal: temporal.facts(ref, facts.resource) };
+        return { ref, context, kubernetes: facts, temporal: temporal.facts(ref, facts.connection && facts.resource) };
       },
       observeCluster: () => ({
         cluster,

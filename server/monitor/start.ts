@@ -1,43 +1,44 @@
 import type { Logger } from 'pino';
-import type { Dashboard } from '@/lib/dashboard';
-import { toTimeline } from '@/lib/history/record';
+import { HOUR, SECOND } from '@/lib/time';
 import type { Config } from '../cli/config';
-import type { KubernetesSource } from '../kubernetes/source';
 import { openSqlite } from '../store/sqlite';
-import { Store } from '../store/store';
-import { Board } from './board';
-import { liveFeeds } from './live-feeds';
-import { Monitor } from './monitor';
+import { assemble, type RunningMonitor } from './assemble';
+import type { Feed } from './feed';
+import { TICK_MS } from './monitor';
+import { Repeater } from './repeater';
+import { sweep } from './sweeper';
 
-export interface RunningMonitor {
-  dashboard: Dashboard;
-  stop(): Promise<void>;
-}
+/** Changes that come together, such as a pod's and its Deployment's, are judged together. */
+const GATHER_MS = 20;
 
-export async function startMonitor(options: {
-  config: Config;
-  clusters: KubernetesSource[];
-  log: Logger;
-}): Promise<RunningMonitor> {
-  const { config, clusters, log } = options;
-  const database = await openSqlite(config.dataDir);
-  const store = new Store(database.db);
-  const board = new Board(async (ref) => ({ events: toTimeline(await store.events(ref)) }), Date.now);
-  const feeds = liveFeeds(clusters, config, log);
-  const monitor = new Monitor({ feeds, store, board, settings: config.settings, log, now: Date.now });
-  await monitor.start();
+export async function startMonitor(feeds: Feed[], config: Config, log: Logger): Promise<RunningMonitor> {
+  const { settings, publicUrl } = config;
+  const { db, close } = await openSqlite(config.dataDir);
+  const { monitor, board, dashboard } = assemble({ feeds, db, settings, log, now: Date.now, publicUrl });
+  const passes = new Repeater(async () => ((await monitor.pass()) ? 0 : TICK_MS));
+  const sweepEveryMs = Math.min(HOUR, Math.max(SECOND, settings.retentionMs / 10));
+  const sweeps: Repeater = new Repeater(async () => {
+    await sweep({
+      db,
+      board,
+      clusters: feeds.map(({ cluster }) => cluster),
+      now: Date.now(),
+      retentionMs: settings.retentionMs,
+      onForgotten: (ref) => monitor.forget(ref),
+      isStopped: () => sweeps.isStopped,
+    }).catch((err: unknown) => log.error({ err }, 'Could not delete old history'));
+    return sweepEveryMs;
+  });
+  await monitor.start(() => passes.runWithin(GATHER_MS));
+  passes.runWithin(0);
+  sweeps.runWithin(Math.min(sweepEveryMs, 60 * SECOND));
   return {
-    dashboard: {
-      publicUrl: config.publicUrl,
-      status: () => board.status(),
-      fleet: () => board.fleet(),
-      deployment: async (ref) => board.deployment(ref),
-      timeline: (ref) => board.timeline(ref),
-      subscribe: (subject, send, onShutdown) => board.subscribe(subject, send, onShutdown),
-    },
+    dashboard,
     async stop() {
+      board.close();
+      await Promise.all([passes.stop(), sweeps.stop()]);
       await monitor.stop();
-      await database.close();
+      await close();
     },
   };
 }

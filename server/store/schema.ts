@@ -1,11 +1,25 @@
-/** Instants are epoch milliseconds, `deployment` is `cluster/namespace/name`, and the named columns hold JSON. */
+/** Instants are epoch milliseconds, and `deployment` is `cluster/namespace/name`. */
 export interface Tables {
-  /** `memory`: what the last assessment handed on. */
+  /** `memory`: what the last assessment handed on, as JSON. */
   deployments: { deployment: string; memory: string };
-  /** `body`: a timeline event. `position` orders events of the same instant. */
-  events: { deployment: string; key: string; at: number; position: number; body: string };
-  /** `findings`: the platform findings being tracked. */
-  clusters: { cluster: string; findings: string };
-  /** When Rollcall ran for a cluster. */
-  runs: { cluster: string; started_at: number; ended_at: number };
+  /** `findings`: the platform findings being tracked, as JSON. `alive_at`: when Rollcall last ran for it. */
+  clusters: { cluster: string; findings: string; alive_at: number };
+  events: {
+    deployment: string;
+    key: string;
+    at: number;
+    recorded_at: number;
+    /** Orders the events of one instant. */
+    position: number;
+    /** Retention counts from here. Null while it lasts. */
+    ended_at: number | null;
+    /** The build that it is kept for as long as, whatever its age. */
+    kept_with: string | null;
+    /** A timeline event, as JSON. */
+    body: string;
+  };
+  /** What was shown, as deflated JSON. `subject` is a deployment or a cluster; `build` is empty for the subject itself. */
+  moments: { subject: string; build: string; at: number; body: Buffer };
+  /** `body`: a version's measures, as JSON. `thinnable` is 1 while only the backlog tells it from the one before. */
+  samples: { subject: string; build: string; at: number; thinnable: 0 | 1; body: string };
 }

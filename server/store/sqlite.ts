@@ -72,7 +72,7 @@ function lockFolder(dataDir: string): Database.Database {
 async function migrate(file: string): Promise<Kysely<Tables>> {
   const database = new Database(file);
   const db = new Kysely<Tables>({ dialect: new Dialect({ database: forKysely(database) }) });
-  database.exec('PRAGMA busy_timeout = 5000; PRAGMA auto_vacuum = INCREMENTAL');
+  database.exec('PRAGMA busy_timeout = 1000');
   const { error } = await new Migrator({ db, provider: { getMigrations: async () => migrations } }).migrateToLatest();
   if (error) {
     await db.destroy();

@@ -18,8 +18,11 @@ function codeOf(error: unknown): number | null {
   return isGrpcServiceError(error) ? error.code : null;
 }
 
+/** The namespace's limit. One deployment's own workflow being busy has the same code, and concerns only its reads. */
 export function isRefusal(error: unknown): boolean {
-  return codeOf(error) === grpc.exhausted;
+  return (
+    isGrpcServiceError(error) && error.code === grpc.exhausted && !/issued to Worker Deployment/.test(error.details)
+  );
 }
 
 /** A missing namespace has the same code as a missing deployment, version or workflow. */

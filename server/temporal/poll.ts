@@ -18,10 +18,10 @@ export interface PollSpec<T> {
 /** One thing that is read again and again, for as long as some deployment wants it. */
 export class Poll<T> {
   value: T | null = null;
-  problem: Problem | null = null;
   readonly wants = new Map<string, Want>();
   private timer: NodeJS.Timeout | undefined;
   private finishedAt: number | null = null;
+  private failure: { problem: Problem; count: number } | null = null;
   private running = false;
   private hurried = false;
 
@@ -29,6 +29,12 @@ export class Poll<T> {
     private readonly spec: PollSpec<T>,
     private readonly onResult: (poll: Poll<T>) => void,
   ) {}
+
+  /** One refusal is no problem yet: Temporal refuses a read whenever it is in the middle of a routing change. */
+  get problem(): Problem | null {
+    const { problem = null, count = 0 } = this.failure ?? {};
+    return problem?.kind === 'rate-limited' && count === 1 ? null : problem;
+  }
 
   want(owner: string, want: Want): void {
     const isSame = this.wants.get(owner)?.pace === want.pace;
@@ -57,20 +63,22 @@ export class Poll<T> {
     clearTimeout(this.timer);
     if (this.running || this.wants.size === 0) return;
     const { pace } = this.strongestWant();
-    const intervalMs = this.spec.intervalMs(this.problem && pace === 'rare' ? 'normal' : pace);
+    const retryPace = this.failure?.count === 1 ? 'urgent' : 'normal';
+    const intervalMs = this.spec.intervalMs(this.failure ? retryPace : pace);
     const delayMs = this.hurried || this.finishedAt === null ? 0 : this.finishedAt + intervalMs - Date.now();
     this.timer = setTimeout(() => void this.run(), Math.max(0, delayMs));
   }
 
   private async run(): Promise<void> {
-    const previousProblem = this.problem;
+    const { failure } = this;
     this.running = true;
     this.hurried = false;
     try {
-      this.value = await this.spec.read(this.strongestWant(), this.value, previousProblem !== null);
-      this.problem = null;
+      this.value = await this.spec.read(this.strongestWant(), this.value, failure !== null);
+      this.failure = null;
     } catch (error) {
-      this.problem = toProblem(error, previousProblem?.sinceAt ?? Date.now());
+      const problem = toProblem(error, failure?.problem.sinceAt ?? Date.now());
+      this.failure = { problem, count: (failure?.count ?? 0) + 1 };
     }
     this.running = false;
     this.finishedAt = Date.now();

@@ -90,7 +90,8 @@ export class TemporalReader {
       uiUrl,
       problem: this.problemOf(name),
       queueIntervalMs: this.queueIntervalMs(),
-      routingIntervalMs: this.routingIntervalMs(),
+      // These reads queue behind one another, and wait while Temporal applies a change.
+      routingIntervalMs: Math.max(this.routingIntervalMs(), thresholds.unsettledReadMs),
       routing: this.routing.valuesOf(name)[0] ?? null,
       versionQueues: this.versions.valuesOf(name),
       queues: this.queues.valuesOf(name),
@@ -189,7 +190,7 @@ export class TemporalReader {
   }
 
   private routingIntervalMs(): number {
-    const reads = this.routing.size + this.backlogs.size;
+    const reads = this.routing.size + this.backlogs.size + this.versions.size / RARE_INTERVALS;
     return Math.max(this.options.pollIntervalMs, (reads * SECOND) / (callLimits.deployment * STEADY_SHARE.deployment));
   }
 

@@ -1,0 +1,119 @@
+import { isRetired } from '../health';
+import { summarise } from '../present/summary';
+import { iso, MINUTE } from '../time';
+import type { DeploymentSummary, DeploymentView, Finding, StatusView, TimelineEvent, VersionView } from '../views';
+
+/** A deployment as shown at one instant. Its versions are stored apart, so that an unchanged one is stored once. */
+export type DeploymentMoment = Omit<DeploymentView, 'versions'> & Pick<DeploymentSummary, 'queues' | 'builds' | 'pods'>;
+export type ClusterMoment = Pick<StatusView, 'listing' | 'sources' | 'findings'>;
+
+export function toMoment(view: DeploymentView): DeploymentMoment {
+  const { versions: _, ...deployment } = view;
+  const { queues, builds, pods } = summarise(view);
+  return { ...deployment, queues, builds, pods };
+}
+
+export function toView(moment: DeploymentMoment, versions: Map<string, VersionView>): DeploymentView {
+  const { queues: _, pods: __, builds, ...deployment } = moment;
+  return { ...deployment, versions: builds.flatMap((buildId) => versions.get(buildId) ?? []) };
+}
+
+export function toSummary(moment: DeploymentMoment): DeploymentSummary {
+  const { queues, builds, pods } = moment;
+  return { ...summarise(toView(moment, new Map())), queues, builds, pods };
+}
+
+function findingsGist(findings: Finding[]): unknown {
+  return findings.map(({ id, severity, title, stale, explainedBy }) => [id, severity, title, stale, explainedBy]);
+}
+
+/** The gists change with the story, not with every reading's times and backlog. */
+export function versionGist(version: VersionView): string {
+  const { taskQueues, pods, events: _, links: __, pinned, ...rest } = version;
+  return JSON.stringify([
+    rest,
+    taskQueues.map(({ name, type, state, health, pollers }) => [
+      name,
+      type,
+      state,
+      health,
+      pollers.map((each) => each.state),
+    ]),
+    pods.map(({ name, ready, status, restarts }) => [name, ready, status, restarts]),
+    pinned && pinned.count > 0,
+  ]);
+}
+
+export function deploymentGist({
+  health,
+  blind,
+  deletedAt,
+  rollout,
+  ladder,
+  findings,
+  versions,
+}: DeploymentView): string {
+  const { next, ...routing } = rollout;
+  return JSON.stringify([
+    health,
+    blind,
+    deletedAt,
+    routing,
+    next?.dueAt,
+    ladder,
+    findingsGist(findings),
+    versions.length,
+  ]);
+}
+
+export function clusterGist({ listing, sources, findings }: ClusterMoment): string {
+  return JSON.stringify([listing, sources.map(({ name, state }) => [name, state]), findingsGist(findings)]);
+}
+
+/** How soon the figures of an unchanged story are stored again: often early in an incident, and ever less. */
+export function refreshAfterMs({ findings }: DeploymentView, pollIntervalMs: number, now: number): number {
+  const ages = findings
+    .filter(({ severity, stale }) => severity !== 'info' && !stale)
+    .map(({ since }) => now - Date.parse(since));
+  return Math.max(pollIntervalMs, Math.min(...ages) / 10);
+}
+
+/** For a stretch in which Rollcall did not run. Findings that were open say so, but decide nothing. */
+export function unwatched(view: DeploymentView, at: number): DeploymentView {
+  const blind = 'Rollcall was not watching';
+  const verdict = `${blind} at this time.`;
+  return {
+    ...view,
+    health: 'unknown',
+    verdict,
+    blind,
+    assessedAt: iso(at),
+    workersHealthy: { status: 'Unknown', reason: 'PollerStatusUnknown', message: blind, lastTransitionTime: iso(at) },
+    versions: view.versions.map((version) =>
+      isRetired(version.phase) ? version : { ...version, health: 'unknown', verdict },
+    ),
+  };
+}
+
+const PROMPT_MS = 2 * MINUTE;
+
+/**
+ * `momentAt` comes in as when we recorded the event. That is just after it happened, and is the first view to show it;
+ * for one that we learned of late, the view of its own time is the true one.
+ */
+export function withMoments(events: TimelineEvent[], historyStart: number | null): TimelineEvent[] {
+  return events.map((event) => {
+    const at = Date.parse(event.at);
+    const recordedAt = Date.parse(event.momentAt ?? event.at);
+    const isPrompt = event.kind === 'finding-opened' || (event.kind !== 'not-watching' && recordedAt - at < PROMPT_MS);
+    const momentAt = isPrompt ? Math.max(at, recordedAt) : at;
+    return { ...event, momentAt: historyStart !== null && momentAt >= historyStart ? iso(momentAt) : null };
+  });
+}
+
+/** The stored events as they stood at an instant. */
+export function eventsUntil(events: TimelineEvent[], at: number): TimelineEvent[] {
+  return events
+    .filter((event) => Date.parse(event.kind === 'finding-opened' ? (event.momentAt ?? event.at) : event.at) <= at)
+    .map((event) => (event.until && Date.parse(event.until) > at ? { ...event, until: null } : event));
+}

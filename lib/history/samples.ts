@@ -1,0 +1,60 @@
+import { isRetired } from '../health';
+import type { Measures, VersionView } from '../views';
+
+export interface TimedMeasures {
+  at: number;
+  measures: Measures;
+}
+
+export function measure(version: VersionView, blind: boolean): Measures {
+  const gone = version.phase === 'pruned';
+  return {
+    readyReplicas: version.replicas?.ready ?? null,
+    trafficPercentage: blind || gone ? null : version.trafficPercentage,
+    queues: (isRetired(version.phase) ? [] : version.taskQueues).map(({ name, type, livePollers, backlog }) => ({
+      name,
+      type,
+      livePollers,
+      backlogCount: backlog?.count ?? null,
+      backlogAgeSeconds: backlog?.ageSeconds ?? null,
+    })),
+  };
+}
+
+/** All but the size of the backlog, which on a busy queue changes with every reading. */
+export function measuresGist({ readyReplicas, trafficPercentage, queues }: Measures): string {
+  const shape = queues.map(({ name, type, livePollers, backlogCount }) => [
+    name,
+    type,
+    livePollers,
+    backlogCount === null,
+  ]);
+  return JSON.stringify([readyReplicas, trafficPercentage, shape]);
+}
+
+function most<T extends TimedMeasures>(samples: T[], score: (measures: Measures) => number): T | undefined {
+  return samples.toSorted((a, b) => score(b.measures) - score(a.measures))[0];
+}
+
+function total(measures: Measures, value: (queue: Measures['queues'][number]) => number): number {
+  return measures.queues.reduce((sum, queue) => sum + value(queue), 0);
+}
+
+/** Keeps of each time bucket what a reader must not miss: the highest backlog, the fewest pollers, a gap, the last value. */
+export function thin<T extends TimedMeasures>(samples: T[], bucketMs: number): T[] {
+  const buckets = new Map<number, T[]>();
+  for (const sample of samples) {
+    const bucket = buckets.get(Math.floor(sample.at / bucketMs)) ?? [];
+    bucket.push(sample);
+    buckets.set(Math.floor(sample.at / bucketMs), bucket);
+  }
+  return [...buckets.values()].flatMap((bucket) => {
+    const kept = [
+      most(bucket, (measures) => total(measures, (queue) => queue.backlogCount ?? 0)),
+      most(bucket, (measures) => -total(measures, (queue) => queue.livePollers ?? Number.MAX_SAFE_INTEGER)),
+      bucket.find(({ measures }) => measures.queues.some((queue) => queue.livePollers === null)),
+    ].flatMap((sample) => (sample ? bucket.indexOf(sample) : []));
+    // With the sample after each, so that a spike ends when it did.
+    return bucket.filter((_, index) => index === bucket.length - 1 || kept.includes(index) || kept.includes(index - 1));
+  });
+}

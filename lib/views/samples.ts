@@ -1,0 +1,36 @@
+import { z } from 'zod';
+import { queueTypes } from '../observation/temporal';
+import { time } from './words';
+
+/** Null is "not measured". */
+export const measuresSchema = z.object({
+  readyReplicas: z.number().nullable(),
+  trafficPercentage: z.number().nullable(),
+  queues: z.array(
+    z.object({
+      name: z.string(),
+      type: z.enum(queueTypes),
+      livePollers: z.number().nullable(),
+      backlogCount: z.number().nullable(),
+      backlogAgeSeconds: z.number().nullable(),
+    }),
+  ),
+});
+export type Measures = z.infer<typeof measuresSchema>;
+
+export const sampleSchema = measuresSchema.extend({ at: time });
+export type Sample = z.infer<typeof sampleSchema>;
+
+export const samplesSchema = z.object({
+  from: time,
+  to: time,
+  versions: z.array(
+    z.object({
+      buildId: z.string(),
+      samples: z
+        .array(sampleSchema)
+        .describe('Oldest first. Each holds until the next, or until `to`; nulls are a gap'),
+    }),
+  ),
+});
+export type Samples = z.infer<typeof samplesSchema>;

@@ -1,0 +1,96 @@
+import type { Kysely } from 'kysely';
+import { worstListing } from '@/lib/assess/cluster';
+import type { Dashboard } from '@/lib/dashboard';
+import { compareFindings } from '@/lib/findings/cards';
+import {
+  type ClusterMoment,
+  type DeploymentMoment,
+  eventsUntil,
+  toSummary,
+  toView,
+  withMoments,
+} from '@/lib/history/moments';
+import { toTimeline } from '@/lib/history/record';
+import { thin } from '@/lib/history/samples';
+import { affects, worstFirst } from '@/lib/present/summary';
+import { type DeploymentRef, refKey } from '@/lib/ref';
+import { iso } from '@/lib/time';
+import type { Samples, StatusView, Timeline, VersionView } from '@/lib/views';
+import { readEvents, readFirstMomentAt, readMoment, readSamples } from '../store/reads';
+import type { Tables } from '../store/schema';
+
+const CHART_BUCKETS = 200;
+
+/** The past, as it was stored. Nothing here judges again. */
+export class Archive {
+  constructor(
+    private readonly db: Kysely<Tables>,
+    /** Before this, history is deleted or about to be. */
+    private readonly cutoff: () => number,
+  ) {}
+
+  async start(subjects: string[]): Promise<number | null> {
+    const firsts = await Promise.all(subjects.map((subject) => readFirstMomentAt(this.db, subject)));
+    const known = firsts.filter((at) => at !== null);
+    return known.length > 0 ? Math.max(Math.min(...known), this.cutoff()) : null;
+  }
+
+  async timeline(ref: DeploymentRef, at = Infinity): Promise<Timeline> {
+    const events = eventsUntil(await readEvents(this.db, refKey(ref)), at);
+    return { events: withMoments(toTimeline(events), await this.start([refKey(ref)])) };
+  }
+
+  async fleet(clusters: string[], refs: DeploymentRef[], at: number): ReturnType<Dashboard['fleetAt']> {
+    const status = await this.status(clusters, at);
+    if (!status) return null;
+    const moments = await Promise.all(refs.map((ref) => readMoment<DeploymentMoment>(this.db, refKey(ref), '', at)));
+    return {
+      status,
+      fleet: { deployments: moments.flatMap((each) => (each ? toSummary(each) : [])).sort(worstFirst) },
+    };
+  }
+
+  async deployment(ref: DeploymentRef, at: number): ReturnType<Dashboard['deploymentAt']> {
+    const status = await this.status([ref.cluster], at);
+    const moment = await readMoment<DeploymentMoment>(this.db, refKey(ref), '', at);
+    if (!status || !moment) return null;
+    const stored = await Promise.all(
+      moment.builds.map((build) => readMoment<VersionView>(this.db, refKey(ref), build, at)),
+    );
+    const view = toView(moment, new Map(stored.filter((each) => each !== null).map((each) => [each.buildId, each])));
+    const platform = view.deletedAt ? [] : status.findings.filter((finding) => affects(finding, ref));
+    const deployment = { ...view, findings: [...view.findings, ...platform].sort(compareFindings) };
+    return { status, deployment, timeline: await this.timeline(ref, at) };
+  }
+
+  async samples(ref: DeploymentRef, builds: string[], from: number, to: number): Promise<Samples> {
+    const start = Math.max(from, this.cutoff());
+    const versions: Samples['versions'] = [];
+    for (const buildId of start <= to ? builds : []) {
+      const all = await readSamples(this.db, refKey(ref), buildId, start, to);
+      const drawn =
+        all.length > CHART_BUCKETS
+          ? [...new Set([...all.slice(0, 1), ...thin(all, (to - start) / CHART_BUCKETS)])]
+          : all;
+      const isMeasured = drawn.some(
+        ({ measures }) => measures.trafficPercentage !== null || measures.queues.length > 0,
+      );
+      if (isMeasured)
+        versions.push({ buildId, samples: drawn.map(({ at, measures }) => ({ at: iso(at), ...measures })) });
+    }
+    return { from: iso(from), to: iso(to), versions };
+  }
+
+  private async status(clusters: string[], at: number): Promise<StatusView | null> {
+    const stored = await Promise.all(clusters.map((cluster) => readMoment<ClusterMoment>(this.db, cluster, '', at)));
+    const moments = stored.filter((moment) => moment !== null);
+    if (moments.length === 0 || at < this.cutoff()) return null;
+    return {
+      now: iso(at),
+      listing: worstListing(moments.map(({ listing }) => listing)),
+      sources: moments.flatMap(({ sources }) => sources),
+      findings: moments.flatMap(({ findings }) => findings).sort(compareFindings),
+      historyProblem: null,
+    };
+  }
+}

@@ -1,0 +1,41 @@
+import type { Dashboard } from '@/lib/dashboard';
+import { refKey } from '@/lib/ref';
+import type { StatusView } from '@/lib/views';
+import { Archive } from './archive';
+import { Board } from './board';
+import { Monitor, type MonitorOptions } from './monitor';
+
+export interface RunningMonitor {
+  dashboard: Dashboard;
+  stop(): Promise<void>;
+}
+
+/** The parts that a live cluster and a recording share. The caller starts the monitor and runs its passes. */
+export function assemble(options: Omit<MonitorOptions, 'board'> & { publicUrl: string | null }): {
+  monitor: Monitor;
+  board: Board;
+  dashboard: Dashboard;
+} {
+  const { db, feeds, settings, now, publicUrl } = options;
+  const clusters = feeds.map(({ cluster }) => cluster);
+  const archive = new Archive(db, () => now() - settings.retentionMs);
+  const board = new Board((ref) => archive.timeline(ref), now);
+  const labelled = <T extends { status: StatusView }>(past: T | null): T | null =>
+    past && { ...past, status: { ...past.status, recording: board.recording } };
+  const dashboard: Dashboard = {
+    publicUrl,
+    status: () => board.status(),
+    fleet: () => board.fleet(),
+    deployment: async (ref) => board.deployment(ref),
+    timeline: (ref) => board.timeline(ref),
+    fleetAt: async (at) => labelled(await archive.fleet(clusters, board.fleet().deployments, at)),
+    deploymentAt: async (ref, at) => labelled(await archive.deployment(ref, at)),
+    historyStart: (ref) => archive.start(ref ? [refKey(ref)] : clusters),
+    async samples(ref, from, to) {
+      const builds = board.deployment(ref)?.versions.map(({ buildId }) => buildId);
+      return builds ? archive.samples(ref, builds, from, to) : null;
+    },
+    subscribe: (subject, send, onShutdown) => board.subscribe(subject, send, onShutdown),
+  };
+  return { monitor: new Monitor({ ...options, board }), board, dashboard };
+}

@@ -1,0 +1,33 @@
+import type { Kysely } from 'kysely';
+import { type DeploymentRef, refKey } from '@/lib/ref';
+import { DAY } from '@/lib/time';
+import { expire, forget, thinSamples } from '../store/retention';
+import type { Tables } from '../store/schema';
+import type { Board } from './board';
+
+export interface Sweep {
+  db: Kysely<Tables>;
+  board: Board;
+  clusters: string[];
+  now: number;
+  retentionMs: number;
+  onForgotten(ref: DeploymentRef): void;
+  isStopped(): boolean;
+}
+
+/** Applies `--retention`, a deployment at a time. */
+export async function sweep({ db, board, clusters, now, retentionMs, onForgotten, isStopped }: Sweep): Promise<void> {
+  const cutoff = now - retentionMs;
+  for (const ref of board.refs()) {
+    if (isStopped()) return;
+    const key = refKey(ref);
+    const isLongDeleted = (): boolean => Date.parse(board.deployment(ref)?.deletedAt ?? '') < cutoff;
+    if (isLongDeleted() && (await forget(db, key, cutoff, () => !isLongDeleted()))) {
+      onForgotten(ref);
+      continue;
+    }
+    await expire(db, key, board.deployment(ref)?.versions.map(({ buildId }) => buildId) ?? [], cutoff);
+    await thinSamples(db, key, now - DAY);
+  }
+  for (const cluster of clusters) await expire(db, cluster, [], cutoff);
+}

@@ -1,0 +1,75 @@
+import { inflateSync } from 'node:zlib';
+import type { Kysely } from 'kysely';
+import type { Memory } from '@/lib/assess/memory';
+import type { TrackedFinding } from '@/lib/findings/track';
+import type { TimedMeasures } from '@/lib/history/samples';
+import { type DeploymentRef, parseRefKey } from '@/lib/ref';
+import { iso } from '@/lib/time';
+import type { TimelineEvent } from '@/lib/views';
+import type { Tables } from './schema';
+
+type Db = Kysely<Tables>;
+
+export async function readMemories(db: Db): Promise<{ ref: DeploymentRef; memory: Memory }[]> {
+  const rows = await db.selectFrom('deployments').selectAll().execute();
+  return rows.map((row) => ({ ref: parseRefKey(row.deployment), memory: JSON.parse(row.memory) }));
+}
+
+export async function readClusters(db: Db): Promise<Map<string, { findings: TrackedFinding[]; aliveAt: number }>> {
+  const rows = await db.selectFrom('clusters').selectAll().execute();
+  return new Map(rows.map((row) => [row.cluster, { findings: JSON.parse(row.findings), aliveAt: row.alive_at }]));
+}
+
+/** Oldest first, each with when it was recorded as its `momentAt`. */
+export async function readEvents(db: Db, deployment: string): Promise<TimelineEvent[]> {
+  const rows = await db
+    .selectFrom('events')
+    .select(['body', 'recorded_at'])
+    .where('deployment', '=', deployment)
+    .orderBy('at')
+    .orderBy('position')
+    .execute();
+  return rows.map((row) => ({ ...JSON.parse(row.body), momentAt: iso(row.recorded_at) }));
+}
+
+/** The last one stored up to `at`. */
+export async function readMoment<T>(db: Db, subject: string, build: string, at: number): Promise<T | null> {
+  const row = await db
+    .selectFrom('moments')
+    .select('body')
+    .where('subject', '=', subject)
+    .where('build', '=', build)
+    .where('at', '<=', at)
+    .orderBy('at', 'desc')
+    .limit(1)
+    .executeTakeFirst();
+  return row ? JSON.parse(inflateSync(row.body).toString()) : null;
+}
+
+export async function readFirstMomentAt(db: Db, subject: string): Promise<number | null> {
+  const row = await db
+    .selectFrom('moments')
+    .select(({ fn }) => fn.min<number | null>('at').as('at'))
+    .where('subject', '=', subject)
+    .where('build', '=', '')
+    .executeTakeFirst();
+  return row?.at ?? null;
+}
+
+/** Oldest first, beginning with the one that held at `from`. */
+export async function readSamples(
+  db: Db,
+  subject: string,
+  build: string,
+  from: number,
+  to: number,
+): Promise<TimedMeasures[]> {
+  const ofBuild = db
+    .selectFrom('samples')
+    .select(['at', 'body'])
+    .where('subject', '=', subject)
+    .where('build', '=', build);
+  const before = await ofBuild.where('at', '<=', from).orderBy('at', 'desc').limit(1).execute();
+  const within = await ofBuild.where('at', '>', from).where('at', '<=', to).orderBy('at').execute();
+  return [...before, ...within].map(({ at, body }) => ({ at: Math.max(at, from), measures: JSON.parse(body) }));
+}

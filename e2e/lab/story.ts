@@ -85,7 +85,7 @@ async function slowRollout(app: App, say: Say): Promise<void> {
   say(app, `${app.target} takes 50% of new workflows for an hour`);
 }
 
-/** About two and a half minutes in the life of six deployments. */
+/** About three minutes in the life of six deployments. */
 export async function playStory(lab: Lab, narrate: (line: string) => void): Promise<Story> {
   const say: Say = (app, line) => narrate(`${app.deploymentName}: ${line}`);
   const gate = { workflowType: 'smokeTest' };
@@ -137,6 +137,8 @@ export async function playStory(lab: Lab, narrate: (line: string) => void): Prom
     pause(20).then(() => failedGate(invoicer, say)),
     pause(35).then(() => fallAsleep(nightly, say)),
     pause(80).then(() => slowRollout(notifier, say)),
+    // The demo opens 30 s before the end, and the outage must be well under way by then.
+    pause(140),
   ]);
 
   return {

@@ -20,7 +20,8 @@ export function readFlags(args: string[], folder: string): Layer | null {
   for (const key of optionKeys) {
     const { placeholder, help, plural } = optionOf(key);
     const origin = flagOf(key);
-    command.option(`${origin} <${placeholder}>`, plural ? `${help}; repeatable` : help, (text) => {
+    const usage = placeholder ? `${origin} <${placeholder}>` : origin;
+    command.option(usage, plural ? `${help}; repeatable` : help, (text = 'true') => {
       if (text.startsWith('--')) throw new UsageError(`${origin} needs a value before ${text}. See rollcall --help.`);
       layer[key] = [...(layer[key] ?? []), { text, origin, folder }];
     });

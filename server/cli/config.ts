@@ -24,6 +24,9 @@ export interface Config {
   namespaces: string[];
   clusterName: string | null;
   dataDir: string;
+  record: string | null;
+  replay: string | null;
+  demo: boolean;
   publicUrl: string | null;
   temporal: TemporalConfig;
   settings: Settings;

@@ -37,6 +37,9 @@ export function loadConfig(flags: Layer, variables: Layer): Config {
     namespaces: all('namespace'),
     clusterName: one('clusterName'),
     dataDir: one('dataDir') ?? envPaths('rollcall', { suffix: '' }).data,
+    record: one('record'),
+    replay: one('replay'),
+    demo: one('demo') ?? false,
     publicUrl: one('publicUrl'),
     temporal: {
       addresses: all('temporalAddress'),
@@ -60,6 +63,8 @@ export function loadConfig(flags: Layer, variables: Layer): Config {
       `On ${config.host}, anyone who can reach the port would see everything. Add --auth none to accept that.`,
     );
   }
+  const modes = (['record', 'replay', 'demo'] as const).filter((mode) => config[mode]);
+  if (modes.length > 1) throw new UsageError(`--${modes[0]} and --${modes[1]} cannot be combined. Remove one.`);
   if (config.clusterName && config.contexts.length > 1) {
     throw new UsageError('--cluster-name names a single cluster. Remove it, or pass only one --context.');
   }

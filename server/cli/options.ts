@@ -2,7 +2,8 @@ import { DAY, HOUR, SECOND } from '@/lib/time';
 import * as values from './values';
 
 export interface Option<T = unknown> {
-  placeholder: string;
+  /** None for a switch, which needs no value on the command line. */
+  placeholder?: string;
   help: string;
   read: values.Reader<T>;
   /** Makes it repeatable, and is a second name for it in the settings file. */
@@ -70,6 +71,9 @@ export const options = {
     help: "read and show a failed gate's message (default true)",
     read: values.boolean,
   },
+  record: { placeholder: 'file', help: 'write every observation to a new file', read: values.path },
+  replay: { placeholder: 'file', help: 'show a recording in place of a cluster', read: values.path },
+  demo: { help: 'show the built-in recording (default with no kubeconfig)', read: values.boolean },
 } satisfies Record<string, Option>;
 
 export type OptionKey = keyof typeof options;

@@ -1,13 +1,12 @@
 import { existsSync } from 'node:fs';
-import { createRequire } from 'node:module';
-import { dirname, join } from 'node:path';
+import { join } from 'node:path';
 import next from 'next';
+import { packageFolder } from '../package-folder';
 import { StartupError } from '../startup-error';
 import type { Pages } from './server';
 
 export async function preparePages(hostname: string, port: number): Promise<Pages> {
-  // The package finds itself by name, from the bundle and from the source alike.
-  const dir = dirname(createRequire(import.meta.url).resolve('worker-rollcall/package.json'));
+  const dir = packageFolder;
   if (!existsSync(join(dir, '.next', 'BUILD_ID'))) {
     throw new StartupError(`The pages are not built. Run "npm run build" in ${dir}.`);
   }

@@ -1,7 +1,8 @@
+import type { Kysely } from 'kysely';
 import type { Logger } from 'pino';
 import { HOUR, SECOND } from '@/lib/time';
 import type { Config } from '../cli/config';
-import { openSqlite } from '../store/sqlite';
+import type { Tables } from '../store/schema';
 import { assemble, type RunningMonitor } from './assemble';
 import type { Feed } from './feed';
 import { TICK_MS } from './monitor';
@@ -11,9 +12,13 @@ import { sweep } from './sweeper';
 /** Changes that come together, such as a pod's and its Deployment's, are judged together. */
 const GATHER_MS = 20;
 
-export async function startMonitor(feeds: Feed[], config: Config, log: Logger): Promise<RunningMonitor> {
+export async function startMonitor(
+  feeds: Feed[],
+  db: Kysely<Tables>,
+  config: Pick<Config, 'settings' | 'publicUrl'>,
+  log: Logger,
+): Promise<RunningMonitor> {
   const { settings, publicUrl } = config;
-  const { db, close } = await openSqlite(config.dataDir);
   const { monitor, board, dashboard } = assemble({ feeds, db, settings, log, now: Date.now, publicUrl });
   const passes = new Repeater(async () => ((await monitor.pass()) ? 0 : TICK_MS));
   const sweepEveryMs = Math.min(HOUR, Math.max(SECOND, settings.retentionMs / 10));
@@ -38,7 +43,6 @@ export async function startMonitor(feeds: Feed[], config: Config, log: Logger): 
       board.close();
       await Promise.all([passes.stop(), sweeps.stop()]);
       await monitor.stop();
-      await close();
     },
   };
 }

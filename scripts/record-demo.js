@@ -1,0 +1,25 @@
+import { renameSync, rmSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { fail, root, run } from './project.js';
+
+const LARGEST_BYTES = 1_000_000;
+const demo = join(root, 'server', 'recording', 'demo.jsonl');
+const draft = join(root, '.lab', 'demo.jsonl');
+const flags = {
+  record: draft,
+  'cluster-name': 'demo',
+  // The lab's own UI will be gone when the demo plays.
+  'temporal-ui-url': 'https://temporal.example.com',
+  'poll-interval': '5s',
+  'poller-timeout': '20s',
+  'startup-grace': '30s',
+  'hold-time': '30s',
+};
+
+rmSync(draft, { force: true });
+const words = Object.entries(flags).flatMap(([name, value]) => [`--${name}`, value]);
+if (!run(process.execPath, ['scripts/lab.js', '--once', '--', ...words])) fail('The lab did not finish its story.');
+const { size } = statSync(draft);
+if (size > LARGEST_BYTES) fail(`${draft} has ${size} bytes, and the demo may have ${LARGEST_BYTES}.`);
+renameSync(draft, demo);
+console.log(`Wrote ${demo} (${size} bytes)`);

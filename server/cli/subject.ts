@@ -1,0 +1,73 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { Logger } from 'pino';
+import { findTargets, type Target } from '../kubernetes/kubeconfig';
+import type { RunningMonitor } from '../monitor/assemble';
+import { packageFolder } from '../package-folder';
+import { StartupError } from '../startup-error';
+import type { Config } from './config';
+import { checkAddresses } from './load-config';
+
+/** What the dashboard shows. */
+export type Subject = { targets: Target[] } | { recording: string; demo: boolean };
+
+const demo: Subject = { recording: join(packageFolder, 'server', 'recording', 'demo.jsonl'), demo: true };
+
+/** The demo stands in only when nothing at all names a cluster: a broken kubeconfig throws. */
+export function chooseSubject(config: Config): Subject {
+  if (config.replay) return { recording: config.replay, demo: false };
+  if (config.demo) return demo;
+  const targets = findTargets(config, { env: process.env, home: homedir() });
+  if (targets) {
+    checkAddresses(
+      config.temporal.addresses,
+      targets.map(({ name }) => name),
+    );
+    return { targets };
+  }
+  if (process.env.KUBERNETES_SERVICE_HOST) {
+    throw new StartupError(
+      'This pod has no service account token. Set automountServiceAccountToken, or pass --kubeconfig.',
+    );
+  }
+  if (config.record)
+    throw new StartupError('There is no kubeconfig, so there is nothing to record. Name one with --kubeconfig.');
+  return demo;
+}
+
+async function watch(targets: Target[], config: Config, log: Logger): Promise<RunningMonitor> {
+  const { Recorder } = await import('../recording/recorder');
+  const { startMonitor } = await import('../monitor/start');
+  const { openSqlite } = await import('../store/sqlite');
+  const names = targets.map(({ name }) => name);
+  const recorder = config.record ? new Recorder(config.record, names, config.settings, log) : null;
+  const database = await openSqlite(config.dataDir);
+  // The clients are slow to load, so they come after all that can stop the start.
+  const { WatchedCluster } = await import('../kubernetes/watched-cluster');
+  const { liveFeeds } = await import('../monitor/live-feeds');
+  const clusters = targets.map((target) => new WatchedCluster(target, config.namespaces));
+  const feeds = liveFeeds(clusters, config, log).map((feed) => recorder?.tap(feed) ?? feed);
+  const monitor = await startMonitor(feeds, database.db, config, log);
+  for (const { name, server } of targets) log.info(`Watching ${name} at ${server}`);
+  log.info(`Keeping history in ${config.dataDir}${config.record ? `, and recording to ${config.record}` : ''}`);
+  return {
+    dashboard: monitor.dashboard,
+    async stop() {
+      await monitor.stop();
+      recorder?.close();
+      await database.close();
+    },
+  };
+}
+
+export async function startSubject(subject: Subject, config: Config, log: Logger): Promise<RunningMonitor> {
+  if ('targets' in subject) return watch(subject.targets, config, log);
+  const { startReplay } = await import('../recording/replay');
+  const replay = await startReplay(subject.recording, subject.demo, config, log);
+  log.info(
+    subject.demo
+      ? 'Playing the demo, a recording. To watch a real cluster, pass --kubeconfig FILE'
+      : `Showing the recording ${subject.recording}`,
+  );
+  return replay;
+}

@@ -1,0 +1,121 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import type { Logger } from 'pino';
+import type { ClusterObservation, Observation } from '@/lib/observation';
+import { unseen } from '@/lib/observation/unseen';
+import { type DeploymentRef, refKey } from '@/lib/ref';
+import { SECOND } from '@/lib/time';
+import type { Config } from '../cli/config';
+import { assemble, type RunningMonitor } from '../monitor/assemble';
+import type { Feed } from '../monitor/feed';
+import { TICK_MS } from '../monitor/monitor';
+import { openSqlite } from '../store/sqlite';
+import { type Frame, framesOf, inspect } from './read';
+
+/** The demo opens this long before its end, and plays that much in real time. */
+const DEMO_LIVE_MS = 30 * SECOND;
+
+class RecordedFeed implements Feed {
+  private readonly deployments = new Map<string, Observation>();
+  private facts: ClusterObservation;
+  private onChange: (ref: DeploymentRef) => void = () => undefined;
+
+  constructor(readonly cluster: string) {
+    this.facts = { cluster, context: null, server: '', watches: [], temporal: [] };
+  }
+
+  play(frame: Frame): void {
+    if ('cluster' in frame) {
+      if (frame.cluster.cluster === this.cluster) this.facts = frame.cluster;
+    } else if (frame.deployment.ref.cluster === this.cluster) {
+      this.deployments.set(refKey(frame.deployment.ref), frame.deployment);
+      this.onChange(frame.deployment.ref);
+    }
+  }
+
+  start(onChange: (ref: DeploymentRef) => void): void {
+    this.onChange = onChange;
+  }
+
+  observe(ref: DeploymentRef): Observation {
+    return this.deployments.get(refKey(ref)) ?? unseen(ref, 'loading');
+  }
+
+  observeCluster(): ClusterObservation {
+    return this.facts;
+  }
+
+  covers(): boolean {
+    return true;
+  }
+
+  follow(): void {}
+
+  stop(): void {}
+}
+
+/**
+ * Plays a recording through the same monitor as a live cluster, into a database in memory.
+ * The clock then stays at its last moment: to run on would be to judge without readings.
+ */
+export async function startReplay(
+  path: string,
+  demo: boolean,
+  config: Pick<Config, 'settings' | 'publicUrl'>,
+  log: Logger,
+): Promise<RunningMonitor> {
+  const { header, frames, startAt, endAt, cutOff } = await inspect(path);
+  const shiftMs = demo ? Date.now() + DEMO_LIVE_MS - endAt : 0;
+  if (cutOff) log.warn(`${path} is cut off in mid-line. It plays up to there.`);
+
+  let clock = startAt + shiftMs;
+  const feeds = header.clusters.map((cluster) => new RecordedFeed(cluster));
+  const { db, close } = await openSqlite(null);
+  const settings = { ...config.settings, ...header.settings, retentionMs: Infinity };
+  const { monitor, board, dashboard } = assemble({
+    feeds,
+    db,
+    settings,
+    log,
+    now: () => clock,
+    publicUrl: config.publicUrl,
+  });
+  board.recording = { demo, playing: true, cutOff };
+  await monitor.start(() => undefined);
+
+  const stopping = new AbortController();
+  const settle = async (): Promise<void> => {
+    while (await monitor.pass());
+  };
+  async function play(onCaughtUp: () => void): Promise<void> {
+    for await (const frame of framesOf(path, frames, shiftMs)) {
+      if (frame.at > clock) await settle();
+      if (demo && frame.at > Date.now()) {
+        onCaughtUp();
+        await delay(frame.at - Date.now(), undefined, { signal: stopping.signal });
+      }
+      clock = frame.at;
+      for (const feed of feeds) feed.play(frame);
+    }
+    board.recording = { demo, playing: false, cutOff };
+    await settle();
+  }
+
+  let playing: Promise<void> = Promise.resolve();
+  await new Promise<void>((resolve, reject) => {
+    playing = play(resolve).then(resolve, (error: unknown) => {
+      if (!stopping.signal.aborted) log.error({ err: error }, `Cannot play ${path} to its end`);
+      reject(error);
+    });
+  });
+  const heartbeat = setInterval(() => board.postStatus(), TICK_MS);
+  return {
+    dashboard,
+    async stop() {
+      clearInterval(heartbeat);
+      board.close();
+      stopping.abort();
+      await playing;
+      await close();
+    },
+  };
+}

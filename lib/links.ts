@@ -42,7 +42,8 @@ export function encode(value: string): string {
 
 /** The links whose every placeholder has a value. With `using`, only those that hold that placeholder. */
 export function fillLinks(templates: LinkTemplate[], values: LinkValues, using?: keyof LinkValues): Link[] {
-  const lookUp = (name: string): string | undefined => values[name as keyof LinkValues];
+  const lookUp = (name: string): string | undefined =>
+    Object.hasOwn(values, name) ? values[name as keyof LinkValues] : undefined;
   return templates
     .filter(({ url }) => namesIn(url).every((name) => lookUp(name) !== undefined))
     .filter(({ url }) => !using || namesIn(url).includes(using))

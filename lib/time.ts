@@ -23,7 +23,7 @@ export function formatDuration(ms: number): string {
 }
 
 const unitMs: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: SECOND, m: MINUTE, h: HOUR, d: DAY };
-const durationPart = /(\d+(?:\.\d+)?)(ns|us|µs|ms|s|m|h|d)/g;
+const durationPart = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h|d)/g;
 
 /** Go's durations (`1h30m0s`), and days. Null for anything else. */
 export function parseDuration(text: string): number | null {

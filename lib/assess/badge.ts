@@ -55,6 +55,7 @@ function unknown(reason: string): Badge {
 
 function sleepBadge(
   queue: QueueFacts,
+  reading: QueueReading,
   workers: WorkerFacts,
   silence: Silence,
   settings: Settings,
@@ -68,8 +69,9 @@ function sleepBadge(
     return unknown('no poller, and we cannot see whether it is scaled to zero');
   if (!waker) return null;
   if (!waker.ready) {
-    // A restart of Temporal makes KEDA's trigger fail until its next poll.
-    const isPassing = silence.asleep && now - (waker.troubleAt ?? now) < settings.holdTimeMs;
+    // A restart of Temporal makes KEDA's trigger fail until its first poll after Temporal is back.
+    const troubleAt = Math.max(waker.troubleAt ?? now, reading.steadyAt);
+    const isPassing = silence.asleep && now - troubleAt < settings.holdTimeMs;
     return isPassing ? unknown('at zero, and its autoscaler has just stopped being ready') : null;
   }
   if (!backlog) return silence.outage ? null : unknown('at zero, and its backlog is not measured');
@@ -84,7 +86,7 @@ function silentBadge(
   settings: Settings,
   now: number,
 ): Badge {
-  const asleep = sleepBadge(queue, workers, silence, settings, now);
+  const asleep = sleepBadge(queue, reading, workers, silence, settings, now);
   if (asleep) return asleep;
   if (queue.fullSlots > 0) {
     return { state: 'busy', health: 'healthy', reason: `all ${plural(queue.fullSlots, 'slot')} in use` };
@@ -98,7 +100,11 @@ function silentBadge(
     if (workers.startedRecently && !workers.someFailing && isNewSilence && zeroAt === null) {
       return { state: 'starting', health: 'unknown', reason: 'waiting for its first poll' };
     }
-    const noneWanted = zeroAt !== null && Math.min(reading.readAt, workers.routingAsOfAt) >= zeroAt;
+    // Workers that went on polling long after the count fell to zero run elsewhere, so the count says nothing of them.
+    const noneWanted =
+      zeroAt !== null &&
+      silence.sinceAt - zeroAt <= settings.pollerTimeoutMs &&
+      Math.min(reading.readAt, workers.routingAsOfAt) >= zeroAt;
     const confirmed = reading.readAt - Math.max(silence.sinceAt, reading.steadyAt) >= thresholds.confirmSilenceMs;
     if (!confirmed && !noneWanted && !workers.allFailing) return unknown('no live poller; checking again');
   }

@@ -1,6 +1,8 @@
 import { type GateReading, type GateRun, gateStatuses, type ReportedTarget } from '../observation';
 import { type DeploymentRef, temporalName } from '../ref';
 import { compareText } from '../text';
+import type { Context } from './scene';
+import { fresh } from './sight';
 
 const MOST_RUNS = 200;
 
@@ -10,6 +12,14 @@ export function gateWorkflowId(ref: DeploymentRef, buildId: string, taskQueue: s
 
 export function hasFailed(run: GateRun): boolean {
   return run.status !== 'Running' && run.status !== 'Completed';
+}
+
+/** Whether Temporal has lately told us of this gate: the runs that we hold may be from memory. */
+export function isFreshRun({ temporal, now }: Context, { workflowId }: GateRun): boolean {
+  return (
+    temporal?.gates.some((gate) => gate.workflowId === workflowId && fresh(gate, temporal.queueIntervalMs, now)) ??
+    false
+  );
 }
 
 function fromStatus({ workflowId, runId, taskQueue, status }: ReportedTarget['gates'][number]): GateRun {

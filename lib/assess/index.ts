@@ -1,6 +1,6 @@
 import { compareFindings } from '../findings/cards';
 import { evaluateRules, linkValuesOf } from '../findings/evaluate';
-import { openFindings } from '../findings/track';
+import { isHolding, openFindings } from '../findings/track';
 import type { KeyedEvent } from '../history/event';
 import { recordFindings, recordGap, recordScene } from '../history/record';
 import { fillLinks, timeRange } from '../links';
@@ -17,6 +17,7 @@ import type { DeploymentView } from '../views';
 import { emptyMemory, type Memory } from './memory';
 import { planReads, type ReadPlan } from './plan';
 import { trackPods } from './pods';
+import { trackClockLag } from './pollers';
 import { adoptRouting, unrouted } from './routing';
 import type { Scene } from './scene';
 import { blindSpot, FRESH_INTERVALS, isDeleted, isLoading, sightOf } from './sight';
@@ -34,11 +35,10 @@ export interface Assessment {
 }
 
 function recheckTime({ now, settings, temporal, versions }: Scene, memory: Memory): number {
-  const isHolding = memory.findings.some(({ finding }) => finding === null);
   const isWaiting = versions.some(({ queues }) =>
     queues.some(({ health, reading }) => health === 'unknown' && reading),
   );
-  if (isHolding || isWaiting) return now + SECOND;
+  if (memory.findings.some(isHolding) || isWaiting) return now + SECOND;
   const expiries = temporal
     ? [
         ...temporal.queues.map(({ readAt }) => readAt + FRESH_INTERVALS * temporal.queueIntervalMs),
@@ -76,6 +76,7 @@ export function assess(observation: Observation, before: Memory | null, settings
     site,
     deleted,
     sees,
+    clockLagMs: trackClockLag(temporal?.queues ?? [], previous.clockLagMs ?? 0),
     routing,
   };
 
@@ -94,6 +95,7 @@ export function assess(observation: Observation, before: Memory | null, settings
     deletedAt: deleted ? (previous.deletedAt ?? now) : null,
     gap: gap.gap,
     temporal: site,
+    clockLagMs: scene.clockLagMs,
     routing,
     reportedRouting,
     versions: scene.versions.map((version) => version.memory),

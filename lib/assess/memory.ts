@@ -89,6 +89,8 @@ export interface Memory {
   gap: { sinceAt: number; reason: string } | null;
   /** Kept so that links into Temporal's UI outlive the Connection. */
   temporal: { address: string; namespace: string; uiUrl: string | null } | null;
+  /** How far Temporal's clock is behind ours. */
+  clockLagMs?: number;
   routing: Routing | null;
   /** The routing in the resource's status, to notice when it changes. */
   reportedRouting: string | null;

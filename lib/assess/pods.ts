@@ -4,8 +4,9 @@ import { thresholds } from '../thresholds';
 import type { PodMemory } from './memory';
 
 export interface PodState extends Pod {
+  workerStartedAt: number | null;
   ready: boolean;
-  /** Containers in a crash loop, or with repeated non-zero exits. */
+  /** Containers in a crash loop, or with repeated non-zero exits, that have not recovered since. */
   crashing: Container[];
   /** Containers held back by an image or configuration error. */
   blocked: Container[];
@@ -20,8 +21,8 @@ export function hasEnded(pod: Pod): boolean {
 
 /** The template's first container, whose image names the build. Injected sidecars may precede it in the pod. */
 function workerOf(pod: Pod, workloads: Workload[]): Container | undefined {
-  const name = workloads.find((workload) => workload.buildId === pod.buildId)?.containers[0]?.name;
-  return pod.containers.find((each) => each.name === name) ?? pod.containers.find((each) => !each.init);
+  const names = workloads.filter(({ buildId }) => buildId === pod.buildId).map(({ containers }) => containers[0]?.name);
+  return pod.containers.find(({ name }) => names.includes(name)) ?? pod.containers.find((each) => !each.init);
 }
 
 function recentExits(pod: Pod, known: PodMemory['exits'], now: number): PodMemory['exits'] {
@@ -70,7 +71,13 @@ export function trackPods(
   return [...present, ...missing].sort((a, b) => compareText(a.name, b.name));
 }
 
-export function podState(pod: Pod, memory: PodMemory | undefined, now: number): PodState {
+/** It has run through the startup grace, or as an init container has done its work. */
+export function hasRecovered({ init, exit, startedAt }: Container, graceMs: number, now: number): boolean {
+  return (init && exit?.code === 0) || (startedAt !== null && now - startedAt >= graceMs);
+}
+
+export function podState(pod: Pod, memories: PodMemory[], graceMs: number, now: number): PodState {
+  const memory = memories.find(({ name }) => name === pod.name);
   const isYoung = now - pod.createdAt < thresholds.repeatedExitsMs;
   const exitsOf = (container: Container): number => {
     const seen = memory?.exits.filter((exit) => exit.container === container.name).length ?? 0;
@@ -78,10 +85,19 @@ export function podState(pod: Pod, memory: PodMemory | undefined, now: number): 
     return seen > 0 && isYoung ? Math.max(seen, container.restarts) : seen;
   };
   const active = pod.terminating || hasEnded(pod) ? [] : pod.containers;
-  const crashing = active.filter((each) => each.waiting?.reason === 'CrashLoopBackOff' || exitsOf(each) >= 2);
+  const crashing = active
+    .filter((each) => each.waiting?.reason === 'CrashLoopBackOff' || exitsOf(each) >= 2)
+    .filter((each) => !hasRecovered(each, graceMs, now));
   const blocked = active.filter((each) => blockingReason.test(each.waiting?.reason ?? ''));
   const ready = pod.conditions.some(({ type, status }) => type === 'Ready' && status === true);
-  return { ...pod, ready, crashing, blocked, failing: crashing.length + blocked.length > 0 };
+  return {
+    ...pod,
+    workerStartedAt: memory?.startedAt ?? null,
+    ready,
+    crashing,
+    blocked,
+    failing: crashing.length + blocked.length > 0,
+  };
 }
 
 /** Pods that are meant to be working. */

@@ -1,6 +1,7 @@
-import type { Heartbeat, Poller } from '../observation';
+import type { Heartbeat, Poller, QueueReading } from '../observation';
 import { SECOND } from '../time';
 import type { PodMemory } from './memory';
+import type { Context } from './scene';
 
 export interface JudgedPoller {
   identity: string;
@@ -27,8 +28,25 @@ export function heartbeatNames(heartbeat: Heartbeat, pod: Host): boolean {
 }
 
 /** Temporal's timestamp, held between the two readings that bracket the poll, because its clock may differ from ours. */
-export function lastPollOf({ polledAt, firstReadAt, priorReadAt }: Poller): number {
-  return Math.min(Math.max(polledAt, priorReadAt ?? polledAt), firstReadAt);
+export function lastPollOf({ polledAt, firstReadAt, priorReadAt }: Poller, lagMs: number): number {
+  return Math.min(Math.max(polledAt + lagMs, priorReadAt ?? 0), firstReadAt);
+}
+
+/**
+ * How far Temporal's clock is known to be behind ours. Each poll that we bracketed bounds it, and it is remembered,
+ * because after a restart of either side no poller has been seen to advance.
+ */
+export function trackClockLag(queues: QueueReading[], knownMs: number): number {
+  const bounds = queues
+    .flatMap(({ pollers }) => pollers)
+    .flatMap(({ polledAt, firstReadAt, priorReadAt }) =>
+      priorReadAt === null ? [] : [{ least: priorReadAt - polledAt, most: firstReadAt - polledAt }],
+    );
+  const least = bounds.reduce((lagMs, bound) => Math.max(lagMs, bound.least), knownMs);
+  return Math.max(
+    0,
+    bounds.reduce((lagMs, bound) => Math.min(lagMs, bound.most), least),
+  );
 }
 
 /** Whether something that happened at `at` came from a worker container that has since stopped. */
@@ -38,15 +56,21 @@ export function predatesStop(at: number, { stop, startedAt }: PodMemory): boolea
   return startedAt === null || at < Math.max(startedAt, stop.at + SECOND);
 }
 
-function isGhostOf(poller: Poller, pod: PodMemory): boolean {
-  const advancedSinceStop = pod.stop !== null && poller.priorReadAt !== null && poller.priorReadAt > pod.stop.seenAt;
-  return predatesStop(poller.polledAt, pod) && !advancedSinceStop;
+function isGhostOf({ polledAt, firstReadAt, priorReadAt }: Poller, pod: PodMemory): boolean {
+  if (!pod.stop || (priorReadAt ?? 0) > pod.stop.seenAt) return false;
+  // A poll that we read before the stop is no later than that reading, however far ahead Temporal's clock is.
+  return predatesStop(firstReadAt <= pod.stop.seenAt ? Math.min(polledAt, firstReadAt) : polledAt, pod);
 }
 
-export function judgePoller(poller: Poller, pods: PodMemory[], readAt: number, timeoutMs: number): JudgedPoller {
+export function judgePoller(
+  poller: Poller,
+  pods: PodMemory[],
+  readAt: number,
+  { settings, clockLagMs }: Context,
+): JudgedPoller {
   const named = pods.filter((pod) => identityNames(poller.identity, pod));
-  const lastPollAt = lastPollOf(poller);
-  const byAge = readAt - lastPollAt <= timeoutMs ? 'live' : 'stale';
+  const lastPollAt = lastPollOf(poller, clockLagMs);
+  const byAge = readAt - lastPollAt <= settings.pollerTimeoutMs ? 'live' : 'stale';
   return {
     identity: poller.identity,
     state: named.length > 0 && named.every((pod) => isGhostOf(poller, pod)) ? 'ghost' : byAge,

@@ -32,7 +32,9 @@ function borrowedQueues(context: Context, version: VersionFacts, current: Versio
   const fromHeartbeats = (context.temporal?.heartbeats?.workers ?? [])
     .filter((heartbeat) => version.pods.some((pod) => heartbeatNames(heartbeat, pod)))
     .map((heartbeat): QueueRef => ({ name: heartbeat.taskQueue, type: 'workflow' }));
-  return distinctQueues([...(current?.memory.queues ?? []), ...fromTriggers, ...fromHeartbeats]);
+  const isComplete = context.sees.autoscalers && context.temporal?.heartbeats;
+  const fromBefore = isComplete ? [] : version.memory.silences;
+  return distinctQueues([...(current?.memory.queues ?? []), ...fromTriggers, ...fromHeartbeats, ...fromBefore]);
 }
 
 /** Heartbeats of this version that are recent, and not from a container that has since stopped. */
@@ -55,7 +57,7 @@ function ownPollers(context: Context, version: VersionFacts, reading: QueueReadi
   if (!reading) return [];
   return reading.pollers
     .filter((poller) => poller.deploymentName === temporalName(context.ref) && poller.buildId === version.buildId)
-    .map((poller) => judgePoller(poller, version.podMemories, reading.readAt, context.settings.pollerTimeoutMs))
+    .map((poller) => judgePoller(poller, version.podMemories, reading.readAt, context))
     .sort((a, b) => compareText(a.identity, b.identity));
 }
 

@@ -2,7 +2,10 @@ import type { ReportedVersion, RoutingReading, WorkerDeployment } from '../obser
 import { SECOND } from '../time';
 import type { Memory, Routing } from './memory';
 
-export type Routes = Pick<Routing, 'current' | 'ramping' | 'percentage' | 'draining'>;
+interface ReportedRoutes extends Pick<Routing, 'current' | 'ramping' | 'draining'> {
+  /** Null where the status does not give it. */
+  percentage: number | null;
+}
 
 export const unrouted: Routing = {
   asOfAt: 0,
@@ -23,8 +26,8 @@ function drainingAmong(builds: (string | null)[], current: string | null, rampin
     .sort();
 }
 
-/** The routing that the status describes. `percentage` is null where the status does not give it. */
-export function reportedRoutes(resource: WorkerDeployment): Omit<Routes, 'percentage'> & { percentage: number | null } {
+/** The routing that the status describes. */
+export function reportedRoutes(resource: WorkerDeployment): ReportedRoutes {
   const { target } = resource;
   // On the promotion pass the target already says Current while currentVersion names the old build.
   const current = target?.status === 'Current' ? target.buildId : (resource.current?.buildId ?? null);
@@ -42,19 +45,37 @@ export function reportedRoutes(resource: WorkerDeployment): Omit<Routes, 'percen
   };
 }
 
-function fromStatus(resource: WorkerDeployment, known: Routing, reading: RoutingReading | null, now: number): Routing {
-  const { current, ramping, percentage, draining } = reportedRoutes(resource);
+function drainedIn(versions: { buildId: string; status: string }[]): Set<string | null> {
+  return new Set(versions.filter(({ status }) => status.toLowerCase() === 'drained').map(({ buildId }) => buildId));
+}
+
+/** The rest of a status can be a pass behind Temporal, so only a move that it newly reports is news. */
+function reportsMove(routes: ReportedRoutes, before: ReportedRoutes | null): boolean {
+  const rampMoved = routes.percentage !== null && routes.percentage !== before?.percentage;
+  return routes.current !== before?.current || routes.ramping !== before.ramping || rampMoved;
+}
+
+function fromStatus(
+  resource: WorkerDeployment,
+  before: ReportedRoutes | null,
+  known: Routing,
+  reading: RoutingReading | null,
+  now: number,
+): Routing {
+  const routes = reportedRoutes(resource);
+  const { current, ramping, percentage } = routes;
+  const reportedDrained = drainedIn(reportedVersions(resource));
+  if (!reportsMove(routes, before)) {
+    return { ...known, asOfAt: now, draining: known.draining.filter((build) => !reportedDrained.has(build)) };
+  }
   const rampChangedAt = percentage === null ? null : (resource.target?.rampChangedAt ?? null);
   const lagsReading = rampChangedAt !== null && rampChangedAt + SECOND < (reading?.rampChangedAt ?? 0);
   if (lagsReading) return known;
 
-  const drainedIn = (versions: { buildId: string; status: string }[]): Set<string> =>
-    new Set(versions.filter(({ status }) => status.toLowerCase() === 'drained').map(({ buildId }) => buildId));
-  const reportedDrained = drainedIn(reportedVersions(resource));
   const readDrained = drainedIn(reading?.versions ?? []);
   const stillDraining = [
-    ...draining.filter((build) => !readDrained.has(build)),
-    ...[...known.draining, known.current, known.ramping].filter((build) => build && !reportedDrained.has(build)),
+    ...routes.draining.filter((build) => !readDrained.has(build)),
+    ...[...known.draining, known.current, known.ramping].filter((build) => !reportedDrained.has(build)),
   ];
   // The status of the first ramp step has no percentage yet, and a superseded ramp never has one.
   const sameRamp = percentage === null && ramping === known.ramping;
@@ -97,8 +118,11 @@ export function adoptRouting(
   let routing = previous.routing ?? unrouted;
   const reportedRouting = resource?.target ? JSON.stringify(reportedRoutes(resource)) : previous.reportedRouting;
   if (reading && reading.readAt >= routing.asOfAt) routing = fromReading(reading);
-  if (resource && reportedRouting !== previous.reportedRouting && (reading?.readAt ?? 0) < now) {
-    routing = fromStatus(resource, routing, reading, now);
+  const before: ReportedRoutes | null = JSON.parse(previous.reportedRouting ?? 'null');
+  // A status that we see for the first time may have been frozen for days.
+  const isLater = reading === null || (before !== null && reading.readAt < now);
+  if (resource && reportedRouting !== previous.reportedRouting && isLater) {
+    routing = fromStatus(resource, before, routing, reading, now);
   }
   return { routing, reportedRouting };
 }

@@ -31,6 +31,8 @@ export interface Context {
   site: Memory['temporal'];
   deleted: boolean;
   sees: Sight;
+  /** How far Temporal's clock is behind ours. */
+  clockLagMs: number;
   routing: Routing;
 }
 

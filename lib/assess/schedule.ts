@@ -53,9 +53,22 @@ export function progressOf({ resource, candidate, current, routing, now }: Scene
   return { version: candidate, gate, manual, steps, active, nextStep: steps[active + 1] ?? null, dueAt };
 }
 
+/** When each remaining step, and last the promotion, is expected. */
+export function forecast({ steps, active, dueAt }: Progress): { step: RampStep | null; at: number | null }[] {
+  let at = dueAt;
+  return [...steps.slice(active + 1), null].map((step) => {
+    const expected = { step, at };
+    at = at === null ? null : at + (step?.pauseMs ?? 0);
+    return expected;
+  });
+}
+
 export interface Sunset {
   step: 'scale-down' | 'deletion';
+  /** Of `step`. */
   dueAt: number;
+  scaleDownAt: number;
+  deletionAt: number;
 }
 
 /** What comes next for a drained version. The two delays add. */
@@ -63,7 +76,8 @@ export function sunsetOf({ resource }: Scene, { phase, summary, reported, worklo
   const drainedAt = summary?.drainedAt ?? reported?.drainedAt ?? null;
   if (!resource || phase !== 'deprecated' || drainedAt === null || !workload) return null;
   const scaleDownAt = drainedAt + resource.scaledownDelayMs;
+  const deletionAt = scaleDownAt + resource.deleteDelayMs;
   return workload.wanted > 0
-    ? { step: 'scale-down', dueAt: scaleDownAt }
-    : { step: 'deletion', dueAt: scaleDownAt + resource.deleteDelayMs };
+    ? { step: 'scale-down', dueAt: scaleDownAt, scaleDownAt, deletionAt }
+    : { step: 'deletion', dueAt: deletionAt, scaleDownAt, deletionAt };
 }

@@ -8,6 +8,7 @@ export interface Sight {
   autoscalers: boolean;
   templates: boolean;
   events: boolean;
+  controllers: boolean;
   routing: boolean;
 }
 
@@ -29,6 +30,7 @@ export function sightOf({ kubernetes, temporal }: Observation, now: number): Sig
     autoscalers: workloads && covered('scaledObjects') && covered('hpas'),
     templates: kubernetes.resource !== null && covered('templates'),
     events: kubernetes.resource !== null && covered('events'),
+    controllers: covered('controllers'),
     routing: temporal !== null && fresh(temporal.routing, temporal.routingIntervalMs, now) !== null,
   };
 }
@@ -43,7 +45,7 @@ export function isDeleted({ kubernetes }: Observation): boolean {
 }
 
 /** A watch that verdicts rest on has yet to answer: a ghost could still pass for a live poller. */
-export function isLoading({ kubernetes }: Observation): boolean {
+export function isLoading({ kubernetes }: Pick<Observation, 'kubernetes'>): boolean {
   const kinds: WatchKind[] = ['workerDeployments', 'connections', 'workloads', 'pods', 'scaledObjects', 'hpas'];
   return kinds.some((kind) => kubernetes.coverage[kind] === 'loading');
 }

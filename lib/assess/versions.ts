@@ -80,19 +80,13 @@ function joinVersion(
   const podMemories = ofBuild(pods, buildId);
   const states = ofBuild(kubernetes.pods, buildId)
     .sort(byName)
-    .map((pod) =>
-      podState(
-        pod,
-        podMemories.find(({ name }) => name === pod.name),
-        now,
-      ),
-    );
+    .map((pod) => podState(pod, podMemories, context.settings.startupGraceMs, now));
   const events = newestFirst(ofBuild(kubernetes.events, buildId));
   const scalers = scalerStates(ofBuild(kubernetes.autoscalers, buildId), events);
   const queues = distinctQueues([...(reborn ? [] : before.queues), ...registeredQueues(context, buildId)]);
   const statusSaysRegistered = !['NotRegistered', 'Created', ''].includes(reported?.status ?? '');
   const temporalSaysRegistered = summary !== undefined && summary.status !== 'created';
-  const registered = temporalSaysRegistered || (sees.routing ? false : statusSaysRegistered) || queues.length > 0;
+  const registered = temporalSaysRegistered || (!sees.routing && statusSaysRegistered) || queues.length > 0;
 
   const memory: VersionMemory = {
     ...before,

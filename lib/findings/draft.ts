@@ -1,7 +1,8 @@
 import { fillLinks, type LinkValues, timeRange } from '../links';
 import type { Settings } from '../settings';
 import { isoOrNull, MINUTE } from '../time';
-import type { Hit, RuleRecord } from './rule';
+import type { Evidence } from '../views';
+import type { Clue, Hit, RuleRecord } from './rule';
 import type { Sighting } from './track';
 
 const LEAD_UP_MS = 15 * MINUTE;
@@ -16,6 +17,10 @@ export interface Scope {
   now: number;
 }
 
+function toEvidence({ text, at = null, atLabel }: Clue): Evidence {
+  return { text: at !== null && atLabel ? `${text} ${atLabel}:` : text, at: isoOrNull(at) };
+}
+
 export function toSighting(rule: RuleRecord, hit: Hit, { place, linkValues, names, settings, now }: Scope): Sighting {
   const buildId = hit.version?.buildId;
   const where = [place.cluster, place.namespace, place.name, buildId].filter(Boolean).join('/');
@@ -28,11 +33,12 @@ export function toSighting(rule: RuleRecord, hit: Hit, { place, linkValues, name
     rule: rule.id,
     buildId: buildId ?? null,
     queue: hit.queue ?? null,
+    ...(hit.needs && { needs: hit.needs }),
     held: rule.held ?? false,
-    draft: (sinceAt) => ({
+    draft: (sinceAt, seenAt) => ({
       rule: rule.id,
       title: hit.title ?? rule.title,
-      severity: hit.severity ?? rule.severity,
+      severity: now - seenAt >= (hit.warnsAfterMs ?? Infinity) ? 'warning' : (hit.severity ?? rule.severity),
       summary,
       impact,
       ...place,
@@ -41,7 +47,7 @@ export function toSighting(rule: RuleRecord, hit: Hit, { place, linkValues, name
       ...(hit.affects && { affects: hit.affects }),
       explainedBy: [],
       cards: [ownCard, ...(hit.sharedCause ? [`${rule.id}:${place.cluster}:${hit.sharedCause}`] : [])],
-      evidence: evidence.map(({ text, at }) => ({ text, at: isoOrNull(at) })),
+      evidence: evidence.map(toEvidence),
       nextSteps,
       links: fillLinks([...(runbook ? [{ label: 'Runbook', url: runbook }] : []), ...settings.links], {
         ...linkValues,

@@ -1,6 +1,7 @@
 import type { QueueVerdict } from '../assess/badge';
+import { isFreshRun } from '../assess/gates';
 import type { Scene } from '../assess/scene';
-import { fresh } from '../assess/sight';
+import { isLoading } from '../assess/sight';
 import { compareSeverity } from '../health';
 import type { LinkValues } from '../links';
 import { refOf } from '../ref';
@@ -13,9 +14,10 @@ export function linkValuesOf({ ref, site }: Scene): LinkValues {
   return { ...refOf(ref), temporalNamespace: site?.namespace };
 }
 
-function canCheck(rule: Rule, scene: Scene): boolean {
+function canCheck(needs: Rule['needs'], { resource, sees }: Scene): boolean {
   return (
-    scene.resource !== null && rule.needs.every((need) => need === 'pollers' || need === 'gates' || scene.sees[need])
+    resource !== null &&
+    needs.every((need) => need === 'pollers' || need === 'backlog' || need === 'gates' || sees[need])
   );
 }
 
@@ -23,18 +25,20 @@ function isUndecided({ state, health, silence }: QueueVerdict): boolean {
   return state === 'unknown' || (health === 'unknown' && silence?.outage === true);
 }
 
-function canDisprove(rule: Rule | undefined, scene: Scene, { buildId, queue }: Subject): boolean {
-  const { temporal, now } = scene;
+function isUnmeasured({ state, backlog }: QueueVerdict): boolean {
+  return state !== 'retired' && backlog === null;
+}
+
+function canDisprove(rule: Rule | undefined, scene: Scene, { buildId, queue, needs = [] }: Subject): boolean {
   const versions = scene.versions.filter((version) => buildId === null || version.buildId === buildId);
   const isGone = scene.deleted || (buildId !== null && versions.every(({ phase }) => phase === 'pruned'));
   if (!rule || isGone) return true;
-  if (!canCheck(rule, scene)) return false;
+  if (isLoading(scene) || !canCheck([...rule.needs, ...needs], scene)) return false;
   const badges = versions.flatMap((version) => version.queues).filter(({ name }) => queue === null || name === queue);
   if (rule.needs.includes('pollers') && badges.some(isUndecided)) return false;
-  const gates = temporal?.gates.filter(
-    (gate) => gate.buildId === buildId && fresh(gate, temporal.queueIntervalMs, now),
-  );
-  return !rule.needs.includes('gates') || buildId !== scene.candidate?.buildId || (gates?.length ?? 0) > 0;
+  if (rule.needs.includes('backlog') && badges.some(isUnmeasured)) return false;
+  const runs = versions.flatMap((version) => (version === scene.candidate ? version.gates : []));
+  return !rule.needs.includes('gates') || runs.every((run) => run.status !== 'Running' || isFreshRun(scene, run));
 }
 
 function sameSubject(cause: Finding, symptom: Finding): boolean {
@@ -91,13 +95,16 @@ export function evaluateRules(rules: Rule[], scene: Scene, previous: TrackedFind
   const ruleOf = new Map(rules.map((rule) => [rule.id, rule]));
   const explains = new Map(previous.map(({ key, rule }) => [key, ruleOf.get(rule)?.explains ?? []]));
   const sightings = rules
-    .filter((rule) => canCheck(rule, scene))
+    .filter((rule) => canCheck(rule.needs, scene))
     .flatMap((rule) =>
-      rule.check(scene).map((hit) => {
-        const sighting = toSighting(rule, hit, scope);
-        explains.set(sighting.key, hit.explains ?? rule.explains ?? []);
-        return sighting;
-      }),
+      rule
+        .check(scene)
+        .filter((hit) => canCheck(hit.needs ?? [], scene))
+        .map((hit) => {
+          const sighting = toSighting(rule, hit, scope);
+          explains.set(sighting.key, hit.explains ?? rule.explains ?? []);
+          return sighting;
+        }),
     );
   const disprovable = (subject: Subject): boolean => canDisprove(ruleOf.get(subject.rule), scene, subject);
   const tracked = trackFindings(sightings, previous, disprovable, settings.holdTimeMs, now);

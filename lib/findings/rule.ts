@@ -8,6 +8,8 @@ export type RuleGroup = (typeof ruleGroups)[number];
 export interface Clue {
   text: string;
   at?: number | null | undefined;
+  /** What `at` is the time of, such as "Last poll". Left out with it. */
+  atLabel?: string;
 }
 
 /** One subject that a rule fires on. */
@@ -17,6 +19,10 @@ export interface Hit {
   /** Tells apart several hits on one version and queue. */
   instance?: string;
   severity?: Severity;
+  /** It becomes a warning once it has been seen for this long without a break. */
+  warnsAfterMs?: number | undefined;
+  /** What this hit rests on, besides what its rule needs. */
+  needs?: (keyof Sight)[];
   title?: string;
   summary: string;
   impact: string;
@@ -57,8 +63,8 @@ export interface RuleRecord {
 export interface Rule extends RuleRecord {
   /**
    * Without these it is not checked, and its open findings go stale.
-   * `pollers` and `gates` count for each finding's own version and queue.
+   * `pollers`, `backlog` and `gates` count for each finding's own version and queue.
    */
-  needs: (keyof Sight | 'pollers' | 'gates')[];
+  needs: (keyof Sight | 'pollers' | 'backlog' | 'gates')[];
   check(scene: Scene): Hit[];
 }

@@ -1,3 +1,4 @@
+import type { Sight } from '../assess/sight';
 import { compareSeverity } from '../health';
 import { compareText } from '../text';
 import { thresholds } from '../thresholds';
@@ -13,15 +14,17 @@ export interface Subject {
   rule: string;
   buildId: string | null;
   queue: string | null;
+  /** What checking it takes, besides what its rule needs. */
+  needs?: (keyof Sight)[];
 }
 
 export interface Sighting extends Subject {
   held: boolean;
-  draft(sinceAt: number): Draft;
+  draft(sinceAt: number, seenAt: number): Draft;
 }
 
 export interface TrackedFinding extends Subject {
-  /** When the present run of sightings began. */
+  /** When the present run of sightings began. After `closedAt` while a closed finding holds again. */
   seenAt: number;
   /** Null until it has held long enough to fire. */
   finding: Finding | null;
@@ -37,27 +40,33 @@ function shortHash(text: string): string {
   return hash.toString(36);
 }
 
+/** It is being seen, but has not lasted for the hold time. */
+export function isHolding({ finding, seenAt, closedAt }: TrackedFinding): boolean {
+  return finding === null || (closedAt !== null && seenAt > closedAt);
+}
+
 function sighted(
   { held, draft, ...subject }: Sighting,
   known: TrackedFinding | undefined,
   holdMs: number,
   now: number,
 ): TrackedFinding {
-  const seenAt = known && known.closedAt === null ? known.seenAt : now;
-  // One that returns within minutes has already held once.
-  if (held && !known?.finding && now - seenAt < holdMs) {
-    return { ...subject, seenAt, finding: null, closedAt: null, worst: null };
+  const isOpen = known !== undefined && known.finding !== null && known.closedAt === null;
+  const seenAt = known && (isOpen || isHolding(known)) ? known.seenAt : now;
+  if (held && !isOpen && now - seenAt < holdMs) {
+    return { finding: null, closedAt: null, worst: null, ...known, ...subject, seenAt };
   }
   const since = known?.finding?.since ?? iso(seenAt);
   const id = known?.finding?.id ?? `${subject.rule}-${shortHash(subject.key + since)}`;
-  const finding = { id, ...draft(Date.parse(since)), since, stale: false };
+  const finding = { id, ...draft(Date.parse(since), seenAt), since, stale: false };
   return { ...subject, seenAt, finding, closedAt: null, worst: known?.worst ?? null };
 }
 
 function unsighted(known: TrackedFinding, canDisprove: boolean, now: number): TrackedFinding[] {
-  if (known.closedAt !== null) return [known];
-  if (!canDisprove) return [{ ...known, finding: known.finding && { ...known.finding, stale: true } }];
-  return known.finding ? [{ ...known, closedAt: now }] : [];
+  // Time in which we could not look does not count towards the hold time.
+  if (!known.finding) return [];
+  if (known.closedAt !== null) return [{ ...known, seenAt: known.closedAt }];
+  return [canDisprove ? { ...known, closedAt: now } : { ...known, finding: { ...known.finding, stale: true } }];
 }
 
 /** Gives findings an identity that lasts through flapping, and closes one only when it is disproved. */
@@ -68,7 +77,9 @@ export function trackFindings(
   holdMs: number,
   now: number,
 ): TrackedFinding[] {
-  const recent = previous.filter(({ closedAt }) => now - (closedAt ?? now) <= thresholds.findingReturnMs);
+  const recent = previous.filter(
+    (each) => isHolding(each) || now - (each.closedAt ?? now) <= thresholds.findingReturnMs,
+  );
   const known = new Map(recent.map((each) => [each.key, each]));
   const seen = new Map(sightings.map((sighting) => [sighting.key, sighting]));
   return [

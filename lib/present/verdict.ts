@@ -14,11 +14,13 @@ function healthOfFindings(findings: Finding[]): Health[] {
   return findings.flatMap(({ severity }) => (severity === 'info' ? [] : [severity]));
 }
 
-function worstSummary(findings: Finding[]): string | undefined {
+/** `subject` is the build that the reader knows it is about, if any. */
+function worstSummary(findings: Finding[], subject = ''): string | undefined {
   const lead = foldCards(findings.filter(({ severity }) => severity !== 'info'))[0]?.lead;
-  return (
-    lead && `${lead.stale ? 'Last known: ' : ''}${lead.summary.endsWith('”') ? lead.summary : sentence(lead.summary)}`
-  );
+  if (!lead) return undefined;
+  const { buildId = subject, stale, summary } = lead;
+  const whose = buildId === subject || summary.includes(buildId) ? '' : `Build ${buildId}: `;
+  return `${stale ? 'Last known: ' : ''}${whose}${sentence(summary)}`;
 }
 
 function undecided(version: Version): string | null {
@@ -59,11 +61,12 @@ export function versionVerdict(version: Version, findings: Finding[], blind: str
     unsure ? 'unknown' : 'idle',
   ]);
   const phase = describePhase(version);
-  if (!unsure) return { health, verdict: worstSummary(own) ?? `${phase}.${describeQueues(version)}` };
+  if (!unsure) return { health, verdict: worstSummary(own, version.buildId) ?? `${phase}.${describeQueues(version)}` };
   return {
     health,
     verdict:
-      worstSummary(own) ?? (blind ? `${blind}. Last known: ${phase}.` : `${phase}. No verdict yet, as ${unsure}.`),
+      worstSummary(own, version.buildId) ??
+      (blind ? `${blind}. Last known: ${phase}.` : `${phase}. No verdict yet (${unsure}).`),
   };
 }
 
@@ -90,7 +93,7 @@ export function deploymentVerdict(scene: Scene, rollout: Rollout, findings: Find
   ]);
   const doubt = blind
     ? `${blind}.`
-    : unsure && `No verdict on ${unsure.phase} build ${unsure.buildId} yet, as ${undecided(unsure)}.`;
+    : unsure && `No verdict on ${unsure.phase} build ${unsure.buildId} yet (${undecided(unsure)}).`;
   return { health, verdict: worstSummary(findings) ?? (doubt || describeRollout(scene, rollout)) };
 }
 

@@ -1,3 +1,4 @@
+import { isControllerDown } from '../assess/controller';
 import { conditionOf, type ScalerState } from '../assess/scalers';
 import type { Scene, Version } from '../assess/scene';
 import { sunsetOf } from '../assess/schedule';
@@ -5,8 +6,9 @@ import type { Hit, Rule } from '../findings/rule';
 import { isServing } from '../health';
 import type { Template } from '../observation';
 import { compareText, list, plural } from '../text';
+import { HOUR, iso } from '../time';
 import type { NextStep } from '../views';
-import { kubectl, resourceName } from './commands';
+import { kubectl, resourceName, resumeScaler } from './commands';
 import { build, conditionClue, liveVersions, sentence } from './phrases';
 
 const resourceOfKind = new Map([
@@ -74,12 +76,14 @@ function failingScalers(scene: Scene): Hit[] {
     return {
       summary: `The autoscaler of ${build(version)} ${fallback ? 'is in fallback' : 'fails'}: ${error}`,
       impact: fallback ? 'It runs at the fallback replica count, whatever the backlog.' : stuckAt(version),
-      // KEDA wraps the error in the names of each deployment.
-      sharedCause: scaler.error?.replace(/\(deploymentName=.*?\)|s\d+-temporal-\S+/g, ''),
+      // KEDA wraps the error in the names of each deployment. Without an Event, its words fit any fault.
+      sharedCause: scaler.errorAt === null ? undefined : error.replace(/\(deploymentName=.*?\)|s\d+-temporal-\S+/g, ''),
       explains: explainsFor(version),
       evidence: [
         { text: sentence(`${scaler.name}: ${error}`), at: scaler.errorAt },
-        ...scaler.conditions.filter(({ type }) => type === 'Ready').map((each) => conditionClue('It', each)),
+        ...scaler.conditions
+          .filter(({ type }) => type === 'Ready')
+          .map((each) => conditionClue('The autoscaler', each)),
       ],
     };
   });
@@ -93,6 +97,7 @@ function failingTemplates(scene: Scene): Hit[] {
     return [
       {
         instance: template.name,
+        needs: ['templates'],
         summary: `Template ${template.name} fails to apply: ${errors[0]?.error ?? ready?.message ?? ready?.reason}`,
         impact: `${list(errors.map(({ buildId }) => buildId)) || 'Its versions'} will not get this ${template.kind ?? 'object'} as written.`,
         explains: ['ReconcileBlocked'],
@@ -138,7 +143,9 @@ const scalerMissing: Rule = {
         if (!applied || !version.workload || !isServing(version.phase) || !resourceOfKind.has(template.kind ?? ''))
           return [];
         if (version.scalers.some(({ kind }) => kind === template.kind)) return [];
-        const touch = { spec: { template: { metadata: { annotations: { reapplied: version.buildId } } } } };
+        // It must differ from the last touch, but not from one reading to the next.
+        const reapplied = iso(scene.now - (scene.now % HOUR));
+        const touch = { spec: { template: { metadata: { annotations: { reapplied } } } } };
         const patch = [
           'patch',
           `workerresourcetemplates.temporal.io/${template.name}`,
@@ -162,8 +169,6 @@ const scalerMissing: Rule = {
     ),
 };
 
-const pauseAnnotations = ['paused', 'paused-replicas', 'paused-scale-in', 'paused-scale-out'];
-
 const scalerPaused: Rule = {
   id: 'ScalerPaused',
   group: 'Autoscaling',
@@ -178,13 +183,12 @@ const scalerPaused: Rule = {
   check: (scene) =>
     eachScaler(scene, (scaler, version) => {
       if (!scaler.paused) return null;
-      const removals = pauseAnnotations.map((name) => `autoscaling.keda.sh/${name}-`);
       return {
         summary: `The autoscaler of ${build(version)} is paused at ${plural(scaler.pausedReplicas ?? version.workload?.wanted ?? 0, 'replica')}`,
         impact: stuckAt(version),
         explains: explainsFor(version),
         evidence: [{ text: `${scaler.name} carries one of KEDA's pause annotations.` }],
-        nextSteps: [{ text: 'Resume it', command: kubectl(scene, 'annotate', objectName(scaler), ...removals) }],
+        nextSteps: [resumeScaler(scene, scaler.name)],
       };
     }),
 };
@@ -221,9 +225,7 @@ const scalerNotPerVersion: Rule = {
         summary: `The autoscaler of ${build(version)} scales on the wrong backlog: ${fault}`,
         impact: 'It may stay small while its own tasks wait, or grow for tasks it cannot take.',
         explains: explainsFor(version),
-        evidence: [
-          { text: `${scaler.name} scales a build that polls ${list(queues) || 'no queue yet'}.`, at: scaler.createdAt },
-        ],
+        evidence: [{ text: `${scaler.name} scales a build that polls ${list(queues) || 'no queue yet'}.` }],
         nextSteps: [
           { text: 'In the template, set workerDeploymentName and workerDeploymentBuildId to "", and check taskQueue' },
           describeScaler(scene, scaler),
@@ -233,19 +235,24 @@ const scalerNotPerVersion: Rule = {
 };
 
 function revivedVersions(scene: Scene): Hit[] {
+  if (isControllerDown(scene)) return [];
   return scene.versions.flatMap((version): Hit[] => {
     const sunset = sunsetOf(scene, version);
     const [scaler] = version.scalers;
-    const isFoughtOver = sunset?.step === 'scale-down' || (scaler?.min ?? 0) > 0;
-    const scaleDownAt = (sunset?.dueAt ?? 0) - (sunset?.step === 'deletion' ? (scene.resource?.deleteDelayMs ?? 0) : 0);
-    if (!sunset || scaler?.kind !== 'ScaledObject' || scaler.paused || !isFoughtOver || scene.now < scaleDownAt)
-      return [];
+    if (!sunset || scene.now < sunset.scaleDownAt || scaler?.kind !== 'ScaledObject' || scaler.paused) return [];
+    if (version.workload?.wanted === 0 && scaler.min === 0) return [];
     return [
       {
         version,
         summary: `The controller scales drained build ${version.buildId} to zero, and ${scaler.name} scales it back up`,
         impact: 'Its pods come and go, and it may never be deleted.',
-        evidence: [{ text: `${scaler.name} has a minimum of ${scaler.min}. The scale-down was due:`, at: scaleDownAt }],
+        evidence: [
+          {
+            text: `${scaler.name} has a minimum of ${scaler.min}.`,
+            atLabel: 'The scale-down was due',
+            at: sunset.scaleDownAt,
+          },
+        ],
         nextSteps: [
           {
             text: 'Delete its autoscaler, as controller 1.10 does',

@@ -71,11 +71,21 @@ export function workerLogs(scene: Scene, version: Version): NextStep {
     : describeResource(scene);
 }
 
+const pauseAnnotations = ['paused', 'paused-replicas', 'paused-scale-in', 'paused-scale-out'];
+
+export function resumeScaler(scene: Scene, name: string): NextStep {
+  const removals = pauseAnnotations.map((annotation) => `autoscaling.keda.sh/${annotation}-`);
+  return {
+    text: 'Resume its autoscaler',
+    command: kubectl(scene, 'annotate', `scaledobjects.keda.sh/${name}`, ...removals),
+  };
+}
+
 export function controllerLogs(scene: Scene): NextStep[] {
-  const [controller] = scene.kubernetes.controllers;
-  if (!controller) return [];
+  const [namespace] = scene.kubernetes.controllers.map((controller) => controller.namespace).sort();
+  if (!namespace) return [];
   // By label, because only the leader among its pods logs anything; and a selector alone cuts each log to ten lines.
   const selector = 'app.kubernetes.io/name=temporal-worker-controller,app.kubernetes.io/component=manager';
   const words = ['logs', '-l', selector, '-c', 'manager', '--tail=200'];
-  return [{ text: "Read the controller's log", command: kubectlIn(scene.kubeContext, controller.namespace, ...words) }];
+  return [{ text: "Read the controller's log", command: kubectlIn(scene.kubeContext, namespace, ...words) }];
 }

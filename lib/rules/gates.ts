@@ -1,4 +1,4 @@
-import { hasFailed } from '../assess/gates';
+import { hasFailed, isFreshRun } from '../assess/gates';
 import type { Scene } from '../assess/scene';
 import { progressOf } from '../assess/schedule';
 import type { Hit, Rule } from '../findings/rule';
@@ -35,7 +35,7 @@ const gateFailed: Rule = {
   meaning:
     'The controller neither retries nor rolls back: it waits, saying only WaitingForPromotion. The current version goes on serving.',
   mend: 'Ship a new build. To run the gate again on this one, delete the failed workflow.',
-  needs: [],
+  needs: ['resource'],
   check: (scene) => {
     const progress = progressOf(scene);
     if (progress?.gate !== 'failed') return [];
@@ -46,7 +46,7 @@ const gateFailed: Rule = {
       severity: scene.current ? 'warning' : 'critical',
       summary: `${version.buildId} will not be promoted: ${gateName(scene, run)} ${gateOutcome[run.status]}${run.failure ? `: “${run.failure}”` : ''}`,
       impact: `The controller will not retry. ${stillServes(scene)}`,
-      evidence: [{ text: `${run.workflowId} ended as ${run.status}.`, at: run.closedAt }],
+      evidence: [{ text: `${run.workflowId} ended as ${run.status}.`, at: run.closedAt, atLabel: 'Closed' }],
       nextSteps: [
         ...inspectRun(scene, run),
         ...temporalStep(
@@ -81,7 +81,7 @@ const gateStuck: Rule = {
     const version = scene.candidate;
     return (version?.gates ?? []).flatMap((run): Hit[] => {
       const { obstacle } = run;
-      if (!obstacle || run.status !== 'Running') return [];
+      if (!obstacle || run.status !== 'Running' || !isFreshRun(scene, run)) return [];
       const isUnclaimed = obstacle.kind === 'unclaimed';
       if (isUnclaimed && (version?.inGrace || scene.now - (obstacle.sinceAt ?? 0) < thresholds.gateUnclaimedMs))
         return [];
@@ -93,9 +93,13 @@ const gateStuck: Rule = {
           impact: `The rollout waits until the gate times out, and then for a new build. ${stillServes(scene)}`,
           evidence: [
             isUnclaimed
-              ? { text: `Its task has waited on ${run.taskQueue} since`, at: obstacle.sinceAt }
-              : { text: `${plural(obstacle.attempts, 'attempt')} so far. It started:`, at: run.startedAt },
-            ...(run.timesOutAt ? [{ text: 'It times out:', at: run.timesOutAt }] : []),
+              ? { text: `Its task waits on ${run.taskQueue}.`, atLabel: 'Since', at: obstacle.sinceAt }
+              : {
+                  text: `${plural(obstacle.attempts, 'attempt')} so far.`,
+                  atLabel: 'The gate started',
+                  at: run.startedAt,
+                },
+            ...(run.timesOutAt ? [{ text: 'The gate times out:', at: run.timesOutAt }] : []),
           ],
           nextSteps: inspectRun(scene, run),
         },
@@ -129,6 +133,7 @@ const gateNeverStarts: Rule = {
           {
             text: `It registered only ${list(queues.map(({ name, type }) => `${name} (${type})`))}.`,
             at: registeredAt,
+            atLabel: 'Registered',
           },
         ],
         nextSteps: [{ text: 'Remove spec.rollout.gate, or give the worker a workflow' }, describeResource(scene)],

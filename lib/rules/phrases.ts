@@ -2,13 +2,28 @@ import type { QueueVerdict } from '../assess/badge';
 import type { Scene, Version } from '../assess/scene';
 import type { Clue } from '../findings/rule';
 import { isRetired } from '../health';
-import type { Condition } from '../observation';
+import type { Backlog, Condition } from '../observation';
 import { plural } from '../text';
 import { formatDuration } from '../time';
+
+/** What goes wrong when a version has no working pod. */
+export const workerSymptoms = [
+  'NoActivePollers',
+  'BacklogStalled',
+  'VersionNotRegistered',
+  'GateStuck',
+  'RolloutStalled',
+];
 
 /** "current build 2.10.1-fcc8". */
 export function build({ phase, buildId }: Version): string {
   return `${phase} build ${buildId}`;
+}
+
+/** "The pod is", "Both pods are", "1 of 3 pods is". */
+export function podsAre(count: number, total: number): string {
+  if (count < total) return `${count} of ${total} pods ${count === 1 ? 'is' : 'are'}`;
+  return ['The pod is', 'Both pods are'][count - 1] ?? `All ${count} pods are`;
 }
 
 /** Serving or pending. */
@@ -28,21 +43,29 @@ export function deadQueues(version: Version): [string, QueueVerdict[]][] {
 }
 
 export function stillServes({ current }: Scene): string {
-  return current ? `${current.buildId} still serves.` : 'No version is current, so nothing serves.';
+  if (!current) return 'No version is current, so nothing serves.';
+  const isDead = current.queues.some(({ silence }) => silence?.outage);
+  return isDead ? `${current.buildId} stays current, and lacks pollers.` : `${current.buildId} still serves.`;
 }
 
 export function pinnedCount({ pinned }: Version): string {
   return pinned ? plural(pinned.count, 'pinned workflow') : 'its pinned workflows';
 }
 
-/** Who depends on this version. */
+/** Who depends on a serving or pending version. */
 export function stake(scene: Scene, version: Version): string {
-  if (version.phase === 'pending') return `The rollout cannot go on. ${stillServes(scene)}`;
-  if (version.phase === 'draining') return `No new workflows, but ${pinnedCount(version)} cannot go on without it.`;
-  return isRetired(version.phase) ? 'No workflow needs it.' : `${version.traffic}% of new workflows.`;
+  const { phase, registered, pinned, traffic } = version;
+  if (phase === 'pending') {
+    // The controller does not look at pollers, so it may well promote a registered build.
+    return `${registered ? 'It gets no new workflows yet.' : 'The rollout cannot go on.'} ${stillServes(scene)}`;
+  }
+  if (phase !== 'draining') return `It gets ${traffic}% of new workflows.`;
+  return pinned?.count === 0
+    ? 'It gets no new workflows, and none is pinned to it.'
+    : `It gets no new workflows, but ${pinnedCount(version)} cannot go on without it.`;
 }
 
-export function waitingTasks(queues: QueueVerdict[]): string {
+export function waitingTasks(queues: { backlog: Backlog | null }[]): string {
   const backlogs = queues.flatMap(({ backlog }) => backlog ?? []);
   const count = backlogs.reduce((sum, backlog) => sum + backlog.count, 0);
   if (count === 0) return backlogs.length < queues.length ? 'The backlog is not measured.' : 'No task is waiting.';
@@ -53,10 +76,10 @@ export function waitingTasks(queues: QueueVerdict[]): string {
 export function conditionClue(owner: string, { type, status, reason, message, changedAt }: Condition): Clue {
   const word = status === null ? 'Unknown' : status ? 'True' : 'False';
   const why = [reason, message].filter(Boolean).join(': ');
-  return { text: `${owner} has ${type}=${word}${why ? ` (${why})` : ''}.`, at: changedAt };
+  return { text: `${owner} has ${type}=${word}${why ? ` (${why})` : ''}.`, at: changedAt, atLabel: 'Since' };
 }
 
 /** Ends upstream text as a sentence. */
 export function sentence(text: string): string {
-  return /[.!?…]$/.test(text) ? text : `${text}.`;
+  return /[.!?…”]$/.test(text) ? text : `${text}.`;
 }

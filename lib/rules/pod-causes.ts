@@ -1,39 +1,22 @@
 import { controllerFrom } from '../assess/controller';
-import { activePods, type PodState } from '../assess/pods';
-import { conditionOf } from '../assess/scalers';
+import { activePods, hasRecovered, type PodState } from '../assess/pods';
 import type { Scene, Version } from '../assess/scene';
 import type { Hit, Rule } from '../findings/rule';
 import { isServing } from '../health';
 import type { Container, ContainerExit } from '../observation';
 import { plural } from '../text';
-import { controllerLogs, describeResource, kubectl, resourceName } from './commands';
-import { build, deadQueues, liveVersions, pinnedCount, sentence, stake } from './phrases';
-
-/** What goes wrong when a version has no working pod. */
-export const workerSymptoms = [
-  'NoActivePollers',
-  'BacklogStalled',
-  'VersionNotRegistered',
-  'GateStuck',
-  'RolloutStalled',
-];
-
-/** "Its pod is", "Both pods are", "1 of 3 pods is". */
-function podsAre(count: number, total: number): string {
-  if (count < total) return `${count} of ${total} pods ${count === 1 ? 'is' : 'are'}`;
-  return ['The pod is', 'Both pods are'][count - 1] ?? `All ${count} pods are`;
-}
+import { kubectl, resourceName, resumeScaler } from './commands';
+import { deadQueues, liveVersions, pinnedCount, podsAre, stake, workerSymptoms } from './phrases';
+import { podsCannotStart } from './pods-cannot-start';
 
 function lastExit(container: Container): ContainerExit | null {
   return container.exit ?? container.previousExit;
 }
 
-/** A container that has run through the startup grace since has recovered. */
 function crashOf(pod: PodState, { now, settings }: Scene): Container | undefined {
   return pod.containers
     .filter((each) => pod.crashing.includes(each) || lastExit(each)?.reason === 'OOMKilled')
-    .filter((each) => each.exit?.code !== 0 || !each.init)
-    .find((each) => each.startedAt === null || now - each.startedAt < settings.startupGraceMs);
+    .find((each) => !hasRecovered(each, settings.startupGraceMs, now));
 }
 
 function memoryLimit(version: Version, container: string): string {
@@ -53,7 +36,8 @@ const podsCrashing: Rule = {
   aliases: ['CrashLoopBackOff', 'OOMKilled'],
   severity: 'warning',
   firesWhen: 'A container or init container is in a crash loop, was killed for memory, or keeps exiting.',
-  meaning: 'One restart is not a fault. The finding ends once the container has run for the startup grace.',
+  meaning:
+    'One restart is not a fault, unless memory ran out. The finding ends once the container has run for the startup grace.',
   mend: 'Read the log of the run that crashed. After an OOM kill, raise the memory limit.',
   explains: workerSymptoms,
   needs: ['pods'],
@@ -70,7 +54,7 @@ const podsCrashing: Rule = {
       const oom = exit?.reason === 'OOMKilled';
       const doing = crashes.some((crash) => crash.pod.crashing.length > 0) ? 'crash-looping' : 'restarting';
       const what = `${container.init ? 'init ' : ''}container ${container.name}${exit ? `, exit ${exit.code}` : ''}`;
-      // While a container lies terminated, its own log is the one that crashed.
+      // Before its first restart, a container has no previous log.
       const logs = ['logs', pod.name, '-c', container.name, ...(container.previousExit ? ['--previous'] : [])];
       return [
         {
@@ -80,7 +64,8 @@ const podsCrashing: Rule = {
           summary: `${podsAre(crashes.length, pods.length)} ${doing}: ${what}${oom ? memoryLimit(version, container.name) : ''}`,
           impact: stake(scene, version),
           evidence: crashes.slice(0, 3).map((crash) => ({
-            text: `${crash.pod.name} has restarted ${plural(crash.container.restarts, 'time')}. Last exit (${crash.exit?.reason ?? 'no reason given'}):`,
+            text: `${crash.pod.name} has restarted ${plural(crash.container.restarts, 'time')}${crash.exit?.reason ? ` (${crash.exit.reason})` : ''}.`,
+            atLabel: 'Last exit',
             at: crash.exit?.finishedAt,
           })),
           nextSteps: [
@@ -93,126 +78,14 @@ const podsCrashing: Rule = {
     }),
 };
 
-interface Obstacle {
-  title: string;
-  what: string;
-  detail: string | null;
-  at: number | null;
-  names?: string[];
-}
-
-function podObstacle(pod: PodState, version: Version, { now, settings }: Scene): Obstacle | null {
-  const [blocked] = pod.blocked;
-  if (blocked) {
-    const detail = blocked.waiting?.message ?? blocked.waiting?.reason ?? null;
-    const at = version.events.find((event) => event.objectName === pod.name && event.warning)?.lastAt ?? pod.createdAt;
-    return /Image|Registry/.test(blocked.waiting?.reason ?? '')
-      ? { title: 'Image cannot be pulled', what: `unable to pull ${blocked.image}`, detail, at, names: [blocked.image] }
-      : { title: 'Bad container configuration', what: `unable to create ${blocked.name}: ${detail}`, detail, at };
-  }
-  // New nodes and volumes take their time.
-  if (pod.phase !== 'Pending' || now - pod.createdAt < settings.startupGraceMs || pod.failing) return null;
-  const scheduled = conditionOf(pod.conditions, 'PodScheduled');
-  if (scheduled?.status === false) {
-    const { message, changedAt } = scheduled;
-    return {
-      title: 'Unschedulable',
-      what: `waiting for a node: ${message ?? 'none fits'}`,
-      detail: message,
-      at: changedAt,
-    };
-  }
-  const event = version.events.find((each) => each.objectName === pod.name && each.warning);
-  const title = /Mount|Volume/.test(event?.reason ?? '') ? 'Volume not ready' : 'Pod stuck';
-  const what = event ? `stuck: ${event.message}` : 'still pending';
-  return { title, what, detail: event?.message ?? null, at: event?.lastAt ?? pod.createdAt };
-}
-
-function stuckPods(scene: Scene, version: Version): Hit | null {
-  const pods = activePods(version.pods);
-  const stuck = pods.flatMap((pod) => {
-    const obstacle = podObstacle(pod, version, scene);
-    return obstacle ? [{ pod, ...obstacle }] : [];
-  });
-  const [first] = stuck;
-  if (!first) return null;
-  return {
-    version,
-    pod: first.pod.name,
-    title: first.title,
-    summary: `${podsAre(stuck.length, pods.length)} ${first.what}`,
-    impact: stake(scene, version),
-    evidence: stuck
-      .slice(0, 3)
-      .map(({ pod, detail, at }) => ({ text: sentence(`${pod.name}: ${detail ?? 'pending'}`), at })),
-    nextSteps: [{ text: 'Describe the pod', command: kubectl(scene, 'describe', 'pod', first.pod.name) }],
-    names: first.names ?? [],
-  };
-}
-
-function refusedPods(scene: Scene, version: Version): Hit | null {
-  const { workload } = version;
-  const failure = conditionOf(workload?.conditions ?? [], 'ReplicaFailure');
-  // A quota that refuses only a surge pod, or a refusal that passes, leaves the version as able as before.
-  if (!workload || !failure?.status || version.inGrace || workload.ready >= workload.wanted) return null;
-  return {
-    version,
-    title: /quota/i.test(failure.message ?? '') ? 'Quota exceeded' : 'Pods refused',
-    summary: `Kubernetes refuses to create its pods: ${failure.message ?? failure.reason}`,
-    impact: stake(scene, version),
-    evidence: [
-      { text: `${workload.name} has ${workload.ready} of ${workload.wanted} pods ready.`, at: failure.changedAt },
-    ],
-    nextSteps: [{ text: 'Describe the Deployment', command: kubectl(scene, 'describe', 'deployment', workload.name) }],
-    names: [workload.name],
-  };
-}
-
-function missingWorkload(scene: Scene, version: Version): Hit | null {
-  // A routed build whose workers run elsewhere needs no Deployment here.
-  const isMissed = isServing(version.phase) ? deadQueues(version).length > 0 : !version.inGrace;
-  if (version.workload || !isMissed) return null;
-  const failure = scene.kubernetes.events.find((event) => event.reason === 'DeploymentCreateFailed');
-  return {
-    version,
-    title: 'Deployment missing',
-    summary: `No Deployment exists for ${build(version)}`,
-    impact: stake(scene, version),
-    evidence: [
-      { text: 'The WorkerDeployment owns none with this build ID.', at: version.memory.zeroAt },
-      ...(failure ? [{ text: sentence(failure.message), at: failure.lastAt }] : []),
-      ...(version.isTarget
-        ? []
-        : [{ text: "The controller recreates only the target's: restore this build's template." }]),
-    ],
-    nextSteps: [describeResource(scene), ...controllerLogs(scene)],
-  };
-}
-
-const podsCannotStart: Rule = {
-  id: 'PodsCannotStart',
-  group: 'Causes',
-  title: 'Pods cannot start',
-  aliases: ['ImagePullBackOff', 'ErrImagePull', 'CreateContainerConfigError', 'Unschedulable'],
-  severity: 'warning',
-  firesWhen:
-    'An image cannot be pulled, or a ConfigMap or Secret is missing; or, past the startup grace, a pod has no node or volume, a quota refuses it, or the Deployment does not exist.',
-  meaning: 'The worker never runs, so it has no log. The finding names the object or image at fault.',
-  mend: 'Create or correct what it names. A corrected image tag is a new build.',
-  explains: workerSymptoms,
-  needs: ['pods'],
-  check: (scene) =>
-    liveVersions(scene).flatMap(
-      (version) => stuckPods(scene, version) ?? refusedPods(scene, version) ?? missingWorkload(scene, version) ?? [],
-    ),
-};
-
 function holder(scene: Scene, { scalers, workload }: Version): string {
   const [scaler] = scalers;
   if (scene.resource?.replicas === 0) return 'the WorkerDeployment sets replicas to 0';
   if (scaler?.paused) return `${scaler.name} is paused`;
   if (scaler?.kind === 'HorizontalPodAutoscaler') return `${scaler.name} is an HPA, which never scales up from zero`;
-  if (scaler) return `${scaler.name} ${scaler.ready ? 'does not wake it, though tasks wait' : 'is not ready'}`;
+  if (scaler && !scaler.ready) return `${scaler.name} is not ready`;
+  if (scaler?.min) return `${scaler.name} has not restored its minimum of ${scaler.min}`;
+  if (scaler) return `${scaler.name} does not wake it, though tasks wait`;
   return `${workload?.scaledBy ?? 'someone'} scaled it down, and no autoscaler wakes it`;
 }
 
@@ -235,6 +108,7 @@ const scaledToZero: Rule = {
       const revival = controllerFrom(scene, 11)
         ? 'This controller should scale a draining version back up, so check that it runs.'
         : 'Controller 1.11 and later scale a draining version back up.';
+      const paused = version.scalers.find((scaler) => scaler.paused);
       const scaleUp =
         scene.resource?.replicas === 0
           ? ['patch', resourceName(scene), '--type=merge', '-p', '{"spec":{"replicas":1}}']
@@ -243,12 +117,16 @@ const scaledToZero: Rule = {
         {
           version,
           summary: `It has zero replicas: ${holder(scene, version)}`,
-          impact: draining ? `This strands ${pinnedCount(version)}.` : stake(scene, version),
+          impact:
+            draining && version.pinned?.count !== 0 ? `This strands ${pinnedCount(version)}.` : stake(scene, version),
           evidence: [
-            { text: `${workload.name} wants 0 replicas.`, at: version.memory.zeroAt },
+            { text: `${workload.name} wants 0 replicas.`, at: version.memory.zeroAt, atLabel: 'First seen' },
             ...(draining ? [{ text: revival }] : []),
           ],
-          nextSteps: [{ text: 'Scale it up', command: kubectl(scene, ...scaleUp) }],
+          // KEDA puts a paused version back at its paused count.
+          nextSteps: [
+            paused ? resumeScaler(scene, paused.name) : { text: 'Scale it up', command: kubectl(scene, ...scaleUp) },
+          ],
           names: [workload.name, ...version.scalers.map(({ name }) => name)],
         },
       ];

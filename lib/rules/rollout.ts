@@ -8,7 +8,7 @@ import type { Hit, Rule } from '../findings/rule';
 import { isServing } from '../health';
 import { queueKey } from '../observation';
 import { temporalName } from '../ref';
-import { list } from '../text';
+import { list, plural } from '../text';
 import { thresholds } from '../thresholds';
 import { controllerLogs, describeResource, kubectl, temporalStep, workerLogs } from './commands';
 import { build, conditionClue, stillServes } from './phrases';
@@ -32,20 +32,20 @@ const rolloutStalled: Rule = {
     const isUnavailable = version.registered && !version.reported?.healthyAt && !version.inGrace;
     const isOverdue = dueAt !== null && scene.now > dueAt + thresholds.controllerPassMs;
     if (!isOverdue && !(isUnavailable && dueAt === null)) return [];
-    const step = nextStep ? `ramp to ${nextStep.percentage}%` : 'promotion';
     const down = isControllerDown(scene);
     const why = down ? ': the controller has no ready pod' : isUnavailable ? ': its Deployment is not Available' : '';
     const ready = conditionOf(scene.resource?.conditions ?? [], 'Ready');
     return [
       {
         version,
-        summary: `The ${step} of ${version.buildId} is overdue${why}`,
+        summary: `${nextStep ? `The ramp of ${version.buildId} to ${nextStep.percentage}%` : `The promotion of ${version.buildId}`} is overdue${why}`,
         sharedCause: down ? 'controller' : undefined,
         impact: `It stays at ${version.traffic}% of new workflows. ${stillServes(scene)}`,
         evidence: [
           dueAt === null
             ? {
-                text: `${version.workload?.ready ?? 'None'} of its pods are ready. Last start:`,
+                text: `It has ${version.workload?.ready ?? 0} of ${plural(version.workload?.wanted ?? 0, 'pod')} ready.`,
+                atLabel: 'Last start',
                 at: version.lastStartAt,
               }
             : { text: 'It was due:', at: dueAt },
@@ -88,7 +88,8 @@ const taskQueueDropped: Rule = {
       impact: 'Temporal may refuse the promotion. If it goes ahead, nothing serves this queue for new workflows.',
       evidence: [
         {
-          text: `It has not polled for ${list(dropped.filter((queue) => queue.name === name).map(({ type }) => type))} tasks since it registered:`,
+          text: `It has never polled ${name} for ${list(dropped.filter((queue) => queue.name === name).map(({ type }) => type))} tasks.`,
+          atLabel: 'It registered',
           at: candidate.memory.registeredAt,
         },
       ],
@@ -112,6 +113,7 @@ function mutableImageHit(scene: Scene, version: Version): Hit[] {
   return [
     {
       version,
+      needs: floats ? [] : ['pods'],
       summary: floats
         ? `The image of ${build(version)} has no fixed tag: ${worker.image}`
         : `The pods of ${build(version)} run ${digests.size} different images under one tag`,
@@ -119,7 +121,6 @@ function mutableImageHit(scene: Scene, version: Version): Hit[] {
       evidence: [
         {
           text: `Image ${worker.image}${digests.size > 0 ? `, running as ${list([...digests].sort())}` : ''}.`,
-          at: version.workload?.createdAt,
         },
       ],
       nextSteps: [

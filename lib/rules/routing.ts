@@ -47,13 +47,14 @@ const routingLocked: Rule = {
     const words = ['worker', 'deployment', 'manager-identity', 'unset', '--deployment-name', temporalName(scene.ref)];
     return [
       {
+        needs: scene.kubernetes.controllers.length > 0 ? ['controllers'] : [],
         severity: waiting ? 'warning' : 'info',
         summary: `Routing is held by ${identity}, ${earlier ? 'an earlier install of the controller' : 'not by the controller'}`,
         sharedCause: identity,
         impact: waiting
           ? `${waiting.buildId} cannot be rolled out. ${stillServes(scene)}`
           : 'The next rollout will be refused.',
-        evidence: [{ text: `Temporal's manager identity is ${identity}.`, at: reading.readAt }],
+        evidence: [{ text: `Temporal's manager identity is ${identity}.`, at: reading.readAt, atLabel: 'Last read' }],
         nextSteps: [
           ...temporalStep(scene, 'Hand it back, once the holder is done', ...words),
           ...describeRouting(scene),
@@ -81,7 +82,7 @@ const routingDisagrees: Rule = {
   mend: 'Check that the controller runs, and who last changed the routing.',
   needs: ['resource', 'routing'],
   check: (scene) => {
-    const { resource, routing } = scene;
+    const { resource } = scene;
     const reading = scene.temporal?.routing;
     if (!resource?.target || resource.deletingAt || !reading) return [];
     const reported = reportedRoutes(resource);
@@ -97,7 +98,7 @@ const routingDisagrees: Rule = {
     let summary: string | null = null;
     if (reading.propagating) summary = 'A routing change has not reached every task queue yet';
     if (strayRamp)
-      summary = `${ramping} gets ${routing.percentage}% of new workflows, but the target is ${resource.target.buildId}`;
+      summary = `${ramping} gets ${reading.rampPercentage}% of new workflows, but the target is ${resource.target.buildId}`;
     if (differs) summary = `Temporal has ${inTemporal}, but the status says ${inStatus}`;
     if (!summary) return [];
     return [
@@ -105,7 +106,10 @@ const routingDisagrees: Rule = {
         summary,
         sharedCause: differs && isControllerDown(scene) ? 'controller' : undefined,
         impact: "Workflows follow Temporal's routing, whatever the status says.",
-        evidence: [{ text: `Temporal: ${inTemporal}.`, at: reading.readAt }, { text: `Status: ${inStatus}.` }],
+        evidence: [
+          { text: `Temporal: ${inTemporal}.`, at: reading.readAt, atLabel: 'Last read' },
+          { text: `Status: ${inStatus}.` },
+        ],
         nextSteps: [...describeRouting(scene), describeResource(scene), ...controllerLogs(scene)],
       },
     ];
@@ -157,7 +161,8 @@ const reconcileBlocked: Rule = {
           ...common,
           summary: failure.message ? `${sentence(words)} “${failure.message}”` : words,
           sharedCause: blocker?.ofConnection && `${failure.reason}:${connection}`,
-          evidence: [conditionClue('The WorkerDeployment', failure)],
+          // Its time is that of the last flip, which during a rollout is not when the error began.
+          evidence: [conditionClue('The WorkerDeployment', { ...failure, message: null, changedAt: null })],
         },
       ];
     }

@@ -27,8 +27,10 @@ const trouble: Record<ProblemKind, string> = {
   other: 'it answers with an error',
 };
 
-function severityOf({ sinceAt }: Problem, now: number): 'info' | 'warning' {
-  return now - sinceAt >= thresholds.sourceWarningMs ? 'warning' : 'info';
+/** A problem's own start is lost when Rollcall restarts, so the finding's age counts too. */
+function escalation({ sinceAt }: Problem, now: number): Pick<Hit, 'severity' | 'warnsAfterMs'> {
+  const warnsAfterMs = thresholds.sourceWarningMs;
+  return { severity: now - sinceAt >= warnsAfterMs ? 'warning' : 'info', warnsAfterMs };
 }
 
 function lastGood(at: number | null): { text: string; at?: number } {
@@ -76,10 +78,16 @@ function kubernetesHits(observation: ClusterObservation, now: number): Hit[] {
     return [
       {
         instance: forbidden ? 'kubernetes-forbidden' : 'kubernetes',
-        severity: needed.length > 0 ? severityOf(problem, now) : 'info',
+        ...(needed.length > 0 && escalation(problem, now)),
         summary: `Cannot read ${what} at ${observation.server}: ${trouble[problem.kind]}`,
-        impact: 'What depends on it is shown as unknown. Workers are unaffected.',
-        evidence: [{ text: sentence(problem.detail), at: problem.sinceAt }, lastGood(watches[0]?.lastGoodAt ?? null)],
+        impact:
+          needed.length > 0
+            ? 'What depends on it is shown as unknown. The workers may be fine.'
+            : 'Findings give fewer details. Health is still judged.',
+        evidence: [
+          { text: sentence(problem.detail), at: problem.sinceAt, atLabel: 'Since' },
+          lastGood(watches[0]?.lastGoodAt ?? null),
+        ],
         nextSteps: kubernetesSteps(observation, watches, problem.kind),
         names: [observation.server, ...resources],
       },
@@ -135,13 +143,19 @@ function temporalHits(observation: ClusterObservation, now: number): Hit[] {
       {
         instance: `temporal:${source.key}`,
         sharedCause: `${address}:${problem.kind}`,
-        severity: severityOf(problem, now),
-        summary: `Cannot read Temporal namespace ${namespace} at ${address}: ${why}`,
+        ...escalation(problem, now),
+        summary:
+          problem.kind === 'clock-skew'
+            ? `The clock of Temporal at ${address} differs from ours`
+            : `Cannot read Temporal namespace ${namespace} at ${address}: ${why}`,
         impact:
           problem.kind === 'clock-skew'
             ? 'A poller can be misjudged until we have seen its timestamp advance.'
             : `Task queues of ${plural(deployments.length, 'deployment')} turn unknown. Their workers may be fine.`,
-        evidence: [{ text: sentence(problem.detail), at: problem.sinceAt }, lastGood(source.lastGoodAt)],
+        evidence: [
+          { text: sentence(problem.detail), at: problem.sinceAt, atLabel: 'Since' },
+          lastGood(source.lastGoodAt),
+        ],
         nextSteps: temporalSteps(observation, source, problem.kind),
         affects: deployments.toSorted(),
         names: [address, namespace],

@@ -4,7 +4,7 @@ import { type Sunset, sunsetOf } from '../assess/schedule';
 import type { Hit, Rule } from '../findings/rule';
 import { temporalName } from '../ref';
 import { pinnedQuery, searchUrl } from '../temporal-ui';
-import { capitalise, list, plural } from '../text';
+import { list, plural } from '../text';
 import { thresholds } from '../thresholds';
 import { formatDuration } from '../time';
 import { controllerLogs, describeResource, describeRouting, kubectl, linkStep, temporalStep } from './commands';
@@ -29,10 +29,12 @@ const drainingLong: Rule = {
         {
           version,
           summary: `${version.buildId} has been draining for over ${formatDuration(thresholds.drainingLongMs)}, held by ${pinnedCount(version)}`,
-          impact: 'Its pods stay until the last one closes.',
+          impact: 'Its pods stay until the last pinned workflow closes.',
           evidence: [
-            { text: 'Draining since', at: sinceAt },
-            ...(oldest ? [{ text: `The oldest is ${oldest.workflowId}, started`, at: oldest.startedAt }] : []),
+            { text: 'Draining since:', at: sinceAt },
+            ...(oldest
+              ? [{ text: `The oldest is ${oldest.workflowId}.`, atLabel: 'Started', at: oldest.startedAt }]
+              : []),
           ],
           nextSteps: [
             ...linkStep('Open the pinned workflows in Temporal', searchUrl(scene.site, query)),
@@ -70,7 +72,10 @@ const sunsetOverdue: Rule = {
   check: (scene) =>
     scene.versions.flatMap((version): Hit[] => {
       const sunset = sunsetOf(scene, version);
-      if (!sunset || scene.resource?.deletingAt || scene.now - sunset.dueAt < thresholds.sunsetOverdueMs) return [];
+      if (!sunset || scene.resource?.deletingAt) return [];
+      // An old build that was the target in between could not be retired until it was abandoned.
+      const retiredAt = version.memory.steps.findLast(({ phase }) => phase === 'deprecated')?.at ?? scene.now;
+      if (scene.now - Math.max(sunset.dueAt, retiredAt) < thresholds.sunsetOverdueMs) return [];
       const workload = version.workload?.name ?? '';
       return [
         {
@@ -129,13 +134,21 @@ const versionLimitNear: Rule = {
                 ? `${plural(orphans.length, 'record')} with no Deployment: ${list(orphans)}.`
                 : 'Every record has a Deployment.',
             at: scene.temporal?.routing?.readAt,
+            atLabel: 'Last read',
           },
         ],
         nextSteps: [
           ...describeRouting(scene),
           ...orphans
             .slice(0, 1)
-            .flatMap((oldest) => temporalStep(scene, 'Delete the oldest such record', ...words, oldest)),
+            .flatMap((oldest) =>
+              temporalStep(
+                scene,
+                'Delete the oldest record with no Deployment, if no workflow is pinned to it',
+                ...words,
+                oldest,
+              ),
+            ),
         ],
       },
     ];
@@ -167,9 +180,9 @@ const deletionStuck: Rule = {
         summary: `Its deletion is held by ${list(resource.finalizers) || 'no finalizer that we can see'}`,
         impact: 'The WorkerDeployment stays, its status is frozen, and its namespace cannot be deleted.',
         evidence: [
-          { text: 'Terminating since', at: resource.deletingAt },
+          { text: 'Terminating since:', at: resource.deletingAt },
           ...(holders.length > 0
-            ? [{ text: `${capitalise(plural(holders.length, 'poller'))} still listed: ${list(holders)}.` }]
+            ? [{ text: `Temporal still lists ${plural(holders.length, 'poller')}: ${list(holders)}.` }]
             : []),
         ],
         nextSteps: [

@@ -1,10 +1,8 @@
 import type { QueueVerdict } from '../assess/badge';
 import { pollerCheck } from '../assess/controller';
-import { activePods } from '../assess/pods';
+import { lastPollOf } from '../assess/pollers';
 import type { Scene, Version } from '../assess/scene';
-import { fresh } from '../assess/sight';
 import type { Clue, Hit, Rule } from '../findings/rule';
-import { isServing } from '../health';
 import { temporalName } from '../ref';
 import { taskQueueUrl } from '../temporal-ui';
 import { capitalise, list, plural } from '../text';
@@ -12,6 +10,7 @@ import { thresholds } from '../thresholds';
 import { formatDuration } from '../time';
 import { describeResource, describeRouting, linkStep, listPollers, workerLogs } from './commands';
 import { build, deadQueues, liveVersions, queuesWhere, stake, waitingTasks } from './phrases';
+import { strays } from './worker-causes';
 
 function listedPollers(queues: QueueVerdict[]): Clue {
   const pollers = [...new Map(queues.flatMap((queue) => queue.pollers).map((each) => [each.identity, each])).values()];
@@ -25,7 +24,7 @@ function listedPollers(queues: QueueVerdict[]): Clue {
     pollers.length > 0
       ? `Temporal still lists ${plural(pollers.length, 'poller')} of this build, ${why}.`
       : 'Temporal lists no poller of this build.';
-  return { text: lastPollAt ? `${listed} Last poll:` : listed, at: lastPollAt };
+  return { text: listed, at: lastPollAt, atLabel: 'Last poll' };
 }
 
 function otherVersionsClue(scene: Scene, version: Version, name: string): Clue[] {
@@ -66,7 +65,7 @@ const noActivePollers: Rule = {
           evidence: [
             listedPollers(queues),
             ...otherVersionsClue(scene, version, name),
-            { text: `No live poller for ${types} at the last reading:`, at: queues[0]?.reading?.readAt },
+            { text: `No live poller takes ${types}.`, atLabel: 'Last read', at: queues[0]?.reading?.readAt },
           ],
           nextSteps: [
             workerLogs(scene, version),
@@ -80,6 +79,8 @@ const noActivePollers: Rule = {
 
 function isStalled({ state, backlog, reading, pollers }: QueueVerdict): boolean {
   if (!backlog || !reading || ['idle', 'starting', 'busy', 'retired'].includes(state)) return false;
+  // A restart of Temporal or of a pod also leaves old tasks without a poller, for seconds.
+  if (state === 'unknown' && !pollers.some((poller) => poller.state === 'stale')) return false;
   const queuedAt = reading.readAt - backlog.ageMs;
   const polledSince = pollers.some((poller) => poller.state !== 'ghost' && poller.lastPollAt > queuedAt);
   return (
@@ -97,7 +98,7 @@ const backlogStalled: Rule = {
   meaning:
     'The workers are dead or saturated. This shows before the poller timeout has passed. Current and ramping versions share one backlog, so only the one that does not poll is blamed.',
   mend: "Read the worker's log. If it is working, it needs more slots or replicas.",
-  needs: ['pollers'],
+  needs: ['pollers', 'backlog'],
   check: (scene) =>
     scene.versions.flatMap((version) =>
       queuesWhere(version, isStalled).map(([name, queues]) => ({
@@ -106,7 +107,8 @@ const backlogStalled: Rule = {
         summary: `Tasks wait on ${name} and ${build(version)} takes none: its workers are dead or saturated`,
         impact: `${stake(scene, version)} ${waitingTasks(queues)}`,
         evidence: queues.map(({ type, reading }) => ({
-          text: `No ${type} task was dispatched, and no poll is newer than the oldest one.`,
+          text: `No ${type} task is being dispatched, and this build has not polled since the oldest one arrived.`,
+          atLabel: 'Last read',
           at: reading?.readAt,
         })),
         nextSteps: [workerLogs(scene, version), ...queues.slice(0, 1).flatMap((queue) => listPollers(scene, queue))],
@@ -131,7 +133,7 @@ const workersSaturated: Rule = {
   meaning:
     'A worker with every slot in use stops polling. A heartbeat shows that it is alive; without one, saturated and dead look the same.',
   mend: "Raise the replicas, the autoscaler's maximum or the worker's slots, or find the tasks that hold the slots.",
-  needs: ['pollers'],
+  needs: ['pollers', 'backlog'],
   check: (scene) =>
     scene.versions.flatMap((version) =>
       queuesWhere(
@@ -151,6 +153,7 @@ const workersSaturated: Rule = {
                   ? `Their heartbeats show ${plural(slots, 'slot')} in use and none free.`
                   : 'They poll for workflow tasks but not for activities, and send no heartbeat.',
               at: queues[0]?.reading?.readAt,
+              atLabel: 'Last read',
             },
             ...capacityClue(version),
           ],
@@ -175,7 +178,10 @@ const versionNotRegistered: Rule = {
   check: (scene) => {
     const version = scene.candidate;
     if (!version || version.registered || version.inGrace) return [];
-    const isUnexplained = version.pods.length > 0 && activePods(version.pods).every((pod) => pod.ready && !pod.failing);
+    const isUnexplained =
+      version.pods.some((pod) => pod.ready) &&
+      !version.pods.some((pod) => pod.failing) &&
+      strays(scene, version).length === 0;
     const suspects = `Its pods run. Suspect the worker's TLS settings, a Temporal namespace other than ${scene.site?.namespace}, or Temporal's cap on deployments.`;
     return [
       {
@@ -185,8 +191,9 @@ const versionNotRegistered: Rule = {
         impact: stake(scene, version),
         evidence: [
           {
-            text: `Temporal knows no such version of ${temporalName(scene.ref)}.`,
+            text: `No worker has polled as this build of ${temporalName(scene.ref)}.`,
             at: scene.temporal?.routing?.readAt,
+            atLabel: 'Last read',
           },
           ...(isUnexplained ? [{ text: suspects }] : []),
         ],
@@ -196,6 +203,14 @@ const versionNotRegistered: Rule = {
   },
 };
 
+/** Tasks beyond the version's own, such as its gate's, wait for an unversioned worker, and none polls. */
+function isStranded({ settings, clockLagMs }: Scene, { reading, backlog }: QueueVerdict): boolean {
+  if (!reading?.backlog || !backlog || reading.backlog.count <= backlog.count) return false;
+  return !reading.pollers.some(
+    (poller) => poller.buildId === null && reading.readAt - lastPollOf(poller, clockLagMs) <= settings.pollerTimeoutMs,
+  );
+}
+
 const noCurrentVersion: Rule = {
   id: 'NoCurrentVersion',
   group: 'Symptoms',
@@ -204,35 +219,26 @@ const noCurrentVersion: Rule = {
   firesWhen: 'Versions are registered, none is current, and tasks wait with no unversioned poller.',
   meaning: 'Without a current version Temporal routes new tasks to unversioned workers, and there are none.',
   mend: 'Let the rollout finish, or make a version current by hand under the Manual strategy.',
-  needs: ['routing', 'pollers'],
+  needs: ['routing', 'pollers', 'backlog'],
   check: (scene) => {
-    const { temporal, settings, now } = scene;
-    if (!temporal || scene.current || scene.resource?.deletingAt) return [];
+    if (scene.current || scene.routing.percentage === 100 || scene.resource?.deletingAt) return [];
     const registered = liveVersions(scene).filter((version) => version.registered);
-    // A first version is promoted at the controller's next pass, and its own gate's task is in the whole backlog.
+    // A first version is promoted at the controller's next pass.
     const stranded = registered
-      .filter(({ memory }) => now - (memory.registeredAt ?? 0) > 2 * thresholds.controllerPassMs)
+      .filter(({ memory }) => scene.now - (memory.registeredAt ?? 0) > 2 * thresholds.controllerPassMs)
       .flatMap((version) => version.queues)
-      .filter(({ reading, backlog }) => {
-        const whole = fresh(reading, temporal.queueIntervalMs, now);
-        const unversioned = whole?.pollers.some(
-          (poller) => poller.buildId === null && whole.readAt - poller.polledAt <= settings.pollerTimeoutMs,
-        );
-        return !unversioned && backlog !== null && (whole?.backlog?.count ?? 0) > backlog.count;
-      });
-    if (stranded.length === 0 || registered.some(({ phase, traffic }) => isServing(phase) && traffic === 100))
-      return [];
-    const whole = new Map(
-      stranded.map((queue) => [queue.reading, { ...queue, backlog: queue.reading?.backlog ?? null }]),
-    );
+      .filter((queue) => isStranded(scene, queue));
+    if (stranded.length === 0) return [];
+    const names = [...new Set(stranded.map(({ name }) => name))];
     return [
       {
-        summary: `No version is current, so tasks on ${list([...new Set(stranded.map(({ name }) => name))])} go to workers that do not exist`,
-        impact: waitingTasks([...whole.values()]),
+        summary: `No version is current, so tasks on ${list(names)} go to workers that do not exist`,
+        impact: waitingTasks([...new Set(stranded.flatMap(({ reading }) => reading ?? []))]),
         evidence: [
           {
             text: `Registered: ${list(registered.map(({ buildId }) => buildId))}. No unversioned worker polls.`,
-            at: temporal.routing?.readAt,
+            at: scene.temporal?.routing?.readAt,
+            atLabel: 'Last read',
           },
         ],
         nextSteps: [describeResource(scene), ...describeRouting(scene)],

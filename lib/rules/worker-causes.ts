@@ -6,8 +6,7 @@ import type { Poller, QueueReading } from '../observation';
 import { temporalName } from '../ref';
 import { compareText, list } from '../text';
 import { kubectl, listPollers, workerLogs } from './commands';
-import { deadQueues, liveVersions, stake } from './phrases';
-import { workerSymptoms } from './pod-causes';
+import { deadQueues, liveVersions, podsAre, stake, workerSymptoms } from './phrases';
 
 interface Stray {
   poller: Poller;
@@ -17,7 +16,7 @@ interface Stray {
 }
 
 /** Live pollers from this version's pods that do not poll as this version, on queues where nothing else does. */
-function strays(scene: Scene, version: Version): Stray[] {
+export function strays(scene: Scene, version: Version): Stray[] {
   const otherPods = scene.versions.filter((other) => other !== version).flatMap((other) => other.podMemories);
   return version.queues
     .filter(({ state }) => state !== 'polling')
@@ -26,12 +25,7 @@ function strays(scene: Scene, version: Version): Stray[] {
         const isOwn = poller.deploymentName === temporalName(scene.ref) && poller.buildId === version.buildId;
         // Pods that share a hostname cannot be told apart.
         if (!reading || isOwn || otherPods.some((pod) => identityNames(poller.identity, pod))) return [];
-        const { pod, state, lastPollAt } = judgePoller(
-          poller,
-          version.podMemories,
-          reading.readAt,
-          scene.settings.pollerTimeoutMs,
-        );
+        const { pod, state, lastPollAt } = judgePoller(poller, version.podMemories, reading.readAt, scene);
         return pod && state === 'live' ? [{ poller, reading, pod, lastPollAt }] : [];
       }),
     )
@@ -53,10 +47,18 @@ function strayHits(scene: Scene, versioned: boolean, describe: (stray: Stray, ve
         pod,
         summary: describe(stray, version),
         impact: stake(scene, version),
-        evidence: [{ text: `${poller.identity} polled ${reading.name}:`, at: lastPollAt }],
+        evidence: [
+          {
+            text: `Temporal lists ${poller.identity} as a poller of ${reading.name}.`,
+            at: lastPollAt,
+            atLabel: 'Last poll',
+          },
+        ],
         nextSteps: [
           {
-            text: 'Make the worker turn versioning on, with these injected variables',
+            text: versioned
+              ? 'Make the worker take both names from these injected variables'
+              : 'Turn versioning on in the worker, with these injected variables',
             command: kubectl(scene, 'get', 'pod', pod, '-o', `jsonpath=${injected}`),
           },
           ...listPollers(scene, reading),
@@ -116,7 +118,7 @@ const readyButNotPolling: Rule = {
       // A pod that has only just restarted has not had time to poll, and stray pollers have rules of their own.
       const settledAt = scene.now - Math.min(scene.settings.startupGraceMs, scene.settings.pollerTimeoutMs);
       const ready = activePods(version.pods).filter(
-        (pod) => pod.ready && !pod.failing && pod.containers.every(({ startedAt }) => (startedAt ?? 0) <= settledAt),
+        (pod) => pod.ready && !pod.failing && (pod.workerStartedAt ?? 0) <= settledAt,
       );
       if (dead.length === 0 || ready.length === 0 || !version.workload?.wanted) return [];
       if (strays(scene, version).length > 0) return [];
@@ -125,7 +127,7 @@ const readyButNotPolling: Rule = {
       const whole = working.filter((name) => !dead.includes(name));
       const { total = 0, silent = 0 } = scene.temporal?.neighbours ?? {};
       const together = working.length === 0 && total > 0 && silent === total;
-      const pods = ready.length === 1 ? 'Its pod is Ready' : `${ready.length} pods are Ready`;
+      const pods = `${podsAre(ready.length, activePods(version.pods).length)} Ready`;
       let summary = `${pods} but silent: the worker is frozen, or cannot reach Temporal`;
       if (working.length > 0) {
         summary = `${pods}, but ${dead.length} of ${names.size} queues stopped${whole.length > 0 ? `; ${list(whole)} still ${whole.length === 1 ? 'works' : 'work'}` : ' for one task type'}`;
@@ -139,13 +141,14 @@ const readyButNotPolling: Rule = {
           sharedCause: together ? scene.site?.address : undefined,
           impact: stake(scene, version),
           evidence: ready.slice(0, 3).map(({ name, conditions }) => ({
-            text: `${name} has been Ready since`,
+            text: `${name} is Ready.`,
+            atLabel: 'Since',
             at: conditions.find(({ type }) => type === 'Ready')?.changedAt,
           })),
           nextSteps: [
             workerLogs(scene, version),
             {
-              text: 'Replace the silent pods',
+              text: `Replace the ${ready.length === 1 ? 'pod' : 'pods'}`,
               command: kubectl(scene, 'delete', 'pod', ...ready.map(({ name }) => name)),
             },
           ],

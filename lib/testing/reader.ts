@@ -1,0 +1,104 @@
+import type { Pace, ReadPlan } from '../assess/plan';
+import { trackAdvances } from '../assess/pollers';
+import { type Problem, type QueueReading, queueKey, type Reading, type TemporalFacts } from '../observation';
+import { thresholds } from '../thresholds';
+import { DAY } from '../time';
+import type { Temporal } from './temporal';
+
+/** Reads only what the last plan asks for, at its pace, so a fact that the plan forgets is missing in tests too. */
+export class Reader {
+  private readonly readings = new Map<string, Reading>();
+  private trigger: string | null = null;
+  private failed = false;
+  facts: TemporalFacts;
+
+  constructor(
+    private readonly temporal: Temporal,
+    private readonly intervalMs: number,
+  ) {
+    this.facts = {
+      address: 'temporal.example:7233',
+      namespace: 'default',
+      uiUrl: 'https://temporal.example',
+      problem: null,
+      queueIntervalMs: intervalMs,
+      routingIntervalMs: intervalMs,
+      routing: null,
+      versionQueues: [],
+      queues: [],
+      backlogs: [],
+      heartbeats: null,
+      pinned: [],
+      gates: [],
+      neighbours: { total: 0, silent: 0 },
+    };
+  }
+
+  /** Says whether there is news. */
+  fail(problem: Problem): boolean {
+    const isNews = this.facts.problem === null;
+    this.facts.problem ??= problem;
+    this.failed = true;
+    return isNews;
+  }
+
+  /** Says whether there is news. */
+  follow(plan: ReadPlan, readAt: number): boolean {
+    const { temporal, failed, intervalMs } = this;
+    const hurried = failed || plan.trigger !== this.trigger;
+    const every = { urgent: thresholds.unsettledReadMs, normal: intervalMs, rare: 8 * intervalMs };
+    const known = new Map(this.readings);
+    let isNews = false;
+    const read = <T extends object>(key: string, pace: Pace, answer: (before?: T & Reading) => T): T & Reading => {
+      const before = known.get(key) as (T & Reading) | undefined;
+      const isDue =
+        !before || readAt - before.readAt >= every[pace] - 100 || (hurried && /^(routing|queue|gate)/.test(key));
+      const reading = isDue ? { ...structuredClone(answer(before)), readAt } : before;
+      isNews ||= isDue;
+      this.readings.set(key, reading);
+      return reading;
+    };
+    this.readings.clear();
+    this.trigger = plan.trigger;
+    this.failed = false;
+    this.facts = {
+      ...this.facts,
+      problem: null,
+      routing: read('routing', plan.routing, () => ({ ...temporal.routing, exists: temporal.queuesOf.size > 0 })),
+      queues: [...new Map(plan.queues.map((queue) => [queueKey(queue), queue]))].map(([key, { name, type }]) => {
+        const isUrgent = plan.queues.some((queue) => queueKey(queue) === key && queue.pace === 'urgent');
+        return read<Omit<QueueReading, 'readAt'>>(`queue ${key}`, isUrgent ? 'urgent' : 'normal', (before) => ({
+          name,
+          type,
+          steadyAt: before && !failed ? before.steadyAt : readAt,
+          pollers: trackAdvances(temporal.pollers({ name, type }), readAt, before ?? null),
+          backlog: temporal.backlog({ name, type }),
+        }));
+      }),
+      versionQueues: plan.versions.map(({ buildId, pace }) =>
+        read(`version ${buildId}`, pace, () => ({ buildId, queues: temporal.queuesOf.get(buildId) ?? [] })),
+      ),
+      backlogs: plan.backlogs.map((buildId) =>
+        read(`backlog ${buildId}`, 'normal', () => ({
+          buildId,
+          queues: (temporal.queuesOf.get(buildId) ?? []).map((queue) => ({
+            ...queue,
+            backlog: temporal.backlog(queue, buildId),
+          })),
+        })),
+      ),
+      heartbeats: read('heartbeats', 'normal', () => ({ workers: [...temporal.heartbeats.values()] })),
+      pinned: plan.pinned.map((buildId) =>
+        read(`pinned ${buildId}`, 'normal', () => {
+          const count = temporal.pinned.get(buildId) ?? 0;
+          const startedAt = (temporal.summary(buildId)?.lastDeactivatedAt ?? readAt) - DAY;
+          return { buildId, count, oldest: count > 0 ? { workflowId: 'order-1', runId: 'run-1', startedAt } : null };
+        }),
+      ),
+      gates: plan.gates.map(({ buildId, workflowId, pace }) =>
+        read(`gate ${workflowId}`, pace, () => ({ buildId, workflowId, run: temporal.gates.get(workflowId) ?? null })),
+      ),
+    };
+    return isNews;
+  }
+}

@@ -1,0 +1,107 @@
+import { mkdtempSync, rmSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { pino } from 'pino';
+import { onTestFinished } from 'vitest';
+import { assess } from '@/lib/assess';
+import type { Observation } from '@/lib/observation';
+import { unseen } from '@/lib/observation/unseen';
+import type { DeploymentRef } from '@/lib/ref';
+import type { World } from '@/lib/testing/world';
+import { type OpenDatabase, openSqlite } from '../../store/sqlite';
+import { assemble } from '../assemble';
+import type { Feed } from '../feed';
+import { sweep } from '../sweeper';
+
+export const silentLog = pino({ enabled: false });
+
+export function scratchFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), 'rollcall-test-'));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
+
+/** A real monitor on a real database file, fed with all that a simulated world observes. */
+export class Rig {
+  readonly folder = scratchFolder();
+  database!: OpenDatabase;
+  parts!: ReturnType<typeof assemble>;
+  covers = true;
+  private now: number;
+  private latest: Observation | null = null;
+  private queued: { observation: Observation; now: number }[] = [];
+  private notify: (ref: DeploymentRef) => void = () => undefined;
+
+  constructor(readonly world: World) {
+    this.now = world.now;
+    world.judge = (observation, memory, settings, now) => {
+      this.queued.push({ observation, now });
+      return assess(observation, memory, settings, now);
+    };
+    onTestFinished(() => this.database.close());
+  }
+
+  async start(): Promise<this> {
+    const { ref, settings } = this.world;
+    const watch = { kind: 'workerDeployments', resource: 'workerdeployments.temporal.io', namespace: null } as const;
+    const feed: Feed = {
+      cluster: ref.cluster,
+      start: (notify) => {
+        this.notify = notify;
+      },
+      stop: () => undefined,
+      covers: () => this.covers,
+      follow: () => undefined,
+      observe: () => this.latest ?? unseen(ref, 'loading'),
+      observeCluster: () => ({
+        cluster: ref.cluster,
+        context: null,
+        server: 'https://kubernetes.test',
+        watches: [{ ...watch, coverage: 'synced', lastGoodAt: this.now, problem: null }],
+        temporal: [],
+      }),
+    };
+    this.database = await openSqlite(this.folder);
+    const { db } = this.database;
+    this.parts = assemble({ feeds: [feed], db, settings, log: silentLog, now: () => this.now, publicUrl: null });
+    await this.parts.monitor.start(() => undefined);
+    return this;
+  }
+
+  /** Plays what the world has observed since the last call. */
+  async catchUp(): Promise<this> {
+    for (const { observation, now } of this.queued.splice(0)) {
+      this.now = now;
+      this.latest = observation;
+      this.notify(observation.ref);
+      await this.parts.monitor.pass();
+    }
+    return this;
+  }
+
+  /** As after `kill -9`: nothing more is written, and what the world observed meanwhile is lost. */
+  async crashAndStart(): Promise<this> {
+    await this.database.close();
+    this.queued = [];
+    this.latest = null;
+    this.now = this.world.now;
+    return this.start();
+  }
+
+  async sweep(): Promise<void> {
+    const { board, monitor } = this.parts;
+    await sweep({
+      db: this.database.db,
+      board,
+      clusters: [this.world.ref.cluster],
+      now: this.now,
+      retentionMs: this.world.settings.retentionMs,
+      onForgotten: (ref) => monitor.forget(ref),
+      isStopped: () => false,
+    });
+  }
+
+  async count(table: 'events' | 'moments' | 'samples' | 'deployments'): Promise<number> {
+    return (await this.database.db.selectFrom(table).selectAll().execute()).length;
+  }
+}

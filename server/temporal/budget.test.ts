@@ -1,0 +1,47 @@
+import { afterEach, beforeEach, expect, test, vi } from 'vitest';
+import { Budget } from './budget';
+
+beforeEach(() => void vi.useFakeTimers());
+afterEach(() => void vi.useRealTimers());
+
+const isRefusal = (error) => error === 'refused';
+
+test.each([
+  ['deployment', 5],
+  ['visibility', 2],
+  ['other', 30],
+])('no second holds more %s calls than %i', async (bucket, limit) => {
+  const budget = new Budget();
+  const sentAt = [];
+  for (let call = 0; call < limit * 10; call++) {
+    void budget.spend(bucket, 0, async () => sentAt.push(Date.now()), isRefusal);
+    await vi.advanceTimersByTimeAsync(7);
+  }
+  await vi.advanceTimersByTimeAsync(11_000);
+  expect(sentAt).toHaveLength(limit * 10);
+  expect(Math.max(...sentAt.map((at) => sentAt.filter((other) => other >= at && other < at + 1000).length))).toBe(
+    limit,
+  );
+});
+
+test('an urgent call overtakes those that can wait', async () => {
+  const budget = new Budget();
+  const order = [];
+  const spend = (name, patienceMs) => budget.spend('visibility', patienceMs, async () => order.push(name), isRefusal);
+  for (const name of ['a', 'b', 'c', 'd']) void spend(name, 10_000);
+  void spend('urgent', 0);
+  await vi.advanceTimersByTimeAsync(3000);
+  expect(order).toEqual(['a', 'b', 'urgent', 'c', 'd']);
+});
+
+test('a refusal pauses its own kind of call, for longer each time', async () => {
+  const budget = new Budget();
+  const refuse = () =>
+    budget.spend('deployment', 0, () => Promise.reject('refused'), isRefusal).catch(() => Date.now());
+  const times = [await refuse()];
+  expect(await budget.spend('other', 0, async () => 'sent', isRefusal)).toBe('sent');
+  void refuse().then(async (at) => times.push(at, await refuse()));
+  await vi.advanceTimersByTimeAsync(10_000);
+  expect(times[1] - times[0]).toBeGreaterThanOrEqual(1500);
+  expect(times[2] - times[1]).toBeGreaterThanOrEqual(3000);
+});

@@ -6,6 +6,7 @@ import { Notice } from '@/components/ui/notice';
 export default function ErrorPage(): ReactNode {
   return (
     <main className="mx-auto grid max-w-2xl gap-4 p-4 pt-16">
+      <title>Error · Rollcall</title>
       <h1 className="title">Rollcall</h1>
       <Notice state="failed" title="This page could not be drawn">
         <p>

@@ -1,26 +1,51 @@
 import type { ReactNode } from 'react';
 import { LiveProvider } from '@/components/live/provider';
+import type { Rendered } from '@/components/live/rendered';
 import { Frame } from '@/components/shell/frame';
+import { ProblemPage } from '@/components/shell/problem-page';
+import { UnseenPage } from '@/components/shell/unseen-page';
 import type { StreamSubject } from '@/lib/dashboard';
 import { ruleReference } from '@/lib/rules/reference';
+import { findFleet } from '@/lib/share/lookup';
+import { isProblem, type Problem } from '@/lib/share/problem';
 import { apiUrl } from '@/lib/urls';
-import type { StreamEvent } from '@/lib/views';
 import { getDashboard } from '@/server/monitor/accessor';
 
 const rules = ruleReference.map(({ id, title, aliases }) => ({ id, title, aliases }));
 
 interface Props {
   subject?: StreamSubject;
-  /** The first view, as the events that the stream will open with. */
-  initial?: StreamEvent[];
+  /** The first view, or with an `at` the only one. */
+  found?: Rendered['view'] & Pick<Rendered, 'at'>;
+  moments?: string[];
   children: ReactNode;
 }
 
-export function LivePage({ subject = 'status', initial = [], children }: Props): ReactNode {
-  const url = apiUrl.stream(subject);
+export function LivePage({ subject = 'status', found, moments = [], children }: Props): ReactNode {
+  const dashboard = getDashboard();
+  const status = dashboard.status();
+  const { at, ...view } = found ?? { at: null, status };
+  const rendered = { view, at, moments, presentAt: status.now, publicUrl: dashboard.publicUrl, rules };
   return (
-    <LiveProvider key={url} url={url} status={getDashboard().status()} initial={initial} rules={rules}>
+    <LiveProvider key={apiUrl.stream(subject)} subject={subject} rendered={rendered}>
       <Frame>{children}</Frame>
     </LiveProvider>
+  );
+}
+
+/** `server/http/page-status.ts` gives it its HTTP status. */
+export function problemPage(problem: Problem): ReactNode {
+  return (
+    <LivePage>{problem.problem === 503 ? <UnseenPage title={problem.title} /> : <ProblemPage {...problem} />}</LivePage>
+  );
+}
+
+/** A page about no deployment, which still keeps the moment that its visitor is at. */
+export async function statusPage(query: URLSearchParams, content: ReactNode): Promise<ReactNode> {
+  const found = await findFleet(getDashboard(), query);
+  return isProblem(found) ? (
+    problemPage(found)
+  ) : (
+    <LivePage found={{ at: found.at, status: found.status }}>{content}</LivePage>
   );
 }

@@ -1,9 +1,6 @@
-import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { NotFoundPage } from '@/components/shell/not-found-page';
 import { LivePage } from './live-page';
-
-export const metadata: Metadata = { title: 'Not found' };
 
 export default function NotFound(): ReactNode {
   return (

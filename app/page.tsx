@@ -1,14 +1,19 @@
-import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
 import { FleetPage } from '@/components/fleet/fleet-page';
+import { fleetAccount } from '@/lib/share/account';
+import { findFleet } from '@/lib/share/lookup';
+import { isProblem } from '@/lib/share/problem';
 import { getDashboard } from '@/server/monitor/accessor';
-import { LivePage } from './live-page';
+import { LivePage, problemPage } from './live-page';
+import { OpenGraph } from './open-graph';
+import { queryOf, type RouteProps } from './page-props';
 
-export const metadata: Metadata = { title: 'Fleet · Rollcall' };
-
-export default function Page(): ReactNode {
+export default async function Page(props: RouteProps): Promise<ReactNode> {
+  const found = await findFleet(getDashboard(), await queryOf(props));
+  if (isProblem(found)) return problemPage(found);
   return (
-    <LivePage subject="fleet" initial={[{ type: 'fleet', data: getDashboard().fleet() }]}>
+    <LivePage subject="fleet" found={found}>
+      <OpenGraph account={fleetAccount(found.fleet, found.status)} found={found} />
       <FleetPage />
     </LivePage>
   );

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { deploymentSchema, deploymentSummarySchema } from './views/deployment';
 import { findingSchema } from './views/finding';
 import { fleetSchema, statusSchema } from './views/fleet';
+import { samplesSchema } from './views/samples';
 import { timelineSchema } from './views/timeline';
 import { versionSchema } from './views/version';
 
@@ -13,6 +14,7 @@ const schemas = {
   Deployment: deploymentSchema,
   Version: versionSchema,
   Timeline: timelineSchema,
+  Samples: samplesSchema,
   Finding: findingSchema,
   Findings: z.object({ findings: z.array(findingSchema).describe('Worst first') }),
   Status: statusSchema,
@@ -55,7 +57,14 @@ export function openApiDocument(publicUrl: string | null): Json {
   const ref = inPath('cluster', 'namespace', 'name');
   const badQuery = { 400: problem('A query parameter is not valid') };
   const unseen = { 503: problem('Rollcall cannot list WorkerDeployments, so it cannot tell what exists') };
-  const missing = { 404: problem('Rollcall has no record of it'), ...unseen };
+  const missing = { ...badQuery, 404: problem('Rollcall has no record of it, or none at that time'), ...unseen };
+  const tooEarly = { ...badQuery, 404: problem('That time is before the history that Rollcall keeps') };
+  const instant = (name: string, meaning: string): Json =>
+    inQuery(name, `${meaning}. RFC 3339 with any offset, or Unix seconds or milliseconds; not in the future`, {
+      type: 'string',
+    });
+  const at = instant('at', 'Answer with what was stored at this time');
+  const markdown = { description: 'The report', content: { 'text/markdown': { schema: { type: 'string' } } } };
   const events = {
     description: 'Events named `status`, `fleet`, `summary`, `deployment` and `timeline`',
     content: { 'text/event-stream': { schema: { type: 'string' } } },
@@ -72,28 +81,48 @@ export function openApiDocument(publicUrl: string | null): Json {
       '/api/v1/deployments': get(
         'listDeployments',
         'Every deployment, worst first',
-        { 200: json('Fleet'), ...badQuery },
-        [inQuery('deleted', 'Include deleted deployments', { type: 'boolean', default: false })],
+        { 200: json('Fleet'), ...tooEarly },
+        [inQuery('deleted', 'Include deleted deployments', { type: 'boolean', default: false }), at],
       ),
-      [deployment]: get(
-        'getDeployment',
-        'One deployment and its versions',
-        { 200: json('Deployment'), ...missing },
-        ref,
-      ),
+      [deployment]: get('getDeployment', 'One deployment and its versions', { 200: json('Deployment'), ...missing }, [
+        ...ref,
+        at,
+      ]),
       [`${deployment}/versions/{buildId}`]: get(
         'getVersion',
         'One version, even once pruned',
         { 200: json('Version'), ...missing },
-        [...ref, ...inPath('buildId')],
+        [...ref, ...inPath('buildId'), at],
+      ),
+      [`${deployment}/versions/{buildId}/report`]: get(
+        'getReport',
+        'The rollout report of a version',
+        { 200: markdown, ...missing },
+        [
+          ...ref,
+          ...inPath('buildId'),
+          at,
+          inQuery('tz', 'An IANA time zone, or an offset such as +07:00', { type: 'string', default: 'UTC' }),
+        ],
+      ),
+      [`${deployment}/samples`]: get(
+        'getSamples',
+        'Pollers, backlog, replicas and traffic over time',
+        { 200: json('Samples'), ...missing },
+        [...ref, instant('from', 'By default an hour before `to`'), instant('to', 'By default now')],
       ),
       [`${deployment}/timeline`]: get(
         'getTimeline',
         'What happened, oldest first',
         { 200: json('Timeline'), ...missing },
-        ref,
+        [...ref, at],
       ),
-      '/api/v1/findings': get('listFindings', 'Open findings, platform ones included', { 200: json('Findings') }),
+      '/api/v1/findings': get(
+        'listFindings',
+        'Open findings, platform ones included',
+        { 200: json('Findings'), ...tooEarly },
+        [at],
+      ),
       '/api/v1/status': get('getStatus', 'What Rollcall can see, and how fresh it is', { 200: json('Status') }),
       '/api/v1/stream': get('stream', 'The present state, then every change', { 200: events, ...badQuery }, [
         inQuery('subject', 'What to follow', { type: 'string', enum: ['fleet', 'status'], default: 'fleet' }),

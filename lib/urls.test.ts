@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { apiUrl, isWebUrl, pageUrl, parseStreamSubject } from './urls';
+import { apiUrl, atMoment, isWebUrl, linkBase, pageUrl, parseStreamSubject } from './urls';
 
 const ref = { cluster: 'eu', namespace: 'shop', name: 'orders' };
 
@@ -17,6 +17,19 @@ it.each(['subject=x', 'deployment=', 'deployment=a/b', 'deployment=a/b/c/d', 'de
     expect(parseStreamSubject(new URLSearchParams(query))).toBeNull();
   },
 );
+
+it('freezes and thaws a link, keeping its filters', () => {
+  const frozen = atMoment('/?at=1&q=a%26b', '2026-03-14T07:56:42Z');
+  expect([frozen, atMoment(frozen, null)]).toEqual(['/?at=2026-03-14T07:56:42Z&q=a%26b', '/?q=a%26b']);
+});
+
+it('hands out links under the public URL, else under the address that was asked for', () => {
+  const headers = new Headers({ host: 'r.internal', 'x-forwarded-proto': 'https' });
+  expect([linkBase('https://r.example', headers), linkBase(null, headers)]).toEqual([
+    'https://r.example',
+    'https://r.internal',
+  ]);
+});
 
 it('links only to the web', () => {
   expect(['https://logs.example', 'javascript:void 0', 'data:,x'].map(isWebUrl)).toEqual([true, false, false]);

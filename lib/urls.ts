@@ -17,6 +17,15 @@ export const pageUrl = {
   fleet: (query: { q?: string; namespace?: string } = {}): string => withQuery('/', query),
   deployment: (ref: DeploymentRef): string => `/d/${refPath(ref)}`,
   version: (ref: DeploymentRef, buildId: string): string => `/d/${refPath(ref)}/v/${encodeURIComponent(buildId)}`,
+  subject: (ref: DeploymentRef, buildId?: string): string =>
+    buildId === undefined ? pageUrl.deployment(ref) : pageUrl.version(ref, buildId),
+  report: (ref: DeploymentRef, buildId: string, tz?: string): string =>
+    withQuery(`${pageUrl.version(ref, buildId)}/report`, { tz: tz === 'UTC' ? undefined : tz }),
+  go: (namespace: string, name: string, buildId?: string): string =>
+    `/go/${[namespace, name, ...(buildId === undefined ? [] : [buildId])].map(encodeURIComponent).join('/')}`,
+  /** Of the fleet, without a `ref`. `shown` only keeps caches from reusing the picture of another time. */
+  preview: (ref: DeploymentRef | undefined, build: string | undefined, shown?: string): string =>
+    withQuery('/preview.png', { deployment: ref && refKey(ref), build, shown }),
   platform: (): string => '/platform',
   rules: (q?: string): string => withQuery('/rules', { q }),
   rule: (id: string): string => `/rules/${encodeURIComponent(id)}`,
@@ -29,6 +38,10 @@ export const apiUrl = {
   version: (ref: DeploymentRef, buildId: string): string =>
     `/api/v1/deployments/${refPath(ref)}/versions/${encodeURIComponent(buildId)}`,
   timeline: (ref: DeploymentRef): string => `/api/v1/deployments/${refPath(ref)}/timeline`,
+  report: (ref: DeploymentRef, buildId: string, tz?: string): string =>
+    withQuery(`${apiUrl.version(ref, buildId)}/report`, { tz }),
+  samples: (ref: DeploymentRef, from: string, to?: string): string =>
+    withQuery(`${apiUrl.deployment(ref)}/samples`, { from, to }),
   findings: (): string => '/api/v1/findings',
   status: (): string => '/api/v1/status',
   openApi: (): string => '/api/v1/openapi.json',
@@ -38,6 +51,23 @@ export const apiUrl = {
       deployment: typeof subject === 'string' ? undefined : refKey(subject),
     }),
 };
+
+/** One of our paths, frozen at an instant, or live with null. */
+export function atMoment(url: string, at: string | null): string {
+  const [path = '', search] = url.split('?');
+  const query = new URLSearchParams(search);
+  if (at === null) query.delete('at');
+  else query.set('at', at);
+  // A colon needs no escape in a query, and people read these links.
+  return query.size > 0 ? `${path}?${String(query).replaceAll('%3A', ':')}` : path;
+}
+
+/** The base of the links that we hand out, with no closing slash. */
+export function linkBase(publicUrl: string | null, headers: Pick<Headers, 'get'>): string {
+  return (
+    publicUrl ?? `${headers.get('x-forwarded-proto')?.startsWith('https') ? 'https' : 'http'}://${headers.get('host')}`
+  );
+}
 
 /** The inverse of `apiUrl.stream`. Null when the query names no subject that we have. */
 export function parseStreamSubject(query: URLSearchParams): StreamSubject | null {

@@ -1,7 +1,5 @@
-import { provesAbsence } from '@/lib/fleet/filter';
-import { type DeploymentRef, refKey } from '@/lib/ref';
+import { isProblem, type Problem } from '@/lib/share/problem';
 import { apiUrl } from '@/lib/urls';
-import { getDashboard } from '@/server/monitor/accessor';
 
 const titles = {
   400: 'Bad Request',
@@ -22,16 +20,17 @@ export function problem(status: keyof typeof titles, detail: string, headers: Re
   );
 }
 
-/** "Cannot see" is never "gone". */
-export function missing(what: string, seeUrl: string): Response {
-  const { listing } = getDashboard().status();
-  if (provesAbsence(listing)) return problem(404, `Rollcall has no record of ${what}. See ${seeUrl} for those it has.`);
-  const detail = `Rollcall cannot see yet whether ${what} exists: its list of WorkerDeployments is not complete (${listing}). See ${apiUrl.status()} for why.`;
-  return problem(503, detail, { 'Retry-After': '5' });
+/** Answers with what a lookup found, or with why it found nothing. */
+export function respond<Result>(result: Result | Problem, answer: (found: Result) => Response): Response {
+  return isProblem(result) ? refuse(result) : answer(result);
 }
 
-export function missingDeployment(ref: DeploymentRef): Response {
-  return missing(`deployment ${refKey(ref)}`, apiUrl.deployments({ deleted: true }));
+export function refuse({ problem: status, detail, forms }: Problem): Response {
+  if (status === 503) return problem(status, `${detail} See ${apiUrl.status()} for why.`, { 'Retry-After': '5' });
+  const help = forms
+    ? `Accepted forms: ${forms.join(', ')}.`
+    : `See ${apiUrl.deployments({ deleted: true })} for what it has.`;
+  return problem(status, `${detail} ${help}`);
 }
 
 type Handler<Params> = (request: Request, context: { params: Promise<Params> }) => Promise<Response>;

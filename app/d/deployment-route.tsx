@@ -1,39 +1,27 @@
-import { notFound } from 'next/navigation';
 import type { ReactNode } from 'react';
-import { LivePage } from '@/app/live-page';
+import { LivePage, problemPage } from '@/app/live-page';
+import { OpenGraph } from '@/app/open-graph';
+import { paramsOf, queryOf, type RouteProps } from '@/app/page-props';
 import { DeploymentPage } from '@/components/deployment/deployment-page';
-import { UnseenPage } from '@/components/shell/unseen-page';
 import { VersionPage } from '@/components/version/version-page';
-import { provesAbsence } from '@/lib/fleet/filter';
-import type { DeploymentRef } from '@/lib/ref';
-import { decodeSegment } from '@/lib/urls';
+import { refOf } from '@/lib/ref';
+import { deploymentAccount } from '@/lib/share/account';
+import { findDeployment, type Target } from '@/lib/share/lookup';
+import { isProblem } from '@/lib/share/problem';
+import { momentsOf } from '@/lib/timeline/moments';
 import { getDashboard } from '@/server/monitor/accessor';
 
-/** Pages get their parameters still percent-encoded; API routes do not. */
-export function decodeRef({ cluster, namespace, name }: DeploymentRef): DeploymentRef {
-  return { cluster: decodeSegment(cluster), namespace: decodeSegment(namespace), name: decodeSegment(name) };
-}
-
 /** The page of a deployment, or of one of its versions. */
-export async function deploymentRoute(ref: DeploymentRef, buildId?: string): Promise<ReactNode> {
+export async function DeploymentRoute(props: RouteProps<Target>): Promise<ReactNode> {
   const dashboard = getDashboard();
-  const [deployment, timeline] = await Promise.all([dashboard.deployment(ref), dashboard.timeline(ref)]);
-  if (!deployment || (buildId !== undefined && !deployment.versions.some((version) => version.buildId === buildId))) {
-    if (provesAbsence(dashboard.status().listing)) notFound();
-    return (
-      <LivePage>
-        <UnseenPage name={buildId ?? ref.name} />
-      </LivePage>
-    );
-  }
+  const target = await paramsOf(props);
+  const found = await findDeployment(dashboard, target, await queryOf(props));
+  if (isProblem(found)) return problemPage(found);
+  const { buildId } = target;
+  const whole = found.at === null ? null : await dashboard.timeline(target);
   return (
-    <LivePage
-      subject={ref}
-      initial={[
-        { type: 'deployment', data: deployment },
-        { type: 'timeline', data: timeline ?? { events: [] } },
-      ]}
-    >
+    <LivePage subject={refOf(target)} found={found} moments={momentsOf(whole?.events ?? [], buildId)}>
+      <OpenGraph account={deploymentAccount(found.deployment, buildId)} found={found} target={target} />
       {buildId === undefined ? <DeploymentPage /> : <VersionPage buildId={buildId} />}
     </LivePage>
   );

@@ -1,14 +1,8 @@
-import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
-import { LivePage } from '@/app/live-page';
+import { statusPage } from '@/app/live-page';
+import { queryOf, type RouteProps } from '@/app/page-props';
 import { PlatformPage } from '@/components/platform/platform-page';
 
-export const metadata: Metadata = { title: 'Platform' };
-
-export default function Page(): ReactNode {
-  return (
-    <LivePage>
-      <PlatformPage />
-    </LivePage>
-  );
+export default async function Page(props: RouteProps): Promise<ReactNode> {
+  return statusPage(await queryOf(props), <PlatformPage />);
 }

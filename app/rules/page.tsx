@@ -1,20 +1,18 @@
-import type { Metadata } from 'next';
 import type { ReactNode } from 'react';
-import { LivePage } from '@/app/live-page';
+import { statusPage } from '@/app/live-page';
+import { queryOf, type RouteProps } from '@/app/page-props';
 import { RuleList } from '@/components/rules/rule-list';
+import { Tab } from '@/components/shell/tab';
 import { ruleReference, searchRules } from '@/lib/rules/reference';
 
-export const metadata: Metadata = { title: 'Rules' };
-
-export default async function Page({
-  searchParams,
-}: {
-  searchParams: Promise<{ q?: string | string[] }>;
-}): Promise<ReactNode> {
-  const query = [(await searchParams).q ?? ''].flat().join(' ').trim();
-  return (
-    <LivePage>
-      <RuleList query={query} rules={query ? searchRules(query) : ruleReference} />
-    </LivePage>
+export default async function Page(props: RouteProps): Promise<ReactNode> {
+  const query = await queryOf(props);
+  const words = query.getAll('q').join(' ').trim();
+  return statusPage(
+    query,
+    <>
+      <Tab name="Rules" />
+      <RuleList query={words} at={query.get('at')} rules={words ? searchRules(words) : ruleReference} />
+    </>,
   );
 }

@@ -1,8 +1,10 @@
 'use client';
 
 import type { ReactNode } from 'react';
+import { ChartsPanel } from '@/components/charts/charts-panel';
 import { Cards } from '@/components/findings/cards';
 import { useLive } from '@/components/live/queries';
+import { PastRollouts } from '@/components/report/past-rollouts';
 import { TimelinePanel } from '@/components/timeline/timeline-panel';
 import { Chip } from '@/components/ui/chip';
 import { foldCards } from '@/lib/findings/cards';
@@ -29,6 +31,8 @@ export function DeploymentPage(): ReactNode {
         <QueueGrid deployment={deployment} />
         {ladder.length > 0 && <Ladder deployment={deployment} />}
       </div>
+      <ChartsPanel />
+      <PastRollouts deployment={deployment} events={events} />
     </>
   );
 }

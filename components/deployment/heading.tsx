@@ -1,8 +1,11 @@
 import { Fragment, type ReactNode } from 'react';
+import { ShareButton } from '@/components/share/share-button';
+import { Tab } from '@/components/shell/tab';
 import { OutLinks, PageLink } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Notice } from '@/components/ui/notice';
 import { Ago, Clock, Countdown } from '@/components/ui/time';
+import { deploymentAccount } from '@/lib/share/account';
 import { pageUrl } from '@/lib/urls';
 import type { DeploymentView, Link } from '@/lib/views';
 
@@ -11,7 +14,8 @@ interface Props {
   /** Set on a version's page, which then leads back to the deployment. */
   buildId?: string;
   marks: ReactNode;
-  verdict: string;
+  /** Null when the card below says the same. */
+  verdict: string | null;
   showsNext: boolean;
   links: Link[];
 }
@@ -20,35 +24,61 @@ export function buildsOf(deployment: DeploymentView): string[] {
   return deployment.versions.map(({ buildId }) => buildId);
 }
 
-export function Heading({ deployment, buildId, marks, verdict, showsNext, links }: Props): ReactNode {
-  const { cluster, namespace, name, deletedAt, blind } = deployment;
-  const next = showsNext ? deployment.rollout.next : null;
-  const names = buildsOf(deployment);
+export function Breadcrumb({
+  deployment: { cluster, namespace },
+  parents,
+}: {
+  deployment: DeploymentView;
+  parents: Link[];
+}): ReactNode {
   const crumbs = [
     { label: 'Fleet', url: pageUrl.fleet() },
     { label: `${cluster} / ${namespace}`, url: pageUrl.fleet({ namespace }) },
-    ...(buildId ? [{ label: name, url: pageUrl.deployment(deployment) }] : []),
+    ...parents,
   ];
   return (
+    <nav aria-label="Breadcrumb" className="note -mb-1.5 w-full">
+      {crumbs.map(({ label, url }, index) => (
+        <Fragment key={url}>
+          {index > 0 && ' / '}
+          <PageLink href={url} className="hover:text-ink hover:underline">
+            {label}
+          </PageLink>
+        </Fragment>
+      ))}
+    </nav>
+  );
+}
+
+export function Heading({ deployment, buildId, marks, verdict, showsNext, links }: Props): ReactNode {
+  const { name, deletedAt, blind, rollout } = deployment;
+  const next = showsNext ? rollout.next : null;
+  const names = buildsOf(deployment);
+  const account = deploymentAccount(deployment, buildId);
+  const reported = [buildId, rollout.target, ...names].find((each) => each && names.includes(each));
+  return (
     <>
+      <Tab name={account.name} health={account.health} />
       <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1.5">
-        <nav aria-label="Breadcrumb" className="note -mb-1.5 w-full">
-          {crumbs.map(({ label, url }, index) => (
-            <Fragment key={url}>
-              {index > 0 && ' / '}
-              <PageLink href={url} className="hover:text-ink hover:underline">
-                {label}
+        <Breadcrumb
+          deployment={deployment}
+          parents={buildId ? [{ label: name, url: pageUrl.deployment(deployment) }] : []}
+        />
+        <h1 className="title min-w-0 max-sm:flex-1">{buildId ?? name}</h1>
+        <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1 max-sm:order-1 max-sm:w-full">{marks}</div>
+        <div className="flex min-w-0 gap-2 max-sm:contents sm:ml-auto">
+          <div className="flex min-w-0 flex-wrap gap-2 max-sm:order-last">
+            <OutLinks links={links} className="button whitespace-normal" />
+            {reported && (
+              <PageLink href={pageUrl.report(deployment, reported)} className="button">
+                Rollout report
               </PageLink>
-            </Fragment>
-          ))}
-        </nav>
-        <h1 className="title min-w-0">{buildId ?? name}</h1>
-        {marks}
-        <div className="flex min-w-0 flex-wrap gap-2 empty:hidden max-sm:order-last sm:ml-auto">
-          <OutLinks links={links} className="button whitespace-normal" />
+            )}
+          </div>
+          <ShareButton account={account} assessedAt={deployment.assessedAt} />
         </div>
-        <p data-verdict className="w-full text-base">
-          <Named text={verdict} names={names} />{' '}
+        <p data-verdict hidden={!verdict && !next} className="order-2 w-full text-base">
+          {verdict && <Named text={verdict} names={names} />}{' '}
           {next && (
             <>
               <Named text={next.sentence} names={names} />
@@ -63,8 +93,8 @@ export function Heading({ deployment, buildId, marks, verdict, showsNext, links 
           )}
         </p>
         {blind && !deletedAt && (
-          <p data-notice="blind" className="w-full text-muted">
-            {!verdict.includes(blind) && `${blind}. `}{' '}
+          <p data-notice="blind" className="order-2 w-full text-muted">
+            {!verdict?.includes(blind) && `${blind}. `}{' '}
             <PageLink href={pageUrl.platform()}>See what Rollcall can read</PageLink>.
           </p>
         )}

@@ -45,7 +45,7 @@ export function CardFacts({ card }: { card: Card }): ReactNode {
     ({ text }) => text,
   );
   const [evidence, moreEvidence] = useCapped(allEvidence, 3, 'pieces of evidence');
-  const [steps, moreSteps] = useCapped(stepsOf(card), lead.rule === 'SourceUnavailable' ? 5 : 2, 'steps');
+  const [steps, moreSteps] = useCapped(stepsOf(card), lead.rule === 'SourceUnavailable' ? 5 : 1, 'steps');
   const [related, moreRelated] = useCapped(card.related, 3, 'related findings');
   return (
     <dl className="facts sm:mt-3">

@@ -24,7 +24,7 @@ export function Filters({ deployments, filter, onShow }: Props): ReactNode {
     .filter(Boolean)
     .sort();
   return (
-    <fieldset aria-label="Filters" className="flex min-w-0 flex-wrap gap-2">
+    <fieldset aria-label="Filters" className="flex min-w-0 flex-wrap gap-2 max-lg:order-last max-lg:w-full">
       {filter.q && (
         <button
           type="button"

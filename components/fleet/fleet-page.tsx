@@ -5,17 +5,23 @@ import { Cards } from '@/components/findings/cards';
 import { useRuleNames } from '@/components/live/provider';
 import { useLive } from '@/components/live/queries';
 import { setQuery, useQueryChoice, useQueryText } from '@/components/live/url-state';
+import { ShareButton } from '@/components/share/share-button';
+import { Tab } from '@/components/shell/tab';
 import { PageLink } from '@/components/ui/links';
 import { Notice } from '@/components/ui/notice';
 import { filterFleet, fleetCards, fleetHeadline, isShown, shows } from '@/lib/fleet/filter';
+import { fleetAccount } from '@/lib/share/account';
 import { pageUrl } from '@/lib/urls';
 import { Filters } from './filters';
 import { FleetTable } from './fleet-table';
 import { ListingNotice } from './listing-notice';
 
 export function FleetPage(): ReactNode {
-  const { deployments } = useLive('fleet');
-  const { listing, findings } = useLive('status');
+  const fleet = useLive('fleet');
+  const status = useLive('status');
+  const { deployments } = fleet;
+  const { listing, findings } = status;
+  const account = fleetAccount(fleet, status);
   const rules = useRuleNames();
   const [show, setShow] = useQueryChoice('show', shows);
   const filter = { show, namespace: useQueryText('namespace'), q: useQueryText('q') };
@@ -23,9 +29,11 @@ export function FleetPage(): ReactNode {
   const existing = deployments.filter((summary) => isShown(summary, 'all')).length;
   return (
     <>
-      <div className="flex flex-wrap items-center justify-between gap-3">
-        <h1 className="title">{fleetHeadline(deployments, listing)}</h1>
+      <Tab name={account.name} health={account.health} />
+      <div className="flex flex-wrap items-center gap-x-2 gap-y-3">
+        <h1 className="title min-w-0 flex-1 lg:min-w-fit">{fleetHeadline(deployments, listing)}</h1>
         {deployments.length > 0 && <Filters deployments={deployments} filter={filter} onShow={setShow} />}
+        <ShareButton account={account} />
       </div>
       {(listing !== 'synced' || shown.length === 0) && <ListingNotice listing={listing} known={existing} />}
       <Cards cards={fleetCards(shown, findings, filter.q, rules)} />

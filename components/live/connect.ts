@@ -5,11 +5,13 @@ export type Connection = 'connecting' | 'live' | 'lost';
 
 /** The server sends `status` every 5 s. */
 export const SILENCE = 15 * SECOND;
+const HIDDEN_REST = 10 * SECOND;
 const eventTypes: StreamEvent['type'][] = ['status', 'fleet', 'summary', 'deployment', 'timeline'];
 
 /** Keeps one stream open. EventSource alone gives up after an HTTP error and never notices silence. */
 export function connect(
   url: string,
+  lastOfOpening: StreamEvent['type'],
   onEvent: (event: StreamEvent) => void,
   onChange: (connection: Connection) => void,
 ): () => void {
@@ -42,19 +44,26 @@ export function connect(
     for (const type of eventTypes) {
       source.addEventListener(type, (message) => {
         onEvent({ type, data: JSON.parse(message.data) });
-        if (type !== 'status') return;
-        failures = 0;
-        onChange('live');
-        schedule(lose, SILENCE);
+        if (type === 'status') {
+          failures = 0;
+          onChange('live');
+          schedule(lose, SILENCE);
+        }
+        if (type === lastOfOpening && document.hidden) rest();
       });
     }
   }
 
   // Browsers allow six HTTP/1 connections to a host, so streams in hidden tabs would block the seventh tab.
+  // A hidden tab only looks in now and then, to keep its title and icon true.
+  function rest(): void {
+    close();
+    schedule(open, HIDDEN_REST);
+  }
+
   function followVisibility(): void {
-    onChange('connecting');
-    if (document.hidden) close();
-    else open();
+    if (!document.hidden) onChange('connecting');
+    open();
   }
 
   followVisibility();

@@ -2,57 +2,70 @@
 
 import { QueryClient, QueryClientProvider } from '@tanstack/react-query';
 import { createContext, type ReactNode, useContext, useEffect, useState } from 'react';
+import type { StreamSubject } from '@/lib/dashboard';
 import type { RuleName } from '@/lib/fleet/search';
-import type { StatusView, StreamEvent } from '@/lib/views';
-import { ClockProvider, setServerTime } from './clock';
-import { type Connection, connect } from './connect';
-import { applyEvent } from './queries';
+import { apiUrl } from '@/lib/urls';
+import type { StreamEvent } from '@/lib/views';
+import { ClockProvider, noteHeard, useNow } from './clock';
+import { type Connection, connect, SILENCE } from './connect';
+import { applyEvent, forgetStreamed, useLive } from './queries';
+import { type Rendered, RenderedContext, useRendered } from './rendered';
 
-const ConnectionContext = createContext<Connection>('connecting');
-const RulesContext = createContext<RuleName[]>([]);
+const ConnectionContext = createContext<Connection | 'frozen'>('connecting');
 
 interface Props {
-  url: string;
-  status: StatusView;
-  initial: StreamEvent[];
-  rules: RuleName[];
+  subject: StreamSubject;
+  rendered: Rendered;
   children: ReactNode;
 }
 
-function hydratedClient(events: StreamEvent[]): QueryClient {
+function newClient(): QueryClient {
   // Structural sharing pairs rows by index, which would undo the identity that `withSummary` keeps.
-  const client = new QueryClient({
+  return new QueryClient({
     defaultOptions: { queries: { gcTime: Number.POSITIVE_INFINITY, structuralSharing: false } },
   });
-  for (const event of events) applyEvent(client, event);
-  return client;
 }
 
-export function LiveProvider({ url, status, initial, rules, children }: Props): ReactNode {
-  const [client] = useState(() => hydratedClient([{ type: 'status', data: status }, ...initial]));
+export function LiveProvider({ subject, rendered, children }: Props): ReactNode {
+  const [client] = useState(newClient);
   const [connection, setConnection] = useState<Connection>('connecting');
+  const url = rendered.at === null ? apiUrl.stream(subject) : null;
+  const lastOfOpening = typeof subject === 'string' ? subject : 'timeline';
   useEffect(() => {
+    if (url === null) return;
     const receive = (event: StreamEvent): void => {
-      if (event.type === 'status') setServerTime(event.data.now);
+      noteHeard(event.type === 'status' ? event.data.now : null);
       applyEvent(client, event);
     };
-    return connect(url, receive, setConnection);
-  }, [url, client]);
+    const disconnect = connect(url, lastOfOpening, receive, setConnection);
+    return () => {
+      disconnect();
+      forgetStreamed(client);
+      setConnection('connecting');
+    };
+  }, [url, lastOfOpening, client]);
   return (
     <QueryClientProvider client={client}>
-      <ConnectionContext value={connection}>
-        <RulesContext value={rules}>
-          <ClockProvider renderedAt={status.now}>{children}</ClockProvider>
-        </RulesContext>
-      </ConnectionContext>
+      <RenderedContext value={rendered}>
+        <ConnectionContext value={url === null ? 'frozen' : connection}>
+          <ClockProvider>{children}</ClockProvider>
+        </ConnectionContext>
+      </RenderedContext>
     </QueryClientProvider>
   );
 }
 
-export function useConnection(): Connection {
+export function useConnection(): Connection | 'frozen' {
   return useContext(ConnectionContext);
 }
 
+/** Whether the page may still claim what it shows, for the time that it names. */
+export function useFresh(): boolean {
+  const connection = useConnection();
+  const age = useNow() - Date.parse(useLive('status').now);
+  return connection !== 'lost' && (connection !== 'connecting' || age < SILENCE);
+}
+
 export function useRuleNames(): RuleName[] {
-  return useContext(RulesContext);
+  return useRendered().rules;
 }

@@ -1,40 +1,42 @@
 import { type QueryClient, skipToken, type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { withSummary } from '@/lib/fleet/order';
 import { SECOND } from '@/lib/time';
-import { apiUrl } from '@/lib/urls';
-import type { DeploymentView, Fleet, StatusView, StreamEvent, Timeline } from '@/lib/views';
-
-interface Streamed {
-  status: StatusView;
-  fleet: Fleet;
-  deployment: DeploymentView;
-  timeline: Timeline;
-}
+import { apiUrl, atMoment } from '@/lib/urls';
+import type { Fleet, StreamEvent } from '@/lib/views';
+import { type Streamed, useFrozenAt, useRendered } from './rendered';
 
 export function applyEvent(client: QueryClient, event: StreamEvent): void {
   if (event.type === 'summary')
-    client.setQueryData<Fleet>(['fleet'], (fleet) => fleet && withSummary(fleet, event.data));
-  else client.setQueryData([event.type], event.data);
+    client.setQueryData<Fleet>(['streamed', 'fleet'], (fleet) => fleet && withSummary(fleet, event.data));
+  else client.setQueryData(['streamed', event.type], event.data);
 }
 
-/** A part of the page's subject: rendered by the server, then kept live by the stream. */
+export function forgetStreamed(client: QueryClient): void {
+  for (const query of client.getQueryCache().findAll({ queryKey: ['streamed'] })) query.reset();
+}
+
+/** A part of the page's subject: rendered by the server, then kept live by the stream unless the page is frozen. */
 export function useLive<Part extends keyof Streamed>(part: Part): Streamed[Part] {
-  const { data } = useQuery<Streamed[Part]>({ queryKey: [part], queryFn: skipToken });
-  if (!data) throw new Error(`This page does not follow the ${part}`);
-  return data;
+  const { at, view } = useRendered();
+  const { data } = useQuery<Streamed[Part]>({ queryKey: ['streamed', part], queryFn: skipToken });
+  const first: Partial<Streamed> = view;
+  const shown = (at === null ? data : undefined) ?? first[part];
+  if (!shown) throw new Error(`This page does not follow the ${part}`);
+  return shown;
 }
 
-async function fetchFleet(): Promise<Fleet> {
-  const response = await fetch(apiUrl.deployments({ deleted: true }), { signal: AbortSignal.timeout(10 * SECOND) });
+export async function fetchJson<Body>(url: string): Promise<Body> {
+  const response = await fetch(url, { signal: AbortSignal.timeout(10 * SECOND) });
   if (!response.ok) throw new Error(`Rollcall answered ${response.status}`);
   return response.json();
 }
 
 /** The fleet on demand, for pages that do not follow it. */
 export function useFetchedFleet(enabled: boolean): UseQueryResult<Fleet> {
+  const url = atMoment(apiUrl.deployments({ deleted: true }), useFrozenAt());
   return useQuery({
-    queryKey: ['fetched-fleet'],
-    queryFn: fetchFleet,
+    queryKey: ['fetched', url],
+    queryFn: () => fetchJson<Fleet>(url),
     enabled,
     staleTime: 10 * SECOND,
     retry: 1,

@@ -4,6 +4,8 @@ import type { ReactNode } from 'react';
 import { Cards } from '@/components/findings/cards';
 import { ListingNotice } from '@/components/fleet/listing-notice';
 import { useLive } from '@/components/live/queries';
+import { useFrozenAt } from '@/components/live/rendered';
+import { Tab } from '@/components/shell/tab';
 import { Chip } from '@/components/ui/chip';
 import { sourceLooks } from '@/components/ui/looks';
 import { Panel } from '@/components/ui/panel';
@@ -29,6 +31,8 @@ const problemLabels: Record<ProblemKind, string> = {
 function Source({ source }: { source: SourceView }): ReactNode {
   const { name, state, optional, lastGoodAt, problem, callsPerSecond, stretch } = source;
   const { label, tone } = sourceLooks[state];
+  // Sources are stored when their state changes, so the figures are not those of a frozen page's instant.
+  const frozen = useFrozenAt() !== null;
   return (
     <li data-source={name} data-state={state} className="grid grid-cols-1 gap-1">
       <div className="flex items-start justify-between gap-3">
@@ -43,7 +47,7 @@ function Source({ source }: { source: SourceView }): ReactNode {
           {problem.detail}
         </p>
       )}
-      <p className="note">
+      <p className="note" hidden={frozen}>
         {lastGoodAt ? (
           <>
             Last good answer <Ago at={lastGoodAt} />
@@ -71,6 +75,7 @@ export function PlatformPage(): ReactNode {
   }
   return (
     <>
+      <Tab name="Platform" />
       <div>
         <h1 className="title">Platform</h1>
         <p className="mt-1 text-base">

@@ -6,7 +6,14 @@ import type { RuleEntry } from '@/lib/rules/reference';
 import { list } from '@/lib/text';
 import { pageUrl } from '@/lib/urls';
 
-export function RuleList({ query, rules }: { query: string; rules: RuleEntry[] }): ReactNode {
+interface Props {
+  query: string;
+  /** The moment that its visitor is at, which a search keeps. */
+  at: string | null;
+  rules: RuleEntry[];
+}
+
+export function RuleList({ query, at, rules }: Props): ReactNode {
   const groups = [...new Set(rules.map(({ group }) => group))];
   return (
     <>
@@ -16,6 +23,7 @@ export function RuleList({ query, rules }: { query: string; rules: RuleEntry[] }
           <p className="mt-1 text-base">Every finding comes from one of these.</p>
         </div>
         <form action={pageUrl.rules()} className="flex gap-2 max-sm:w-full">
+          {at && <input type="hidden" name="at" value={at} />}
           <input
             key={query}
             type="search"

@@ -1,53 +1,40 @@
 'use client';
 
 import type { ReactNode } from 'react';
-import { useNow } from '@/components/live/clock';
-import { SILENCE } from '@/components/live/connect';
-import { useConnection } from '@/components/live/provider';
+import { useConnection, useFresh } from '@/components/live/provider';
 import { useLive } from '@/components/live/queries';
-import { Icon } from '@/components/ui/icon';
+import { useRendered } from '@/components/live/rendered';
 import { Ago, Clock } from '@/components/ui/time';
+import { PastBanner, RecordingBanner, Warning } from './banners';
 import { Header } from './header';
-
-function Banner({ name, children }: { name: string; children: ReactNode }): ReactNode {
-  return (
-    <p
-      role="alert"
-      data-banner={name}
-      className="border-b border-warning bg-warning-soft px-4 py-2 text-warning sm:px-7"
-    >
-      <Icon name="triangle" className="mr-2" />
-      {children}
-    </p>
-  );
-}
 
 export function Frame({ children }: { children: ReactNode }): ReactNode {
   const status = useLive('status');
   const connection = useConnection();
-  const age = useNow() - Date.parse(status.now);
-  const fresh = connection === 'live' || (connection === 'connecting' && age < SILENCE);
+  const { at, presentAt } = useRendered();
   return (
-    <div data-connection={connection} data-fresh={fresh}>
+    <div data-connection={connection} data-fresh={useFresh()}>
       <a href="#main" className="button absolute -top-20 left-2 z-50 focus:top-2">
         Skip to the content
       </a>
       <Header />
+      <RecordingBanner recording={status.recording} now={at ? presentAt : status.now} />
       <div className="sticky top-0 z-30">
+        {at && <PastBanner at={at} />}
         {connection === 'lost' && (
-          <Banner name="connection">
+          <Warning name="connection">
             <strong>Connection to Rollcall lost.</strong> This page shows how things stood at <Clock at={status.now} />,{' '}
             <span aria-live="off">
               <Ago at={status.now} />
             </span>
             . Reconnecting…
-          </Banner>
+          </Warning>
         )}
       </div>
       {status.historyProblem && (
-        <Banner name="history">
+        <Warning name="history">
           <strong>History is not being kept.</strong> {status.historyProblem}
-        </Banner>
+        </Warning>
       )}
       <main
         id="main"

@@ -32,15 +32,19 @@ function Freshness({ name, sources }: { name: string; sources: SourceView[] }): 
 
 export function LiveIndicator(): ReactNode {
   const connection = useConnection();
-  const needed = useLive('status').sources.filter(({ optional }) => !optional);
+  const { sources, recording } = useLive('status');
+  const needed = sources.filter(({ optional }) => !optional);
   const blind = needed.some(isDown);
+  const state = connection === 'live' && recording ? 'recording' : connection;
   const { icon, color, label } = (
     {
       connecting: { icon: 'ring', color: '', label: 'Connecting' },
+      frozen: { icon: 'clock', color: 'text-link', label: 'Frozen' },
+      recording: { icon: 'ring', color: '', label: recording?.playing ? 'Recording' : 'Recording ended' },
       lost: { icon: 'triangle', color: 'text-warning', label: 'Offline' },
       live: { icon: blind ? 'triangle' : 'dot', color: blind ? 'text-warning' : 'text-healthy', label: 'Live' },
     } as const
-  )[connection];
+  )[state];
   return (
     <PageLink
       href={pageUrl.platform()}
@@ -49,7 +53,7 @@ export function LiveIndicator(): ReactNode {
     >
       <Icon name={icon} className={`mr-1 ${color}`} />
       {label}
-      {connection !== 'lost' && (
+      {(state === 'live' || (state === 'connecting' && !recording)) && (
         <span className="max-lg:hidden">
           <Freshness name="Kubernetes" sources={needed.filter(({ system }) => system === 'kubernetes')} />
           <Freshness name="Temporal" sources={needed.filter(({ system }) => system === 'temporal')} />

@@ -2,8 +2,9 @@ import { useRouter } from 'next/navigation';
 import { type KeyboardEvent, type ReactNode, useEffect, useId, useMemo, useRef, useState } from 'react';
 import { useRuleNames } from '@/components/live/provider';
 import { useFetchedFleet } from '@/components/live/queries';
+import { useFrozenAt } from '@/components/live/rendered';
 import { searchFleet } from '@/lib/fleet/search';
-import { pageUrl } from '@/lib/urls';
+import { atMoment, pageUrl } from '@/lib/urls';
 
 function isShortcut(event: globalThis.KeyboardEvent): boolean {
   if (event.ctrlKey || event.metaKey) return event.key === 'k';
@@ -12,6 +13,7 @@ function isShortcut(event: globalThis.KeyboardEvent): boolean {
 
 export function Search(): ReactNode {
   const router = useRouter();
+  const at = useFrozenAt();
   const id = useId();
   const input = useRef<HTMLInputElement>(null);
   const [query, setQuery] = useState('');
@@ -41,7 +43,7 @@ export function Search(): ReactNode {
   function leave(url?: string): void {
     setQuery('');
     input.current?.blur();
-    if (url) router.push(url);
+    if (url) router.push(atMoment(url, at));
   }
 
   function onKeyDown(event: KeyboardEvent): void {

@@ -7,9 +7,10 @@ import { ListingNotice } from '@/components/fleet/listing-notice';
 import { useLive } from '@/components/live/queries';
 import { foldCards } from '@/lib/findings/cards';
 import { provesAbsence } from '@/lib/fleet/filter';
+import { Tab } from './tab';
 
 /** For something that we do not hold while our list is incomplete: it may well exist. */
-export function UnseenPage({ name }: { name: string }): ReactNode {
+export function UnseenPage({ title }: { title: string }): ReactNode {
   const router = useRouter();
   const { listing, findings } = useLive('status');
   useEffect(() => {
@@ -17,7 +18,8 @@ export function UnseenPage({ name }: { name: string }): ReactNode {
   }, [listing, router]);
   return (
     <>
-      <h1 className="title">Cannot see {name} yet</h1>
+      <Tab name={title} />
+      <h1 className="title">{title}</h1>
       <p className="text-base">
         That does not mean it is gone. This page opens by itself once Rollcall can read the cluster.
       </p>

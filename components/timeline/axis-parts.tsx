@@ -51,7 +51,7 @@ export function AxisLabels({ axis, endLabel }: { axis: Axis; endLabel: string })
 export function Backdrop({ axis, gaps }: { axis: Axis; gaps: Stretch[] }): ReactNode {
   const shown = gaps.filter(({ to }) => to > axis.from);
   return (
-    <div className="absolute top-5 right-(--future) bottom-5 left-(--label)">
+    <div data-plot className="absolute top-5 right-(--future) bottom-5 left-(--label)">
       {axis.ticks.map((tick) => (
         <div key={tick} className="absolute h-full border-l border-line" style={placeAt(axis, tick)} />
       ))}

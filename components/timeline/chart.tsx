@@ -1,10 +1,21 @@
-import { type CSSProperties, type ReactNode, type SyntheticEvent, useEffect, useRef, useState } from 'react';
+import {
+  type CSSProperties,
+  type MouseEvent,
+  type ReactNode,
+  type SyntheticEvent,
+  useEffect,
+  useRef,
+  useState,
+} from 'react';
 import { useNow } from '@/components/live/clock';
 import { useConnection } from '@/components/live/provider';
 import { useLive } from '@/components/live/queries';
-import { fitAxis, linearAxis, type Range } from '@/lib/timeline/axis';
+import { useTravel } from '@/components/live/travel';
+import { iso } from '@/lib/time';
+import { fitAxis, linearAxis, type Range, timeAt } from '@/lib/timeline/axis';
 import { buildLanes, stretchesOf } from '@/lib/timeline/lanes';
 import { futureSteps } from '@/lib/timeline/marks';
+import { momentsOf } from '@/lib/timeline/moments';
 import type { DeploymentView, TimelineEvent, VersionView } from '@/lib/views';
 import { AxisLabels, Backdrop } from './axis-parts';
 import { LaneRow } from './lane-row';
@@ -21,7 +32,8 @@ export function Chart({ deployment, versions, events, range }: Props): ReactNode
   const clock = useNow();
   const heardAt = Date.parse(useLive('status').now);
   // Without the stream, we cannot claim that any bar has grown.
-  const lost = useConnection() === 'lost';
+  const connection = useConnection();
+  const lost = connection === 'lost';
   const now = lost ? heardAt : clock;
   const scroller = useRef<HTMLElement>(null);
   const [scrolls, setScrolls] = useState(false);
@@ -45,32 +57,48 @@ export function Chart({ deployment, versions, events, range }: Props): ReactNode
     scrolls && '← Scroll for earlier steps.',
     axis.segments.some(({ shortened }) => shortened) && '⋯ marks a quiet stretch, drawn shorter.',
     lanes.some(({ bars }) => bars.some(({ event }) => event.approximate)) && '≈ marks an approximate start.',
-    'Select a bar for its times.',
+    'Select a point to see that moment; ← and → step through events.',
   ];
   // A title alone reaches neither the keyboard nor a finger.
   const describe = ({ target }: SyntheticEvent): void =>
     setDetail(target instanceof Element ? (target.closest('[title]')?.getAttribute('title') ?? null) : null);
+  const [, travel] = useTravel();
+  function goToMoment({ target, clientX, detail: clicks }: MouseEvent): void {
+    const plot = scroller.current?.querySelector('[data-plot]')?.getBoundingClientRect();
+    if (!plot || !(target instanceof Element) || target.closest('a, .timeline-label, [data-upcoming]')) return;
+    const mark = target.closest<HTMLElement>('[data-moment]');
+    const isPointed = clicks > 0 && (!mark || mark.dataset.lasts !== undefined);
+    if (isPointed ? clientX > plot.right : !mark) return;
+    // No view shows an event before its own moment, and none is older than the first.
+    const [first] = momentsOf(events, versions.length === 1 ? versions[0]?.buildId : undefined);
+    const earliest = Date.parse(mark?.dataset.moment || (first ?? iso(axis.from)));
+    const pointed = timeAt(axis, (axis.width * (clientX - plot.left)) / plot.width);
+    travel(iso(isPointed ? Math.max(pointed, earliest) : earliest));
+  }
   return (
     <>
       {/* Reversed, so that it starts scrolled to the present. */}
+      {/* biome-ignore lint/a11y/useKeyWithClickEvents: each mark is a button, and the stepper has the arrow keys */}
       <section
         ref={scroller}
         aria-label="Timeline"
         className="flex flex-row-reverse overflow-x-auto"
+        data-steps
+        onClick={goToMoment}
         onFocus={describe}
         onPointerOver={describe}
         onPointerLeave={({ pointerType }) => pointerType === 'mouse' && setDetail(null)}
       >
-        <div className="timeline relative shrink-0 grow pb-5 text-xs" style={sizes}>
+        <div className="timeline relative shrink-0 grow cursor-pointer pb-5 text-xs" style={sizes}>
           <Backdrop axis={axis} gaps={gaps} />
-          <AxisLabels axis={axis} endLabel={lost ? 'then' : 'now'} />
+          <AxisLabels axis={axis} endLabel={lost || connection === 'frozen' ? 'then' : 'now'} />
           {lanes.map((lane) => (
             <LaneRow key={lane.version.buildId} deployment={deployment} lane={lane} axis={axis} future={future.steps} />
           ))}
           {shared.some(({ to }) => to > axis.from) && (
             <div className="timeline-row">
               <div className="timeline-label text-muted">Whole deployment</div>
-              <div className="col-start-2 pt-1">
+              <div className="col-start-2 pt-1 pb-2">
                 <Outages outages={shared} axis={axis} />
               </div>
             </div>

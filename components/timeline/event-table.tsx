@@ -1,3 +1,4 @@
+import { useSearchParams } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { buildsOf } from '@/components/deployment/heading';
 import { useCapped } from '@/components/ui/capped';
@@ -31,10 +32,13 @@ export function EventTable({ deployment, events, showsBuild = false }: Props): R
     'events',
   );
   const names = buildsOf(deployment);
+  const query = useSearchParams();
+  const here = ({ buildId }: TimelineEvent): string =>
+    `${pageUrl.subject(deployment, showsBuild ? undefined : (buildId ?? undefined))}?${query}`;
   if (rows.length === 0) return <p className="text-muted">Nothing is recorded yet.</p>;
   return (
     <>
-      <table className="w-full [&_td]:py-2 [&_td]:align-baseline [&_td:not(:last-child)]:pr-4">
+      <table data-steps className="w-full [&_td]:py-2 [&_td]:align-baseline [&_td:not(:last-child)]:pr-4">
         <thead className="note">
           <tr className="*:pb-1.5 *:font-medium">
             <th scope="col" className="w-0">
@@ -52,7 +56,13 @@ export function EventTable({ deployment, events, showsBuild = false }: Props): R
           {rows.map(({ event, place }) => (
             <tr key={place} data-kind={event.kind} className="border-t border-line">
               <td className="note tabular-nums">
-                <Clock at={event.at} approximate={event.approximate} />
+                {event.momentAt ? (
+                  <PageLink href={here(event)} at={event.momentAt} scroll={false}>
+                    <Clock at={event.at} approximate={event.approximate} />
+                  </PageLink>
+                ) : (
+                  <Clock at={event.at} approximate={event.approximate} />
+                )}
               </td>
               {showsBuild && (
                 <td>

@@ -30,6 +30,7 @@ export function PhaseBar({ bar, axis }: { bar: Bar; axis: Axis }): ReactNode {
     title,
     'aria-label': title,
     'data-phase': phase,
+    'data-moment': event.momentAt ?? '',
     'data-build': event.buildId,
     'data-percentage': event.percentage ?? undefined,
     style: placeOver(axis, bar),
@@ -45,6 +46,7 @@ export function PhaseBar({ bar, axis }: { bar: Bar; axis: Axis }): ReactNode {
   return (
     <button
       {...shared}
+      data-lasts
       className={`@container absolute h-full min-w-1 overflow-clip rounded border-r-2 border-surface text-left whitespace-nowrap -outline-offset-2 ${fill}`}
     >
       {phase === 'ramping' && (
@@ -70,6 +72,7 @@ export function Gate({ gate: { at, result, event }, axis }: { gate: GateMark; ax
     title,
     'aria-label': title,
     'data-gate': result,
+    'data-moment': event.momentAt ?? '',
     style: placeAt(axis, at),
     className: `absolute grid place-items-center rounded-full border-[1.5px] bg-surface ${size} ${color}`,
   };
@@ -97,7 +100,7 @@ export function CaptionText({
 }): ReactNode {
   return (
     <span
-      className={`absolute top-[3px] text-[11px] whitespace-nowrap ${endsThere ? '-translate-x-full pr-1' : ''} ${isOutage(stretch) ? 'text-critical' : 'text-muted'}`}
+      className={`absolute top-1 rounded-sm bg-surface text-[11px] leading-[14px] whitespace-nowrap ${endsThere ? '-translate-x-full pr-1' : ''} ${isOutage(stretch) ? 'text-critical' : 'text-muted'}`}
       style={{ left: percent(axis, x) }}
     >
       {children}, {formatDuration(stretch.to - stretch.from)}
@@ -122,6 +125,8 @@ export function Outages({ outages, axis }: { outages: Stretch[]; axis: Axis }): 
             title={title}
             aria-label={title}
             data-outage={outage.event.rule}
+            data-moment={outage.event.momentAt ?? ''}
+            data-lasts
             className="absolute flex h-full min-w-1"
             style={placeOver(axis, outage)}
           >

@@ -2,14 +2,15 @@ import type { ReactNode } from 'react';
 import { useQueryChoice } from '@/components/live/url-state';
 import { PhaseMark } from '@/components/ui/chip';
 import { Panel } from '@/components/ui/panel';
+import { RangeButtons } from '@/components/ui/range-buttons';
 import { plural } from '@/lib/text';
-import { type Range, ranges } from '@/lib/timeline/axis';
+import { ranges } from '@/lib/timeline/axis';
 import { phases, recentVersions } from '@/lib/timeline/lanes';
+import { momentsOf } from '@/lib/timeline/moments';
 import type { DeploymentView, TimelineEvent } from '@/lib/views';
 import { Chart } from './chart';
 import { EventTable } from './event-table';
-
-const rangeLabels: Record<Range, string> = { fit: 'Fit', '1h': '1 h', '24h': '24 h', '30d': '30 d' };
+import { LiveStepper } from './stepper';
 
 export function TimelinePanel({
   deployment,
@@ -39,18 +40,7 @@ export function TimelinePanel({
         </div>
       )}
       <fieldset aria-label="Time range and form" className="flex gap-1.5">
-        {view === 'chart' &&
-          ranges.map((choice) => (
-            <button
-              key={choice}
-              type="button"
-              className="button"
-              aria-pressed={choice === range}
-              onClick={() => setRange(choice)}
-            >
-              {rangeLabels[choice]}
-            </button>
-          ))}
+        {view === 'chart' && <RangeButtons range={range} onChoose={setRange} />}
         <button
           type="button"
           className="button ml-1.5"
@@ -74,16 +64,19 @@ export function TimelinePanel({
           range={range}
         />
       )}
-      {view === 'chart' && older > 0 && (
-        <button
-          type="button"
-          className="link text-xs"
-          aria-expanded={lanes === 'all'}
-          onClick={() => setLanes(lanes === 'all' ? 'recent' : 'all')}
-        >
-          {lanes === 'all' ? 'Hide' : 'Show'} {plural(older, 'older version')}
-        </button>
-      )}
+      <div className="mt-1 flex flex-wrap items-center justify-between gap-2 empty:hidden">
+        <LiveStepper moments={momentsOf(events)} />
+        {view === 'chart' && older > 0 && (
+          <button
+            type="button"
+            className="link text-xs"
+            aria-expanded={lanes === 'all'}
+            onClick={() => setLanes(lanes === 'all' ? 'recent' : 'all')}
+          >
+            {lanes === 'all' ? 'Hide' : 'Show'} {plural(older, 'older version')}
+          </button>
+        )}
+      </div>
     </Panel>
   );
 }

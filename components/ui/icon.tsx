@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 
-const paths = {
+export const iconPaths = {
   cross: 'M2.5 2.5l7 7M9.5 2.5l-7 7',
   check: 'M1.8 6.6l2.8 2.7 5.6-6.6',
   triangle: 'M6 2l4.5 8h-9z',
@@ -14,7 +14,7 @@ const paths = {
   lock: 'M2.5 5.5h7v5h-7zM4 5.5v-2a2 2 0 0 1 4 0v2',
   out: 'M3 9l6-6M4.5 3H9v4.5',
 };
-export type IconName = keyof typeof paths;
+export type IconName = keyof typeof iconPaths;
 
 export function Icon({ name, className = '' }: { name: IconName; className?: string }): ReactNode {
   return (
@@ -28,7 +28,7 @@ export function Icon({ name, className = '' }: { name: IconName; className?: str
       strokeLinecap="round"
       strokeLinejoin="round"
     >
-      <path d={paths[name]} />
+      <path d={iconPaths[name]} />
     </svg>
   );
 }

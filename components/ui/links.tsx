@@ -1,12 +1,25 @@
+'use client';
+
 import NextLink from 'next/link';
 import type { ComponentProps, ReactNode } from 'react';
-import { isWebUrl } from '@/lib/urls';
+import { useFrozenAt } from '@/components/live/rendered';
+import { atMoment, isWebUrl } from '@/lib/urls';
 import type { Link } from '@/lib/views';
 import { Icon } from './icon';
 
+interface Props extends ComponentProps<typeof NextLink> {
+  href: string;
+  /** The moment to go to, or null for live. By default a link stays at the page's own. */
+  at?: string | null;
+}
+
 /** Never prefetches: a table of deployments would ask the server for every one. */
-export function PageLink(props: ComponentProps<typeof NextLink>): ReactNode {
-  return <NextLink prefetch={false} className="link" {...props} />;
+export function PageLink({ href, at, ...rest }: Props): ReactNode {
+  const own = useFrozenAt() ?? undefined;
+  const moment = at === undefined ? own : at;
+  return (
+    <NextLink prefetch={false} className="link" href={moment === undefined ? href : atMoment(href, moment)} {...rest} />
+  );
 }
 
 export function OutLink({

@@ -1,3 +1,4 @@
+import type { Outcome } from '@/lib/report/rollouts';
 import type { GateView, Health, LadderStep, Phase, PollerView, QueueState, Severity, SourceView } from '@/lib/views';
 import type { IconName } from './icon';
 
@@ -11,6 +12,23 @@ export const tones: Record<Tone, { label: string; icon: IconName; text: string; 
   healthy: { label: 'Healthy', icon: 'check', text: 'text-healthy', fill: 'bg-healthy-soft' },
   idle: { label: 'Idle', icon: 'dash', text: 'text-muted', fill: 'bg-sunken' },
   info: { label: 'Note', icon: 'info', text: 'text-muted', fill: 'bg-sunken' },
+};
+
+/** Behind white, where there is no style sheet: the tab's icon and the link preview. */
+export const solidColors: Record<Health, string> = {
+  critical: '#c01f29',
+  warning: '#a86400',
+  unknown: '#586274',
+  healthy: '#11733c',
+  idle: '#586274',
+};
+
+export const outcomeTones: Record<Outcome, Tone> = {
+  'in progress': 'info',
+  promoted: 'healthy',
+  'rolled back': 'warning',
+  'gate failed': 'warning',
+  superseded: 'idle',
 };
 
 export const phaseLooks: Record<Phase, { label: string; fill: string }> = {

@@ -42,8 +42,10 @@ export function Clock(props: Props): ReactNode {
   return <Stamp {...props}>{shortTime(Date.parse(props.at), useNow(), useZone())}</Stamp>;
 }
 
-export function Ago({ suffix = ' ago', ...props }: Props & { suffix?: string }): ReactNode {
-  return <Stamp {...props}>{formatDuration(useNow() - Date.parse(props.at)) + suffix}</Stamp>;
+/** Counted back from the page's time, unless `from` gives another. */
+export function Ago({ suffix = ' ago', from, ...props }: Props & { suffix?: string; from?: string }): ReactNode {
+  const now = useNow();
+  return <Stamp {...props}>{formatDuration((from ? Date.parse(from) : now) - Date.parse(props.at)) + suffix}</Stamp>;
 }
 
 /** The controller acts on its next pass, so a step is often a little late. */

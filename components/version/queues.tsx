@@ -1,10 +1,11 @@
 import type { ReactNode } from 'react';
+import { useFrozenAt } from '@/components/live/rendered';
 import { useCapped } from '@/components/ui/capped';
 import { Chip } from '@/components/ui/chip';
 import { OutLink } from '@/components/ui/links';
 import { pollerLooks } from '@/components/ui/looks';
 import { Panel } from '@/components/ui/panel';
-import { Ago } from '@/components/ui/time';
+import { Ago, Clock } from '@/components/ui/time';
 import { compareHealth } from '@/lib/health';
 import type { PollerView, TaskQueueView, VersionView } from '@/lib/views';
 import { QueueBadge, queueNote } from './queue-badge';
@@ -12,6 +13,8 @@ import { QueueBadge, queueNote } from './queue-badge';
 function Poller({ poller, queue }: { poller: PollerView; queue: TaskQueueView }): ReactNode {
   const { identity, state, pod, lastPollAt, sdk, slots } = poller;
   const { label, tone } = pollerLooks[state];
+  // A view is stored when its story changes, so its reading may be much older than a frozen page's instant.
+  const frozen = useFrozenAt() !== null;
   // A replaced pod lingers in Temporal's list, which is no fault while the queue is served. An old reading proves nothing.
   const troubled = queue.health === 'critical' || queue.health === 'warning';
   const shownTone = queue.state === 'unknown' ? 'unknown' : state === 'live' || troubled ? tone : 'idle';
@@ -27,13 +30,19 @@ function Poller({ poller, queue }: { poller: PollerView; queue: TaskQueueView })
       </div>
       <Chip tone={shownTone}>{label}</Chip>
       <span className="note min-w-28 sm:text-right">
-        polled <Ago at={lastPollAt} />
+        polled{' '}
+        {frozen && queue.readAt ? (
+          <Ago at={lastPollAt} from={queue.readAt} suffix=" earlier" />
+        ) : (
+          <Ago at={lastPollAt} />
+        )}
       </span>
     </li>
   );
 }
 
 function Queue({ buildId, queue }: { buildId: string; queue: TaskQueueView }): ReactNode {
+  const frozen = useFrozenAt() !== null;
   const [pollers, more] = useCapped(queue.pollers, 5, 'pollers');
   return (
     <li>
@@ -54,7 +63,14 @@ function Queue({ buildId, queue }: { buildId: string; queue: TaskQueueView }): R
         {queue.readAt && queue.state !== 'retired' && (
           <>
             {' '}
-            · read <Ago at={queue.readAt} />
+            · read{' '}
+            {frozen ? (
+              <>
+                at <Clock at={queue.readAt} />
+              </>
+            ) : (
+              <Ago at={queue.readAt} />
+            )}
           </>
         )}
       </p>

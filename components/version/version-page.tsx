@@ -1,19 +1,22 @@
 'use client';
 
 import type { ReactNode } from 'react';
+import { ChartsPanel } from '@/components/charts/charts-panel';
 import { Heading } from '@/components/deployment/heading';
 import { Cards } from '@/components/findings/cards';
 import { useLive } from '@/components/live/queries';
 import { NotFoundPage } from '@/components/shell/not-found-page';
 import { Chart } from '@/components/timeline/chart';
 import { EventTable } from '@/components/timeline/event-table';
+import { LiveStepper } from '@/components/timeline/stepper';
 import { Chip, PhaseMark } from '@/components/ui/chip';
 import { phaseLooks } from '@/components/ui/looks';
 import { Panel } from '@/components/ui/panel';
 import { Clock } from '@/components/ui/time';
 import { foldCards } from '@/lib/findings/cards';
-import { isRetired } from '@/lib/health';
+import { findingsOf } from '@/lib/share/account';
 import { lifeStory } from '@/lib/timeline/lanes';
+import { momentsOf } from '@/lib/timeline/moments';
 import type { VersionView } from '@/lib/views';
 import { Autoscalers } from './autoscalers';
 import { Changes } from './changes';
@@ -54,9 +57,8 @@ export function VersionPage({ buildId }: { buildId: string }): ReactNode {
   const version = deployment.versions.find((candidate) => candidate.buildId === buildId);
   if (!version) return <NotFoundPage />;
   const pruned = version.phase === 'pruned';
-  const findings = deployment.findings.filter((finding) =>
-    finding.buildId ? finding.buildId === buildId : !isRetired(version.phase),
-  );
+  const cards = foldCards(findingsOf(deployment, version));
+  const isOnCard = cards[0] !== undefined && version.verdict.includes(cards[0].lead.summary);
   const gateFailed = version.gates.some(hasFailed);
   const column = 'grid grid-cols-1 gap-4';
   return (
@@ -65,11 +67,11 @@ export function VersionPage({ buildId }: { buildId: string }): ReactNode {
         deployment={deployment}
         buildId={buildId}
         marks={<Marks version={version} />}
-        verdict={version.verdict}
+        verdict={isOnCard ? null : version.verdict}
         showsNext={version.isTarget && (version.phase === 'pending' || version.phase === 'ramping')}
         links={version.links}
       />
-      <Cards cards={foldCards(findings)} />
+      <Cards cards={cards} />
       {pruned && (
         <Panel title="Its life">
           <Chart deployment={{ ...deployment, upcoming: [] }} versions={[version]} events={events} range="fit" />
@@ -82,7 +84,7 @@ export function VersionPage({ buildId }: { buildId: string }): ReactNode {
           <Pinned version={version} />
           {!pruned && <Pods version={version} />}
           {!gateFailed && <Gates gates={version.gates} />}
-          <Panel title="Life story">
+          <Panel title="Life story" aside={<LiveStepper moments={momentsOf(events, buildId)} />}>
             <EventTable deployment={deployment} events={events} />
           </Panel>
         </div>
@@ -99,6 +101,7 @@ export function VersionPage({ buildId }: { buildId: string }): ReactNode {
           )}
         </div>
       </div>
+      <ChartsPanel buildId={buildId} />
     </>
   );
 }

@@ -126,6 +126,11 @@ it.each([
   ['Nothing polls orders.', ['orders'], 'Nothing polls [orders].'],
   ['orders-eu and reorders', ['orders'], 'orders-eu and reorders'],
   ['1.2 follows 1.2.3 and 1x2', ['1.2', '1.2.3'], '[1.2] follows [1.2.3] and 1x2'],
+  [
+    "Read the worker's log: container worker, no worker",
+    ['worker'],
+    "Read the worker's log: container [worker], no worker",
+  ],
   ['<b>a(+</b>', ['a(+', ''], '<b>[a(+]</b>'],
 ])('marks whole names in %s', (text, known, marked) => {
   expect(

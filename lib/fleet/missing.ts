@@ -1,10 +1,16 @@
-import { refKey } from '../ref';
+import { refKey, temporalName } from '../ref';
 import { decodeSegment, pageUrl } from '../urls';
 import type { DeploymentSummary, Link } from '../views';
 import { nearest } from './nearest';
 import type { RuleName } from './search';
 
 const whyGone = 'It may be misspelt, outside what Rollcall watches, or older than the history it keeps.';
+
+function subjectOf([section, ...rest]: string[]): { key?: string; name?: string; buildId?: string } {
+  if (section === 'go' && rest.length >= 2) return { key: rest.slice(0, 2).join('/'), name: rest[1], buildId: rest[2] };
+  if (section !== 'd' || rest.length < 3) return {};
+  return { key: rest.slice(0, 3).join('/'), name: rest[2], buildId: rest[3] === 'v' ? rest[4] : undefined };
+}
 
 /** What to say about a path that leads nowhere, and where its visitor may have meant to go. */
 export function explainMissing(
@@ -13,15 +19,15 @@ export function explainMissing(
   rules: RuleName[],
 ): { sentence: string; suggestions: Link[] } {
   const segments = path.split('/').filter(Boolean).map(decodeSegment);
-  const [section, cluster, namespace, name, marker, buildId] = segments;
+  const [section] = segments;
   const last = segments.at(-1) ?? '';
   if (section === 'rules') {
     const suggestions = nearest(last, rules, ({ id }) => id).map(({ id }) => ({ label: id, url: pageUrl.rule(id) }));
     return { sentence: `There is no rule named ${last}.`, suggestions };
   }
-  const key = section === 'd' && cluster && namespace && name ? refKey({ cluster, namespace, name }) : null;
-  const known = deployments.find((summary) => refKey(summary) === key);
-  if (known && marker === 'v' && buildId) {
+  const { key, name, buildId } = subjectOf(segments);
+  const known = deployments.find((each) => refKey(each) === key || temporalName(each) === key);
+  if (known && buildId) {
     const builds = new Set([...nearest(buildId, known.builds, String), ...known.builds.slice(0, 3)]);
     return {
       sentence: `Rollcall has no record of build ${buildId} of ${key}. ${whyGone}`,
@@ -36,7 +42,7 @@ export function explainMissing(
       ? { label: `${refKey(summary)}, build ${buildId}`, url: pageUrl.version(summary, buildId) }
       : { label: refKey(summary), url: pageUrl.deployment(summary) },
   );
-  const what = marker === 'v' && buildId ? `build ${buildId} of ${key}` : `deployment ${key}`;
+  const what = buildId ? `build ${buildId} of ${key}` : `deployment ${key}`;
   return {
     sentence:
       key && !known ? `Rollcall has no record of ${what}. ${whyGone}` : `There is no page at /${segments.join('/')}.`,

@@ -123,3 +123,10 @@ export function fitAxis(lanes: Lane[], others: Stretch[], now: number): Axis {
   }
   return { from: start, to: now, width, segments, ticks: spacedTicks(segments, width), linear: false };
 }
+
+/** The inverse of `position`. */
+export function timeAt(axis: Axis, x: number): number {
+  const segment = axis.segments.find((each) => x <= each.x + each.width);
+  if (!segment) return axis.to;
+  return Math.round(segment.from + ((segment.to - segment.from) * Math.max(0, x - segment.x)) / segment.width);
+}

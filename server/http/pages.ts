@@ -1,8 +1,10 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import next from 'next';
+import { getDashboard } from '../monitor/accessor';
 import { packageFolder } from '../package-folder';
 import { StartupError } from '../startup-error';
+import { withPageStatus } from './page-status';
 import type { Pages } from './server';
 
 export async function preparePages(hostname: string, port: number): Promise<Pages> {
@@ -12,5 +14,5 @@ export async function preparePages(hostname: string, port: number): Promise<Page
   }
   const app = next({ dev: false, dir, hostname, port });
   await app.prepare();
-  return { handle: app.getRequestHandler(), close: () => app.close() };
+  return { handle: withPageStatus(app.getRequestHandler(), getDashboard()), close: () => app.close() };
 }

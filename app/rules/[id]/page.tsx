@@ -1,27 +1,25 @@
-import type { Metadata } from 'next';
-import { notFound, redirect } from 'next/navigation';
+import { redirect } from 'next/navigation';
 import type { ReactNode } from 'react';
-import { LivePage } from '@/app/live-page';
+import { statusPage } from '@/app/live-page';
+import NotFound from '@/app/not-found';
+import { paramsOf, queryOf, type RouteProps } from '@/app/page-props';
 import { RulePage } from '@/components/rules/rule-page';
+import { Tab } from '@/components/shell/tab';
 import { findRule, ruleReference } from '@/lib/rules/reference';
-import { decodeSegment, pageUrl } from '@/lib/urls';
+import { atMoment, pageUrl } from '@/lib/urls';
 
-interface Props {
-  params: Promise<{ id: string }>;
-}
-
-export async function generateMetadata({ params }: Props): Promise<Metadata> {
-  return { title: findRule(decodeSegment((await params).id))?.id ?? 'Not found' };
-}
-
-export default async function Page({ params }: Props): Promise<ReactNode> {
-  const id = decodeSegment((await params).id);
-  const rule = findRule(id) ?? notFound();
-  if (rule.id !== id) redirect(pageUrl.rule(rule.id));
+export default async function Page(props: RouteProps<{ id: string }>): Promise<ReactNode> {
+  const { id } = await paramsOf(props);
+  const query = await queryOf(props);
+  const rule = findRule(id);
+  if (!rule) return <NotFound />;
+  if (rule.id !== id) redirect(atMoment(pageUrl.rule(rule.id), query.get('at')));
   const causes = ruleReference.filter(({ explains }) => explains.includes(rule.id));
-  return (
-    <LivePage>
+  return statusPage(
+    query,
+    <>
+      <Tab name={rule.id} />
       <RulePage rule={rule} causes={causes.map((cause) => cause.id)} />
-    </LivePage>
+    </>,
   );
 }

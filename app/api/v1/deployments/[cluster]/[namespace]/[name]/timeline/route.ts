@@ -1,10 +1,9 @@
-import { json, missingDeployment, route } from '@/app/api/responses';
-import { type DeploymentRef, refOf } from '@/lib/ref';
+import { json, respond, route } from '@/app/api/responses';
+import { findDeployment, type Target } from '@/lib/share/lookup';
 import { getDashboard } from '@/server/monitor/accessor';
 
 export const dynamic = 'force-dynamic';
 
-export const GET = route<DeploymentRef>(async (params) => {
-  const timeline = await getDashboard().timeline(refOf(params));
-  return timeline ? json(timeline) : missingDeployment(params);
-});
+export const GET = route<Target>(async (target, query) =>
+  respond(await findDeployment(getDashboard(), target, query), ({ timeline }) => json(timeline)),
+);

@@ -1,0 +1,20 @@
+import { json, problem, refuse, route } from '@/app/api/responses';
+import type { DeploymentRef } from '@/lib/ref';
+import { missing } from '@/lib/share/lookup';
+import { isProblem, readInstant } from '@/lib/share/problem';
+import { HOUR } from '@/lib/time';
+import { getDashboard } from '@/server/monitor/accessor';
+
+export const dynamic = 'force-dynamic';
+
+export const GET = route<DeploymentRef>(async (ref, query) => {
+  const dashboard = getDashboard();
+  const status = dashboard.status();
+  const to = readInstant(query, 'to', status) ?? Date.parse(status.now);
+  if (isProblem(to)) return refuse(to);
+  const from = readInstant(query, 'from', status) ?? to - HOUR;
+  if (isProblem(from)) return refuse(from);
+  if (from >= to) return problem(400, 'The parameter "from" must be earlier than "to".');
+  const samples = await dashboard.samples(ref, from, to);
+  return samples ? json(samples) : refuse(missing(dashboard, ref));
+});

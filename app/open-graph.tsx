@@ -1,0 +1,44 @@
+import { headers } from 'next/headers';
+import type { ReactNode } from 'react';
+import { previewSize } from '@/components/share/preview-card';
+import type { Account } from '@/lib/share/account';
+import { utcText } from '@/lib/share/instant';
+import type { Found, Target } from '@/lib/share/lookup';
+import { headline, RECORDING_NOTE } from '@/lib/share/summary';
+import { clip } from '@/lib/text';
+import { atMoment, linkBase, pageUrl } from '@/lib/urls';
+import { getDashboard } from '@/server/monitor/accessor';
+
+interface Props {
+  account: Account;
+  found: Found;
+  /** None for the fleet. */
+  target?: Target;
+}
+
+/** Plain tags, which React puts in the head. Next's metadata is streamed after the body to agents it does not know. */
+export async function OpenGraph({ account, found: { at, status }, target }: Props): Promise<ReactNode> {
+  const base = linkBase(getDashboard().publicUrl, await headers());
+  const description = `${clip(account.verdict, 300)} As of ${utcText(status.now)}.${status.recording ? ` ${RECORDING_NOTE}` : ''}`;
+  const tags = {
+    type: 'website',
+    site_name: 'Rollcall',
+    title: headline(account),
+    description,
+    url: base + atMoment(account.path, at),
+    image: base + atMoment(pageUrl.preview(target, target?.buildId, at ? undefined : status.now), at),
+    'image:type': 'image/png',
+    'image:width': String(previewSize.width),
+    'image:height': String(previewSize.height),
+    'image:alt': description,
+  };
+  return (
+    <>
+      <meta name="description" content={description} />
+      <meta name="twitter:card" content="summary_large_image" />
+      {Object.entries(tags).map(([name, content]) => (
+        <meta key={name} property={`og:${name}`} content={content} />
+      ))}
+    </>
+  );
+}

@@ -1,0 +1,141 @@
+import dynamic from 'next/dynamic';
+import { memo, type ReactNode } from 'react';
+import { useLive } from '@/components/live/queries';
+import { setQuery, useQueryChoice, useQueryText } from '@/components/live/url-state';
+import { Notice } from '@/components/ui/notice';
+import { Panel } from '@/components/ui/panel';
+import { RangeButtons } from '@/components/ui/range-buttons';
+import { chartRows, type Metric, queueKey, sampledQueues } from '@/lib/charts/rows';
+import { stepMarks } from '@/lib/charts/window';
+import { plural } from '@/lib/text';
+import { formatDuration, SECOND } from '@/lib/time';
+import { ranges } from '@/lib/timeline/axis';
+import type { Samples, TimelineEvent } from '@/lib/views';
+import { MOST_LINES, strokeOf } from './strokes';
+import { useSamples } from './use-samples';
+
+const StepChart = dynamic(
+  () =>
+    import('./step-chart').then(
+      (module) => module.StepChart,
+      // A chart that cannot load must not take the verdict down with it.
+      () => (): ReactNode => <p className="text-warning">The chart did not load. Reload the page.</p>,
+    ),
+  { ssr: false, loading: () => <div className="size-full rounded-md bg-sunken motion-safe:animate-pulse" /> },
+);
+
+const count = new Intl.NumberFormat('en', { notation: 'compact' }).format;
+const charts: { metric: Metric; title: string; format(value: number): string; most?: number }[] = [
+  { metric: 'livePollers', title: 'Live pollers', format: count },
+  { metric: 'backlogCount', title: 'Tasks waiting', format: count },
+  { metric: 'backlogAgeSeconds', title: 'Oldest task’s age', format: (age) => formatDuration(age * SECOND) },
+  { metric: 'readyReplicas', title: 'Ready replicas', format: count },
+  { metric: 'trafficPercentage', title: 'Share of new workflows', format: (share) => `${share}%`, most: 100 },
+];
+
+interface Props {
+  samples: Samples;
+  events: TimelineEvent[];
+  buildId: string | undefined;
+  queue: string | undefined;
+}
+
+const Charts = memo(function Charts({ samples, events, buildId, queue }: Props): ReactNode {
+  const own = samples.versions.filter((version) => buildId === undefined || version.buildId === buildId);
+  const shown = { ...samples, versions: own.slice(0, MOST_LINES) };
+  const builds = shown.versions.map((version) => version.buildId);
+  const [from, to] = [Date.parse(samples.from), Date.parse(samples.to)];
+  const marks = stepMarks(events, from, to);
+  if (builds.length === 0)
+    return (
+      <Notice state="empty" title="Nothing was measured in this range">
+        <p>Choose a longer one. Rollcall measures a version only while it watches it.</p>
+      </Notice>
+    );
+  return (
+    <div className="grid grid-cols-1 gap-x-4 gap-y-3 sm:grid-cols-2 lg:grid-cols-3">
+      {charts.map(({ metric, ...chart }) => {
+        const rows = chartRows(shown, metric, queue);
+        return (
+          <figure key={metric} data-chart={metric}>
+            <figcaption className="text-xs font-medium">{chart.title}</figcaption>
+            <div className="h-32">
+              {rows.length > 0 ? (
+                <StepChart {...chart} builds={builds} rows={rows} marks={marks} from={from} to={to} />
+              ) : (
+                <p className="note grid h-full place-items-center rounded-md border border-dashed border-line">
+                  Not measured
+                </p>
+              )}
+            </div>
+          </figure>
+        );
+      })}
+      <div className="note grid content-center gap-1">
+        {builds.map((build, place) => (
+          <p key={build}>
+            <svg aria-hidden="true" className="mr-2 inline-block h-1 w-7">
+              <path d="M0 2h28" {...strokeOf(place)} />
+            </svg>
+            <code className="text-ink">{build}</code>
+          </p>
+        ))}
+        {own.length > builds.length && <p>Not drawn: {plural(own.length - builds.length, 'older version')}.</p>}
+        <p>Upright lines are rollout steps. A break in a line was not measured.</p>
+      </div>
+    </div>
+  );
+});
+
+/** Of one version, or without a `buildId` of all. */
+export function ChartsPanel({ buildId }: { buildId?: string }): ReactNode {
+  const { versions } = useLive('deployment');
+  const { events } = useLive('timeline');
+  const [range, setRange] = useQueryChoice('span', ranges);
+  const { data: samples, error, isPlaceholderData, refetch } = useSamples(range, buildId);
+  const queues = samples ? sampledQueues(samples) : [];
+  const troubled = versions
+    .filter((version) => buildId === undefined || version.buildId === buildId)
+    .flatMap(({ taskQueues }) => taskQueues.filter(({ state }) => state === 'no-pollers').map(queueKey));
+  const wanted = [useQueryText('queue'), ...troubled];
+  const queue = wanted.find((key) => queues.some((each) => each.key === key)) ?? queues[0]?.key;
+  const controls = (
+    <fieldset aria-label="Queue and time range of the charts" className="flex min-w-0 flex-wrap gap-1.5">
+      {queue && (
+        <select
+          aria-label="Task queue"
+          className="button mr-1.5 max-w-64 truncate pr-1"
+          value={queue}
+          onChange={({ target }) => setQuery({ queue: target.value })}
+        >
+          {queues.map(({ key, name, type }) => (
+            <option key={key} value={key}>
+              {name} ({type})
+            </option>
+          ))}
+        </select>
+      )}
+      <RangeButtons range={range} onChoose={setRange} />
+    </fieldset>
+  );
+  return (
+    <Panel title="Charts" aside={controls}>
+      <div aria-busy={isPlaceholderData} className="grid grid-cols-1 gap-3 aria-busy:[&_svg]:opacity-50">
+        {error && (
+          <Notice state="failed" title={samples ? 'The charts are out of date' : 'The charts could not be loaded'}>
+            <p>{error.message}. That says nothing about your workers.</p>
+            <button type="button" className="button" onClick={() => refetch()}>
+              Try again
+            </button>
+          </Notice>
+        )}
+        {samples && <Charts samples={samples} events={events} buildId={buildId} queue={queue} />}
+        {!samples && !error && (
+          <p data-loading className="grid h-76 place-items-center rounded-md bg-sunken text-muted">
+            Loading the charts…
+          </p>
+        )}
+      </div>
+    </Panel>
+  );
+}

@@ -1,0 +1,35 @@
+import { type UseQueryResult, useQuery } from '@tanstack/react-query';
+import { useNow } from '@/components/live/clock';
+import { useConnection } from '@/components/live/provider';
+import { fetchJson, useLive } from '@/components/live/queries';
+import { useFrozenAt } from '@/components/live/rendered';
+import { chartWindow } from '@/lib/charts/window';
+import { refKey } from '@/lib/ref';
+import { iso, isoOrNull, MINUTE, SECOND } from '@/lib/time';
+import type { Range } from '@/lib/timeline/axis';
+import { apiUrl } from '@/lib/urls';
+import type { Samples } from '@/lib/views';
+
+const refreshMs: Record<Range, number> = { fit: 10 * SECOND, '1h': 10 * SECOND, '24h': MINUTE, '30d': 5 * MINUTE };
+
+export function useSamples(range: Range, buildId: string | undefined): UseQueryResult<Samples> {
+  const deployment = useLive('deployment');
+  const { events } = useLive('timeline');
+  const { recording } = useLive('status');
+  const at = useFrozenAt();
+  const now = useNow();
+  const isRunning = useConnection() === 'live' && recording?.playing !== false;
+  return useQuery({
+    queryKey: ['samples', range, refKey(deployment), buildId, at, recording?.playing],
+    queryFn: () => {
+      const { from, to } = chartWindow(range, events, buildId, now);
+      return fetchJson<Samples>(apiUrl.samples(deployment, iso(from), isoOrNull(to) ?? at ?? undefined));
+    },
+    // From moment to moment the charts stay in place, dimmed.
+    placeholderData: (previous) => previous,
+    refetchInterval: isRunning && refreshMs[range],
+    gcTime: MINUTE,
+    retry: 1,
+    networkMode: 'always',
+  });
+}

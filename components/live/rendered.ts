@@ -1,0 +1,34 @@
+import { createContext, useContext } from 'react';
+import type { RuleName } from '@/lib/fleet/search';
+import type { DeploymentView, Fleet, StatusView, Timeline } from '@/lib/views';
+
+export interface Streamed {
+  status: StatusView;
+  fleet: Fleet;
+  deployment: DeploymentView;
+  timeline: Timeline;
+}
+
+/** What the server drew the page from. */
+export interface Rendered {
+  view: Partial<Streamed> & Pick<Streamed, 'status'>;
+  /** The instant at which the page is frozen. Null when it is live. */
+  at: string | null;
+  /** Those of the page's subject, later ones included, which a frozen timeline does not hold. */
+  moments: string[];
+  presentAt: string;
+  publicUrl: string | null;
+  rules: RuleName[];
+}
+
+export const RenderedContext = createContext<Rendered | null>(null);
+
+export function useRendered(): Rendered {
+  const rendered = useContext(RenderedContext);
+  if (!rendered) throw new Error('This page has no LiveProvider');
+  return rendered;
+}
+
+export function useFrozenAt(): string | null {
+  return useRendered().at;
+}

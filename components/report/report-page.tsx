@@ -1,0 +1,139 @@
+'use client';
+
+import { useRouter } from 'next/navigation';
+import { Fragment, type ReactNode } from 'react';
+import { Breadcrumb, buildsOf } from '@/components/deployment/heading';
+import { useLive } from '@/components/live/queries';
+import { useFrozenAt } from '@/components/live/rendered';
+import { Tab } from '@/components/shell/tab';
+import { useCopy } from '@/components/ui/clipboard';
+import { OutLink, PageLink } from '@/components/ui/links';
+import { Named } from '@/components/ui/named';
+import { Panel } from '@/components/ui/panel';
+import type { Report, Section } from '@/lib/report/report';
+import { apiUrl, atMoment, pageUrl } from '@/lib/urls';
+
+interface Props {
+  buildId: string;
+  report: Report;
+  markdown: string;
+  zones: string[];
+}
+
+function Rows({ section: { column, rows, empty }, zone }: { section: Section; zone: string }): ReactNode {
+  const deployment = useLive('deployment');
+  if (rows.length === 0) return <p className="text-muted">{empty}</p>;
+  return (
+    <table className="w-full [&_td]:py-2 [&_td]:align-baseline">
+      <thead className="note">
+        <tr className="*:pb-1.5 *:font-medium">
+          <th scope="col" className="w-24 pr-3 sm:w-44">
+            Time ({zone})
+          </th>
+          <th scope="col">{column}</th>
+        </tr>
+      </thead>
+      <tbody>
+        {[...rows.entries()].map(([place, { time, text, url, momentAt }]) => (
+          <tr key={place} className="border-t border-line">
+            <td className="note pr-3 tabular-nums">
+              {momentAt ? (
+                <PageLink href={pageUrl.deployment(deployment)} at={momentAt} title="See that moment">
+                  {time}
+                </PageLink>
+              ) : (
+                time
+              )}
+            </td>
+            <td>
+              <Named text={text} names={buildsOf(deployment)} />{' '}
+              {url && (
+                <OutLink url={url} className="link inline-block text-xs">
+                  Open the run
+                </OutLink>
+              )}
+            </td>
+          </tr>
+        ))}
+      </tbody>
+    </table>
+  );
+}
+
+function Controls({ buildId, report: { zone }, markdown, zones }: Props): ReactNode {
+  const deployment = useLive('deployment');
+  const router = useRouter();
+  const at = useFrozenAt();
+  const [label, copy] = useCopy('Copy as Markdown');
+  const choose = (choice: string): void =>
+    router.push(
+      atMoment(pageUrl.report(deployment, buildId, choice || Intl.DateTimeFormat().resolvedOptions().timeZone), at),
+    );
+  return (
+    <div className="flex flex-wrap gap-2 sm:ml-auto">
+      <select
+        aria-label="Time zone"
+        className="button w-44 truncate pr-1"
+        value={zone}
+        onChange={({ target }) => choose(target.value)}
+      >
+        <option value="">This browser’s zone</option>
+        {[...new Set(['UTC', zone, ...zones])].map((each) => (
+          <option key={each}>{each}</option>
+        ))}
+      </select>
+      <a
+        className="button"
+        href={atMoment(apiUrl.report(deployment, buildId, zone), at)}
+        download={`${deployment.name}-${buildId}.md`}
+      >
+        Download
+      </a>
+      <button
+        type="button"
+        className="button primary min-w-36 justify-center"
+        aria-live="polite"
+        onClick={() => copy({ text: markdown })}
+      >
+        {label}
+      </button>
+    </div>
+  );
+}
+
+export function ReportPage(props: Props): ReactNode {
+  const { buildId, report } = props;
+  const deployment = useLive('deployment');
+  const parents = [
+    { label: deployment.name, url: pageUrl.deployment(deployment) },
+    { label: buildId, url: pageUrl.version(deployment, buildId) },
+  ];
+  return (
+    <>
+      <Tab name={report.title} />
+      <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1.5">
+        <Breadcrumb deployment={deployment} parents={parents} />
+        <h1 className="title min-w-0">Rollout of {buildId}</h1>
+        <Controls {...props} />
+      </div>
+      <Panel title="Summary">
+        <dl className="facts [--term:190px]">
+          {report.facts.map(({ term, text }) => (
+            <Fragment key={term}>
+              <dt>{term}</dt>
+              <dd>
+                <Named text={text} names={buildsOf(deployment)} />
+              </dd>
+            </Fragment>
+          ))}
+        </dl>
+        {report.notes.length > 0 && <p className="note mt-3">{report.notes.join(' ')}</p>}
+      </Panel>
+      {report.sections.map((section) => (
+        <Panel key={section.title} title={section.title}>
+          <Rows section={section} zone={report.zone} />
+        </Panel>
+      ))}
+    </>
+  );
+}

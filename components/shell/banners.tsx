@@ -1,0 +1,75 @@
+import { usePathname, useSearchParams } from 'next/navigation';
+import type { ReactNode } from 'react';
+import { usePresent } from '@/components/live/clock';
+import { useLive } from '@/components/live/queries';
+import { useRendered } from '@/components/live/rendered';
+import { Stepper } from '@/components/timeline/stepper';
+import { Icon } from '@/components/ui/icon';
+import { PageLink } from '@/components/ui/links';
+import { utcText } from '@/lib/share/instant';
+import { formatDuration } from '@/lib/time';
+import type { StatusView } from '@/lib/views';
+
+export function Warning({ name, children }: { name: string; children: ReactNode }): ReactNode {
+  return (
+    <p
+      role="alert"
+      data-banner={name}
+      className="border-b border-warning bg-warning-soft px-4 py-2 text-warning sm:px-7"
+    >
+      <Icon name="triangle" className="mr-2" />
+      {children}
+    </p>
+  );
+}
+
+export function RecordingBanner({ recording, now }: Pick<StatusView, 'recording' | 'now'>): ReactNode {
+  if (!recording) return null;
+  return (
+    <aside
+      aria-label="Recording"
+      data-banner="recording"
+      className="border-b border-line bg-sunken px-3.5 py-2 text-[13px] sm:px-7"
+    >
+      <strong>This is a recording, not a live cluster.</strong>
+      {!recording.playing && ` It has ended, and stays at its last moment, ${utcText(now)}.`}
+      {recording.cutOff && ' The file is cut off, and plays up to the cut.'}
+      {recording.demo && (
+        <>
+          {' '}
+          To watch a real cluster: <code className="whitespace-nowrap">npm start -- --kubeconfig FILE</code>
+        </>
+      )}
+    </aside>
+  );
+}
+
+export function PastBanner({ at }: { at: string }): ReactNode {
+  const { moments, view } = useRendered();
+  const { recording } = useLive('status');
+  const here = `${usePathname()}?${useSearchParams()}`;
+  const age = formatDuration(usePresent() - Date.parse(at));
+  const happened = view.timeline?.events.filter(({ momentAt }) => momentAt === at).map(({ summary }) => summary) ?? [];
+  return (
+    <aside
+      aria-label="Frozen view"
+      data-banner="past"
+      className="flex flex-wrap items-center gap-x-1.5 gap-y-1.5 border-b border-serving bg-ramping-soft px-3.5 py-2 sm:px-7"
+    >
+      <div className="min-w-0 flex-1 basis-80 pr-2">
+        <p>
+          <Icon name="clock" className="mr-2" />
+          <strong>This is the past:</strong> <time dateTime={at}>{utcText(at)}</time>, {age}{' '}
+          {recording?.playing === false ? 'before the recording ends' : 'ago'}.
+        </p>
+        <p role="status" className="truncate text-xs">
+          {happened.join(' · ') || 'It shows what Rollcall had stored then, and does not update.'}
+        </p>
+      </div>
+      <Stepper moments={moments} />
+      <PageLink href={here} at={null} scroll={false} className="button primary">
+        {recording ? 'Back to the latest' : 'Back to live'}
+      </PageLink>
+    </aside>
+  );
+}

@@ -1,0 +1,50 @@
+'use client';
+
+import { usePathname } from 'next/navigation';
+import type { ReactNode } from 'react';
+import { PageLink } from '@/components/ui/links';
+import { Panel } from '@/components/ui/panel';
+import type { Problem } from '@/lib/share/problem';
+import { pageUrl } from '@/lib/urls';
+import { Tab } from './tab';
+
+/** An address that leads to no one view: why, and where to go from here. */
+export function ProblemPage({ title, detail, forms, links }: Omit<Problem, 'problem'>): ReactNode {
+  const path = usePathname();
+  return (
+    <>
+      <Tab name={title} />
+      <h1 className="title">{title}</h1>
+      <p className="text-base">{detail}</p>
+      {forms && (
+        <Panel title="Accepted forms">
+          <ul className="rows font-mono text-[13px]">
+            {forms.map((form) => (
+              <li key={form}>{form}</li>
+            ))}
+          </ul>
+        </Panel>
+      )}
+      {links.length > 0 && (
+        <Panel title="Did you mean">
+          <ul className="rows">
+            {links.map(({ label, url }) => (
+              <li key={url}>
+                <PageLink href={url}>{label}</PageLink>
+              </li>
+            ))}
+          </ul>
+        </Panel>
+      )}
+      {forms ? (
+        <p>
+          Mend the address, or <PageLink href={path}>open this page without it</PageLink>.
+        </p>
+      ) : (
+        <p>
+          Search above, or go to <PageLink href={pageUrl.fleet()}>the fleet</PageLink>.
+        </p>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,59 @@
+import { expect, it } from 'vitest';
+import { chartRows, sampledQueues } from './rows';
+import { chartWindow, stepMarks } from './window';
+
+const time = (at) => new Date(at).toISOString();
+const sample = (at, livePollers) => ({
+  at: time(at),
+  readyReplicas: null,
+  queues: ['activity', 'workflow'].map((type) => ({ name: 'q', type, livePollers })),
+});
+const samples = {
+  to: time(100),
+  versions: [
+    { buildId: 'b', samples: [sample(20, 0)] },
+    { buildId: 'a', samples: [sample(0, 2), sample(10, 2), sample(40, null), sample(60, 1)] },
+  ],
+};
+
+it('holds each value until the next, and leaves a gap where nothing was measured', () => {
+  expect(chartRows(samples, 'livePollers', 'workflow:q').map(({ at, values }) => [at, ...values])).toEqual([
+    [0, null, 2],
+    [20, 0, 2],
+    [40, 0, 2],
+    [40, 0, null],
+    [60, 0, 1],
+    [100, 0, 1],
+  ]);
+});
+
+it('has no rows for what was never measured', () => {
+  expect([chartRows(samples, 'readyReplicas', undefined), chartRows(samples, 'livePollers', 'nexus:q')]).toEqual([
+    [],
+    [],
+  ]);
+});
+
+it('lists each queue once', () => {
+  expect(sampledQueues(samples).map(({ key }) => key)).toEqual(['workflow:q', 'activity:q']);
+});
+
+const events = [
+  [100, 'a', 'pending'],
+  [110, 'a', 'current'],
+  [200, 'b', 'pending'],
+  [210, 'b', 'ramping', 10],
+  [212, 'b', 'ramping', 50],
+  [260, 'b', 'current'],
+  [300, 'a', 'pruned'],
+].map(([seconds, buildId, kind, percentage]) => ({ at: time(seconds * 1000), buildId, kind, percentage }));
+
+it('fits the latest rollout, or the life of a version', () => {
+  expect(chartWindow('fit', events, undefined, 900_000)).toEqual({ from: 185_000, to: null });
+  expect(chartWindow('fit', events, 'a', 900_000)).toEqual({ from: 85_000, to: 315_000 });
+  expect(chartWindow('1h', events, 'a', 4_000_000)).toEqual({ from: 400_000, to: null });
+});
+
+it('marks the steps in range, and labels those with room', () => {
+  expect(stepMarks(events, 200_000, 300_000).map(({ label }) => label)).toEqual(['', '50%', 'Current']);
+});

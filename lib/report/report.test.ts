@@ -1,0 +1,115 @@
+import { describe, expect, it } from 'vitest';
+import { reportMarkdown } from './markdown';
+import { buildReport } from './report';
+import { between, pastRollouts } from './rollouts';
+import { parseZone, wallTime } from './zone';
+
+const time = (seconds) => new Date(Date.UTC(2026, 2, 14, 7, 0, seconds)).toISOString();
+const event = (seconds, buildId, kind, more = {}) => ({
+  at: time(seconds),
+  buildId,
+  kind,
+  summary: `${buildId} ${kind}`,
+  approximate: false,
+  ...more,
+});
+/** "b pending, b current": one event each 10 s, after `a` became current. */
+const story = (text) =>
+  `a pending, a current, ${text}`.split(', ').map((step, index) => event(index * 10, ...step.split(' ')));
+
+it.each([
+  ['b pending, b ramping, b current, a draining', ['b promoted 20 s']],
+  ['b pending, b ramping', ['b in progress null']],
+  ['b pending, b gate-failed, c pending, b deprecated', ['b gate failed 10 s', 'c in progress null']],
+  ['b pending, b gate-failed, b ramping', ['b in progress null']],
+  ['b pending, c pending, b deprecated, c current', ['b superseded 20 s', 'c promoted 20 s']],
+  ['b pending, b ramping, c pending, b draining', ['b superseded 30 s', 'c in progress null']],
+  ['b pending, b ramping, b draining, c pending', ['b rolled back 20 s', 'c in progress null']],
+  ['b pending, b current, a draining, a current, b draining', ['b rolled back 10 s', 'a promoted 0 s']],
+])('judges %s', (text, expected) => {
+  const rollouts = pastRollouts(story(text)).slice(1);
+  expect(rollouts.map(({ buildId, outcome, start, end }) => `${buildId} ${outcome} ${between(start, end)}`)).toEqual(
+    expected,
+  );
+});
+
+it.each([
+  ['UTC', '07:00'],
+  ['Asia/Bangkok', '14:00'],
+  ['America/St_Johns', '04:30'],
+  ['Europe/London', '07:00'],
+  ['Etc/GMT 3', '04:00'],
+  ['+07:00', '14:00'],
+  [' 07:00', '14:00'],
+  ['-0330', '03:30'],
+])('tells the time in “%s”', (zone, clock) => {
+  expect(wallTime(Date.parse(time(0)), parseZone(zone))).toBe(`2026-03-14 ${clock}:00`);
+});
+
+it.each(['', 'Mars/Olympus', '+25:00', '+07:60'])('knows no zone “%s”', (zone) => {
+  expect(parseZone(zone)).toBeNull();
+});
+
+describe('a report', () => {
+  const events = [
+    event(0, 'a', 'current'),
+    event(5, null, 'not-watching', { until: time(8), summary: 'too early' }),
+    event(10, 'b', 'pending'),
+    event(11, 'b', 'scaler-error'),
+    event(14, 'b', 'scaler-recovered'),
+    event(20, 'b', 'gate-passed', { summary: 'a|b\n<i>[x](y)', url: 'https://t.example/run(1)|' }),
+    event(30, 'b', 'ramping'),
+    event(31, 'b', 'pollers-active'),
+    event(60, 'b', 'current'),
+    event(60, 'a', 'draining'),
+    event(65, 'b', 'finding-opened', { severity: 'critical', until: time(70) }),
+    event(70, null, 'not-watching', { until: time(85), summary: 'gap' }),
+    event(85, 'a', 'deprecated', { approximate: true }),
+    event(90, 'a', 'scaler-deleted'),
+    event(90, 'a', 'scaled-down'),
+    event(100, 'a', 'pruned'),
+    event(150, 'b', 'scaler-error'),
+    event(200, 'c', 'current'),
+    event(200, 'b', 'draining'),
+  ];
+  const deployment = { cluster: 'eu', namespace: 'shop', name: 'orders', versions: [] };
+  const report = buildReport({ deployment, timeline: { events }, status: { now: time(300) } }, 'b', parseZone('+07'));
+  const [steps, , pollers, scalers, findings, gaps] = report.sections.map(({ rows }) => rows.map(({ text }) => text));
+
+  it('runs from first sight to the pruning of the version that it replaced', () => {
+    expect(steps.toSpliced(1, 1)).toEqual([
+      'b pending',
+      'b ramping',
+      'b current',
+      'a draining',
+      'a deprecated',
+      'a scaler-deleted',
+      'a scaled-down',
+      'a pruned',
+    ]);
+    expect(report.facts).toEqual(
+      expect.arrayContaining([
+        { term: 'Ramp', text: '30 s' },
+        { term: 'Drain of a', text: '≈ 25 s' },
+        { term: 'First sight to pruning', text: '90 s' },
+      ]),
+    );
+  });
+
+  it('says what cleared, and what was not watched', () => {
+    expect([pollers, scalers, findings, gaps]).toEqual([
+      ['b pollers-active'],
+      ['b scaler-error (cleared after 3 s)', 'b scaler-error (not cleared)'],
+      ['b finding-opened (critical, ended after 5 s)'],
+      ['gap'],
+    ]);
+  });
+
+  it('keeps upstream text inside its Markdown cell', () => {
+    const lines = reportMarkdown(report, 'http://r.example/').split('\n');
+    expect(lines).toContain(
+      '| 2026-03-14 14:00:20 | a\\|b &lt;i&gt;\\[x\\](y) ([run](https://t.example/run%281%29%7C)) |',
+    );
+    expect(lines).toContain('| ≈ 2026-03-14 14:01:25 | a deprecated |');
+  });
+});

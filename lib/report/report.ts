@@ -1,0 +1,171 @@
+import { refKey } from '../ref';
+import { type Fact, factsOf } from '../share/account';
+import type { FoundDeployment } from '../share/lookup';
+import { RECORDING_NOTE } from '../share/summary';
+import { capitalise } from '../text';
+import { formatDuration } from '../time';
+import type { EventKind, TimelineEvent } from '../views';
+import { between, type PastRollout, pastRollouts } from './rollouts';
+import { offsetText, wallTime, type Zone } from './zone';
+
+export interface Row {
+  time: string;
+  text: string;
+  /** A gate's run in Temporal's UI. */
+  url: string | null;
+  momentAt: string | null;
+}
+
+export interface Section {
+  title: string;
+  column: string;
+  rows: Row[];
+  /** Stands in for no rows. */
+  empty: string;
+}
+
+/** Already worded and in its zone, so that the page and the Markdown cannot differ. */
+export interface Report {
+  title: string;
+  zone: string;
+  notes: string[];
+  facts: Fact[];
+  sections: Section[];
+}
+
+const arrival: EventKind[] = ['pending', 'ramping', 'current'];
+const sunset: EventKind[] = ['draining', 'deprecated', 'scaler-deleted', 'scaled-down', 'pruned'];
+const gateResults: EventKind[] = ['gate-passed', 'gate-failed'];
+const stepKinds: EventKind[] = [...arrival, 'registered', 'gate-started', ...gateResults, ...sunset];
+
+function ofKind(events: TimelineEvent[], ...kinds: EventKind[]): TimelineEvent[] {
+  return events.filter(({ kind }) => kinds.includes(kind));
+}
+
+function lasted(from: string, to: string): string {
+  return formatDuration(Date.parse(to) - Date.parse(from));
+}
+
+/** The last steps of the build that a rollout replaced, unless and until that build comes back. */
+function sunsetOf({ replaced, start, end }: PastRollout, events: TimelineEvent[]): TimelineEvent[] {
+  if (!replaced || !end) return [];
+  const later = events.filter(({ buildId, at }) => buildId === replaced && at >= start.at);
+  const back = ofKind(later, ...arrival).find(({ at }) => at > end.at);
+  // Temporal may stamp the old build's draining a moment before the promotion.
+  return ofKind(later, ...sunset).filter(
+    ({ kind, at }) => (at >= end.at || kind === 'draining') && !(back && at > back.at),
+  );
+}
+
+function durations(rollout: PastRollout, own: TimelineEvent[], old: TimelineEvent[]): Fact[] {
+  const { start, end, replaced } = rollout;
+  const during = own.filter(({ at }) => at >= start.at && (!end || at <= end.at));
+  const first = (events: TimelineEvent[], kind: EventKind): TimelineEvent | undefined => ofKind(events, kind)[0];
+  return factsOf({
+    'To register': between(start, first(during, 'registered')),
+    Gate: between(first(during, 'gate-started'), ofKind(during, ...gateResults).at(-1)),
+    Ramp: between(first(during, 'ramping'), end),
+    [end?.kind === 'current' ? 'To promotion' : 'To its end']: between(start, end),
+    [`Drain of ${replaced}`]: between(first(old, 'draining'), first(old, 'deprecated')),
+    'First sight to pruning': between(start, first(old, 'pruned')),
+  });
+}
+
+function scalerFate(error: TimelineEvent, own: TimelineEvent[]): string {
+  const [end] = ofKind(own.slice(own.indexOf(error)), 'scaler-recovered', 'scaler-deleted');
+  if (!end) return 'not cleared';
+  return `${end.kind === 'scaler-recovered' ? 'cleared' : 'not cleared: the autoscaler was deleted'} after ${between(error, end)}`;
+}
+
+export function buildReport({ deployment, timeline, status }: FoundDeployment, buildId: string, zone: Zone): Report {
+  const { events } = timeline;
+  const own = events.filter((event) => event.buildId === buildId);
+  const tries = pastRollouts(events).filter((each) => each.buildId === buildId);
+  const rollout = tries.at(-1);
+  const old = rollout ? sunsetOf(rollout, events) : [];
+  const isOver = ofKind(old, 'pruned').length > 0;
+  const lastStep = isOver ? old.at(-1) : ofKind(own, ...stepKinds).at(-1);
+  const from = own[0]?.at ?? status.now;
+  const to = (isOver || lastStep?.kind === 'pruned') && lastStep ? lastStep.at : status.now;
+  const steps = new Set([...ofKind(own, ...stepKinds), ...tries.flatMap((each) => sunsetOf(each, events))]);
+  const during = events.filter(({ at, until }) => at <= to && (until === null || (until ?? at) >= from));
+  const findings = events.filter((event) => event.buildId === buildId || (!event.buildId && during.includes(event)));
+
+  // Where the clocks change within the report, an hour could be read two ways.
+  const offsets = new Set([...own, { at: status.now }].map(({ at }) => zone.offsetAt(Date.parse(at))));
+  const time = (at: string): string =>
+    wallTime(Date.parse(at), zone) + (offsets.size > 1 ? ` ${offsetText(zone.offsetAt(Date.parse(at)))}` : '');
+  const rows = (chosen: TimelineEvent[], remark?: (event: TimelineEvent) => string | null): Row[] =>
+    chosen.map((event) => ({
+      time: `${event.approximate ? '≈ ' : ''}${time(event.at)}`,
+      text: remark?.(event) ? `${event.summary} (${remark(event)})` : event.summary,
+      url: event.url ?? null,
+      momentAt: event.momentAt ?? null,
+    }));
+
+  const sections: Section[] = [
+    {
+      title: 'Steps',
+      column: 'Step',
+      rows: rows(during.filter((each) => steps.has(each) || each.kind.startsWith('deployment-'))),
+      empty: 'No step is on record.',
+    },
+    {
+      title: 'Gates',
+      column: 'Result',
+      rows: rows(ofKind(own, ...gateResults)),
+      empty: 'No gate result is on record.',
+    },
+    {
+      title: 'Pollers during the ramp',
+      column: 'Pollers',
+      rows: rows(ofKind(own, 'pollers-active')),
+      empty:
+        ofKind(own, 'ramping').length > 0
+          ? 'Rollcall did not see every queue polled during the ramp.'
+          : 'No ramp is on record.',
+    },
+    {
+      title: 'KEDA and autoscaler errors',
+      column: 'Error',
+      rows: rows(ofKind(own, 'scaler-error'), (error) => scalerFate(error, own)),
+      empty: 'None seen.',
+    },
+    {
+      title: 'Findings',
+      column: 'Finding',
+      rows: rows(
+        ofKind(findings, 'finding-opened'),
+        ({ severity, at, until }) => `${severity}, ${until ? `ended after ${lasted(at, until)}` : 'still open'}`,
+      ),
+      empty: 'None seen.',
+    },
+    {
+      title: 'Not watched',
+      column: 'Stretch',
+      rows: rows(ofKind(during, 'not-watching'), ({ until }) => (until ? null : 'not over yet')),
+      empty: 'No gap since Rollcall first saw this deployment.',
+    },
+  ];
+  const shown = sections.flatMap((section) => section.rows);
+  return {
+    title: `Rollout of ${buildId} in ${refKey(deployment)}`,
+    zone: zone.name,
+    notes: [
+      status.recording && RECORDING_NOTE,
+      sections[0]?.rows.some(({ momentAt }) => momentAt === null) &&
+        'Some steps are from before Rollcall’s history: it has only what Temporal and Kubernetes remembered of them.',
+      shown.some((row) => row.time.startsWith('≈')) && '≈ marks a time that Rollcall neither saw nor was told.',
+    ].filter((note) => typeof note === 'string'),
+    facts: [
+      ...factsOf({
+        Outcome: rollout ? capitalise(rollout.outcome) : 'Not on record',
+        Replaced: rollout?.replaced && `${rollout.replaced}${isOver ? '' : ', not pruned yet'}`,
+        'As of': `${time(status.now)} (${zone.name})`,
+        Verdict: deployment.versions.find((version) => version.buildId === buildId)?.verdict,
+      }),
+      ...(rollout ? durations(rollout, own, old) : []),
+    ],
+    sections,
+  };
+}

@@ -1,0 +1,91 @@
+import { type Card, foldCards } from '../findings/cards';
+import { fleetHeadline, openFindings, provesAbsence } from '../fleet/filter';
+import { isRetired, worstHealth } from '../health';
+import { refKey } from '../ref';
+import { list, plural } from '../text';
+import { pageUrl } from '../urls';
+import type { DeploymentView, Finding, Fleet, Health, StatusView, VersionView } from '../views';
+
+export interface Fact {
+  term: string;
+  text: string;
+}
+
+/** A page in a few words: what its tab, its link preview and its incident summary say. */
+export interface Account {
+  name: string;
+  path: string;
+  health: Health;
+  verdict: string;
+  facts: Fact[];
+}
+
+export function factsOf(texts: Record<string, string | null | undefined>): Fact[] {
+  return Object.entries(texts).flatMap(([term, text]) => (text ? [{ term, text }] : []));
+}
+
+function problems(findings: Finding[]): Card[] {
+  return foldCards(findings.filter(({ severity }) => severity !== 'info'));
+}
+
+function explain([card, ...others]: Card[]): Record<string, string | undefined> {
+  if (!card) return {};
+  const { lead, causes, related } = card;
+  const alike = [lead, ...related.filter(({ rule, name }) => rule === lead.rule && name === lead.name)];
+  return {
+    Queue: list([...new Set(alike.flatMap(({ taskQueue }) => taskQueue ?? []))]),
+    Impact: lead.impact,
+    Cause: causes.map(({ title, summary }) => `${title}. ${summary}`).join('; '),
+    Also: others.length > 0 ? plural(others.length, 'other problem') : undefined,
+  };
+}
+
+/** Its own, and while it is not retired those of the whole deployment. */
+export function findingsOf(deployment: DeploymentView, { buildId, phase }: VersionView): Finding[] {
+  return deployment.findings.filter((finding) => (finding.buildId ? finding.buildId === buildId : !isRetired(phase)));
+}
+
+export function deploymentAccount(deployment: DeploymentView, buildId?: string): Account {
+  const own = deployment.versions.find((version) => version.buildId === buildId);
+  // A version's verdict rests on its own findings, so one of the whole deployment must not explain it.
+  const cards = problems(deployment.findings.filter((finding) => !own || finding.buildId === buildId));
+  const concerned = cards[0]?.lead.buildId ?? deployment.rollout.target ?? deployment.rollout.current;
+  const version = own ?? deployment.versions.find((each) => each.buildId === concerned);
+  const { Queue, ...explanation } = explain(cards);
+  return {
+    name: `${own ? `${own.buildId} · ` : ''}${deployment.namespace}/${deployment.name}`,
+    path: pageUrl.subject(deployment, own?.buildId),
+    health: (own ?? deployment).health,
+    verdict: (own ?? deployment).verdict,
+    facts: factsOf({
+      Cluster: deployment.cluster,
+      Version: version && `${version.buildId} (${version.phase})`,
+      Queue: Queue || list([...new Set(version?.taskQueues.map(({ name }) => name))]),
+      ...explanation,
+    }),
+  };
+}
+
+export function fleetAccount({ deployments }: Fleet, { listing, findings }: StatusView): Account {
+  const cards = problems(openFindings(deployments, findings));
+  const lead = cards[0]?.lead;
+  const { namespace, name } = lead ?? {};
+  const existing = deployments.filter(({ deletedAt }) => deletedAt === null);
+  const nothing = provesAbsence(listing) ? 'There is no WorkerDeployment' : 'Rollcall cannot list WorkerDeployments';
+  return {
+    name: 'Fleet',
+    path: pageUrl.fleet(),
+    health: worstHealth([
+      ...existing.map(({ health }) => health),
+      ...findings.flatMap(({ severity }) => (severity === 'info' ? [] : [severity])),
+      provesAbsence(listing) ? 'idle' : 'unknown',
+    ]),
+    verdict: `${existing.length > 0 ? fleetHeadline(deployments, listing) : nothing}.`,
+    facts: factsOf({
+      Worst: lead && `${lead.stale ? 'Last known: ' : ''}${lead.summary}`,
+      Deployment: lead && namespace && name && refKey({ cluster: lead.cluster, namespace, name }),
+      Version: lead?.buildId,
+      ...explain(cards),
+    }),
+  };
+}

@@ -1,0 +1,52 @@
+import { expect, it } from 'vitest';
+import { findDeployment, findInClusters } from './lookup';
+
+const start = '2026-03-14T07:00:00.000Z';
+const born = '2026-03-14T07:30:00.000Z';
+const ref = { cluster: 'eu', namespace: 'shop', name: 'orders' };
+const query = (at) => new URLSearchParams(at ? { at } : {});
+const holding = (...builds) => ({ versions: builds.map((buildId) => ({ buildId })) });
+
+function dashboard(listing = 'synced') {
+  const deployments = [
+    { ...ref, health: 'healthy', builds: ['v2', 'v1'] },
+    { ...ref, cluster: 'us', health: 'critical', builds: ['v1'] },
+  ];
+  return {
+    status: () => ({ now: '2026-03-14T08:00:00.000Z', listing }),
+    fleet: () => ({ deployments }),
+    deployment: async ({ name }) => (name === 'orders' ? holding('v2', 'v1') : null),
+    timeline: async () => ({ events: [{ buildId: 'v2', momentAt: born }] }),
+    historyStart: async () => Date.parse(start),
+    deploymentAt: async (_, at) =>
+      at < Date.parse(start) ? null : { status: { now: new Date(at).toISOString() }, deployment: holding('v1') },
+  };
+}
+
+it.each([
+  [undefined, '2026-03-14T06:00:00Z', `/d/eu/shop/orders?at=${start}`],
+  ['v2', '2026-03-14T07:10:00Z', `/d/eu/shop/orders/v/v2?at=${born}`],
+])('leads from before the history of %s to its first moment', async (buildId, at, url) => {
+  expect(await findDeployment(dashboard(), { ...ref, buildId }, query(at))).toMatchObject({
+    problem: 404,
+    links: [{ url }, {}],
+  });
+});
+
+it.each([
+  ['synced', 404],
+  ['forbidden', 503],
+])('takes an unknown name for absent only if the list is complete: %s', async (listing, problem) => {
+  expect(await findDeployment(dashboard(listing), { ...ref, name: 'x' }, query())).toMatchObject({ problem });
+  expect(findInClusters(dashboard(listing), { ...ref, name: 'x' }, query())).toMatchObject({ problem });
+});
+
+it('offers each cluster that has the build, and keeps the moment', () => {
+  const urls = (buildId) => findInClusters(dashboard(), { ...ref, buildId }, query(start)).map(({ url }) => url);
+  expect(urls()).toEqual([`/d/eu/shop/orders?at=${start}`, `/d/us/shop/orders?at=${start}`]);
+  expect(urls('v2')).toEqual([`/d/eu/shop/orders/v/v2?at=${start}`]);
+  expect(findInClusters(dashboard(), { ...ref, buildId: 'v3' }, query()).links).toContainEqual({
+    label: 'v2',
+    url: '/d/eu/shop/orders/v/v2',
+  });
+});

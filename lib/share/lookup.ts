@@ -1,0 +1,114 @@
+import type { Dashboard } from '../dashboard';
+import { provesAbsence } from '../fleet/filter';
+import { explainMissing } from '../fleet/missing';
+import { type DeploymentRef, refKey } from '../ref';
+import { iso } from '../time';
+import { atMoment, pageUrl } from '../urls';
+import type { DeploymentView, Fleet, Link, StatusView, Timeline } from '../views';
+import { utcText } from './instant';
+import { isProblem, type Problem, readInstant } from './problem';
+
+export type Target = DeploymentRef & { buildId?: string };
+
+export interface Found {
+  /** Null when the view is live. */
+  at: string | null;
+  status: StatusView;
+}
+export type FoundFleet = Found & { fleet: Fleet };
+export type FoundDeployment = Found & { deployment: DeploymentView; timeline: Timeline };
+
+function tooEarly(what: string, at: number, start: string | null, path: string): Problem {
+  const begins = start && Date.parse(start) > at ? start : null;
+  return {
+    problem: 404,
+    title: 'No record of that moment',
+    detail: `Rollcall has no record of ${what} at ${iso(at)}.${begins ? ` Its history begins at ${begins}.` : ''}`,
+    links: [
+      ...(begins ? [{ label: `Its first moment, ${utcText(begins)}`, url: atMoment(path, begins) }] : []),
+      { label: 'The latest view', url: path },
+    ],
+  };
+}
+
+async function startOf(dashboard: Dashboard, ref?: DeploymentRef): Promise<string | null> {
+  const start = await dashboard.historyStart(ref);
+  return start === null ? null : iso(start);
+}
+
+function describe(key: string, buildId: string | undefined): string {
+  return buildId === undefined ? `deployment ${key}` : `build ${buildId} of ${key}`;
+}
+
+export function missing(dashboard: Dashboard, target: Target): Problem {
+  return unknown(dashboard, describe(refKey(target), target.buildId), pageUrl.subject(target, target.buildId));
+}
+
+/** "Cannot see" is never "gone". */
+function unknown(dashboard: Dashboard, what: string, path: string): Problem {
+  const { listing } = dashboard.status();
+  if (!provesAbsence(listing)) {
+    const detail = `Rollcall cannot see yet whether ${what} exists: its list of WorkerDeployments is not complete (${listing}).`;
+    return { problem: 503, title: `Cannot see ${what} yet`, detail, links: [] };
+  }
+  const { sentence, suggestions } = explainMissing(path, dashboard.fleet().deployments, []);
+  return { problem: 404, title: 'Not found', detail: sentence, links: suggestions };
+}
+
+/** The fleet now, or as stored at the query's `at`. */
+export async function findFleet(dashboard: Dashboard, query: URLSearchParams): Promise<FoundFleet | Problem> {
+  const status = dashboard.status();
+  const at = readInstant(query, 'at', status);
+  if (isProblem(at)) return at;
+  if (at === null) return { at, status, fleet: dashboard.fleet() };
+  const past = await dashboard.fleetAt(at);
+  return past ? { at: iso(at), ...past } : tooEarly('the fleet', at, await startOf(dashboard), pageUrl.fleet());
+}
+
+/** A deployment now, or as stored at the query's `at`. With a `buildId`, it must hold that version. */
+export async function findDeployment(
+  dashboard: Dashboard,
+  { buildId, ...ref }: Target,
+  query: URLSearchParams,
+): Promise<FoundDeployment | Problem> {
+  const status = dashboard.status();
+  const at = readInstant(query, 'at', status);
+  if (isProblem(at)) return at;
+  const holds = ({ versions }: DeploymentView): boolean =>
+    buildId === undefined || versions.some((version) => version.buildId === buildId);
+  const past = at === null ? null : await dashboard.deploymentAt(ref, at);
+  if (past && holds(past.deployment)) return { at: past.status.now, ...past };
+
+  const deployment = await dashboard.deployment(ref);
+  if (!deployment || !holds(deployment)) return missing(dashboard, { ...ref, buildId });
+  const timeline = (await dashboard.timeline(ref)) ?? { events: [] };
+  if (at === null) return { at, status, deployment, timeline };
+  const firstSeen = timeline.events.find((event) => event.buildId === buildId)?.momentAt;
+  return tooEarly(
+    describe(refKey(ref), buildId),
+    at,
+    firstSeen ?? (await startOf(dashboard, ref)),
+    pageUrl.subject(ref, buildId),
+  );
+}
+
+/** Where an address with no cluster may lead: one link, or one for each cluster that matches. */
+export function findInClusters(
+  dashboard: Dashboard,
+  { namespace, name, buildId }: Omit<Target, 'cluster'>,
+  query: URLSearchParams,
+): Link[] | Problem {
+  const at = readInstant(query, 'at', dashboard.status());
+  if (isProblem(at)) return at;
+  const matches = dashboard
+    .fleet()
+    .deployments.filter((each) => each.namespace === namespace && each.name === name)
+    .filter(({ builds }) => buildId === undefined || builds.includes(buildId));
+  if (matches.length === 0) {
+    return unknown(dashboard, describe(`${namespace}/${name}`, buildId), pageUrl.go(namespace, name, buildId));
+  }
+  return matches.map((each) => ({
+    label: `${each.cluster} (${each.deletedAt ? 'deleted' : `${each.health} now`})`,
+    url: atMoment(pageUrl.subject(each, buildId), at === null ? null : iso(at)),
+  }));
+}

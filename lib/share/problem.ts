@@ -1,0 +1,43 @@
+import { clip } from '../text';
+import { iso, SECOND } from '../time';
+import type { Link, StatusView } from '../views';
+import { instantForms, parseInstant } from './instant';
+
+/** Why an address leads to no view. Pages and the API say the same. */
+export interface Problem {
+  problem: 400 | 404 | 503;
+  title: string;
+  detail: string;
+  /** What we would have accepted. */
+  forms?: string[];
+  links: Link[];
+}
+
+export function isProblem(result: unknown): result is Problem {
+  return typeof result === 'object' && result !== null && 'problem' in result;
+}
+
+/** The sender's clock may be a little ahead of ours. */
+const CLOCK_DIFFERENCE = 5 * SECOND;
+
+/** A past instant from the query. Null when the parameter is not given. */
+export function readInstant(query: URLSearchParams, name: string, status: StatusView): number | null | Problem {
+  if (!query.has(name)) return null;
+  const text = query.getAll(name).join(', ');
+  const at = parseInstant(text);
+  const now = Date.parse(status.now);
+  const refusal = (title: string, why: string): Problem => ({
+    problem: 400,
+    title,
+    detail: `The parameter "${name}" is “${clip(text, 60)}”, ${why}`,
+    forms: instantForms,
+    links: [],
+  });
+  if (at === null) {
+    return refusal('That is not a time', 'which is neither an RFC 3339 date and time with its zone, nor Unix time.');
+  }
+  if (at <= now + CLOCK_DIFFERENCE) return Math.min(at, now);
+  return status.recording?.playing === false
+    ? refusal('That time is after the recording', `which is after this recording ends, at ${iso(now)}.`)
+    : refusal('That time is in the future', `which is in the future: it is now ${iso(now)}. Check its zone.`);
+}

@@ -1,0 +1,71 @@
+import { expect, it } from 'vitest';
+import { deploymentAccount, fleetAccount } from './account';
+import { freezeAt, incidentSummary } from './summary';
+
+const at = '2026-03-14T07:56:42.500Z';
+const subject = { cluster: 'eu', namespace: 'shop', name: 'orders' };
+const finding = { ...subject, buildId: 'v2', severity: 'critical', since: at, cards: ['a'], explainedBy: [] };
+const version = (buildId, phase, health) => ({
+  buildId,
+  phase,
+  health,
+  verdict: `It is ${health}.`,
+  taskQueues: [{ name: 'jobs' }],
+});
+const deployment = {
+  ...subject,
+  health: 'critical',
+  verdict: 'Nothing polls refunds.',
+  deletedAt: null,
+  rollout: { current: 'v2', target: 'v2' },
+  versions: [version('v2', 'current', 'critical'), version('v1', 'draining', 'healthy')],
+  findings: [
+    {
+      ...finding,
+      id: '1',
+      rule: 'NoActivePollers',
+      taskQueue: 'refunds',
+      impact: '42 wait.',
+      explainedBy: ['PodsCrashing'],
+    },
+    { ...finding, id: '2', rule: 'PodsCrashing', title: 'Crash', summary: '<img src="x">\n& more' },
+  ],
+};
+
+it('tells an incident in lines, and upstream text stays text', () => {
+  const { text, html } = incidentSummary(deploymentAccount(deployment), at, 'http://r.example/?a=1&b=2', true);
+  expect(text.split('\n')).toEqual([
+    'Critical: shop/orders',
+    'From a recording, not a live cluster.',
+    'Nothing polls refunds.',
+    'Cluster: eu',
+    'Version: v2 (current)',
+    'Queue: refunds',
+    'Impact: 42 wait.',
+    'Cause: Crash. <img src="x"> & more',
+    'Time: 2026-03-14 07:56:42 UTC',
+    'http://r.example/?a=1&b=2',
+  ]);
+  expect(new Set(html.match(/<\w+/g))).toEqual(new Set(['<b', '<br', '<a']));
+  expect(html).toContain('href="http://r.example/?a=1&#38;b=2"');
+});
+
+it('does not blame a version for the fault of another', () => {
+  const { health, facts } = deploymentAccount(deployment, 'v1');
+  expect([health, facts.map(({ text }) => text)]).toEqual(['healthy', ['eu', 'v1 (draining)', 'jobs']]);
+});
+
+it('does not call a fleet healthy that it cannot list', () => {
+  const fleet = { deployments: [{ ...deployment, health: 'healthy', findings: [] }] };
+  expect(['synced', 'failed'].map((listing) => fleetAccount(fleet, { listing, findings: [] }).health)).toEqual([
+    'healthy',
+    'unknown',
+  ]);
+});
+
+it('freezes no earlier than the view, and no later than a recording ends', () => {
+  const status = { now: '2026-03-14T07:56:40.000Z' };
+  expect(freezeAt(status, at, 0)).toBe(at);
+  expect(freezeAt(status, undefined, Date.parse(at))).toBe(at);
+  expect(freezeAt({ ...status, recording: { playing: false } }, undefined, Date.parse(at))).toBe(status.now);
+});

@@ -1,0 +1,61 @@
+import { capitalise, clip } from '../text';
+import { iso } from '../time';
+import type { StatusView } from '../views';
+import type { Account } from './account';
+import { utcText } from './instant';
+
+/** One thing to paste, for editors that take HTML and for those that do not. */
+export interface Clipping {
+  text: string;
+  html?: string;
+}
+
+export const RECORDING_NOTE = 'From a recording, not a live cluster.';
+
+function escapeHtml(text: string): string {
+  return text.replace(/[&<>"']/g, (letter) => `&#${letter.charCodeAt(0)};`);
+}
+
+export function linkClipping(url: string): Clipping {
+  return { text: url, html: `<a href="${escapeHtml(url)}">${escapeHtml(url)}</a>` };
+}
+
+export function headline({ health, name }: Pick<Account, 'health' | 'name'>): string {
+  return `${capitalise(health)}: ${name}`;
+}
+
+/** Lines and no table, which chat tools would flatten. */
+export function incidentSummary(account: Account, at: string, url: string, isRecording: boolean): Clipping {
+  const facts = [...account.facts, { term: 'Time', text: utcText(at) }].map(({ term, text }) => ({
+    term,
+    text: clip(text),
+  }));
+  const opening = [...(isRecording ? [RECORDING_NOTE] : []), clip(account.verdict)];
+  return {
+    text: [headline(account), ...opening, ...facts.map(({ term, text }) => `${term}: ${text}`), url].join('\n'),
+    html: [
+      `<b>${escapeHtml(headline(account))}</b>`,
+      ...opening.map(escapeHtml),
+      ...facts.map(({ term, text }) => `<b>${term}:</b> ${escapeHtml(text)}`),
+      linkClipping(url).html,
+    ].join('<br>'),
+  };
+}
+
+/**
+ * The instant at which to freeze a live page: not before what it shows was judged.
+ * `heardAt` is the server's time when the page last knew itself to be current.
+ */
+export function freezeAt(status: StatusView, assessedAt: string | undefined, heardAt: number): string {
+  const hasEnded = status.recording?.playing === false;
+  return iso(Math.max(Date.parse(status.now), Date.parse(assessedAt ?? status.now), hasEnded ? 0 : heardAt));
+}
+
+/** The preview's font has little more than these. For any other letter, its renderer would ask the internet. */
+export function drawable(text: string, most: number): string {
+  const plain = clip(text, most * 2)
+    .normalize('NFKD')
+    .replace(/\p{M}/gu, '')
+    .replace(/[^ -~·“”‘’–—]+/gu, '?');
+  return clip(plain, most);
+}

@@ -58,8 +58,9 @@ export function predatesStop(at: number, { stop, startedAt }: PodMemory): boolea
 
 function isGhostOf({ polledAt, firstReadAt, priorReadAt }: Poller, pod: PodMemory): boolean {
   if (!pod.stop || (priorReadAt ?? 0) > pod.stop.seenAt) return false;
-  // A poll that we read before the stop is no later than that reading, however far ahead Temporal's clock is.
-  return predatesStop(firstReadAt <= pod.stop.seenAt ? Math.min(polledAt, firstReadAt) : polledAt, pod);
+  // A poll that we watched for is no later than the reading that showed it, however far ahead Temporal's clock is.
+  const wasWatched = priorReadAt !== null || firstReadAt <= pod.stop.seenAt;
+  return predatesStop(wasWatched ? Math.min(polledAt, firstReadAt) : polledAt, pod);
 }
 
 export function judgePoller(

@@ -7,14 +7,14 @@ import type { LinkValues } from '../links';
 import { refOf } from '../ref';
 import type { Finding } from '../views';
 import { type Scope, toSighting } from './draft';
-import type { Rule } from './rule';
+import type { Need, Rule } from './rule';
 import { noteWorst, type Subject, type TrackedFinding, trackFindings } from './track';
 
 export function linkValuesOf({ ref, site }: Scene): LinkValues {
   return { ...refOf(ref), temporalNamespace: site?.namespace };
 }
 
-function canCheck(needs: Rule['needs'], { resource, sees }: Scene): boolean {
+function canCheck(needs: Need[], { resource, sees }: Scene): boolean {
   return (
     resource !== null &&
     needs.every((need) => need === 'pollers' || need === 'backlog' || need === 'gates' || sees[need])
@@ -29,16 +29,17 @@ function isUnmeasured({ state, backlog }: QueueVerdict): boolean {
   return state !== 'retired' && backlog === null;
 }
 
-function canDisprove(rule: Rule | undefined, scene: Scene, { buildId, queue, needs = [] }: Subject): boolean {
+function canDisprove(rule: Rule | undefined, scene: Scene, { buildId, queue, ...subject }: Subject): boolean {
   const versions = scene.versions.filter((version) => buildId === null || version.buildId === buildId);
   const isGone = scene.deleted || (buildId !== null && versions.every(({ phase }) => phase === 'pruned'));
   if (!rule || isGone) return true;
-  if (isLoading(scene) || !canCheck([...rule.needs, ...needs], scene)) return false;
+  const needs = [...rule.needs, ...(subject.needs ?? [])];
+  if (isLoading(scene) || !canCheck(needs, scene)) return false;
   const badges = versions.flatMap((version) => version.queues).filter(({ name }) => queue === null || name === queue);
-  if (rule.needs.includes('pollers') && badges.some(isUndecided)) return false;
-  if (rule.needs.includes('backlog') && badges.some(isUnmeasured)) return false;
+  if (needs.includes('pollers') && badges.some(isUndecided)) return false;
+  if (needs.includes('backlog') && badges.some(isUnmeasured)) return false;
   const runs = versions.flatMap((version) => (version === scene.candidate ? version.gates : []));
-  return !rule.needs.includes('gates') || runs.every((run) => run.status !== 'Running' || isFreshRun(scene, run));
+  return !needs.includes('gates') || runs.every((run) => run.status !== 'Running' || isFreshRun(scene, run));
 }
 
 function sameSubject(cause: Finding, symptom: Finding): boolean {

@@ -5,6 +5,9 @@ import type { NextStep, Severity } from '../views';
 export const ruleGroups = ['Symptoms', 'Causes', 'Rollout', 'Sunset', 'Autoscaling', 'Platform'] as const;
 export type RuleGroup = (typeof ruleGroups)[number];
 
+/** `pollers`, `backlog` and `gates` count for each finding's own version and queue. */
+export type Need = keyof Sight | 'pollers' | 'backlog' | 'gates';
+
 export interface Clue {
   text: string;
   at?: number | null | undefined;
@@ -22,7 +25,7 @@ export interface Hit {
   /** It becomes a warning once it has been seen for this long without a break. */
   warnsAfterMs?: number | undefined;
   /** What this hit rests on, besides what its rule needs. */
-  needs?: (keyof Sight)[];
+  needs?: Need[];
   title?: string;
   summary: string;
   impact: string;
@@ -61,10 +64,7 @@ export interface RuleRecord {
 }
 
 export interface Rule extends RuleRecord {
-  /**
-   * Without these it is not checked, and its open findings go stale.
-   * `pollers`, `backlog` and `gates` count for each finding's own version and queue.
-   */
-  needs: (keyof Sight | 'pollers' | 'backlog' | 'gates')[];
+  /** Without these it is not checked, and its open findings go stale. */
+  needs: Need[];
   check(scene: Scene): Hit[];
 }

@@ -1,9 +1,9 @@
-import type { Sight } from '../assess/sight';
 import { compareSeverity } from '../health';
 import { compareText } from '../text';
 import { thresholds } from '../thresholds';
 import { iso } from '../time';
 import type { Finding, Severity } from '../views';
+import type { Need } from './rule';
 
 /** A finding as its rule sees it now, before it has an identity. */
 export type Draft = Omit<Finding, 'id' | 'since' | 'stale'>;
@@ -15,7 +15,7 @@ export interface Subject {
   buildId: string | null;
   queue: string | null;
   /** What checking it takes, besides what its rule needs. */
-  needs?: (keyof Sight)[];
+  needs?: Need[];
 }
 
 export interface Sighting extends Subject {

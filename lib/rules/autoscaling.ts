@@ -82,7 +82,7 @@ function failingScalers(scene: Scene): Hit[] {
       evidence: [
         { text: sentence(`${scaler.name}: ${error}`), at: scaler.errorAt },
         ...scaler.conditions
-          .filter(({ type }) => type === 'Ready')
+          .filter(({ type, status }) => type === 'Ready' && !status)
           .map((each) => conditionClue('The autoscaler', each)),
       ],
     };
@@ -101,7 +101,9 @@ function failingTemplates(scene: Scene): Hit[] {
         summary: `Template ${template.name} fails to apply: ${errors[0]?.error ?? ready?.message ?? ready?.reason}`,
         impact: `${list(errors.map(({ buildId }) => buildId)) || 'Its versions'} will not get this ${template.kind ?? 'object'} as written.`,
         explains: ['ReconcileBlocked'],
-        evidence: ready ? [conditionClue(template.name, ready)] : [{ text: sentence(errors[0]?.error ?? '') }],
+        evidence: ready
+          ? [conditionClue(template.name, ready)]
+          : [{ text: sentence(`For ${errors[0]?.buildId}: ${errors[0]?.error}`) }],
         nextSteps: [describeTemplate(scene, template)],
         names: [template.name],
       },

@@ -131,9 +131,9 @@ const gateNeverStarts: Rule = {
         impact: `The rollout will wait for ever. ${stillServes(scene)}`,
         evidence: [
           {
-            text: `It registered only ${list(queues.map(({ name, type }) => `${name} (${type})`))}.`,
+            text: `It polls only ${list(queues.map(({ name, type }) => `${name} (${type})`))}.`,
             at: registeredAt,
-            atLabel: 'Registered',
+            atLabel: 'It registered',
           },
         ],
         nextSteps: [{ text: 'Remove spec.rollout.gate, or give the worker a workflow' }, describeResource(scene)],

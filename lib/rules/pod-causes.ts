@@ -61,7 +61,7 @@ const podsCrashing: Rule = {
           version,
           pod: pod.name,
           title: oom ? 'Out of memory' : 'Crash loop',
-          summary: `${podsAre(crashes.length, pods.length)} ${doing}: ${what}${oom ? memoryLimit(version, container.name) : ''}`,
+          summary: `${podsAre(crashes.length, pods.length)} ${doing}: ${what}${oom ? `, out of memory${memoryLimit(version, container.name)}` : ''}`,
           impact: stake(scene, version),
           evidence: crashes.slice(0, 3).map((crash) => ({
             text: `${crash.pod.name} has restarted ${plural(crash.container.restarts, 'time')}${crash.exit?.reason ? ` (${crash.exit.reason})` : ''}.`,

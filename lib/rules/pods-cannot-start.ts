@@ -22,7 +22,12 @@ function podObstacle(pod: PodState, version: Version, { now, settings }: Scene):
     const at = version.events.find((event) => event.objectName === pod.name && event.warning)?.lastAt ?? pod.createdAt;
     return /Image|Registry/.test(blocked.waiting?.reason ?? '')
       ? { title: 'Image cannot be pulled', what: `unable to pull ${blocked.image}`, detail, at, names: [blocked.image] }
-      : { title: 'Bad container configuration', what: `unable to create ${blocked.name}: ${detail}`, detail, at };
+      : {
+          title: 'Bad container configuration',
+          what: `unable to create container ${blocked.name}: ${detail}`,
+          detail,
+          at,
+        };
   }
   // New nodes and volumes take their time.
   if (pod.phase !== 'Pending' || now - pod.createdAt < settings.startupGraceMs || pod.failing) return null;
@@ -94,6 +99,7 @@ function missingWorkload(scene: Scene, version: Version): Hit | null {
     version.isTarget && newestFirst(scene.kubernetes.events).find(({ reason }) => reason === 'DeploymentCreateFailed');
   return {
     version,
+    needs: isServing(version.phase) ? ['pollers'] : [],
     title: 'Deployment missing',
     summary: `No Deployment exists for ${build(version)}`,
     impact: stake(scene, version),

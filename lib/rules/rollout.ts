@@ -1,6 +1,6 @@
+import type { QueueVerdict } from '../assess/badge';
 import { isControllerDown } from '../assess/controller';
 import { activePods } from '../assess/pods';
-import { isIgnored } from '../assess/queues';
 import { conditionOf } from '../assess/scalers';
 import type { Scene, Version } from '../assess/scene';
 import { progressOf } from '../assess/schedule';
@@ -11,7 +11,7 @@ import { temporalName } from '../ref';
 import { list, plural } from '../text';
 import { thresholds } from '../thresholds';
 import { controllerLogs, describeResource, kubectl, temporalStep, workerLogs } from './commands';
-import { build, conditionClue, stillServes } from './phrases';
+import { build, conditionClue, queuesWhere, stillServes } from './phrases';
 
 const rolloutStalled: Rule = {
   id: 'RolloutStalled',
@@ -40,7 +40,7 @@ const rolloutStalled: Rule = {
         version,
         summary: `${nextStep ? `The ramp of ${version.buildId} to ${nextStep.percentage}%` : `The promotion of ${version.buildId}`} is overdue${why}`,
         sharedCause: down ? 'controller' : undefined,
-        impact: `It stays at ${version.traffic}% of new workflows. ${stillServes(scene)}`,
+        impact: `${version.traffic > 0 ? `It stays at ${version.traffic}% of` : 'It gets no'} new workflows. ${stillServes(scene)}`,
         evidence: [
           dueAt === null
             ? {
@@ -73,31 +73,33 @@ const taskQueueDropped: Rule = {
   explains: ['RolloutStalled', 'ReconcileBlocked'],
   needs: ['routing', 'pollers'],
   check: (scene) => {
-    const { candidate, current, settings } = scene;
+    const { candidate, current } = scene;
     if (!candidate || !current || candidate.inGrace || candidate.memory.queues.length === 0) return [];
     const kept = new Set(candidate.memory.queues.map(queueKey));
-    const dropped = current.queues.filter(
-      (queue) =>
-        queue.state !== 'no-pollers' && !kept.has(queueKey(queue)) && !isIgnored(queue.name, settings.ignoreTaskQueues),
-    );
+    const isDropped = (queue: QueueVerdict): boolean =>
+      queue.state !== 'no-pollers' && queue.state !== 'retired' && !kept.has(queueKey(queue));
     const words = ['worker', 'deployment', 'describe-version', '--deployment-name', temporalName(scene.ref)];
-    return [...new Set(dropped.map(({ name }) => name))].map((name) => ({
-      version: candidate,
-      queue: name,
-      summary: `Target build ${candidate.buildId} does not poll ${name}, which ${build(current)} does`,
-      impact: 'Temporal may refuse the promotion. If it goes ahead, nothing serves this queue for new workflows.',
-      evidence: [
-        {
-          text: `It has never polled ${name} for ${list(dropped.filter((queue) => queue.name === name).map(({ type }) => type))} tasks.`,
-          atLabel: 'It registered',
-          at: candidate.memory.registeredAt,
-        },
-      ],
-      nextSteps: [
-        ...temporalStep(scene, 'List its queues', ...words, '--build-id', candidate.buildId),
-        workerLogs(scene, candidate),
-      ],
-    }));
+    return queuesWhere(current, isDropped).map(([name, queues]) => {
+      const types = `${list(queues.map(({ type }) => type))} tasks`;
+      const isPartly = candidate.memory.queues.some((queue) => queue.name === name);
+      return {
+        version: candidate,
+        queue: name,
+        summary: `Target build ${candidate.buildId} does not poll ${name}${isPartly ? ` for ${types}` : ''}, which ${build(current)} does`,
+        impact: 'Temporal may refuse the promotion. If it goes ahead, nothing serves this queue for new workflows.',
+        evidence: [
+          {
+            text: `It has never polled ${name} for ${types}.`,
+            at: candidate.memory.registeredAt,
+            atLabel: 'It registered',
+          },
+        ],
+        nextSteps: [
+          ...temporalStep(scene, 'List its queues', ...words, '--build-id', candidate.buildId),
+          workerLogs(scene, candidate),
+        ],
+      };
+    });
   },
 };
 

@@ -32,7 +32,8 @@ function otherVersionsClue(scene: Scene, version: Version, name: string): Clue[]
     (other) => other !== version && other.queues.some((queue) => queue.name === name && queue.state === 'polling'),
   );
   const says = version === scene.current ? pollerCheck(scene)?.reason : undefined;
-  if (others.length === 0) return says ? [{ text: `The controller says ${says}.` }] : [];
+  const why = says === 'ActivePollers' ? ', because it counts every poller that Temporal lists' : '';
+  if (others.length === 0) return says ? [{ text: `The controller says ${says}${why}.` }] : [];
   const misled = says === 'ActivePollers' ? ', though it makes the controller say ActivePollers' : '';
   const polls = others.length === 1 ? 'polls' : 'poll';
   return [{ text: `${capitalise(list(others.map(build)))} ${polls} this queue, which does not help${misled}.` }];

@@ -37,7 +37,7 @@ export class Reader {
   /** Says whether there is news. */
   fail(problem: Problem): boolean {
     const isNews = this.facts.problem === null;
-    this.facts.problem ??= problem;
+    if (isNews) this.facts = { ...this.facts, problem };
     this.failed = true;
     return isNews;
   }

@@ -16,10 +16,6 @@ import { Temporal } from './temporal';
 
 const TICK_MS = 5 * SECOND;
 
-function throughJson<T>(value: T): T {
-  return JSON.parse(JSON.stringify(value));
-}
-
 /**
  * One WorkerDeployment with its cluster, its Temporal and a clock. A test changes the world, then lets time `run`:
  * workers poll, the controller writes its status, and `assess` gets each observation with its own last memory.
@@ -48,6 +44,7 @@ export class World {
   judge = assess;
   private reader: Reader;
   private last: Assessment | null = null;
+  private lastSeen = '';
   private memory: Memory | null = null;
   private stoppedAt: number | null = null;
   private readonly stored = new Map<string, TimelineEvent>();
@@ -76,16 +73,25 @@ export class World {
     return build;
   }
 
-  /** Lets time pass, and looks every few seconds. */
+  /** Lets time pass. It looks every few seconds after a change and towards the end, and once a poll interval between. */
   run(ms = TICK_MS): this {
-    for (let left = ms; left > 0; left -= TICK_MS) this.skip(Math.min(left, TICK_MS));
+    for (let left = ms; left > 0; ) {
+      const isBetween = ms - left >= 3 * TICK_MS && left > 3 * TICK_MS;
+      const stepMs = isBetween ? this.settings.pollIntervalMs : Math.min(left, TICK_MS);
+      this.skip(stepMs);
+      left -= stepMs;
+    }
     return this;
   }
 
   /** Lets time pass in one leap. */
   skip(ms: number): this {
     this.now += ms - (this.now % 100);
-    return this.tick().look();
+    const plan = this.stoppedAt === null && !this.temporalDown ? this.last?.plan : null;
+    // The readers never paused during a leap. And with no news from Kubernetes, there is nothing to judge before theirs.
+    const hasNews = JSON.stringify(this.tick().observe().kubernetes) !== this.lastSeen;
+    if (plan && (ms > TICK_MS || !hasNews)) this.reader.follow(plan, this.now);
+    return this.look();
   }
 
   tick(): this {
@@ -115,8 +121,11 @@ export class World {
   }
 
   feed(observation: Observation): this {
-    this.last = this.judge(throughJson(observation), this.memory, this.settings, this.now);
-    this.memory = throughJson(this.last.memory);
+    this.lastSeen = JSON.stringify(observation.kubernetes);
+    // A copy, because tests change the objects in place.
+    const kubernetes = JSON.parse(this.lastSeen);
+    this.last = this.judge({ ...observation, kubernetes }, this.memory, this.settings, this.now);
+    this.memory = JSON.parse(JSON.stringify(this.last.memory));
     this.views.push(this.last.view);
     this.store(this.last.events);
     return this;
@@ -131,7 +140,7 @@ export class World {
     return {
       ref: this.ref,
       context: 'prod',
-      temporal: resource && { ...this.reader.facts, neighbours: this.neighbours },
+      temporal: resource && { ...this.reader.facts, neighbours: { ...this.neighbours } },
       kubernetes: {
         resource,
         malformed: this.malformed,

@@ -1,0 +1,116 @@
+import { describe, expect, test } from 'vitest';
+import { foldCards } from '../findings/cards';
+import { problemKinds, watchKinds } from '../observation';
+import { platformRules } from '../rules';
+import { defaultSettings } from '../settings';
+import { START } from '../testing/objects';
+import { settled } from '../testing/world';
+import { MINUTE } from '../time';
+import { assessCluster } from './cluster';
+
+const problem = (kind, sinceAt = START) => ({ kind, detail: 'its own words', sinceAt });
+const failed = (kind) => ({ coverage: 'failed', problem: problem(kind) });
+const everyWatch = (change) => Object.fromEntries(watchKinds.map((kind) => [kind, change]));
+
+function judge({ watches = {}, temporal = [{}] }, afterMs = 0, previous = []) {
+  const good = { lastGoodAt: START, problem: null };
+  const site = { hostPort: 'frontend.temporal:7233', address: 'frontend.temporal:7233', namespace: 'default' };
+  const observation = {
+    cluster: 'prod',
+    context: 'prod',
+    server: 'https://prod.example',
+    watches: watchKinds.map((kind) => ({
+      kind,
+      resource: kind,
+      namespace: null,
+      coverage: 'synced',
+      ...good,
+      ...watches[kind],
+    })),
+    temporal: temporal.map((change, n) => ({
+      key: `${n}`,
+      ...site,
+      ...good,
+      stretch: 1,
+      callsPerSecond: 1,
+      deployments: [`shop/d${n}`],
+      ...change,
+    })),
+  };
+  return assessCluster(observation, JSON.parse(JSON.stringify(previous)), defaultSettings, START + afterMs);
+}
+
+test('every platform rule has its cases here', () => {
+  expect(platformRules.map(({ id }) => id)).toEqual(['SourceUnavailable']);
+});
+
+describe('SourceUnavailable', () => {
+  const temporalSays = {
+    refused: /refused.*--temporal-address frontend.temporal:7233=HOST:PORT/,
+    dns: /does not resolve.*-n temporal port-forward service\/frontend 7233:7233/,
+    tls: /TLS handshake.*Secret/,
+    timeout: /does not answer.*--temporal-address/,
+    credentials: /credentials do not work.*Secret/,
+    forbidden: /forbidden.*Secret/,
+    'rate-limited': /rate-limiting.*--poll-interval/,
+    'not-found': /namespace does not exist.*temporalNamespace/,
+    'clock-skew': /"The clock of Temporal.*NTP/,
+    other: /answers with an error/,
+  };
+
+  test.each(problemKinds)('Temporal, %s: info, a warning after two minutes, then cleared', (kind) => {
+    const broken = { temporal: [{ problem: problem(kind) }] };
+    const first = judge(broken);
+    expect(first.findings).toMatchObject([{ rule: 'SourceUnavailable', severity: 'info', affects: ['shop/d0'] }]);
+    expect(JSON.stringify(first.findings)).toMatch(temporalSays[kind]);
+    expect(judge(broken, 2 * MINUTE - 1, first.memory).findings[0].severity).toBe('info');
+    const later = judge(broken, 2 * MINUTE, first.memory);
+    expect(later.findings).toMatchObject([{ id: first.findings[0].id, severity: 'warning' }]);
+    expect(judge({}, 3 * MINUTE, later.memory).findings).toEqual([]);
+  });
+
+  test.each([
+    ['an unreachable server', everyWatch(failed('refused')), 'failed', /Cannot read Kubernetes at .*--kubeconfig/],
+    ['an expired login', everyWatch(failed('credentials')), 'failed', /Sign in/],
+    ['a forbidden list', { workerDeployments: failed('forbidden') }, 'forbidden', /--namespace.*auth can-i watch/],
+    ['forbidden pods', { pods: failed('forbidden') }, 'synced', /Grant get, list and watch on pods/],
+  ])('Kubernetes, %s', (_, watches, listing, says) => {
+    const result = judge({ watches }, 2 * MINUTE);
+    expect(result).toMatchObject({ listing, findings: [{ severity: 'warning' }] });
+    expect(JSON.stringify(result.findings)).toMatch(says);
+  });
+
+  test.each([
+    ['no KEDA', { scaledObjects: { coverage: 'absent' } }, []],
+    ['a controller that we may not read', { controllers: failed('forbidden') }, []],
+    ['watches that are loading', everyWatch({ coverage: 'loading' }), []],
+    ['forbidden Events', { events: failed('forbidden') }, ['info']],
+  ])('never a warning: %s', (_, watches, severities) => {
+    expect(judge({ watches }, 10 * MINUTE).findings.map(({ severity }) => severity)).toEqual(severities);
+  });
+
+  test('a restart of Rollcall in mid-outage keeps the finding and its severity', () => {
+    const before = judge({ temporal: [{ problem: problem('refused') }] }, 0);
+    const loading = judge({ watches: everyWatch({ coverage: 'loading' }), temporal: [] }, 4 * MINUTE, before.memory);
+    expect(loading.findings).toMatchObject([{ stale: true }]);
+    const after = judge(
+      { temporal: [{ problem: problem('refused', START + 4 * MINUTE) }] },
+      4 * MINUTE,
+      loading.memory,
+    );
+    expect(after.findings).toMatchObject([{ id: before.findings[0].id, severity: 'warning', stale: false }]);
+  });
+
+  test('one Temporal behind two namespaces is one card', () => {
+    const { findings } = judge({
+      temporal: ['a', 'b'].map((namespace) => ({ namespace, problem: problem('refused') })),
+    });
+    expect([findings.length, foldCards(findings).length]).toEqual([2, 1]);
+  });
+
+  test('it leaves a deployment unknown, not warning', () => {
+    const world = Object.assign(settled(), { temporalDown: true }).run(3 * MINUTE);
+    expect(world.view).toMatchObject({ health: 'unknown', blind: 'Temporal refuses the connection', findings: [] });
+    expect(world.view.workersHealthy.reason).toBe('PollerStatusUnknown');
+  });
+});

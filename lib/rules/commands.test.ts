@@ -1,0 +1,49 @@
+import { execFileSync } from 'node:child_process';
+import { expect, test } from 'vitest';
+import { bothTypes } from '../testing/objects';
+import { settled, World } from '../testing/world';
+import { command } from './commands';
+
+const awkward = [
+  `it's "x"`,
+  '$(echo no) `echo no` $HOME',
+  'a b\tc',
+  'a&b#c?d=e;f|g',
+  '*~{a,b}\\',
+  'constructor',
+  '__proto__',
+];
+
+/** The words that a real shell makes of a command line. */
+const parse = (line) =>
+  execFileSync('sh', ['-c', `printf '%s\\0' ${line}`], { encoding: 'utf8' })
+    .split('\0')
+    .slice(0, -1);
+
+test('a shell reads back every word as it was', () => {
+  const words = [...awkward, '', 'two\nlines', '=a', '--type=merge'];
+  expect(parse(command(...words))).toEqual(words);
+  expect(command('kubectl', '-n', 'shop', '--tail=100')).toBe('kubectl -n shop --tail=100');
+});
+
+test.each(awkward)('a build and queue named %s stay text in commands and links', (name) => {
+  const links = [{ label: 'Logs', url: 'https://logs.example/?build={build}&queue={queue}&pod={pod}' }];
+  const world = settled({}, new World({ links, runbooks: { NoActivePollers: 'https://wiki.example/{rule}' } }));
+  const build = world.deploy(name, { queues: bothTypes(name) }).start();
+  world.run();
+  build.crashLoop();
+  const finding = world.run().finding('NoActivePollers');
+  const [logs, pollers, page] = finding.nextSteps;
+  expect(finding).toMatchObject({ buildId: name, taskQueue: name });
+  expect(parse(logs.command)).toContain(build.pod.name);
+  expect(parse(pollers.command)).toContain(name);
+  expect(new URL(page.url).pathname.split('/').map(decodeURIComponent)).toEqual([
+    '',
+    'namespaces',
+    'default',
+    'task-queues',
+    name,
+  ]);
+  expect(finding.links[0]).toEqual({ label: 'Runbook', url: 'https://wiki.example/NoActivePollers' });
+  expect([...new URL(finding.links[1].url).searchParams.values()]).toEqual([name, name, build.pod.name]);
+});

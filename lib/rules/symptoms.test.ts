@@ -1,0 +1,240 @@
+import { bothTypes } from '../testing/objects';
+import { testRules } from '../testing/rule-table';
+import { asleep, withCandidate, withDrained, withDraining } from '../testing/stories';
+import { settled, World } from '../testing/world';
+import { MINUTE, SECOND } from '../time';
+
+const twoQueues = () => settled({ queues: bothTypes('orders', 'refunds') });
+const revive = (world) => {
+  for (const build of world.builds.values())
+    build.set({ frozen: false, saturated: false, queues: bothTypes('orders', 'refunds') }).start();
+  world.temporal.waiting = [];
+};
+const freezeAfterPoll = (world, id) => {
+  world.build(id).set({ pollEveryMs: 0 });
+  return world.run().build(id).set({ frozen: true });
+};
+const unroutedFirst = () => {
+  const world = new World();
+  world.resource.strategy = 'Manual';
+  world.deploy('v1').start();
+  return world.run();
+};
+const unroutedTasks = ({ temporal, now }) =>
+  temporal.waiting.push({
+    buildId: null,
+    queue: { name: 'orders', type: 'workflow' },
+    count: 4,
+    sinceAt: now,
+    dispatchRate: 0,
+  });
+
+testRules('Symptoms', {
+  NoActivePollers: {
+    mend: revive,
+    fires: {
+      'the current version dies while the draining one polls': {
+        from: withDraining,
+        when: (world) => world.build('v2').crashLoop().enqueue(12),
+        is: { severity: 'critical', buildId: 'v2', taskQueue: 'orders', explainedBy: ['PodsCrashing'] },
+        says: [
+          'Nothing polls orders for current build v2',
+          '100% of new workflows',
+          /12 tasks waiting, the oldest for [34] min/,
+          'workflow and activity tasks',
+          'Last poll:',
+          'Draining build v1 polls this queue, which does not help, though it makes the controller say ActivePollers',
+          'kubectl --context prod -n shop logs orders-v2-1 -c worker',
+          '--address temporal.example:7233 --namespace default',
+        ],
+      },
+      'a frozen worker, only after the poller timeout and its confirmation': {
+        when: (world) => freezeAfterPoll(world, 'v1'),
+        notBeforeMs: 95 * SECOND,
+        runMs: 120 * SECOND,
+        is: { severity: 'critical', explainedBy: ['ReadyButNotPolling'] },
+        says: ['silent for longer than the poller timeout', 'No task is waiting'],
+      },
+      'a ramping version': {
+        from: withCandidate,
+        when: (world) => [world.temporal.ramp('v2', 10), world.build('v2').crashLoop()],
+        runMs: 5 * SECOND,
+        is: { severity: 'critical', buildId: 'v2' },
+        says: ['ramping build v2', '10% of new workflows', 'from a stopped container'],
+      },
+      'a draining version': {
+        from: withDraining,
+        when: (world) => world.build('v1').crashLoop(),
+        is: { severity: 'critical', buildId: 'v1' },
+        says: ['3 pinned workflows cannot go on'],
+      },
+      'a pending version': {
+        from: withCandidate,
+        when: (world) => world.build('v2').crashLoop(),
+        is: { severity: 'warning', buildId: 'v2' },
+        says: ['It gets no new workflows yet. v1 still serves.'],
+      },
+      'an unused queue of a version that polls others': {
+        from: twoQueues,
+        when: (world) => world.build('v1').set({ queues: bothTypes('orders') }),
+        is: { severity: 'warning', taskQueue: 'refunds' },
+        says: ['Nothing polls refunds'],
+      },
+      'that queue with a task': {
+        from: twoQueues,
+        when: (world) =>
+          world
+            .build('v1')
+            .set({ queues: bothTypes('orders') })
+            .enqueue(1, { name: 'refunds' }),
+        is: { severity: 'critical', taskQueue: 'refunds' },
+        says: ['1 task waiting'],
+      },
+      'one task type': {
+        when: (world) => world.build('v1').set({ queues: [{ name: 'orders', type: 'activity' }] }),
+        is: { severity: 'warning' },
+        says: ['Nothing polls orders for workflow tasks of current build v1'],
+      },
+    },
+    quiet: {
+      'one of two pods crashes': { when: (world) => world.build('v1').scale(2).start().crashLoop() },
+      'a drained version crashes': { from: withDrained, when: (world) => world.build('v1').crashLoop() },
+    },
+  },
+
+  BacklogStalled: {
+    mend: revive,
+    fires: {
+      'before the poller timeout': {
+        when: (world) => freezeAfterPoll(world, 'v1').enqueue(3),
+        notBeforeMs: 25 * SECOND,
+        runMs: 50 * SECOND,
+        is: { severity: 'warning', buildId: 'v1', taskQueue: 'orders' },
+        says: ['dead or saturated', '3 tasks waiting'],
+      },
+      'only the one of current and ramping that does not poll': {
+        from: withCandidate,
+        when: (world) => {
+          world.resource.strategy = 'Manual';
+          world.temporal.ramp('v2', 50);
+          freezeAfterPoll(world, 'v2').enqueue(3);
+          world.build('v1').enqueue(3);
+        },
+        runMs: MINUTE,
+        is: { severity: 'warning', buildId: 'v2' },
+        says: ['ramping build v2 takes none'],
+      },
+    },
+    quiet: {
+      'a poll is newer than the oldest task': { when: (world) => world.build('v1').enqueue(3) },
+      'tasks are dispatched': { when: (world) => freezeAfterPoll(world, 'v1').enqueue(3, {}, 2), runMs: MINUTE },
+      'the queue is idle': { from: asleep, when: (world) => world.build('v1').enqueue(3), runMs: 2 * MINUTE },
+      'the queue is busy': {
+        when: (world) => {
+          world.build('v1').set({ saturated: true });
+          world
+            .run(2 * MINUTE)
+            .build('v1')
+            .enqueue(3, { type: 'activity' });
+        },
+      },
+    },
+  },
+
+  WorkersSaturated: {
+    mend: revive,
+    fires: {
+      'a heartbeat shows no free slot': {
+        when: (world) => {
+          world.build('v1').autoscale({ min: 1, max: 1 }).set({ saturated: true, heartbeats: true });
+          world
+            .run(2 * MINUTE)
+            .build('v1')
+            .enqueue(7, { type: 'activity' });
+        },
+        notBeforeMs: MINUTE,
+        is: { severity: 'warning', buildId: 'v1', taskQueue: 'orders' },
+        says: ['are saturated on orders', '4 slots in use', '1 of 1 replica ready', 'is at its maximum', '7 tasks'],
+      },
+      'no heartbeat': {
+        when: (world) => world.build('v1').set({ saturated: true }).enqueue(7, { type: 'activity' }),
+        is: { severity: 'warning' },
+        says: ['saturated or dead', 'no autoscaler adds more'],
+      },
+    },
+    quiet: {
+      'nothing waits': { when: (world) => world.build('v1').set({ saturated: true, heartbeats: true }) },
+      'old tasks, but free slots': { when: (world) => world.build('v1').enqueue(7, { type: 'activity' }) },
+    },
+  },
+
+  VersionNotRegistered: {
+    mend: revive,
+    fires: {
+      'its pods run, and the grace is over': {
+        when: (world) => world.deploy('v2', { frozen: true }).start(),
+        notBeforeMs: 115 * SECOND,
+        is: { severity: 'warning', buildId: 'v2' },
+        says: [
+          'has not registered',
+          'TLS settings',
+          'namespace other than default',
+          'cap on deployments',
+          'v1 still serves',
+        ],
+      },
+      'at once with a failing pod, and critical with no current version': {
+        from: () => new World(),
+        when: (world) => world.deploy('v1').wait('ImagePullBackOff'),
+        runMs: 5 * SECOND,
+        is: { severity: 'critical', explainedBy: ['PodsCannotStart'] },
+        says: ['nothing serves'],
+      },
+    },
+    quiet: {
+      'it registers late in the grace': {
+        when: (world) => [
+          world.deploy('v2'),
+          world
+            .run(110 * SECOND)
+            .build('v2')
+            .start(),
+        ],
+      },
+      'Temporal cannot be read': {
+        when: (world) => [world.deploy('v2'), Object.assign(world, { temporalDown: true })],
+      },
+    },
+  },
+
+  NoCurrentVersion: {
+    mend: (world) => world.temporal.promote('v1'),
+    fires: {
+      'tasks wait': {
+        from: unroutedFirst,
+        when: unroutedTasks,
+        is: { severity: 'critical' },
+        says: ['tasks on orders go to workers that do not exist', '4 tasks waiting'],
+      },
+    },
+    quiet: {
+      'no task waits': { from: unroutedFirst, when: () => {} },
+      "only its own gate's task waits": { from: unroutedFirst, when: (world) => world.build('v1').enqueue(1) },
+      'an unversioned worker polls': {
+        from: unroutedFirst,
+        when: (world) => {
+          unroutedTasks(world);
+          world.temporal.poll(
+            { name: 'orders', type: 'workflow' },
+            { identity: 'old', deploymentName: null, buildId: null },
+          );
+        },
+        runMs: MINUTE,
+      },
+      "the first version is promoted at the controller's next pass": {
+        from: unroutedFirst,
+        when: (world) => [unroutedTasks(world), world.run(10 * SECOND).temporal.promote('v1')],
+      },
+    },
+  },
+});

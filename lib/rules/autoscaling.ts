@@ -1,27 +1,17 @@
-import { isControllerDown } from '../assess/controller';
 import { conditionOf, type ScalerState } from '../assess/scalers';
 import type { Scene, Version } from '../assess/scene';
-import { sunsetOf } from '../assess/schedule';
 import type { Hit, Rule } from '../findings/rule';
 import { isServing } from '../health';
 import type { Template } from '../observation';
 import { compareText, list, plural } from '../text';
 import { HOUR, iso } from '../time';
 import type { NextStep } from '../views';
-import { kubectl, resourceName, resumeScaler } from './commands';
-import { build, conditionClue, liveVersions, sentence } from './phrases';
-
-const resourceOfKind = new Map([
-  ['ScaledObject', 'scaledobjects.keda.sh'],
-  ['HorizontalPodAutoscaler', 'horizontalpodautoscalers.autoscaling'],
-]);
-
-function objectName({ kind, name }: ScalerState): string {
-  return `${resourceOfKind.get(kind)}/${name}`;
-}
+import { kubectl, resourceOfKind, resumeScaler, scalerName } from './commands';
+import { build, conditionClue, scaledVersions, sentence } from './phrases';
+import { replicaOwnersConflict } from './replica-owners';
 
 function describeScaler(scene: Scene, scaler: ScalerState): NextStep {
-  return { text: 'Read its conditions and Events', command: kubectl(scene, 'describe', objectName(scaler)) };
+  return { text: 'Read its conditions and Events', command: kubectl(scene, 'describe', scalerName(scaler)) };
 }
 
 function describeTemplate(scene: Scene, { name }: Template): NextStep {
@@ -35,16 +25,11 @@ function templatesOf(scene: Scene): Template[] {
   return scene.kubernetes.templates.toSorted((a, b) => compareText(a.name, b.name));
 }
 
-/** A new target's scaler fails until the build registers, so it gets the startup grace. */
-function judgedVersions(scene: Scene): Version[] {
-  return liveVersions(scene).filter((version) => !(version === scene.candidate && version.inGrace));
-}
-
 function eachScaler(
   scene: Scene,
   check: (scaler: ScalerState, version: Version) => (Omit<Hit, 'nextSteps'> & Partial<Hit>) | null,
 ): Hit[] {
-  return judgedVersions(scene).flatMap((version) =>
+  return scaledVersions(scene).flatMap((version) =>
     version.scalers.flatMap((scaler) => {
       const hit = check(scaler, version);
       const nextSteps = [describeScaler(scene, scaler)];
@@ -140,7 +125,7 @@ const scalerMissing: Rule = {
   needs: ['autoscalers', 'templates'],
   check: (scene) =>
     templatesOf(scene).flatMap((template) =>
-      judgedVersions(scene).flatMap((version): Hit[] => {
+      scaledVersions(scene).flatMap((version): Hit[] => {
         const applied = template.versions.find(({ buildId, error }) => buildId === version.buildId && !error);
         if (!applied || !version.workload || !isServing(version.phase) || !resourceOfKind.has(template.kind ?? ''))
           return [];
@@ -234,65 +219,6 @@ const scalerNotPerVersion: Rule = {
         ],
       };
     }),
-};
-
-function revivedVersions(scene: Scene): Hit[] {
-  if (isControllerDown(scene)) return [];
-  return scene.versions.flatMap((version): Hit[] => {
-    const sunset = sunsetOf(scene, version);
-    const [scaler] = version.scalers;
-    if (!sunset || scene.now < sunset.scaleDownAt || scaler?.kind !== 'ScaledObject' || scaler.paused) return [];
-    if (version.workload?.wanted === 0 && scaler.min === 0) return [];
-    return [
-      {
-        version,
-        summary: `The controller scales drained build ${version.buildId} to zero, and ${scaler.name} scales it back up`,
-        impact: 'Its pods come and go, and it may never be deleted.',
-        evidence: [
-          {
-            text: `${scaler.name} has a minimum of ${scaler.min}.`,
-            atLabel: 'The scale-down was due',
-            at: sunset.scaleDownAt,
-          },
-        ],
-        nextSteps: [
-          {
-            text: 'Delete its autoscaler, as controller 1.10 does',
-            command: kubectl(scene, 'delete', objectName(scaler)),
-          },
-        ],
-        names: [scaler.name],
-      },
-    ];
-  });
-}
-
-const replicaOwnersConflict: Rule = {
-  id: 'ReplicaOwnersConflict',
-  group: 'Autoscaling',
-  title: 'Two owners of the replica count',
-  severity: 'warning',
-  held: true,
-  firesWhen: 'A fixed replica count and an autoscaler both apply, or a scaler revives a drained version.',
-  meaning: 'The controller and the autoscaler undo each other, so pods come and go.',
-  mend: "Remove replicas from the WorkerDeployment. Upgrade to controller 1.10, which deletes a drained version's autoscaler.",
-  explains: ['SunsetOverdue'],
-  needs: ['resource', 'autoscalers'],
-  check: (scene) => {
-    const fixed = scene.resource?.replicas ?? null;
-    const scalers = judgedVersions(scene).flatMap((version) => version.scalers.map(({ name }) => name));
-    if (fixed === null || scalers.length === 0) return revivedVersions(scene);
-    const patch = ['patch', resourceName(scene), '--type=merge', '-p', '{"spec":{"replicas":null}}'];
-    const conflict: Hit = {
-      summary: `The WorkerDeployment fixes replicas at ${fixed} while ${list(scalers)} also ${scalers.length === 1 ? 'scales' : 'scale'} it`,
-      impact: 'The controller undoes every scaling decision, so pods come and go.',
-      explains: [],
-      evidence: [{ text: `Its spec sets replicas to ${fixed}, which the controller enforces against any autoscaler.` }],
-      nextSteps: [{ text: 'Leave the count to the autoscaler', command: kubectl(scene, ...patch) }],
-      names: scalers,
-    };
-    return [conflict, ...revivedVersions(scene)];
-  },
 };
 
 export const autoscalingRules: Rule[] = [

@@ -1,5 +1,5 @@
 import type { Scene, Version } from '../assess/scene';
-import type { QueueRef } from '../observation';
+import type { Autoscaler, QueueRef } from '../observation';
 import { temporalName } from '../ref';
 import type { NextStep } from '../views';
 
@@ -69,6 +69,15 @@ export function workerLogs(scene: Scene, version: Version): NextStep {
   return version.workload
     ? { text: 'See why it has no pod', command: kubectl(scene, 'describe', 'deployment,replicaset', '-l', selector) }
     : describeResource(scene);
+}
+
+export const resourceOfKind = new Map([
+  ['ScaledObject', 'scaledobjects.keda.sh'],
+  ['HorizontalPodAutoscaler', 'horizontalpodautoscalers.autoscaling'],
+]);
+
+export function scalerName({ kind, name }: Autoscaler): string {
+  return `${resourceOfKind.get(kind)}/${name}`;
 }
 
 const pauseAnnotations = ['paused', 'paused-replicas', 'paused-scale-in', 'paused-scale-out'];

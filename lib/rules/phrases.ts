@@ -31,6 +31,11 @@ export function liveVersions(scene: Scene): Version[] {
   return scene.versions.filter(({ phase }) => !isRetired(phase));
 }
 
+/** A new target's scaler fails until the build registers, so it gets the startup grace. */
+export function scaledVersions(scene: Scene): Version[] {
+  return liveVersions(scene).filter((version) => !(version === scene.candidate && version.inGrace));
+}
+
 /** The version's badges that pass `test`, by queue name. */
 export function queuesWhere(version: Version, test: (queue: QueueVerdict) => boolean): [string, QueueVerdict[]][] {
   const matching = version.queues.filter(test);

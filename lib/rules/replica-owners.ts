@@ -1,0 +1,66 @@
+import { isControllerDown } from '../assess/controller';
+import type { Scene } from '../assess/scene';
+import { sunsetOf } from '../assess/schedule';
+import type { Hit, Rule } from '../findings/rule';
+import { list } from '../text';
+import { kubectl, resourceName, scalerName } from './commands';
+import { scaledVersions } from './phrases';
+
+function revivedVersions(scene: Scene): Hit[] {
+  if (isControllerDown(scene)) return [];
+  return scene.versions.flatMap((version): Hit[] => {
+    const sunset = sunsetOf(scene, version);
+    const [scaler] = version.scalers;
+    if (!sunset || scene.now < sunset.scaleDownAt || scaler?.kind !== 'ScaledObject' || scaler.paused) return [];
+    if (version.workload?.wanted === 0 && scaler.min === 0) return [];
+    return [
+      {
+        version,
+        summary: `The controller scales drained build ${version.buildId} to zero, and ${scaler.name} scales it back up`,
+        impact: 'Its pods come and go, and it may never be deleted.',
+        evidence: [
+          {
+            text: `${scaler.name} has a minimum of ${scaler.min}.`,
+            atLabel: 'The scale-down was due',
+            at: sunset.scaleDownAt,
+          },
+        ],
+        nextSteps: [
+          {
+            text: 'Delete its autoscaler, as controller 1.10 does',
+            command: kubectl(scene, 'delete', scalerName(scaler)),
+          },
+        ],
+        names: [scaler.name],
+      },
+    ];
+  });
+}
+
+export const replicaOwnersConflict: Rule = {
+  id: 'ReplicaOwnersConflict',
+  group: 'Autoscaling',
+  title: 'Two owners of the replica count',
+  severity: 'warning',
+  held: true,
+  firesWhen: 'A fixed replica count and an autoscaler both apply, or a scaler revives a drained version.',
+  meaning: 'The controller and the autoscaler undo each other, so pods come and go.',
+  mend: "Remove replicas from the WorkerDeployment. Upgrade to controller 1.10, which deletes a drained version's autoscaler.",
+  explains: ['SunsetOverdue'],
+  needs: ['resource', 'autoscalers'],
+  check: (scene) => {
+    const fixed = scene.resource?.replicas ?? null;
+    const scalers = scaledVersions(scene).flatMap((version) => version.scalers.map(({ name }) => name));
+    if (fixed === null || scalers.length === 0) return revivedVersions(scene);
+    const patch = ['patch', resourceName(scene), '--type=merge', '-p', '{"spec":{"replicas":null}}'];
+    const conflict: Hit = {
+      summary: `The WorkerDeployment fixes replicas at ${fixed} while ${list(scalers)} also ${scalers.length === 1 ? 'scales' : 'scale'} it`,
+      impact: 'The controller undoes every scaling decision, so pods come and go.',
+      explains: [],
+      evidence: [{ text: `Its spec sets replicas to ${fixed}, which the controller enforces against any autoscaler.` }],
+      nextSteps: [{ text: 'Leave the count to the autoscaler', command: kubectl(scene, ...patch) }],
+      names: scalers,
+    };
+    return [conflict, ...revivedVersions(scene)];
+  },
+};

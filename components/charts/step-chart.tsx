@@ -42,7 +42,8 @@ export function StepChart({ title, builds, rows, marks, from, to, format, most }
         interval="preserveStartEnd"
         tickFormatter={time}
         tick={small}
-        stroke="var(--color-line)"
+        axisLine={false}
+        tickLine={false}
         height={22}
       />
       <YAxis

@@ -31,9 +31,9 @@ export function TimelinePanel({
       </Panel>
     );
   const controls = (
-    <div className="flex flex-wrap items-center gap-x-6 gap-y-2">
+    <div className="flex flex-wrap items-center gap-x-3 gap-y-2">
       {view === 'chart' && (
-        <div className="flex flex-wrap gap-x-2.5 text-xs max-md:hidden">
+        <div className="mr-3 flex flex-wrap gap-x-2.5 text-xs max-md:hidden">
           {phases.map((phase) => (
             <PhaseMark key={phase} phase={phase} />
           ))}
@@ -50,6 +50,7 @@ export function TimelinePanel({
           Table
         </button>
       </fieldset>
+      <LiveStepper moments={momentsOf(events)} />
     </div>
   );
   return (
@@ -64,19 +65,17 @@ export function TimelinePanel({
           range={range}
         />
       )}
-      <div className="mt-1 flex flex-wrap items-center justify-between gap-2 empty:hidden">
-        <LiveStepper moments={momentsOf(events)} />
-        {view === 'chart' && older > 0 && (
-          <button
-            type="button"
-            className="link text-xs"
-            aria-expanded={lanes === 'all'}
-            onClick={() => setLanes(lanes === 'all' ? 'recent' : 'all')}
-          >
-            {lanes === 'all' ? 'Hide' : 'Show'} {plural(older, 'older version')}
-          </button>
-        )}
-      </div>
+
+      {view === 'chart' && older > 0 && (
+        <button
+          type="button"
+          className="link text-xs"
+          aria-expanded={lanes === 'all'}
+          onClick={() => setLanes(lanes === 'all' ? 'recent' : 'all')}
+        >
+          {lanes === 'all' ? 'Hide' : 'Show'} {plural(older, 'older version')}
+        </button>
+      )}
     </Panel>
   );
 }

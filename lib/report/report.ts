@@ -144,7 +144,7 @@ export function buildReport({ deployment, timeline, status }: FoundDeployment, b
       title: 'Not watched',
       column: 'Stretch',
       rows: rows(ofKind(during, 'not-watching'), ({ until }) => (until ? null : 'not over yet')),
-      empty: 'No gap since Rollcall first saw this deployment.',
+      empty: 'No gap is on record for this rollout.',
     },
   ];
   const shown = sections.flatMap((section) => section.rows);

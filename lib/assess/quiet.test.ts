@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { uniformCoverage } from '../observation/unseen';
 import { condition } from '../testing/objects';
 import { alarms, arrivals, asleep, drill, pass, withCandidate, withDrained, withDraining } from '../testing/stories';
-import { settled } from '../testing/world';
+import { settled, World } from '../testing/world';
 import { HOUR, MINUTE, SECOND } from '../time';
 
 // `alarms` looks at every view since the world began, not only the last.
@@ -307,5 +307,29 @@ describe('what the cluster lacks', () => {
     expect(alarms(withDrained(withDraining(withCandidate({}, world))))).toEqual([]);
     expect(world.view.health).toBe('healthy');
     expect(world.version('v2').unseen).toEqual([]);
+  });
+});
+
+describe('with no hold time', () => {
+  const impatient = () => new World({ holdTimeMs: 0 });
+
+  test('a routing change may take seconds to propagate', () => {
+    const world = withCandidate({}, settled({}, impatient()));
+    world.temporal.promote('v2');
+    world.temporal.routing.propagating = true;
+    world.tick().lookAtKubernetes().run();
+    expect(world.views.flatMap(({ findings }) => findings).filter(({ rule }) => rule === 'RoutingDisagrees')).toEqual(
+      [],
+    );
+    expect(world.run(20 * SECOND).finding('RoutingDisagrees')).toBeDefined();
+  });
+
+  test("a first version's queues may register one by one", () => {
+    const world = impatient();
+    const triggers = [{ taskQueue: 'refunds', queueTypes: [], buildId: 'v1' }];
+    world.deploy('v1').autoscale({ min: 1, triggers }).start();
+    world.run().temporal.promote('v1');
+    expect(world.run().finding('ScalerNotPerVersion')).toBeUndefined();
+    expect(world.run(3 * MINUTE).finding('ScalerNotPerVersion')).toBeDefined();
   });
 });

@@ -52,11 +52,14 @@ function stateOf(scaler: Autoscaler, ownedHpa: Autoscaler | undefined, events: K
   };
 }
 
-/** One version's autoscalers. The HPA that KEDA makes counts as part of its ScaledObject. */
-export function scalerStates(scalers: Autoscaler[], events: KubernetesEvent[]): ScalerState[] {
+/**
+ * One version's autoscalers. The HPA that KEDA makes counts as part of its ScaledObject, and outlives it for a moment:
+ * it stands for itself only where we cannot see ScaledObjects.
+ */
+export function scalerStates(scalers: Autoscaler[], events: KubernetesEvent[], seesAll: boolean): ScalerState[] {
   const owners = new Set(scalers.filter(({ kind }) => kind === 'ScaledObject').map(({ name }) => name));
   return scalers
-    .filter((scaler) => scaler.ownedBy === null || !owners.has(scaler.ownedBy))
+    .filter((scaler) => scaler.ownedBy === null || !(seesAll || owners.has(scaler.ownedBy)))
     .map((scaler) =>
       stateOf(
         scaler,

@@ -82,7 +82,7 @@ function joinVersion(
     .sort(byName)
     .map((pod) => podState(pod, podMemories, context.settings.startupGraceMs, now));
   const events = newestFirst(ofBuild(kubernetes.events, buildId));
-  const scalers = scalerStates(ofBuild(kubernetes.autoscalers, buildId), events);
+  const scalers = scalerStates(ofBuild(kubernetes.autoscalers, buildId), events, sees.autoscalers);
   const queues = distinctQueues([...(reborn ? [] : before.queues), ...registeredQueues(context, buildId)]);
   const statusSaysRegistered = !['NotRegistered', 'Created', ''].includes(reported?.status ?? '');
   const temporalSaysRegistered = summary !== undefined && summary.status !== 'created';
@@ -146,10 +146,10 @@ function trackChanges(version: VersionFacts, all: VersionFacts[]): Pick<VersionM
   return { predecessor: from.buildId, changes: items ? { from: from.buildId, items } : null };
 }
 
-function isExpired({ settings, now }: Context, version: VersionFacts): boolean {
+function isExpired({ settings, now, sees, deleted }: Context, version: VersionFacts): boolean {
   const last = version.memory.steps.at(-1);
-  const stillExists = version.phase !== 'pruned' || version.summary !== undefined;
-  return !stillExists && last?.phase === 'pruned' && now - last.at > settings.retentionMs;
+  const mayExist = version.phase !== 'pruned' || version.summary !== undefined || !(sees.routing || deleted);
+  return !mayExist && last?.phase === 'pruned' && now - last.at > settings.retentionMs;
 }
 
 /** Joins every build that any source, or our memory, knows, and judges its queues. */

@@ -196,3 +196,38 @@ describe('ends', () => {
     expect(world.view).toMatchObject({ health: 'healthy', deletedAt: null });
   });
 });
+
+test("a time that the status cut to the second gives way to Temporal's exact one", () => {
+  const world = withCandidate();
+  world.now += 600;
+  world.temporal.ramp('v2', 10);
+  const rampedAt = world.now;
+  world.now += 100;
+  world.tick().lookAtKubernetes();
+  expect(of(world, 'ramping').map(({ at }) => at)).toEqual([iso(rampedAt - (rampedAt % SECOND))]);
+  expect(of(world.run(), 'ramping').map(({ at }) => at)).toEqual([iso(rampedAt)]);
+});
+
+test("KEDA's HPA, which outlives its ScaledObject for a moment, is not a second autoscaler", () => {
+  const world = withDrained();
+  const { scaler } = world.build('v1').autoscale();
+  world.hpas = [{ ...scaler, kind: 'HorizontalPodAutoscaler', name: 'keda-hpa', ownedBy: scaler.name }];
+  world.run().build('v1').scaler = null;
+  expect(world.run().version('v1').autoscalers).toEqual([]);
+  world.hpas = [];
+  expect(of(world.run(), 'scaler-deleted')).toHaveLength(1);
+});
+
+test('a restart does not forget an old pruned version that Temporal still has', () => {
+  const world = withDrained();
+  world.settings.retentionMs = DAY;
+  world.run().build('v1').deleteDeployment();
+  const { phaseSince } = world.run().version('v1');
+  world
+    .skip(2 * DAY)
+    .stopRollcall()
+    .run()
+    .startRollcall();
+  expect(world.views.slice(-8).every(({ versions }) => versions.length === 2)).toBe(true);
+  expect(world.version('v1')).toMatchObject({ phase: 'pruned', phaseSince });
+});

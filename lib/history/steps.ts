@@ -67,9 +67,14 @@ function toldSince(scene: Scene, version: Version, before: NewStep | undefined):
   return at !== null && at > floor - SECOND ? Math.max(floor, Math.min(at, scene.now)) : null;
 }
 
-function summarise({ phase, percentage }: Step, buildId: string, before: Step | undefined): string {
+function summarise(
+  { phase, percentage }: Step,
+  { buildId, workload, isTarget }: Version,
+  before: Step | undefined,
+): string {
   switch (phase) {
     case 'pending':
+      if (!before && !workload && !isTarget) return `${buildId} first appears in Temporal`;
       return before ? `${buildId} is the target again` : `${buildId} is the new target`;
     case 'ramping':
       return percentage === null
@@ -91,9 +96,11 @@ function advance(scene: Scene, version: Version, watched: boolean): Step[] {
   const last = steps.at(-1);
   const percentage = version.phase === 'ramping' ? version.traffic : null;
   if (last?.phase === version.phase && last.percentage === percentage) {
-    // The status is often first with a change, and Temporal then knows its exact time.
-    const at = last.timing === 'told' ? null : toldSince(scene, version, steps.at(-2));
-    return at === null || at > last.at + SECOND ? steps : [...steps.slice(0, -1), { ...last, at, timing: 'told' }];
+    // The status is often first with a change, with no time or one cut to the second. Temporal then gives the exact one.
+    const at = toldSince(scene, version, steps.at(-2));
+    if (at === null || at >= last.at + SECOND) return steps;
+    const isBetter = last.timing !== 'told' || (last.at % SECOND === 0 && at > last.at);
+    return isBetter ? [...steps.slice(0, -1), { ...last, at, timing: 'told' }] : steps;
   }
   const missed = missedSteps(scene, version, last);
   const before = missed.at(-1) ?? last;
@@ -123,7 +130,7 @@ export function recordSteps(scene: Scene, version: Version, watched: boolean): {
       at: iso(step.at),
       kind: step.phase,
       buildId,
-      summary: summarise(step, buildId, steps[index - 1]),
+      summary: summarise(step, version, steps[index - 1]),
       approximate: step.timing === 'approximate',
       ...(step.phase === 'ramping' && { percentage: step.percentage }),
     };

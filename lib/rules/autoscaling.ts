@@ -180,8 +180,9 @@ const scalerPaused: Rule = {
     }),
 };
 
-function triggerFault({ triggers }: ScalerState, { buildId, memory }: Version): string | undefined {
-  const polled = new Set(memory.queues.map(({ name }) => name));
+function triggerFault({ triggers }: ScalerState, { buildId, memory, inGrace }: Version): string | undefined {
+  // A new version's queues register one by one.
+  const polled = new Set(inGrace ? [] : memory.queues.map(({ name }) => name));
   return triggers.flatMap(({ taskQueue, buildId: named }) => {
     if (named === null) return `its trigger for ${taskQueue ?? 'Temporal'} names no build ID`;
     if (named !== buildId) return `its trigger names build ${named}`;

@@ -5,6 +5,7 @@ import type { Scene } from '../assess/scene';
 import type { Hit, Rule } from '../findings/rule';
 import type { Controller } from '../observation';
 import { temporalName } from '../ref';
+import { thresholds } from '../thresholds';
 import { controllerLogs, describeResource, describeRouting, temporalStep } from './commands';
 import { conditionClue, sentence, stillServes } from './phrases';
 
@@ -91,15 +92,19 @@ const routingDisagrees: Rule = {
       reported.current !== reading.current ||
       reported.ramping !== ramping ||
       Math.abs((reported.percentage ?? reading.rampPercentage) - reading.rampPercentage) > 0.01;
+    // Every change takes some seconds to reach the queues and the status, and our reading may be older than it.
+    const changedAt = Math.max(reading.rampChangedAt ?? 0, ...reading.versions.map((each) => each.lastCurrentAt ?? 0));
+    const isSettled =
+      reading.readAt >= scene.routing.asOfAt && reading.readAt - changedAt > thresholds.controllerPassMs;
     // A superseded ramp stands until the new target takes its first step, so that one gets its startup grace.
     const strayRamp = ramping !== null && ramping !== resource.target.buildId && !scene.candidate?.inGrace;
     const inTemporal = routesText(reading.current, ramping, reading.rampPercentage);
     const inStatus = routesText(reported.current, reported.ramping, reported.percentage);
     let summary: string | null = null;
-    if (reading.propagating) summary = 'A routing change has not reached every task queue yet';
+    if (reading.propagating && isSettled) summary = 'A routing change has not reached every task queue yet';
     if (strayRamp)
       summary = `${ramping} gets ${reading.rampPercentage}% of new workflows, but the target is ${resource.target.buildId}`;
-    if (differs) summary = `Temporal has ${inTemporal}, but the status says ${inStatus}`;
+    if (differs && isSettled) summary = `Temporal has ${inTemporal}, but the status says ${inStatus}`;
     if (!summary) return [];
     return [
       {

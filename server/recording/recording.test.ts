@@ -13,8 +13,6 @@ import { LONGEST_LINE_BYTES } from './format';
 import { Recorder } from './recorder';
 import { startReplay } from './replay';
 
-vi.setConfig({ testTimeout: 60_000 });
-
 const demoFile = join(import.meta.dirname, 'demo.jsonl');
 const demoLines = readFileSync(demoFile, 'utf8').trimEnd().split('\n');
 

@@ -6,8 +6,6 @@ import { silentLog } from '../monitor/testing/rig';
 import { TemporalSource } from './source';
 import { FakeTemporal } from './testing/fake-temporal';
 
-vi.setConfig({ testTimeout: 30_000 });
-
 const resource = { connectionName: 'temporal', temporalNamespace: 'default' };
 const orders = { cluster: 'prod', namespace: 'shop', name: 'orders' };
 const queue = { name: 'orders', type: 'workflow', pace: 'normal', serving: true };

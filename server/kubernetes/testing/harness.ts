@@ -5,8 +5,6 @@ import type { Timing } from '../watch';
 import { WatchedCluster } from '../watched-cluster';
 import { FakeApi, type Manifest } from './fake-api';
 
-vi.setConfig({ testTimeout: 60_000 });
-
 const quick: Timing = {
   watchMs: 600_000,
   answerMs: 20_000,

@@ -3,7 +3,7 @@ import { respond, route } from '@/app/api/responses';
 import { previewCard, previewSize } from '@/components/share/preview-card';
 import { parseRefKey } from '@/lib/ref';
 import { type Account, deploymentAccount, fleetAccount } from '@/lib/share/account';
-import { findDeployment, findFleet } from '@/lib/share/lookup';
+import { findFleet, findVerdict } from '@/lib/share/lookup';
 import type { StatusView } from '@/lib/views';
 import { getDashboard } from '@/server/monitor/accessor';
 
@@ -21,6 +21,6 @@ export const GET = route(async (_, query) => {
       picture(fleetAccount(fleet, status), status),
     );
   }
-  const found = await findDeployment(getDashboard(), { ...parseRefKey(key), buildId }, query);
+  const found = await findVerdict(getDashboard(), { ...parseRefKey(key), buildId }, query);
   return respond(found, ({ deployment, status }) => picture(deploymentAccount(deployment, buildId), status));
 });

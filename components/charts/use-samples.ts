@@ -10,7 +10,11 @@ import type { Range } from '@/lib/timeline/axis';
 import { apiUrl } from '@/lib/urls';
 import type { Samples } from '@/lib/views';
 
-const refreshMs: Record<Range, number> = { fit: 10 * SECOND, '1h': 10 * SECOND, '24h': MINUTE, '30d': 5 * MINUTE };
+/** About as often as the chart would move by a pixel. */
+function refreshMs(samples: Samples | undefined): number {
+  const length = samples ? Date.parse(samples.to) - Date.parse(samples.from) : 0;
+  return Math.min(5 * MINUTE, Math.max(10 * SECOND, length / 360));
+}
 
 export function useSamples(range: Range, buildId: string | undefined): UseQueryResult<Samples> {
   const deployment = useLive('deployment');
@@ -27,7 +31,7 @@ export function useSamples(range: Range, buildId: string | undefined): UseQueryR
     },
     // From moment to moment the charts stay in place, dimmed.
     placeholderData: (previous) => previous,
-    refetchInterval: isRunning && refreshMs[range],
+    refetchInterval: ({ state }) => isRunning && refreshMs(state.data),
     gcTime: MINUTE,
     retry: 1,
     networkMode: 'always',

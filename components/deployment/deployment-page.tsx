@@ -20,7 +20,7 @@ export function DeploymentPage(): ReactNode {
     <>
       <Heading
         deployment={deployment}
-        marks={<Chip tone={health} />}
+        marks={<Chip tone={health}>{deployment.deletedAt && 'Deleted'}</Chip>}
         verdict={verdict}
         showsNext
         links={[...(temporal?.url ? [{ label: 'Temporal', url: temporal.url }] : []), ...links]}

@@ -59,7 +59,7 @@ export function CardFacts({ card }: { card: Card }): ReactNode {
       {causes.length > 0 && (
         <Fact term="Cause">
           {causes.map((cause) => (
-            <Cause key={cause.id} finding={cause} />
+            <Cause key={cause.id} finding={cause} lead={lead} />
           ))}
         </Fact>
       )}

@@ -14,7 +14,7 @@ function Brief({ card }: { card: Card }): ReactNode {
   return (
     <div className="grid grid-cols-1 gap-1 not-empty:mt-1">
       {card.causes.map((cause) => (
-        <Cause key={cause.id} finding={cause} />
+        <Cause key={cause.id} finding={cause} lead={card.lead} />
       ))}
       {(links.length > 0 || others > 0) && (
         <div className="flex flex-wrap gap-x-4">

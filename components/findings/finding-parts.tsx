@@ -50,7 +50,7 @@ export function Subject({ finding: { cluster, namespace, name, buildId } }: { fi
   );
 }
 
-export function Cause({ finding }: { finding: Finding }): ReactNode {
+export function Cause({ finding, lead }: { finding: Finding; lead: Finding }): ReactNode {
   return (
     <p data-cause={finding.rule}>
       <PageLink
@@ -60,7 +60,7 @@ export function Cause({ finding }: { finding: Finding }): ReactNode {
       >
         {finding.title}.
       </PageLink>{' '}
-      <Named text={finding.summary} names={finding.names} /> {finding.stale && <StaleChip />}
+      <Named text={finding.summary} names={finding.names} /> {finding.stale && !lead.stale && <StaleChip />}
     </p>
   );
 }

@@ -63,7 +63,7 @@ export function PastBanner({ at }: { at: string }): ReactNode {
           {recording?.playing === false ? 'before the recording ends' : 'ago'}.
         </p>
         <p role="status" className="truncate text-xs">
-          {happened.join(' · ') || 'It shows what Rollcall had stored then, and does not update.'}
+          {happened.join(' · ') || 'As stored then. It does not update.'}
         </p>
       </div>
       <Stepper moments={moments} />

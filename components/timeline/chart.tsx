@@ -66,6 +66,8 @@ export function Chart({ deployment, versions, events, range }: Props): ReactNode
   function goToMoment({ target, clientX, detail: clicks }: MouseEvent): void {
     const plot = scroller.current?.querySelector('[data-plot]')?.getBoundingClientRect();
     if (!plot || !(target instanceof Element) || target.closest('a, .timeline-label, [data-upcoming]')) return;
+    // Some browsers count a drag of the scroll bar as a click.
+    if (target === scroller.current) return;
     const mark = target.closest<HTMLElement>('[data-moment]');
     const isPointed = clicks > 0 && (!mark || mark.dataset.lasts !== undefined);
     if (isPointed ? clientX > plot.right : !mark) return;

@@ -51,6 +51,7 @@ const events = [
 it('fits the latest rollout, or the life of a version', () => {
   expect(chartWindow('fit', events, undefined, 900_000)).toEqual({ from: 185_000, to: null });
   expect(chartWindow('fit', events, 'a', 900_000)).toEqual({ from: 85_000, to: 315_000 });
+  expect(chartWindow('fit', events, 'b', 100_000_000)).toEqual({ from: 13_600_000, to: null });
   expect(chartWindow('1h', events, 'a', 4_000_000)).toEqual({ from: 400_000, to: null });
 });
 

@@ -21,7 +21,9 @@ export function chartWindow(
     (each) => each.buildId === buildId && (each.kind === 'pruned' || each.kind === 'pending'),
   );
   const end = last?.kind === 'pruned' ? Date.parse(last.at) + MARGIN : now;
-  return { from: Math.min(Date.parse(rollout.start.at) - MARGIN, now - MINUTE), to: end < now ? end : null };
+  const from = Math.min(Date.parse(rollout.start.at) - MARGIN, now - MINUTE);
+  // On a month's scale, today's outage would not show.
+  return end < now ? { from, to: end } : { from: Math.max(from, now - DAY), to: null };
 }
 
 export interface StepMark {

@@ -66,6 +66,7 @@ describe('a report', () => {
     event(70, null, 'not-watching', { until: time(85), summary: 'gap' }),
     event(85, 'a', 'deprecated', { approximate: true }),
     event(90, 'a', 'scaler-deleted'),
+    event(90, 'a', 'scaler-deleted'),
     event(90, 'a', 'scaled-down'),
     event(100, 'a', 'pruned'),
     event(150, 'b', 'scaler-error'),

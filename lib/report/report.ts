@@ -71,6 +71,11 @@ function durations(rollout: PastRollout, own: TimelineEvent[], old: TimelineEven
   });
 }
 
+/** A gate that fails on two queues is two findings in the same words. */
+function distinct(rows: Row[]): Row[] {
+  return [...new Map(rows.map((row) => [`${row.time} ${row.text}`, row])).values()];
+}
+
 function scalerFate(error: TimelineEvent, own: TimelineEvent[]): string {
   const [end] = ofKind(own.slice(own.indexOf(error)), 'scaler-recovered', 'scaler-deleted');
   if (!end) return 'not cleared';
@@ -96,12 +101,14 @@ export function buildReport({ deployment, timeline, status }: FoundDeployment, b
   const time = (at: string): string =>
     wallTime(Date.parse(at), zone) + (offsets.size > 1 ? ` ${offsetText(zone.offsetAt(Date.parse(at)))}` : '');
   const rows = (chosen: TimelineEvent[], remark?: (event: TimelineEvent) => string | null): Row[] =>
-    chosen.map((event) => ({
-      time: `${event.approximate ? '≈ ' : ''}${time(event.at)}`,
-      text: remark?.(event) ? `${event.summary} (${remark(event)})` : event.summary,
-      url: event.url ?? null,
-      momentAt: event.momentAt ?? null,
-    }));
+    distinct(
+      chosen.map((event) => ({
+        time: `${event.approximate ? '≈ ' : ''}${time(event.at)}`,
+        text: remark?.(event) ? `${event.summary} (${remark(event)})` : event.summary,
+        url: event.url ?? null,
+        momentAt: event.momentAt ?? null,
+      })),
+    );
 
   const sections: Section[] = [
     {

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { findDeployment, findInClusters } from './lookup';
+import { findDeployment, findInClusters, findVerdict } from './lookup';
 
 const start = '2026-03-14T07:00:00.000Z';
 const born = '2026-03-14T07:30:00.000Z';
@@ -39,6 +39,11 @@ it.each([
 ])('takes an unknown name for absent only if the list is complete: %s', async (listing, problem) => {
   expect(await findDeployment(dashboard(listing), { ...ref, name: 'x' }, query())).toMatchObject({ problem });
   expect(findInClusters(dashboard(listing), { ...ref, name: 'x' }, query())).toMatchObject({ problem });
+});
+
+it('gives the live verdict while history cannot be read', async () => {
+  const broken = { ...dashboard(), timeline: () => Promise.reject(new Error('No database')) };
+  expect(await findVerdict(broken, ref, query())).toMatchObject({ at: null, deployment: holding('v2', 'v1') });
 });
 
 it('offers each cluster that has the build, and keeps the moment', () => {

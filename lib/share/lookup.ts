@@ -16,7 +16,8 @@ export interface Found {
   status: StatusView;
 }
 export type FoundFleet = Found & { fleet: Fleet };
-export type FoundDeployment = Found & { deployment: DeploymentView; timeline: Timeline };
+type FoundVerdict = Found & { deployment: DeploymentView; timeline?: Timeline };
+export type FoundDeployment = Required<FoundVerdict>;
 
 function tooEarly(what: string, at: number, start: string | null, path: string): Problem {
   const begins = start && Date.parse(start) > at ? start : null;
@@ -65,12 +66,15 @@ export async function findFleet(dashboard: Dashboard, query: URLSearchParams): P
   return past ? { at: iso(at), ...past } : tooEarly('the fleet', at, await startOf(dashboard), pageUrl.fleet());
 }
 
-/** A deployment now, or as stored at the query's `at`. With a `buildId`, it must hold that version. */
-export async function findDeployment(
+/**
+ * A deployment now, or as stored at the query's `at`. With a `buildId`, it must hold that version.
+ * The live one needs no database.
+ */
+export async function findVerdict(
   dashboard: Dashboard,
   { buildId, ...ref }: Target,
   query: URLSearchParams,
-): Promise<FoundDeployment | Problem> {
+): Promise<FoundVerdict | Problem> {
   const status = dashboard.status();
   const at = readInstant(query, 'at', status);
   if (isProblem(at)) return at;
@@ -81,15 +85,25 @@ export async function findDeployment(
 
   const deployment = await dashboard.deployment(ref);
   if (!deployment || !holds(deployment)) return missing(dashboard, { ...ref, buildId });
-  const timeline = (await dashboard.timeline(ref)) ?? { events: [] };
-  if (at === null) return { at, status, deployment, timeline };
-  const firstSeen = timeline.events.find((event) => event.buildId === buildId)?.momentAt;
+  if (at === null) return { at, status, deployment };
+  const firstSeen = (await dashboard.timeline(ref))?.events.find((event) => event.buildId === buildId)?.momentAt;
   return tooEarly(
     describe(refKey(ref), buildId),
     at,
     firstSeen ?? (await startOf(dashboard, ref)),
     pageUrl.subject(ref, buildId),
   );
+}
+
+/** The same, with its timeline. */
+export async function findDeployment(
+  dashboard: Dashboard,
+  target: Target,
+  query: URLSearchParams,
+): Promise<FoundDeployment | Problem> {
+  const found = await findVerdict(dashboard, target, query);
+  if (isProblem(found)) return found;
+  return { ...found, timeline: found.timeline ?? (await dashboard.timeline(target)) ?? { events: [] } };
 }
 
 /** Where an address with no cluster may lead: one link, or one for each cluster that matches. */

@@ -1,7 +1,7 @@
 import type { Dashboard } from '@/lib/dashboard';
 import { findReport } from '@/lib/report/find';
 import { findRule } from '@/lib/rules/reference';
-import { findDeployment, findFleet, findInClusters } from '@/lib/share/lookup';
+import { findFleet, findInClusters, findVerdict } from '@/lib/share/lookup';
 import { isProblem } from '@/lib/share/problem';
 import { decodeSegment } from '@/lib/urls';
 import type { Pages } from './server';
@@ -16,7 +16,7 @@ async function lookUp(dashboard: Dashboard, { pathname, searchParams: query }: U
   if (section === 'd') {
     const [cluster = '', namespace = '', name = '', , buildId, report] = parts;
     if (buildId && report) return findReport(dashboard, { cluster, namespace, name, buildId }, query);
-    return findDeployment(dashboard, { cluster, namespace, name, buildId }, query);
+    return findVerdict(dashboard, { cluster, namespace, name, buildId }, query);
   }
   if (section === 'rules' && parts[0] && !findRule(parts[0])) return { problem: 404 };
   return section === '' || section === 'platform' || section === 'rules' ? findFleet(dashboard, query) : null;

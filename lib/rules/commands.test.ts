@@ -47,3 +47,12 @@ test.each(awkward)('a build and queue named %s stay text in commands and links',
   expect(finding.links[0]).toEqual({ label: 'Runbook', url: 'https://wiki.example/NoActivePollers' });
   expect([...new URL(finding.links[1].url).searchParams.values()]).toEqual([name, name, build.pod.name]);
 });
+
+test('a worker that has never run has no log to read', () => {
+  const world = settled();
+  const build = world.deploy('v2').wait('ErrImagePull', 'manifest unknown');
+  const firstCommand = () => world.run().finding('VersionNotRegistered').nextSteps[0].command;
+  expect(firstCommand()).toMatch(/ describe pod orders-v2-1$/);
+  build.crashLoop();
+  expect(firstCommand()).toContain(' logs orders-v2-1 ');
+});

@@ -60,11 +60,16 @@ export function describeResource(scene: Scene): NextStep {
 }
 
 export function workerLogs(scene: Scene, version: Version): NextStep {
-  const pod = version.pods.find((each) => !each.terminating);
+  const pods = version.pods.filter((each) => !each.terminating);
   const container = version.workload?.containers[0]?.name;
+  // kubectl fails on a container that has never run.
+  const pod = pods.find(({ containers }) =>
+    containers.some((each) => each.name === container && (each.startedAt ?? each.exit ?? each.previousExit)),
+  );
   if (pod && container) {
     return { text: "Read the worker's log", command: kubectl(scene, 'logs', pod.name, '-c', container, '--tail=100') };
   }
+  if (pods[0]) return { text: 'Describe the pod', command: kubectl(scene, 'describe', 'pod', pods[0].name) };
   const selector = `temporal.io/build-id=${version.buildId}`;
   return version.workload
     ? { text: 'See why it has no pod', command: kubectl(scene, 'describe', 'deployment,replicaset', '-l', selector) }

@@ -93,7 +93,7 @@ testRules('Sunset', {
           '80 of at most 100',
           'silently fail to appear',
           '79 records with no Deployment: old-0,',
-          '--build-id old-0',
+          '--identity twc/system/u1 --build-id old-0',
         ],
       },
       "60 of the controller's 75": {

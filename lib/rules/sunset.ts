@@ -113,12 +113,15 @@ const versionLimitNear: Rule = {
       .filter(({ phase }) => phase === 'pruned')
       .map(({ buildId }) => buildId)
       .reverse();
+    // Temporal refuses the deletion under any identity but the manager's.
+    const manager = scene.temporal?.routing?.managerIdentity;
     const words = [
       'worker',
       'deployment',
       'delete-version',
       '--deployment-name',
       temporalName(scene.ref),
+      ...(manager ? ['--identity', manager] : []),
       '--build-id',
     ];
     return [
@@ -144,7 +147,7 @@ const versionLimitNear: Rule = {
             .flatMap((oldest) =>
               temporalStep(
                 scene,
-                'Delete the oldest record with no Deployment, if no workflow is pinned to it',
+                `Delete the oldest record with no Deployment${manager ? ", in the manager's name" : ''}, if no workflow is pinned to it`,
                 ...words,
                 oldest,
               ),

@@ -108,7 +108,7 @@ export class Container {
   applyFaults(): void {
     if (this.stopping || !this.run) return;
     const { crash } = this;
-    const { frozen, stoppedQueues = [] } = this.host.faults();
+    const { stoppedQueues = [] } = this.host.faults();
     if (crash) {
       this.kill(crash);
     } else if (!this.running || (this.env.LAB_QUEUES && !this.run.child)) {
@@ -119,8 +119,11 @@ export class Container {
     } else {
       const queues = (this.env.LAB_QUEUES ?? '').split(',').filter((queue) => !stoppedQueues.includes(queue));
       this.run.child?.send(JSON.stringify(queues));
-      this.run.child?.signal(frozen ? 'SIGSTOP' : 'SIGCONT');
     }
+  }
+
+  signal(signal: NodeJS.Signals): void {
+    this.run?.child?.signal(signal);
   }
 
   kill(as: Crash): void {

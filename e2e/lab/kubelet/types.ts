@@ -6,7 +6,6 @@ export type Crash = 'error' | 'oom';
 export interface Faults {
   /** `false` overrides a crash that the pod's environment asks for. */
   crash?: Crash | false;
-  frozen?: boolean;
   stoppedQueues?: string[];
 }
 

@@ -27,13 +27,13 @@ export class Workers {
     this.set('recovered', { crash: false });
   }
 
-  /** The pod stays Ready. */
+  /** The pods stay Ready. One that replaces them works. */
   freeze(): void {
-    this.set('frozen', { frozen: true });
+    this.signal('frozen', 'SIGSTOP');
   }
 
   thaw(): void {
-    this.set('thawed', { frozen: false });
+    this.signal('thawed', 'SIGCONT');
   }
 
   stopPolling(queue: string): void {
@@ -68,6 +68,11 @@ export class Workers {
 
   private stoppedQueues(): string[] {
     return this.kubelet.faultsOf(this.version).stoppedQueues ?? [];
+  }
+
+  private signal(step: string, signal: NodeJS.Signals): void {
+    for (const pod of this.pods()) pod.containers[0]?.signal(signal);
+    this.log(step);
   }
 
   private set(step: string, faults: Faults): void {

@@ -41,6 +41,11 @@ export class Child {
     this.process.stdin?.write(`${line}\n`);
   }
 
+  /** Sends the last of its input. */
+  end(input: string): void {
+    this.process.stdin?.end(input);
+  }
+
   signal(signal: NodeJS.Signals): void {
     this.process.kill(signal);
   }

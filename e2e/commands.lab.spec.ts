@@ -1,0 +1,184 @@
+// The suggested commands that no fault of triage.lab.spec.ts brings up.
+import { join } from 'node:path';
+import { expect } from '@playwright/test';
+import { assess } from '@/lib/assess';
+import { assessCluster } from '@/lib/assess/cluster';
+import { defaultSettings } from '@/lib/settings';
+import { DAY } from '@/lib/time';
+import { framesOf, inspect } from '@/server/recording/read';
+import { startDashboard, waitFor } from './lab/index';
+import { findingsOf, untilHealth } from './support/api';
+import { rareForms } from './support/command-forms';
+import { Terminal } from './support/terminal';
+import { eventually, register, release, sharedLab, sideBySide, test } from './support/test';
+
+const lab = sharedLab();
+const settings = { ...defaultSettings, holdTimeMs: 0, startupGraceMs: 0 };
+const temporalIo = 'temporal.io/v1alpha1';
+
+test('every other form of command prints what its step promises, or mends', async () => {
+  const recording = join(lab.dir, 'recording.jsonl');
+  const dashboard = await startDashboard(lab, { flags: ['--hold-time', '1s', '--record', recording] });
+  const terminal = new Terminal(lab);
+  const create = (name, options = {}) => lab.createDeployment({ namespace: 'rare', name, ...options });
+  const named = (apiVersion, kind, name) => ({ apiVersion, kind, metadata: { namespace: 'rare', name } });
+  const ofRule = (findings, rule) => findings.filter((finding) => finding.rule === rule);
+
+  async function fired(app, rule, words = '') {
+    const matching = async () =>
+      ofRule(await findingsOf(dashboard, app), rule).filter((f) => f.summary.includes(words));
+    const findings = await waitFor(`${rule} ${words}`, async () => (await matching()).length > 0 && matching(), 60_000);
+    await terminal.inspect(findings);
+    return findings;
+  }
+
+  const cleared = (app, rule) =>
+    eventually.poll(async () => ofRule(await findingsOf(dashboard, app), rule)).toEqual([]);
+
+  async function lastFrame(isWanted) {
+    const frames = [];
+    for await (const frame of framesOf(recording, (await inspect(recording)).frames, 0)) frames.push(frame);
+    return structuredClone(frames.findLast(isWanted));
+  }
+
+  /** For a rule that takes hours or eighty versions: judges the lab's real facts, once `doctor` has aged them. */
+  async function doctored(app, rule, doctor) {
+    const findings = await waitFor(
+      rule,
+      async () => {
+        const { at, deployment } = await lastFrame((frame) => frame.deployment?.ref.name === app.name);
+        doctor(deployment, (build) => deployment.temporal.routing.versions.find(({ buildId }) => buildId === build));
+        const found = ofRule(assess(deployment, null, settings, at).view.findings, rule);
+        return found.length > 0 && found;
+      },
+      20_000,
+    );
+    await terminal.inspect(findings);
+    return findings;
+  }
+
+  function age(facts) {
+    for (const [key, value] of Object.entries(facts)) if (key.endsWith('At') && value) facts[key] -= 2 * DAY;
+  }
+
+  await sideBySide({
+    'a dropped queue and a failed gate': async () => {
+      const app = await create('dropped', { queues: ['kept', 'lost'] });
+      await release(app, '1');
+      await register(app, '2', { queues: ['kept'] });
+      const [run] = await app.runGate({ workflowType: 'failingGate' });
+      await terminal.mend(await fired(app, 'GateFailed'));
+      await fired(app, 'TaskQueueDropped');
+      // Temporal refuses the gate's workflow ID for as long as it has the failed run.
+      const [again] = await waitFor('the gate to start again', () => app.startGate({ workflowType: 'passingGate' }));
+      expect(again.workflowID).toBe(run.workflowID);
+      await cleared(app, 'GateFailed');
+    },
+    sunset: async () => {
+      const app = await create('sunset', { keda: true, sunset: { scaledownDelay: '1s', deleteDelay: '1s' } });
+      const old = await release(app, '1');
+      const pinned = await app.startWorkflow({ build: old });
+      const build = await release(app, '2');
+      const ageOld = ({ kubernetes }, summary) => {
+        const workload = kubernetes.workloads.find(({ buildId }) => buildId === old);
+        for (const facts of [summary(old), workload, ...kubernetes.resource.deprecated]) age(facts);
+      };
+      await doctored(app, 'DrainingLong', ageOld);
+      await pinned.end();
+      await app.drained(old);
+      await terminal.mend(await fired(app, 'ReplicaOwnersConflict', 'scales it back up'));
+      await cleared(app, 'ReplicaOwnersConflict');
+      await doctored(app, 'SunsetOverdue', ageOld);
+
+      await app.scaleDown(old);
+      await lab.kube.delete(app.child(old));
+      const crowded = await doctored(app, 'VersionLimitNear', ({ kubernetes, temporal }, summary) => {
+        expect(kubernetes.workloads).toHaveLength(1);
+        const { createdAt } = summary(build);
+        for (let n = 0; n < 80; n++) temporal.routing.versions.push({ ...summary(old), buildId: `x${n}`, createdAt });
+      });
+      await terminal.mend(crowded);
+      const describe = () => lab.temporalCli('worker', 'deployment', 'describe', '--name', app.deploymentName);
+      await eventually.poll(describe).not.toContain(old);
+
+      await lab.kube.delete(app.resource());
+      await terminal.mend(await doctored(app, 'DeletionStuck', ({ kubernetes }) => age(kubernetes.resource)));
+      await app.workers(build).gone();
+    },
+    KEDA: async () => {
+      const app = await create('keda', { keda: true });
+      const build = await release(app, '1');
+      const { object } = app.scaler(build);
+      await lab.kube.patch(object, { metadata: { annotations: { 'autoscaling.keda.sh/paused-replicas': '1' } } });
+      await terminal.mend(await fired(app, 'ScalerPaused'));
+      await cleared(app, 'ScalerPaused');
+
+      await lab.kube.patch(app.resource(), { spec: { replicas: 1 } });
+      await terminal.mend(await fired(app, 'ReplicaOwnersConflict'));
+      await cleared(app, 'ReplicaOwnersConflict');
+
+      await lab.kube.patch(object, { spec: { triggers: [{ type: 'temporal', metadata: { taskQueue: 'keda' } }] } });
+      await fired(app, 'ScalerNotPerVersion');
+
+      // The controller applies a template again only when its content changes.
+      const template = named(temporalIo, 'WorkerResourceTemplate', 'keda-scaler');
+      const before = (await lab.kube.get(template)).spec.template;
+      await lab.kube.delete(object);
+      await terminal.mend(await fired(app, 'ScalerMissing'));
+      const after = (await lab.kube.get(template)).spec.template;
+      expect(after).not.toEqual(before);
+      expect(after).toMatchObject(before);
+
+      const lastTransitionTime = new Date().toISOString();
+      const failed = { type: 'Ready', status: 'False', reason: 'ApplyFailed', message: 'denied', lastTransitionTime };
+      await lab.kube.setStatus(template, { conditions: [failed] });
+      await fired(app, 'ScalerNotReady', 'fails to apply');
+    },
+    'a mutable tag, zero replicas in the spec, and an HPA': async () => {
+      const app = await create('plain');
+      const build = await release(app, 'latest');
+      await fired(app, 'MutableImageTag');
+
+      await lab.kube.patch(app.resource(), { spec: { replicas: 0 } });
+      await app.scale(build, 0);
+      await terminal.mend(await fired(app, 'ScaledToZero', 'sets replicas to 0'));
+      await app.scale(build, (await lab.kube.get(app.resource())).spec.replicas);
+      await untilHealth(dashboard, app, 'healthy');
+
+      const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: app.child(build).metadata.name };
+      const hpa = named('autoscaling/v2', 'HorizontalPodAutoscaler', 'plain');
+      const labels = app.child(build).metadata.labels;
+      await lab.kube.apply({ ...hpa, metadata: { ...hpa.metadata, labels }, spec: { scaleTargetRef, maxReplicas: 2 } });
+      const conditions = [{ type: 'ScalingActive', status: 'False', reason: 'FailedGetResourceMetric', message: 'no' }];
+      await lab.kube.setStatus(hpa, { desiredReplicas: 1, conditions });
+      await fired(app, 'ScalerNotReady');
+    },
+  });
+
+  await test.step('a source that cannot be read', async () => {
+    const { at, cluster } = await lastFrame((frame) => frame.cluster?.temporal.length > 0);
+    const problem = (kind) => ({ kind, detail: kind, sinceAt: at });
+    const judge = (changes) => assessCluster({ ...cluster, ...changes }, [], settings, at).findings;
+    const pods = cluster.watches.find(({ kind }) => kind === 'pods');
+    for (const [kind, namespace] of [
+      ['forbidden', null],
+      ['forbidden', 'rare'],
+      ['refused', null],
+    ]) {
+      await terminal.inspect(judge({ watches: [{ ...pods, namespace, coverage: 'failed', problem: problem(kind) }] }));
+    }
+    await terminal.inspect(judge({ temporal: [{ ...cluster.temporal[0], problem: problem('refused') }] }));
+
+    // The lab's kubelet forwards no ports, so this shows only that kubectl finds the Service, its port and a pod.
+    await lab.kube.apply({
+      apiVersion: 'v1',
+      kind: 'Service',
+      metadata: { namespace: 'temporal-system', name: 'frontend' },
+      spec: { selector: { 'app.kubernetes.io/component': 'manager' }, ports: [{ port: 7000 }] },
+    });
+    const hostPort = 'frontend.temporal-system.svc.cluster.local:7000';
+    const [{ nextSteps }] = judge({ temporal: [{ ...cluster.temporal[0], hostPort, problem: problem('dns') }] });
+    expect((await terminal.paste(nextSteps[0].command)).output).toContain('error upgrading connection');
+  });
+  expect(terminal.unproven(rareForms)).toEqual([]);
+});

@@ -1,0 +1,45 @@
+import type { DeploymentView, Finding, TimelineEvent } from '@/lib/views';
+import type { App, Dashboard, Lab } from '../lab/index';
+import { eventually } from './test';
+
+export function pagePath(app: App, build?: string): string {
+  return `/d/lab/${app.deploymentName}${build ? `/v/${build}` : ''}`;
+}
+
+export function apiPath(app: App, rest = ''): string {
+  return `/api/v1/deployments/lab/${app.deploymentName}${rest}`;
+}
+
+export async function getText({ url }: Dashboard, path: string): Promise<string> {
+  const response = await fetch(url + path);
+  const text = await response.text();
+  if (!response.ok) throw new Error(`GET ${path}: ${response.status} ${text}`);
+  return text;
+}
+
+/** Undefined until the dashboard has seen it. */
+export async function viewOf({ url }: Dashboard, app: App): Promise<DeploymentView | undefined> {
+  const response = await fetch(url + apiPath(app));
+  return response.ok ? response.json() : undefined;
+}
+
+export async function untilHealth(dashboard: Dashboard, app: App, health: string): Promise<void> {
+  await eventually
+    .poll(() => viewOf(dashboard, app).then((view) => ({ health: view?.health, verdict: view?.verdict })))
+    .toEqual({ health, verdict: eventually.any(String) });
+}
+
+export async function findingsOf(dashboard: Dashboard, app: App): Promise<Finding[]> {
+  return (await viewOf(dashboard, app))?.findings ?? [];
+}
+
+export async function timelineOf(dashboard: Dashboard, app: App): Promise<TimelineEvent[]> {
+  return JSON.parse(await getText(dashboard, apiPath(app, '/timeline'))).events;
+}
+
+/** The identities that Temporal itself lists. */
+export async function listedPollers(lab: Lab, queue: string, type = 'workflow'): Promise<string[]> {
+  const request = { namespace: 'default', taskQueue: { name: queue }, taskQueueType: type === 'workflow' ? 1 : 2 };
+  const { pollers } = await lab.temporal.call((api) => api.describeTaskQueue(request));
+  return pollers.map(({ identity }) => identity ?? '');
+}

@@ -1,0 +1,64 @@
+import type { Finding } from '@/lib/views';
+import type { Lab } from '../lab/index';
+import { listedPollers } from './api';
+
+type Promised = (string | RegExp)[];
+
+export interface Form {
+  /** Matches the command from its verb on. */
+  is: RegExp;
+  /** What its output must hold. `word` is the pattern's first group. */
+  prints(context: { word: string; finding: Finding; lab: Lab; command: string }): Promised | Promise<Promised>;
+  /** It changes something, so it runs only when a test asks, and that test checks the change. */
+  mends?: true;
+}
+
+/** The forms that the faults of `triage.lab.spec.ts` suggest. */
+export const commonForms: Form[] = [
+  { is: /^logs \S+ -c worker --tail=100$/, prints: () => ['starting registry.example/'] },
+  { is: /^logs \S+ -c worker --previous$/, prints: () => ['the lab made this container fail'] },
+  { is: /^logs -l \S+ -c manager /, prints: () => ['starting temporalio/temporal-worker-controller'] },
+  { is: /^describe pod (\S+)$/, prints: ({ word }) => [word, /Events:[\s\S]*Warning/] },
+  { is: /^describe deployment,replicaset -l /, prints: () => ['NewReplicaSet:', /Controlled By: +Deployment/] },
+  { is: /^describe workerdeployments.temporal.io\/(\S+)$/, prints: ({ word }) => [word, 'Conditions:', 'Events:'] },
+  { is: /^describe scaledobjects.keda.sh\/(\S+)$/, prints: ({ word }) => [word, /Events:[\s\S]*keda-operator/] },
+  {
+    is: /^get pod \S+ -o 'jsonpath=/,
+    prints: ({ finding: { namespace, name, buildId } }) => [
+      `TEMPORAL_DEPLOYMENT_NAME=${namespace}/${name}\nTEMPORAL_WORKER_BUILD_ID=${buildId}\n`,
+    ],
+  },
+  {
+    is: /^task-queue describe --task-queue (\S+) /,
+    prints: async ({ word, lab, command }) => [
+      'pollers',
+      ...(await listedPollers(lab, word, /legacy (\w+)/.exec(command)?.[1])),
+    ],
+  },
+  { is: /^worker deployment describe --name (\S+) /, prints: ({ word }) => [word, /\d-\w{4} /] },
+  { is: /^workflow show --workflow-id /, prints: () => ['WorkflowExecutionStarted', /Workflow\w+Failed/] },
+  { is: /^delete pod (\S+)$/, prints: ({ word }) => [`"${word}" deleted`], mends: true },
+  { is: /^scale deployment \S+ --replicas=1$/, prints: () => ['scaled'], mends: true },
+  { is: /^worker deployment manager-identity unset /, prints: () => [/success/i], mends: true },
+];
+
+/** The others, which `commands.lab.spec.ts` brings about. */
+export const rareForms: Form[] = [
+  { is: /^describe deployment (\S+)$/, prints: ({ word }) => [word, 'Replicas:', 'Conditions:'] },
+  { is: /^describe horizontalpodautoscalers.autoscaling\/(\S+)$/, prints: () => ['FailedGetResourceMetric'] },
+  { is: /^describe workerresourcetemplates.temporal.io\/(\S+)$/, prints: ({ word }) => [word, 'ApplyFailed'] },
+  { is: /^get pods -l \S+ -o 'custom-columns=/, prints: ({ finding }) => [new RegExp(`${finding.name}-.*@sha256:`)] },
+  { is: /^worker deployment describe-version /, prints: () => [/kept +workflow/] },
+  { is: /^workflow list --query /, prints: ({ finding }) => [new RegExp(`Running +${finding.name}-`)] },
+  { is: /^auth can-i watch /, prints: () => [/^yes$/m] },
+  { is: /^version$/, prints: () => ['Server Version: v1.'] },
+  { is: /^operator namespace describe /, prints: () => [/Name +default/] },
+  { is: /^annotate scaledobjects.keda.sh\//, prints: () => ['annotated'], mends: true },
+  { is: /^patch workerdeployments\S+ .*"replicas":1/, prints: () => [/patched$/m], mends: true },
+  { is: /^patch workerdeployments\S+ .*"replicas":null/, prints: () => [/patched$/m], mends: true },
+  { is: /^patch workerresourcetemplates/, prints: () => [/patched$/m], mends: true },
+  { is: /^delete scaledobjects.keda.sh\//, prints: () => ['deleted'], mends: true },
+  { is: /^scale deployment .+ --replicas=0$/, prints: () => ['scaled'], mends: true },
+  { is: /^workflow delete --workflow-id /, prints: () => [/succeeded/i], mends: true },
+  { is: /^worker deployment delete-version /, prints: () => [/success/i], mends: true },
+];

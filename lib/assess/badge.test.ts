@@ -236,3 +236,39 @@ describe('queue names', () => {
     expect(world.view.health).toBe('healthy');
   });
 });
+
+describe('with an incomplete reading', () => {
+  function doctored(world, change) {
+    const { judge } = world;
+    world.judge = (observation, ...rest) =>
+      judge(
+        {
+          ...observation,
+          temporal: observation.temporal && { ...observation.temporal, ...change(observation.temporal) },
+        },
+        ...rest,
+      );
+    return world;
+  }
+
+  test('a heartbeat that tells nothing of slots leaves it saturated or dead', () => {
+    const world = doctored(settled({ heartbeats: true }), ({ heartbeats }) => ({
+      heartbeats: heartbeats && { ...heartbeats, workers: heartbeats.workers.map((each) => ({ ...each, slots: [] })) },
+    }));
+    world.build('v1').set({ saturated: true });
+    expect(world.run(3 * MINUTE).badge('v1', 'activity')).toMatchObject({ state: 'busy', health: 'unknown' });
+  });
+
+  test("a dead queue with a backlog is critical though the version's share is not measured", () => {
+    const world = doctored(settled({ heartbeats: true }), () => ({ backlogs: [] }));
+    world
+      .build('v1')
+      .set({ queues: [{ name: 'orders', type: 'workflow' }] })
+      .enqueue(500, { type: 'activity' });
+    expect(world.run(5 * MINUTE).badge('v1', 'activity')).toMatchObject({
+      state: 'no-pollers',
+      health: 'critical',
+      backlog: null,
+    });
+  });
+});

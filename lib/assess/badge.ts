@@ -18,7 +18,9 @@ export interface QueueFacts extends QueueRef {
   backlog: Backlog | null;
   /** Slots in use on the workers whose fresh heartbeat shows none free. */
   fullSlots: number;
-  /** One of its workers without a heartbeat polls this queue for workflow tasks. */
+  /** Temporal lists a heartbeat of this version on this queue, however old. */
+  heartbeatListed: boolean;
+  /** One of its workers polls this queue for workflow tasks, and no heartbeat tells of its slots. */
   aliveWithoutHeartbeat: boolean;
 }
 
@@ -91,7 +93,15 @@ function silentBadge(
   if (queue.fullSlots > 0) {
     return { state: 'busy', health: 'healthy', reason: `all ${plural(queue.fullSlots, 'slot')} in use` };
   }
-  if (queue.aliveWithoutHeartbeat) return { state: 'busy', health: 'unknown', reason: 'saturated or dead' };
+  // A restart of Temporal wipes the heartbeats, and the next is up to a minute away. A dead worker's would stay listed.
+  const awaitsHeartbeat =
+    silence.busyAt !== undefined &&
+    !queue.heartbeatListed &&
+    !workers.someFailing &&
+    workers.zeroAt === null &&
+    now - Math.max(silence.busyAt, reading.steadyAt) < settings.pollerTimeoutMs;
+  if (queue.aliveWithoutHeartbeat || awaitsHeartbeat)
+    return { state: 'busy', health: 'unknown', reason: 'saturated or dead' };
 
   // The controller scales a target before it writes the status that explains why, so a target's zero must last.
   const zeroAt = workers.pending ? null : workers.zeroAt;
@@ -109,7 +119,7 @@ function silentBadge(
     if (!confirmed && !noneWanted && !workers.allFailing) return unknown('no live poller; checking again');
   }
   // Temporal never forgets a queue, so one that nobody polls or uses may just have been dropped.
-  const isUnused = workers.pollsSomething && !silence.hadTask && reading.backlog !== null;
+  const isUnused = workers.pollsSomething && !silence.hadTask && queue.backlog !== null;
   return {
     state: 'no-pollers',
     health: workers.pending || isUnused ? 'warning' : 'critical',
@@ -129,6 +139,7 @@ function continueSilence(queue: QueueFacts, reading: QueueReading, before: Silen
     outage: before?.outage ?? false,
     asleep: before?.asleep ?? false,
     hadTask: (before?.hadTask ?? false) || (queue.backlog?.count ?? 0) > 0,
+    busyAt: before?.busyAt,
   };
 }
 
@@ -154,11 +165,15 @@ export function judgeQueue(
   const silence = continueSilence(queue, reading, hasWoken ? null : before, now);
   if (hasWoken) silence.sinceAt = now;
   const badge = silentBadge(queue, reading, workers, silence, settings, now);
-  if (badge.health === 'healthy') return { ...queue, ...badge, livePollers, silence: null };
+  if (badge.health === 'healthy') {
+    const busy = { ...continueSilence(queue, reading, null, now), busyAt: reading.readAt };
+    return { ...queue, ...badge, livePollers, silence: busy };
+  }
   const after: Silence = {
     ...silence,
     outage: badge.state === 'no-pollers' || (silence.outage && badge.state !== 'idle'),
     asleep: badge.state === 'idle' || (silence.asleep && badge.state === 'unknown'),
+    busyAt: badge.state === 'no-pollers' ? undefined : silence.busyAt,
   };
   return { ...queue, ...badge, livePollers, silence: after };
 }

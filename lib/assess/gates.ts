@@ -50,8 +50,10 @@ export function mergeGateRuns(known: GateRun[], reported: ReportedTarget['gates'
     }
   }
   for (const run of readings.flatMap((reading) => reading.run ?? []).sort(byWorkflow)) {
-    const isOutdated = run.status === 'Running' && (runs.get(keyOf(run))?.status ?? 'Running') !== 'Running';
-    if (!isOutdated) runs.set(keyOf(run), run);
+    const before = runs.get(keyOf(run));
+    if (!before || before.status === 'Running') runs.set(keyOf(run), run);
+    // A closed run does not change, and its history, which has the reason, may be unreadable this time.
+    else if (run.status !== 'Running') runs.set(keyOf(run), { ...run, failure: run.failure ?? before.failure });
   }
   const all = [...runs.values()];
   const latest = latestGateRuns(all);

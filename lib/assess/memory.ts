@@ -35,6 +35,8 @@ export interface Silence extends QueueRef {
   /** It was last judged `idle`. */
   asleep: boolean;
   hadTask: boolean;
+  /** When a heartbeat last showed it saturated. */
+  busyAt?: number | undefined;
 }
 
 /** A phase or ramp step that is on the timeline. */

@@ -37,13 +37,16 @@ function borrowedQueues(context: Context, version: VersionFacts, current: Versio
   return distinctQueues([...(current?.memory.queues ?? []), ...fromTriggers, ...fromHeartbeats, ...fromBefore]);
 }
 
+function listedHeartbeats({ temporal, ref, now }: Context, { buildId }: VersionFacts): Heartbeat[] {
+  const reading = temporal && fresh(temporal.heartbeats, temporal.visibilityIntervalMs, now);
+  return reading?.workers.filter((beat) => beat.deploymentName === temporalName(ref) && beat.buildId === buildId) ?? [];
+}
+
 /** Heartbeats of this version that are recent, and not from a container that has since stopped. */
 export function freshHeartbeats(context: Context, version: VersionFacts): Heartbeat[] {
-  const { temporal, settings, now } = context;
-  const reading = temporal && fresh(temporal.heartbeats, 2 * temporal.queueIntervalMs, now);
-  return (reading?.workers ?? [])
-    .filter((beat) => beat.deploymentName === temporalName(context.ref) && beat.buildId === version.buildId)
-    .filter((beat) => (reading?.readAt ?? 0) - beat.beatAt <= settings.pollerTimeoutMs)
+  const readAt = context.temporal?.heartbeats?.readAt ?? 0;
+  return listedHeartbeats(context, version)
+    .filter((beat) => readAt - beat.beatAt <= context.settings.pollerTimeoutMs)
     .filter((beat) => !version.podMemories.some((pod) => heartbeatNames(beat, pod) && predatesStop(beat.beatAt, pod)))
     .sort((a, b) => b.beatAt - a.beatAt || compareText(a.identity, b.identity));
 }
@@ -66,12 +69,23 @@ function ownBacklog({ temporal, now }: Context, buildId: string, reading: QueueR
   if (reading.backlog.count === 0) return { ...reading.backlog, ageMs: 0 };
   const perVersion = temporal.backlogs.find((each) => each.buildId === buildId);
   const queues = fresh(perVersion, temporal.routingIntervalMs, now)?.queues;
-  return queues?.find(({ name, type }) => name === reading.name && type === reading.type)?.backlog ?? null;
+  const own = queues?.find(({ name, type }) => name === reading.name && type === reading.type)?.backlog;
+  // The version's share is asked for only once the queue has a backlog, so until it comes the last zero stands.
+  const wasEmpty = fresh({ readAt: reading.emptyAt ?? 0 }, temporal.queueIntervalMs, now);
+  return own ?? (wasEmpty && { ...reading.backlog, count: 0, ageMs: 0 });
+}
+
+/** Why the queue is not judged; null when it is. */
+function retirement(context: Context, version: VersionFacts, queue: QueueRef): string | null {
+  if (isRetired(version.phase)) return 'no longer needed';
+  if (isIgnored(queue.name, context.settings.ignoreTaskQueues)) return 'ignored by a setting';
+  if (!context.resource?.deletingAt || version.memory.wanted !== 0) return null;
+  const isNeeded = version.pinned?.count || freshReading(context, queue)?.backlog?.count;
+  return isNeeded ? null : 'being deleted';
 }
 
 function queueFacts(context: Context, version: VersionFacts, queue: QueueRef, heartbeats: Heartbeat[]): QueueFacts {
-  const ignored = isIgnored(queue.name, context.settings.ignoreTaskQueues) ? 'ignored by a setting' : null;
-  const retired = isRetired(version.phase) ? 'no longer needed' : ignored;
+  const retired = retirement(context, version, queue);
   const reading = retired ? null : freshReading(context, queue);
   const beats = heartbeats.filter((beat) => beat.taskQueue === queue.name);
   const fullSlots = beats.flatMap((beat) => beat.slots).filter(({ type, free }) => type === queue.type && free === 0);
@@ -85,8 +99,13 @@ function queueFacts(context: Context, version: VersionFacts, queue: QueueRef, he
     pollers: ownPollers(context, version, reading),
     backlog: ownBacklog(context, version.buildId, reading),
     fullSlots: fullSlots.reduce((sum, { used }) => sum + used, 0),
+    heartbeatListed: listedHeartbeats(context, version).some((beat) => beat.taskQueue === queue.name),
     aliveWithoutHeartbeat: ownPollers(context, version, workflowReading).some(
-      (poller) => poller.state === 'live' && !beats.some((beat) => beat.identity === poller.identity),
+      (poller) =>
+        poller.state === 'live' &&
+        !beats.some(
+          ({ identity, slots }) => identity === poller.identity && slots.some(({ type }) => type === queue.type),
+        ),
     ),
   };
 }

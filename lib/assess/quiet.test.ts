@@ -333,3 +333,40 @@ describe('with no hold time', () => {
     expect(world.run(3 * MINUTE).finding('ScalerNotPerVersion')).toBeDefined();
   });
 });
+
+test('a restart of Temporal, which wipes heartbeats, under a saturated worker with no workflow queue', () => {
+  const world = settled({ queues: [{ name: 'orders', type: 'activity' }], heartbeats: true });
+  const build = world.build('v1').set({ saturated: true });
+  world
+    .run(6 * MINUTE)
+    .build('v1')
+    .set({ frozen: true });
+  world.restartTemporal(20 * SECOND).run(55 * SECOND);
+  expect(alarms(world)).toEqual([]);
+  expect(world.run(MINUTE).view.health).toBe('critical');
+  build.set({ frozen: false });
+  expect(world.run(MINUTE).view.health).toBe('healthy');
+});
+
+test('a backlog that comes and goes does not disturb a sleeping version on the same queue', () => {
+  const world = withDraining();
+  world.build('v1').autoscale().scale(0, 'keda');
+  world.run(10 * MINUTE).views.length = 0;
+  for (let round = 0; round < 3; round++) {
+    world.build('v2').enqueue(1, {}, 5);
+    world.run(15 * SECOND).temporal.waiting = [];
+    world.run(15 * SECOND);
+  }
+  expect(new Set(world.views.map(({ health }) => health))).toEqual(new Set(['healthy']));
+});
+
+test('a WorkerDeployment that is being deleted, until a task waits for it', () => {
+  const world = Object.assign(settled(), { statusFrozen: true });
+  world.resource.deletingAt = world.now;
+  world.temporal.promote(null);
+  const build = world.build('v1');
+  build.deleteDeployment();
+  expect(alarms(world.run(MINUTE))).toEqual([]);
+  build.enqueue(1);
+  expect(world.run(MINUTE).finding('NoActivePollers')).toBeDefined();
+});

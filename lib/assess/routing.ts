@@ -111,12 +111,14 @@ function fromReading({ readAt, current, ramping, rampPercentage, rampChangedAt, 
 /** A change in the status counts at once; only a later reading of Temporal overrides it. */
 export function adoptRouting(
   resource: WorkerDeployment | null,
-  reading: RoutingReading | null,
+  latest: RoutingReading | null,
   previous: Memory,
   now: number,
 ): { routing: Routing; reportedRouting: string | null } {
   let routing = previous.routing ?? unrouted;
   const reportedRouting = resource?.target ? JSON.stringify(reportedRoutes(resource)) : previous.reportedRouting;
+  // A Temporal that has never heard of a deployment in service is the wrong one, or has lost its data: that is no rollout.
+  const reading = latest && !latest.exists && resource?.current && !resource.deletingAt ? null : latest;
   if (reading && reading.readAt >= routing.asOfAt) routing = fromReading(reading);
   const before: ReportedRoutes | null = JSON.parse(previous.reportedRouting ?? 'null');
   // A status that we see for the first time may have been frozen for days.

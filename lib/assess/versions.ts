@@ -115,7 +115,7 @@ function joinVersion(
     scalers,
     events,
     gates: latestGateRuns(memory.gates),
-    pinned: temporal && fresh(ofBuild(temporal.pinned, buildId)[0], temporal.routingIntervalMs, now),
+    pinned: temporal && fresh(ofBuild(temporal.pinned, buildId)[0], temporal.visibilityIntervalMs, now),
     lastStartAt: Math.max(createdAt, ...starts),
     inGrace: now - createdAt < context.settings.startupGraceMs && !states.some((pod) => pod.failing),
     memory,

@@ -5,3 +5,7 @@ export interface KeyedEvent {
   key: string;
   event: TimelineEvent;
 }
+
+export interface Revision extends KeyedEvent {
+  recordedAt: number;
+}

@@ -231,3 +231,23 @@ test('a restart does not forget an old pruned version that Temporal still has', 
   expect(world.views.slice(-8).every(({ versions }) => versions.length === 2)).toBe(true);
   expect(world.version('v1')).toMatchObject({ phase: 'pruned', phaseSince });
 });
+
+test('a Temporal that has never heard of the deployment is an outage, not a rollout', () => {
+  const world = Object.assign(withDraining().run(MINUTE), { statusFrozen: true });
+  const before = [phases(world, 'v1'), phases(world, 'v2')];
+  for (const build of world.builds.values()) build.set({ frozen: true });
+  world.temporal.forgetWorkers();
+  world.temporal.queuesOf.clear();
+  Object.assign(world.temporal.routing, { current: null, versions: [] });
+  expect(world.run(3 * MINUTE).view.health).toBe('critical');
+  expect(world.finding('RoutingDisagrees')).toBeDefined();
+  expect([phases(world, 'v1'), phases(world, 'v2')]).toEqual(before);
+});
+
+test("a gate's reason survives a reading that lacks it", () => {
+  const world = withCandidate();
+  world.build('v2').gate({ status: 'Failed', failure: 'boom' });
+  world.run(20 * SECOND).stopRollcall();
+  for (const run of world.temporal.gates.values()) run.failure = null;
+  expect(world.startRollcall().run().version('v2').gates).toMatchObject([{ failure: 'boom' }]);
+});

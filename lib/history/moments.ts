@@ -1,7 +1,17 @@
 import { isRetired } from '../health';
 import { summarise } from '../present/summary';
-import { iso, MINUTE } from '../time';
-import type { DeploymentSummary, DeploymentView, Finding, StatusView, TimelineEvent, VersionView } from '../views';
+import { thresholds } from '../thresholds';
+import { iso, MINUTE, SECOND } from '../time';
+import type {
+  DeploymentSummary,
+  DeploymentView,
+  Finding,
+  StatusView,
+  TaskQueueView,
+  TimelineEvent,
+  VersionView,
+} from '../views';
+import type { Revision } from './event';
 
 /** A deployment as shown at one instant. Its versions are stored apart, so that an unchanged one is stored once. */
 export type DeploymentMoment = Omit<DeploymentView, 'versions'> & Pick<DeploymentSummary, 'queues' | 'builds' | 'pods'>;
@@ -27,20 +37,27 @@ function findingsGist(findings: Finding[]): unknown {
   return findings.map(({ id, severity, title, stale, explainedBy }) => [id, severity, title, stale, explainedBy]);
 }
 
+/** Rounded to a power of two, and nothing for the young backlog that comes and goes on any busy queue. */
+function backlogGist(backlog: TaskQueueView['backlog']): number {
+  const isLasting = backlog && backlog.ageSeconds * SECOND >= thresholds.backlogStalledMs;
+  return isLasting ? Math.round(Math.log2(backlog.count + 1)) : 0;
+}
+
 /** The gists change with the story, not with every reading's times and backlog. */
 export function versionGist(version: VersionView): string {
   const { taskQueues, pods, events: _, links: __, pinned, ...rest } = version;
   return JSON.stringify([
     rest,
-    taskQueues.map(({ name, type, state, health, pollers }) => [
+    taskQueues.map(({ name, type, state, health, pollers, backlog }) => [
       name,
       type,
       state,
       health,
       pollers.map((each) => each.state),
+      backlogGist(backlog),
     ]),
     pods.map(({ name, ready, status, restarts }) => [name, ready, status, restarts]),
-    pinned && pinned.count > 0,
+    pinned?.count.toPrecision(1),
   ]);
 }
 
@@ -111,9 +128,14 @@ export function withMoments(events: TimelineEvent[], historyStart: number | null
   });
 }
 
-/** The stored events as they stood at an instant. */
-export function eventsUntil(events: TimelineEvent[], at: number): TimelineEvent[] {
-  return events
-    .filter((event) => Date.parse(event.kind === 'finding-opened' ? (event.momentAt ?? event.at) : event.at) <= at)
-    .map((event) => (event.until && Date.parse(event.until) > at ? { ...event, until: null } : event));
+/** The events as they stood at an instant, each with when it was first recorded as its `momentAt`. */
+export function eventsAt(revisions: Revision[], at: number): TimelineEvent[] {
+  const events = new Map<string, TimelineEvent>();
+  for (const { key, event, recordedAt } of revisions) {
+    const known = events.get(key);
+    // A stretch in which we did not run can only be recorded afterwards.
+    const isGap = !known && event.kind === 'not-watching' && Date.parse(event.at) <= at;
+    if (recordedAt <= at || isGap) events.set(key, { ...event, momentAt: known?.momentAt ?? iso(recordedAt) });
+  }
+  return [...events.values()];
 }

@@ -99,11 +99,12 @@ export function recordFindings(before: TrackedFinding[], after: TrackedFinding[]
     if (!finding || !worst) return [];
     const known = before.find((each) => each.finding?.id === finding.id);
     if (known?.closedAt === closedAt && known.worst?.severity === worst.severity) return [];
+    const queue = finding.taskQueue && !worst.summary.includes(finding.taskQueue) ? ` on ${finding.taskQueue}` : '';
     const event: TimelineEvent = {
       at: finding.since,
       kind: 'finding-opened',
       buildId: finding.buildId ?? null,
-      summary: `${finding.rule}: ${worst.summary}`,
+      summary: `${finding.rule}${queue}: ${worst.summary}`,
       approximate: false,
       until: isoOrNull(closedAt),
       findingId: finding.id,

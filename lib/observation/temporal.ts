@@ -61,6 +61,8 @@ export interface Poller {
 export interface QueueReading extends Reading, QueueRef {
   /** The first of the unbroken run of good readings that this one ends. */
   steadyAt: number;
+  /** The last reading at which the whole queue had no backlog. */
+  emptyAt: number | null;
   /** Of every deployment and version. */
   pollers: Poller[];
   /** Of the whole queue. */
@@ -130,9 +132,10 @@ export interface TemporalFacts {
   /** Base of Temporal's UI. */
   uiUrl: string | null;
   problem: Problem | null;
-  /** How often queues and routing are really read, after the budget has stretched the poll interval. */
+  /** How often queues, routing, and heartbeats and pinned counts are really read, after the budget has stretched the poll interval. */
   queueIntervalMs: number;
   routingIntervalMs: number;
+  visibilityIntervalMs: number;
   routing: RoutingReading | null;
   versionQueues: VersionQueuesReading[];
   queues: QueueReading[];

@@ -23,6 +23,7 @@ export class Reader {
       problem: null,
       queueIntervalMs: intervalMs,
       routingIntervalMs: intervalMs,
+      visibilityIntervalMs: 2 * intervalMs,
       routing: null,
       versionQueues: [],
       queues: [],
@@ -71,6 +72,7 @@ export class Reader {
           name,
           type,
           steadyAt: before && !failed ? before.steadyAt : readAt,
+          emptyAt: temporal.backlog({ name, type }).count === 0 ? readAt : (before?.emptyAt ?? null),
           pollers: trackAdvances(temporal.pollers({ name, type }), readAt, before ?? null),
           backlog: temporal.backlog({ name, type }),
         }));

@@ -40,6 +40,7 @@ export class WatchedCluster implements KubernetesSource {
   private readonly inventory = new Inventory((key) => this.notify(key));
   private readonly scopes = new Map<string, Scope>();
   private readonly waitingForObjects = new Set<Scope>();
+  /** By the controller Deployment's own UID: a namespace that is made anew has a new one. */
   private readonly namespaceUids = new Map<string, string | null>();
   /** Deployments that were asked for and that we do not hold. Coverage decides whether they are gone. */
   private readonly missing = new Set<string>();
@@ -88,8 +89,8 @@ export class WatchedCluster implements KubernetesSource {
     const held = this.inventory.workerDeployments.get(key) !== undefined;
     if (held) this.missing.delete(key);
     else this.missing.add(key);
-    const controllers = (held ? this.inventory.controllers.all() : []).flatMap(({ value }) =>
-      value ? { ...value, namespaceUid: this.namespaceUids.get(value.namespace) ?? null } : [],
+    const controllers = (held ? this.inventory.controllers.all() : []).flatMap(({ value, uid }) =>
+      value ? { ...value, namespaceUid: this.namespaceUids.get(uid) ?? null } : [],
     );
     const coverage = Object.fromEntries(watchKinds.map((kind) => [kind, this.coverage(kind, namespace)]));
     return { ...this.inventory.facts(namespace, name), controllers, coverage: coverage as KubernetesFacts['coverage'] };
@@ -155,16 +156,16 @@ export class WatchedCluster implements KubernetesSource {
   }
 
   private readNamespaceUids(): void {
-    for (const { namespace } of this.inventory.controllers.all()) {
-      if (this.namespaceUids.has(namespace)) continue;
-      this.namespaceUids.set(namespace, null);
+    for (const { namespace, uid } of this.inventory.controllers.all()) {
+      if (this.namespaceUids.has(uid)) continue;
+      this.namespaceUids.set(uid, null);
       this.api.get(namespaceObject, `/api/v1/namespaces/${encodeURIComponent(namespace)}`).then(
         ({ metadata }) => {
-          this.namespaceUids.set(namespace, metadata.uid);
+          this.namespaceUids.set(uid, metadata.uid);
           for (const { key } of this.inventory.workerDeployments.all()) this.notify(key);
         },
         (error: unknown) => {
-          if (toFailure(error).kind !== 'forbidden') this.namespaceUids.delete(namespace);
+          if (toFailure(error).kind !== 'forbidden') this.namespaceUids.delete(uid);
         },
       );
     }

@@ -5,7 +5,7 @@ import { compareFindings } from '@/lib/findings/cards';
 import {
   type ClusterMoment,
   type DeploymentMoment,
-  eventsUntil,
+  eventsAt,
   toSummary,
   toView,
   withMoments,
@@ -16,7 +16,7 @@ import { affects, worstFirst } from '@/lib/present/summary';
 import { type DeploymentRef, refKey } from '@/lib/ref';
 import { iso } from '@/lib/time';
 import type { Samples, StatusView, Timeline, VersionView } from '@/lib/views';
-import { readEvents, readFirstMomentAt, readMoment, readSamples } from '../store/reads';
+import { readFirstMomentAt, readMoment, readRevisions, readSamples } from '../store/reads';
 import type { Tables } from '../store/schema';
 
 const CHART_BUCKETS = 200;
@@ -36,7 +36,7 @@ export class Archive {
   }
 
   async timeline(ref: DeploymentRef, at = Infinity): Promise<Timeline> {
-    const events = eventsUntil(await readEvents(this.db, refKey(ref)), at);
+    const events = eventsAt(await readRevisions(this.db, refKey(ref)), at);
     return { events: withMoments(toTimeline(events), await this.start([refKey(ref)])) };
   }
 

@@ -134,6 +134,53 @@ describe('frozen views', () => {
     expect(samples.map(({ queues }) => queues[0].livePollers)).toEqual([null, 0]);
   });
 
+  test('they are unknown while the process was suspended', async () => {
+    const { world, rig, ref } = await begin();
+    const sleptAt = world.now;
+    await rig.suspend(8 * HOUR);
+    world.run();
+    await rig.catchUp();
+    const { dashboard } = rig.parts;
+    expect((await dashboard.deploymentAt(ref, sleptAt + HOUR)).deployment.health).toBe('unknown');
+    expect((await dashboard.deploymentAt(ref, world.now)).deployment.health).toBe('healthy');
+    expect((await dashboard.timeline(ref)).events.at(-1).summary).toMatch(/^Not watching for 8 h/);
+  });
+
+  test('a finding that worsens or returns later does not change an earlier timeline', async () => {
+    const { world, rig, ref } = await begin();
+    const build = world.build('v1');
+    const { queues } = build.worker;
+    const frozen = new Map();
+    for (const step of [
+      () => build.set({ queues: queues.slice(0, 1), heartbeats: true }),
+      () => build.set({ queues }),
+      () => build.crashLoop(),
+    ]) {
+      step();
+      world.run(2.5 * MINUTE);
+      await rig.catchUp();
+      frozen.set(world.now, await rig.parts.dashboard.deploymentAt(ref, world.now));
+    }
+    const outages = [...frozen.values()].map(({ timeline }) =>
+      timeline.events.find(({ rule }) => rule === 'NoActivePollers'),
+    );
+    expect(outages.map(({ severity, until }) => [severity, until === null])).toEqual([
+      ['warning', true],
+      ['warning', false],
+      ['critical', true],
+    ]);
+    for (const [at, view] of frozen) expect(await rig.parts.dashboard.deploymentAt(ref, at)).toEqual(view);
+  });
+
+  test('a lasting backlog is in them, though nothing is wrong', async () => {
+    const { world, rig, ref } = await begin();
+    world.build('v1').enqueue(5000, {}, 5);
+    world.run(5 * MINUTE);
+    await rig.catchUp();
+    const { deployment } = await rig.parts.dashboard.deploymentAt(ref, world.now);
+    expect([deployment.health, deployment.versions[0].taskQueues[0].backlog.count]).toEqual(['healthy', 5000]);
+  });
+
   test("each phase's moment shows that phase", async () => {
     const { world, rig, ref } = await begin();
     for (const step of drill(world, 'Temporal first')) step();

@@ -37,7 +37,12 @@ export class Journal {
 
   noteEvents(deployment: string, events: KeyedEvent[], recordedAt: number): void {
     for (const event of events) {
-      this.pending.set(`event ${deployment} ${event.key}`, { table: 'events', deployment, recordedAt, ...event });
+      this.pending.set(`event ${deployment} ${event.key} ${recordedAt}`, {
+        table: 'events',
+        deployment,
+        recordedAt,
+        ...event,
+      });
     }
   }
 

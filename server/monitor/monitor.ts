@@ -19,6 +19,8 @@ import { Journal } from './journal';
 
 /** The longest time between two passes. After a crash, we count as having watched for this long past the last. */
 export const TICK_MS = 1000;
+/** No pass for this long means that the process was suspended, as on a laptop that sleeps. */
+export const SUSPENDED_MS = 15_000;
 /** Pages are served between batches. */
 const BATCH = 100;
 
@@ -58,8 +60,7 @@ export class Monitor {
     const stoppedAt = (cluster: string): number => Math.min(now() - 1, clusters.get(cluster)?.aliveAt ?? Infinity);
     for (const [cluster, { findings }] of clusters) {
       this.clusterMemories.set(cluster, findings);
-      const unwatchedCluster: ClusterAssessment = { listing: 'loading', sources: [], findings: [], memory: findings };
-      this.journal.noteCluster(cluster, unwatchedCluster, stoppedAt(cluster), null);
+      this.noteUnwatched(cluster, stoppedAt(cluster));
     }
     for (const { ref, memory } of await readMemories(db)) await this.resume(ref, memory, stoppedAt(ref.cluster));
     for (const feed of this.feeds.values()) {
@@ -85,6 +86,13 @@ export class Monitor {
     return this.dirty.size > 0;
   }
 
+  /** Between passes. Treats the time since the last one as it would a restart. */
+  async resumeAfterSuspension(lastPassAt: number): Promise<void> {
+    const stoppedAt = lastPassAt + TICK_MS;
+    for (const cluster of this.feeds.keys()) this.noteUnwatched(cluster, stoppedAt);
+    for (const { ref, memory } of [...this.followed.values()]) if (memory) await this.resume(ref, memory, stoppedAt);
+  }
+
   /** After the last pass. */
   async stop(): Promise<void> {
     this.assessClusters(this.options.now());
@@ -98,6 +106,10 @@ export class Monitor {
     this.options.board.remove(ref);
   }
 
+  private noteUnwatched(cluster: string, at: number): void {
+    this.journal.noteCluster(cluster, { listing: 'loading', sources: [], findings: [], memory: [] }, at, null);
+  }
+
   private async resume(ref: DeploymentRef, stored: Memory, stoppedAt: number): Promise<void> {
     const { board, settings, now } = this.options;
     const { memory, events } = resumeAfterStop(stored, stoppedAt);
@@ -107,7 +119,7 @@ export class Monitor {
     this.journal.noteEvents(refKey(ref), events, now());
     this.journal.noteAssessment({ ...assessment, view });
     if (covered) this.followed.set(refKey(ref), { ref, memory: assessment.memory, recheckAt: 0 });
-    await board.postDeployment(covered ? assessment.view : view, covered, false);
+    await board.postDeployment(covered ? assessment.view : view, covered, events.length > 0);
   }
 
   private assessClusters(aliveAt: number): [string, ClusterAssessment][] {

@@ -5,7 +5,7 @@ import type { Config } from '../cli/config';
 import type { Tables } from '../store/schema';
 import { assemble, type RunningMonitor } from './assemble';
 import type { Feed } from './feed';
-import { TICK_MS } from './monitor';
+import { SUSPENDED_MS, TICK_MS } from './monitor';
 import { Repeater } from './repeater';
 import { sweep } from './sweeper';
 
@@ -20,7 +20,12 @@ export async function startMonitor(
 ): Promise<RunningMonitor> {
   const { settings, publicUrl } = config;
   const { monitor, board, dashboard } = assemble({ feeds, db, settings, log, now: Date.now, publicUrl });
-  const passes = new Repeater(async () => ((await monitor.pass()) ? 0 : TICK_MS));
+  let lastPassAt = Infinity;
+  const passes = new Repeater(async () => {
+    if (Date.now() - lastPassAt > SUSPENDED_MS) await monitor.resumeAfterSuspension(lastPassAt);
+    lastPassAt = Date.now();
+    return (await monitor.pass()) ? 0 : TICK_MS;
+  });
   const sweepEveryMs = Math.min(HOUR, Math.max(SECOND, settings.retentionMs / 10));
   const sweeps: Repeater = new Repeater(async () => {
     await sweep({

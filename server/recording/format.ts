@@ -212,6 +212,7 @@ const temporal = record({
   problem,
   queueIntervalMs: millis,
   routingIntervalMs: millis,
+  visibilityIntervalMs: millis,
   routing: record({
     readAt: millis,
     exists: flag,
@@ -236,6 +237,7 @@ const temporal = record({
     ...queue,
     readAt: millis,
     steadyAt: millis,
+    emptyAt: maybeMillis,
     pollers: many({ ...worker, polledAt: millis, firstReadAt: millis, priorReadAt: maybeMillis }),
     backlog: backlog.nullable(),
   }),

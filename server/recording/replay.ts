@@ -7,7 +7,7 @@ import { SECOND } from '@/lib/time';
 import type { Config } from '../cli/config';
 import { assemble, type RunningMonitor } from '../monitor/assemble';
 import type { Feed } from '../monitor/feed';
-import { TICK_MS } from '../monitor/monitor';
+import { SUSPENDED_MS, TICK_MS } from '../monitor/monitor';
 import { openSqlite } from '../store/sqlite';
 import { type Frame, framesOf, inspect } from './read';
 
@@ -87,13 +87,19 @@ export async function startReplay(
     while (await monitor.pass());
   };
   async function play(onCaughtUp: () => void): Promise<void> {
+    let beatAt = Infinity;
     for await (const frame of framesOf(path, frames, shiftMs)) {
       if (frame.at > clock) await settle();
       if (demo && frame.at > Date.now()) {
         onCaughtUp();
         await delay(frame.at - Date.now(), undefined, { signal: stopping.signal });
       }
+      const lastAt = clock;
       clock = frame.at;
+      // A cluster gets a line every few seconds for as long as the recorder runs.
+      const wasSuspended = clock - Math.max(beatAt, lastAt) > SUSPENDED_MS;
+      if (wasSuspended) await monitor.resumeAfterSuspension(lastAt);
+      if ('cluster' in frame) beatAt = clock;
       for (const feed of feeds) feed.play(frame);
     }
     board.recording = { demo, playing: false, cutOff };

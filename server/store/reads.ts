@@ -2,10 +2,9 @@ import { inflateSync } from 'node:zlib';
 import type { Kysely } from 'kysely';
 import type { Memory } from '@/lib/assess/memory';
 import type { TrackedFinding } from '@/lib/findings/track';
+import type { Revision } from '@/lib/history/event';
 import type { TimedMeasures } from '@/lib/history/samples';
 import { type DeploymentRef, parseRefKey } from '@/lib/ref';
-import { iso } from '@/lib/time';
-import type { TimelineEvent } from '@/lib/views';
 import type { Tables } from './schema';
 
 type Db = Kysely<Tables>;
@@ -20,16 +19,16 @@ export async function readClusters(db: Db): Promise<Map<string, { findings: Trac
   return new Map(rows.map((row) => [row.cluster, { findings: JSON.parse(row.findings), aliveAt: row.alive_at }]));
 }
 
-/** Oldest first, each with when it was recorded as its `momentAt`. */
-export async function readEvents(db: Db, deployment: string): Promise<TimelineEvent[]> {
+/** Every revision of every event, in the order that they were recorded. */
+export async function readRevisions(db: Db, deployment: string): Promise<Revision[]> {
   const rows = await db
     .selectFrom('events')
-    .select(['body', 'recorded_at'])
+    .select(['key', 'body', 'recorded_at'])
     .where('deployment', '=', deployment)
-    .orderBy('at')
+    .orderBy('recorded_at')
     .orderBy('position')
     .execute();
-  return rows.map((row) => ({ ...JSON.parse(row.body), momentAt: iso(row.recorded_at) }));
+  return rows.map(({ key, body, recorded_at }) => ({ key, event: JSON.parse(body), recordedAt: recorded_at }));
 }
 
 /** The last one stored up to `at`. */

@@ -11,7 +11,7 @@ type Series = 'moments' | 'samples';
 const BATCH = 500;
 
 async function inBatches(step: () => Promise<number>): Promise<void> {
-  while ((await step()) === BATCH) await breathe();
+  while ((await step()) >= BATCH) await breathe();
   await breathe();
 }
 

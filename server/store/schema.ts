@@ -4,14 +4,15 @@ export interface Tables {
   deployments: { deployment: string; memory: string };
   /** `findings`: the platform findings being tracked, as JSON. `alive_at`: when Rollcall last ran for it. */
   clusters: { cluster: string; findings: string; alive_at: number };
+  /** A row per revision of an event, so that a frozen timeline stays as it was. */
   events: {
     deployment: string;
     key: string;
     at: number;
     recorded_at: number;
-    /** Orders the events of one instant. */
+    /** Orders the events recorded together. */
     position: number;
-    /** Retention counts from here. Null while it lasts. */
+    /** Retention counts from here, for every revision alike. Null while it lasts. */
     ended_at: number | null;
     /** The build that it is kept for as long as, whatever its age. */
     kept_with: string | null;

@@ -45,14 +45,13 @@ function upsert(db: Kysely<Tables>, write: Write): { execute(): Promise<unknown>
       const { deployment, key, event, recordedAt } = write;
       const row = {
         at: Date.parse(event.at),
-        ended_at: event.until === null ? null : Date.parse(event.until ?? event.at),
         kept_with: passingKinds.includes(event.kind) ? null : event.buildId,
         body: JSON.stringify(event),
       };
       return db
         .insertInto('events')
-        .values({ deployment, key, recorded_at: recordedAt, position: position++, ...row })
-        .onConflict((conflict) => conflict.columns(['deployment', 'key']).doUpdateSet(row));
+        .values({ deployment, key, recorded_at: recordedAt, position: position++, ended_at: null, ...row })
+        .onConflict((conflict) => conflict.columns(['deployment', 'key', 'recorded_at']).doUpdateSet(row));
     }
     case 'moments': {
       const row = { body: deflateSync(JSON.stringify(write.body)) };
@@ -71,9 +70,25 @@ function upsert(db: Kysely<Tables>, write: Write): { execute(): Promise<unknown>
   }
 }
 
+async function markEnd(
+  db: Kysely<Tables>,
+  { deployment, key, event }: KeyedEvent & { deployment: string },
+): Promise<void> {
+  const endedAt = event.until === null ? null : Date.parse(event.until ?? event.at);
+  await db
+    .updateTable('events')
+    .set({ ended_at: endedAt })
+    .where('deployment', '=', deployment)
+    .where('key', '=', key)
+    .execute();
+}
+
 /** All or none, so that a memory never gets ahead of the events it produced. */
 export async function saveAll(db: Kysely<Tables>, writes: Write[]): Promise<void> {
   await db.transaction().execute(async (transaction) => {
-    for (const write of writes) await upsert(transaction, write).execute();
+    for (const write of writes) {
+      await upsert(transaction, write).execute();
+      if (write.table === 'events') await markEnd(transaction, write);
+    }
   });
 }

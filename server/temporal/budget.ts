@@ -2,8 +2,14 @@ import PQueue from 'p-queue';
 import { SECOND } from '@/lib/time';
 
 /** Calls a second. Temporal shares 50 deployment reads a second among us, the controller and KEDA. */
-export const callLimits = { deployment: 5, visibility: 2, other: 30 } as const;
+const callLimits = { deployment: 5, visibility: 2, other: 30 } as const;
 export type Bucket = keyof typeof callLimits;
+
+/** Steady reading takes this share of a limit, and leaves the rest for rollouts and outages. */
+const steadyShare: Record<Bucket, number> = { deployment: 0.6, visibility: 0.6, other: 0.8 };
+
+/** The calls that one reader makes in a round of its polls. */
+export type Demand = (bucket: Bucket) => number;
 
 const FIRST_PAUSE_MS = 2 * SECOND;
 const LONGEST_PAUSE_MS = 30 * SECOND;
@@ -42,6 +48,8 @@ export class Budget {
     visibility: new Lane(callLimits.visibility),
     other: new Lane(callLimits.other),
   };
+  /** Each credential has a reader of its own, and they all share this budget. */
+  readonly demands = new Set<Demand>();
   private sentAt: number[] = [];
 
   /** Calls go in order of arrival plus `patienceMs`, so urgent ones overtake and none starves. */
@@ -64,6 +72,12 @@ export class Budget {
       }
     };
     return lane.queue.add(send, { priority: -(Date.now() + patienceMs) });
+  }
+
+  /** How long a round of every reader's polls takes. */
+  roundMs(bucket: Bucket): number {
+    const calls = [...this.demands].reduce((sum, demand) => sum + demand(bucket), 0);
+    return (calls * SECOND) / (callLimits[bucket] * steadyShare[bucket]);
   }
 
   callsPerSecond(): number {

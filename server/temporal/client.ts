@@ -3,7 +3,7 @@ import { Connection, type WorkflowService } from '@temporalio/client';
 import { SECOND } from '@/lib/time';
 import type { Bucket, Budget } from './budget';
 import type { Credentials } from './credentials';
-import { isRefusal, toProblem } from './errors';
+import { isRefusal } from './errors';
 
 const DEADLINE_MS = 8 * SECOND;
 const CREDENTIALS_RETRY_MS = 30 * SECOND;
@@ -50,7 +50,7 @@ export class TemporalClient {
         };
         return await budget.spend(bucket, patienceMs, send, isRefusal);
       } catch (error) {
-        this.noteFailure(error);
+        this.noteFailure();
         throw error;
       }
     };
@@ -62,10 +62,9 @@ export class TemporalClient {
     this.open = null;
   }
 
-  /** A Secret may have been rotated or mended, so one that does not work is read again now and then. */
-  private noteFailure(error: unknown): void {
-    const isAboutAccess = ['tls', 'credentials', 'forbidden', 'other'].includes(toProblem(error, 0).kind);
-    if (isAboutAccess && Date.now() - (this.loading?.startedAt ?? 0) > CREDENTIALS_RETRY_MS) this.loading = null;
+  /** The Secret may have been rotated, and a proxy that rejects the old one may just hang up: so any failure counts. */
+  private noteFailure(): void {
+    if (Date.now() - (this.loading?.startedAt ?? 0) > CREDENTIALS_RETRY_MS) this.loading = null;
   }
 
   private connection(): Promise<Connection> {

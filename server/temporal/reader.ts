@@ -17,16 +17,15 @@ import {
 } from '@/lib/observation';
 import { thresholds } from '@/lib/thresholds';
 import { formatDuration, SECOND } from '@/lib/time';
-import { type Budget, callLimits } from './budget';
+import type { Bucket, Budget, Demand } from './budget';
 import type { Call, TemporalClient } from './client';
 import { readPinned, readRouting, readVersion } from './deployment-reads';
 import { readGate } from './gate-reads';
 import { type Poll, PollSet, type Want } from './poll';
 import { readHeartbeats, readQueue } from './worker-reads';
 
-/** Steady reading takes this share of a limit, and leaves the rest for rollouts and outages. */
-const STEADY_SHARE = { deployment: 0.6, other: 0.8 };
 const RARE_INTERVALS = 8;
+const HEARTBEAT_INTERVALS = 2;
 
 export interface ReaderOptions {
   site: Pick<TemporalStatus, 'key' | 'hostPort' | 'address' | 'namespace'>;
@@ -54,7 +53,16 @@ export class TemporalReader {
   private skew: Problem | null = null;
   private readonly lastLogged = new Map<string, string>();
 
-  constructor(private readonly options: ReaderOptions) {}
+  private readonly demand: Demand = (bucket) =>
+    ({
+      deployment: this.routing.size + this.backlogs.size + this.versions.size / RARE_INTERVALS,
+      visibility: this.heartbeats.size + this.pinned.size,
+      other: this.queues.size,
+    })[bucket];
+
+  constructor(private readonly options: ReaderOptions) {
+    options.budget.demands.add(this.demand);
+  }
 
   follow(name: string, plan: ReadPlan): void {
     const triggered = this.plans.has(name) && this.plans.get(name)?.trigger !== plan.trigger;
@@ -74,6 +82,7 @@ export class TemporalReader {
 
   close(): void {
     for (const name of this.plans.keys()) this.forget(name);
+    this.options.budget.demands.delete(this.demand);
     this.options.client.close();
   }
 
@@ -89,9 +98,10 @@ export class TemporalReader {
       namespace: site.namespace,
       uiUrl,
       problem: this.problemOf(name),
-      queueIntervalMs: this.queueIntervalMs(),
+      queueIntervalMs: this.intervalMs('other'),
       // These reads queue behind one another, and wait while Temporal applies a change.
-      routingIntervalMs: Math.max(this.routingIntervalMs(), thresholds.unsettledReadMs),
+      routingIntervalMs: Math.max(this.intervalMs('deployment'), thresholds.unsettledReadMs),
+      visibilityIntervalMs: this.intervalMs('visibility', HEARTBEAT_INTERVALS),
       routing: this.routing.valuesOf(name)[0] ?? null,
       versionQueues: this.versions.valuesOf(name),
       queues: this.queues.valuesOf(name),
@@ -105,20 +115,21 @@ export class TemporalReader {
 
   status(): TemporalStatus {
     const names = [...this.plans.keys()];
+    const slowestMs = Math.max(this.intervalMs('other'), this.intervalMs('deployment'));
     const failing = names.filter((name) => this.problemOf(name));
     const [problem] = failing.flatMap((name) => this.problemOf(name) ?? []).sort((a, b) => a.sinceAt - b.sinceAt);
     return {
       ...this.options.site,
       lastGoodAt: this.lastGoodAt,
       problem: problem ?? this.skew,
-      stretch: Math.round((this.queueIntervalMs() / this.options.pollIntervalMs) * 10) / 10,
+      stretch: Math.round((slowestMs / this.options.pollIntervalMs) * 10) / 10,
       callsPerSecond: this.options.budget.callsPerSecond(),
       deployments: problem ? failing : names,
     };
   }
 
   private followDeployment(name: string, plan: ReadPlan): void {
-    const intervalMs = this.paced(() => this.routingIntervalMs());
+    const intervalMs = this.paced(() => this.intervalMs('deployment'));
     const steady = { pace: 'normal', serving: true, intervalMs } as const;
     const keyOf = (buildId: string): string => `${name}:${buildId}`;
     this.routing.set(name, [
@@ -146,13 +157,14 @@ export class TemporalReader {
       plan.pinned.map((buildId) => ({
         ...steady,
         key: keyOf(buildId),
+        intervalMs: this.paced(() => this.intervalMs('visibility')),
         read: (want, previous) => readPinned(this.call(want), name, buildId, previous),
       })),
     );
   }
 
   private followWorkers(name: string, plan: ReadPlan): void {
-    const intervalMs = this.paced(() => this.queueIntervalMs());
+    const intervalMs = this.paced(() => this.intervalMs('other'));
     this.queues.set(
       name,
       plan.queues.map(({ pace, serving, ...queue }) => ({
@@ -179,19 +191,14 @@ export class TemporalReader {
         key: 'namespace',
         pace: plan.queues.some(({ pace }) => pace === 'urgent') ? 'urgent' : 'normal',
         serving: true,
-        intervalMs: this.paced(() => 2 * this.queueIntervalMs()),
+        intervalMs: this.paced(() => this.intervalMs('visibility', HEARTBEAT_INTERVALS)),
         read: (want) => readHeartbeats(this.call(want)),
       },
     ]);
   }
 
-  private queueIntervalMs(): number {
-    return Math.max(this.options.pollIntervalMs, (this.queues.size * SECOND) / (callLimits.other * STEADY_SHARE.other));
-  }
-
-  private routingIntervalMs(): number {
-    const reads = this.routing.size + this.backlogs.size + this.versions.size / RARE_INTERVALS;
-    return Math.max(this.options.pollIntervalMs, (reads * SECOND) / (callLimits.deployment * STEADY_SHARE.deployment));
+  private intervalMs(bucket: Bucket, intervals = 1): number {
+    return Math.max(intervals * this.options.pollIntervalMs, this.options.budget.roundMs(bucket));
   }
 
   private paced(normalMs: () => number): (pace: Pace) => number {

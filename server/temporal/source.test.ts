@@ -151,6 +151,16 @@ describe('reading', () => {
   });
 });
 
+test('readers with different credentials stretch together, because they share one budget', async () => {
+  const temporal = await new FakeTemporal().start();
+  const { facts, follow } = connect(temporal.address, { access: { caSecret: 'ca' }, pollIntervalMs: 1000 });
+  for (let index = 0; index < 60; index++) follow({}, { ...orders, namespace: `team-${index}` });
+  expect(facts({ ...orders, namespace: 'team-0' })).toMatchObject({
+    routingIntervalMs: 20_000,
+    visibilityIntervalMs: 50_000,
+  });
+});
+
 describe('addresses and credentials', () => {
   async function certificate(host: string) {
     const extensions = [

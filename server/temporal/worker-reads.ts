@@ -33,21 +33,23 @@ export async function readQueue(
       polledAt: toMillis(lastAccessTime),
     };
   });
+  const backlog = toBacklog(answer.stats);
   return {
     name,
     type,
     readAt,
+    emptyAt: backlog?.count === 0 ? readAt : (previous?.emptyAt ?? null),
     steadyAt: previous && !afterFailure ? previous.steadyAt : readAt,
     pollers: trackAdvances(listed, readAt, previous),
-    backlog: toBacklog(answer.stats),
+    backlog,
   };
 }
 
 function toHeartbeat(wire: temporal.api.worker.v1.IWorkerHeartbeat): Heartbeat {
   const slots = [
-    ['workflow', wire.workflowTaskSlotsInfo],
-    ['activity', wire.activityTaskSlotsInfo],
-    ['nexus', wire.nexusTaskSlotsInfo],
+    ['workflow', wire.workflowTaskSlotsInfo, wire.workflowPollerInfo],
+    ['activity', wire.activityTaskSlotsInfo, wire.activityPollerInfo],
+    ['nexus', wire.nexusTaskSlotsInfo, wire.nexusPollerInfo],
   ] as const;
   return {
     identity: clip(wire.workerIdentity ?? '', 300),
@@ -57,10 +59,11 @@ function toHeartbeat(wire: temporal.api.worker.v1.IWorkerHeartbeat): Heartbeat {
     buildId: wire.deploymentVersion?.buildId || null,
     sdk: clip(`${wire.sdkName ?? ''} ${wire.sdkVersion ?? ''}`, 100) || null,
     beatAt: toMillis(wire.heartbeatTime),
-    slots: slots.flatMap(([type, info]) => {
+    slots: slots.flatMap(([type, info, polls]) => {
       const used = info?.currentUsedSlots ?? 0;
-      const free = info?.currentAvailableSlots ?? 0;
-      // A resource-based tuner reports -1 free; a worker with no slots of this type reports nothing.
+      const reported = info?.currentAvailableSlots ?? 0;
+      // A resource-based tuner reports -1 free. It has none when it holds no poll open.
+      const free = reported < 0 && polls && !polls.currentPollers ? 0 : reported;
       return free >= 0 && used + free > 0 ? [{ type, used, free }] : [];
     }),
   };

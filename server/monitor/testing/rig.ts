@@ -88,6 +88,12 @@ export class Rig {
     return this.start();
   }
 
+  async suspend(ms: number): Promise<void> {
+    const lastPassAt = this.now;
+    this.now = this.world.now += ms;
+    await this.parts.monitor.resumeAfterSuspension(lastPassAt);
+  }
+
   async sweep(): Promise<void> {
     const { board, monitor } = this.parts;
     await sweep({

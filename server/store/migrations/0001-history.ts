@@ -26,7 +26,7 @@ export async function up({ schema }: Kysely<unknown>): Promise<void> {
     .addColumn('ended_at', instant)
     .addColumn('kept_with', 'text')
     .addColumn('body', 'text', required)
-    .addPrimaryKeyConstraint('events_key', ['deployment', 'key'])
+    .addPrimaryKeyConstraint('events_key', ['deployment', 'key', 'recorded_at'])
     .execute();
   await schema
     .createTable('moments')

@@ -1,0 +1,9 @@
+import { ensureChromium } from './chromium.js';
+import { ensureLabPrograms } from './lab-programs.js';
+import { fail, runPackage } from './project.js';
+
+await import('./build.js');
+const advice = (await ensureLabPrograms()) ?? (await ensureChromium());
+if (advice) fail(advice);
+
+process.exitCode = runPackage('tsx', ['e2e/bench/red-badge.ts']) ? 0 : 1;

@@ -10,7 +10,7 @@ import type { Scaler } from './scaler';
 import { ScalerTemplate } from './scaler-template';
 import type { GateRun, VersionStatus, Versions } from './status';
 import { TemporalDeployment } from './temporal-deployment';
-import type { AppOptions, Behaviour, Gate, Stage } from './types';
+import type { AppOptions, Behaviour, Gate, Stage, Step } from './types';
 import { startWorkflows, type WorkflowOptions, type Workflows } from './workflows';
 
 /** How long the status shows the skew of the pass that changed routing. */
@@ -145,7 +145,10 @@ export class App {
   /** Waits for Temporal's verdict, which comes once no pinned workflow is open. */
   async drained(build: string): Promise<void> {
     await this.until(build, 'to drain', ({ status }) => status === 'Drained');
-    this.log('drained', build);
+    // This step is Temporal's, and reaches the summary that we wait on a second or two later.
+    const summaries = (await this.temporal.describe())?.workerDeploymentInfo?.versionSummaries;
+    const at = summaries?.find((each) => each.deploymentVersion?.buildId === build)?.drainageInfo?.lastChangedTime;
+    this.log('drained', build, { at: new Date(Number(at?.seconds) * 1000 + (at?.nanos ?? 0) / 1e6) });
   }
 
   /** Deletes the version's ScaledObject, scales it to zero and waits for its pods to go. */
@@ -263,8 +266,10 @@ export class App {
     const status = to === 'current' ? 'Current' : 'Ramping';
     await reporter.exclusively(async () => {
       const before = await reporter.read();
+      let at: Date;
       try {
         if (!before.managerIdentity) await this.temporal.setManager(this.stage.controller.identity);
+        at = new Date();
         await this.temporal.route(target, to);
       } catch (error) {
         const cause = (error as { details?: string }).details ?? String(error);
@@ -283,9 +288,9 @@ export class App {
         throw error;
       }
       reporter.blocked = undefined;
-      this.log(status.toLowerCase(), target, to === 'current' ? undefined : to);
+      this.log(status.toLowerCase(), target, { at, percentage: to === 'current' ? undefined : to });
       const replaced = to === 'current' ? before.currentVersion?.buildID : undefined;
-      if (replaced && replaced !== target) this.log('draining', replaced);
+      if (replaced && replaced !== target) this.log('draining', replaced, { at });
       await this.temporal.stamp(target);
       await reporter.writeSkewed(before, status, skewMs);
     });
@@ -312,7 +317,7 @@ export class App {
     });
   }
 
-  private log(step: string, buildId: string, percentage?: number): void {
-    this.stage.steps.push({ at: new Date(), deployment: this.deploymentName, step, buildId, percentage });
+  private log(step: string, buildId: string, details: Partial<Step> = {}): void {
+    this.stage.steps.push({ at: new Date(), deployment: this.deploymentName, step, buildId, ...details });
   }
 }

@@ -119,14 +119,14 @@ async function unreachableTemporal(open) {
   const fleet = await open(blind.url);
   const card = fleet.locator('article[data-rule=SourceUnavailable]');
   await expect(card).toContainText(`${hostPort}: the connection is refused`);
-  await expect(card).toContainText(`--temporal-address ${hostPort}=HOST:PORT`);
+  await expect(card).toContainText(`--temporal-address lab/${hostPort}=HOST:PORT`);
   const row = fleet.locator('[data-deployment="lab/remote/remote"]');
   await expect(row.locator('[data-health=unknown]').first()).toBeVisible();
   await expect(row.locator('[data-health=healthy]')).toHaveCount(0);
   await fleet.close();
   await blind.stop();
 
-  const mapping = ['--temporal-address', `${hostPort}=${lab.temporal.address}`];
+  const mapping = ['--temporal-address', `lab/${hostPort}=${lab.temporal.address}`];
   const mended = await startDashboard(lab, { flags: ['--namespace', 'remote', ...mapping] });
   const stream = await recordStream(mended);
   const page = await open(mended.url + pagePath(app));

@@ -68,7 +68,9 @@ const badStarts: [string, number, RegExp][] = [
   ['--poll-interval 15', 2, /--poll-interval cannot be "15".*15s/],
   ['--auth password', 2, /--auth cannot be "password"/],
   ['--config typo.yaml', 2, /line 2: pollIntervall is unknown. Did you mean pollInterval\?/],
-  ['serve', 1, /no kubeconfig.*--kubeconfig/],
+  ['serve --record new.jsonl', 1, /no kubeconfig.*--kubeconfig/],
+  ['--demo --kubeconfig good', 2, /--demo shows no cluster/],
+  ['--replay good', 1, /good is not a Rollcall recording/],
 ];
 
 for (const [flags, code, line] of badStarts) {
@@ -111,4 +113,13 @@ test('serves although the cluster is unreachable, and stops cleanly under an ope
   child.kill('SIGTERM');
   expect(await stream.text()).toContain('data:');
   expect(await run.exit).toBe(0);
+});
+
+test('with no kubeconfig at all it plays the demo, and touches no history', async () => {
+  const run = rollcall([]);
+  await expect.poll(() => run.output, { timeout: 60_000 }).toContain('ready at');
+  const url = /ready at (\S+)/.exec(run.output)[1];
+  expect((await (await fetch(`${url}/api/v1/status`)).json()).recording).toMatchObject({ demo: true });
+  expect(await (await fetch(url)).text()).toContain('This is a recording');
+  expect(existsSync(join(home, 'data'))).toBe(false);
 });

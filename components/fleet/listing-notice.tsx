@@ -16,6 +16,12 @@ export function ListingNotice({ listing, known }: { listing: StatusView['listing
           <p>{held}WorkerDeployments appear here as soon as Kubernetes has listed them.</p>
         </Notice>
       );
+    case 'unwatched':
+      return (
+        <Notice state="stale" title="Rollcall was not running at this time">
+          <p>It has no verdict for this moment. What is shown is the last that it knew before.</p>
+        </Notice>
+      );
     case 'forbidden':
       return (
         <Notice state="forbidden" title="Rollcall may not list WorkerDeployments">

@@ -28,8 +28,10 @@ function Choices({ account, assessedAt }: Props): ReactNode {
 
   async function share(choice: string): Promise<void> {
     const instant = at ?? freezeAt(status, assessedAt, connection === 'live' ? serverNow() : heardAt());
+    // A summary tells of the whole page, so its link must not filter the incident away.
+    const view = choice === 'summary' ? '' : window.location.search;
     const urlAt = (moment: string | null): string =>
-      (publicUrl ?? window.location.origin) + atMoment(account.path + window.location.search, moment);
+      (publicUrl ?? window.location.origin) + atMoment(account.path + view, moment);
     const clipping =
       choice === 'summary'
         ? incidentSummary(account, instant, urlAt(instant), status.recording !== undefined)

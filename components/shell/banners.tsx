@@ -3,7 +3,7 @@ import type { ReactNode } from 'react';
 import { usePresent } from '@/components/live/clock';
 import { useLive } from '@/components/live/queries';
 import { useRendered } from '@/components/live/rendered';
-import { Stepper } from '@/components/timeline/stepper';
+import { handOverFocus, Stepper } from '@/components/timeline/stepper';
 import { Icon } from '@/components/ui/icon';
 import { PageLink } from '@/components/ui/links';
 import { utcText } from '@/lib/share/instant';
@@ -67,7 +67,13 @@ export function PastBanner({ at }: { at: string }): ReactNode {
         </p>
       </div>
       <Stepper moments={moments} />
-      <PageLink href={here} at={null} scroll={false} className="button primary">
+      <PageLink
+        href={here}
+        at={null}
+        scroll={false}
+        className="button primary"
+        onClick={({ detail }) => detail === 0 && handOverFocus()}
+      >
         {recording ? 'Back to the latest' : 'Back to live'}
       </PageLink>
     </aside>

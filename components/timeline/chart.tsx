@@ -55,6 +55,7 @@ export function Chart({ deployment, versions, events, range }: Props): ReactNode
   } as CSSProperties;
   const hints = [
     scrolls && '← Scroll for earlier steps.',
+    range === 'fit' && 'Not to scale: short steps are widened.',
     axis.segments.some(({ shortened }) => shortened) && '⋯ marks a quiet stretch, drawn shorter.',
     lanes.some(({ bars }) => bars.some(({ event }) => event.approximate)) && '≈ marks an approximate start.',
     'Select a point to see that moment; ← and → step through events.',

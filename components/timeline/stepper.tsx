@@ -3,8 +3,12 @@ import { useFrozenAt } from '@/components/live/rendered';
 import { useTravel } from '@/components/live/travel';
 import { neighbours } from '@/lib/timeline/moments';
 
-/** The live page's button gives way to the banner's, which then takes its focus. */
+/** The live page's button and the banner's give way to each other, and the one that comes takes the focus. */
 let handsOverFocus = false;
+
+export function handOverFocus(): void {
+  handsOverFocus = true;
+}
 
 function isStepKey({ key, target, altKey, ctrlKey, metaKey, shiftKey }: KeyboardEvent, frozen: boolean): boolean {
   if ((key !== 'ArrowLeft' && key !== 'ArrowRight') || altKey || ctrlKey || metaKey || shiftKey) return false;

@@ -272,3 +272,11 @@ describe('with an incomplete reading', () => {
     });
   });
 });
+
+test("a ghost keeps its SDK, but not its last heartbeat's slots", () => {
+  const world = settled({ heartbeats: true }).run(MINUTE);
+  world.build('v1').crashLoop();
+  expect(world.run().badge('v1', 'activity').pollers).toMatchObject([
+    { state: 'ghost', sdk: 'typescript 1.28', slots: null },
+  ]);
+});

@@ -108,7 +108,7 @@ function silentBadge(
   if (!silence.outage) {
     const isNewSilence = now - silence.sinceAt < settings.startupGraceMs;
     if (workers.startedRecently && !workers.someFailing && isNewSilence && zeroAt === null) {
-      return { state: 'starting', health: 'unknown', reason: 'waiting for its first poll' };
+      return { state: 'starting', health: 'unknown', reason: 'waiting for a new worker to poll' };
     }
     // Workers that went on polling long after the count fell to zero run elsewhere, so the count says nothing of them.
     const noneWanted =

@@ -46,7 +46,7 @@ test('every platform rule has its cases here', () => {
 
 describe('SourceUnavailable', () => {
   const temporalSays = {
-    refused: /refused.*--temporal-address frontend.temporal:7233=HOST:PORT/,
+    refused: /refused.*--temporal-address prod\/frontend.temporal:7233=HOST:PORT/,
     dns: /does not resolve.*-n temporal port-forward service\/frontend 7233:7233/,
     tls: /TLS handshake.*Secret/,
     timeout: /does not answer.*--temporal-address/,

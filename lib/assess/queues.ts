@@ -37,7 +37,7 @@ function borrowedQueues(context: Context, version: VersionFacts, current: Versio
   return distinctQueues([...(current?.memory.queues ?? []), ...fromTriggers, ...fromHeartbeats, ...fromBefore]);
 }
 
-function listedHeartbeats({ temporal, ref, now }: Context, { buildId }: VersionFacts): Heartbeat[] {
+export function listedHeartbeats({ temporal, ref, now }: Context, { buildId }: VersionFacts): Heartbeat[] {
   const reading = temporal && fresh(temporal.heartbeats, temporal.visibilityIntervalMs, now);
   return reading?.workers.filter((beat) => beat.deploymentName === temporalName(ref) && beat.buildId === buildId) ?? [];
 }

@@ -1,6 +1,6 @@
 import type { QueueVerdict } from '../assess/badge';
 import type { PodState } from '../assess/pods';
-import { freshHeartbeats } from '../assess/queues';
+import { freshHeartbeats, listedHeartbeats } from '../assess/queues';
 import { newestFirst, type ScalerState } from '../assess/scalers';
 import type { Scene, Version } from '../assess/scene';
 import { linkValuesOf } from '../findings/evaluate';
@@ -27,7 +27,7 @@ export function conditionView({ type, status, reason, message }: Condition): Con
   return { type, status, reason, message };
 }
 
-function queueView(scene: Scene, queue: QueueVerdict, heartbeats: Heartbeat[]): TaskQueueView {
+function queueView(scene: Scene, queue: QueueVerdict, heartbeats: Heartbeat[], listed: Heartbeat[]): TaskQueueView {
   const { name, type, state, health, reason, borrowed, livePollers, backlog } = queue;
   return {
     name,
@@ -44,7 +44,7 @@ function queueView(scene: Scene, queue: QueueVerdict, heartbeats: Heartbeat[]): 
       return {
         ...poller,
         lastPollAt: iso(lastPollAt),
-        sdk: beat?.sdk ?? null,
+        sdk: listed.find(({ identity }) => identity === poller.identity)?.sdk ?? null,
         slots: slots ? { used: slots.used, free: slots.free } : null,
       };
     }),
@@ -130,6 +130,7 @@ export function presentVersion(scene: Scene, version: Version, findings: Finding
   const range = pruned ? timeRange(memory.bornAt, since?.at ?? now) : timeRange(now - HOUR, now);
   const values = { ...linkValuesOf(scene), ...range, build: buildId, queue: version.queues[0]?.name };
   const heartbeats = freshHeartbeats(scene, version);
+  const listed = listedHeartbeats(scene, version);
   const parts = { replicas: sees.workloads, pods: sees.pods, autoscalers: sees.autoscalers, events: sees.events };
   return {
     buildId,
@@ -140,7 +141,7 @@ export function presentVersion(scene: Scene, version: Version, findings: Finding
     isTarget: version.isTarget,
     trafficPercentage: version.traffic,
     image: memory.image,
-    taskQueues: version.queues.map((queue) => queueView(scene, queue, heartbeats)),
+    taskQueues: version.queues.map((queue) => queueView(scene, queue, heartbeats, listed)),
     gates: memory.gates.toReversed().map((run) => ({
       workflowId: run.workflowId,
       runId: run.runId,

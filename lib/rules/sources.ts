@@ -96,7 +96,7 @@ function kubernetesHits(observation: ClusterObservation, now: number): Hit[] {
 }
 
 function temporalSteps(
-  { context }: ClusterObservation,
+  { cluster, context }: ClusterObservation,
   { hostPort, address, namespace }: TemporalStatus,
   kind: ProblemKind,
 ): NextStep[] {
@@ -118,7 +118,7 @@ function temporalSteps(
     return [{ text: "Check the Connection's TLS settings and Secret, and that Rollcall may get that Secret" }];
   }
   const [, service, place, port] = /^([\w-]+)\.([\w-]+)(?:\.svc(?:\.[\w.-]+)?)?:(\d+)$/.exec(hostPort) ?? [];
-  const mapping = `--temporal-address ${hostPort}=127.0.0.1:7233`;
+  const mapping = `--temporal-address ${cluster}/${hostPort}=127.0.0.1:7233`;
   return service && place && kind === 'dns'
     ? [
         {
@@ -128,7 +128,7 @@ function temporalSteps(
       ]
     : [
         {
-          text: `Check that it is reachable from here, or name another address with --temporal-address ${hostPort}=HOST:PORT`,
+          text: `Check that it is reachable from here, or name another address with --temporal-address ${cluster}/${hostPort}=HOST:PORT`,
           command: probe,
         },
       ];

@@ -13,7 +13,7 @@ function dashboard(listing = 'synced') {
     { ...ref, cluster: 'us', health: 'critical', builds: ['v1'] },
   ];
   return {
-    status: () => ({ now: '2026-03-14T08:00:00.000Z', listing }),
+    status: () => ({ now: '2026-03-14T08:00:00.000Z', listing, sources: [{ cluster: 'eu' }] }),
     fleet: () => ({ deployments }),
     deployment: async ({ name }) => (name === 'orders' ? holding('v2', 'v1') : null),
     timeline: async () => ({ events: [{ buildId: 'v2', momentAt: born }] }),
@@ -54,4 +54,12 @@ it('offers each cluster that has the build, and keeps the moment', () => {
     label: 'v2',
     url: '/d/eu/shop/orders/v/v2',
   });
+});
+
+it.each([
+  ['another cluster', { cluster: 'asia' }, undefined],
+  ['the past', {}, '2020-01-01T00:00:00Z'],
+])('does not promise that an unknown name in %s will appear', async (_, place, at) => {
+  const found = await findDeployment(dashboard('failed'), { ...ref, name: 'x', ...place }, query(at));
+  expect(found).toMatchObject({ problem: 404 });
 });

@@ -41,14 +41,20 @@ function describe(key: string, buildId: string | undefined): string {
   return buildId === undefined ? `deployment ${key}` : `build ${buildId} of ${key}`;
 }
 
-export function missing(dashboard: Dashboard, target: Target): Problem {
-  return unknown(dashboard, describe(refKey(target), target.buildId), pageUrl.subject(target, target.buildId));
+export function missing(dashboard: Dashboard, target: Target, isPast = false): Problem {
+  const isWatched = dashboard.status().sources.some(({ cluster }) => cluster === target.cluster);
+  return unknown(
+    dashboard,
+    describe(refKey(target), target.buildId),
+    pageUrl.subject(target, target.buildId),
+    isWatched && !isPast,
+  );
 }
 
-/** "Cannot see" is never "gone". */
-function unknown(dashboard: Dashboard, what: string, path: string): Problem {
+/** "Cannot see" is never "gone". But the past, or a cluster that we do not watch, will not appear by waiting. */
+function unknown(dashboard: Dashboard, what: string, path: string, mayAppear = true): Problem {
   const { listing } = dashboard.status();
-  if (!provesAbsence(listing)) {
+  if (mayAppear && !provesAbsence(listing)) {
     const detail = `Rollcall cannot see yet whether ${what} exists: its list of WorkerDeployments is not complete (${listing}).`;
     return { problem: 503, title: `Cannot see ${what} yet`, detail, links: [] };
   }
@@ -84,7 +90,7 @@ export async function findVerdict(
   if (past && holds(past.deployment)) return { at: past.status.now, ...past };
 
   const deployment = await dashboard.deployment(ref);
-  if (!deployment || !holds(deployment)) return missing(dashboard, { ...ref, buildId });
+  if (!deployment || !holds(deployment)) return missing(dashboard, { ...ref, buildId }, at !== null);
   if (at === null) return { at, status, deployment };
   const firstSeen = (await dashboard.timeline(ref))?.events.find((event) => event.buildId === buildId)?.momentAt;
   return tooEarly(

@@ -21,8 +21,10 @@ export type SourceView = z.infer<typeof sourceSchema>;
 export const statusSchema = z.object({
   now: time,
   listing: z
-    .enum(['loading', 'synced', 'forbidden', 'failed', 'absent'])
-    .describe('Whether the list of WorkerDeployments is complete; `absent` when the cluster has no such kind'),
+    .enum(['loading', 'synced', 'forbidden', 'failed', 'absent', 'unwatched'])
+    .describe(
+      'Whether the list of WorkerDeployments is complete; `absent` when the cluster has no such kind, `unwatched` at a past time when Rollcall was not running',
+    ),
   sources: z.array(sourceSchema),
   findings: z.array(findingSchema).describe('Platform findings'),
   recording: z

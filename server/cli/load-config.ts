@@ -65,6 +65,7 @@ export function loadConfig(flags: Layer, variables: Layer): Config {
   }
   const modes = (['record', 'replay', 'demo'] as const).filter((mode) => config[mode]);
   if (modes.length > 1) throw new UsageError(`--${modes[0]} and --${modes[1]} cannot be combined. Remove one.`);
+  if (config.demo && flags.kubeconfig) throw new UsageError('--demo shows no cluster. Remove it, or --kubeconfig.');
   if (config.clusterName && config.contexts.length > 1) {
     throw new UsageError('--cluster-name names a single cluster. Remove it, or pass only one --context.');
   }

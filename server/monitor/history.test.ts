@@ -125,7 +125,10 @@ describe('frozen views', () => {
     const healthAt = async (at) => (await dashboard.deploymentAt(ref, at))?.deployment.health;
     expect(await healthAt(crashedAt)).toBe('critical');
     expect(await healthAt(crashedAt + MINUTE)).toBe('unknown');
-    expect((await dashboard.fleetAt(crashedAt + MINUTE)).fleet.deployments[0].health).toBe('unknown');
+    expect(await dashboard.fleetAt(crashedAt + MINUTE)).toMatchObject({
+      status: { listing: 'unwatched' },
+      fleet: { deployments: [{ health: 'unknown' }] },
+    });
     expect(await healthAt(world.now)).toBe('critical');
     expect(await healthAt((await dashboard.historyStart(ref)) - 1)).toBeUndefined();
     expect(await dashboard.fleetAt((await dashboard.historyStart()) - 1)).toBeNull();

@@ -3,7 +3,7 @@ import type { Logger } from 'pino';
 import { type Assessment, assess } from '@/lib/assess';
 import { assessCluster, type ClusterAssessment } from '@/lib/assess/cluster';
 import type { Memory } from '@/lib/assess/memory';
-import type { TrackedFinding } from '@/lib/findings/track';
+import { openFindings, type TrackedFinding } from '@/lib/findings/track';
 import { unwatched } from '@/lib/history/moments';
 import { resumeAfterStop } from '@/lib/history/record';
 import type { Observation } from '@/lib/observation';
@@ -107,7 +107,9 @@ export class Monitor {
   }
 
   private noteUnwatched(cluster: string, at: number): void {
-    this.journal.noteCluster(cluster, { listing: 'loading', sources: [], findings: [], memory: [] }, at, null);
+    const memory = this.clusterMemories.get(cluster) ?? [];
+    const findings = openFindings(memory).map((finding) => ({ ...finding, stale: true }));
+    this.journal.noteCluster(cluster, { listing: 'unwatched', sources: [], findings, memory }, at, null);
   }
 
   private async resume(ref: DeploymentRef, stored: Memory, stoppedAt: number): Promise<void> {

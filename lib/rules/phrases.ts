@@ -86,5 +86,5 @@ export function conditionClue(owner: string, { type, status, reason, message, ch
 
 /** Ends upstream text as a sentence. */
 export function sentence(text: string): string {
-  return /[.!?…”]$/.test(text) ? text : `${text}.`;
+  return /[.!?…]”?$/.test(text) ? text : `${text}.`;
 }

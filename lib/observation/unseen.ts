@@ -7,23 +7,28 @@ export function uniformCoverage(coverage: Coverage): KubernetesFacts['coverage']
   return Object.fromEntries(watchKinds.map((kind) => [kind, coverage])) as KubernetesFacts['coverage'];
 }
 
+/** The objects that belong to one deployment. */
+export type JoinedFacts = Omit<KubernetesFacts, 'coverage' | 'controllers'>;
+
+export function noObjects(): JoinedFacts {
+  return {
+    resource: null,
+    malformed: [],
+    connection: null,
+    workloads: [],
+    pods: [],
+    autoscalers: [],
+    templates: [],
+    events: [],
+  };
+}
+
 /** The observation of a deployment that nothing tells us about. */
 export function unseen(ref: DeploymentRef, coverage: 'loading' | 'failed'): Observation {
   return {
     ref,
     context: null,
     temporal: null,
-    kubernetes: {
-      resource: null,
-      malformed: [],
-      connection: null,
-      workloads: [],
-      pods: [],
-      autoscalers: [],
-      templates: [],
-      events: [],
-      controllers: [],
-      coverage: uniformCoverage(coverage),
-    },
+    kubernetes: { ...noObjects(), controllers: [], coverage: uniformCoverage(coverage) },
   };
 }

@@ -1,4 +1,5 @@
-import type { KubernetesEvent, KubernetesFacts, WatchKind } from '@/lib/observation';
+import type { KubernetesEvent, WatchKind } from '@/lib/observation';
+import { type JoinedFacts, noObjects } from '@/lib/observation/unseen';
 import { Collection, type Entry } from './collection';
 import { hpaParser, scaledObjectParser } from './parse/autoscalers';
 import { eventParser, subjectKey } from './parse/events';
@@ -8,7 +9,6 @@ import { controllerParser, podParser, workloadParser } from './parse/workloads';
 import { eventSubjects } from './resources';
 
 type Subject = keyof typeof eventSubjects;
-export type JoinedFacts = Omit<KubernetesFacts, 'coverage' | 'controllers'>;
 
 const EVENTS_SHOWN = 50;
 /** An Event can arrive before its object, so it waits this many arrivals before we take it for a stranger's. */
@@ -41,16 +41,7 @@ export class Inventory {
   constructor(private readonly onChange: (deploymentKey: string) => void) {}
 
   facts(namespace: string, name: string): JoinedFacts {
-    const facts: JoinedFacts = {
-      resource: null,
-      malformed: [],
-      connection: null,
-      workloads: [],
-      pods: [],
-      autoscalers: [],
-      templates: [],
-      events: [],
-    };
+    const facts = noObjects();
     const deployment = this.workerDeployments.get(objectKey(namespace, name));
     if (!deployment) return facts;
 

@@ -10,7 +10,7 @@ import type { Observation } from '@/lib/observation';
 import { unseen } from '@/lib/observation/unseen';
 import { type DeploymentRef, refKey } from '@/lib/ref';
 import type { Settings } from '@/lib/settings';
-import { clip } from '@/lib/text';
+import { clip, messageOf } from '@/lib/text';
 import { readClusters, readMemories } from '../store/reads';
 import type { Tables } from '../store/schema';
 import type { Board } from './board';
@@ -174,7 +174,7 @@ export class Monitor {
       await this.journal.commit();
       board.historyProblem = null;
     } catch (error) {
-      const problem = clip(error instanceof Error ? error.message : String(error), 200);
+      const problem = clip(messageOf(error), 200);
       if (board.historyProblem !== problem) log.error(`History is not being kept: ${problem}`);
       board.historyProblem = problem;
     }

@@ -2,6 +2,7 @@ import { createReadStream } from 'node:fs';
 import { z } from 'zod';
 import type { ClusterObservation, Observation } from '@/lib/observation';
 import { refKey } from '@/lib/ref';
+import { messageOf } from '@/lib/text';
 import { StartupError } from '../startup-error';
 import { applyChange, shiftTimes } from './delta';
 import {
@@ -96,11 +97,7 @@ function explain(error: unknown, path: string, line: number): StartupError {
     );
   }
   const [issue] = error instanceof z.ZodError ? error.issues : [];
-  const reason = issue
-    ? `${issue.path.join('.')}: ${issue.message}`
-    : error instanceof Error
-      ? error.message
-      : String(error);
+  const reason = issue ? `${issue.path.join('.')}: ${issue.message}` : messageOf(error);
   return new StartupError(
     `Cannot play line ${line} of ${path}: ${reason}. Cut the file before that line to play the rest.`,
   );

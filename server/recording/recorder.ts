@@ -3,6 +3,7 @@ import type { Logger } from 'pino';
 import type { ClusterObservation } from '@/lib/observation';
 import { refKey } from '@/lib/ref';
 import type { Settings } from '@/lib/settings';
+import { messageOf } from '@/lib/text';
 import { SECOND } from '@/lib/time';
 import type { Feed } from '../monitor/feed';
 import { StartupError } from '../startup-error';
@@ -11,10 +12,6 @@ import { FORMAT, type Header, LONGEST_LINE_BYTES, VERSION } from './format';
 
 /** A cluster gets a line this often, so that a replay's clock runs on when nothing happens. */
 const BEAT_MS = 2 * SECOND;
-
-function reasonOf(error: unknown): string {
-  return error instanceof Error ? error.message : String(error);
-}
 
 function statesOf({ watches, temporal }: ClusterObservation): string {
   return JSON.stringify([
@@ -39,7 +36,7 @@ export class Recorder {
       this.file = openSync(path, 'a', 0o600);
     } catch (error) {
       throw new StartupError(
-        `Cannot write the recording ${path} (${reasonOf(error)}). Give --record a file in a writable folder.`,
+        `Cannot write the recording ${path} (${messageOf(error)}). Give --record a file in a writable folder.`,
       );
     }
     if (fstatSync(this.file).size > 0) {
@@ -88,7 +85,7 @@ export class Recorder {
       appendFileSync(this.file, `${this.header ? `${JSON.stringify(this.header)}\n` : ''}${line}\n`);
       this.header = null;
     } catch (error) {
-      this.log.error(`The recording ${this.path} ends here: ${reasonOf(error)}`);
+      this.log.error(`The recording ${this.path} ends here: ${messageOf(error)}`);
       this.close();
     }
   }

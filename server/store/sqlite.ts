@@ -2,6 +2,7 @@ import { accessSync, constants, mkdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { Kysely, Migrator, SqliteAdapter, type SqliteDatabase, SqliteDialect } from 'kysely';
 import Database from 'libsql';
+import { messageOf } from '@/lib/text';
 import { StartupError } from '../startup-error';
 import { migrations } from './migrations';
 import type { Tables } from './schema';
@@ -49,7 +50,7 @@ function forKysely(database: Database.Database): SqliteDatabase {
 }
 
 function reasonOf(error: unknown): string {
-  return (error instanceof Error ? error.message : String(error)).split('\n')[0] ?? '';
+  return messageOf(error).split('\n')[0] ?? '';
 }
 
 /** The operating system releases SQLite's lock with the process, so no stale lock survives a crash. */

@@ -1,6 +1,7 @@
 import { rootCertificates } from 'node:tls';
 import type { ConnectionOptions } from '@temporalio/client';
 import type { ConnectionAccess } from '../kubernetes/source';
+import { hostOf } from './address';
 import { AccessError } from './errors';
 
 export type Credentials = Pick<ConnectionOptions, 'tls' | 'apiKey'>;
@@ -35,7 +36,7 @@ export async function loadCredentials(access: ConnectionAccess, readSecret: Secr
   return {
     tls: {
       // The certificate is for the Connection's host, also when a setting has us dial another address.
-      serverNameOverride: access.serverName ?? access.hostPort.replace(/^.*\/|:\d+$/g, ''),
+      serverNameOverride: access.serverName ?? hostOf(access.hostPort),
       ...(ca && { serverRootCACertificate: Buffer.from([...rootCertificates, ca.toString()].join('\n')) }),
       ...(mutual && {
         clientCertPair: {

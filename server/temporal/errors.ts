@@ -1,6 +1,6 @@
 import { isGrpcServiceError } from '@temporalio/client';
 import type { Problem, ProblemKind } from '@/lib/observation';
-import { clip } from '@/lib/text';
+import { clip, messageOf } from '@/lib/text';
 
 const grpc = { deadline: 4, notFound: 5, denied: 7, exhausted: 8, unavailable: 14, unauthenticated: 16 } as const;
 
@@ -53,6 +53,6 @@ function kindOf(error: unknown, text: string): ProblemKind {
 }
 
 export function toProblem(error: unknown, sinceAt: number): Problem {
-  const text = isGrpcServiceError(error) ? error.details : error instanceof Error ? error.message : String(error);
+  const text = isGrpcServiceError(error) ? error.details : messageOf(error);
   return { kind: kindOf(error, text), detail: clip(text.replace(/\.? Resolution note: *$/, ''), 300), sinceAt };
 }

@@ -5,6 +5,7 @@ import { type DeploymentRef, temporalName } from '@/lib/ref';
 import { cloudUiUrl } from '@/lib/temporal-ui';
 import type { TemporalConfig } from '../cli/config';
 import type { ConnectionAccess, KubernetesSource } from '../kubernetes/source';
+import { isClusterLocal } from './address';
 import { Budget } from './budget';
 import { TemporalClient } from './client';
 import { type Credentials, loadCredentials, usesSecrets } from './credentials';
@@ -21,11 +22,6 @@ export interface TemporalSourceOptions {
   dialsClusterLocal: boolean;
   log: Logger;
   onChange(namespace: string, name: string): void;
-}
-
-function isClusterLocal(hostPort: string): boolean {
-  const host = hostPort.replace(/^.*\/|:\d+$/g, '');
-  return host !== 'localhost' && (/\.svc(\.|$)/.test(host) || /^[\w-]+(\.[\w-]+)?$/.test(host));
 }
 
 /** One cluster's deployments in Temporal. Each is read with its own Connection's address and credential. */

@@ -7,8 +7,17 @@ export const projectRoot = join(dirname(fileURLToPath(import.meta.url)), '..', '
 const prefix = join(projectRoot, '.lab', 'programs');
 const pixiProject = join(projectRoot, '.lab', 'pixi');
 
-const names = ['etcd', 'kube-apiserver', 'kube-controller-manager', 'kubectl', 'temporal'] as const;
-const packages = ['etcd', 'kubernetes-server', 'kubernetes-client', 'temporalio-cli'];
+const names = [
+  'etcd',
+  'kube-apiserver',
+  'kube-controller-manager',
+  'kubectl',
+  'temporal',
+  'helm',
+  'initdb',
+  'postgres',
+] as const;
+const packages = ['etcd', 'kubernetes-server', 'kubernetes-client', 'temporalio-cli', 'kubernetes-helm', 'postgresql'];
 
 export type ProgramName = (typeof names)[number];
 export type Programs = Record<ProgramName, string>;

@@ -1,16 +1,15 @@
+import { compareFindings } from '../findings/cards';
 import { toSighting } from '../findings/draft';
 import { openFindings, type TrackedFinding, trackFindings } from '../findings/track';
+import type { ClusterMoment } from '../history/moments';
 import type { ClusterObservation, Problem, TemporalStatus, WatchStatus } from '../observation';
 import { platformRules } from '../rules';
 import { optionalWatches } from '../rules/sources';
 import type { Settings } from '../settings';
 import { iso, isoOrNull } from '../time';
-import type { Finding, SourceView, StatusView } from '../views';
+import type { SourceView, StatusView } from '../views';
 
-export interface ClusterAssessment {
-  listing: StatusView['listing'];
-  sources: SourceView[];
-  findings: Finding[];
+export interface ClusterAssessment extends ClusterMoment {
   /** Pass it to the next assessment. */
   memory: TrackedFinding[];
 }
@@ -58,6 +57,14 @@ function temporalView(cluster: string, source: TemporalStatus): SourceView {
 export function worstListing(listings: StatusView['listing'][]): StatusView['listing'] {
   const worstFirst = ['unwatched', 'failed', 'forbidden', 'loading', 'synced', 'absent'] as const;
   return worstFirst.find((listing) => listings.includes(listing)) ?? 'loading';
+}
+
+export function joinClusters(clusters: ClusterMoment[]): Omit<StatusView, 'now' | 'recording' | 'historyProblem'> {
+  return {
+    listing: worstListing(clusters.map(({ listing }) => listing)),
+    sources: clusters.flatMap(({ sources }) => sources),
+    findings: clusters.flatMap(({ findings }) => findings).sort(compareFindings),
+  };
 }
 
 /** Judges what belongs to no single deployment. */

@@ -1,5 +1,6 @@
 import type { Scene, Version } from '../assess/scene';
 import type { Sight } from '../assess/sight';
+import type { ClusterObservation } from '../observation';
 import type { NextStep, Severity } from '../views';
 
 export const ruleGroups = ['Symptoms', 'Causes', 'Rollout', 'Sunset', 'Autoscaling', 'Platform'] as const;
@@ -67,4 +68,8 @@ export interface Rule extends RuleRecord {
   /** Without these it is not checked, and its open findings go stale. */
   needs: Need[];
   check(scene: Scene): Hit[];
+}
+
+export interface PlatformRule extends RuleRecord {
+  check(observation: ClusterObservation, now: number): Hit[];
 }

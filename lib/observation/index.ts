@@ -2,6 +2,7 @@ import type { DeploymentRef } from '../ref';
 import type { KubernetesFacts } from './kubernetes';
 import type { TemporalFacts } from './temporal';
 
+export * from './cluster';
 export * from './kubernetes';
 export * from './source';
 export * from './temporal';

@@ -184,6 +184,8 @@ export interface Controller {
   version: string | null;
   /** Null when we may not read the namespace. */
   namespaceUid: string | null;
+  /** Empty when it watches all. Absent when we cannot tell. */
+  watchNamespaces?: string[] | undefined;
   ready: number;
 }
 

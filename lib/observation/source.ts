@@ -51,28 +51,3 @@ export interface WatchStatus {
   lastGoodAt: number | null;
   problem: Problem | null;
 }
-
-export interface TemporalStatus {
-  /** Tells apart two credentials for one address and namespace. */
-  key: string;
-  hostPort: string;
-  /** What we dial: `hostPort`, unless a setting maps it. */
-  address: string;
-  namespace: string;
-  lastGoodAt: number | null;
-  problem: Problem | null;
-  /** Above 1 when the budget stretches the poll interval. */
-  stretch: number;
-  callsPerSecond: number;
-  /** `namespace/name` of each deployment read through it. */
-  deployments: string[];
-}
-
-export interface ClusterObservation {
-  cluster: string;
-  /** The kubeconfig context, for suggested commands. Null in-cluster. */
-  context: string | null;
-  server: string;
-  watches: WatchStatus[];
-  temporal: TemporalStatus[];
-}

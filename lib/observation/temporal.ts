@@ -146,3 +146,38 @@ export interface TemporalFacts {
   /** The other deployments on this connection that should be polling, and how many of them are not. */
   neighbours: { total: number; silent: number };
 }
+
+export const authModes = ['plaintext', 'tls', 'mtls', 'api-key'] as const;
+export const credentialOrigins = ['connection', 'settings', 'environment'] as const;
+export const routes = ['direct', 'mapped', 'tunnel'] as const;
+
+/** How we reach one Temporal namespace. Never a credential itself. */
+export interface TemporalAccess {
+  /** Each Connection that leads there: `namespace/name`, or a ClusterConnection's name. */
+  connections: string[];
+  mode: (typeof authModes)[number];
+  credentialsFrom: (typeof credentialOrigins)[number];
+  route: (typeof routes)[number];
+  /** The client certificate. `holder` is its Secret as `namespace/name`, or its file. */
+  certificate: { holder: string; endsAt: number } | null;
+  /** What this server has no API for, in words such as "worker heartbeats". */
+  missingFeatures: string[];
+}
+
+export interface TemporalStatus {
+  /** Tells apart two credentials for one address and namespace. */
+  key: string;
+  hostPort: string;
+  /** What we dial: `hostPort`, unless a setting maps it. */
+  address: string;
+  namespace: string;
+  lastGoodAt: number | null;
+  problem: Problem | null;
+  /** Above 1 when the budget stretches the poll interval. */
+  stretch: number;
+  callsPerSecond: number;
+  /** `namespace/name` of each deployment read through it. */
+  deployments: string[];
+  /** Absent from recordings that are older than the field. */
+  access?: TemporalAccess | undefined;
+}

@@ -1,12 +1,15 @@
-import type { Rule } from '../findings/rule';
+import type { PlatformRule, Rule } from '../findings/rule';
 import { autoscalingRules } from './autoscaling';
+import { connectionRules } from './connections';
+import { controllerRules } from './controller';
 import { gateRules } from './gates';
 import { podCauseRules } from './pod-causes';
 import { rolloutRules } from './rollout';
 import { routingRules } from './routing';
-import { platformRules } from './sources';
+import { sourceUnavailable } from './sources';
 import { sunsetRules } from './sunset';
 import { symptomRules } from './symptoms';
+import { unmanagedRules } from './unmanaged';
 import { workerCauseRules } from './worker-causes';
 
 export const deploymentRules: Rule[] = [
@@ -18,8 +21,9 @@ export const deploymentRules: Rule[] = [
   ...routingRules,
   ...sunsetRules,
   ...autoscalingRules,
+  ...unmanagedRules,
 ];
 
-export { platformRules };
+export const platformRules: PlatformRule[] = [...controllerRules, ...connectionRules, sourceUnavailable];
 
 export const ruleIds: string[] = [...deploymentRules, ...platformRules].map(({ id }) => id);

@@ -1,4 +1,5 @@
 import type { Settings } from '@/lib/settings';
+import type { AuthConfig } from './auth-options';
 
 export interface AddressMapping {
   /** Null for any cluster. */
@@ -7,7 +8,24 @@ export interface AddressMapping {
   to: string;
 }
 
+/** Our own way into one Temporal address. It is never used for another. Paths are absolute. */
+export interface OwnAccess {
+  hostPort: string;
+  /** Null leaves it to the other fields: any of them turns TLS on. */
+  tls: boolean | null;
+  serverName: string | null;
+  caFile: string | null;
+  certFile: string | null;
+  keyFile: string | null;
+  apiKeyFile: string | null;
+}
+
 export interface TemporalConfig {
+  own: OwnAccess[];
+  /** Patterns of the `host:port`s that may be dialled, in which `*` matches any text. Empty allows all. */
+  allowed: string[];
+  /** Whether to reach cluster-local addresses through the API server, from outside the cluster. */
+  tunnel: boolean;
   addresses: AddressMapping[];
   uiUrl: string | null;
   /** By a Connection's `hostPort`; these win over `uiUrl`. */
@@ -24,6 +42,9 @@ export interface Config {
   namespaces: string[];
   clusterName: string | null;
   dataDir: string;
+  databaseUrl: string | null;
+  emitEvents: boolean;
+  auth: AuthConfig;
   record: string | null;
   replay: string | null;
   demo: boolean;

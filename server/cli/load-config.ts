@@ -1,14 +1,12 @@
 import envPaths from 'env-paths';
 import { defaultSettings } from '@/lib/settings';
-import { isLoopback } from '../http/loopback';
+import { readAuthConfig } from './auth-options';
 import type { AddressMapping, Config } from './config';
-import { type Layer, type OptionKey, options } from './options';
+import { type Layer, type OptionKey, options, type Value } from './options';
 import { readSettingsFile } from './settings-file';
 import { suggest } from './spelling';
 import { UsageError } from './usage-error';
 import { BadValue } from './values';
-
-type Value<Key extends OptionKey> = ReturnType<(typeof options)[Key]['read']>;
 
 /** The first layer that sets an option gives all of its values. */
 function readAll<Key extends OptionKey>(layers: Layer[], key: Key): Value<Key>[] {
@@ -29,8 +27,12 @@ export function loadConfig(flags: Layer, variables: Layer): Config {
   const all = <Key extends OptionKey>(key: Key): Value<Key>[] => [...new Set(readAll(layers, key))];
   const one = <Key extends OptionKey>(key: Key): Value<Key> | null => readAll(layers, key).at(-1) ?? null;
 
+  const host = one('host') ?? '127.0.0.1';
   const config: Config = {
-    host: one('host') ?? '127.0.0.1',
+    host,
+    auth: readAuthConfig({ all, one }, host),
+    databaseUrl: one('databaseUrl'),
+    emitEvents: one('emitEvents') ?? false,
     port: one('port') ?? 3000,
     kubeconfig: one('kubeconfig'),
     contexts: all('context'),
@@ -42,6 +44,9 @@ export function loadConfig(flags: Layer, variables: Layer): Config {
     demo: one('demo') ?? false,
     publicUrl: one('publicUrl'),
     temporal: {
+      own: [],
+      allowed: all('temporalAllow'),
+      tunnel: one('tunnel') ?? true,
       addresses: all('temporalAddress'),
       uiUrl: one('temporalUiUrl'),
       uiUrls: file?.uiUrls ?? new Map(),
@@ -58,11 +63,6 @@ export function loadConfig(flags: Layer, variables: Layer): Config {
       runbooks: file?.runbooks ?? {},
     },
   };
-  if (one('auth') === null && !isLoopback(config.host)) {
-    throw new UsageError(
-      `On ${config.host}, anyone who can reach the port would see everything. Add --auth none to accept that.`,
-    );
-  }
   const modes = (['record', 'replay', 'demo'] as const).filter((mode) => config[mode]);
   if (modes.length > 1) throw new UsageError(`--${modes[0]} and --${modes[1]} cannot be combined. Remove one.`);
   if (config.demo && flags.kubeconfig) throw new UsageError('--demo shows no cluster. Remove it, or --kubeconfig.');

@@ -1,4 +1,5 @@
 import { DAY, HOUR, SECOND } from '@/lib/time';
+import { authOptions } from './auth-options';
 import * as values from './values';
 
 export interface Option<T = unknown> {
@@ -15,7 +16,7 @@ export const options = {
   config: { placeholder: 'file', help: 'YAML settings file', read: values.path },
   host: { placeholder: 'address', help: 'address to listen on (default 127.0.0.1)', read: values.host },
   port: { placeholder: 'port', help: 'port to listen on; 0 picks a free one (default 3000)', read: values.port },
-  auth: { placeholder: 'mode', help: '"none", which off loopback must be asked for', read: values.auth },
+  ...authOptions,
   kubeconfig: { placeholder: 'file', help: 'default: as kubectl, else in-cluster', read: values.path },
   context: {
     placeholder: 'name',
@@ -31,6 +32,22 @@ export const options = {
   },
   clusterName: { placeholder: 'name', help: 'name of a single cluster in URLs', read: values.clusterName },
   dataDir: { placeholder: 'folder', help: 'where history is kept (default: your data folder)', read: values.path },
+  databaseUrl: { placeholder: 'url', help: 'keep history in PostgreSQL, which replicas can share', read: values.name },
+  emitEvents: {
+    help: 'put a Kubernetes Event on a WorkerDeployment when its pollers or gate change',
+    read: values.boolean,
+  },
+  temporalAllow: {
+    placeholder: 'host:port',
+    help: 'dial only these Temporal addresses; * matches any text (default: all)',
+    read: values.name,
+    plural: 'temporalAllows',
+  },
+  tunnel: {
+    placeholder: 'true|false',
+    help: "reach cluster-local addresses through the API server's port-forward (default true)",
+    read: values.boolean,
+  },
   temporalAddress: {
     placeholder: '[cluster/]from=to',
     help: "reach a Connection's hostPort at another address",
@@ -78,6 +95,14 @@ export const options = {
 
 export type OptionKey = keyof typeof options;
 export const optionKeys = Object.keys(options) as OptionKey[];
+
+export type Value<Key extends OptionKey> = ReturnType<(typeof options)[Key]['read']>;
+
+/** The checked values, from the first of flags, environment and file that sets each. */
+export interface OptionValues {
+  all<Key extends OptionKey>(key: Key): Value<Key>[];
+  one<Key extends OptionKey>(key: Key): Value<Key> | null;
+}
 
 /** A value as someone wrote it, and where: `--port`, `ROLLCALL_PORT` or a file's line. */
 export interface Written {

@@ -36,7 +36,7 @@ function statusMessage(body: string): string | undefined {
   }
 }
 
-/** The only way to the API server, and it can only GET. */
+/** The only way to the API server, which only `create` writes to. */
 export class Api {
   private readonly stopper = new AbortController();
   readonly signal: AbortSignal = this.stopper.signal;
@@ -59,12 +59,18 @@ export class Api {
     return this.read(path, query, deadlines, async (response) => decode(schema, await text(response)));
   }
 
+  /** For Events, and only when asked to emit them. */
+  async create(path: string, object: object): Promise<void> {
+    await this.read(path, {}, { answerMs: this.readMs, totalMs: 2 * this.readMs }, text, JSON.stringify(object));
+  }
+
   /** Hands a successful response to `consume`. Rejects only with a `Failure`. */
   async read<T>(
     path: string,
     query: Query,
     deadlines: Deadlines,
     consume: (response: IncomingMessage) => Promise<T>,
+    body?: string,
   ): Promise<T> {
     const url = new URL(this.target.server + path);
     for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
@@ -82,10 +88,13 @@ export class Api {
     try {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         const transport = url.protocol === 'http:' ? http : https;
-        request = transport.get(url, { ...options, signal: this.signal }, resolve).on('error', reject);
+        const method = body === undefined ? 'GET' : 'POST';
+        request = transport.request(url, { ...options, method, signal: this.signal }, resolve).on('error', reject);
+        if (body !== undefined) request.setHeader('Content-Type', 'application/json');
+        request.end(body);
       });
       clearTimeout(answerTimer);
-      if (response.statusCode === 200) return await consume(response);
+      if (response.statusCode === 200 || response.statusCode === 201) return await consume(response);
       if (response.statusCode === 401) this.credentials.refused();
       const retryAfterMs = (Number(response.headers['retry-after']) || 0) * SECOND;
       throw statusFailure(response.statusCode ?? 0, statusMessage(await text(response)), retryAfterMs);

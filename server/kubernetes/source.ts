@@ -1,8 +1,11 @@
-import type { KubernetesFacts, WatchStatus } from '@/lib/observation';
+import type { Controller, KubernetesFacts, WatchStatus } from '@/lib/observation';
+import type { Api } from './api';
 
 /** How to authenticate to a Connection's address. Held in memory only. */
 export interface ConnectionAccess {
   name: string;
+  /** A ClusterConnection. */
+  clusterWide?: boolean;
   hostPort: string;
   serverName: string | null;
   mutualTlsSecret: string | null;
@@ -15,6 +18,7 @@ export interface KubernetesSource {
   readonly cluster: string;
   readonly context: string | null;
   readonly server: string;
+  readonly api: Api;
   /** `onChange` names each deployment whose facts, coverage included, may have changed. */
   start(onChange: (namespace: string, name: string) => void): void;
   stop(): void;
@@ -22,7 +26,9 @@ export interface KubernetesSource {
   covers(namespace: string): boolean;
   facts(namespace: string, name: string): KubernetesFacts;
   watches(): WatchStatus[];
-  access(namespace: string, connectionName: string): ConnectionAccess | null;
+  controllers(): Controller[];
+  /** Of the connection that this deployment names. Its Secrets are in the deployment's namespace. */
+  access(namespace: string, name: string): ConnectionAccess | null;
   /** Fetches one Secret by name. Rejects with an error that names the cause and none of the contents. */
   readSecret(namespace: string, name: string): Promise<Map<string, Buffer>>;
 }

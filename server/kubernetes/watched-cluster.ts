@@ -1,5 +1,12 @@
 import { z } from 'zod';
-import { type Coverage, type KubernetesFacts, type WatchKind, type WatchStatus, watchKinds } from '@/lib/observation';
+import {
+  type Controller,
+  type Coverage,
+  type KubernetesFacts,
+  type WatchKind,
+  type WatchStatus,
+  watchKinds,
+} from '@/lib/observation';
 import { Api } from './api';
 import { Failure, toFailure } from './failure';
 import { Inventory } from './inventory';
@@ -36,7 +43,7 @@ export class WatchedCluster implements KubernetesSource {
   readonly cluster: string;
   readonly context: string | null;
   readonly server: string;
-  private readonly api: Api;
+  readonly api: Api;
   private readonly inventory = new Inventory((key) => this.notify(key));
   private readonly scopes = new Map<string, Scope>();
   private readonly waitingForObjects = new Set<Scope>();
@@ -89,18 +96,24 @@ export class WatchedCluster implements KubernetesSource {
     const held = this.inventory.workerDeployments.get(key) !== undefined;
     if (held) this.missing.delete(key);
     else this.missing.add(key);
-    const controllers = (held ? this.inventory.controllers.all() : []).flatMap(({ value, uid }) =>
-      value ? { ...value, namespaceUid: this.namespaceUids.get(uid) ?? null } : [],
-    );
+    const controllers = held ? this.controllers() : [];
     const coverage = Object.fromEntries(watchKinds.map((kind) => [kind, this.coverage(kind, namespace)]));
     return { ...this.inventory.facts(namespace, name), controllers, coverage: coverage as KubernetesFacts['coverage'] };
+  }
+
+  controllers(): Controller[] {
+    return this.inventory.controllers
+      .all()
+      .flatMap(({ value, uid }) => (value ? { ...value, namespaceUid: this.namespaceUids.get(uid) ?? null } : []));
   }
 
   watches(): WatchStatus[] {
     return [...this.scopes.values()].map(statusOf);
   }
 
-  access(namespace: string, connectionName: string): ConnectionAccess | null {
+  access(namespace: string, name: string): ConnectionAccess | null {
+    const connectionName = this.inventory.workerDeployments.get(objectKey(namespace, name))?.value?.connectionName;
+    if (!connectionName) return null;
     return this.inventory.connections.get(objectKey(namespace, connectionName))?.value ?? null;
   }
 

@@ -1,5 +1,5 @@
 import type { Kysely } from 'kysely';
-import { worstListing } from '@/lib/assess/cluster';
+import { joinClusters } from '@/lib/assess/cluster';
 import type { Dashboard } from '@/lib/dashboard';
 import { compareFindings } from '@/lib/findings/cards';
 import {
@@ -87,9 +87,7 @@ export class Archive {
     if (moments.length === 0 || at < this.cutoff()) return null;
     return {
       now: iso(at),
-      listing: worstListing(moments.map(({ listing }) => listing)),
-      sources: moments.flatMap(({ sources }) => sources),
-      findings: moments.flatMap(({ findings }) => findings).sort(compareFindings),
+      ...joinClusters(moments),
       historyProblem: null,
     };
   }

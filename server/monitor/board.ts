@@ -1,4 +1,4 @@
-import { type ClusterAssessment, worstListing } from '@/lib/assess/cluster';
+import { type ClusterAssessment, joinClusters } from '@/lib/assess/cluster';
 import type { StreamSubject } from '@/lib/dashboard';
 import { compareFindings } from '@/lib/findings/cards';
 import { affects, summarise, worstFirst } from '@/lib/present/summary';
@@ -38,12 +38,9 @@ export class Board {
   ) {}
 
   status(): StatusView {
-    const clusters = [...this.clusters.values()];
     return {
       now: iso(this.now()),
-      listing: worstListing(clusters.map(({ listing }) => listing)),
-      sources: clusters.flatMap(({ sources }) => sources),
-      findings: clusters.flatMap(({ findings }) => findings).sort(compareFindings),
+      ...joinClusters([...this.clusters.values()]),
       recording: this.recording,
       historyProblem: this.historyProblem,
     };

@@ -1,3 +1,4 @@
+import type { Assessment } from '@/lib/assess';
 import type { ReadPlan } from '@/lib/assess/plan';
 import type { ClusterObservation, Observation } from '@/lib/observation';
 import type { DeploymentRef } from '@/lib/ref';
@@ -13,4 +14,6 @@ export interface Feed {
   observeCluster(): ClusterObservation;
   /** Tells it what the next verdict needs. */
   follow(ref: DeploymentRef, plan: ReadPlan): void;
+  /** Hears each verdict once it has been stored. */
+  announce?(assessment: Assessment): void;
 }

@@ -80,6 +80,7 @@ export class Monitor {
     const assessments = [...this.dirty].slice(0, BATCH).flatMap((key) => this.reassess(key));
     const clusters = this.assessClusters(now() + TICK_MS);
     await this.commit();
+    for (const assessment of assessments) this.feeds.get(assessment.view.cluster)?.announce?.(assessment);
     for (const { view, events } of assessments) await board.postDeployment(view, true, events.length > 0);
     for (const [cluster, assessment] of clusters) await board.postCluster(cluster, assessment);
     board.postStatus();

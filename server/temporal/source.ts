@@ -34,7 +34,7 @@ export class TemporalSource {
   /** Null without a Connection. Nothing is read until `follow` gives a plan. */
   facts(ref: DeploymentRef, resource: WorkerDeployment | null): TemporalFacts | null {
     const name = temporalName(ref);
-    const access = resource && this.options.kubernetes.access(ref.namespace, resource.connectionName);
+    const access = resource && this.options.kubernetes.access(ref.namespace, ref.name);
     if (!resource || !access) {
       this.release(name);
       return null;

@@ -22,6 +22,12 @@ const readerRules = [
   { apiGroups: ['apps'], resources: ['deployments'], verbs: read },
   { apiGroups: ['autoscaling'], resources: ['horizontalpodautoscalers'], verbs: read },
   { apiGroups: [''], resources: ['pods', 'events'], verbs: read },
+  { apiGroups: ['apiextensions.k8s.io'], resources: ['customresourcedefinitions'], verbs: read },
+  {
+    apiGroups: ['admissionregistration.k8s.io'],
+    resources: ['validatingwebhookconfigurations', 'mutatingwebhookconfigurations'],
+    verbs: read,
+  },
   { apiGroups: [''], resources: ['secrets', 'namespaces'], verbs: ['get'] },
 ];
 

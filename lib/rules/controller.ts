@@ -1,0 +1,3 @@
+import type { PlatformRule } from '../findings/rule';
+
+export const controllerRules: PlatformRule[] = [];

@@ -1,0 +1,3 @@
+import type { Rule } from '../findings/rule';
+
+export const unmanagedRules: Rule[] = [];

@@ -40,7 +40,7 @@ const user = z.object({
 });
 
 const name = z.union([z.string(), z.number().transform(String)]);
-const context = z.object({ cluster: name.nullish(), user: name.nullish() });
+const context = z.object({ cluster: name.nullish(), user: name.nullish(), namespace: name.nullish() });
 
 const schema = z.object({
   'current-context': name.nullish(),

@@ -1,4 +1,4 @@
-import { accessSync, constants, existsSync } from 'node:fs';
+import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
 import { isIPv6 } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { list } from '@/lib/text';
@@ -11,6 +11,8 @@ export interface Target {
   /** Its name in our URLs. */
   name: string;
   context: string | null;
+  /** The context's namespace, or in-cluster the pod's own. */
+  namespace: string | null;
   /** With no credentials and no closing slash. */
   server: string;
   cluster: ClusterEntry;
@@ -69,7 +71,8 @@ function toTarget(kubeconfig: Kubeconfig, name: string, origin: string): Target 
     }
   }
   const url = new URL(address);
-  return { name: urlSafe(name), context: name, server: url.origin + url.pathname.replace(/\/+$/, ''), cluster, user };
+  const server = url.origin + url.pathname.replace(/\/+$/, '');
+  return { name: urlSafe(name), context: name, namespace: context.namespace || null, server, cluster, user };
 }
 
 function inCluster({ env, serviceAccount = '/var/run/secrets/kubernetes.io/serviceaccount' }: Surroundings): Target[] {
@@ -78,7 +81,9 @@ function inCluster({ env, serviceAccount = '/var/run/secrets/kubernetes.io/servi
   if (!host || !existsSync(tokenFile)) return [];
   const server = `https://${isIPv6(host) ? `[${host}]` : host}:${env.KUBERNETES_SERVICE_PORT ?? 443}`;
   const cluster = { 'certificate-authority': join(serviceAccount, 'ca.crt') };
-  return [{ name: 'local', context: null, server, cluster, user: { tokenFile } }];
+  const namespaceFile = join(serviceAccount, 'namespace');
+  const namespace = (existsSync(namespaceFile) && readFileSync(namespaceFile, 'utf8').trim()) || null;
+  return [{ name: 'local', context: null, namespace, server, cluster, user: { tokenFile } }];
 }
 
 function fromKubeconfig(kubeconfig: Kubeconfig, contexts: string[], origin: string): Target[] {

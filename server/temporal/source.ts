@@ -26,7 +26,10 @@ export interface TemporalSourceOptions {
 
 /** One cluster's deployments in Temporal. Each is read with its own Connection's address and credential. */
 export class TemporalSource {
-  private readonly readers = new Map<string, { reader: TemporalReader; users: Set<string> }>();
+  private readonly readers = new Map<
+    string,
+    { reader: TemporalReader; users: Map<string, string>; access: ConnectionAccess }
+  >();
   private readonly keyOf = new Map<string, string>();
 
   constructor(private readonly options: TemporalSourceOptions) {}
@@ -45,11 +48,12 @@ export class TemporalSource {
     if (this.keyOf.get(name) !== key) this.release(name);
     const entry = this.readers.get(key) ?? {
       reader: this.openReader(key, ref.namespace, access, resource.temporalNamespace),
-      users: new Set<string>(),
+      users: new Map<string, string>(),
+      access,
     };
     this.readers.set(key, entry);
     this.keyOf.set(name, key);
-    entry.users.add(name);
+    entry.users.set(name, access.clusterWide ? access.name : `${ref.namespace}/${access.name}`);
     return entry.reader.facts(name);
   }
 
@@ -59,7 +63,21 @@ export class TemporalSource {
   }
 
   statuses(): TemporalStatus[] {
-    return [...this.readers.values()].map(({ reader }) => reader.status());
+    return [...this.readers.values()].map(({ reader, users, access }) => {
+      const status = reader.status();
+      const secured = usesSecrets(access) || access.serverName ? 'tls' : 'plaintext';
+      return {
+        ...status,
+        access: {
+          connections: [...new Set(users.values())].sort(),
+          mode: access.apiKeySecret ? 'api-key' : access.mutualTlsSecret ? 'mtls' : secured,
+          credentialsFrom: 'connection',
+          route: status.address === status.hostPort ? 'direct' : 'mapped',
+          certificate: null,
+          missingFeatures: [],
+        },
+      };
+    });
   }
 
   stop(): void {

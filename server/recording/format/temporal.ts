@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { gateStatuses, queueTypes } from '@/lib/observation';
+import { authModes, credentialOrigins, gateStatuses, queueTypes, routes } from '@/lib/observation';
 import { flag, many, maybeMillis, maybeText, millis, number, problem, record, text } from './fields';
 
 export const temporalStatuses = many({
@@ -12,6 +12,14 @@ export const temporalStatuses = many({
   stretch: number,
   callsPerSecond: number,
   deployments: z.array(text),
+  access: record({
+    connections: z.array(text),
+    mode: z.enum(authModes),
+    credentialsFrom: z.enum(credentialOrigins),
+    route: z.enum(routes),
+    certificate: record({ holder: text, endsAt: millis }).nullable(),
+    missingFeatures: z.array(text),
+  }).optional(),
 });
 
 const queueType = z.enum(queueTypes);

@@ -2,10 +2,11 @@ import type { KubernetesEvent, WatchKind } from '@/lib/observation';
 import { type JoinedFacts, noObjects } from '@/lib/observation/unseen';
 import { Collection, type Entry } from './collection';
 import { hpaParser, scaledObjectParser } from './parse/autoscalers';
+import { controllerParser } from './parse/controller';
 import { eventParser, subjectKey } from './parse/events';
 import { connectionParser, templateParser, workerDeploymentParser } from './parse/temporal-io';
 import { objectKey } from './parse/wire';
-import { controllerParser, podParser, workloadParser } from './parse/workloads';
+import { podParser, workloadParser } from './parse/workloads';
 import { eventSubjects } from './resources';
 
 type Subject = keyof typeof eventSubjects;

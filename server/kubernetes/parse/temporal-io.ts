@@ -139,6 +139,7 @@ export const connectionParser: Parser<ConnectionAccess> = {
     })
     .transform(({ metadata, spec }) => ({
       name: metadata.name,
+      clusterWide: false,
       hostPort: spec.hostPort,
       serverName: spec.tls.serverName,
       mutualTlsSecret: spec.mutualTLSSecretRef,

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import type { Container, ContainerSpec, Controller, Fingerprint, Pod, Workload } from '@/lib/observation';
+import type { Container, ContainerSpec, Fingerprint, Pod, Workload } from '@/lib/observation';
 import { compareText } from '@/lib/text';
 import { BUILD_LABEL, DEPLOYMENT_LABEL } from '../resources';
 import {
@@ -209,26 +209,4 @@ export const podParser: Parser<Pod> = {
         ...toContainers(spec.initContainers, status.initContainerStatuses, true, metadata.creationTimestamp),
       ],
     })),
-};
-
-export const controllerParser: Parser<Omit<Controller, 'namespaceUid'>> = {
-  ties: z.object({}),
-  value: z
-    .object({
-      metadata,
-      spec: z.object({ template: z.object({ spec: z.object({ containers: z.array(image) }) }) }),
-      status: section({ readyReplicas: count }),
-    })
-    .transform(({ metadata, spec, status }) => {
-      const { containers } = spec.template.spec;
-      const manager = containers.find(({ name }) => name === 'manager') ?? containers[0];
-      return {
-        namespace: metadata.namespace,
-        name: metadata.name,
-        release: metadata.labels['app.kubernetes.io/instance'] ?? null,
-        // The version label goes stale when someone overrides the image.
-        version: manager?.image?.split('@')[0]?.match(/:v?([^:/]+)$/)?.[1] ?? null,
-        ready: status.readyReplicas ?? 0,
-      };
-    }),
 };

@@ -133,6 +133,7 @@ export const kubernetes = record({
     release: maybeText,
     version: maybeText,
     namespaceUid: maybeText,
+    watchNamespaces: z.array(text).optional(),
     ready: number,
   }),
   coverage: z.record(z.enum(watchKinds), coverage),

@@ -1,6 +1,6 @@
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, posix } from 'node:path';
 import { ensureChromium } from './chromium.js';
 import { ensureLabPrograms } from './lab-programs.js';
 import { readJson, root, runPackage } from './project.js';
@@ -51,13 +51,17 @@ await import('./build.js');
 const noPrograms = await ensureLabPrograms();
 const noChromium = await ensureChromium();
 
-const specs = readdirSync(join(root, 'e2e')).filter((name) => name.endsWith('.spec.ts'));
+// A folder of e2e/ is a suite of its own, such as the installs, which need the network.
+const [suite = ''] = process.argv.slice(2);
+const specs = readdirSync(join(root, 'e2e', suite))
+  .filter((name) => name.endsWith('.spec.ts'))
+  .map((name) => posix.join(suite, name));
 const skippedSpecs = specs.filter(
   (name) => (noChromium && /\.(lab|browser)\.spec\./.test(name)) || (noPrograms && name.includes('.lab.spec.')),
 );
 
 const reports = mkdtempSync(join(tmpdir(), 'rollcall-test-'));
-const unit = runVitest(join(reports, 'vitest.json'));
+const unit = suite ? { passed: 0, failed: 0, skipped: 0 } : runVitest(join(reports, 'vitest.json'));
 const endToEnd = runPlaywright(
   join(reports, 'playwright.json'),
   specs.filter((name) => !skippedSpecs.includes(name)),

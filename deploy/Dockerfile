@@ -1,0 +1,20 @@
+# From the project's root: docker build --file deploy/Dockerfile --tag rollcall .
+FROM node:24-bookworm-slim AS build
+WORKDIR /build
+COPY package.json package-lock.json .npmrc ./
+RUN npm ci --ignore-scripts --no-audit --no-fund
+COPY . .
+# Next.js fixes a sub-path, such as /rollcall, when it builds.
+ARG ROLLCALL_BASE_PATH=
+RUN npm pack --silent && tar --extract --file ./*.tgz \
+  && npm prune --omit=dev --ignore-scripts --no-audit --no-fund && mv node_modules package/
+
+FROM node:24-bookworm-slim
+COPY --from=build /build/package /app
+RUN install --directory --owner=1000 --group=1000 /data && ln --symbolic /app/dist/rollcall.js /usr/local/bin/rollcall
+ENV ROLLCALL_HOST=0.0.0.0 ROLLCALL_DATA_DIR=/data
+# By number, so that Kubernetes can verify runAsNonRoot. Only /data and /tmp are written to.
+USER 1000:1000
+VOLUME /data
+EXPOSE 3000
+ENTRYPOINT ["rollcall"]

@@ -1,0 +1,77 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join, relative } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import { expect } from '@playwright/test';
+import { fastTimings } from '../lab/dashboard';
+import { projectRoot } from '../lab/programs';
+import { freePort } from '../lab/servers/sandbox';
+import { pagePath } from '../support/api';
+import { badge } from '../support/locators';
+import { eventually, release, sharedLab, test } from '../support/test';
+
+const scratch = mkdtempSync(join(tmpdir(), 'rollcall-installs-'));
+const commands = {
+  'a packed file, globally': join(scratch, 'global', 'bin', 'rollcall'),
+  'a git URL': join(scratch, 'project', 'node_modules', '.bin', 'rollcall'),
+};
+
+function run(cwd: string, program: string, ...args: string[]): void {
+  // `npm run` describes this checkout in variables, which a user's shell would not have.
+  const inherited = Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache)$)/.test(name));
+  execFileSync(program, args, { cwd, env: Object.fromEntries(inherited) as NodeJS.ProcessEnv, stdio: 'pipe' });
+}
+
+/** The files as they are now, committed or not, and nothing that a build left. */
+function makeRepository(folder: string): string {
+  const generated = ['.git', '.lab', '.next', 'dist', 'node_modules', 'test-results'];
+  cpSync(projectRoot, folder, { recursive: true, filter: (path) => !generated.includes(relative(projectRoot, path)) });
+  const git = ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
+  for (const args of [['init'], ['add', '.'], ['commit', '--message=Test']]) run(folder, 'git', ...git, ...args);
+  return `git+${pathToFileURL(folder)}`;
+}
+
+test.beforeAll(() => {
+  test.setTimeout(900_000);
+  const install = ['install', '--no-audit', '--no-fund'];
+  run(projectRoot, 'npm', 'pack', '--pack-destination', scratch);
+  const [tarball] = readdirSync(scratch);
+  run(scratch, 'npm', ...install, '--global', '--prefix', join(scratch, 'global'), `./${tarball}`);
+
+  const project = join(scratch, 'project');
+  mkdirSync(project);
+  writeFileSync(join(project, 'package.json'), '{}');
+  run(project, 'npm', ...install, makeRepository(join(scratch, 'repository')));
+});
+const lab = sharedLab();
+test.afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+
+for (const [index, [source, command]] of Object.entries(commands).entries()) {
+  test(`installed from ${source}, it shows a crash, keeps history and plays the demo`, async ({ open }) => {
+    async function serve(...flags: string[]) {
+      const port = await freePort();
+      const url = `http://127.0.0.1:${port}`;
+      const child = lab.sandbox.spawn(command, ['--port', String(port), ...flags]);
+      await child.ready(async () => (await fetch(`${url}/readyz`)).ok);
+      return { url, child };
+    }
+    const app = await lab.createDeployment({ namespace: `shop-${index}`, name: `orders-${index}` });
+    const build = await release(app, '1.0.0');
+    const cluster = ['--kubeconfig', lab.readOnlyKubeconfig, ...fastTimings];
+    const live = await serve(...cluster, '--data-dir', `data-${index}`);
+    const page = await open(live.url + pagePath(app), { losesConnection: true });
+    await eventually(badge(page, build)).toHaveAttribute('data-state', 'polling');
+    app.workers(build).crashLoop('oom');
+    await eventually(badge(page, build)).toHaveAttribute('data-state', 'no-pollers');
+    expect((await fetch(`${live.url}/preview.png`)).headers.get('content-type')).toBe('image/png');
+    expect(await live.child.stop(10_000)).toBe(0);
+    expect(readdirSync(join(lab.dir, `data-${index}`))).not.toEqual([]);
+
+    const check = lab.sandbox.spawn(command, ['check', app.deploymentName, ...cluster]);
+    expect(await check.exited, check.output).toBe(1);
+
+    const demo = await serve('--demo');
+    await expect((await open(demo.url)).getByText('checkout-abandon').first()).toBeVisible();
+  });
+}

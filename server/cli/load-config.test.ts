@@ -116,7 +116,7 @@ test.each([
     'line 2: NoActivePoller is unknown. Did you mean NoActivePollers?',
   ],
   ['links:\n  - label: a\n    url: not-a-url', 'line 3: url must begin with http'],
-  ['connections:\n  - hostPort: t:7233', 'line 2: uiUrl has no value'],
+  ['connections:\n  - uiUrl: https://ui.example', 'line 2: hostPort has no value'],
   ['port: 1\nport: 2', 'line 2: the settings file is not valid YAML (a key is set twice)'],
   ['port: 1\nhost:\u00a0::1', 'line 2: the settings file is not valid YAML (a no-break space'],
   ['```yaml\nport: 1\n```', 'line 1: the settings file is not valid YAML (a Markdown fence'],

@@ -44,7 +44,7 @@ export function loadConfig(flags: Layer, variables: Layer): Config {
     demo: one('demo') ?? false,
     publicUrl: one('publicUrl'),
     temporal: {
-      own: [],
+      own: file?.own ?? [],
       allowed: all('temporalAllow'),
       tunnel: one('tunnel') ?? true,
       addresses: all('temporalAddress'),

@@ -32,7 +32,11 @@ export const options = {
   },
   clusterName: { placeholder: 'name', help: 'name of a single cluster in URLs', read: values.clusterName },
   dataDir: { placeholder: 'folder', help: 'where history is kept (default: your data folder)', read: values.path },
-  databaseUrl: { placeholder: 'url', help: 'keep history in PostgreSQL, which replicas can share', read: values.name },
+  databaseUrl: {
+    placeholder: 'url',
+    help: 'keep history in PostgreSQL, which replicas can share',
+    read: values.databaseUrl,
+  },
   emitEvents: {
     help: 'put a Kubernetes Event on a WorkerDeployment when its pollers or gate change',
     read: values.boolean,
@@ -40,8 +44,8 @@ export const options = {
   temporalAllow: {
     placeholder: 'host:port',
     help: 'dial only these Temporal addresses; * matches any text (default: all)',
-    read: values.name,
-    plural: 'temporalAllows',
+    read: values.addressPattern,
+    plural: 'temporalAllowList',
   },
   tunnel: {
     placeholder: 'true|false',

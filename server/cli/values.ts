@@ -74,3 +74,20 @@ export function addressMapping(text: string): AddressMapping {
     '[CLUSTER/]FROM=TO with a host and port on each side, such as temporal.temporal:7233=127.0.0.1:7233',
   );
 }
+
+export function addressPattern(text: string): string {
+  const valid = /^(\*|([\w.*-]+|\[[\da-fA-F:*]+\]):[\d*]{1,5}|[\w.*-]+\*)$/.test(text);
+  return valid ? text : bad(text, 'a host and port in which * matches any text, such as *.tmprl.cloud:7233');
+}
+
+/** Never quotes the text, which holds a password in a place that a malformed URL does not reveal. */
+export function databaseUrl(text: string): string {
+  if (!/^postgres(ql)?:\/\//.test(text)) throw new BadValue('must begin with postgres:// or postgresql://.');
+  // A URL for a Unix socket may have a user and no host.
+  const parsable = URL.canParse(text) || URL.canParse(text.replace('@/', '@socket/'));
+  // An unencoded / ? or # in a password can leave a valid URL, with the rest of it in the path.
+  if (parsable && !/^[^:]+:\/\/[^/?#@]*:[^/?#@]*[/?#][^=]*@|#/.test(text)) return text;
+  throw new BadValue(
+    'is not a valid URL. Give postgres://USER:PASSWORD@HOST:PORT/NAME, with the password percent-encoded.',
+  );
+}

@@ -1,9 +1,11 @@
 import { readFileSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from 'yaml';
 import { StartupError } from '../startup-error';
 
 export interface YamlFile {
   value: unknown;
+  folder: string;
   /** "FILE, line N" of the entry at this path, or of the nearest one above it. */
   place(path: PropertyKey[]): string;
 }
@@ -67,7 +69,7 @@ export function readYamlFile(path: string, noun: string, flag: string, schema: '
     return isNode(node) && node.range ? at(node.range[0]) : place(keys.slice(0, -1));
   };
   try {
-    return { value: document.toJS(), place };
+    return { value: document.toJS(), folder: dirname(path), place };
   } catch {
     throw invalid(path, 'a value that begins with * needs quotes');
   }

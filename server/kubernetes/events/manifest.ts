@@ -1,0 +1,39 @@
+import { createHash } from 'node:crypto';
+import { type Transition, transitionReasons } from '@/lib/alerts/transitions';
+import type { KubernetesEvent, WorkerDeployment } from '@/lib/observation';
+import type { DeploymentRef } from '@/lib/ref';
+import { clip } from '@/lib/text';
+import { iso } from '@/lib/time';
+import { pageUrl } from '@/lib/urls';
+
+const COMPONENT = 'rollcall';
+
+/** A core/v1 Event. Its name comes from the transition, so the API server refuses a second one. */
+export function eventManifest(
+  ref: DeploymentRef,
+  { uid, kind = 'WorkerDeployment' }: Pick<WorkerDeployment, 'uid'> & { kind?: string | undefined },
+  { key, type, reason, buildId, at, text }: Transition,
+  linkBase: string,
+): object {
+  const { namespace, name } = ref;
+  const hash = createHash('sha256').update(`${uid}\n${key}`).digest('hex').slice(0, 16);
+  return {
+    apiVersion: 'v1',
+    kind: 'Event',
+    metadata: { namespace, name: `${name.slice(0, 200).replace(/[.-]+$/, '')}.${COMPONENT}-${hash}` },
+    involvedObject: { apiVersion: 'temporal.io/v1alpha1', kind, namespace, name, uid },
+    type,
+    reason,
+    message: `${clip(text, 300)} See ${linkBase}${pageUrl.version(ref, buildId)}`,
+    source: { component: COMPONENT },
+    reportingComponent: COMPONENT,
+    firstTimestamp: iso(at),
+    lastTimestamp: iso(at),
+    count: 1,
+  };
+}
+
+/** Whether an Event that we read back is one that we wrote. */
+export function isOwnEvent(ref: DeploymentRef, { reason, message }: KubernetesEvent): boolean {
+  return transitionReasons.some((own) => own === reason) && message.includes(pageUrl.version(ref, ''));
+}

@@ -3,6 +3,7 @@ import type { Kysely } from 'kysely';
 import { thin } from '@/lib/history/samples';
 import { HOUR } from '@/lib/time';
 import type { Tables } from './schema';
+import { storable } from './text';
 
 type Db = Kysely<Tables>;
 type Series = 'moments' | 'samples';
@@ -75,7 +76,7 @@ export async function expire(db: Db, subject: string, builds: string[], cutoff: 
   await deleteEvents(db, subject, cutoff, builds);
   for (const table of ['moments', 'samples'] as const) {
     for (const build of await buildsOf(db, table, subject, cutoff)) {
-      await expireSeries(db, table, subject, build, cutoff, build === '' || builds.includes(build));
+      await expireSeries(db, table, subject, build, cutoff, build === '' || builds.map(storable).includes(build));
     }
   }
 }

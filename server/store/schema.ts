@@ -24,3 +24,22 @@ export interface Tables {
   /** `body`: a version's measures, as JSON. `thinnable` is 1 while only the backlog tells it from the one before. */
   samples: { subject: string; build: string; at: number; thinnable: 0 | 1; body: string };
 }
+
+/** On PostgreSQL only. */
+export type SharedTables = {
+  monitors: {
+    cluster: string;
+    /** What tells this cluster from another of the same name, as a JSON list. */
+    identity: string;
+    /** Made anew each time that a replica takes the cluster over. */
+    term: string;
+    /** Of the cluster's latest row in `verdicts`. */
+    revision: number;
+    /** When its monitor last wrote, by the database's clock. */
+    beat_at: Date | null;
+  };
+  /** What is shown now of a deployment or cluster, as deflated JSON. Null once retention has forgotten it. */
+  verdicts: { subject: string; cluster: string; revision: number; body: Buffer | null };
+  /** The histories that came from SQLite, and where each ended. */
+  copies: { cluster: string; alive_at: number };
+};

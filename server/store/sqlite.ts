@@ -6,6 +6,7 @@ import { messageOf } from '@/lib/text';
 import { StartupError } from '../startup-error';
 import { migrations } from './migrations';
 import type { Tables } from './schema';
+import { storable } from './text';
 
 export interface OpenDatabase {
   db: Kysely<Tables>;
@@ -31,7 +32,7 @@ function checked(parameters: readonly unknown[]): unknown[] {
     (each) => !(each === null || Buffer.isBuffer(each) || ['string', 'number'].includes(typeof each)),
   );
   if (bad >= 0) throw new TypeError(`Cannot store a value of type ${typeof parameters[bad]}`);
-  return [...parameters];
+  return parameters.map((each) => (typeof each === 'string' ? storable(each) : each));
 }
 
 function forKysely(database: Database.Database): SqliteDatabase {
@@ -53,14 +54,17 @@ function reasonOf(error: unknown): string {
   return messageOf(error).split('\n')[0] ?? '';
 }
 
-/** The operating system releases SQLite's lock with the process, so no stale lock survives a crash. */
-function lockFolder(dataDir: string): Database.Database {
+/** Returns the way to unlock. The operating system releases the lock with the process, so none survives a crash. */
+export function lockFolder(dataDir: string): () => void {
   try {
     mkdirSync(dataDir, { recursive: true, mode: 0o700 });
     accessSync(dataDir, constants.W_OK);
     const lock = new Database(join(dataDir, 'rollcall.lock'));
     lock.exec('PRAGMA busy_timeout = 1000; BEGIN EXCLUSIVE');
-    return lock;
+    return () => {
+      lock.exec('ROLLBACK');
+      lock.close();
+    };
   } catch (error) {
     throw new StartupError(
       /locked|busy/i.test(reasonOf(error))
@@ -85,12 +89,8 @@ async function migrate(file: string): Promise<Kysely<Tables>> {
 
 /** With no folder, history lives in memory and ends with the process. */
 export async function openSqlite(dataDir: string | null): Promise<OpenDatabase> {
-  const lock = dataDir === null ? null : lockFolder(dataDir);
+  const unlock = dataDir === null ? (): void => undefined : lockFolder(dataDir);
   const file = dataDir === null ? ':memory:' : join(dataDir, 'history.db');
-  const unlock = (): void => {
-    lock?.exec('ROLLBACK');
-    lock?.close();
-  };
   try {
     const db = await migrate(file);
     return { db, close: () => db.destroy().finally(unlock) };

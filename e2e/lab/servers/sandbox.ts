@@ -1,10 +1,11 @@
-import { type ChildProcess, spawn } from 'node:child_process';
+import { type ChildProcess, type ChildProcessByStdio, spawn } from 'node:child_process';
 import { randomInt } from 'node:crypto';
 import { once } from 'node:events';
-import { mkdtempSync } from 'node:fs';
+import { chownSync, mkdtempSync } from 'node:fs';
 import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
+import type { Writable } from 'node:stream';
 import { projectRoot } from '../programs';
 import { Hopeless, waitFor } from '../wait';
 
@@ -70,23 +71,39 @@ export class Child {
   }
 }
 
+export interface User {
+  uid: number;
+  gid: number;
+}
+
 /** A temporary folder and the processes that use it. None of them outlives this process. */
 export class Sandbox {
-  readonly dir = mkdtempSync(join(tmpdir(), 'rollcall-lab-'));
+  readonly dir: string;
   private readonly children = new Set<Child>();
   private closed = false;
-  private readonly reaper = spawn(process.execPath, [join(projectRoot, 'e2e/lab/servers/reaper.js'), this.dir], {
-    detached: true,
-    env: {} as NodeJS.ProcessEnv,
-    stdio: ['pipe', 'ignore', 'ignore'],
-  });
-  private readonly reaped = once(this.reaper, 'exit');
+  private readonly reaper: ChildProcessByStdio<Writable, null, null>;
+  private readonly reaped: Promise<unknown>;
+
+  /** With a `user`, the folder is theirs and the processes run as them. */
+  constructor(
+    parent = tmpdir(),
+    private readonly user?: User,
+  ) {
+    this.dir = mkdtempSync(join(parent, 'rollcall-lab-'));
+    if (user) chownSync(this.dir, user.uid, user.gid);
+    this.reaper = spawn(process.execPath, [join(projectRoot, 'e2e/lab/servers/reaper.js'), this.dir], {
+      detached: true,
+      env: {} as NodeJS.ProcessEnv,
+      stdio: ['pipe', 'ignore', 'ignore'],
+    });
+    this.reaped = once(this.reaper, 'exit');
+  }
 
   /** Nothing is inherited but PATH, so no program finds this machine's kubeconfig, proxy or Temporal settings. */
   spawn(program: string, args: string[], env: Record<string, string> = {}, cwd = this.dir): Child {
     if (this.closed) throw new Hopeless('The lab has stopped');
     const environment: Record<string, string | undefined> = { PATH: process.env.PATH, HOME: this.dir, ...env };
-    const spawned = spawn(program, args, { cwd, detached: true, env: environment as NodeJS.ProcessEnv });
+    const spawned = spawn(program, args, { cwd, detached: true, env: environment as NodeJS.ProcessEnv, ...this.user });
     const child = new Child(spawned);
     this.children.add(child);
     if (spawned.pid) this.reaper.stdin.write(`${spawned.pid}\n`);
@@ -123,7 +140,7 @@ export async function freePort(): Promise<number> {
 
 /** A server that a test can take away and bring back, on the same port and with the same data. */
 export class Server {
-  private child: Child | undefined;
+  protected child: Child | undefined;
 
   constructor(
     private readonly launch: () => Child,

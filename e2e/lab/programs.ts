@@ -2,10 +2,12 @@ import { spawn } from 'node:child_process';
 import { accessSync, constants, mkdirSync, statSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import { fetchPromtool } from './promtool';
 
 export const projectRoot = join(dirname(fileURLToPath(import.meta.url)), '..', '..');
 const prefix = join(projectRoot, '.lab', 'programs');
 const pixiProject = join(projectRoot, '.lab', 'pixi');
+const debianPrograms = join(projectRoot, '.lab', 'debian');
 
 const names = [
   'etcd',
@@ -54,6 +56,20 @@ export function findPrograms(): ProgramSearch {
   return { programs: null, missing, advice };
 }
 
+/** Only the alerts' spec needs it, so a lab starts without it. */
+function findPromtool(): string | undefined {
+  return locate('promtool', [...pathFolders(), debianPrograms]);
+}
+
+/** Fetches it where there is apt. */
+export function ensurePromtool(): string | undefined {
+  if (!findPromtool() && locate('apt-get', pathFolders())) {
+    console.error("Unpacking promtool from Debian's package");
+    fetchPromtool(debianPrograms);
+  }
+  return findPromtool();
+}
+
 function installSteps(installer: string): string[][] {
   if (installer !== 'pixi') {
     return [['create', '--yes', '--prefix', prefix, '--override-channels', '--channel', 'conda-forge', ...packages]];
@@ -74,8 +90,9 @@ function run(program: string, args: string[]): Promise<boolean> {
   });
 }
 
-/** Installs what is missing from conda-forge. A failure is reported in the result, not thrown. */
+/** Installs what is missing from conda-forge, and promtool from Debian. A failure is reported in the result, not thrown. */
 export async function ensurePrograms(): Promise<ProgramSearch> {
+  ensurePromtool();
   let search = findPrograms();
   const tried: string[] = [];
   for (const installer of ['micromamba', 'mamba', 'conda', 'pixi']) {

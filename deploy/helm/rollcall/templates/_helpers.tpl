@@ -1,0 +1,40 @@
+{{- define "rollcall.name" -}}
+{{- ternary .Release.Name (printf "%s-rollcall" .Release.Name) (contains "rollcall" .Release.Name) | trunc 63 | trimSuffix "-" -}}
+{{- end }}
+
+{{/* For objects outside the release's namespace, where two releases of one name would meet. */}}
+{{- define "rollcall.globalName" -}}
+{{ include "rollcall.name" . }}.{{ .Release.Namespace }}
+{{- end }}
+
+{{- define "rollcall.serviceAccount" -}}
+{{ .Values.serviceAccount.name | default (include "rollcall.name" .) }}
+{{- end }}
+
+{{- define "rollcall.publicUrl" -}}
+{{ .Values.publicUrl | trimSuffix "/" }}
+{{- end }}
+
+{{- define "rollcall.job" -}}
+{{ .Values.prometheusRule.job | default (printf "%s/%s" .Release.Namespace (include "rollcall.name" .)) }}
+{{- end }}
+
+{{- define "rollcall.selector" -}}
+app.kubernetes.io/name: rollcall
+app.kubernetes.io/instance: {{ .Release.Name | quote }}
+{{- end }}
+
+{{- define "rollcall.labels" -}}
+{{ include "rollcall.selector" . }}
+app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
+app.kubernetes.io/managed-by: {{ .Release.Service }}
+helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
+{{- end }}
+
+{{/* Ends in the labels, so that a template can add to them. */}}
+{{- define "rollcall.metadata" -}}
+name: {{ include "rollcall.name" . }}
+namespace: {{ .Release.Namespace | quote }}
+labels:
+  {{- include "rollcall.labels" . | nindent 2 }}
+{{- end }}

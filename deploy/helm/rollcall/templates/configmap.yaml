@@ -1,0 +1,7 @@
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  {{- include "rollcall.metadata" . | nindent 2 }}
+data:
+  settings.yaml: |
+    {{- toYaml .Values.settings | nindent 4 }}

@@ -1,0 +1,72 @@
+import { expect, it } from 'vitest';
+import { withDrained } from '@/lib/testing/stories';
+import { settled } from '@/lib/testing/world';
+import { MINUTE } from '@/lib/time';
+import { measure } from './measure';
+
+async function scrape({ view }, status = {}) {
+  const registry = await measure({
+    status: () => ({
+      now: view.assessedAt,
+      listing: 'synced',
+      sources: [],
+      findings: [],
+      historyProblem: null,
+      ...status,
+    }),
+    fleet: () => ({ deployments: [view] }),
+    deployment: async () => ({ ...view, findings: [...view.findings, ...(status.findings ?? [])] }),
+  });
+  const lines = (await registry.metrics()).split('\n');
+  return (name) => lines.filter((line) => new RegExp(`^rollcall_${name}[{ ]`).test(line));
+}
+
+const place = 'cluster="prod",namespace="shop",name="orders",build_id="v1",task_queue="orders"';
+const outage = `rollcall_finding{rule="NoActivePollers",severity="critical",${place}} 1`;
+
+function crashed() {
+  const world = settled();
+  world.build('v1').crashLoop().enqueue(7);
+  return world.run(MINUTE);
+}
+
+it('gives an outage with its pollers and backlog', async () => {
+  const series = await scrape(crashed());
+  expect(series('finding')).toContain(outage);
+  expect(series('live_pollers')).toContain(`rollcall_live_pollers{${place},task_type="workflow"} 0`);
+  expect(series('backlog_tasks')).toContain(`rollcall_backlog_tasks{${place},task_type="workflow"} 7`);
+});
+
+it('keeps a finding when blind, and gives no figure that it has not measured', async () => {
+  const series = await scrape(Object.assign(crashed(), { temporalDown: true }).run(2 * MINUTE));
+  expect(series('finding')).toContain(outage);
+  expect(series('finding_stale')).toContain(outage.replace('finding', 'finding_stale'));
+  expect(series('deployment_blind')).toEqual([expect.stringMatching(/ 1$/)]);
+  expect(['live_pollers', 'backlog_tasks', 'backlog_age_seconds'].flatMap(series)).toEqual([]);
+});
+
+it('leaves out retired versions and deleted deployments', async () => {
+  const world = withDrained();
+  expect((await scrape(world))('live_pollers')).toEqual(Array(2).fill(expect.stringMatching(/build_id="v2".* 1$/)));
+  expect((await scrape(Object.assign(world, { deleted: true }).run()))('deployment_health')).toEqual([]);
+});
+
+it('gives one series for equal labels, and a source is up only for every credential', async () => {
+  const finding = { rule: 'TemporalUnreachable', severity: 'warning', cluster: 'prod', stale: false };
+  const source = { cluster: 'prod', system: 'temporal', name: 'a "b"', optional: false, lastGoodAt: null };
+  const rates = { callsPerSecond: 2.5, stretch: null };
+  const sources = [{ state: 'failed' }, { state: 'up' }, { state: 'absent', name: 'keda' }];
+  const series = await scrape(settled(), {
+    findings: [finding, finding],
+    sources: sources.map((each) => ({ ...source, ...rates, ...each })),
+    listing: 'forbidden',
+  });
+  expect(series('finding')).toEqual([
+    'rollcall_finding{rule="TemporalUnreachable",severity="warning",cluster="prod",namespace="",name="",build_id="",task_queue=""} 1',
+  ]);
+  const labels = '{cluster="prod",system="temporal",source="a \\"b\\"",optional="false"}';
+  expect(series('source_up')).toEqual([`rollcall_source_up${labels} 0`]);
+  expect(series('source_calls_per_second')).toEqual([`rollcall_source_calls_per_second${labels} 2.5`]);
+  expect(series('source_last_success_timestamp_seconds')).toEqual([]);
+  expect(series('listing_complete')).toEqual(['rollcall_listing_complete 0']);
+});

@@ -52,6 +52,7 @@ test.beforeEach(async () => {
   writeFileSync(join(home, 'good'), JSON.stringify(kubeconfig));
   writeFileSync(join(home, 'broken'), 'users:\n- user:\n\ttoken: MARKER\n');
   writeFileSync(join(home, 'typo.yaml'), 'port: 0\npollIntervall: 5s\n');
+  writeFileSync(join(home, 'huge.yaml'), '#'.repeat(2 ** 20 + 1));
 });
 
 test.afterEach(() => {
@@ -71,6 +72,13 @@ const badStarts: [string, number, RegExp][] = [
   ['serve --record new.jsonl', 1, /no kubeconfig.*--kubeconfig/],
   ['--demo --kubeconfig good', 2, /--demo shows no cluster/],
   ['--replay good', 1, /good is not a Rollcall recording/],
+  ['--config huge.yaml', 1, /huge.yaml is over 1 MB/],
+  ['--port postgres://me:MARKER@127.0.0.1/history', 2, /--port cannot be/],
+  ['check', 3, /no kubeconfig.*--kubeconfig/],
+  ['wait shop/orders --kubeconfig broken', 3, /broken, line 3/],
+  ['check orders --kubeconfig good', 2, /NAMESPACE\/NAME/],
+  ['check awya/shop/orders --kubeconfig good', 2, /Did you mean away\?/],
+  ['copy-history', 2, /--database-url/],
 ];
 
 for (const [flags, code, line] of badStarts) {
@@ -90,9 +98,22 @@ test('--help and --version need nothing else to be right', async () => {
   const help = rollcall(['--help'], { ROLLCALL_PORT: 'wrong' });
   expect(await help.exit).toBe(0);
   expect(help.output).toContain('--temporal-address');
-  const version = rollcall(['--version']);
+  expect(help.output).toContain('copy-history');
+  const ofWait = rollcall(['wait', '--help']);
+  expect(await ofWait.exit).toBe(0);
+  expect(ofWait.output).toMatch(/--build.*Exit codes/s);
+  expect(ofWait.output).not.toContain('--port');
+  const version = rollcall(['check', '--version']);
   expect(await version.exit).toBe(0);
   expect(version.output).toMatch(/^\d+\.\d+\.\d+\n$/);
+});
+
+test('check cannot tell when the cluster is unreachable, and says why', async () => {
+  const run = rollcall(['check', '--kubeconfig', 'good']);
+  expect(await run.exit, run.output).toBe(3);
+  expect(run.output).toMatch(/Cannot list WorkerDeployments in away: .*refused/i);
+  expect(run.output).not.toContain('MARKER');
+  expect(existsSync(join(home, 'data'))).toBe(false);
 });
 
 test('serves although the cluster is unreachable, and stops cleanly under an open stream', async () => {

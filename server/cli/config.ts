@@ -33,6 +33,15 @@ export interface TemporalConfig {
   gateFailureText: boolean;
 }
 
+export const logFormats = ['auto', 'json', 'text'] as const;
+export const logLevels = ['debug', 'info', 'warn', 'error', 'silent'] as const;
+
+export interface LogConfig {
+  format: (typeof logFormats)[number];
+  /** Null leaves it to the command. */
+  level: (typeof logLevels)[number] | null;
+}
+
 /** Flags, environment and settings file, merged and checked. URLs have no closing slash. */
 export interface Config {
   host: string;
@@ -49,6 +58,7 @@ export interface Config {
   replay: string | null;
   demo: boolean;
   publicUrl: string | null;
+  log: LogConfig;
   temporal: TemporalConfig;
   settings: Settings;
 }

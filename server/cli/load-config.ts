@@ -2,28 +2,25 @@ import envPaths from 'env-paths';
 import { defaultSettings } from '@/lib/settings';
 import { readAuthConfig } from './auth-options';
 import type { AddressMapping, Config } from './config';
-import { type Layer, type OptionKey, options, type Value } from './options';
+import { type Layer, type OptionKey, optionKeys, optionOf, type Value } from './options';
 import { readSettingsFile } from './settings-file';
 import { suggest } from './spelling';
 import { UsageError } from './usage-error';
-import { BadValue } from './values';
+import { readWritten } from './values';
 
 /** The first layer that sets an option gives all of its values. */
 function readAll<Key extends OptionKey>(layers: Layer[], key: Key): Value<Key>[] {
   const written = layers.map((layer) => layer[key]).find((values) => values?.length) ?? [];
-  return written.map(({ text, origin, folder }) => {
-    try {
-      return options[key].read(text.trim(), folder) as Value<Key>;
-    } catch (error) {
-      throw error instanceof BadValue ? new UsageError(`${origin} ${error.message}`) : error;
-    }
-  });
+  return written.map((each) => readWritten(optionOf(key).read, each) as Value<Key>);
 }
 
-export function loadConfig(flags: Layer, variables: Layer): Config {
+/** Options that are not `used` keep their defaults, however they are set. */
+export function loadConfig(flags: Layer, variables: Layer, used: OptionKey[] = optionKeys): Config {
   const path = readAll([flags, variables], 'config').at(-1);
   const file = path ? readSettingsFile(path) : null;
-  const layers = [flags, variables, file?.layer ?? {}];
+  const layers = [flags, variables, file?.layer ?? {}].map(
+    (layer): Layer => Object.fromEntries(used.map((key) => [key, layer[key]])),
+  );
   const all = <Key extends OptionKey>(key: Key): Value<Key>[] => [...new Set(readAll(layers, key))];
   const one = <Key extends OptionKey>(key: Key): Value<Key> | null => readAll(layers, key).at(-1) ?? null;
 
@@ -43,6 +40,7 @@ export function loadConfig(flags: Layer, variables: Layer): Config {
     replay: one('replay'),
     demo: one('demo') ?? false,
     publicUrl: one('publicUrl'),
+    log: { format: one('logFormat') ?? 'auto', level: one('logLevel') },
     temporal: {
       own: file?.own ?? [],
       allowed: all('temporalAllow'),

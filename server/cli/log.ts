@@ -1,5 +1,8 @@
 import { type Logger, pino } from 'pino';
+import { plainLine } from '@/lib/terminal/print';
 import { clip } from '@/lib/text';
+import type { Config } from './config';
+import { maskPasswords } from './mask';
 
 interface LogRecord {
   time: string;
@@ -11,13 +14,25 @@ interface LogRecord {
 function readable(json: string): string {
   const { time, level, msg = '', err, ...fields }: LogRecord = JSON.parse(json);
   const details = Object.entries(fields).map(([name, value]) => ` ${name}=${JSON.stringify(value)}`);
-  const cause = err ? `\n${err.stack ?? JSON.stringify(err)}` : '';
-  return `${time} ${level.toUpperCase().padEnd(5)} ${clip(msg, 2000)}${details.join('')}${cause}\n`;
+  const line = `${time} ${level.toUpperCase().padEnd(5)} ${clip(msg, 2000)}${details.join('')}`;
+  const cause = err ? (err.stack ?? JSON.stringify(err)).split('\n') : [];
+  return `${[line, ...cause].map(plainLine).join('\n')}\n`;
 }
 
-export function createLog(): Logger {
+/** A person at `kubectl exec -t` is in a cluster too, and gets text. */
+export function createLog(
+  config?: Pick<Config, 'log'>,
+  stream: { write(text: string): unknown; isTTY?: boolean } = process.stdout,
+): Logger {
+  const format = config?.log.format ?? 'auto';
+  const isJson = format === 'auto' ? !!process.env.KUBERNETES_SERVICE_HOST && !stream.isTTY : format === 'json';
   return pino(
-    { base: null, timestamp: pino.stdTimeFunctions.isoTime, formatters: { level: (level) => ({ level }) } },
-    { write: (json) => process.stdout.write(readable(json)) },
+    {
+      level: config?.log.level ?? 'info',
+      base: null,
+      timestamp: pino.stdTimeFunctions.isoTime,
+      formatters: { level: (level) => ({ level }) },
+    },
+    { write: (json) => void stream.write(isJson ? maskPasswords(json) : readable(maskPasswords(json))) },
   );
 }

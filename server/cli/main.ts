@@ -1,19 +1,49 @@
 #!/usr/bin/env node
+import { inspect } from 'node:util';
 import { clip } from '@/lib/text';
 import { StartupError } from '../startup-error';
-import { readFlags, readVariables } from './command-line';
+import { type Flags, readFlags, readVariables } from './command-line';
+import { commands, type Outcome } from './commands';
+import { maskPasswords } from './mask';
 import { UsageError } from './usage-error';
 
 // Next and React read these as they load.
 Object.assign(process.env, { NODE_ENV: 'production', NEXT_TELEMETRY_DISABLED: '1' });
 
+let failureCode = 1;
+
+function fail(error: unknown): never {
+  const isExpected = error instanceof StartupError;
+  console.error(isExpected ? `rollcall: ${clip(maskPasswords(error.message), 1000)}` : maskPasswords(inspect(error)));
+  process.exit(error instanceof UsageError ? 2 : failureCode);
+}
+
+/** Null for `serve`, which runs on. Each command loads only what it needs. */
+async function run(flags: Flags): Promise<Outcome | null> {
+  const { request } = flags;
+  const variables = readVariables(process.env, process.cwd());
+  if (request.command === 'serve') {
+    const { serve } = await import('./serve');
+    await serve(flags, variables);
+    return null;
+  }
+  // From these two, a 1 is a verdict on the workers, which a fault of ours must not pass for.
+  if (request.command === 'check' || request.command === 'wait') failureCode = 3;
+  process.on('uncaughtException', fail);
+  // A reader that has gone, such as `head`, must not change the exit code.
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
+  const { loadConfig } = await import('./load-config');
+  const config = loadConfig(flags, variables, commands[request.command].options);
+  if (request.command === 'copy-history') return (await import('./copy-history')).copy(config);
+  const { check, wait } = await import('./verdicts');
+  return request.command === 'check' ? check(request, config) : wait(request, config);
+}
+
 try {
   const flags = readFlags(process.argv.slice(2), process.cwd());
-  if (flags) {
-    const { serve } = await import('./serve');
-    await serve(flags, readVariables(process.env, process.cwd()));
-  }
+  const outcome = flags && (await run(flags));
+  // A pipe takes a long output in parts, and exiting at once would cut it off.
+  if (outcome) process.stdout.write(outcome.output, () => process.exit(outcome.code));
 } catch (error) {
-  console.error(error instanceof StartupError ? `rollcall: ${clip(error.message, 1000)}` : error);
-  process.exit(error instanceof UsageError ? 2 : 1);
+  fail(error);
 }

@@ -1,5 +1,6 @@
 import { DAY, HOUR, SECOND } from '@/lib/time';
 import { authOptions } from './auth-options';
+import { logFormats, logLevels } from './config';
 import * as values from './values';
 
 export interface Option<T = unknown> {
@@ -91,6 +92,16 @@ export const options = {
     placeholder: 'true|false',
     help: "read and show a failed gate's message (default true)",
     read: values.boolean,
+  },
+  logFormat: {
+    placeholder: 'auto|json|text',
+    help: 'form of the log (default auto: JSON in a cluster, text elsewhere)',
+    read: values.oneOf(logFormats),
+  },
+  logLevel: {
+    placeholder: 'level',
+    help: 'debug, info, warn, error or silent (default info; warn for check and wait)',
+    read: values.oneOf(logLevels),
   },
   record: { placeholder: 'file', help: 'write every observation to a new file', read: values.path },
   replay: { placeholder: 'file', help: 'show a recording in place of a cluster', read: values.path },

@@ -1,6 +1,7 @@
+import type { Written } from './options';
 import { suggest } from './spelling';
 import { UsageError } from './usage-error';
-import { BadValue, type Reader } from './values';
+import { type Reader, readWritten } from './values';
 import type { YamlFile } from './yaml-file';
 
 /** One value in the file, able to say where it is. */
@@ -29,13 +30,12 @@ export class Setting {
     return this.fail('must be a single value. Put it in quotes if it begins with { or [.');
   }
 
+  written(): Written {
+    return { text: this.text(), origin: this.origin, folder: this.file.folder };
+  }
+
   read<T>(reader: Reader<T>): T {
-    try {
-      return reader(this.text(), this.file.folder);
-    } catch (error) {
-      if (error instanceof BadValue) this.fail(error.message);
-      throw error;
-    }
+    return readWritten(reader, this.written());
   }
 
   optional<T>(reader: Reader<T>): T | null {

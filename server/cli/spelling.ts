@@ -15,11 +15,17 @@ function letters(word: string): string {
   return word.toLowerCase().replace(/[-_ ]/g, '').slice(0, 64);
 }
 
-/** A sentence that offers the closest of `known`, or all of them when none is close. */
-export function suggest(word: string, known: readonly string[]): string {
+/** The closest of `known`, if any is close or begins the word. */
+export function nearest(word: string, known: readonly string[]): string | null {
   const [best] = known
     .map((name) => ({ name, edits: distance(letters(word), letters(name)) }))
     .sort((a, b) => a.edits - b.edits);
-  const close = best && best.edits <= Math.max(2, best.name.length / 2);
-  return close ? `Did you mean ${best.name}?` : `Use one of: ${known.join(', ')}.`;
+  if (best && best.edits <= Math.max(2, best.name.length / 2)) return best.name;
+  return known.find((name) => letters(word).startsWith(letters(name))) ?? null;
+}
+
+/** A sentence that offers the closest of `known`, or all of them when none is close. */
+export function suggest(word: string, known: readonly string[]): string {
+  const meant = nearest(word, known);
+  return meant ? `Did you mean ${meant}?` : `Use one of: ${known.join(', ')}.`;
 }

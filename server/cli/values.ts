@@ -1,17 +1,51 @@
 import { isIP } from 'node:net';
 import { homedir } from 'node:os';
 import { resolve } from 'node:path';
+import { clip } from '@/lib/text';
 import { formatDuration, parseDuration } from '@/lib/time';
 import type { AddressMapping } from './config';
+import type { Written } from './options';
+import { nearest } from './spelling';
+import { UsageError } from './usage-error';
 
 /** Its message completes "--flag …": the cause, then the mend. */
 export class BadValue extends Error {}
 
 /** `folder` is what a relative path is relative to. */
-export type Reader<T> = (text: string, folder: string) => T;
+export interface Reader<T> {
+  (text: string, folder: string): T;
+  /** What it accepts in the settings file. Without one, the file's schema allows any single value. */
+  schema?: JsonSchema;
+}
 
-function bad(text: string, wanted: string): never {
-  throw new BadValue(`cannot be "${text}". Give ${wanted}.`);
+export type JsonSchema = Record<string, unknown>;
+
+export function readWritten<T>(reader: Reader<T>, { text, origin, folder }: Written): T {
+  try {
+    return reader(text.trim(), folder);
+  } catch (error) {
+    throw error instanceof BadValue ? new UsageError(`${origin} ${error.message}`) : error;
+  }
+}
+
+function bad(text: string, wanted: string, meant: string | null = null): never {
+  throw new BadValue(`cannot be "${clip(text, 200)}". Give ${wanted}.${meant ? ` Did you mean ${meant}?` : ''}`);
+}
+
+function matching(pattern: RegExp): JsonSchema {
+  return { type: 'string', pattern: pattern.source };
+}
+
+/** JSON Schema's patterns have no flags. */
+function anyCase(source: string): string {
+  return source.replace(/[a-z]/g, (letter) => `[${letter}${letter.toUpperCase()}]`);
+}
+
+export function oneOf<const Choice extends string>(choices: readonly Choice[]): Reader<Choice> {
+  const wanted = `${choices.slice(0, -1).join(', ')} or ${choices.at(-1)}`;
+  const read = (text: string): Choice =>
+    choices.find((choice) => choice === text) ?? bad(text, wanted, nearest(text, choices));
+  return Object.assign(read, { schema: { enum: choices } });
 }
 
 export function name(text: string): string {
@@ -31,31 +65,47 @@ export function host(text: string): string {
 export function port(text: string): number {
   return /^\d+$/.test(text) && Number(text) <= 65_535 ? Number(text) : bad(text, 'a port from 0 to 65535');
 }
+port.schema = { anyOf: [{ type: 'integer', minimum: 0, maximum: 65_535 }, matching(/^\d+$/)] };
+
+const namespaceForm = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/;
 
 export function namespace(text: string): string {
-  const valid = /^[a-z0-9]([-a-z0-9]{0,61}[a-z0-9])?$/.test(text);
-  return valid ? text : bad(text, 'one Kubernetes namespace: lower-case letters, digits and hyphens');
+  if (namespaceForm.test(text)) return text;
+  return bad(text, 'one Kubernetes namespace: lower-case letters, digits and hyphens');
 }
+namespace.schema = { anyOf: [matching(namespaceForm), { type: 'integer', minimum: 0 }] };
+
+const clusterNameForm = /^[A-Za-z0-9][\w.-]*$/;
 
 export function clusterName(text: string): string {
-  return /^[A-Za-z0-9][\w.-]*$/.test(text) ? text : bad(text, 'a name of letters, digits, dots and hyphens');
+  return clusterNameForm.test(text) ? text : bad(text, 'a name of letters, digits, dots and hyphens');
 }
+clusterName.schema = { anyOf: [matching(clusterNameForm), { type: 'number', minimum: 0 }] };
 
 export function boolean(text: string): boolean {
   if (/^(true|yes|on|1)$/i.test(text)) return true;
-  return /^(false|no|off|0)$/i.test(text) ? false : bad(text, 'true or false');
+  return /^(false|no|off|0)$/i.test(text) ? false : bad(text, 'true or false', nearest(text, ['true', 'false']));
 }
+boolean.schema = {
+  anyOf: [{ type: 'boolean' }, { enum: [0, 1] }, matching(new RegExp(anyCase('^(true|yes|on|1|false|no|off|0)$')))],
+};
 
-export function auth(text: string): 'none' {
-  return text === 'none' ? text : bad(text, '"none", the only mode in this version, and put a login proxy in front');
+/** "5 min" and "1 Hour 30 mins" as they must be written. A lone M could be months, so it gets no guess. */
+function respelled(text: string): string | null {
+  const unit = /(?<![a-z])(ms|s(?=(ec(ond)?s?)?\b)|m(?=(in(ute)?s?)?\b)|h(?=((ou)?rs?)?\b)|d(?=(ays?)?\b))[a-z]*/g;
+  const short = text.toLowerCase().replace(/\d+/g, ' $&').replace(unit, '$1').replaceAll(' ', '');
+  return parseDuration(short) === null || /\dM$/.test(text) ? null : short;
 }
 
 export function duration(leastMs: number, mostMs = Number.MAX_SAFE_INTEGER): Reader<number> {
-  return (text) => {
-    const ms = parseDuration(text) ?? bad(text, 'a duration with its unit, such as 15s, 2m, 1h30m or 90d');
+  const read = (text: string): number => {
+    const wanted = 'a duration with its unit, such as 15s, 2m, 1h30m or 90d';
+    const ms = parseDuration(text) ?? bad(text, wanted, respelled(text));
     if (ms < leastMs) bad(text, `at least ${formatDuration(leastMs)}`);
     return ms > mostMs ? bad(text, `at most ${formatDuration(mostMs)}`) : ms;
   };
+  const form = matching(/^((\d+(\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h|d))+$/);
+  return Object.assign(read, { schema: leastMs > 0 ? form : { anyOf: [form, { enum: [0, '0'] }] } });
 }
 
 export function baseUrl(text: string): string {
@@ -64,21 +114,27 @@ export function baseUrl(text: string): string {
   if (!url || url.search || url.hash) return bad(text, 'a URL that begins with https:// or http:// and has no ? or #');
   return url.origin + url.pathname.replace(/\/+$/, '');
 }
+baseUrl.schema = matching(new RegExp(`^${anyCase('https?')}://[^/?#@]+(/[^?#]*)?$`));
+
+const mappingForm = /^(?:([\w.-]+)\/)?([^=\s]+:[^=\s]+)\s*=\s*((?:[\w.-]+|\[[\da-fA-F:]+\]):(\d+))$/;
 
 export function addressMapping(text: string): AddressMapping {
-  const [, cluster = null, from, to, toPort] =
-    text.match(/^(?:([\w.-]+)\/)?([^=\s]+:[^=\s]+)\s*=\s*((?:[\w.-]+|\[[\da-fA-F:]+\]):(\d+))$/) ?? [];
+  const [, cluster = null, from, to, toPort] = text.match(mappingForm) ?? [];
   if (from && to && Number(toPort) > 0 && Number(toPort) <= 65_535) return { cluster, from, to };
   return bad(
     text,
     '[CLUSTER/]FROM=TO with a host and port on each side, such as temporal.temporal:7233=127.0.0.1:7233',
   );
 }
+addressMapping.schema = matching(mappingForm);
+
+const addressPatternForm = /^(([\w.*-]+|\[[\da-fA-F:*]+\]):[\d*]{1,5}|[\w.*-]*\*)$/;
 
 export function addressPattern(text: string): string {
-  const valid = /^(\*|([\w.*-]+|\[[\da-fA-F:*]+\]):[\d*]{1,5}|[\w.*-]+\*)$/.test(text);
-  return valid ? text : bad(text, 'a host and port in which * matches any text, such as *.tmprl.cloud:7233');
+  if (addressPatternForm.test(text)) return text;
+  return bad(text, 'a host and port in which * matches any text, such as *.tmprl.cloud:7233');
 }
+addressPattern.schema = matching(addressPatternForm);
 
 /** Never quotes the text, which holds a password in a place that a malformed URL does not reveal. */
 export function databaseUrl(text: string): string {
@@ -91,3 +147,4 @@ export function databaseUrl(text: string): string {
     'is not a valid URL. Give postgres://USER:PASSWORD@HOST:PORT/NAME, with the password percent-encoded.',
   );
 }
+databaseUrl.schema = matching(/^postgres(ql)?:\/\//);

@@ -1,0 +1,144 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from '@playwright/test';
+import { parse, stringify } from 'yaml';
+import { fastTimings } from './lab/dashboard';
+import { freePort } from './lab/servers/sandbox';
+import { listedPollers } from './support/api';
+import { eventually, register, release, sharedLab, sideBySide, test } from './support/test';
+
+const bin = join(import.meta.dirname, '..', 'dist', 'rollcall.js');
+const publicUrl = 'https://rollcall.example';
+const lab = sharedLab();
+const running = new AbortController();
+test.afterAll(() => running.abort());
+
+/** The environment is a dashboard's, which the commands must be able to share. */
+function rollcall(...args: string[]) {
+  const env = {
+    HOME: lab.dir,
+    KUBECONFIG: lab.readOnlyKubeconfig,
+    ROLLCALL_HOST: '0.0.0.0',
+    ROLLCALL_DATA_DIR: join(lab.dir, 'untouched'),
+    ROLLCALL_PUBLIC_URL: `${publicUrl}/`,
+    ROLLCALL_TEMPORAL_UI_URL: lab.temporal.uiUrl,
+  };
+  const child = spawn(process.execPath, [bin, ...fastTimings, ...args], { env, signal: running.signal });
+  const exit = once(child, 'close').then(([code]) => code);
+  const run = {
+    stdout: '',
+    stderr: '',
+    shows: (text: string) => eventually.poll(() => run.stderr).toContain(text),
+    async endsWith(code: number) {
+      expect(await exit, run.stderr + run.stdout).toBe(code);
+      return run.stdout;
+    },
+  };
+  for (const name of ['stdout', 'stderr']) {
+    child[name].on('data', (chunk) => {
+      run[name] += chunk;
+    });
+  }
+  return run;
+}
+
+/** The lab twice, and a cluster that is down. */
+async function threeContexts(): Promise<string> {
+  const config = parse(readFileSync(lab.readOnlyKubeconfig, 'utf8'));
+  const [{ context }] = config.contexts;
+  config.clusters.push({ name: 'down', cluster: { server: `https://127.0.0.1:${await freePort()}` } });
+  config.contexts.push({ name: 'twin', context }, { name: 'down', context: { ...context, cluster: 'down' } });
+  const file = join(lab.dir, 'three.kubeconfig');
+  writeFileSync(file, stringify(config), { mode: 0o600 });
+  return file;
+}
+
+test('check and wait give the verdicts in a terminal', async () => {
+  async function serving(name, options = {}) {
+    const app = await lab.createDeployment({ namespace: name, name: 'app', queues: [name], ...options });
+    return { app, build: await release(app, '1') };
+  }
+
+  const fine = serving('fine');
+  await sideBySide({
+    'wait follows a ramp': async () => {
+      const steps = [{ rampPercentage: 10, pauseDuration: '30s' }];
+      const { app } = await serving('ramp', { rollout: { strategy: 'Progressive', steps } });
+      const build = await register(app, '2');
+      const run = rollcall('wait', 'ramp/app', '--build', build);
+      await run.shows(`${build} is pending`);
+      await app.ramp(10);
+      await run.shows('ramping at 10%');
+      await app.promote();
+      expect(await run.endsWith(0)).toBe(
+        `Done: lab/ramp/app: ${build} is current and polled\n  ${publicUrl}/d/lab/ramp/app/v/${build}\n`,
+      );
+    },
+    'wait fails on a gate, and check reports it': async () => {
+      const { app, build: old } = await serving('gate');
+      const build = await register(app, '2');
+      const run = rollcall('wait', 'gate/app');
+      await run.shows(`${build} is pending`);
+      await app.runGate({ workflowType: 'failingGate', input: { message: 'no \u001b[31mstock' } });
+      const [failed, superseded, checked] = await Promise.all([
+        run.endsWith(1),
+        rollcall('wait', 'gate/app', '--build', old).endsWith(1),
+        rollcall('check', 'gate/app').endsWith(0),
+      ]);
+      expect(failed).toMatch(/^Failed: .*will not be promoted.*no .*stock/);
+      expect(failed).toContain(`${lab.temporal.uiUrl}/namespaces/default/workflows/`);
+      expect(failed).toContain(`${publicUrl}/d/lab/gate/app/v/${build}`);
+      expect(superseded).toContain(`${old} was superseded`);
+      expect(checked).toMatch(/^WARNING .*GateFailed/s);
+      expect(failed + run.stderr + checked).not.toContain('\u001b');
+    },
+    'a crash loop that Temporal still lists is critical': async () => {
+      const { app, build } = await serving('crash');
+      const workers = app.workers(build);
+      workers.crashLoop();
+      await eventually.poll(() => lab.kubectl('get', 'pods', '--namespace', 'crash')).toContain('CrashLoopBackOff');
+      const text = await rollcall('check', 'crash/app').endsWith(1);
+      expect(text).toMatch(/^CRITICAL lab\/crash\/app.*NoActivePollers.*PodsCrashing.*kubectl/s);
+      expect(await listedPollers(lab, 'crash')).not.toEqual([]);
+    },
+    'a healthy deployment is fine, unless a cluster is down': async () => {
+      const { build } = await fine;
+      const flags = ['--namespace', 'fine', '--kubeconfig', await threeContexts(), '--context', 'lab'];
+      const [json, partial] = await Promise.all([
+        rollcall('check', '--json', ...flags, '--context', 'twin').endsWith(0),
+        rollcall('check', ...flags, '--context', 'down').endsWith(3),
+      ]);
+      const deployment = { health: 'healthy', doubts: [], versions: [{ buildId: build, phase: 'current' }] };
+      expect(JSON.parse(json)).toMatchObject({
+        result: 'fine',
+        deployments: ['lab', 'twin'].map((cluster) => ({ ...deployment, url: `${publicUrl}/d/${cluster}/fine/app` })),
+      });
+      expect(partial).toMatch(/^HEALTHY {2}lab\/fine\/app.*Cannot list WorkerDeployments in down/s);
+    },
+    'an unreachable Temporal and a wrong name are unknown': async () => {
+      await serving('blind', { connection: { hostPort: `127.0.0.1:${await freePort()}` } });
+      expect(await rollcall('check', 'blind/app').endsWith(3)).toContain('Temporal refuses the connection');
+      expect(await rollcall('check', 'blind/other').endsWith(3)).toContain('There is no WorkerDeployment blind/other');
+    },
+  });
+
+  await test.step('wait times out on a spec that the controller has not seen', async () => {
+    lab.controller.paused = true;
+    // It queues behind any pass that is under way.
+    await (await fine).app.reconcile();
+    await lab.kubectl(
+      '--namespace',
+      'fine',
+      'patch',
+      'workerdeployment',
+      'app',
+      '--type=merge',
+      '--patch={"spec":{"replicas":2}}',
+    );
+    const text = await rollcall('wait', 'fine/app', '--timeout', '4s').endsWith(3);
+    expect(text).toMatch(/^Timed out: lab\/fine\/app: Waiting for the controller to see generation/);
+  });
+  expect(existsSync(join(lab.dir, 'untouched'))).toBe(false);
+});

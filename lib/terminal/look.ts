@@ -1,0 +1,33 @@
+import type { Assessment } from '../assess';
+import type { ClusterObservation, Observation } from '../observation';
+import type { DeploymentRef } from '../ref';
+import type { Settings } from '../settings';
+import { pageUrl } from '../urls';
+import type { Finding, StatusView } from '../views';
+
+/** One deployment's latest verdict, with the facts that it rests on. */
+export interface Look extends Pick<Assessment, 'view' | 'memory' | 'plan'> {
+  observation: Observation;
+  settings: Settings;
+}
+
+/** All that a command knows at one instant. */
+export interface Snapshot {
+  now: number;
+  status: StatusView;
+  looks: Look[];
+  clusters: ClusterObservation[];
+  /** The platform findings that there would be with no hold time. */
+  suspected: Finding[];
+}
+
+/** A deployment as the command line names it. With no cluster, it is meant in each cluster that has it. */
+export interface Named {
+  cluster: string | null;
+  namespace: string;
+  name: string;
+}
+
+export function linkTo(publicUrl: string | null, ref: DeploymentRef, buildId?: string): string | null {
+  return publicUrl && publicUrl + pageUrl.subject(ref, buildId);
+}

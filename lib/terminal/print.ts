@@ -1,0 +1,100 @@
+import { foldCards } from '../findings/cards';
+import { isRetired } from '../health';
+import { refKey } from '../ref';
+import { plural } from '../text';
+import type { Finding, VersionView } from '../views';
+import type { CheckedDeployment, CheckReport } from './check';
+import type { Progress, WaitState } from './wait';
+
+/** What could move a terminal's cursor, start a line of its own in a CI log, or reorder the text around it. */
+const controls = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
+const escapeSequences = /\p{Cc}(?<![\t\n\r])\[[\d;?]*[a-zA-Z]/gu;
+
+export function plainLine(text: string): string {
+  return text.replace(escapeSequences, '').replace(controls, ' ').trimEnd();
+}
+
+function page(lines: string[]): string {
+  return lines.map((line) => `${plainLine(line)}\n`).join('');
+}
+
+/** `JSON.stringify` leaves some control characters as they are. */
+export function printJson(value: unknown): string {
+  const escaped = (letter: string): string =>
+    letter === '\n' ? letter : `\\u${letter.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  return `${JSON.stringify(value, null, 2).replace(controls, escaped)}\n`;
+}
+
+function indent(lines: string[]): string[] {
+  return lines.map((line) => `  ${line}`);
+}
+
+function findingLines(findings: Finding[]): string[] {
+  return foldCards(findings).flatMap(({ lead, causes, related }) => {
+    const steps = [lead, ...causes].flatMap(({ nextSteps }) => nextSteps);
+    const stepLines = steps.map(({ text, command, url }) => [text, command ?? url ?? []].flat().join(': '));
+    return [
+      `${lead.severity} ${lead.rule}${lead.stale ? ' (last known)' : ''}: ${lead.summary}`,
+      ...indent([
+        lead.impact,
+        ...causes.map(({ rule, summary }) => `Cause, ${rule}: ${summary}`),
+        ...related.map(({ rule, summary }) => `Also, ${rule}: ${summary}`),
+        ...new Set(stepLines),
+      ]),
+    ];
+  });
+}
+
+function versionLine({ buildId, phase, trafficPercentage, taskQueues }: VersionView): string {
+  const queues = taskQueues.map(({ name, type, state }) => `${name} (${type}) ${state}`).join(', ');
+  return `${buildId} ${phase}${trafficPercentage > 0 ? ` ${trafficPercentage}%` : ''}${queues && `: ${queues}`}`;
+}
+
+function deploymentLines(deployment: CheckedDeployment): string[] {
+  const { health, verdict, versions, findings, doubts, url } = deployment;
+  const isQuiet = health === 'healthy' || health === 'idle';
+  return [
+    `${health.toUpperCase().padEnd(8)} ${refKey(deployment)}: ${verdict}`,
+    ...indent([
+      ...(isQuiet ? [] : versions.filter(({ phase }) => !isRetired(phase)).map(versionLine)),
+      ...findingLines(findings.filter(({ name }) => name !== undefined)),
+      ...doubts.filter((doubt) => !verdict.startsWith(doubt)).map((doubt) => `Not settled: ${doubt}`),
+      ...(url && !isQuiet ? [url] : []),
+    ]),
+  ];
+}
+
+const conclusions = { fine: 'Fine', critical: 'Critical', unknown: 'Cannot tell' };
+
+export function printCheck({ result, deployments, findings, doubts }: CheckReport): string {
+  const platform = findings.filter(({ name }) => name === undefined);
+  const counts = [...new Set(deployments.map(({ health }) => health))].map(
+    (health) => `${deployments.filter((each) => each.health === health).length} ${health}`,
+  );
+  return page([
+    ...deployments.flatMap(deploymentLines),
+    ...[...new Set(platform.map(({ cluster }) => cluster))].flatMap((cluster) => [
+      `PLATFORM ${cluster}`,
+      ...indent(findingLines(platform.filter((finding) => finding.cluster === cluster))),
+    ]),
+    ...doubts.map((doubt) => `Not settled: ${doubt}`),
+    `${conclusions[result]}: ${plural(deployments.length, 'deployment')}${counts.length > 0 ? ` (${counts.join(', ')})` : ''}`,
+  ]);
+}
+
+/** The same text for as long as nothing happens, so that it can be shown once. Summaries count seconds; titles do not. */
+export function progressLine({ subject, text, findings }: Progress): string {
+  const titles = [...new Set(findings.map(({ title }) => title))];
+  return `${subject}: ${text}${titles.length > 0 ? ` [${titles.join('; ')}]` : ''}`;
+}
+
+const endings = { done: 'Done', failed: 'Failed', waiting: 'Timed out' };
+
+export function printWait({ state: overall, progress }: WaitState): string {
+  return page(
+    progress.flatMap(({ state, subject, text, findings, url }) => [
+      `${state === 'waiting' && overall === 'failed' ? 'Unfinished' : endings[state]}: ${subject}: ${text}`,
+      ...indent([...findingLines(findings), ...(url ? [url] : [])]),
+    ]),
+  );
+}

@@ -51,7 +51,7 @@ export function Breadcrumb({
 }
 
 export function Heading({ deployment, buildId, marks, verdict, showsNext, links }: Props): ReactNode {
-  const { name, deletedAt, blind, rollout } = deployment;
+  const { name, kind = 'WorkerDeployment', deletedAt, blind, rollout } = deployment;
   const next = showsNext ? rollout.next : null;
   const names = buildsOf(deployment);
   const account = deploymentAccount(deployment, buildId);
@@ -65,7 +65,14 @@ export function Heading({ deployment, buildId, marks, verdict, showsNext, links 
           parents={buildId ? [{ label: name, url: pageUrl.deployment(deployment) }] : []}
         />
         <h1 className="title min-w-0 max-sm:flex-1">{buildId ?? name}</h1>
-        <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1 max-sm:order-1 max-sm:w-full">{marks}</div>
+        <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1 max-sm:order-1 max-sm:w-full">
+          {marks}
+          {kind !== 'WorkerDeployment' && (
+            <span data-resource-kind className="note">
+              {kind}
+            </span>
+          )}
+        </div>
         <div className="flex min-w-0 gap-2 max-sm:contents sm:ml-auto">
           <div className="flex min-w-0 flex-wrap gap-2 max-sm:order-last">
             <OutLinks links={links} className="button whitespace-normal" />
@@ -100,7 +107,7 @@ export function Heading({ deployment, buildId, marks, verdict, showsNext, links 
         )}
       </div>
       {deletedAt && (
-        <Notice state="absent" title="This WorkerDeployment was deleted">
+        <Notice state="absent" title={`This ${kind} was deleted`}>
           <p>
             It left Kubernetes at <Clock at={deletedAt} />, <Ago at={deletedAt} />. What follows is Rollcall’s record of
             it.

@@ -15,6 +15,7 @@ import { pageUrl } from '@/lib/urls';
 import { Filters } from './filters';
 import { FleetTable } from './fleet-table';
 import { ListingNotice } from './listing-notice';
+import { soleNamespaces } from './sole-namespaces';
 
 export function FleetPage(): ReactNode {
   const fleet = useLive('fleet');
@@ -35,7 +36,9 @@ export function FleetPage(): ReactNode {
         {deployments.length > 0 && <Filters deployments={deployments} filter={filter} onShow={setShow} />}
         <ShareButton account={account} />
       </div>
-      {(listing !== 'synced' || shown.length === 0) && <ListingNotice listing={listing} known={existing} />}
+      {(listing !== 'synced' || shown.length === 0) && (
+        <ListingNotice listing={listing} known={existing} namespaces={soleNamespaces(status.sources)} />
+      )}
       <Cards cards={fleetCards(shown, findings, filter.q, rules)} />
       {shown.length > 0 && <FleetTable deployments={shown} />}
       {shown.length === 0 && existing > 0 && (

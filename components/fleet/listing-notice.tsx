@@ -1,13 +1,22 @@
 import type { ReactNode } from 'react';
 import { PageLink } from '@/components/ui/links';
 import { Notice } from '@/components/ui/notice';
+import { list } from '@/lib/text';
 import { pageUrl } from '@/lib/urls';
 import type { StatusView } from '@/lib/views';
 
 const sources = <PageLink href={pageUrl.platform()}>See each source</PageLink>;
 
-/** Why the list of deployments is empty or cannot be trusted. `known` is how many we hold. */
-export function ListingNotice({ listing, known }: { listing: StatusView['listing']; known: number }): ReactNode {
+interface Props {
+  listing: StatusView['listing'];
+  /** How many we hold. */
+  known: number;
+  /** Those that are watched in place of a forbidden cluster-wide list. */
+  namespaces?: string[];
+}
+
+/** Why the list of deployments is empty or cannot be trusted. */
+export function ListingNotice({ listing, known, namespaces = [] }: Props): ReactNode {
   const held = known > 0 && 'The list below may be incomplete or out of date. ';
   switch (listing) {
     case 'loading':
@@ -23,6 +32,16 @@ export function ListingNotice({ listing, known }: { listing: StatusView['listing
         </Notice>
       );
     case 'forbidden':
+      if (namespaces.length > 0) {
+        return (
+          <Notice state="partial" title={`A partial fleet: only ${list(namespaces)}`}>
+            <p>
+              Rollcall may not list deployments in all namespaces, so it watches its own. Others may exist, in any state
+              of health. {sources}.
+            </p>
+          </Notice>
+        );
+      }
       return (
         <Notice state="forbidden" title="Rollcall may not list WorkerDeployments">
           <p>
@@ -47,8 +66,7 @@ export function ListingNotice({ listing, known }: { listing: StatusView['listing
       return (
         <Notice state="absent" title="This cluster has no WorkerDeployment kind">
           <p>
-            Install the Temporal Worker Controller and its CRDs, version 1.7 or later, or choose another cluster with{' '}
-            <code>--context</code>.
+            Install the Temporal Worker Controller and its CRDs, or choose another cluster with <code>--context</code>.
           </p>
         </Notice>
       );

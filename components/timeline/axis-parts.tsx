@@ -48,12 +48,19 @@ export function AxisLabels({ axis, endLabel }: { axis: Axis; endLabel: string })
   );
 }
 
-export function Backdrop({ axis, gaps }: { axis: Axis; gaps: Stretch[] }): ReactNode {
+export function Backdrop({ axis, gaps, changes }: { axis: Axis; gaps: Stretch[]; changes: Stretch[] }): ReactNode {
   const shown = gaps.filter(({ to }) => to > axis.from);
   return (
     <div data-plot className="absolute top-5 right-(--future) bottom-5 left-(--label)">
       {axis.ticks.map((tick) => (
         <div key={tick} className="absolute h-full border-l border-line" style={placeAt(axis, tick)} />
+      ))}
+      {changes.map(({ from, event }) => (
+        <div
+          key={event.at}
+          className="absolute top-5 bottom-0 border-l border-dashed border-link"
+          style={placeAt(axis, from)}
+        />
       ))}
       {shown.map((gap) => (
         <div

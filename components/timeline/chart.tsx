@@ -13,11 +13,12 @@ import { useLive } from '@/components/live/queries';
 import { useTravel } from '@/components/live/travel';
 import { iso } from '@/lib/time';
 import { fitAxis, linearAxis, type Range, timeAt } from '@/lib/timeline/axis';
-import { buildLanes, stretchesOf } from '@/lib/timeline/lanes';
+import { buildLanes, controllerChanges, stretchesOf } from '@/lib/timeline/lanes';
 import { futureSteps } from '@/lib/timeline/marks';
 import { momentsOf } from '@/lib/timeline/moments';
 import type { DeploymentView, TimelineEvent, VersionView } from '@/lib/views';
 import { AxisLabels, Backdrop } from './axis-parts';
+import { ControllerRow } from './controller-marks';
 import { LaneRow } from './lane-row';
 import { Outages } from './marks';
 
@@ -46,7 +47,9 @@ export function Chart({ deployment, versions, events, range }: Props): ReactNode
     'finding-opened',
     now,
   );
-  const axis = range === 'fit' ? fitAxis(lanes, [...gaps, ...shared], now) : linearAxis(range, now);
+  const changes = controllerChanges(events, now);
+  const axis = range === 'fit' ? fitAxis(lanes, [...gaps, ...shared, ...changes], now) : linearAxis(range, now);
+  const shownChanges = changes.filter(({ from }) => from >= axis.from);
   const future = futureSteps(deployment.upcoming);
   const sizes = {
     '--past': `${Math.round(axis.width)}px`,
@@ -93,11 +96,12 @@ export function Chart({ deployment, versions, events, range }: Props): ReactNode
         onPointerLeave={({ pointerType }) => pointerType === 'mouse' && setDetail(null)}
       >
         <div className="timeline relative shrink-0 grow cursor-pointer pb-5 text-xs" style={sizes}>
-          <Backdrop axis={axis} gaps={gaps} />
+          <Backdrop axis={axis} gaps={gaps} changes={shownChanges} />
           <AxisLabels axis={axis} endLabel={lost || connection === 'frozen' ? 'then' : 'now'} />
           {lanes.map((lane) => (
             <LaneRow key={lane.version.buildId} deployment={deployment} lane={lane} axis={axis} future={future.steps} />
           ))}
+          <ControllerRow changes={shownChanges} axis={axis} />
           {shared.some(({ to }) => to > axis.from) && (
             <div className="timeline-row">
               <div className="timeline-label text-muted">Whole deployment</div>

@@ -5,6 +5,7 @@ const looks = {
   loading: { icon: 'clock', box: '', mark: 'bg-sunken text-link motion-safe:animate-pulse' },
   empty: { icon: 'ring', box: '', mark: 'bg-sunken text-muted' },
   absent: { icon: 'slashed', box: 'border-dashed border-muted', mark: 'bg-sunken text-muted' },
+  partial: { icon: 'lock', box: 'border-dashed border-muted', mark: 'bg-sunken text-muted' },
   forbidden: { icon: 'lock', box: 'border-warning', mark: 'bg-warning-soft text-warning' },
   failed: { icon: 'cross', box: 'border-critical', mark: 'bg-critical-soft text-critical' },
   stale: { icon: 'question', box: 'border-dashed border-warning', mark: 'bg-warning-soft text-warning' },

@@ -30,6 +30,15 @@ export function Pods({ version }: { version: VersionView }): ReactNode {
   const unseen = version.unseen.includes('pods');
   return (
     <Panel title="Pods" aside={<span className="note">{replicasText(version)}</span>}>
+      {version.groups && (
+        <ul aria-label="Worker groups" className="note mb-2.5 flex flex-wrap gap-x-4">
+          {version.groups.map(({ name, wanted, ready }) => (
+            <li key={name}>
+              <code className="text-ink">{name}</code> {ready} of {wanted} ready
+            </li>
+          ))}
+        </ul>
+      )}
       {unseen ? (
         <CannotSee what="this version’s pods" />
       ) : (

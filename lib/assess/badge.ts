@@ -22,9 +22,13 @@ export interface QueueFacts extends QueueRef {
   heartbeatListed: boolean;
   /** One of its workers polls this queue for workflow tasks, and no heartbeat tells of its slots. */
   aliveWithoutHeartbeat: boolean;
+  /** Its workers use an older connection, and nothing shows that they are missed here. */
+  elsewhere: boolean;
+  /** No replica is ready, we cannot see the pods, and no poll is known to be later than that. */
+  unproven: boolean;
 }
 
-/** What is known about the version's workers, whatever the queue. */
+/** What is known about the workers that should poll the queue. */
 export interface WorkerFacts {
   pending: boolean;
   pollsSomething: boolean;
@@ -156,9 +160,17 @@ export function judgeQueue(
   }
   if (!reading) return { ...queue, ...unknown('no fresh reading from Temporal'), livePollers: null, silence: before };
   const livePollers = queue.pollers.filter((poller) => poller.state === 'live').length;
+  if (livePollers > 0 && queue.unproven) {
+    const reason = 'no replica is ready, and its pods cannot be read';
+    return { ...queue, ...unknown(reason), livePollers: null, silence: before };
+  }
   if (livePollers > 0) {
     const reason = plural(livePollers, 'worker');
     return { ...queue, state: 'polling', health: 'healthy', reason, livePollers, silence: null };
+  }
+  if (queue.elsewhere && !workers.allFailing && workers.zeroAt === null) {
+    const reason = 'it keeps an older connection, which Rollcall does not read';
+    return { ...queue, ...unknown(reason), livePollers: null, silence: null };
   }
   // Time spent asleep does not count against the grace of waking up.
   const hasWoken = before?.asleep && workers.zeroAt === null && !workers.maybeAsleep;

@@ -39,7 +39,7 @@ function containerChanges(from: ContainerSpec, to: ContainerSpec): Change[] {
   ];
 }
 
-export function workloadChanges(from: Workload, to: Workload): Change[] {
+function workloadChanges(from: Workload, to: Workload): Change[] {
   const names = (workload: Workload): Entries => new Map(workload.containers.map(({ name }) => [name, '']));
   return [
     ...to.containers.flatMap((container) => {
@@ -48,6 +48,22 @@ export function workloadChanges(from: Workload, to: Workload): Change[] {
     }),
     ...diff('container', null, names(from), names(to)),
     ...diff('annotations', null, hashes(from.annotations), hashes(to.annotations)),
+  ];
+}
+
+/** Each worker group is compared with its namesake. A container is then named `group/container`. */
+export function groupChanges(from: Workload[], to: Workload[]): Change[] {
+  if (from[0] && to[0] && from.length + to.length === 2) return workloadChanges(from[0], to[0]);
+  const groups = (all: Workload[]): Entries => new Map(all.map(({ group = 'default' }) => [`${group}/*`, '']));
+  return [
+    ...to.flatMap((workload) => {
+      const before = from.find(({ group }) => group === workload.group);
+      return (before ? workloadChanges(before, workload) : []).map((change) => ({
+        ...change,
+        container: [workload.group, change.container].filter(Boolean).join('/') || null,
+      }));
+    }),
+    ...diff('container', null, groups(from), groups(to)),
   ];
 }
 

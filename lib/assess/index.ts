@@ -4,7 +4,7 @@ import { isHolding, openFindings } from '../findings/track';
 import type { KeyedEvent } from '../history/event';
 import { recordFindings, recordGap, recordScene } from '../history/record';
 import { fillLinks, timeRange } from '../links';
-import type { Observation } from '../observation';
+import { kindName, type Observation } from '../observation';
 import { presentRollout } from '../present/rollout';
 import { deploymentVerdict, workersHealthyOf } from '../present/verdict';
 import { conditionView, presentVersion } from '../present/version';
@@ -14,6 +14,7 @@ import type { Settings } from '../settings';
 import { workerDeploymentUrl } from '../temporal-ui';
 import { HOUR, iso, isoOrNull, SECOND } from '../time';
 import type { DeploymentView } from '../views';
+import { controllerVersionOf } from './controller';
 import { emptyMemory, type Memory } from './memory';
 import { planReads, type ReadPlan } from './plan';
 import { trackPods } from './pods';
@@ -36,7 +37,7 @@ export interface Assessment {
 
 function recheckTime({ now, settings, temporal, versions }: Scene, memory: Memory): number {
   const isWaiting = versions.some(({ queues }) =>
-    queues.some(({ health, reading }) => health === 'unknown' && reading),
+    queues.some(({ health, reading, elsewhere }) => health === 'unknown' && reading && !elsewhere),
   );
   if (memory.findings.some(isHolding) || isWaiting) return now + SECOND;
   const expiries = temporal
@@ -55,8 +56,9 @@ export function assess(observation: Observation, before: Memory | null, settings
   const previous = before ?? emptyMemory;
   const sees = sightOf(observation, now);
   const loading = isLoading(observation);
+  const legacy = resource ? resource.legacy !== undefined : (previous.legacy ?? false);
   // A deployment that we saw deleted stays deleted while we cannot look.
-  const deleted = isDeleted(observation) || (previous.deletedAt !== null && resource === null);
+  const deleted = isDeleted(observation, legacy) || (previous.deletedAt !== null && resource === null);
   const blind = deleted ? null : blindSpot(observation, sees);
   const site = temporal
     ? { address: temporal.address, namespace: temporal.namespace, uiUrl: temporal.uiUrl }
@@ -75,6 +77,7 @@ export function assess(observation: Observation, before: Memory | null, settings
     temporal,
     site,
     deleted,
+    kind: kindName(legacy),
     sees,
     clockLagMs: trackClockLag(temporal?.queues ?? [], previous.clockLagMs ?? 0),
     routing,
@@ -92,6 +95,9 @@ export function assess(observation: Observation, before: Memory | null, settings
   const workersSinceAt = previous.workersHealthy?.reason === workers.reason ? previous.workersHealthy.sinceAt : now;
   const memory: Memory = {
     uid: resource?.uid ?? previous.uid,
+    legacy,
+    controllerVersion: controllerVersionOf(scene) ?? previous.controllerVersion,
+    sawController: sees.controllers,
     deletedAt: deleted ? (previous.deletedAt ?? now) : null,
     gap: gap.gap,
     temporal: site,
@@ -109,6 +115,7 @@ export function assess(observation: Observation, before: Memory | null, settings
   const rollout = presentRollout(scene);
   const view: DeploymentView = {
     ...refOf(ref),
+    kind: scene.kind,
     ...deploymentVerdict(scene, rollout.rollout, findings, blind),
     blind,
     deletedAt: isoOrNull(memory.deletedAt),

@@ -68,6 +68,8 @@ export interface VersionMemory {
   wokeAt: number | null;
   /** When we saw that no replica is wanted. */
   zeroAt: number | null;
+  /** When we saw that a Deployment of it has no ready replica. */
+  unreadyAt?: number | undefined;
   /** Oldest first. */
   gates: GateRun[];
   scalers: ScalerMemory[];
@@ -86,6 +88,12 @@ export interface VersionMemory {
  */
 export interface Memory {
   uid: string | null;
+  /** It is, or last was, a TemporalWorkerDeployment. */
+  legacy?: boolean;
+  /** Of the controller that we last saw manage it. */
+  controllerVersion?: string | undefined;
+  /** The last assessment could see the controller. */
+  sawController?: boolean;
   deletedAt: number | null;
   /** The open stretch in which we are not watching. */
   gap: { sinceAt: number; reason: string } | null;

@@ -27,10 +27,10 @@ export interface ReadPlan {
 function isUnsettled(
   { now, settings }: Scene,
   version: Version,
-  { state, reading }: Version['queues'][number],
+  { state, reading, elsewhere }: Version['queues'][number],
 ): boolean {
   const mayRecover = state === 'no-pollers' && now - version.lastStartAt < settings.startupGraceMs;
-  return state === 'starting' || mayRecover || (state === 'unknown' && reading !== null);
+  return state === 'starting' || mayRecover || (state === 'unknown' && reading !== null && !elsewhere);
 }
 
 function gatesToRead(scene: Scene, version: Version): ReadPlan['gates'] {
@@ -54,7 +54,7 @@ function isSilent(scene: Scene): boolean | null {
   const queues = scene.versions
     .filter(({ phase }) => isServing(phase))
     .flatMap((version) => version.queues)
-    .filter(({ health, reading }) => health !== 'idle' && reading);
+    .filter(({ health, reading, elsewhere }) => health !== 'idle' && reading && !elsewhere);
   return queues.length > 0 ? queues.every(({ livePollers }) => livePollers === 0) : null;
 }
 
@@ -96,9 +96,10 @@ export function planReads(scene: Scene, reportedRouting: string | null): ReadPla
       reportedRouting,
       scene.resource?.target?.status,
       scene.resource?.target?.gates,
-      live.map(({ buildId, workload, podMemories }) => [
+      live.map(({ buildId, workload, podMemories, memory }) => [
         buildId,
         workload?.wanted,
+        scene.sees.pods ? null : memory.unreadyAt,
         podMemories.filter(({ goneAt }) => goneAt === null).map(({ name, startedAt }) => [name, startedAt]),
       ]),
     ]),

@@ -5,6 +5,7 @@ import { compareText } from '../text';
 import { judgeQueue, type QueueFacts, type QueueVerdict, type WorkerFacts } from './badge';
 import { activePods } from './pods';
 import { heartbeatNames, type JudgedPoller, judgePoller, predatesStop } from './pollers';
+import { allowsRest, type ScalerState, scaledWorkload } from './scalers';
 import type { Context, VersionFacts } from './scene';
 import { fresh } from './sight';
 
@@ -75,6 +76,29 @@ function ownBacklog({ temporal, now }: Context, buildId: string, reading: QueueR
   return own ?? (wasEmpty && { ...reading.backlog, count: 0, ageMs: 0 });
 }
 
+/** Without pods no ghost can be told, so only a poll that we watched for counts once no replica is ready. */
+function isUnproven(context: Context, { buildId, memory }: VersionFacts, reading: QueueReading | null): boolean {
+  const { unreadyAt } = memory;
+  if (context.sees.pods || unreadyAt === undefined) return false;
+  return !reading?.pollers.some(
+    (poller) =>
+      poller.deploymentName === temporalName(context.ref) &&
+      poller.buildId === buildId &&
+      (poller.priorReadAt ?? 0) >= unreadyAt,
+  );
+}
+
+/** The autoscaler under which the queue's workers may rest. Of several worker groups, only its trigger tells which. */
+function sleeperOf({ scalers, workloads }: VersionFacts, queue: QueueRef): ScalerState | undefined {
+  const sleepers = scalers.filter(allowsRest);
+  if (workloads.length < 2) return sleepers[0];
+  const names = ({ triggers }: ScalerState): boolean => triggers.some(({ taskQueue }) => taskQueue === queue.name);
+  const candidates = scalers.some(names)
+    ? sleepers.filter(names)
+    : sleepers.filter(({ triggers }) => triggers.length === 0);
+  return candidates.find((scaler) => scaledWorkload(scaler, workloads)?.wanted === 0) ?? candidates[0];
+}
+
 /** Why the queue is not judged; null when it is. */
 function retirement(context: Context, version: VersionFacts, queue: QueueRef): string | null {
   if (isRetired(version.phase)) return 'no longer needed';
@@ -91,13 +115,16 @@ function queueFacts(context: Context, version: VersionFacts, queue: QueueRef, he
   const fullSlots = beats.flatMap((beat) => beat.slots).filter(({ type, free }) => type === queue.type && free === 0);
   const workflowReading = queue.type === 'activity' ? freshReading(context, { ...queue, type: 'workflow' }) : null;
   const borrowed = version.memory.queues.length === 0;
+  const backlog = ownBacklog(context, version.buildId, reading);
   return {
     ...queue,
     borrowed,
     retired,
     reading,
     pollers: ownPollers(context, version, reading),
-    backlog: ownBacklog(context, version.buildId, reading),
+    backlog,
+    elsewhere: version.workloads.some((each) => each.keepsOldConnection) && !backlog?.count,
+    unproven: isUnproven(context, version, reading),
     fullSlots: fullSlots.reduce((sum, { used }) => sum + used, 0),
     heartbeatListed: listedHeartbeats(context, version).some((beat) => beat.taskQueue === queue.name),
     aliveWithoutHeartbeat: ownPollers(context, version, workflowReading).some(
@@ -110,21 +137,22 @@ function queueFacts(context: Context, version: VersionFacts, queue: QueueRef, he
   };
 }
 
-function workerFacts(context: Context, version: VersionFacts, queues: QueueFacts[]): WorkerFacts {
+function workerFacts(context: Context, version: VersionFacts, queue: QueueRef, queues: QueueFacts[]): WorkerFacts {
   const { sees, resource } = context;
   const { memory, workload } = version;
   const pods = sees.pods ? activePods(version.pods) : [];
-  const sleeper = version.scalers.find((scaler) => scaler.min === 0 && !scaler.paused);
-  const atZero = workload?.wanted === 0;
+  const sleeper = sleeperOf(version, queue);
+  const groups = sleeper ? [scaledWorkload(sleeper, version.workloads)] : version.workloads;
+  const atZero = groups.some((group) => group?.wanted === 0);
   const couldBeAtZero = sees.workloads ? atZero : !workload || atZero || sleeper !== undefined;
   return {
     pending: version.phase === 'pending',
-    pollsSomething: queues.some((queue) => queue.pollers.some((poller) => poller.state === 'live')),
-    zeroAt: sees.workloads ? memory.zeroAt : null,
+    pollsSomething: queues.some(({ pollers }) => pollers.some((poller) => poller.state === 'live')),
+    zeroAt: sees.workloads ? (memory.zeroAt ?? (sleeper && atZero ? context.now : null)) : null,
     waker:
       sleeper && atZero && sees.autoscalers
         ? {
-            ready: sleeper.ready === true,
+            ready: sleeper.wakes,
             troubleAt: memory.scalers.find(({ name }) => name === sleeper.name)?.trouble?.sinceAt ?? sleeper.createdAt,
             pollingIntervalMs: sleeper.pollingIntervalMs ?? 0,
           }
@@ -149,9 +177,8 @@ export function judgeQueues(
   const queues = (borrows ? borrowedQueues(context, version, current) : memory.queues).map((queue) =>
     queueFacts(context, version, queue, heartbeats),
   );
-  const workers = workerFacts(context, version, queues);
   return queues.map((queue) => {
     const before = memory.silences.find((silence) => queueKey(silence) === queueKey(queue)) ?? null;
-    return judgeQueue(queue, workers, before, context.settings, context.now);
+    return judgeQueue(queue, workerFacts(context, version, queue, queues), before, context.settings, context.now);
   });
 }

@@ -1,8 +1,10 @@
-import type { Autoscaler, Condition, KubernetesEvent } from '../observation';
+import type { Autoscaler, Condition, KubernetesEvent, Workload } from '../observation';
 import { compareText } from '../text';
 
 export interface ScalerState extends Autoscaler {
   ready: boolean | null;
+  /** It would bring its Deployment back from zero, were it not paused. */
+  wakes: boolean;
   /** Why it does not scale as it should; null when it does. */
   error: string | null;
   errorAt: number | null;
@@ -10,6 +12,16 @@ export interface ScalerState extends Autoscaler {
 
 export function conditionOf(conditions: Condition[], type: string): Condition | undefined {
   return conditions.find((condition) => condition.type === type);
+}
+
+/** It may put its Deployment at zero, and is free to scale it out again. */
+export function allowsRest({ min, paused, pausedOnly }: ScalerState): boolean {
+  return min === 0 && (!paused || pausedOnly === 'in');
+}
+
+/** The Deployment that it scales. */
+export function scaledWorkload({ workload }: Autoscaler, workloads: Workload[]): Workload | undefined {
+  return workloads.find(({ name }) => name === workload) ?? workloads[0];
 }
 
 export function newestFirst(events: KubernetesEvent[]): KubernetesEvent[] {
@@ -43,10 +55,13 @@ function stateOf(scaler: Autoscaler, ownedHpa: Autoscaler | undefined, events: K
       isKeda && each.objectKind === scaler.kind && each.objectName === scaler.name && /Failed$/.test(each.reason),
   );
   const hpaReady = conditionOf(scaler.conditions, 'ScalingActive') ? !fault : null;
+  const ready = conditionOf(scaler.conditions, 'Ready');
   return {
     ...scaler,
     paused: scaler.paused || conditionOf(scaler.conditions, 'Paused')?.status === true,
-    ready: isKeda ? (conditionOf(scaler.conditions, 'Ready')?.status ?? null) : hpaReady,
+    ready: isKeda ? (ready?.status ?? null) : hpaReady,
+    // KEDA 2.20.0 and 2.20.1 fold the HPA's health into Ready, but waking is not the HPA's work.
+    wakes: isKeda ? ready?.status === true || ready?.reason === 'HPAMetricsUnavailable' : hpaReady === true,
     error: fault ? (event?.message ?? fault.message ?? fault.reason ?? `${fault.type} is ${fault.status}`) : null,
     errorAt: fault ? (event?.lastAt ?? fault.changedAt) : null,
   };

@@ -30,6 +30,8 @@ export interface Context {
   /** Where its Temporal is, or last was. */
   site: Memory['temporal'];
   deleted: boolean;
+  /** `WorkerDeployment` or `TemporalWorkerDeployment`, as it is or last was. */
+  kind: string;
   sees: Sight;
   /** How far Temporal's clock is behind ours. */
   clockLagMs: number;
@@ -46,7 +48,10 @@ export interface VersionFacts {
   summary: VersionSummary | undefined;
   /** A worker of this build has polled. */
   registered: boolean;
+  /** Its Deployments as one: their replicas summed, with the first one's template. */
   workload: Workload | undefined;
+  /** One for each worker group. */
+  workloads: Workload[];
   pods: PodState[];
   podMemories: PodMemory[];
   scalers: ScalerState[];

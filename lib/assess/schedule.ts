@@ -1,5 +1,6 @@
 import type { RampStep, WorkerDeployment } from '../observation';
 import { thresholds } from '../thresholds';
+import { controllerFrom } from './controller';
 import { hasFailed } from './gates';
 import type { Scene, Version } from './scene';
 
@@ -32,12 +33,15 @@ function readyAt({ reported, registered, memory, gates }: Version): number | nul
   return Math.max(reported.healthyAt, memory.registeredAt ?? 0, memory.steps.at(-1)?.at ?? 0, ...gatesClosed);
 }
 
-export function progressOf({ resource, candidate, current, routing, now }: Scene): Progress | null {
+export function progressOf(scene: Scene): Progress | null {
+  const { resource, candidate, current, routing, now } = scene;
   if (!resource || !candidate) return null;
   const manual = resource.strategy === 'Manual';
   const ramping = candidate.phase === 'ramping';
   const wasCurrentAt = candidate.summary?.lastCurrentAt ?? null;
-  const isRollback = !manual && !ramping && wasCurrentAt !== null && now - wasCurrentAt < thresholds.rollbackWindowMs;
+  const skipsSteps = !manual && !resource.legacy && controllerFrom(scene, 9) !== false;
+  const isRollback =
+    skipsSteps && !ramping && wasCurrentAt !== null && now - wasCurrentAt < thresholds.rollbackWindowMs;
   const ramps = resource.strategy === 'Progressive' && !isRollback && (current !== undefined || ramping);
   const steps = ramps ? resource.steps : [];
   const reached = steps.findLastIndex((step) => step.percentage <= routing.percentage);

@@ -1,4 +1,13 @@
-import type { Observation, ProblemKind, Reading, WatchKind } from '../observation';
+import {
+  type Coverage,
+  connectionKindOf,
+  deploymentKinds,
+  type Observation,
+  type ProblemKind,
+  type Reading,
+  type WatchKind,
+  watchOf,
+} from '../observation';
 
 /** Which facts are fresh and complete enough to judge by, and to conclude absence from. */
 export interface Sight {
@@ -18,13 +27,17 @@ export function fresh<T extends Reading>(reading: T | null | undefined, interval
   return reading && now - reading.readAt <= FRESH_INTERVALS * intervalMs ? reading : null;
 }
 
+export function provesAbsence(coverage: Coverage): boolean {
+  return coverage === 'synced' || coverage === 'absent';
+}
+
 export function sightOf({ kubernetes, temporal }: Observation, now: number): Sight {
   const covered = (kind: WatchKind): boolean =>
-    ['synced', 'absent'].includes(kubernetes.coverage[kind]) && !kubernetes.malformed.some((bad) => bad.kind === kind);
+    provesAbsence(kubernetes.coverage[kind]) && !kubernetes.malformed.some((bad) => bad.kind === kind);
   // Children are found through their owners, so they are only as visible as those.
   const workloads = kubernetes.resource !== null && covered('workloads');
   return {
-    resource: kubernetes.resource !== null && covered('workerDeployments'),
+    resource: kubernetes.resource !== null && covered(watchOf(kubernetes.resource)),
     workloads,
     pods: workloads && covered('pods'),
     autoscalers: workloads && covered('scaledObjects') && covered('hpas'),
@@ -35,18 +48,26 @@ export function sightOf({ kubernetes, temporal }: Observation, now: number): Sig
   };
 }
 
-/** Only a synced watch proves that the resource is gone. */
-export function isDeleted({ kubernetes }: Observation): boolean {
-  return (
-    kubernetes.resource === null &&
-    kubernetes.coverage.workerDeployments === 'synced' &&
-    !kubernetes.malformed.some((bad) => bad.kind === 'workerDeployments')
-  );
+/** Only a synced watch proves that the resource is gone. A legacy one may live on as a WorkerDeployment. */
+export function isDeleted({ kubernetes }: Observation, wasLegacy: boolean): boolean {
+  const { resource, malformed, coverage } = kubernetes;
+  if (resource !== null || malformed.some(({ kind }) => deploymentKinds.includes(kind))) return false;
+  if (!wasLegacy) return coverage.workerDeployments === 'synced' && coverage.legacyDeployments !== 'loading';
+  const both = deploymentKinds.map((kind) => coverage[kind]);
+  return both.every(provesAbsence) && both.includes('synced') && coverage.workloads !== 'loading';
 }
 
 /** A watch that verdicts rest on has yet to answer: a ghost could still pass for a live poller. */
 export function isLoading({ kubernetes }: Pick<Observation, 'kubernetes'>): boolean {
-  const kinds: WatchKind[] = ['workerDeployments', 'connections', 'workloads', 'pods', 'scaledObjects', 'hpas'];
+  const kinds: WatchKind[] = [
+    'workerDeployments',
+    'workloads',
+    'pods',
+    'scaledObjects',
+    'hpas',
+    connectionKindOf(kubernetes.resource).watch,
+  ];
+  if (!kubernetes.resource) kinds.push('legacyDeployments');
   return kinds.some((kind) => kubernetes.coverage[kind] === 'loading');
 }
 
@@ -72,9 +93,10 @@ export function blindSpot(observation: Observation, sees: Sight): string | null 
   if (!sees.resource) return 'Cannot see it in Kubernetes';
   if (!sees.workloads) return 'Cannot read its Deployments';
   if (!temporal) {
-    return kubernetes.coverage.connections === 'failed'
-      ? 'Cannot read its Connection'
-      : `Connection ${kubernetes.resource?.connectionName} does not exist`;
+    const { name, watch } = connectionKindOf(kubernetes.resource);
+    return kubernetes.coverage[watch] === 'failed'
+      ? `Cannot read its ${name}`
+      : `${name} ${kubernetes.resource?.connectionName} does not exist`;
   }
   if (sees.routing) return null;
   return temporal.problem ? temporalTrouble[temporal.problem.kind] : 'Waiting for Temporal';

@@ -3,7 +3,7 @@ import type { QueueRef, Workload } from '../observation';
 import { temporalName } from '../ref';
 import { compareText } from '../text';
 import type { Phase } from '../views';
-import { queueChanges, workloadChanges } from './changes';
+import { groupChanges, queueChanges } from './changes';
 import { latestGateRuns, mergeGateRuns } from './gates';
 import { newVersionMemory, type PodMemory, type ScalerMemory, type VersionMemory } from './memory';
 import { phaseOf, trafficOf } from './phase';
@@ -22,9 +22,7 @@ function byName(a: { name: string }, b: { name: string }): number {
   return compareText(a.name, b.name);
 }
 
-/** Several Deployments of one build count as one, with the first one's template. */
-function workloadOf({ kubernetes }: Context, buildId: string): Workload | undefined {
-  const all = ofBuild(kubernetes.workloads, buildId).sort(byName);
+function combine(all: Workload[]): Workload | undefined {
   const total = (field: 'wanted' | 'ready'): number => all.reduce((sum, each) => sum + each[field], 0);
   return all[0] && { ...all[0], wanted: total('wanted'), ready: total('ready') };
 }
@@ -47,6 +45,13 @@ function trackReplicas(
   return { wanted, wokeAt: woke ? now : before.wokeAt, zeroAt: wanted === 0 ? (before.zeroAt ?? now) : null };
 }
 
+function trackReadiness({ sees, now }: Context, before: VersionMemory, workloads: Workload[]): number | undefined {
+  if (!sees.workloads) return before.unreadyAt;
+  const isUnready =
+    workloads.every(({ ready }) => ready === 0) || workloads.some(({ wanted, ready }) => wanted > 0 && ready === 0);
+  return workloads.length > 0 && isUnready ? (before.unreadyAt ?? now) : undefined;
+}
+
 function trackScalers(scalers: ScalerState[], before: ScalerMemory[], now: number): ScalerMemory[] {
   return scalers.map(({ name, error }) => {
     const sinceAt = before.find((each) => each.name === name)?.trouble?.sinceAt ?? now;
@@ -61,7 +66,8 @@ function joinVersion(
   pods: PodMemory[],
 ): VersionFacts {
   const { kubernetes, resource, temporal, sees, routing, now } = context;
-  const workload = workloadOf(context, buildId);
+  const workloads = ofBuild(kubernetes.workloads, buildId).sort(byName);
+  const workload = combine(workloads);
   const [reported] = ofBuild(resource ? reportedVersions(resource) : [], buildId);
   const [summary] = ofBuild(temporal?.routing?.versions, buildId);
   const target = resource?.target?.buildId === buildId ? resource.target : null;
@@ -91,6 +97,7 @@ function joinVersion(
   const memory: VersionMemory = {
     ...before,
     ...trackReplicas(context, before, workload, returned),
+    unreadyAt: trackReadiness(context, before, workloads),
     phase,
     isTarget,
     queues,
@@ -110,6 +117,7 @@ function joinVersion(
     summary,
     registered,
     workload,
+    workloads,
     pods: states,
     podMemories,
     scalers,
@@ -141,7 +149,7 @@ function trackChanges(version: VersionFacts, all: VersionFacts[]): Pick<VersionM
   const from = version.phase === 'pruned' ? undefined : predecessorOf(version, all);
   if (!from) return memory;
   const known = memory.changes?.items.filter((change) => change.area !== 'queues');
-  const template = from.workload && workload ? workloadChanges(from.workload, workload) : known;
+  const template = from.workload && workload ? groupChanges(from.workloads, version.workloads) : known;
   const items = template && [...template, ...queueChanges(from.memory.queues, memory.queues)];
   return { predecessor: from.buildId, changes: items ? { from: from.buildId, items } : null };
 }

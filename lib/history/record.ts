@@ -3,6 +3,7 @@ import type { Scene, Version } from '../assess/scene';
 import type { TrackedFinding } from '../findings/track';
 import { formatDuration, iso, isoOrNull } from '../time';
 import type { TimelineEvent } from '../views';
+import { recordDeployment } from './deployment';
 import type { KeyedEvent } from './event';
 import { recordMilestones } from './milestones';
 import { recordSteps } from './steps';
@@ -75,13 +76,7 @@ export function recordScene(
   );
   const events = recorded.flatMap((each) => each.events);
 
-  const note = (kind: TimelineEvent['kind'], summary: string): void => {
-    const event = { at: iso(scene.now), kind, buildId: null, summary, approximate: !watched };
-    events.push({ key: `${kind}/${scene.now}`, event });
-  };
-  if (scene.deleted && previous.deletedAt === null) note('deployment-deleted', 'The WorkerDeployment is deleted');
-  const isNewObject = scene.resource !== null && previous.uid !== null && scene.resource.uid !== previous.uid;
-  if (isNewObject) note('deployment-recreated', 'The WorkerDeployment is created anew');
+  events.push(...recordDeployment(scene, previous, watched));
 
   const versions = recorded.map((each) => each.version);
   const updated = (version: Version | undefined): Version | undefined =>

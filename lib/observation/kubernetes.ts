@@ -32,6 +32,8 @@ export interface ReportedTarget extends ReportedVersion {
 
 export interface WorkerDeployment {
   uid: string;
+  /** Set on a TemporalWorkerDeployment. `hasTwin`: a WorkerDeployment of its name waits to take over. */
+  legacy?: { hasTwin: boolean } | undefined;
   createdAt: number;
   deletingAt: number | null;
   finalizers: string[];
@@ -40,7 +42,11 @@ export interface WorkerDeployment {
   observedGeneration: number | null;
   /** Null when an autoscaler owns the count. */
   replicas: number | null;
+  /** The count is under `spec.deployment`. */
+  nestsReplicas?: boolean | undefined;
   connectionName: string;
+  /** It names a ClusterConnection. */
+  clusterConnection?: boolean | undefined;
   temporalNamespace: string;
   /** `Manual`, `AllAtOnce` or `Progressive`. */
   strategy: string;
@@ -53,6 +59,33 @@ export interface WorkerDeployment {
   current: ReportedVersion | null;
   deprecated: ReportedVersion[];
   conditions: Condition[];
+}
+
+export function hasStatus({ target, conditions }: WorkerDeployment): boolean {
+  return target !== null || conditions.length > 0;
+}
+
+export function kindName(legacy: boolean): string {
+  return legacy ? 'TemporalWorkerDeployment' : 'WorkerDeployment';
+}
+
+export function watchOf({ legacy }: WorkerDeployment): WatchKind {
+  return legacy ? 'legacyDeployments' : 'workerDeployments';
+}
+
+const connectionKinds = {
+  connections: 'Connection',
+  legacyConnections: 'TemporalConnection',
+  clusterConnections: 'ClusterConnection',
+} as const;
+
+export function connectionKindOf(resource: WorkerDeployment | null): {
+  name: string;
+  watch: keyof typeof connectionKinds;
+} {
+  const modern = resource?.clusterConnection ? 'clusterConnections' : 'connections';
+  const watch = resource?.legacy ? 'legacyConnections' : modern;
+  return { name: connectionKinds[watch], watch };
 }
 
 /** A name with a keyed hash of its value: enough to tell that it changed, not what it is. */
@@ -76,6 +109,10 @@ export interface ContainerSpec {
 export interface Workload {
   name: string;
   buildId: string;
+  /** Its worker group, where a build has several Deployments. */
+  group?: string | undefined;
+  /** Its pods were given another Temporal address or namespace than the one that we read. */
+  keepsOldConnection?: boolean | undefined;
   createdAt: number;
   /** `spec.replicas`. */
   wanted: number;
@@ -133,6 +170,10 @@ export interface TemporalTrigger {
   queueTypes: string[];
   /** `workerDeploymentBuildId`, else the older `buildId`. */
   buildId: string | null;
+  /** The build ID comes from a variable, which we do not read. */
+  buildFromEnv?: boolean | undefined;
+  /** KEDA's name for the metric shows that it does not read `workerDeploymentBuildId`, as before 2.20. */
+  buildIgnored?: boolean | undefined;
 }
 
 export interface Autoscaler {
@@ -140,6 +181,8 @@ export interface Autoscaler {
   name: string;
   /** Of the Deployment that `scaleTargetRef` names. */
   buildId: string;
+  /** That Deployment's name. */
+  workload?: string | undefined;
   createdAt: number;
   /** An HPA that a ScaledObject owns: that object's name. */
   ownedBy: string | null;
@@ -150,6 +193,8 @@ export interface Autoscaler {
   /** By annotation. */
   paused: boolean;
   pausedReplicas: number | null;
+  /** From KEDA 2.18, one direction can be paused alone. */
+  pausedOnly?: 'in' | 'out' | undefined;
   conditions: Condition[];
   triggers: TemporalTrigger[];
 }
@@ -180,7 +225,7 @@ export interface Controller {
   namespace: string;
   name: string;
   release: string | null;
-  /** From the image tag, without its `v`. */
+  /** From the image tag, else the version label, without its `v`. */
   version: string | null;
   /** Null when we may not read the namespace. */
   namespaceUid: string | null;

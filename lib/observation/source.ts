@@ -31,8 +31,17 @@ export const watchKinds = [
   'hpas',
   'events',
   'controllers',
+  'legacyDeployments',
+  'legacyConnections',
+  'clusterConnections',
 ] as const;
 export type WatchKind = (typeof watchKinds)[number];
+
+/** Kinds that many clusters have no object of. */
+export const occasionalKinds: WatchKind[] = ['legacyDeployments', 'legacyConnections', 'clusterConnections'];
+
+/** WorkerDeployments, and the TemporalWorkerDeployments of controllers up to 1.6. */
+export const deploymentKinds: WatchKind[] = ['workerDeployments', 'legacyDeployments'];
 
 /**
  * `synced` and `absent` (the cluster does not serve the kind) prove that what we do not hold does not exist.
@@ -50,4 +59,8 @@ export interface WatchStatus {
   /** The last list, event, bookmark or accepted watch request. */
   lastGoodAt: number | null;
   problem: Problem | null;
+  /** On a cluster-wide list of deployments that is forbidden: the namespace that is watched in its place. */
+  narrowedTo?: string | undefined;
+  /** On a kind that not every cluster needs: a deployment that we show depends on it. */
+  inUse?: boolean | undefined;
 }

@@ -1,4 +1,4 @@
-import { isControllerDown, pollerCheck } from '../assess/controller';
+import { isControllerDown, pollerCheck, saysPolled } from '../assess/controller';
 import { conditionOf } from '../assess/scalers';
 import type { Scene, Version } from '../assess/scene';
 import type { Phase, VersionView } from '../views';
@@ -22,9 +22,9 @@ function aboutPollers(scene: Scene, version: Version): string[] {
   const says = version === scene.current ? pollerCheck(scene)?.reason : undefined;
   const isDead = version.queues.some(({ state }) => state === 'no-pollers');
   const ready = conditionOf(scene.resource?.conditions ?? [], 'Ready');
-  if (isDead && says === 'ActivePollers') {
+  if (isDead && saysPolled(says)) {
     return [
-      'The controller says ActivePollers. It counts pollers that Temporal still lists after they died, and up to 1.13 those of other builds too.',
+      `The controller says ${says}. It counts pollers that Temporal still lists after they died, and up to 1.13 those of other builds too.`,
     ];
   }
   if (isDead && version === scene.current && ready?.status) {
@@ -35,8 +35,7 @@ function aboutPollers(scene: Scene, version: Version): string[] {
       "The controller counts it as healthy. That comes from the Deployment's Available condition, not from polling.",
     ];
   }
-  if (!says || says === 'ActivePollers' || isDead || version.queues.some(({ health }) => health === 'unknown'))
-    return [];
+  if (!says || saysPolled(says) || isDead || version.queues.some(({ health }) => health === 'unknown')) return [];
   if (version.queues.some(({ state }) => state === 'idle'))
     return [`The controller says ${says}. It does not know that resting at zero is intended.`];
   if (version.queues.some(({ state }) => state === 'busy'))

@@ -80,7 +80,7 @@ function describeRollout({ current, candidate, resource }: Scene, rollout: Rollo
 }
 
 export function deploymentVerdict(scene: Scene, rollout: Rollout, findings: Finding[], blind: string | null): Verdict {
-  if (scene.deleted) return { health: 'idle', verdict: 'This WorkerDeployment was deleted. Its history is kept.' };
+  if (scene.deleted) return { health: 'idle', verdict: `This ${scene.kind} was deleted. Its history is kept.` };
   const live = scene.versions.filter(({ phase }) => !isRetired(phase));
   // A target that is merely starting says nothing about the versions that serve.
   const isStarting = (version: Version): boolean =>

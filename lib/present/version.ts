@@ -1,7 +1,7 @@
 import type { QueueVerdict } from '../assess/badge';
 import type { PodState } from '../assess/pods';
 import { freshHeartbeats, listedHeartbeats } from '../assess/queues';
-import { newestFirst, type ScalerState } from '../assess/scalers';
+import { newestFirst, type ScalerState, scaledWorkload } from '../assess/scalers';
 import type { Scene, Version } from '../assess/scene';
 import { linkValuesOf } from '../findings/evaluate';
 import { fillLinks, type LinkValues, timeRange } from '../links';
@@ -64,7 +64,7 @@ function scalerView({ sees }: Scene, version: Version, scaler: ScalerState): Aut
     paused,
     min,
     max,
-    atMaximum: (version.workload?.wanted ?? 0) >= max,
+    atMaximum: (scaledWorkload(scaler, version.workloads)?.wanted ?? 0) >= max,
     error,
     conditions: scaler.conditions.map(conditionView),
   };
@@ -155,6 +155,10 @@ export function presentVersion(scene: Scene, version: Version, findings: Finding
     })),
     autoscalers: version.scalers.map((scaler) => scalerView(scene, version, scaler)),
     replicas: workload && sees.workloads ? { wanted: workload.wanted, ready: workload.ready } : null,
+    ...(sees.workloads &&
+      version.workloads.length > 1 && {
+        groups: version.workloads.map(({ group, name, wanted, ready }) => ({ name: group ?? name, wanted, ready })),
+      }),
     pods: sees.pods ? version.pods.map((pod) => podView(scene, pod, values)) : [],
     events: pruned ? [] : eventViews(scene, version),
     unseen: (['replicas', 'pods', 'autoscalers', 'events'] as const).filter((part) => !pruned && !parts[part]),

@@ -114,7 +114,7 @@ export function buildReport({ deployment, timeline, status }: FoundDeployment, b
     {
       title: 'Steps',
       column: 'Step',
-      rows: rows(during.filter((each) => steps.has(each) || each.kind.startsWith('deployment-'))),
+      rows: rows(during.filter((each) => steps.has(each) || /^(deployment|controller)-/.test(each.kind))),
       empty: 'No step is on record.',
     },
     {

@@ -1,4 +1,4 @@
-import { conditionOf, type ScalerState } from '../assess/scalers';
+import { conditionOf, type ScalerState, scaledWorkload } from '../assess/scalers';
 import type { Scene, Version } from '../assess/scene';
 import type { Hit, Rule } from '../findings/rule';
 import { isServing } from '../health';
@@ -76,9 +76,10 @@ function failingScalers(scene: Scene): Hit[] {
 
 function failingTemplates(scene: Scene): Hit[] {
   return templatesOf(scene).flatMap((template): Hit[] => {
-    const ready = conditionOf(template.conditions, 'Ready');
+    const stalled = template.conditions.find(({ type, status }) => type === 'Stalled' && status);
+    const ready = stalled ?? conditionOf(template.conditions, 'Ready');
     const errors = template.versions.filter(({ error }) => error).sort((a, b) => compareText(a.buildId, b.buildId));
-    if (errors.length === 0 && ready?.status !== false) return [];
+    if (errors.length === 0 && !stalled && ready?.status !== false) return [];
     return [
       {
         instance: template.name,
@@ -170,10 +171,12 @@ const scalerPaused: Rule = {
   check: (scene) =>
     eachScaler(scene, (scaler, version) => {
       if (!scaler.paused) return null;
+      const count = plural(scaler.pausedReplicas ?? scaledWorkload(scaler, version.workloads)?.wanted ?? 0, 'replica');
+      const stillGrows = scaler.pausedOnly === 'in';
       return {
-        summary: `The autoscaler of ${build(version)} is paused at ${plural(scaler.pausedReplicas ?? version.workload?.wanted ?? 0, 'replica')}`,
-        impact: stuckAt(version),
-        explains: explainsFor(version),
+        summary: `The autoscaler of ${build(version)} is paused${scaler.pausedOnly ? ` for scaling ${scaler.pausedOnly},` : ''} at ${count}`,
+        impact: stillGrows ? 'It still grows with the backlog, but never shrinks.' : stuckAt(version),
+        explains: stillGrows ? [] : explainsFor(version),
         evidence: [{ text: `${scaler.name} carries one of KEDA's pause annotations.` }],
         nextSteps: [resumeScaler(scene, scaler.name)],
       };
@@ -183,9 +186,10 @@ const scalerPaused: Rule = {
 function triggerFault({ triggers }: ScalerState, { buildId, memory, inGrace }: Version): string | undefined {
   // A new version's queues register one by one.
   const polled = new Set(inGrace ? [] : memory.queues.map(({ name }) => name));
-  return triggers.flatMap(({ taskQueue, buildId: named }) => {
-    if (named === null) return `its trigger for ${taskQueue ?? 'Temporal'} names no build ID`;
-    if (named !== buildId) return `its trigger names build ${named}`;
+  return triggers.flatMap(({ taskQueue, buildId: named, buildFromEnv, buildIgnored }) => {
+    if (buildIgnored) return 'this KEDA ignores workerDeploymentBuildId, as releases before 2.20 do';
+    if (named === null && !buildFromEnv) return `its trigger for ${taskQueue ?? 'Temporal'} names no build ID`;
+    if (named !== null && named !== buildId) return `its trigger names build ${named}`;
     return taskQueue && polled.size > 0 && !polled.has(taskQueue)
       ? `its trigger names ${taskQueue}, which this build does not poll`
       : [];
@@ -198,7 +202,8 @@ const scalerNotPerVersion: Rule = {
   title: 'Autoscaler watches the wrong backlog',
   severity: 'warning',
   held: true,
-  firesWhen: 'A temporal trigger has no build ID, or names a queue that the version does not poll.',
+  firesWhen:
+    'A temporal trigger has no build ID, has one that this KEDA ignores, or names a queue that the version does not poll.',
   meaning:
     'The controller fills in workerDeploymentName and workerDeploymentBuildId only where the template has them as empty strings. KEDA reads them from 2.20.',
   mend: 'Set both to "" in the trigger, and check its taskQueue.',
@@ -215,7 +220,11 @@ const scalerNotPerVersion: Rule = {
         explains: explainsFor(version),
         evidence: [{ text: `${scaler.name} scales a build that polls ${list(queues) || 'no queue yet'}.` }],
         nextSteps: [
-          { text: 'In the template, set workerDeploymentName and workerDeploymentBuildId to "", and check taskQueue' },
+          {
+            text: scaler.triggers.some(({ buildIgnored }) => buildIgnored)
+              ? 'Upgrade KEDA to 2.20 or later'
+              : 'In the template, set workerDeploymentName and workerDeploymentBuildId to "", and check taskQueue',
+          },
           describeScaler(scene, scaler),
         ],
       };

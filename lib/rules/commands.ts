@@ -1,3 +1,4 @@
+import { controllersOf } from '../assess/controller';
 import type { Scene, Version } from '../assess/scene';
 import type { Autoscaler, QueueRef } from '../observation';
 import { temporalName } from '../ref';
@@ -49,7 +50,13 @@ export function describeRouting(scene: Scene): NextStep[] {
 
 /** The full name, because `wd` and `workerdeployment` can be another group's. */
 export function resourceName(scene: Scene): string {
-  return `workerdeployments.temporal.io/${scene.ref.name}`;
+  return `${scene.kind.toLowerCase()}s.temporal.io/${scene.ref.name}`;
+}
+
+/** The words that set or remove the resource's replica count, wherever its spec keeps it. */
+export function patchReplicas(scene: Scene, replicas: number | null): string[] {
+  const spec = scene.resource?.nestsReplicas ? { deployment: { replicas } } : { replicas };
+  return ['patch', resourceName(scene), '--type=merge', '-p', JSON.stringify({ spec })];
 }
 
 export function describeResource(scene: Scene): NextStep {
@@ -71,8 +78,9 @@ export function workerLogs(scene: Scene, version: Version): NextStep {
   }
   if (pods[0]) return { text: 'Describe the pod', command: kubectl(scene, 'describe', 'pod', pods[0].name) };
   const selector = `temporal.io/build-id=${version.buildId}`;
+  const text = scene.sees.pods ? 'See why it has no pod' : 'Describe its Deployment';
   return version.workload
-    ? { text: 'See why it has no pod', command: kubectl(scene, 'describe', 'deployment,replicaset', '-l', selector) }
+    ? { text, command: kubectl(scene, 'describe', 'deployment,replicaset', '-l', selector) }
     : describeResource(scene);
 }
 
@@ -96,7 +104,9 @@ export function resumeScaler(scene: Scene, name: string): NextStep {
 }
 
 export function controllerLogs(scene: Scene): NextStep[] {
-  const [namespace] = scene.kubernetes.controllers.map((controller) => controller.namespace).sort();
+  const [namespace] = controllersOf(scene)
+    .map((controller) => controller.namespace)
+    .sort();
   if (!namespace) return [];
   // By label, because only the leader among its pods logs anything; and a selector alone cuts each log to ten lines.
   const selector = 'app.kubernetes.io/name=temporal-worker-controller,app.kubernetes.io/component=manager';

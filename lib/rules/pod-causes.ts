@@ -5,7 +5,7 @@ import type { Hit, Rule } from '../findings/rule';
 import { isServing } from '../health';
 import type { Container, ContainerExit } from '../observation';
 import { plural } from '../text';
-import { kubectl, resourceName, resumeScaler } from './commands';
+import { kubectl, patchReplicas, resumeScaler } from './commands';
 import { deadQueues, liveVersions, pinnedCount, podsAre, stake, workerSymptoms } from './phrases';
 import { podsCannotStart } from './pods-cannot-start';
 
@@ -20,7 +20,7 @@ function crashOf(pod: PodState, { now, settings }: Scene): Container | undefined
 }
 
 function memoryLimit(version: Version, container: string): string {
-  const spec = version.workload?.containers.find(({ name }) => name === container);
+  const spec = version.workloads.flatMap(({ containers }) => containers).find(({ name }) => name === container);
   const limit = spec?.resources.find(({ name }) => name === 'limits.memory')?.value;
   const change = version.memory.changes?.items.find(
     (each) => each.container === container && each.name === 'limits.memory',
@@ -80,7 +80,7 @@ const podsCrashing: Rule = {
 
 function holder(scene: Scene, { scalers, workload }: Version): string {
   const [scaler] = scalers;
-  if (scene.resource?.replicas === 0) return 'the WorkerDeployment sets replicas to 0';
+  if (scene.resource?.replicas === 0) return `the ${scene.kind} sets replicas to 0`;
   if (scaler?.paused) return `${scaler.name} is paused`;
   if (scaler?.kind === 'HorizontalPodAutoscaler') return `${scaler.name} is an HPA, which never scales up from zero`;
   if (scaler && !scaler.ready) return `${scaler.name} is not ready`;
@@ -111,8 +111,8 @@ const scaledToZero: Rule = {
       const paused = version.scalers.find((scaler) => scaler.paused);
       const scaleUp =
         scene.resource?.replicas === 0
-          ? ['patch', resourceName(scene), '--type=merge', '-p', '{"spec":{"replicas":1}}']
-          : ['scale', 'deployment', workload.name, '--replicas=1'];
+          ? patchReplicas(scene, 1)
+          : ['scale', 'deployment', ...version.workloads.map(({ name }) => name), '--replicas=1'];
       return [
         {
           version,

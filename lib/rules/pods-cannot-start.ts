@@ -3,6 +3,7 @@ import { conditionOf, newestFirst } from '../assess/scalers';
 import type { Scene, Version } from '../assess/scene';
 import type { Hit, Rule } from '../findings/rule';
 import { isServing } from '../health';
+import type { Condition, Workload } from '../observation';
 import { plural } from '../text';
 import { controllerLogs, describeResource, kubectl } from './commands';
 import { build, deadQueues, liveVersions, podsAre, sentence, stake, workerSymptoms } from './phrases';
@@ -57,6 +58,7 @@ function stuckPods(scene: Scene, version: Version): Hit | null {
   if (!first) return null;
   return {
     version,
+    needs: ['pods'],
     pod: first.pod.name,
     title: first.title,
     summary: `${podsAre(stuck.length, pods.length)} ${first.what}`,
@@ -70,10 +72,11 @@ function stuckPods(scene: Scene, version: Version): Hit | null {
 }
 
 function refusedPods(scene: Scene, version: Version): Hit | null {
-  const { workload } = version;
-  const failure = conditionOf(workload?.conditions ?? [], 'ReplicaFailure');
+  const failureOf = (each?: Workload): Condition | undefined => conditionOf(each?.conditions ?? [], 'ReplicaFailure');
   // A quota that refuses only a surge pod, or a refusal that passes, leaves the version as able as before.
-  if (!workload || !failure?.status || version.inGrace || workload.ready >= workload.wanted) return null;
+  const workload = version.workloads.find((each) => failureOf(each)?.status && each.ready < each.wanted);
+  const failure = failureOf(workload);
+  if (!workload || !failure || version.inGrace) return null;
   return {
     version,
     title: /quota/i.test(failure.message ?? '') ? 'Quota exceeded' : 'Pods refused',
@@ -104,7 +107,7 @@ function missingWorkload(scene: Scene, version: Version): Hit | null {
     summary: `No Deployment exists for ${build(version)}`,
     impact: stake(scene, version),
     evidence: [
-      { text: 'The WorkerDeployment owns none with this build ID.', at: version.memory.zeroAt, atLabel: 'First seen' },
+      { text: `The ${scene.kind} owns none with this build ID.`, at: version.memory.zeroAt, atLabel: 'First seen' },
       ...(failure ? [{ text: sentence(failure.message), at: failure.lastAt }] : []),
       ...(version.isTarget
         ? []
@@ -125,7 +128,7 @@ export const podsCannotStart: Rule = {
   meaning: 'The worker never runs, so it has no log. The finding names the object or image at fault.',
   mend: 'Create or correct what it names. A corrected image tag is a new build.',
   explains: workerSymptoms,
-  needs: ['pods'],
+  needs: ['workloads'],
   check: (scene) =>
     liveVersions(scene).flatMap(
       (version) => stuckPods(scene, version) ?? refusedPods(scene, version) ?? missingWorkload(scene, version) ?? [],

@@ -3,7 +3,7 @@ import type { Scene } from '../assess/scene';
 import { sunsetOf } from '../assess/schedule';
 import type { Hit, Rule } from '../findings/rule';
 import { list } from '../text';
-import { kubectl, resourceName, scalerName } from './commands';
+import { kubectl, patchReplicas, scalerName } from './commands';
 import { scaledVersions } from './phrases';
 
 function revivedVersions(scene: Scene): Hit[] {
@@ -52,9 +52,9 @@ export const replicaOwnersConflict: Rule = {
     const fixed = scene.resource?.replicas ?? null;
     const scalers = scaledVersions(scene).flatMap((version) => version.scalers.map(({ name }) => name));
     if (fixed === null || scalers.length === 0) return revivedVersions(scene);
-    const patch = ['patch', resourceName(scene), '--type=merge', '-p', '{"spec":{"replicas":null}}'];
+    const patch = patchReplicas(scene, null);
     const conflict: Hit = {
-      summary: `The WorkerDeployment fixes replicas at ${fixed} while ${list(scalers)} also ${scalers.length === 1 ? 'scales' : 'scale'} it`,
+      summary: `The ${scene.kind} fixes replicas at ${fixed} while ${list(scalers)} also ${scalers.length === 1 ? 'scales' : 'scale'} it`,
       impact: 'The controller undoes every scaling decision, so pods come and go.',
       explains: [],
       evidence: [{ text: `Its spec sets replicas to ${fixed}, which the controller enforces against any autoscaler.` }],

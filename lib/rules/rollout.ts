@@ -49,7 +49,7 @@ const rolloutStalled: Rule = {
                 at: version.lastStartAt,
               }
             : { text: 'It was due:', at: dueAt },
-          ...(ready ? [conditionClue('The WorkerDeployment', ready)] : []),
+          ...(ready ? [conditionClue(`The ${scene.kind}`, ready)] : []),
         ],
         nextSteps: [
           ...(isUnavailable && !down ? [workerLogs(scene, version)] : []),

@@ -2,8 +2,8 @@ import { isControllerDown } from '../assess/controller';
 import { reportedRoutes } from '../assess/routing';
 import { conditionOf } from '../assess/scalers';
 import type { Scene } from '../assess/scene';
-import type { Hit, Rule } from '../findings/rule';
-import type { Controller } from '../observation';
+import type { Clue, Hit, Rule } from '../findings/rule';
+import { type Condition, type Controller, connectionKindOf } from '../observation';
 import { temporalName } from '../ref';
 import { thresholds } from '../thresholds';
 import { controllerLogs, describeResource, describeRouting, temporalStep } from './commands';
@@ -134,6 +134,22 @@ const blockers = new Map<string, { words: string; ofConnection?: true }>([
   ['InvalidSpec', { words: 'the spec is invalid' }],
 ]);
 
+function blockingCondition(conditions: Condition[]): Condition | undefined {
+  const find = (type: string): Condition | undefined => conditionOf(conditions, type);
+  // Controller 1.3 has no Ready, and reports only on its connection.
+  const ready = find('Ready') ?? find('TemporalConnectionHealthy');
+  // Reconciling is also True all through a rollout, but then so is Progressing.
+  const retries = find('Reconciling')?.status === true && find('Progressing')?.status === false;
+  if (ready?.status === false && (blockers.has(ready.reason ?? '') || retries)) return ready;
+  return find('Stalled')?.status ? find('Stalled') : undefined;
+}
+
+/** What the kstatus conditions of 1.13 add. */
+function outlook(conditions: Condition[]): Clue[] {
+  if (conditionOf(conditions, 'Stalled')?.status) return [{ text: 'It is Stalled: waiting will not mend it.' }];
+  return conditionOf(conditions, 'Reconciling')?.status ? [{ text: 'It is Reconciling: it keeps trying.' }] : [];
+}
+
 const reconcileBlocked: Rule = {
   id: 'ReconcileBlocked',
   group: 'Rollout',
@@ -153,21 +169,22 @@ const reconcileBlocked: Rule = {
       impact: 'Rollouts and sunsets wait, and the versions in its status are stale. Running workers are unaffected.',
       nextSteps: [describeResource(scene), ...controllerLogs(scene)],
     };
-    const ready = conditionOf(resource.conditions, 'Ready');
-    const stalled = conditionOf(resource.conditions, 'Stalled');
-    const failure =
-      ready?.status === false && blockers.has(ready.reason ?? '') ? ready : stalled?.status ? stalled : null;
+    const failure = blockingCondition(resource.conditions);
     if (failure) {
       const blocker = blockers.get(failure.reason ?? '');
       const connection = scene.site?.address ?? `${scene.ref.namespace}/${resource.connectionName}`;
-      const words = `The controller is blocked: ${blocker?.words ?? failure.reason}`;
+      const why = blocker?.words.replace(/\bConnection\b/, connectionKindOf(resource).name) ?? failure.reason;
+      const words = `The controller is blocked: ${why}`;
       return [
         {
           ...common,
           summary: failure.message ? `${sentence(words)} “${failure.message}”` : words,
           sharedCause: blocker?.ofConnection && `${failure.reason}:${connection}`,
           // Its time is that of the last flip, which during a rollout is not when the error began.
-          evidence: [conditionClue('The WorkerDeployment', { ...failure, message: null, changedAt: null })],
+          evidence: [
+            conditionClue(`The ${scene.kind}`, { ...failure, message: null, changedAt: null }),
+            ...outlook(resource.conditions),
+          ],
         },
       ];
     }

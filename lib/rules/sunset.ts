@@ -54,7 +54,7 @@ function likelyReason(scene: Scene, version: Version, { step }: Sunset): string 
       : 'The controller is not acting on it.';
   }
   if (version.pods.length > 0) return 'Its pods have not gone, and the controller waits for that.';
-  return controllerFrom(scene, 10) === false
+  return scene.resource?.legacy || controllerFrom(scene, 10) === false
     ? 'The controller is not acting on it.'
     : 'From 1.10 the controller first deletes the version in Temporal, which refuses while any worker still polls as this build. Only its log says so.';
 }
@@ -171,17 +171,21 @@ const deletionStuck: Rule = {
   check: (scene) => {
     const { resource, temporal } = scene;
     if (!resource?.deletingAt || scene.now - resource.deletingAt < thresholds.deletionStuckMs) return [];
+    // Its finalizer waits for the migration, not for pollers: that is LegacyKindUnmanaged's news.
+    if (resource.finalizers.includes('temporal.io/migration-guard')) return [];
     const pollers = (temporal?.queues ?? []).flatMap((queue) => queue.pollers);
     const holders = [
       ...new Set(
         pollers.filter((each) => each.deploymentName === temporalName(scene.ref)).map((each) => each.identity),
       ),
     ].sort();
-    const running = scene.versions.flatMap(({ workload }) => (workload?.wanted ? [workload.name] : []));
+    const running = scene.versions.flatMap(({ workloads }) =>
+      workloads.flatMap(({ name, wanted }) => (wanted ? name : [])),
+    );
     return [
       {
         summary: `Its deletion is held by ${list(resource.finalizers) || 'no finalizer that we can see'}`,
-        impact: 'The WorkerDeployment stays, its status is frozen, and its namespace cannot be deleted.',
+        impact: `The ${scene.kind} stays, its status is frozen, and its namespace cannot be deleted.`,
         evidence: [
           { text: 'Terminating since:', at: resource.deletingAt },
           ...(holders.length > 0

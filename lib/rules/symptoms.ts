@@ -1,5 +1,5 @@
 import type { QueueVerdict } from '../assess/badge';
-import { pollerCheck } from '../assess/controller';
+import { pollerCheck, saysPolled } from '../assess/controller';
 import { lastPollOf } from '../assess/pollers';
 import type { Scene, Version } from '../assess/scene';
 import type { Clue, Hit, Rule } from '../findings/rule';
@@ -32,11 +32,17 @@ function otherVersionsClue(scene: Scene, version: Version, name: string): Clue[]
     (other) => other !== version && other.queues.some((queue) => queue.name === name && queue.state === 'polling'),
   );
   const says = version === scene.current ? pollerCheck(scene)?.reason : undefined;
-  const why = says === 'ActivePollers' ? ', because it counts every poller that Temporal lists' : '';
+  const why = saysPolled(says) ? ', because it counts every poller that Temporal lists' : '';
   if (others.length === 0) return says ? [{ text: `The controller says ${says}${why}.` }] : [];
-  const misled = says === 'ActivePollers' ? ', though it makes the controller say ActivePollers' : '';
+  const misled = saysPolled(says) ? `, though it makes the controller say ${says}` : '';
   const polls = others.length === 1 ? 'polls' : 'poll';
   return [{ text: `${capitalise(list(others.map(build)))} ${polls} this queue, which does not help${misled}.` }];
+}
+
+/** Stands in for the causes that only pods can show. */
+function unseenPodsClue({ sees }: Scene, { workload }: Version): Clue[] {
+  if (sees.pods || !sees.workloads || !workload) return [];
+  return [{ text: `${workload.ready} of ${plural(workload.wanted, 'replica')} ready. Rollcall cannot read the pods.` }];
 }
 
 const noActivePollers: Rule = {
@@ -65,6 +71,7 @@ const noActivePollers: Rule = {
           impact: `${stake(scene, version)} ${waitingTasks(queues)}`,
           evidence: [
             listedPollers(queues),
+            ...unseenPodsClue(scene, version),
             ...otherVersionsClue(scene, version, name),
             { text: `No live poller takes ${types}.`, atLabel: 'Last read', at: queues[0]?.reading?.readAt },
           ],

@@ -1,3 +1,126 @@
-import type { Rule } from '../findings/rule';
+import { controllerFrom, controllersOf, controllerVersionOf, isControllerDown } from '../assess/controller';
+import { conditionOf } from '../assess/scalers';
+import type { Scene } from '../assess/scene';
+import { provesAbsence } from '../assess/sight';
+import type { Hit, Rule } from '../findings/rule';
+import { hasStatus } from '../observation';
+import { list } from '../text';
+import { thresholds } from '../thresholds';
+import { controllerLogs, describeResource, kubectl, resourceName } from './commands';
+import { conditionClue } from './phrases';
 
-export const unmanagedRules: Rule[] = [];
+/** What else goes wrong while no controller acts on a deployment. */
+const neglect = ['ReconcileBlocked', 'RolloutStalled', 'RoutingDisagrees', 'SunsetOverdue', 'VersionNotRegistered'];
+
+/** Only a controller from 1.7 on gives a legacy object these, so they tell of one that we cannot see. */
+const stubReasons = ['Deprecated', 'DeletingPendingMigration', 'WorkerDeploymentExists', 'MigratedToWorkerDeployment'];
+
+function isLegacyDropped(scene: Scene): boolean {
+  const reason = conditionOf(scene.resource?.conditions ?? [], 'Ready')?.reason ?? '';
+  return scene.resource?.legacy !== undefined && (controllerFrom(scene, 7) ?? stubReasons.includes(reason));
+}
+
+const legacyKindUnmanaged: Rule = {
+  id: 'LegacyKindUnmanaged',
+  group: 'Platform',
+  title: 'Legacy kind is unmanaged',
+  aliases: ['TemporalWorkerDeployment', 'DeletingPendingMigration'],
+  severity: 'warning',
+  held: true,
+  firesWhen: 'A TemporalWorkerDeployment has no WorkerDeployment twin under controller 1.7 or later.',
+  meaning:
+    'Controller 1.7 renamed the kind and no longer acts on the old one. Its workers keep running, but edits do nothing, and its status is frozen.',
+  mend: 'Create a WorkerDeployment and a Connection with the same names and specs. The controller hands the running Deployments over.',
+  explains: neglect,
+  needs: ['resource'],
+  check: (scene): Hit[] => {
+    const { resource, kubernetes, ref } = scene;
+    if (!resource || resource.legacy?.hasTwin || !isLegacyDropped(scene)) return [];
+    if (!provesAbsence(kubernetes.coverage.workerDeployments)) return [];
+    const version = controllerVersionOf(scene);
+    const ready = conditionOf(resource.conditions, 'Ready');
+    const connection = `temporalconnections.temporal.io/${resource.connectionName}`;
+    return [
+      {
+        needs: controllerFrom(scene, 7) ? ['controllers'] : [],
+        summary: `${version ? `Controller ${version}` : 'The controller'} no longer manages this TemporalWorkerDeployment`,
+        impact: `Edits to it do nothing, and ${resource.deletingAt ? 'its deletion waits for the migration' : 'rollouts and sunsets have stopped'}. Running workers are unaffected.`,
+        evidence: [
+          { text: `No WorkerDeployment is named ${ref.name} in ${ref.namespace}.` },
+          ...(ready && stubReasons.includes(ready.reason ?? '') ? [conditionClue('It', ready)] : []),
+        ],
+        nextSteps: [
+          {
+            text: 'Copy these to a WorkerDeployment and a Connection with the same names and specs',
+            command: kubectl(scene, 'get', resourceName(scene), connection, '-o', 'yaml'),
+          },
+        ],
+      },
+    ];
+  },
+};
+
+function whyUnreconciled(scene: Scene): { why: string; mend?: string; sharedCause?: string } {
+  const { kubernetes, ref, sees, resource } = scene;
+  if (!sees.controllers) return { why: 'Rollcall cannot see the controller, or which namespaces it watches' };
+  if (kubernetes.controllers.length === 0) {
+    return { why: 'no controller was found', mend: 'Install the controller', sharedCause: 'none' };
+  }
+  const controllers = controllersOf(scene);
+  if (controllers.length === 0) {
+    const watched = [...new Set(kubernetes.controllers.flatMap(({ watchNamespaces = [] }) => watchNamespaces))].sort();
+    return {
+      why: `the controller watches only ${list(watched)}, not ${ref.namespace}`,
+      mend: `Add ${ref.namespace} to the controller's WATCH_NAMESPACES`,
+      sharedCause: `namespace:${ref.namespace}`,
+    };
+  }
+  if (isControllerDown(scene)) return { why: 'the controller has no ready pod', sharedCause: 'controller' };
+  if (!resource?.legacy && controllerFrom(scene, 7) === false) {
+    const mend = 'Upgrade the controller to 1.7 or later';
+    return { why: 'controllers before 1.7 do not know this kind', mend, sharedCause: 'version' };
+  }
+  return controllers.some(({ watchNamespaces }) => watchNamespaces)
+    ? { why: `the controller does watch ${ref.namespace}, so its log should say why` }
+    : { why: `${ref.namespace} may be outside the controller's watch list` };
+}
+
+const notReconciled: Rule = {
+  id: 'NotReconciled',
+  group: 'Platform',
+  title: 'Not reconciled',
+  aliases: ['WATCH_NAMESPACES'],
+  severity: 'warning',
+  held: true,
+  firesWhen: 'A WorkerDeployment has no status.',
+  meaning:
+    "No controller has acted on it. Its namespace may be outside the controller's watch list, or the controller is down, absent or too old for the kind. A twin that waits for the upgrade to 1.7 is normal.",
+  mend: "Add the namespace to the controller's watch list, or read its log.",
+  explains: neglect,
+  needs: ['resource'],
+  check: (scene): Hit[] => {
+    const { resource } = scene;
+    if (!resource || resource.deletingAt || scene.now - resource.createdAt < thresholds.controllerPassMs) return [];
+    // A legacy object is shown only while its twin has no status.
+    const isOfTwin = isLegacyDropped(scene);
+    if (isOfTwin ? !resource.legacy?.hasTwin : hasStatus(resource)) return [];
+    const { why, mend, sharedCause } = whyUnreconciled(scene);
+    return [
+      {
+        summary: `${isOfTwin ? 'Its WorkerDeployment twin' : `The ${scene.kind}`} has no status: ${why}`,
+        sharedCause,
+        impact: 'Nothing rolls it out, and edits to it do nothing.',
+        evidence: [
+          {
+            text: 'No controller has written a status.',
+            ...(!isOfTwin && { at: resource.createdAt, atLabel: 'Created' }),
+          },
+        ],
+        nextSteps: [...(mend ? [{ text: mend }] : []), describeResource(scene), ...controllerLogs(scene)],
+        names: [scene.ref.namespace],
+      },
+    ];
+  },
+};
+
+export const unmanagedRules: Rule[] = [legacyKindUnmanaged, notReconciled];

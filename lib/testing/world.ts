@@ -2,7 +2,7 @@ import { type Assessment, assess } from '../assess';
 import type { Memory } from '../assess/memory';
 import type { KeyedEvent } from '../history/event';
 import { resumeAfterStop, toTimeline } from '../history/record';
-import type { Autoscaler, KubernetesEvent, KubernetesFacts, Observation, Template } from '../observation';
+import type { Autoscaler, KubernetesEvent, KubernetesFacts, Observation, Template, Workload } from '../observation';
 import { uniformCoverage, unseen } from '../observation/unseen';
 import { temporalName } from '../ref';
 import { defaultSettings, type Settings } from '../settings';
@@ -15,6 +15,15 @@ import { statusOf } from './status';
 import { Temporal } from './temporal';
 
 const TICK_MS = 5 * SECOND;
+const firstWatches = [
+  'legacyDeployments',
+  'workerDeployments',
+  'workloads',
+  'pods',
+  'scaledObjects',
+  'hpas',
+  'connections',
+] as const;
 
 /**
  * One WorkerDeployment with its cluster, its Temporal and a clock. A test changes the world, then lets time `run`:
@@ -33,6 +42,8 @@ export class World {
   temporalDown = false;
   coverage = uniformCoverage('synced');
   controllers = [newController()];
+  /** Further Deployments of a build. */
+  groups: Workload[] = [];
   hpas: Autoscaler[] = [];
   templates: Template[] = [];
   events: KubernetesEvent[] = [];
@@ -145,10 +156,7 @@ export class World {
         resource,
         malformed: this.malformed,
         connection: resource && { name: 'temporal', hostPort: this.reader.facts.address },
-        workloads: held(
-          'workloads',
-          builds.flatMap(({ workload }) => workload ?? []),
-        ),
+        workloads: held('workloads', [...builds.flatMap(({ workload }) => workload ?? []), ...this.groups]),
         pods: held(
           'pods',
           builds.flatMap(({ pods }) => pods),
@@ -177,7 +185,7 @@ export class World {
     const { coverage } = this;
     this.coverage = uniformCoverage('loading');
     this.tick().feed(unseen(this.ref, 'loading'));
-    for (const kind of ['workerDeployments', 'workloads', 'pods', 'scaledObjects', 'hpas', 'connections'] as const) {
+    for (const kind of firstWatches) {
       this.coverage[kind] = coverage[kind];
       this.lookAtKubernetes();
     }

@@ -41,6 +41,14 @@ export function stretchesOf(events: TimelineEvent[], kind: EventKind, now: numbe
     });
 }
 
+/** Each change of the controller's version, lasting until the next. */
+export function controllerChanges(events: TimelineEvent[], now: number): Stretch[] {
+  return stretchesOf(events, 'controller-changed', now).map((change, place, all) => {
+    const next = all[place + 1];
+    return next ? { ...change, to: next.from, open: false } : change;
+  });
+}
+
 /** Without history a version still has the phase that it is in. */
 function presentPhase({ buildId, phase, phaseSince, phaseSinceApproximate }: LaneVersion): TimelineEvent[] {
   return phaseSince ? [{ at: phaseSince, kind: phase, buildId, summary: '', approximate: phaseSinceApproximate }] : [];
@@ -104,7 +112,7 @@ export function recentVersions<Version extends LaneVersion>(versions: Version[])
   });
 }
 
-/** A version's own events, and the times during its life when we were not watching. */
+/** A version's own events, and during its life, the times when we were not watching or the controller changed. */
 export function lifeStory(events: TimelineEvent[], buildId: string): TimelineEvent[] {
   const own = events.filter((event) => event.buildId === buildId);
   const born = Date.parse(own[0]?.at ?? '');
@@ -112,5 +120,7 @@ export function lifeStory(events: TimelineEvent[], buildId: string): TimelineEve
   const ended = last?.kind === 'pruned' ? Date.parse(last.at) : Number.POSITIVE_INFINITY;
   const isGapInLife = ({ kind, at, until }: TimelineEvent): boolean =>
     kind === 'not-watching' && Date.parse(at) < ended && (!until || Date.parse(until) > born);
-  return events.filter((event) => event.buildId === buildId || isGapInLife(event));
+  const isChangeInLife = ({ kind, at }: TimelineEvent): boolean =>
+    (kind === 'controller-changed' || kind === 'deployment-renamed') && Date.parse(at) > born && Date.parse(at) < ended;
+  return events.filter((event) => event.buildId === buildId || isGapInLife(event) || isChangeInLife(event));
 }

@@ -60,6 +60,7 @@ const shared = {
 
 export const deploymentSchema = z.object({
   ...shared,
+  kind: z.string().optional().describe('`WorkerDeployment`, or `TemporalWorkerDeployment` before the rename'),
   assessedAt: time,
   workersHealthy: workersHealthySchema,
   versions: z.array(versionSchema).describe('Newest first, pruned ones included'),

@@ -14,6 +14,8 @@ export const eventKindSchema = z.enum([
   'scaled-down',
   'deployment-deleted',
   'deployment-recreated',
+  'deployment-renamed',
+  'controller-changed',
   'finding-opened',
   'finding-closed',
   'not-watching',
@@ -33,6 +35,7 @@ export const timelineEventSchema = z.object({
     .nullable()
     .optional()
     .describe('The `at` of the frozen view that shows this event; null when it is from before our history'),
+  label: z.string().optional().describe('For `controller-changed`: both versions, for a caption'),
   findingId: z.string().optional(),
   rule: z.string().optional(),
   severity: severitySchema.optional(),

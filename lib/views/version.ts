@@ -101,6 +101,10 @@ export const versionSchema = z.object({
   gates: z.array(gateSchema),
   autoscalers: z.array(autoscalerSchema),
   replicas: z.object({ wanted: z.number(), ready: z.number() }).nullable(),
+  groups: z
+    .array(z.object({ name: z.string(), wanted: z.number(), ready: z.number() }))
+    .optional()
+    .describe('Its worker groups, where it has several Deployments. `replicas` is their sum'),
   pods: z.array(podSchema),
   events: z.array(kubernetesEventSchema),
   unseen: z

@@ -7,13 +7,16 @@ import { objectKey, type Parser, type Ties } from './parse/wire';
 export interface Entry<T = unknown> extends Ties {
   key: string;
   uid: string;
+  /** Empty for a cluster-scoped object. */
   namespace: string;
   name: string;
   value: T | null;
   fault: string | null;
 }
 
-const identity = z.object({ metadata: z.object({ uid: z.string(), namespace: z.string(), name: z.string() }) });
+const identity = z.object({
+  metadata: z.object({ uid: z.string(), namespace: z.string().default(''), name: z.string() }),
+});
 const indexed = ['uid', 'parent', 'selector'] as const;
 
 function describe({ issues: [issue] }: z.ZodError): string {

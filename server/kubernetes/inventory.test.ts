@@ -55,7 +55,7 @@ test('never takes a Connection for the ClusterConnection of the same name', asyn
     workerDeployment('orders', { workerOptions: { connectionRef, temporalNamespace: 'default' } }),
     manifest('Connection', 'temporal', { spec: { hostPort: 'other:7233' } }),
   );
-  expect(facts).toMatchObject({ connection: null, malformed: [{ kind: 'connections', name: 'temporal' }] });
+  expect(facts).toMatchObject({ connection: null, malformed: [], resource: { clusterConnection: true } });
 });
 
 test('keeps apart two deployments whose labels are the same', async () => {

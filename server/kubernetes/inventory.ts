@@ -1,13 +1,21 @@
-import type { KubernetesEvent, WatchKind } from '@/lib/observation';
+import {
+  type Coverage,
+  connectionKindOf,
+  type KubernetesEvent,
+  type WatchKind,
+  type WorkerDeployment,
+} from '@/lib/observation';
 import { type JoinedFacts, noObjects } from '@/lib/observation/unseen';
 import { Collection, type Entry } from './collection';
+import { governing, type Pair, pairUp } from './pair';
 import { hpaParser, scaledObjectParser } from './parse/autoscalers';
 import { controllerParser } from './parse/controller';
 import { eventParser, subjectKey } from './parse/events';
-import { connectionParser, templateParser, workerDeploymentParser } from './parse/temporal-io';
+import { connectionParser, legacyDeploymentParser, templateParser, workerDeploymentParser } from './parse/temporal-io';
 import { objectKey } from './parse/wire';
-import { podParser, workloadParser } from './parse/workloads';
+import { podParser, siteOf, workloadParser } from './parse/workloads';
 import { eventSubjects } from './resources';
+import type { ConnectionAccess } from './source';
 
 type Subject = keyof typeof eventSubjects;
 
@@ -27,6 +35,11 @@ export class Inventory {
     this.touch('workerDeployments', entry),
   );
   readonly connections = new Collection(connectionParser, (entry) => this.touch('connections', entry));
+  readonly legacyDeployments = new Collection(legacyDeploymentParser, (entry) =>
+    this.touch('legacyDeployments', entry),
+  );
+  readonly legacyConnections = new Collection(connectionParser, (entry) => this.touch('legacyConnections', entry));
+  readonly clusterConnections = new Collection(connectionParser, (entry) => this.touch('clusterConnections', entry));
   readonly templates = new Collection(templateParser, (entry) => this.touch('templates', entry));
   readonly workloads = new Collection(workloadParser, (entry) => this.touch('workloads', entry));
   readonly pods = new Collection(podParser, (entry) => this.touch('pods', entry));
@@ -39,12 +52,33 @@ export class Inventory {
   });
   private readonly waitingEvents = new Set<string>();
 
-  constructor(private readonly onChange: (deploymentKey: string) => void) {}
+  constructor(
+    private readonly onChange: (deploymentKey: string) => void,
+    private readonly coverage: (kind: WatchKind, namespace: string) => Coverage = () => 'synced',
+  ) {}
+
+  /** Of both kinds. */
+  deployments(): Entry<WorkerDeployment>[] {
+    return [...this.workerDeployments.all(), ...this.legacyDeployments.all()];
+  }
+
+  /** The resource that speaks for this name. */
+  deployment(namespace: string, name: string): Entry<WorkerDeployment> | undefined {
+    return governing(this.pair(objectKey(namespace, name)), {
+      modern: this.coverage('workerDeployments', namespace),
+      legacy: this.coverage('legacyDeployments', namespace),
+    });
+  }
+
+  connectionOf(deployment: Entry<WorkerDeployment> | undefined): Entry<ConnectionAccess> | undefined {
+    return deployment?.value ? this[connectionKindOf(deployment.value).watch].get(deployment.parent) : undefined;
+  }
 
   facts(namespace: string, name: string): JoinedFacts {
     const facts = noObjects();
-    const deployment = this.workerDeployments.get(objectKey(namespace, name));
+    const deployment = this.deployment(namespace, name);
     if (!deployment) return facts;
+    const { modern, legacy, children } = this.pair(deployment.key);
 
     const events: KubernetesEvent[] = [];
     const values = <T>(kind: WatchKind, entries: Entry<T>[]): T[] =>
@@ -58,34 +92,48 @@ export class Inventory {
       return values(kind, entries);
     };
 
-    facts.resource = withEvents('workerDeployments', [deployment], null)[0] ?? null;
+    const resource = withEvents(
+      deployment === legacy ? 'legacyDeployments' : 'workerDeployments',
+      [deployment],
+      null,
+    )[0];
+    facts.resource = resource?.legacy ? { ...resource, legacy: { hasTwin: modern !== undefined } } : (resource ?? null);
     facts.templates = withEvents('templates', this.templates.find('parent', deployment.key), null);
-    const connection = this.connections.get(deployment.parent);
-    const [access] = values('connections', connection ? [connection] : []);
+    const connection = this.connectionOf(deployment);
+    const [access] = values(connectionKindOf(facts.resource).watch, connection ? [connection] : []);
     if (access) facts.connection = { name: access.name, hostPort: access.hostPort };
-    if (facts.resource && deployment.parent === undefined) {
-      // Saying nothing would read as "its Connection is missing".
-      const reason = 'it is a ClusterConnection, which Rollcall does not read';
-      facts.malformed.push({ kind: 'connections', name: facts.resource.connectionName, reason });
-    }
+    // The controller keeps the target on the present connection. From 1.9 it leaves old versions on theirs.
+    const presentSites = [
+      access && resource && siteOf(access.hostPort, resource.temporalNamespace),
+      ...children.filter(({ buildId }) => buildId === resource?.target?.buildId).map(({ site }) => site),
+    ];
 
     // The Deployments of one version's worker groups share both labels.
     const seenPods = new Set<Entry>();
-    for (const workload of this.workloads.find('parent', deployment.uid)) {
+    for (const workload of children) {
       const buildId = workload.buildId ?? '';
       const pods = this.pods
         .find('selector', workload.selector)
         .filter((pod) => agree(pod.proof, workload.proof) && !seenPods.has(pod));
       for (const pod of pods) seenPods.add(pod);
-      facts.workloads.push(...withEvents('workloads', [workload], buildId));
+      const isOld = access && workload.site !== undefined && !presentSites.includes(workload.site);
+      for (const each of withEvents('workloads', [workload], buildId)) {
+        facts.workloads.push(isOld ? { ...each, keepsOldConnection: true } : each);
+      }
       facts.pods.push(...withEvents('pods', pods, buildId));
       for (const kind of ['scaledObjects', 'hpas'] as const) {
         const autoscalers = withEvents(kind, this[kind].find('parent', workload.key), buildId);
-        facts.autoscalers.push(...autoscalers.map((autoscaler) => ({ ...autoscaler, buildId })));
+        facts.autoscalers.push(
+          ...autoscalers.map((autoscaler) => ({ ...autoscaler, buildId, workload: workload.name })),
+        );
       }
     }
     facts.events = events.sort((a, b) => b.lastAt - a.lastAt).slice(0, EVENTS_SHOWN);
     return facts;
+  }
+
+  private pair(key: string): Pair {
+    return pairUp(this.workerDeployments.get(key), this.legacyDeployments.get(key), this.workloads.find('parent', key));
   }
 
   private eventsAbout(kind: Subject, { namespace, name, uid }: Entry): ReturnType<Inventory['events']['find']> {
@@ -102,13 +150,16 @@ export class Inventory {
     if (!entry) return [];
     switch (kind) {
       case 'workerDeployments':
+      case 'legacyDeployments':
         return [entry];
       case 'connections':
+      case 'clusterConnections':
         return this.workerDeployments.find('parent', entry.key);
+      case 'legacyConnections':
+        return this.legacyDeployments.find('parent', entry.key);
       case 'templates':
-        return this.ownersOf('workerDeployments', this.workerDeployments.get(entry.parent));
       case 'workloads':
-        return this.workerDeployments.find('uid', entry.parent);
+        return [this.workerDeployments, this.legacyDeployments].flatMap((owners) => owners.get(entry.parent) ?? []);
       case 'pods':
         return this.workloads
           .find('selector', entry.selector)
@@ -117,7 +168,7 @@ export class Inventory {
       case 'hpas':
         return this.ownersOf('workloads', this.workloads.get(entry.parent));
       case 'controllers':
-        return this.workerDeployments.all();
+        return this.deployments();
       case 'events':
         return subjects.flatMap((subject) => {
           const prefix = `${eventSubjects[subject]}/`;

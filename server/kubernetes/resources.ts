@@ -7,6 +7,7 @@ export interface Resource {
   plural: string;
   /** Defined by a CRD, which a cluster may lack. */
   custom?: true;
+  clusterScoped?: true;
   labelSelector?: string;
   /** One watch each, because a field selector cannot say "or". */
   fieldSelectors?: string[];
@@ -14,6 +15,7 @@ export interface Resource {
 
 export const DEPLOYMENT_LABEL = 'temporal.io/deployment-name';
 export const BUILD_LABEL = 'temporal.io/build-id';
+export const GROUP_LABEL = 'temporal.io/worker-group';
 
 const temporalIo = { group: 'temporal.io', version: 'v1alpha1', custom: true } as const;
 const deployments = { group: 'apps', version: 'v1', plural: 'deployments' };
@@ -22,6 +24,7 @@ const labelSelector = `${DEPLOYMENT_LABEL},${BUILD_LABEL}`;
 /** The kinds whose Events we show. */
 export const eventSubjects = {
   workerDeployments: 'WorkerDeployment',
+  legacyDeployments: 'TemporalWorkerDeployment',
   templates: 'WorkerResourceTemplate',
   workloads: 'Deployment',
   pods: 'Pod',
@@ -32,6 +35,9 @@ export const eventSubjects = {
 export const resources: Record<WatchKind, Resource> = {
   workerDeployments: { ...temporalIo, plural: 'workerdeployments' },
   connections: { ...temporalIo, plural: 'connections' },
+  legacyDeployments: { ...temporalIo, plural: 'temporalworkerdeployments' },
+  legacyConnections: { ...temporalIo, plural: 'temporalconnections' },
+  clusterConnections: { ...temporalIo, plural: 'clusterconnections', clusterScoped: true },
   templates: { ...temporalIo, plural: 'workerresourcetemplates' },
   workloads: { ...deployments, labelSelector },
   pods: { group: '', version: 'v1', plural: 'pods', labelSelector },

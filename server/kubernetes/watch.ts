@@ -3,8 +3,9 @@ import { z } from 'zod';
 import type { Coverage, Problem, ProblemKind } from '@/lib/observation';
 import { SECOND } from '@/lib/time';
 import { type Api, decode, type Query } from './api';
-import { Failure, statusFailure, toFailure } from './failure';
-import { collectionPath, groupPath, type Resource } from './resources';
+import { Discovery } from './discovery';
+import { type Failure, statusFailure, toFailure } from './failure';
+import { collectionPath, type Resource } from './resources';
 
 export interface Timing {
   /** The longest that we ask the server to keep a watch open. */
@@ -35,6 +36,7 @@ export interface Sink {
   remove(object: unknown): void;
   /** Drops all that this watch has put, but for these keys. */
   keepOnly(keys: Set<string>): void;
+  /** Also when it fails in a new way. */
   coverageChanged(): void;
 }
 
@@ -48,10 +50,8 @@ const page = z.object({
 const watchEvent = z.object({ type: z.string(), object: z.unknown() });
 const versioned = z.object({ metadata: z.object({ resourceVersion: z.string() }) });
 const status = z.object({ code: z.number(), message: z.string().optional() }).catch({ code: 500 });
-const discovery = z.object({ resources: z.array(z.object({ name: z.string() })) });
-const serverVersion = z.object({ gitVersion: z.string() });
 
-/** Lists, then watches, until the API is stopped. */
+/** Lists, then watches, until it or the API is stopped. */
 export class Watch {
   coverage: Coverage = 'loading';
   lastGoodAt: number | null = null;
@@ -62,6 +62,8 @@ export class Watch {
   private setbacks = 0;
   private readonly path: string;
   private readonly selectors: Query;
+  private readonly stopper = new AbortController();
+  private readonly signal: AbortSignal;
 
   constructor(
     private readonly api: Api,
@@ -69,17 +71,23 @@ export class Watch {
     scope: { namespace: string | null; fieldSelector: string | undefined },
     private readonly sink: Sink,
     private readonly timing: Timing,
+    private readonly discovery = new Discovery(api),
   ) {
+    this.signal = AbortSignal.any([api.signal, this.stopper.signal]);
     this.path = collectionPath(resource, scope.namespace);
     this.selectors = { labelSelector: resource.labelSelector, fieldSelector: scope.fieldSelector };
   }
 
   async run(): Promise<void> {
-    const { signal } = this.api;
-    while (!signal.aborted) {
+    while (!this.signal.aborted) {
       const waitMs = await this.round();
-      if (waitMs > 0) await sleep(waitMs, undefined, { signal }).catch(() => {});
+      if (waitMs > 0) await this.pause(waitMs);
     }
+  }
+
+  /** What it has put stays. */
+  stop(): void {
+    this.stopper.abort();
   }
 
   /** One list if needed, and one watch request. Returns how long to wait before the next. */
@@ -100,7 +108,7 @@ export class Watch {
     } catch (error) {
       failure = toFailure(error);
     }
-    if (this.api.signal.aborted) return 0;
+    if (this.signal.aborted) return 0;
     if (acceptedAt !== null && performance.now() - acceptedAt > 4 * this.timing.firstRetryMs) this.setbacks = 0;
     if (!failure) return this.backOff(quickRetryMs);
 
@@ -110,12 +118,15 @@ export class Watch {
     if (expired || !routine) this.resourceVersion = null;
     if (routine) return this.backOff(quickRetryMs);
 
-    if ((await this.isUnserved(failure)) && !(await this.isServerStarting())) {
+    if ((await this.isUnserved(failure)) && !(await this.isServerStarting()) && !this.signal.aborted) {
       this.sink.keepOnly(new Set());
-      if (this.coverage !== 'absent') this.setbacks = 1;
+      this.setbacks = 1;
       this.report('absent');
-      return this.backOff(slowRetryMs);
+      await this.untilServed();
+      return this.backOff(quickRetryMs);
     }
+    // Discovery and the list disagree for a moment when a CRD comes or goes.
+    if (this.resource.custom && failure.status === 404 && this.setbacks < 4) return this.backOff(quickRetryMs);
     // A restarting server says "forbidden" for a moment, which must not inherit the outage's long wait.
     if (this.problem && this.problem.kind !== failure.kind) this.setbacks = 1;
     this.report('failed', failure);
@@ -136,6 +147,7 @@ export class Watch {
     do {
       const query = { ...this.selectors, limit: String(PAGE_SIZE), continue: next };
       const { metadata, items } = await this.api.get(page, this.path, query);
+      this.signal.throwIfAborted();
       for (const item of items ?? []) seen.add(this.sink.put(item) ?? '');
       next = metadata.continue ?? undefined;
       resourceVersion = metadata.resourceVersion;
@@ -157,9 +169,11 @@ export class Watch {
       timeoutSeconds: String(seconds),
     };
     return this.api.read(this.path, query, { answerMs, totalMs: seconds * SECOND + answerMs }, async (response) => {
+      this.signal.throwIfAborted();
       onAccepted();
       let rest = '';
       for await (const chunk of response.setEncoding('utf8')) {
+        this.signal.throwIfAborted();
         const lines = `${rest}${chunk}`.split('\n');
         rest = lines.pop() ?? '';
         for (const line of lines) if (line.trim()) this.apply(decode(watchEvent, line));
@@ -178,19 +192,22 @@ export class Watch {
     this.lastGoodAt = Date.now();
   }
 
-  /** A 404 may come from something that is not Kubernetes, and RBAC says 403 even for a kind that does not exist. */
+  /** RBAC says 403 even for a kind that does not exist. */
   private async isUnserved({ status }: Failure): Promise<boolean> {
-    if (!this.resource.custom || (status !== 403 && status !== 404)) return false;
-    try {
-      const { resources } = await this.api.get(discovery, groupPath(this.resource));
-      return resources.every(({ name }) => name !== this.resource.plural);
-    } catch (error) {
-      if (!(error instanceof Failure) || error.status !== 404) return false;
-      return this.api.get(serverVersion, '/version').then(
-        () => true,
-        () => false,
-      );
+    return this.resource.custom === true && (status === 403 || status === 404) && this.discovery.lacks(this.resource);
+  }
+
+  /** Discovery's answer is shared, so a new CRD is found within seconds at little cost to the server. */
+  private async untilServed(): Promise<void> {
+    const { quickRetryMs } = this.timing;
+    while (!this.signal.aborted && (await this.discovery.lacks(this.resource, quickRetryMs))) {
+      this.lastGoodAt = Date.now();
+      await this.pause(quickRetryMs / 3);
     }
+  }
+
+  private pause(ms: number): Promise<void> {
+    return sleep(ms, undefined, { signal: this.signal }).catch(() => {});
   }
 
   /** Until a server has loaded its CRDs, it can deny them all, which would read as every deployment deleted. */
@@ -203,12 +220,12 @@ export class Watch {
 
   private report(coverage: Coverage, failure?: Failure): void {
     const now = Date.now();
+    const isNews = coverage !== this.coverage || failure?.kind !== this.problem?.kind;
     this.problem = failure
       ? { kind: failure.kind, detail: failure.message, sinceAt: this.problem?.sinceAt ?? now }
       : null;
     if (!failure) this.lastGoodAt = now;
-    if (coverage === this.coverage) return;
     this.coverage = coverage;
-    this.sink.coverageChanged();
+    if (isNews) this.sink.coverageChanged();
   }
 }

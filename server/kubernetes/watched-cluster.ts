@@ -2,51 +2,38 @@ import { z } from 'zod';
 import {
   type Controller,
   type Coverage,
+  connectionKindOf,
   type KubernetesFacts,
+  occasionalKinds,
   type WatchKind,
   type WatchStatus,
   watchKinds,
+  watchOf,
 } from '@/lib/observation';
 import { Api } from './api';
+import { Discovery } from './discovery';
 import { Failure, toFailure } from './failure';
 import { Inventory } from './inventory';
 import type { Target } from './kubeconfig';
 import { objectKey, strings } from './parse/wire';
-import { resourceName, resources } from './resources';
+import { resources } from './resources';
+import { Scopes } from './scopes';
 import type { ConnectionAccess, KubernetesSource } from './source';
 import { defaultTiming, type Sink, type Timing, Watch } from './watch';
 
-/** The watches of one kind in one namespace, or in all. */
-interface Scope {
-  kind: WatchKind;
-  namespace: string | null;
-  watches: Watch[];
-}
-
 const secret = z.object({ data: strings });
 const namespaceObject = z.object({ metadata: z.object({ uid: z.string() }) });
-const worstFirst: Coverage[] = ['failed', 'loading', 'absent', 'synced'];
-
-function statusOf({ kind, namespace, watches }: Scope): WatchStatus {
-  const times = watches.map((watch) => watch.lastGoodAt ?? 0);
-  return {
-    kind,
-    resource: resourceName(resources[kind]),
-    namespace,
-    coverage: worstFirst.find((coverage) => watches.some((watch) => watch.coverage === coverage)) ?? 'loading',
-    lastGoodAt: Math.min(...times) || null,
-    problem: watches.find((watch) => watch.problem)?.problem ?? null,
-  };
-}
 
 export class WatchedCluster implements KubernetesSource {
   readonly cluster: string;
   readonly context: string | null;
   readonly server: string;
   readonly api: Api;
-  private readonly inventory = new Inventory((key) => this.notify(key));
-  private readonly scopes = new Map<string, Scope>();
-  private readonly waitingForObjects = new Set<Scope>();
+  private readonly inventory = new Inventory(
+    (key) => this.notify(key),
+    (kind, namespace) => this.coverage(kind, namespace),
+  );
+  private readonly scopes: Scopes;
   /** By the controller Deployment's own UID: a namespace that is made anew has a new one. */
   private readonly namespaceUids = new Map<string, string | null>();
   /** Deployments that were asked for and that we do not hold. Coverage decides whether they are gone. */
@@ -63,24 +50,18 @@ export class WatchedCluster implements KubernetesSource {
     this.context = target.context;
     this.server = target.server;
     this.api = new Api(target, timing.readMs);
-    for (const kind of watchKinds) {
-      // The controller seldom lives beside its workers.
-      for (const namespace of namespaces.length > 0 && kind !== 'controllers' ? namespaces : [null]) {
-        const watches = (resources[kind].fieldSelectors ?? [undefined]).map((fieldSelector) => {
-          const sink = this.sink(kind, namespace, fieldSelector);
-          return new Watch(this.api, resources[kind], { namespace, fieldSelector }, sink, timing);
-        });
-        this.scopes.set(objectKey(namespace ?? '', kind), { kind, namespace, watches });
-      }
-    }
+    const discovery = new Discovery(this.api);
+    this.scopes = new Scopes(namespaces, target.namespace, (kind, namespace) =>
+      (resources[kind].fieldSelectors ?? [undefined]).map((fieldSelector) => {
+        const sink = this.sink(kind, namespace, fieldSelector);
+        return new Watch(this.api, resources[kind], { namespace, fieldSelector }, sink, timing, discovery);
+      }),
+    );
   }
 
   start(onChange: (namespace: string, name: string) => void): void {
     this.onChange = onChange;
-    for (const scope of this.scopes.values()) {
-      if (scope.kind === 'events') this.waitingForObjects.add(scope);
-      else for (const watch of scope.watches) void watch.run();
-    }
+    this.scopes.start();
   }
 
   stop(): void {
@@ -93,7 +74,7 @@ export class WatchedCluster implements KubernetesSource {
 
   facts(namespace: string, name: string): KubernetesFacts {
     const key = objectKey(namespace, name);
-    const held = this.inventory.workerDeployments.get(key) !== undefined;
+    const held = this.inventory.deployment(namespace, name) !== undefined;
     if (held) this.missing.delete(key);
     else this.missing.add(key);
     const controllers = held ? this.controllers() : [];
@@ -108,13 +89,19 @@ export class WatchedCluster implements KubernetesSource {
   }
 
   watches(): WatchStatus[] {
-    return [...this.scopes.values()].map(statusOf);
+    const shown = this.inventory
+      .deployments()
+      .flatMap(({ namespace, name }) => this.inventory.deployment(namespace, name)?.value ?? []);
+    const inUse = new Set(shown.flatMap((resource) => [watchOf(resource), connectionKindOf(resource).watch]));
+    return this.scopes
+      .statuses()
+      .map((status) =>
+        occasionalKinds.includes(status.kind) && inUse.has(status.kind) ? { ...status, inUse: true } : status,
+      );
   }
 
   access(namespace: string, name: string): ConnectionAccess | null {
-    const connectionName = this.inventory.workerDeployments.get(objectKey(namespace, name))?.value?.connectionName;
-    if (!connectionName) return null;
-    return this.inventory.connections.get(objectKey(namespace, connectionName))?.value ?? null;
+    return this.inventory.connectionOf(this.inventory.deployment(namespace, name))?.value ?? null;
   }
 
   async readSecret(namespace: string, name: string): Promise<Map<string, Buffer>> {
@@ -128,9 +115,10 @@ export class WatchedCluster implements KubernetesSource {
     }
   }
 
-  private coverage(kind: WatchKind, namespace: string | null): Coverage {
-    const scope = this.scopes.get(objectKey(namespace ?? '', kind)) ?? this.scopes.get(objectKey('', kind));
-    return scope ? statusOf(scope).coverage : 'failed';
+  private coverage(kind: WatchKind, namespace: string): Coverage {
+    // A controller that we hold is as fresh as the watch of its own namespace.
+    const place = kind === 'controllers' ? (this.inventory.controllers.all()[0]?.namespace ?? null) : namespace;
+    return this.scopes.coverage(kind, place);
   }
 
   private sink(kind: WatchKind, namespace: string | null, fieldSelector: string | undefined): Sink {
@@ -151,21 +139,12 @@ export class WatchedCluster implements KubernetesSource {
         }
       },
       coverageChanged: () => {
-        const keys = [...this.inventory.workerDeployments.all().map(({ key }) => key), ...this.missing];
-        for (const key of keys) if (!namespace || key.startsWith(`${namespace}/`)) this.notify(key);
-        this.startEventWatches();
+        const keys = [...this.inventory.deployments().map(({ key }) => key), ...this.missing];
+        const isForAll = !namespace || kind === 'controllers';
+        for (const key of keys) if (isForAll || key.startsWith(`${namespace}/`)) this.notify(key);
+        this.scopes.adjust();
       },
     };
-  }
-
-  /** Events come last, so that we can tell ours from the thousands that are not. */
-  private startEventWatches(): void {
-    const objectKinds = watchKinds.filter((kind) => kind !== 'events' && kind !== 'controllers');
-    for (const scope of this.waitingForObjects) {
-      if (objectKinds.some((kind) => this.coverage(kind, scope.namespace) === 'loading')) continue;
-      this.waitingForObjects.delete(scope);
-      for (const watch of scope.watches) void watch.run();
-    }
   }
 
   private readNamespaceUids(): void {
@@ -175,7 +154,7 @@ export class WatchedCluster implements KubernetesSource {
       this.api.get(namespaceObject, `/api/v1/namespaces/${encodeURIComponent(namespace)}`).then(
         ({ metadata }) => {
           this.namespaceUids.set(uid, metadata.uid);
-          for (const { key } of this.inventory.workerDeployments.all()) this.notify(key);
+          for (const { key } of this.inventory.deployments()) this.notify(key);
         },
         (error: unknown) => {
           if (toFailure(error).kind !== 'forbidden') this.namespaceUids.delete(uid);

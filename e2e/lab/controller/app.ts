@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { versionKey } from '../kubelet/kubelet';
 import { Workers } from '../kubelet/workers';
-import type { KubeObject } from '../servers/kube';
+import { type KubeObject, ownedBy } from '../servers/kube';
 import { waitFor } from '../wait';
 import { controllerName } from './manager';
 import * as manifests from './manifests';
@@ -196,6 +196,32 @@ export class App {
     if (info && deleted.every(Boolean)) await this.temporal.delete();
     await kube.patch(resource, { metadata: { finalizers: null } });
     this.log('removed', this.target);
+  }
+
+  /** What a person does before the upgrade to 1.7: a Connection and a WorkerDeployment beside the legacy pair. */
+  async createTwin(): Promise<KubeObject> {
+    const { kube, temporal } = this.stage;
+    const options = { ...this.options, legacy: false };
+    const { spec } = await kube.get<{ spec: { template: manifests.PodTemplate } }>(this.resource());
+    await kube.apply(manifests.connectionManifest(options, temporal.address));
+    return kube.apply(manifests.workerDeploymentManifest(options, spec.template));
+  }
+
+  /** Controller 1.7 moves the children to the twin, and labels the legacy object, which this returns. */
+  async migrate(): Promise<KubeObject> {
+    const { kube } = this.stage;
+    const [legacy, twin] = [this.resource(), await this.createTwin()];
+    await this.reporter.exclusively(async () => {
+      for (const child of this.reporter.children.values()) {
+        await kube.patch(child, { metadata: { ownerReferences: ownedBy(twin) } });
+      }
+      await kube.patch(legacy, { metadata: { labels: { 'temporal.io/migrated-to-wd': 'true' } } });
+      this.options = { ...this.options, legacy: false };
+      this.reporter.resource = twin;
+    });
+    this.log('migrated', this.target);
+    await this.reconcile();
+    return legacy;
   }
 
   /** Hands routing to another tool, so that `ramp` and `promote` reject. An empty identity hands it back. */

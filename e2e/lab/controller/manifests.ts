@@ -74,8 +74,8 @@ export function buildIdOf(tag: string, template: PodTemplate, suffix?: string): 
 export function connectionManifest(app: AppOptions, hostPort: string): KubeObject {
   return {
     apiVersion: temporalApi,
-    kind: 'Connection',
-    metadata: { namespace: app.namespace, name: `${app.name}-temporal` },
+    kind: app.clusterConnection ? 'ClusterConnection' : app.legacy ? 'TemporalConnection' : 'Connection',
+    metadata: { namespace: app.clusterConnection ? undefined : app.namespace, name: `${app.name}-temporal` },
     spec: { hostPort, ...app.connection },
   };
 }
@@ -83,17 +83,22 @@ export function connectionManifest(app: AppOptions, hostPort: string): KubeObjec
 export function workerDeploymentManifest(app: AppOptions, template: PodTemplate): KubeObject {
   const { namespace, name, annotations } = app;
   const steps = [10, 50].map((rampPercentage) => ({ rampPercentage, pauseDuration: '30s' }));
+  const connection = { name: `${name}-temporal` };
+  const objectRef = { apiGroup: 'temporal.io', kind: 'ClusterConnection', ...connection };
   return {
     apiVersion: temporalApi,
-    kind: 'WorkerDeployment',
-    metadata: { namespace, name, annotations, finalizers: ['temporal.io/delete-protection'] },
+    kind: app.legacy ? 'TemporalWorkerDeployment' : 'WorkerDeployment',
+    metadata: { namespace, name, annotations, finalizers: app.legacy ? undefined : ['temporal.io/delete-protection'] },
     spec: {
       replicas: app.replicas ?? (app.keda ? undefined : 1),
       minReadySeconds: 0,
       progressDeadlineSeconds: 600,
       rollout: { ...(app.rollout ?? { strategy: 'Progressive', steps }), gate: app.gate },
       sunset: { scaledownDelay: '1h', deleteDelay: '24h', ...app.sunset },
-      workerOptions: { connectionRef: { name: `${name}-temporal` }, temporalNamespace: temporalNamespace(app) },
+      workerOptions: {
+        connectionRef: app.clusterConnection ? { objectRef } : connection,
+        temporalNamespace: temporalNamespace(app),
+      },
       template,
     },
   };

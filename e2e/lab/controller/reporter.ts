@@ -2,7 +2,14 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { type Condition, mergeConditions } from '../conditions';
 import type { Kube, KubeObject, LabEvent } from '../servers/kube';
 import { controllerName, type DeploymentState } from './manager';
-import { blockedConditions, type GateRun, rolloutConditions, type Versions, versionsOf } from './status';
+import {
+  blockedConditions,
+  type GateRun,
+  legacyConditions,
+  rolloutConditions,
+  type Versions,
+  versionsOf,
+} from './status';
 import type { TemporalDeployment } from './temporal-deployment';
 
 /** The reporting half of a reconcile pass: it reads Temporal and the children, and writes status and Events. */
@@ -69,10 +76,13 @@ export class Reporter {
       changes.map((change) => ({ ...change, observedGeneration })),
     );
     const observedConnectionRef = spec.workerOptions.connectionRef;
-    const next = { ...versions, observedGeneration, observedConnectionRef, conditions: this.conditions };
+    const isLegacy = this.resource.kind === 'TemporalWorkerDeployment';
+    const next = isLegacy
+      ? { ...versions, conditions: legacyConditions(this.conditions) }
+      : { ...versions, observedGeneration, observedConnectionRef, conditions: this.conditions };
     if (JSON.stringify(next) !== this.written) await this.kube.setStatus(this.resource, next);
     this.written = JSON.stringify(next);
-    if (progressing && isNews && status === 'Current' && !this.blocked) {
+    if (progressing && isNews && status === 'Current' && !this.blocked && !isLegacy) {
       const { reason = '', message = '' } = progressing;
       await this.event(reason === 'ActivePollers' ? 'Normal' : 'Warning', reason, message);
     }

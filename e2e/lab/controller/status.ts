@@ -91,6 +91,18 @@ export function versionsOf({ target, description, deployments, workflowQueues, g
   };
 }
 
+/** Controller 1.3 has only these two. */
+export function legacyConditions(conditions: Condition[]): Condition[] {
+  return conditions.flatMap((each) => {
+    if (each.type !== 'ConnectionHealthy') return each.type === 'RolloutComplete' ? each : [];
+    return {
+      ...each,
+      type: 'TemporalConnectionHealthy',
+      reason: each.reason?.replace(/^Connection/, 'TemporalConnection'),
+    };
+  });
+}
+
 export function blockedConditions(reason: string, message: string): Condition[] {
   const connection = /^(ConnectionNotFound|AuthSecretInvalid|Temporal)/.test(reason) ? ['ConnectionHealthy'] : [];
   return ['Ready', 'Progressing', ...connection].map((type) => condition(type, false, reason, message));

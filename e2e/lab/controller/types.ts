@@ -54,6 +54,10 @@ export interface AppOptions {
   gate?: Gate;
   keda?: KedaOptions | boolean;
   temporalNamespace?: string;
+  /** A TemporalWorkerDeployment and a TemporalConnection, with the status of controller 1.3, until `migrate`. */
+  legacy?: boolean;
+  /** A ClusterConnection in place of a Connection. */
+  clusterConnection?: boolean;
   /** Laid over the Connection's spec. The workers always reach the lab's server. */
   connection?: Record<string, unknown>;
   /** The contents of a Secret named as the deployment, which its pods refer to. */

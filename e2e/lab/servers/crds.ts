@@ -21,7 +21,7 @@ export function looseCrd(group: string, kind: string, shortNames: string[] = [],
   };
 }
 
-function readCrds(folder: string): KubeObject[] {
+export function readCrds(folder: string): KubeObject[] {
   if (!existsSync(folder)) throw new Error(`The CRD folder ${folder} does not exist`);
   const releases = ['controller-1.8', 'keda-2.20'].map((name) => join(folder, name)).filter(existsSync);
   const crds = (releases.length > 0 ? releases : [folder])

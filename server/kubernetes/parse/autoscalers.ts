@@ -24,22 +24,43 @@ const ties = z
     (target.kind ?? 'Deployment') === 'Deployment' ? { parent: objectKey(metadata.namespace, target.name) } : {},
   );
 
-const temporalTrigger = section({
+const triggerFields = section({
   taskQueue: text,
   queueTypes: text,
   workerDeploymentBuildId: text,
+  workerDeploymentBuildIdFromEnv: text,
   buildId: text,
-}).transform(
-  (wire): TemporalTrigger => ({
-    taskQueue: wire.taskQueue,
-    queueTypes: wire.queueTypes?.match(/[^\s,]+/g) ?? [],
-    buildId: wire.workerDeploymentBuildId ?? wire.buildId,
-  }),
-);
+  buildIdFromEnv: text,
+});
 
+/** With its place among all triggers, which KEDA's metric names begin with. */
 const triggers = many(z.object({ type: z.string(), metadata: z.unknown().optional() }))
-  .transform((all) => all.filter(({ type }) => type === 'temporal').map((trigger) => trigger.metadata))
-  .pipe(z.array(temporalTrigger));
+  .transform((all) => all.flatMap(({ type, metadata }, place) => (type === 'temporal' ? { place, metadata } : [])))
+  .pipe(z.array(z.object({ place: z.number(), metadata: triggerFields })));
+
+function metricSpelling(name: string): string {
+  return name.toLowerCase().replace(/[/.:%()]/g, '-');
+}
+
+function toTrigger({ place, metadata: wire }: z.infer<typeof triggers>[number], metrics: string[]): TemporalTrigger {
+  const metric = metrics.map(metricSpelling).find((name) => name.startsWith(`s${place}-temporal-`)) ?? '';
+  const { taskQueue, workerDeploymentBuildId: build } = wire;
+  // A KEDA that reads the build ID ends the metric's name with it, and an older one with the queue.
+  const ignored =
+    build && taskQueue && metric.endsWith(metricSpelling(taskQueue)) && !metric.endsWith(metricSpelling(build));
+  return {
+    taskQueue,
+    queueTypes: wire.queueTypes?.match(/[^\s,]+/g) ?? [],
+    buildId: build ?? wire.buildId,
+    ...((wire.workerDeploymentBuildIdFromEnv ?? wire.buildIdFromEnv) && { buildFromEnv: true }),
+    ...(ignored && { buildIgnored: true }),
+  };
+}
+
+/** KEDA takes any value that Go cannot read as false for true. */
+function isOn(annotations: Record<string, string>, name: string): boolean {
+  return !/^(0|f|F|false|False|FALSE)$/.test(annotations[`autoscaling.keda.sh/${name}`] ?? 'false');
+}
 
 export const scaledObjectParser: Parser<LoneAutoscaler> = {
   ties,
@@ -53,11 +74,12 @@ export const scaledObjectParser: Parser<LoneAutoscaler> = {
         pollingInterval: count,
         triggers,
       }),
-      status: section({ conditions }),
+      status: section({ conditions, externalMetricNames: many(z.string()) }),
     })
     .transform(({ metadata, spec, status }) => {
-      const paused = metadata.annotations['autoscaling.keda.sh/paused'];
       const pausedReplicas = metadata.annotations['autoscaling.keda.sh/paused-replicas'];
+      const paused = pausedReplicas !== undefined || isOn(metadata.annotations, 'paused');
+      const directions = (['in', 'out'] as const).filter((way) => isOn(metadata.annotations, `paused-scale-${way}`));
       return {
         kind: 'ScaledObject',
         name: metadata.name,
@@ -66,11 +88,11 @@ export const scaledObjectParser: Parser<LoneAutoscaler> = {
         min: spec.idleReplicaCount ?? spec.minReplicaCount ?? 0,
         max: spec.maxReplicaCount ?? 100,
         pollingIntervalMs: (spec.pollingInterval ?? 30) * SECOND,
-        // KEDA takes any value that Go cannot read as false for true.
-        paused: pausedReplicas !== undefined || !/^(0|f|F|false|False|FALSE)$/.test(paused ?? 'false'),
+        paused,
+        ...(!paused && directions.length === 1 && { pausedOnly: directions[0] }),
         pausedReplicas: /^\d+$/.test(pausedReplicas ?? '') ? Number(pausedReplicas) : null,
         conditions: status.conditions,
-        triggers: spec.triggers,
+        triggers: spec.triggers.map((trigger) => toTrigger(trigger, status.externalMetricNames)),
       };
     }),
 };

@@ -16,6 +16,7 @@ import {
   objectKey,
   type Parser,
   section,
+  strings,
   text,
 } from './wire';
 
@@ -23,6 +24,7 @@ const version = z.object({
   buildID: text,
   status: text,
   healthySince: maybe(instant),
+  workerGroups: many(z.object({ healthySince: maybe(instant) })),
   drainedSince: maybe(instant),
   eligibleForDeletion: maybe(z.boolean()),
 });
@@ -36,10 +38,12 @@ const target = version.extend({
 
 function toVersion(wire: z.infer<typeof version> | null): ReportedVersion | null {
   if (!wire?.buildID) return null;
+  const groups = wire.workerGroups.map(({ healthySince }) => healthySince);
   return {
     buildId: wire.buildID,
     status: wire.status ?? '',
-    healthyAt: wire.healthySince,
+    healthyAt:
+      wire.healthySince ?? (groups.every((at) => at !== null) ? (groups.sort((a, b) => b - a)[0] ?? null) : null),
     drainedAt: wire.drainedSince,
     eligibleForDeletion: wire.eligibleForDeletion ?? false,
   };
@@ -64,7 +68,8 @@ function toTarget(wire: z.infer<typeof target> | null): ReportedTarget | null {
 const connectionRef = z
   .object({ name: text, objectRef: maybe(z.object({ kind: text, name: z.string() })) })
   .transform(({ name, objectRef }) => ({ name: objectRef?.name ?? name ?? '', kind: objectRef?.kind ?? 'Connection' }))
-  .refine(({ name }) => name !== '', 'names no connection');
+  .refine(({ name }) => name !== '', 'names no connection')
+  .refine(({ kind }) => ['Connection', 'ClusterConnection'].includes(kind), 'names an unknown kind of connection');
 
 const workerDeployment = z.object({
   metadata: metadata.extend({ generation: count, finalizers: many(z.string()) }),
@@ -99,7 +104,7 @@ export const workerDeploymentParser: Parser<WorkerDeployment> = {
     .object({ metadata: inNamespace, spec: z.object({ workerOptions: z.object({ connectionRef }) }) })
     .transform(({ metadata, spec }) => {
       const { kind, name } = spec.workerOptions.connectionRef;
-      return kind === 'Connection' ? { parent: objectKey(metadata.namespace, name) } : {};
+      return { parent: objectKey(kind === 'ClusterConnection' ? '' : metadata.namespace, name) };
     }),
   value: z.intersection(workerDeployment, conditionGenerations).transform(
     ({ metadata, spec, status, conditionGeneration }): WorkerDeployment => ({
@@ -110,7 +115,9 @@ export const workerDeploymentParser: Parser<WorkerDeployment> = {
       generation: metadata.generation ?? 1,
       observedGeneration: status.observedGeneration ?? conditionGeneration,
       replicas: spec.deployment ? spec.deployment.replicas : spec.replicas,
+      ...(spec.deployment && { nestsReplicas: true }),
       connectionName: spec.workerOptions.connectionRef.name,
+      ...(spec.workerOptions.connectionRef.kind === 'ClusterConnection' && { clusterConnection: true }),
       temporalNamespace: spec.workerOptions.temporalNamespace,
       strategy: spec.rollout.strategy ?? 'Manual',
       steps: spec.rollout.steps.map((step) => ({ percentage: step.rampPercentage, pauseMs: step.pauseDuration })),
@@ -125,11 +132,22 @@ export const workerDeploymentParser: Parser<WorkerDeployment> = {
   ),
 };
 
+const migration = z
+  .object({ metadata: z.object({ labels: strings }) })
+  .transform(({ metadata }) => ({ migrated: metadata.labels['temporal.io/migrated-to-wd'] === 'true' }));
+
+/** The rename kept every field. */
+export const legacyDeploymentParser: Parser<WorkerDeployment> = {
+  ties: z.intersection(workerDeploymentParser.ties, migration),
+  value: workerDeploymentParser.value.transform((resource) => ({ ...resource, legacy: { hasTwin: false } })),
+};
+
+/** For all three kinds of connection. */
 export const connectionParser: Parser<ConnectionAccess> = {
   ties: z.object({}),
   value: z
     .object({
-      metadata,
+      metadata: z.object({ name: z.string(), namespace: text }),
       spec: z.object({
         hostPort: z.string().min(1),
         mutualTLSSecretRef: named,
@@ -139,7 +157,7 @@ export const connectionParser: Parser<ConnectionAccess> = {
     })
     .transform(({ metadata, spec }) => ({
       name: metadata.name,
-      clusterWide: false,
+      clusterWide: metadata.namespace === null,
       hostPort: spec.hostPort,
       serverName: spec.tls.serverName,
       mutualTlsSecret: spec.mutualTLSSecretRef,

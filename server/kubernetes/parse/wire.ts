@@ -6,13 +6,19 @@ import { parseDuration } from '@/lib/time';
 
 /** How an object is tied to others. Read apart from its value, so that a malformed object still finds its owner. */
 export interface Ties {
-  /** The key of what it belongs to, or for a WorkerDeployment, of its Connection. */
+  /** The key of what it belongs to, or for a WorkerDeployment, of its connection. */
   parent?: string;
   /** Shared by a Deployment and its pods. */
   selector?: string;
   /** Where both sides of a tie have one, they must agree. */
   proof?: string;
   buildId?: string;
+  /** Of a Deployment, whose `parent` is this owner's name. */
+  owner?: { legacy: boolean; uid: string };
+  /** A fingerprint of the Temporal address and namespace given to a Deployment's pods. */
+  site?: string;
+  /** A TemporalWorkerDeployment that has handed over to its twin. */
+  migrated?: boolean;
 }
 
 /** How to read one kind. */

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Container, ContainerSpec, Fingerprint, Pod, Workload } from '@/lib/observation';
 import { compareText } from '@/lib/text';
-import { BUILD_LABEL, DEPLOYMENT_LABEL } from '../resources';
+import { BUILD_LABEL, DEPLOYMENT_LABEL, eventSubjects, GROUP_LABEL } from '../resources';
 import {
   conditions,
   count,
@@ -12,6 +12,7 @@ import {
   maybe,
   message,
   metadata,
+  objectKey,
   owners,
   type Parser,
   section,
@@ -28,12 +29,25 @@ const labelled = inNamespace.extend({
   labels: z.object({ [DEPLOYMENT_LABEL]: z.string(), [BUILD_LABEL]: z.string() }),
 });
 
+/** A fingerprint of variables that the controller gives each pod. Undefined if one is missing. */
+function injected(...names: string[]): z.ZodType<string | undefined> {
+  return z
+    .object({ containers: z.array(z.object({ env })) })
+    .transform(({ containers }) =>
+      names.map((name) => containers[0]?.env.findLast((each) => each.name === name)?.value),
+    )
+    .transform((values) => (values.includes(undefined) ? undefined : fingerprint(values)))
+    .catch(undefined);
+}
+
 /** Two WorkerDeployments can share both labels (`a.b` and `a-b`), but not the Temporal name given to their pods. */
-const temporalName = z
-  .object({ containers: z.array(z.object({ env })) })
-  .transform(({ containers }) => containers[0]?.env.findLast(({ name }) => name === 'TEMPORAL_DEPLOYMENT_NAME')?.value)
-  .transform((value) => (value === undefined ? undefined : fingerprint(value)))
-  .catch(undefined);
+const temporalName = injected('TEMPORAL_DEPLOYMENT_NAME');
+const temporalSite = injected('TEMPORAL_ADDRESS', 'TEMPORAL_NAMESPACE');
+
+/** To compare with a Deployment's `site`. */
+export function siteOf(hostPort: string, temporalNamespace: string): string {
+  return fingerprint([hostPort, temporalNamespace]);
+}
 
 function labelTies({ namespace, labels }: z.infer<typeof labelled>, proof: string | undefined): Ties {
   return {
@@ -93,14 +107,21 @@ export const workloadParser: Parser<Workload> = {
     .object({
       metadata: labelled.extend({ ownerReferences: owners }),
       spec: z
-        .object({ template: z.object({ spec: temporalName }) })
+        .object({ template: z.object({ spec: z.unknown() }) })
         .nullable()
         .catch(null),
     })
-    .transform(({ metadata, spec }) => ({
-      ...labelTies(metadata, spec?.template.spec),
-      parent: metadata.ownerReferences.find(({ kind }) => kind === 'WorkerDeployment')?.uid,
-    })),
+    .transform(({ metadata, spec }) => {
+      const [owner] = [eventSubjects.workerDeployments, eventSubjects.legacyDeployments].flatMap((wanted) =>
+        metadata.ownerReferences.filter(({ kind }) => kind === wanted),
+      );
+      return {
+        ...labelTies(metadata, temporalName.parse(spec?.template.spec)),
+        site: temporalSite.parse(spec?.template.spec),
+        parent: owner && objectKey(metadata.namespace, owner.name),
+        owner: owner && { legacy: owner.kind === eventSubjects.legacyDeployments, uid: owner.uid },
+      };
+    }),
   value: z
     .object({
       metadata: metadata.extend({ managedFields: replicasManager }),
@@ -116,6 +137,7 @@ export const workloadParser: Parser<Workload> = {
     .transform(({ metadata, spec, status }) => ({
       name: metadata.name,
       buildId: metadata.labels[BUILD_LABEL] ?? '',
+      ...(metadata.labels[GROUP_LABEL] && { group: metadata.labels[GROUP_LABEL] }),
       createdAt: metadata.creationTimestamp,
       wanted: spec.replicas ?? 1,
       ready: status.readyReplicas ?? 0,

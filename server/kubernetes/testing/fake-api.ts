@@ -19,7 +19,14 @@ export interface Request {
 type Change = { type: string; object: Manifest; version: number };
 
 const customGroups: Record<string, string[]> = {
-  '/apis/temporal.io/v1alpha1': ['workerdeployments', 'connections', 'workerresourcetemplates'],
+  '/apis/temporal.io/v1alpha1': [
+    'workerdeployments',
+    'connections',
+    'workerresourcetemplates',
+    'temporalworkerdeployments',
+    'temporalconnections',
+    'clusterconnections',
+  ],
   '/apis/keda.sh/v1alpha1': ['scaledobjects'],
 };
 

@@ -22,6 +22,14 @@ export interface Watching {
   coverages: Set<Coverage>;
 }
 
+interface Options {
+  namespaces?: string[];
+  /** The context's namespace. */
+  home?: string;
+  timing?: Partial<Timing>;
+  user?: UserEntry;
+}
+
 export async function until(check: () => unknown): Promise<void> {
   await vi.waitFor(check, { timeout: 30_000, interval: 10 });
 }
@@ -37,9 +45,9 @@ export async function startApi(...objects: Manifest[]): Promise<FakeApi> {
 /** Resolves once no watch is loading and the first changes have been told. */
 export async function watch(
   api: FakeApi,
-  { namespaces = [], timing, user = {} }: { namespaces?: string[]; timing?: Partial<Timing>; user?: UserEntry } = {},
+  { namespaces = [], home, timing, user = {} }: Options = {},
 ): Promise<Watching> {
-  const target = { name: 'test', context: 'test', server: api.url, cluster: {}, user };
+  const target = { name: 'test', context: 'test', namespace: home ?? null, server: api.url, cluster: {}, user };
   const source = new WatchedCluster(target, namespaces, { ...quick, ...timing });
   const watching: Watching = { source, changed: [], coverages: new Set() };
   onTestFinished(() => source.stop());

@@ -9,6 +9,8 @@ export const watches = many({
   coverage,
   lastGoodAt: maybeMillis,
   problem,
+  narrowedTo: text.optional(),
+  inUse: flag.optional(),
 });
 
 const conditions = many({
@@ -30,13 +32,16 @@ const reported = {
 
 const resource = record({
   uid: text,
+  legacy: record({ hasTwin: flag }).optional(),
   createdAt: millis,
   deletingAt: maybeMillis,
   finalizers: z.array(text),
   generation: number,
   observedGeneration: number.nullable(),
   replicas: number.nullable(),
+  nestsReplicas: flag.optional(),
   connectionName: text,
+  clusterConnection: flag.optional(),
   temporalNamespace: text,
   strategy: text,
   steps: many({ percentage: number, pauseMs: millis }),
@@ -54,6 +59,9 @@ const resource = record({
   conditions,
 });
 
+/** Kinds that the first recordings did not watch. */
+const laterKinds = { legacyDeployments: 'absent', legacyConnections: 'absent', clusterConnections: 'absent' } as const;
+
 export const kubernetes = record({
   resource: resource.nullable(),
   malformed: many({ kind: z.enum(watchKinds), name: text, reason: text }),
@@ -61,6 +69,8 @@ export const kubernetes = record({
   workloads: many({
     name: text,
     buildId: text,
+    group: text.optional(),
+    keepsOldConnection: flag.optional(),
     createdAt: millis,
     wanted: number,
     ready: number,
@@ -101,6 +111,7 @@ export const kubernetes = record({
     kind: z.enum(['ScaledObject', 'HorizontalPodAutoscaler']),
     name: text,
     buildId: text,
+    workload: text.optional(),
     createdAt: millis,
     ownedBy: maybeText,
     min: number,
@@ -108,8 +119,15 @@ export const kubernetes = record({
     pollingIntervalMs: maybeMillis,
     paused: flag,
     pausedReplicas: number.nullable(),
+    pausedOnly: z.enum(['in', 'out']).optional(),
     conditions,
-    triggers: many({ taskQueue: maybeText, queueTypes: z.array(text), buildId: maybeText }),
+    triggers: many({
+      taskQueue: maybeText,
+      queueTypes: z.array(text),
+      buildId: maybeText,
+      buildFromEnv: flag.optional(),
+      buildIgnored: flag.optional(),
+    }),
   }),
   templates: many({
     name: text,
@@ -136,5 +154,8 @@ export const kubernetes = record({
     watchNamespaces: z.array(text).optional(),
     ready: number,
   }),
-  coverage: z.record(z.enum(watchKinds), coverage),
+  coverage: z.preprocess(
+    (recorded) => ({ ...laterKinds, ...Object(recorded) }),
+    z.record(z.enum(watchKinds), coverage),
+  ),
 });

@@ -6,4 +6,4 @@ await import('./build.js');
 const advice = (await ensureLabPrograms()) ?? (await ensureChromium());
 if (advice) fail(advice);
 
-process.exitCode = runPackage('tsx', ['e2e/bench/red-badge.ts']) ? 0 : 1;
+process.exitCode = runPackage('tsx', ['e2e/bench/main.ts', ...process.argv.slice(2)]) ? 0 : 1;

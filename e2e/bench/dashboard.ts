@@ -1,0 +1,69 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { DeploymentSummary } from '@/lib/views';
+import { projectRoot } from '../lab/programs';
+import { type Child, freePort, type Sandbox } from '../lab/servers/sandbox';
+
+/** Linux counts CPU time in hundredths of a second. */
+const TICK_MS = 10;
+
+export interface Usage {
+  at: number;
+  cpuMs: number;
+  residentBytes: number;
+}
+
+export function coresBetween(first: Usage, last: Usage): number {
+  return (last.cpuMs - first.cpuMs) / (last.at - first.at);
+}
+
+/** The built dashboard, on its default timings. */
+export class Dashboard {
+  readonly startedAt = Date.now();
+
+  private constructor(
+    readonly url: string,
+    private readonly child: Child,
+  ) {}
+
+  static async start(sandbox: Sandbox, nodeFlags: string[], flags: string[]): Promise<Dashboard> {
+    const port = String(await freePort());
+    const args = [...nodeFlags, join(projectRoot, 'dist', 'rollcall.js'), '--port', port, ...flags];
+    const dashboard = new Dashboard(`http://127.0.0.1:${port}`, sandbox.spawn(process.execPath, args, {}, projectRoot));
+    await dashboard.child.ready(() => dashboard.text('/readyz'));
+    return dashboard;
+  }
+
+  get pid(): number | undefined {
+    return this.child.pid;
+  }
+
+  async text(path: string): Promise<string> {
+    const response = await fetch(this.url + path, { signal: AbortSignal.timeout(30_000) });
+    const text = await response.text();
+    if (!response.ok) throw new Error(`GET ${path}: ${response.status} ${text.slice(0, 200)}`);
+    return text;
+  }
+
+  async fleet(): Promise<DeploymentSummary[]> {
+    return JSON.parse(await this.text('/api/v1/deployments')).deployments;
+  }
+
+  usage(): Usage {
+    if (!this.child.running) throw new Error(`The dashboard has ended: ${this.child.output.slice(-1000)}`);
+    const [user, system] = (readFileSync(`/proc/${this.pid}/stat`, 'utf8').split(') ')[1] ?? '')
+      .split(' ')
+      .slice(11, 13);
+    const residentKiB = readFileSync(`/proc/${this.pid}/status`, 'utf8').match(/^VmRSS:\s*(\d+)/m)?.[1];
+    return {
+      at: Date.now(),
+      cpuMs: (Number(user) + Number(system)) * TICK_MS,
+      residentBytes: Number(residentKiB) * 1024,
+    };
+  }
+
+  /** Leaves it time to write a profile. */
+  async stop(): Promise<void> {
+    await this.child.stop(60_000);
+  }
+}

@@ -1,0 +1,115 @@
+import { join } from 'node:path';
+import type { Bench } from './bench';
+import { launchBrowser } from './browser';
+import { Dashboard } from './dashboard';
+import { Fleet } from './fleet/fleet';
+import type { Options, ScenarioName } from './options';
+import { progress, type Report } from './report';
+import { change } from './scenarios/change';
+import { churn } from './scenarios/churn';
+import { coldStart, restart, untilEveryVerdict } from './scenarios/cold-start';
+import { controller } from './scenarios/controller';
+import { deploymentPage } from './scenarios/deployment-page';
+import { fleetApi } from './scenarios/fleet-api';
+import { loadAlone, loadWithViewers } from './scenarios/load';
+import { pollerDrop, redBadge } from './scenarios/red-badge';
+import { measureRest, type Rest, reportGrowth, reportRest, untilRest } from './scenarios/rest';
+import { silentPod, stalledBacklog } from './scenarios/silent';
+import { typing } from './scenarios/typing';
+import { type Servers, startServers } from './servers';
+
+const UNRELATED_PODS_EACH = 10;
+
+type Stage = Omit<Bench, 'dashboard'>;
+type SmallFleet = { rest: Rest; startMs: number };
+
+/** A second call for a fleet of the same size finds the history of the first. */
+async function withDashboard<T>(stage: Stage, use: (bench: Bench) => Promise<T>): Promise<T> {
+  const { servers, fleet, options } = stage;
+  const dashboard = await Dashboard.start(servers.sandbox, options.nodeFlag, [
+    ...['--kubeconfig', servers.readOnlyKubeconfig, '--temporal-ui-url', servers.temporal.uiUrl],
+    ...['--data-dir', join(servers.sandbox.dir, `data-${fleet.size}`)],
+  ]);
+  progress(`The dashboard is at ${dashboard.url}, process ${dashboard.pid}`);
+  return use({ ...stage, dashboard }).finally(() => dashboard.stop());
+}
+
+async function measureSmall(bench: Bench): Promise<SmallFleet> {
+  const startMs = await untilEveryVerdict(bench);
+  await untilRest(bench);
+  return { startMs, rest: await measureRest(bench) };
+}
+
+/** What needs a quiet machine goes first, one at a time. The long waits then share the start of the churn. */
+async function measureLarge(bench: Bench, small: SmallFleet | undefined): Promise<void> {
+  const { options, report } = bench;
+  const wants = (name: ScenarioName): boolean => options.scenarios.includes(name);
+  const run = async <T>(name: ScenarioName, scenario: (bench: Bench) => Promise<T>): Promise<T | undefined> =>
+    wants(name) ? report.attempt(name, () => scenario(bench)) : undefined;
+
+  const startMs = await report.attempt('every verdict', () =>
+    (wants('cold-start') ? coldStart : untilEveryVerdict)(bench),
+  );
+  await run('fleet-api', fleetApi);
+  await run('deployment-page', deploymentPage);
+  await run('typing', typing);
+
+  if (wants('rest') || wants('load')) await untilRest(bench);
+  const [rest, alone] = await Promise.all([run('rest', measureRest), run('load', loadAlone)]);
+  if (rest) reportRest(report, rest);
+  if (rest && small) reportGrowth(report, small.rest, rest, [small.startMs, startMs]);
+  if (alone) await run('load', () => loadWithViewers(bench, alone));
+
+  await run('change', change);
+  const deaths = await run('red-badge', redBadge);
+  await Promise.all([
+    deaths && run('red-badge', () => pollerDrop(bench, deaths)),
+    run('silent', silentPod),
+    run('silent', stalledBacklog),
+    run('controller', controller),
+    // Last, because it uses every deployment that the others have not taken.
+    run('churn', churn),
+  ]);
+}
+
+async function hold({ servers }: Bench): Promise<void> {
+  console.log(`export KUBECONFIG=${servers.kubeconfig} TEMPORAL_ADDRESS=${servers.temporal.address}`);
+  progress(`Temporal's UI is at ${servers.temporal.uiUrl}. Ctrl-C ends it all.`);
+  await new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
+}
+
+async function growAndMeasure(stage: Stage): Promise<void> {
+  const { options, fleet, report } = stage;
+  const smallSize = Math.round(options.size / 10);
+  await Promise.all([fleet.prepare(), fleet.register(smallSize)]);
+  await fleet.publish(smallSize);
+  await Promise.all([fleet.register(options.size), fleet.addUnrelatedPods(options.size * UNRELATED_PODS_EACH)]);
+  const measuresSmall = options.scenarios.includes('rest') && !options.hold && !options.setUpOnly;
+  const small = measuresSmall
+    ? await report.attempt(`rest, at ${smallSize}`, () => withDashboard(stage, measureSmall))
+    : undefined;
+  await fleet.publish(options.size);
+  if (options.setUpOnly) return;
+  if (options.hold) return withDashboard(stage, hold);
+  await withDashboard(stage, (bench) => measureLarge(bench, small));
+  if (options.scenarios.includes('cold-start')) await report.attempt('restart', () => withDashboard(stage, restart));
+}
+
+async function versionsOf({ kube, temporal }: Servers): Promise<string[]> {
+  const { gitVersion } = await kube.request<{ gitVersion: string }>('GET', '/version');
+  const { serverVersion } = await temporal.call((api) => api.getSystemInfo({}));
+  return [`Kubernetes ${gitVersion}`, `Temporal ${serverVersion}`];
+}
+
+/** Every scenario that needs Kubernetes and Temporal, on one fleet that grows tenfold. */
+export async function runOnFleet(options: Options, report: Report): Promise<void> {
+  const [servers, browser] = await Promise.all([startServers(options.temporalDb), launchBrowser()]);
+  const fleet = new Fleet(servers);
+  try {
+    report.software.push(`Chromium ${browser.version()}`, ...(await versionsOf(servers)));
+    await growAndMeasure({ options, report, servers, browser, fleet });
+  } finally {
+    for (const { current, draining } of fleet.members) for (const { poller } of [current, draining]) poller.kill();
+    await Promise.all([browser.close(), servers.sandbox.close()]);
+  }
+}

@@ -1,0 +1,102 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Connection } from '@temporalio/client';
+import type { DeploymentRef } from '@/lib/ref';
+import { type Condition, mergeConditions } from '../../lab/conditions';
+import {
+  connectionManifest,
+  podTemplate,
+  temporalName,
+  workerDeploymentManifest,
+} from '../../lab/controller/manifests';
+import { type Description, rolloutConditions, versionsOf } from '../../lab/controller/status';
+import { queueTypes, TemporalDeployment } from '../../lab/controller/temporal-deployment';
+import type { AppOptions } from '../../lab/controller/types';
+import type { KubeObject } from '../../lab/servers/kube';
+import { waitFor } from '../../lab/wait';
+import { type Servers, temporalNamespaces } from '../servers';
+import { create } from './objects';
+import { Version } from './version';
+
+export const TEAMS = 25;
+const REGISTRATION_LOOK_MS = 700;
+
+/** One WorkerDeployment, whose current and draining versions poll one queue. It starts to poll when it is made. */
+export class Member {
+  readonly app: AppOptions & { temporalNamespace: string };
+  readonly ref: DeploymentRef;
+  readonly deploymentName: string;
+  readonly draining: Version;
+  readonly current: Version;
+  readonly temporal: TemporalDeployment;
+  description: Description | undefined;
+  private resource: KubeObject;
+  private conditions: Condition[] = [];
+
+  constructor(
+    private readonly servers: Servers,
+    polls: Connection,
+    index: number,
+  ) {
+    const names = { namespace: `team-${index % TEAMS}`, name: `worker-${String(index).padStart(3, '0')}` };
+    this.app = { ...names, temporalNamespace: temporalNamespaces[index % temporalNamespaces.length] ?? '' };
+    this.ref = { cluster: 'lab', ...names };
+    this.deploymentName = temporalName(this.app);
+    this.draining = new Version(servers, polls, this.app, '1.0.0-b7c4');
+    this.current = new Version(servers, polls, this.app, '1.1.0-f59d');
+    this.temporal = new TemporalDeployment(servers.temporal, this.app.temporalNamespace, this.deploymentName, 'bench');
+    this.resource = workerDeploymentManifest(this.app, podTemplate(this.app, this.current.buildId, {}));
+  }
+
+  /** Does only what a kept database lacks. */
+  async register(): Promise<void> {
+    for (const { buildId } of [this.draining, this.current]) {
+      const isRegistered = async (): Promise<boolean> =>
+        (await this.temporal.queues(buildId)).length === 2 || sleep(REGISTRATION_LOOK_MS, false);
+      await waitFor(`${this.deploymentName} ${buildId} to register`, isRegistered, 300_000);
+    }
+    await waitFor(`${this.deploymentName} to be routed`, () => this.route(), 300_000);
+  }
+
+  async publish(): Promise<void> {
+    const { kube, temporal } = this.servers;
+    await create(kube, connectionManifest(this.app, temporal.address));
+    this.resource = await create(kube, this.resource);
+    await this.draining.publish(this.resource);
+    await this.current.publish(this.resource);
+    await this.writeStatus(this.current.buildId);
+  }
+
+  /** As the controller would, from the last `description`. */
+  async writeStatus(target: string): Promise<void> {
+    const deployments = new Map([this.draining, this.current].map((each) => [each.buildId, each.deployment]));
+    const versions = versionsOf({ target, description: this.description, deployments, workflowQueues: [], gates: [] });
+    this.conditions = mergeConditions(
+      this.conditions,
+      rolloutConditions(versions, []).map((each) => ({ ...each, observedGeneration: 1 })),
+    );
+    const status = { ...versions, observedGeneration: 1, conditions: this.conditions };
+    await this.servers.kube.setStatus(this.resource, status);
+  }
+
+  /** When Temporal says that the current version last polled for workflow tasks. Null once it lists it no more. */
+  async lastListedPollAt(): Promise<number | null> {
+    const { temporalNamespace: namespace, name } = this.app;
+    const { pollers } = await this.servers.temporal.call((api) =>
+      api.describeTaskQueue({ namespace, taskQueue: { name }, taskQueueType: queueTypes.workflow }),
+    );
+    const stamp = pollers.find(({ identity }) => identity === this.current.identity)?.lastAccessTime;
+    return stamp ? Number(stamp.seconds) * 1000 + (stamp.nanos ?? 0) / 1e6 : null;
+  }
+
+  /** Says whether there was nothing left to do. */
+  private async route(): Promise<boolean> {
+    this.description = await this.temporal.describe();
+    const routing = this.description?.workerDeploymentInfo?.routingConfig;
+    const current = routing?.currentDeploymentVersion?.buildId;
+    if (routing?.rampingDeploymentVersion) await this.temporal.route('', 0);
+    else if (current === this.current.buildId) return true;
+    if (!current) await this.temporal.route(this.draining.buildId, 'current');
+    await this.temporal.route(this.current.buildId, 'current');
+    return false;
+  }
+}

@@ -1,0 +1,62 @@
+import { condition, mergeConditions } from '../../lab/conditions';
+import type { PodTemplate } from '../../lab/controller/manifests';
+import { collectionPath, type Kube, type KubeObject, kubeTime } from '../../lab/servers/kube';
+
+export type WorkerState = 'running' | 'exited' | 'restarted' | 'crash-looping';
+
+/** Cheaper for the API server than an apply. */
+export function create(kube: Kube, object: KubeObject): Promise<KubeObject> {
+  return kube.request('POST', collectionPath(object), object);
+}
+
+export function createNamespace(kube: Kube, name: string): Promise<KubeObject> {
+  return create(kube, { apiVersion: 'v1', kind: 'Namespace', metadata: { name } });
+}
+
+export function templateOf(deployment: KubeObject): PodTemplate {
+  return (deployment.spec as { template: PodTemplate }).template;
+}
+
+export function podManifest(namespace: string | undefined, name: string, { metadata, spec }: PodTemplate): KubeObject {
+  return {
+    apiVersion: 'v1',
+    kind: 'Pod',
+    metadata: { ...metadata, namespace, name },
+    spec: { ...spec, nodeName: 'node-1' },
+  };
+}
+
+export function podStatus({ spec }: PodTemplate, state: WorkerState): object {
+  const now = kubeTime();
+  const running = { running: { startedAt: now } };
+  const exited = { terminated: { exitCode: 1, reason: 'Error', startedAt: now, finishedAt: now } };
+  const container = {
+    running: { state: running, restartCount: 0 },
+    exited: { state: exited, restartCount: 0 },
+    restarted: { state: running, lastState: exited, restartCount: 1 },
+    'crash-looping': { state: { waiting: { reason: 'CrashLoopBackOff' } }, lastState: exited, restartCount: 1 },
+  }[state];
+  const ready = container.state === running;
+  return {
+    phase: 'Running',
+    conditions: mergeConditions([], [condition('PodScheduled', true), condition('Ready', ready)]),
+    containerStatuses: spec.containers.map(({ name, image }) => ({ name, image, imageID: '', ready, ...container })),
+  };
+}
+
+export function availableStatus(): object {
+  return {
+    observedGeneration: 1,
+    replicas: 1,
+    updatedReplicas: 1,
+    readyReplicas: 1,
+    availableReplicas: 1,
+    conditions: mergeConditions([], [condition('Available', true, 'MinimumReplicasAvailable')]),
+  };
+}
+
+export async function createRunningPod(kube: Kube, deployment: KubeObject, name: string): Promise<KubeObject> {
+  const template = templateOf(deployment);
+  const pod = await create(kube, podManifest(deployment.metadata.namespace, name, template));
+  return kube.setStatus(pod, podStatus(template, 'running'));
+}

@@ -1,0 +1,54 @@
+import { type Kysely, sql } from 'kysely';
+import type { Tables } from '@/server/store/schema';
+
+type Db = Kysely<Tables>;
+
+/** The column of each table that names the deployment. */
+const owners = { deployments: 'deployment', events: 'deployment', moments: 'subject', samples: 'subject' } as const;
+export type Table = keyof typeof owners;
+export const tables = Object.keys(owners) as Table[];
+export type Space = Record<Table, number>;
+
+export function spaceFrom(bytesOf: (table: Table) => number): Space {
+  return Object.fromEntries(tables.map((table) => [table, bytesOf(table)])) as Space;
+}
+
+async function columnsOf(db: Db, table: Table): Promise<string[]> {
+  const { rows } = await sql<{ name: string }>`select name from pragma_table_info(${table})`.execute(db);
+  return rows.map(({ name }) => name);
+}
+
+/** The bytes of the values alone. Unlike pages, they can be counted exactly over a short stretch. */
+export async function contentOf(db: Db): Promise<Space> {
+  const space = spaceFrom(() => 0);
+  for (const table of tables) {
+    const lengths = (await columnsOf(db, table)).map((name) => sql`total(length(cast(${sql.ref(name)} as blob)))`);
+    const query = sql<{ bytes: number }>`select ${sql.join(lengths, sql` + `)} as bytes from ${sql.table(table)}`;
+    space[table] = (await query.execute(db)).rows[0]?.bytes ?? 0;
+  }
+  return space;
+}
+
+/** Whole pages, indexes included. */
+export async function pagesOf(db: Db): Promise<Space> {
+  const { rows } = await sql<{ owner: string; bytes: number }>`
+    select tbl_name as owner, sum(pgsize) as bytes from dbstat join sqlite_master using (name) group by tbl_name
+  `.execute(db);
+  return spaceFrom((table) => rows.find(({ owner }) => owner === table)?.bytes ?? 0);
+}
+
+/** Gives other deployments the same history. Their rows interleave, as they do when written over time. */
+export async function multiply(db: Db, subject: string, copies: number): Promise<void> {
+  for (const table of tables) {
+    const columns = await columnsOf(db, table);
+    const values = columns.map((name) =>
+      name === owners[table] ? sql`${sql.ref(name)} || '-' || copy` : sql.ref(name),
+    );
+    await sql`
+      with recursive copies(copy) as (select 1 union all select copy + 1 from copies where copy < ${copies})
+      insert into ${sql.table(table)} (${sql.join(columns.map((name) => sql.ref(name)))})
+      select ${sql.join(values)} from ${sql.table(table)} cross join copies where ${sql.ref(owners[table])} = ${subject}
+    `.execute(db);
+  }
+  await sql`pragma wal_checkpoint(truncate)`.execute(db);
+}

@@ -1,0 +1,74 @@
+import { once } from 'node:events';
+import { statSync, writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { stringify } from 'yaml';
+import { iso } from '@/lib/time';
+import { atMoment, pageUrl } from '@/lib/urls';
+import type { Sandbox } from '../../lab/servers/sandbox';
+import { launchBrowser, timeToText, withPage } from '../browser';
+import { Dashboard } from '../dashboard';
+import { bytes, race, time, times } from '../figures';
+import type { Options } from '../options';
+import type { Report } from '../report';
+import type { Generated } from './generate';
+
+function writeKubeconfig(file: string, cluster: string, port: number): string {
+  const config = {
+    apiVersion: 'v1',
+    kind: 'Config',
+    clusters: [{ name: cluster, cluster: { server: `http://127.0.0.1:${port}`, 'insecure-skip-tls-verify': true } }],
+    users: [{ name: cluster, user: {} }],
+    contexts: [{ name: cluster, context: { cluster, user: cluster } }],
+    'current-context': cluster,
+  };
+  writeFileSync(file, stringify(config));
+  return file;
+}
+
+/** The generated deployments exist in no cluster, so the API server is down: the live page shows what is remembered. */
+export async function frozenPage(
+  sandbox: Sandbox,
+  dataDir: string,
+  { life, outageAt }: Generated,
+  options: Options,
+  report: Report,
+): Promise<void> {
+  const { ref } = life.world;
+  const apiServer = createServer((_, response) => response.writeHead(503).end());
+  await once(apiServer.listen(0, '127.0.0.1'), 'listening');
+  const { port } = apiServer.address() as AddressInfo;
+  const kubeconfig = writeKubeconfig(join(sandbox.dir, 'kubeconfig'), ref.cluster, port);
+  const browser = await launchBrowser();
+  try {
+    const dashboard = await Dashboard.start(sandbox, options.nodeFlag, [
+      '--kubeconfig',
+      kubeconfig,
+      '--data-dir',
+      dataDir,
+    ]);
+    const live = pageUrl.deployment(ref);
+    const frozen = atMoment(live, iso(outageAt));
+    const startMs = Date.now() - dashboard.startedAt;
+    for (const path of [live, frozen]) await dashboard.text(path);
+    const open = (path: string): Promise<number> =>
+      withPage(browser, (page) => timeToText(page, dashboard.url + path, 'payments'));
+    const [frozenMs, liveMs] = await race(
+      5,
+      () => open(frozen),
+      () => open(live),
+    );
+    const { residentBytes } = dashboard.usage();
+    await dashboard.stop();
+    report.add({
+      what: `A frozen page, over ${bytes(statSync(join(dataDir, 'history.db')).size)} of history for ${options.size} deployments`,
+      figure: `${time(frozenMs)}; live ${time(liveMs)}; ${times(frozenMs / liveMs)} as long (ready after ${time(startMs)}, in ${bytes(residentBytes)})`,
+      target: 'at most twice as long',
+      met: frozenMs <= 2 * liveMs,
+    });
+  } finally {
+    apiServer.close();
+    await browser.close();
+  }
+}

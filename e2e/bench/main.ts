@@ -1,0 +1,24 @@
+import { runOnFleet } from './fleet-run';
+import { runOnHistory } from './history/history-run';
+import { readOptions } from './options';
+import { Report } from './report';
+
+const options = readOptions();
+const report = new Report();
+const measures = !options.hold && !options.setUpOnly;
+
+function finish(code: number): never {
+  report.print();
+  process.exit(code);
+}
+
+// The lab's servers end with this process.
+if (!options.hold) for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => finish(1));
+
+if (!measures || options.scenarios.some((name) => name !== 'history' && name !== 'takeover')) {
+  await report.attempt('the fleet', () => runOnFleet(options, report));
+}
+if (measures && options.scenarios.includes('history')) {
+  await report.attempt('history', () => runOnHistory(options, report));
+}
+finish(report.allMet ? 0 : 1);

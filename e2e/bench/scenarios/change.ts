@@ -1,0 +1,65 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { Page } from '@playwright/test';
+import { refKey } from '@/lib/ref';
+import { pageUrl } from '@/lib/urls';
+import { waitFor } from '../../lab/wait';
+import { recordPage } from '../../support/witness';
+import type { Bench } from '../bench';
+import { openLive, withPage } from '../browser';
+import { bytes, median, percentile, time, worst } from '../figures';
+import type { Member } from '../fleet/member';
+import { openViewer } from '../viewer';
+
+const CHANGES = 20;
+
+/** Each change names a new target build in the resource's status, and counts until the page shows that name. */
+async function measure(page: Page, selector: string, member: Member, series: number): Promise<number[]> {
+  const sightings = await recordPage(page, selector);
+  const delays: number[] = [];
+  for (let run = 0; run < CHANGES; run++) {
+    const build = `${series}.${run + 10}.0-c4d5`;
+    const changedAt = Date.now();
+    await member.writeStatus(build);
+    const shown = async (): Promise<number | undefined> =>
+      (await sightings()).find(({ text }) => text.includes(build))?.at;
+    delays.push((await waitFor(`${build} on the page`, shown, 15_000)) - changedAt);
+    // Out of step with the monitor's passes.
+    await sleep((run * 37) % 200);
+  }
+  await member.writeStatus(member.current.buildId);
+  return delays;
+}
+
+export async function change({ browser, dashboard, fleet, report }: Bench): Promise<void> {
+  const member = fleet.take();
+  const key = refKey(member.ref);
+  const pages = [
+    { name: 'fleet page with every row', path: '/?rows=all', selector: `[data-deployment="${key}"]` },
+    { name: 'deployment page', path: pageUrl.deployment(member.ref), selector: 'main' },
+  ];
+  const viewer = await openViewer(dashboard, 'fleet');
+  for (const [index, { name, path, selector }] of pages.entries()) {
+    const delays = await withPage(browser, async (page) => {
+      await openLive(page, dashboard.url + path);
+      return measure(page, selector, member, index + 2);
+    });
+    const p95 = percentile(delays, 0.95);
+    report.add({
+      what: `A Kubernetes change, to the open ${name}, at ${fleet.size}`,
+      figure: `p95 ${time(p95)}, median ${time(median(delays))} of ${CHANGES}`,
+      target: 'p95 at most 1 s',
+      met: p95 <= 1000,
+    });
+  }
+  viewer.close();
+  const [whole, ...again] = viewer.heard.filter(({ type }) => type === 'fleet');
+  const summaries = viewer.heard.flatMap((event) => (event.type === 'summary' ? event : []));
+  const others = summaries.filter(({ data }) => refKey(data) !== key).length;
+  const largest = worst(summaries.map((each) => each.bytes));
+  report.add({
+    what: `What ${CHANGES * pages.length} changes to one deployment send to the fleet page`,
+    figure: `${summaries.length} summaries of at most ${bytes(largest)}, ${others} of them about others; the fleet (${bytes(whole?.bytes ?? 0)}) ${again.length} times`,
+    target: 'one deployment, not the fleet',
+    met: again.length === 0 && others === 0,
+  });
+}

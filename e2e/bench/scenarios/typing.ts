@@ -1,0 +1,33 @@
+import type { Bench } from '../bench';
+import { openLive, withPage } from '../browser';
+import { median, time, timed, worst } from '../figures';
+
+export async function typing({ browser, dashboard, fleet, report }: Bench): Promise<void> {
+  const name = fleet.members.at(-1)?.app.name ?? '';
+  await withPage(browser, async (page) => {
+    await openLive(page, dashboard.url);
+    const delays = await page.evaluateHandle(() => {
+      const measured: number[] = [];
+      // A task queued from an animation frame runs after that frame is painted.
+      document.addEventListener('keydown', ({ timeStamp }) =>
+        requestAnimationFrame(() => setTimeout(() => measured.push(performance.now() - timeStamp))),
+      );
+      return measured;
+    });
+    await page.getByRole('combobox', { name: /^Search/ }).focus();
+    await page.keyboard.type(name, { delay: 120 });
+    for (const _ of name) await page.keyboard.press('Backspace', { delay: 120 });
+    await page.keyboard.type(name, { delay: 120 });
+    const keys = await delays.jsonValue();
+    const applyMs = await timed(async () => {
+      await page.getByRole('option', { name: /^Filter the fleet/ }).click();
+      await page.waitForFunction(() => document.querySelectorAll('[data-deployment]').length === 1);
+    });
+    report.add({
+      what: `Typing in the fleet's filter, key to paint, at ${fleet.size}`,
+      figure: `worst ${time(worst(keys))}, median ${time(median(keys))} of ${keys.length} keys; applying it ${time(applyMs)}`,
+      target: 'under 100 ms a key',
+      met: worst(keys) < 100,
+    });
+  });
+}

@@ -1,0 +1,38 @@
+import { get } from 'node:http';
+import { createInterface } from 'node:readline';
+import type { Readable } from 'node:stream';
+import type { StreamSubject } from '@/lib/dashboard';
+import { apiUrl } from '@/lib/urls';
+import type { StreamEvent } from '@/lib/views';
+import type { Dashboard } from './dashboard';
+
+/** An open event stream. The caller reads it, and destroys it. */
+export function openStream({ url }: Dashboard, subject: StreamSubject): Promise<Readable> {
+  return new Promise((resolve, reject) => {
+    get(url + apiUrl.stream(subject), { agent: false }, (response) => {
+      response.on('error', () => {});
+      if (response.statusCode === 200) resolve(response);
+      else reject(new Error(`The stream was refused with ${response.statusCode}`));
+    }).on('error', reject);
+  });
+}
+
+export interface Viewer {
+  heard: (StreamEvent & { at: number; bytes: number })[];
+  close(): void;
+}
+
+export async function openViewer(dashboard: Dashboard, subject: StreamSubject): Promise<Viewer> {
+  const stream = await openStream(dashboard, subject);
+  const heard: Viewer['heard'] = [];
+  let type = '';
+  createInterface({ input: stream })
+    .on('error', () => {})
+    .on('line', (line) => {
+      if (line.startsWith('event: ')) type = line.slice('event: '.length);
+      if (!line.startsWith('data: ')) return;
+      const event = { type, data: JSON.parse(line.slice('data: '.length)) } as StreamEvent;
+      heard.push({ ...event, at: Date.now(), bytes: Buffer.byteLength(line) });
+    });
+  return { heard, close: () => void stream.destroy() };
+}

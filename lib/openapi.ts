@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { deploymentSchema, deploymentSummarySchema } from './views/deployment';
 import { findingSchema } from './views/finding';
 import { fleetSchema, statusSchema } from './views/fleet';
+import { upgradePlanSchema } from './views/platform';
 import { samplesSchema } from './views/samples';
 import { timelineSchema } from './views/timeline';
 import { versionSchema } from './views/version';
@@ -18,6 +19,7 @@ const schemas = {
   Finding: findingSchema,
   Findings: z.object({ findings: z.array(findingSchema).describe('Worst first') }),
   Status: statusSchema,
+  UpgradePlan: upgradePlanSchema,
   Problem: z.object({ type: z.string(), title: z.string(), status: z.number(), detail: z.string() }),
 };
 type SchemaName = keyof typeof schemas;
@@ -122,6 +124,16 @@ export function openApiDocument(publicUrl: string | null): Json {
         'Open findings, platform ones included',
         { 200: json('Findings'), ...tooEarly },
         [at],
+      ),
+      '/api/v1/clusters/{cluster}/upgrade-plan': get(
+        'getUpgradePlan',
+        'The steps from the running controller to another release, and what blocks them',
+        { 200: json('UpgradePlan'), ...badQuery, 404: problem('Rollcall watches no such cluster or controller') },
+        [
+          ...inPath('cluster'),
+          { ...inQuery('to', 'A controller version, such as 1.12.0', { type: 'string' }), required: true },
+          inQuery('controller', 'Among several, this namespace/name. By default the oldest', { type: 'string' }),
+        ],
       ),
       '/api/v1/status': get('getStatus', 'What Rollcall can see, and how fresh it is', { 200: json('Status') }),
       '/api/v1/stream': get('stream', 'The present state, then every change', { 200: events, ...badQuery }, [

@@ -6,8 +6,11 @@ import { useRendered } from '@/components/live/rendered';
 import { handOverFocus, Stepper } from '@/components/timeline/stepper';
 import { Icon } from '@/components/ui/icon';
 import { PageLink } from '@/components/ui/links';
+import { frozenClusters } from '@/lib/platform/frozen';
 import { utcText } from '@/lib/share/instant';
+import { list } from '@/lib/text';
 import { formatDuration } from '@/lib/time';
+import { pageUrl } from '@/lib/urls';
 import type { StatusView } from '@/lib/views';
 
 export function Warning({ name, children }: { name: string; children: ReactNode }): ReactNode {
@@ -21,6 +24,22 @@ export function Warning({ name, children }: { name: string; children: ReactNode 
       {children}
     </p>
   );
+}
+
+export function ControllerBanners({ status }: { status: StatusView }): ReactNode {
+  const isPlatformPage = usePathname() === pageUrl.platform();
+  const isOneCluster = new Set(status.sources.map(({ cluster }) => cluster)).size <= 1;
+  return frozenClusters(status).map(({ cluster, namespaces, stale }) => (
+    <Warning key={cluster} name="controller">
+      <strong>
+        The controller{isOneCluster ? '' : ` of ${cluster}`} {stale ? 'was down when last seen' : 'is down'}, so
+        statuses
+        {namespaces.length > 0 && ` in ${list(namespaces)}`} {stale ? 'may be' : 'are'} frozen.
+      </strong>{' '}
+      No rollout advances. Workers are unaffected.{' '}
+      {!isPlatformPage && <PageLink href={pageUrl.platform()}>See why</PageLink>}
+    </Warning>
+  ));
 }
 
 export function RecordingBanner({ recording, now }: Pick<StatusView, 'recording' | 'now'>): ReactNode {

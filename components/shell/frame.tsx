@@ -5,7 +5,7 @@ import { useConnection, useFresh } from '@/components/live/provider';
 import { useLive } from '@/components/live/queries';
 import { useRendered } from '@/components/live/rendered';
 import { Ago, Clock } from '@/components/ui/time';
-import { PastBanner, RecordingBanner, Warning } from './banners';
+import { ControllerBanners, PastBanner, RecordingBanner, Warning } from './banners';
 import { Header } from './header';
 
 export function Frame({ children }: { children: ReactNode }): ReactNode {
@@ -31,6 +31,7 @@ export function Frame({ children }: { children: ReactNode }): ReactNode {
           </Warning>
         )}
       </div>
+      <ControllerBanners status={status} />
       {status.historyProblem && (
         <Warning name="history">
           <strong>History is not being kept.</strong> {status.historyProblem}

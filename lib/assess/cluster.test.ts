@@ -1,3 +1,4 @@
+import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { foldCards } from '../findings/cards';
 import { problemKinds, watchKinds } from '../observation';
@@ -40,8 +41,9 @@ function judge({ watches = {}, temporal = [{}] }, afterMs = 0, previous = []) {
   return assessCluster(observation, JSON.parse(JSON.stringify(previous)), defaultSettings, START + afterMs);
 }
 
-test('every platform rule has its cases here', () => {
-  expect(platformRules.map(({ id }) => id)).toEqual(['SourceUnavailable']);
+test.each(platformRules.map(({ id }) => id))('%s has its cases here or beside its rule', (id) => {
+  const files = ['cluster.test.ts', '../rules/controller.test.ts', '../rules/connections.test.ts'];
+  expect(files.some((file) => readFileSync(new URL(file, import.meta.url), 'utf8').includes(id))).toBe(true);
 });
 
 describe('SourceUnavailable', () => {
@@ -53,21 +55,24 @@ describe('SourceUnavailable', () => {
     credentials: /credentials do not work.*Secret/,
     forbidden: /forbidden.*Secret/,
     'rate-limited': /rate-limiting.*--poll-interval/,
-    'not-found': /namespace does not exist.*temporalNamespace/,
     'clock-skew': /"The clock of Temporal.*NTP/,
     other: /answers with an error/,
   };
 
-  test.each(problemKinds)('Temporal, %s: info, a warning after two minutes, then cleared', (kind) => {
-    const broken = { temporal: [{ problem: problem(kind) }] };
-    const first = judge(broken);
-    expect(first.findings).toMatchObject([{ rule: 'SourceUnavailable', severity: 'info', affects: ['shop/d0'] }]);
-    expect(JSON.stringify(first.findings)).toMatch(temporalSays[kind]);
-    expect(judge(broken, 2 * MINUTE - 1, first.memory).findings[0].severity).toBe('info');
-    const later = judge(broken, 2 * MINUTE, first.memory);
-    expect(later.findings).toMatchObject([{ id: first.findings[0].id, severity: 'warning' }]);
-    expect(judge({}, 3 * MINUTE, later.memory).findings).toEqual([]);
-  });
+  // A namespace that does not exist is TemporalNamespaceMissing.
+  test.each(problemKinds.filter((kind) => kind !== 'not-found'))(
+    'Temporal, %s: info, a warning after two minutes, then cleared',
+    (kind) => {
+      const broken = { temporal: [{ problem: problem(kind) }] };
+      const first = judge(broken);
+      expect(first.findings).toMatchObject([{ rule: 'SourceUnavailable', severity: 'info', affects: ['shop/d0'] }]);
+      expect(JSON.stringify(first.findings)).toMatch(temporalSays[kind]);
+      expect(judge(broken, 2 * MINUTE - 1, first.memory).findings[0].severity).toBe('info');
+      const later = judge(broken, 2 * MINUTE, first.memory);
+      expect(later.findings).toMatchObject([{ id: first.findings[0].id, severity: 'warning' }]);
+      expect(judge({}, 3 * MINUTE, later.memory).findings).toEqual([]);
+    },
+  );
 
   test.each([
     ['an unreachable server', everyWatch(failed('refused')), 'failed', /Cannot read Kubernetes at .*--kubeconfig/],
@@ -112,5 +117,30 @@ describe('SourceUnavailable', () => {
     const world = Object.assign(settled(), { temporalDown: true }).run(3 * MINUTE);
     expect(world.view).toMatchObject({ health: 'unknown', blind: 'Temporal refuses the connection', findings: [] });
     expect(world.view.workersHealthy.reason).toBe('PollerStatusUnknown');
+  });
+});
+
+describe('the list of deployments', () => {
+  const states = {
+    synced: {},
+    absent: { coverage: 'absent' },
+    loading: { coverage: 'loading' },
+    forbidden: failed('forbidden'),
+    failed: failed('timeout'),
+  };
+
+  test.each([
+    ['synced', 'absent', 'synced'],
+    ['absent', 'synced', 'synced'],
+    ['absent', 'absent', 'absent'],
+    ['synced', 'forbidden', 'synced'],
+    ['absent', 'forbidden', 'forbidden'],
+    ['forbidden', 'synced', 'forbidden'],
+    ['synced', 'loading', 'loading'],
+    ['synced', 'failed', 'failed'],
+  ])('with the new kind %s and the legacy kind %s is %s', (current, legacy, listing) => {
+    expect(judge({ watches: { workerDeployments: states[current], legacyDeployments: states[legacy] } }).listing).toBe(
+      listing,
+    );
   });
 });

@@ -1,42 +1,99 @@
 import { compareFindings } from '../findings/cards';
 import { toSighting } from '../findings/draft';
-import { openFindings, type TrackedFinding, trackFindings } from '../findings/track';
+import { openFindings, type Subject, type TrackedFinding, trackFindings } from '../findings/track';
 import type { ClusterMoment } from '../history/moments';
-import type { ClusterObservation, Problem, TemporalStatus, WatchStatus } from '../observation';
+import type { ClusterObservation, PlatformFacts, Problem, TemporalStatus, WatchStatus } from '../observation';
+import { parts, platformSources } from '../platform/sight';
+import { clusterView } from '../platform/view';
 import { platformRules } from '../rules';
+import { canCheckController, explainControllerDown } from '../rules/controller';
 import { optionalWatches } from '../rules/sources';
 import type { Settings } from '../settings';
 import { iso, isoOrNull } from '../time';
-import type { SourceView, StatusView } from '../views';
+import type { AccessView, SourceView, StatusView } from '../views';
 
 export interface ClusterAssessment extends ClusterMoment {
   /** Pass it to the next assessment. */
   memory: TrackedFinding[];
 }
 
+const LEGACY: string = 'legacyDeployments';
+const MOST_CONNECTIONS = 10;
+
 function failure(problem: Problem | null): 'forbidden' | 'failed' {
   return problem?.kind === 'forbidden' ? 'forbidden' : 'failed';
 }
 
-function reading({ lastGoodAt, problem }: WatchStatus | TemporalStatus): Pick<SourceView, 'lastGoodAt' | 'problem'> {
+function stateOf({ coverage, problem }: Pick<WatchStatus, 'coverage' | 'problem'>): SourceView['state'] {
+  return coverage === 'synced' ? 'up' : coverage === 'failed' ? failure(problem) : coverage;
+}
+
+function reading({
+  lastGoodAt,
+  problem,
+}: Pick<WatchStatus, 'lastGoodAt' | 'problem'>): Pick<SourceView, 'lastGoodAt' | 'problem'> {
   return {
     lastGoodAt: isoOrNull(lastGoodAt),
     problem: problem && { kind: problem.kind, detail: problem.detail, since: iso(problem.sinceAt) },
   };
 }
 
-function watchView(cluster: string, watch: WatchStatus): SourceView {
-  const { coverage, namespace, resource, kind } = watch;
+/** Roles written after the rename leave the legacy kind out, and that hides nothing that the controller manages. */
+function isSuperseded({ kind, namespace, problem }: WatchStatus, watches: WatchStatus[]): boolean {
+  const successor = watches.find((each) => each.kind === 'workerDeployments' && each.namespace === namespace);
+  return kind === LEGACY && problem?.kind === 'forbidden' && successor?.coverage === 'synced';
+}
+
+function listingOf(watches: WatchStatus[]): StatusView['listing'] {
+  return worstListing(
+    watches
+      .filter((watch) => ['workerDeployments', LEGACY].includes(watch.kind) && !isSuperseded(watch, watches))
+      .map(({ coverage, problem }) => (coverage === 'failed' ? failure(problem) : coverage)),
+  );
+}
+
+function watchView({ cluster, watches }: ClusterObservation, watch: WatchStatus): SourceView {
+  const { namespace, resource, kind } = watch;
   const what = kind === 'controllers' ? `${resource} of the controller` : resource;
   return {
     cluster,
     system: 'kubernetes',
     name: namespace ? `${what} in ${namespace}` : what,
-    state: coverage === 'synced' ? 'up' : coverage === 'failed' ? failure(watch.problem) : coverage,
-    optional: optionalWatches.includes(kind),
+    state: stateOf(watch),
+    optional: optionalWatches.includes(kind) || isSuperseded(watch, watches),
     ...reading(watch),
     callsPerSecond: null,
     stretch: null,
+  };
+}
+
+function platformViews(cluster: string, platform: PlatformFacts): SourceView[] {
+  return parts
+    .filter((part) => platform.controllers.length > 0 || !platformSources[part].besideController)
+    .map((part) => ({
+      cluster,
+      system: 'kubernetes',
+      name: platformSources[part].name,
+      state: stateOf(platform[part]),
+      optional: true,
+      ...reading(platform[part]),
+      callsPerSecond: null,
+      stretch: null,
+    }));
+}
+
+function accessView({ hostPort, access }: TemporalStatus): AccessView | undefined {
+  if (!access) return undefined;
+  const { connections, mode, credentialsFrom, route, certificate, missingFeatures } = access;
+  return {
+    hostPort,
+    connections: connections.slice(0, MOST_CONNECTIONS),
+    connectionCount: connections.length,
+    mode,
+    credentialsFrom,
+    route,
+    certificate: certificate && { holder: certificate.holder, endsAt: iso(certificate.endsAt) },
+    missingFeatures,
   };
 }
 
@@ -50,6 +107,7 @@ function temporalView(cluster: string, source: TemporalStatus): SourceView {
     ...reading(source),
     callsPerSecond: source.callsPerSecond,
     stretch: source.stretch,
+    access: accessView(source),
   };
 }
 
@@ -64,6 +122,7 @@ export function joinClusters(clusters: ClusterMoment[]): Omit<StatusView, 'now' 
     listing: worstListing(clusters.map(({ listing }) => listing)),
     sources: clusters.flatMap(({ sources }) => sources),
     findings: clusters.flatMap(({ findings }) => findings).sort(compareFindings),
+    clusters: clusters.flatMap((each) => each.clusters ?? []),
   };
 }
 
@@ -74,19 +133,23 @@ export function assessCluster(
   settings: Settings,
   now: number,
 ): ClusterAssessment {
-  const { cluster, watches, temporal } = observation;
+  const { cluster, watches, temporal, platform } = observation;
   const scope = { place: { cluster }, linkValues: { cluster }, names: [], settings, now };
   const sightings = platformRules.flatMap((rule) =>
     rule.check(observation, now).map((hit) => toSighting(rule, hit, scope)),
   );
   const sources = [
-    ...watches.map((watch) => watchView(cluster, watch)),
+    ...watches.map((watch) => watchView(observation, watch)),
     ...temporal.map((each) => temporalView(cluster, each)),
   ];
   const hasAnswers = watches.length > 0 && sources.every(({ state }) => state !== 'loading');
-  const memory = trackFindings(sightings, previous, () => hasAnswers, settings.holdTimeMs, now);
-  const listings = watches
-    .filter(({ kind }) => kind === 'workerDeployments')
-    .map(({ coverage, problem }) => (coverage === 'failed' ? failure(problem) : coverage));
-  return { listing: worstListing(listings), sources, findings: openFindings(memory), memory };
+  const canDisprove = ({ rule }: Subject): boolean => canCheckController(observation, rule) ?? hasAnswers;
+  const memory = trackFindings(sightings, previous, canDisprove, settings.holdTimeMs, now);
+  return {
+    listing: listingOf(watches),
+    sources: [...sources, ...(platform ? platformViews(cluster, platform) : [])],
+    findings: explainControllerDown(openFindings(memory)),
+    clusters: platform ? [clusterView(observation, platform, now)] : [],
+    memory,
+  };
 }

@@ -15,7 +15,7 @@ import type { Revision } from './event';
 
 /** A deployment as shown at one instant. Its versions are stored apart, so that an unchanged one is stored once. */
 export type DeploymentMoment = Omit<DeploymentView, 'versions'> & Pick<DeploymentSummary, 'queues' | 'builds' | 'pods'>;
-export type ClusterMoment = Pick<StatusView, 'listing' | 'sources' | 'findings'>;
+export type ClusterMoment = Pick<StatusView, 'listing' | 'sources' | 'findings' | 'clusters'>;
 
 export function toMoment(view: DeploymentView): DeploymentMoment {
   const { versions: _, ...deployment } = view;
@@ -83,8 +83,17 @@ export function deploymentGist({
   ]);
 }
 
-export function clusterGist({ listing, sources, findings }: ClusterMoment): string {
-  return JSON.stringify([listing, sources.map(({ name, state }) => [name, state]), findingsGist(findings)]);
+export function clusterGist({ listing, sources, findings, clusters = [] }: ClusterMoment): string {
+  return JSON.stringify([
+    listing,
+    sources.map(({ name, state, access }) => [name, state, access]),
+    findingsGist(findings),
+    clusters.map(({ controllers, unseen, ...rest }) => [
+      rest,
+      Object.keys(unseen),
+      controllers.map(({ pods, ...controller }) => [controller, pods.map(({ name, ready }) => [name, ready])]),
+    ]),
+  ]);
 }
 
 /** How soon the figures of an unchanged story are stored again: often early in an incident, and ever less. */

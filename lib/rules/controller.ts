@@ -1,3 +1,227 @@
-import type { PlatformRule } from '../findings/rule';
+import type { Clue, Hit, PlatformRule } from '../findings/rule';
+import type { ClusterObservation, Controller, PlatformFacts } from '../observation';
+import {
+  type ControllerVerdict,
+  controllerKey,
+  judgeControllers,
+  type PodVerdict,
+  WEBHOOK_SECRET,
+} from '../platform/controllers';
+import {
+  adoptCrds,
+  adoption,
+  guide,
+  installationOf,
+  RELEASES_URL,
+  restartController,
+  upgradeCrds,
+} from '../platform/installation';
+import { seesControllers, unseenParts } from '../platform/sight';
+import { crdChartFloor, crdName, crdsChartFor } from '../platform/versions';
+import { crdViews } from '../platform/view';
+import { list, plural } from '../text';
+import type { Finding, NextStep } from '../views';
+import { kubectlIn } from './commands';
 
-export const controllerRules: PlatformRule[] = [];
+const UNAFFECTED = 'Workers keep polling, and routing stays as it is.';
+
+function named({ version }: Controller): string {
+  return version ? `Controller ${version}` : 'The controller';
+}
+
+/** Undefined stands for every deployment of the cluster. */
+function watchedBy({ temporal }: ClusterObservation, controller: Controller | undefined): string[] | undefined {
+  const namespaces = controller?.watchNamespaces ?? [];
+  if (namespaces.length === 0) return undefined;
+  const all = new Set(temporal.flatMap(({ deployments }) => deployments));
+  return [...all].filter((key) => namespaces.includes(key.split('/')[0] ?? '')).sort();
+}
+
+function frozenImpact({ controller: { watchNamespaces = [] } }: ControllerVerdict): string {
+  const where = watchNamespaces.length > 0 ? ` in ${list(watchNamespaces)}` : '';
+  return `Every status${where} is frozen: no rollout advances, and no version is created or removed. ${UNAFFECTED}`;
+}
+
+function podClue({ pod, status, trouble, crashed }: PodVerdict): Clue {
+  const restarts = crashed ? `, after ${plural(crashed.restarts, 'restart')}` : '';
+  return {
+    text: `Pod ${pod.name} is ${status}${trouble ? `: ${trouble}` : ' and not ready'}${restarts}.`,
+    at: (crashed?.exit ?? crashed?.previousExit)?.finishedAt,
+    atLabel: 'Last exit',
+  };
+}
+
+function downSteps({ context }: ClusterObservation, { controller, pods: [first] }: ControllerVerdict): NextStep[] {
+  const kubectl = (...words: string[]): string => kubectlIn(context, controller.namespace, ...words);
+  if (!first) return [{ text: 'See why it has no pod', command: kubectl('describe', 'deployment', controller.name) }];
+  const { pod, crashed, lacksCertificate, status } = first;
+  const describe = { text: 'Describe the pod', command: kubectl('describe', 'pod', pod.name) };
+  if (crashed) {
+    const logs = kubectl('logs', pod.name, '-c', crashed.name, '--previous', '--tail=100');
+    return [{ text: 'Read why it last stopped', command: logs }, describe];
+  }
+  const certificate = {
+    text: `Have cert-manager issue Secret ${WEBHOOK_SECRET}, or create it yourself`,
+    url: guide('upgrade.md#pod-stuck-in-containercreating'),
+  };
+  if (lacksCertificate) return [certificate, describe];
+  const hint = `Describe the pod. Without Secret ${WEBHOOK_SECRET} it stays in ContainerCreating`;
+  return [status === 'ContainerCreating' ? { ...describe, text: hint } : describe];
+}
+
+function downHit(observation: ClusterObservation, platform: PlatformFacts, verdict: ControllerVerdict): Hit {
+  const { controller, pods, freezesStatuses } = verdict;
+  const blind = unseenParts(observation, platform).pods;
+  const trouble = pods[0]?.trouble;
+  const noPods = blind
+    ? `Its pods are unknown. ${blind}`
+    : 'It has no pod: it is scaled to zero, or cannot create one.';
+  return {
+    instance: controllerKey(controller),
+    severity: freezesStatuses ? 'critical' : 'warning',
+    summary: `${named(controller)} in ${controller.namespace} has no ready pod${trouble ? `: ${trouble}` : ''}`,
+    impact: freezesStatuses ? frozenImpact(verdict) : 'Another controller watches its namespaces, and is running.',
+    evidence: pods.length > 0 ? pods.slice(0, 3).map(podClue) : [{ text: noPods }],
+    nextSteps: downSteps(observation, verdict),
+    names: [WEBHOOK_SECRET, controller.namespace, ...pods.map(({ pod }) => pod.name)],
+    affects: freezesStatuses ? watchedBy(observation, controller) : [],
+  };
+}
+
+const controllerDown: PlatformRule = {
+  id: 'ControllerDown',
+  group: 'Platform',
+  title: 'Controller down',
+  severity: 'critical',
+  severityNote: 'critical; warning when another controller watches the same namespaces',
+  firesWhen: 'A Deployment of the controller has no ready pod, or only pods that keep crashing.',
+  meaning: `Every status is frozen at its last value, however healthy it looks, and no rollout advances. ${UNAFFECTED}`,
+  mend: `Mend what the finding names. A pod that stays in ContainerCreating usually lacks Secret ${WEBHOOK_SECRET}.`,
+  family: 'Controller',
+  held: true,
+  check(observation, now) {
+    const { platform } = observation;
+    const down = judgeControllers(observation, now).filter(({ state }) => state === 'down');
+    return platform ? down.map((verdict) => downHit(observation, platform, verdict)) : [];
+  },
+};
+
+function missingImpact(verdict: ControllerVerdict): string {
+  const { controller, pods, state } = verdict;
+  if (state === 'down') return verdict.freezesStatuses ? frozenImpact(verdict) : `It cannot run. ${UNAFFECTED}`;
+  const older = pods.find(({ working, version }) => working && version !== controller.version)?.version;
+  return older
+    ? `Its new pods cannot run, so the upgrade is stuck. Pods of ${older} still do the work.`
+    : `A pod may still be ready, but none can start and keep running. ${UNAFFECTED}`;
+}
+
+function missingHit(observation: ClusterObservation, platform: PlatformFacts, verdict: ControllerVerdict): Hit {
+  const { controller, missingCrds } = verdict;
+  const { served, definitions } = platform;
+  const installation = installationOf({ context: observation.context, crds: crdViews(platform) }, controller);
+  const chart = crdsChartFor(controller.version, crdChartFloor(served.items, definitions.items));
+  const adopts = installation.strayCrds.length > 0;
+  const crds = `${adopts ? 'label the existing CRDs for Helm, then ' : ''}install the CRDs chart${chart ? ` ${chart}` : ''}`;
+  const what = `the ${list(missingCrds, 6)} ${missingCrds.length === 1 ? 'CRD, which is' : 'CRDs, which are'}`;
+  return {
+    instance: controllerKey(controller),
+    summary: `${named(controller)} needs ${what} not installed: ${crds}, and only then start the controller`,
+    impact: missingImpact(verdict),
+    evidence: [{ text: `The API server does not serve ${list(missingCrds.map(crdName), 6)}.` }],
+    nextSteps: [
+      ...(adopts
+        ? [{ text: adoption(definitions.coverage === 'synced'), command: adoptCrds(installation).join(' && ') }]
+        : []),
+      chart
+        ? { text: 'Install the CRDs chart', command: upgradeCrds(installation, chart) }
+        : { text: "Install the CRDs chart at the version of the controller's chart", url: RELEASES_URL },
+      { text: 'Restart the controller, to skip its back-off', command: restartController(installation) },
+    ],
+    names: [...missingCrds, ...missingCrds.map(crdName)],
+    affects: watchedBy(observation, controller),
+  };
+}
+
+const crdMissing: PlatformRule = {
+  id: 'CrdMissing',
+  group: 'Platform',
+  title: 'CRD missing',
+  severity: 'critical',
+  firesWhen: "The controller's version needs a CRD that the cluster does not serve.",
+  meaning:
+    'The controller was upgraded before its CRDs. Its pods exit with "no matches for kind", and write nothing, so old statuses still look healthy.',
+  mend: 'In this order: label the existing CRDs for Helm, install the CRDs chart, then upgrade or restart the controller.',
+  explains: ['ControllerDown'],
+  family: 'Controller',
+  check(observation, now) {
+    const { platform } = observation;
+    const lacking = judgeControllers(observation, now).filter(({ missingCrds }) => missingCrds.length > 0);
+    return platform ? lacking.map((verdict) => missingHit(observation, platform, verdict)) : [];
+  },
+};
+
+const webhookUntrusted: PlatformRule = {
+  id: 'WebhookUntrusted',
+  group: 'Platform',
+  title: 'Webhook untrusted',
+  severity: 'warning',
+  firesWhen: "The controller's admission webhook has no CA bundle.",
+  meaning: 'The API server cannot verify the webhook, so it refuses changes to the resources that the webhook checks.',
+  mend: "Get cert-manager's CA injector running, or with a certificate of your own, set the chart's certmanager.caBundle.",
+  held: true,
+  check(observation) {
+    const { platform, context } = observation;
+    if (platform?.webhooks.coverage !== 'synced') return [];
+    const untrusted = platform.webhooks.items.filter(({ hasCaBundle }) => !hasCaBundle);
+    return untrusted.map(({ name, namespace, resources, failsClosed, caFrom }) => ({
+      instance: name,
+      sharedCause: namespace,
+      summary: `The controller's webhook ${name} has no CA bundle: CA injection has not run`,
+      impact: `Changes to ${list(resources) || 'its resources'} ${failsClosed ? 'will be refused' : 'go unchecked'}. ${UNAFFECTED}`,
+      evidence: [
+        {
+          text: caFrom ? `cert-manager should inject it from Certificate ${caFrom}.` : 'It asks cert-manager for none.',
+        },
+      ],
+      nextSteps: [
+        {
+          text: caFrom
+            ? "Check that the Certificate is issued and cert-manager's CA injector runs, until this shows a caBundle"
+            : "Set the chart's certmanager.caBundle or certmanager.enabled, until this shows a caBundle",
+          command: kubectlIn(context, null, 'get', 'validatingwebhookconfiguration', name, '-o', 'yaml'),
+        },
+      ],
+      names: [name, ...resources, caFrom ?? ''],
+      affects: watchedBy(
+        observation,
+        platform.controllers.find((controller) => controller.namespace === namespace),
+      ),
+    }));
+  },
+};
+
+export const controllerRules: PlatformRule[] = [controllerDown, crdMissing, webhookUntrusted];
+
+/** Whether we see enough to close a finding of one of these rules. Undefined for any other rule. */
+export function canCheckController(observation: ClusterObservation, rule: string): boolean | undefined {
+  const { platform } = observation;
+  return {
+    [controllerDown.id]: seesControllers(observation) && platform?.pods.coverage !== 'loading',
+    [crdMissing.id]: seesControllers(observation) && platform?.served.coverage === 'synced',
+    [webhookUntrusted.id]: platform?.webhooks.coverage === 'synced',
+  }[rule];
+}
+
+/** The deployment rules whose hits name the controller as their shared cause. */
+const frozenSymptoms = ['RolloutStalled', 'RoutingDisagrees', 'ReconcileBlocked', 'SunsetOverdue'];
+
+/** Makes one card of a controller that is down, the CRDs that it lacks, and what stalls without it. */
+export function explainControllerDown(findings: Finding[]): Finding[] {
+  return findings.map((finding) => {
+    if (finding.rule !== controllerDown.id) return finding;
+    const { cluster, cards, severity } = finding;
+    const lacksCrds = findings.some((each) => each.rule === crdMissing.id && each.cards[0] === cards[0]);
+    const symptoms = severity === 'critical' ? frozenSymptoms.map((rule) => `${rule}:${cluster}:controller`) : [];
+    return { ...finding, explainedBy: lacksCrds ? [crdMissing.id] : [], cards: [...cards, ...symptoms] };
+  });
+}

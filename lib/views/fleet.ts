@@ -1,9 +1,23 @@
 import { z } from 'zod';
 import { problemKinds } from '../observation/source';
+import { authModes, credentialOrigins, routes } from '../observation/temporal';
 import { type DeploymentSummary, type DeploymentView, deploymentSummarySchema } from './deployment';
 import { findingSchema } from './finding';
+import { clusterSchema } from './platform';
 import type { Timeline } from './timeline';
 import { time } from './words';
+
+const accessSchema = z.object({
+  hostPort: z.string().describe('As the Connections name it'),
+  connections: z.array(z.string()).describe("The first ten: namespace/name, or a ClusterConnection's name"),
+  connectionCount: z.number(),
+  mode: z.enum(authModes),
+  credentialsFrom: z.enum(credentialOrigins),
+  route: z.enum(routes),
+  certificate: z.object({ holder: z.string(), endsAt: time }).nullable().describe('The client certificate'),
+  missingFeatures: z.array(z.string()).describe('What this server has no API for'),
+});
+export type AccessView = z.infer<typeof accessSchema>;
 
 export const sourceSchema = z.object({
   cluster: z.string(),
@@ -15,6 +29,7 @@ export const sourceSchema = z.object({
   problem: z.object({ kind: z.enum(problemKinds), detail: z.string(), since: time }).nullable(),
   callsPerSecond: z.number().nullable(),
   stretch: z.number().nullable().describe('Above 1 when the budget stretches the poll interval'),
+  access: accessSchema.optional().describe('How Rollcall reaches a Temporal source'),
 });
 export type SourceView = z.infer<typeof sourceSchema>;
 
@@ -27,6 +42,10 @@ export const statusSchema = z.object({
     ),
   sources: z.array(sourceSchema),
   findings: z.array(findingSchema).describe('Platform findings'),
+  clusters: z
+    .array(clusterSchema)
+    .optional()
+    .describe('The controller and what it depends on. Older history and recordings have none'),
   recording: z
     .object({
       demo: z.boolean().describe('The recording that ships with Rollcall, shifted to the present'),

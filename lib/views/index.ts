@@ -2,6 +2,7 @@
 export type * from './deployment';
 export type * from './finding';
 export type * from './fleet';
+export type * from './platform';
 export type * from './samples';
 export type * from './timeline';
 export type * from './version';

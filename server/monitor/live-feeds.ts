@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { DeploymentRef } from '@/lib/ref';
 import type { Config } from '../cli/config';
+import { PlatformReader } from '../kubernetes/platform/reader';
 import type { KubernetesSource } from '../kubernetes/source';
 import type { Budget } from '../temporal/budget';
 import { TemporalSource } from '../temporal/source';
@@ -22,11 +23,13 @@ export function liveFeeds(clusters: KubernetesSource[], config: Config, log: Log
       log,
       onChange,
     });
+    const platform = new PlatformReader(kubernetes, config.settings.pollIntervalMs);
     return {
       cluster,
       start(listener) {
         notify = listener;
         kubernetes.start(onChange);
+        platform.start();
       },
       stop() {
         kubernetes.stop();
@@ -44,6 +47,7 @@ export function liveFeeds(clusters: KubernetesSource[], config: Config, log: Log
         server,
         watches: kubernetes.watches(),
         temporal: temporal.statuses(),
+        platform: platform.facts(),
       }),
       follow: (ref, plan) => temporal.follow(ref, plan),
     };

@@ -13,10 +13,12 @@ import { FORMAT, type Header, LONGEST_LINE_BYTES, VERSION } from './format';
 /** A cluster gets a line this often, so that a replay's clock runs on when nothing happens. */
 const BEAT_MS = 2 * SECOND;
 
-function statesOf({ watches, temporal }: ClusterObservation): string {
+function statesOf({ watches, temporal, platform }: ClusterObservation): string {
   return JSON.stringify([
     watches.map(({ coverage }) => coverage),
     temporal.map(({ key, problem }) => [key, problem?.kind]),
+    platform?.controllers,
+    platform?.served.items,
   ]);
 }
 

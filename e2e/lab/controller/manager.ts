@@ -14,7 +14,7 @@ export interface DeploymentState extends KubeObject {
   };
 }
 
-function managerDeployment(): KubeObject {
+function managerDeployment(version: string, env: Record<string, string> = {}): KubeObject {
   const matchLabels = {
     'app.kubernetes.io/name': controllerName,
     'app.kubernetes.io/component': 'manager',
@@ -22,17 +22,18 @@ function managerDeployment(): KubeObject {
   };
   const labels = {
     ...matchLabels,
-    'app.kubernetes.io/version': controllerVersion,
+    'app.kubernetes.io/version': version,
     'app.kubernetes.io/managed-by': 'Helm',
   };
   const container = {
     name: 'manager',
-    image: `temporalio/${controllerName}:v${controllerVersion}`,
+    image: `temporalio/${controllerName}:v${version}`,
     args: ['--leader-elect'],
     env: [
       { name: 'CONTROLLER_IDENTITY', value: `${controllerName}/${namespace}` },
-      { name: 'CONTROLLER_VERSION', value: controllerVersion },
+      { name: 'CONTROLLER_VERSION', value: version },
       { name: 'ALLOWED_KINDS', value: 'HorizontalPodAutoscaler,ScaledObject' },
+      ...Object.entries(env).map(([name, value]) => ({ name, value })),
     ],
   };
   return {
@@ -49,7 +50,7 @@ function managerDeployment(): KubeObject {
 
 /** The controller's own Deployment. Its pod has no process: the scripted steps do its work. */
 export class Manager {
-  readonly deployment = managerDeployment();
+  readonly deployment = managerDeployment(controllerVersion);
   identity = '';
   /** While set, statuses change only when a step is called. */
   paused = false;
@@ -61,6 +62,11 @@ export class Manager {
     this.identity = `${controllerName}/${namespace}/${metadata.uid}`;
     await this.kube.apply(this.deployment);
     await this.start();
+  }
+
+  /** Rolls out another release, and does not wait for it. `LAB_CRASH: 'error'` in `env` makes its pods crash-loop. */
+  async upgrade(version: string, env?: Record<string, string>): Promise<void> {
+    await this.kube.apply(managerDeployment(version, env));
   }
 
   /** Takes the pod away, and every status freezes. */

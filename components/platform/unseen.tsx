@@ -1,0 +1,11 @@
+import type { ReactNode } from 'react';
+
+/** Stands where a part of the platform would be, with the permission that it takes. */
+export function Unseen({ what, why }: { what: string; why: string | undefined }): ReactNode {
+  if (!why) return null;
+  return (
+    <p data-unseen className="rounded-md border border-dashed border-muted px-2.5 py-1.5 text-muted">
+      Unknown: {what}. {why}
+    </p>
+  );
+}

@@ -1,0 +1,74 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { z } from 'zod';
+import type { PlatformReading } from '@/lib/observation';
+import type { Api } from '../api';
+import { Failure, toFailure } from '../failure';
+import type { Timing } from '../watch';
+
+const resourceList = z.object({ resources: z.array(z.object({ name: z.string() })) });
+
+/** Which `temporal.io` resources the cluster serves. Every account may ask, but it cannot be watched. */
+export class ServedKinds {
+  reading: PlatformReading<string> = { coverage: 'loading', lastGoodAt: null, problem: null, items: [] };
+  private doubts = 0;
+  private wake = new AbortController();
+
+  constructor(
+    private readonly api: Api,
+    private readonly intervalMs: number,
+    private readonly timing: Timing,
+  ) {}
+
+  async run(): Promise<void> {
+    const { signal } = this.api;
+    signal.addEventListener('abort', () => this.wake.abort());
+    while (!signal.aborted) {
+      this.wake = new AbortController();
+      await this.read();
+      await sleep(this.intervalMs, undefined, { signal: this.wake.signal }).catch(() => {});
+    }
+  }
+
+  /** Withholds the last answer until there is a newer one. */
+  doubt(): void {
+    this.doubts++;
+    if (this.reading.coverage === 'synced') this.reading = { ...this.reading, coverage: 'loading' };
+    this.wake.abort();
+  }
+
+  private async read(): Promise<void> {
+    const { doubts, reading } = this;
+    try {
+      let items = await this.list();
+      const isLoss = reading.lastGoodAt === null || reading.items.some((name) => !items.includes(name));
+      if (isLoss) items = await this.confirm();
+      if (doubts === this.doubts) this.reading = { coverage: 'synced', lastGoodAt: Date.now(), problem: null, items };
+    } catch (error) {
+      const { kind, message } = toFailure(error);
+      const problem = { kind, detail: message, sinceAt: reading.problem?.sinceAt ?? Date.now() };
+      this.reading = { ...reading, coverage: 'failed', problem };
+    }
+  }
+
+  /** A server that is starting denies its CRDs, and lists them a moment after it turns ready. */
+  private async confirm(): Promise<string[]> {
+    const { readMs, firstRetryMs } = this.timing;
+    await this.api
+      .read('/readyz', {}, { answerMs: readMs, totalMs: readMs }, async () => {})
+      .catch((failure: Failure) => {
+        if (failure.status !== 403) throw failure;
+      });
+    await sleep(4 * firstRetryMs, undefined, { signal: this.api.signal });
+    return this.list();
+  }
+
+  private async list(): Promise<string[]> {
+    try {
+      const { resources } = await this.api.get(resourceList, '/apis/temporal.io/v1alpha1');
+      return resources.flatMap(({ name }) => (name.includes('/') ? [] : `${name}.temporal.io`)).sort();
+    } catch (error) {
+      if (error instanceof Failure && error.status === 404) return [];
+      throw error;
+    }
+  }
+}

@@ -63,6 +63,14 @@ it('writes a transition once, and a second process adds nothing', async () => {
   expect(log.warn).not.toHaveBeenCalled();
 });
 
+it('names the legacy kind, or kubectl describe would not show it', async () => {
+  const { world, start, run, events } = await setUp();
+  world.resource.legacy = { hasTwin: false };
+  start();
+  await run(MINUTE);
+  expect(events()[0].involvedObject.kind).toBe('TemporalWorkerDeployment');
+});
+
 it('writes nothing without the flag', async () => {
   const { start, run } = await setUp();
   start({ emitEvents: false });

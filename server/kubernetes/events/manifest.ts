@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { type Transition, transitionReasons } from '@/lib/alerts/transitions';
-import type { KubernetesEvent, WorkerDeployment } from '@/lib/observation';
+import { type KubernetesEvent, kindName, type WorkerDeployment } from '@/lib/observation';
 import type { DeploymentRef } from '@/lib/ref';
 import { clip } from '@/lib/text';
 import { iso } from '@/lib/time';
@@ -11,7 +11,7 @@ const COMPONENT = 'rollcall';
 /** A core/v1 Event. Its name comes from the transition, so the API server refuses a second one. */
 export function eventManifest(
   ref: DeploymentRef,
-  { uid, kind = 'WorkerDeployment' }: Pick<WorkerDeployment, 'uid'> & { kind?: string | undefined },
+  { uid, legacy }: WorkerDeployment,
   { key, type, reason, buildId, at, text }: Transition,
   linkBase: string,
 ): object {
@@ -21,7 +21,7 @@ export function eventManifest(
     apiVersion: 'v1',
     kind: 'Event',
     metadata: { namespace, name: `${name.slice(0, 200).replace(/[.-]+$/, '')}.${COMPONENT}-${hash}` },
-    involvedObject: { apiVersion: 'temporal.io/v1alpha1', kind, namespace, name, uid },
+    involvedObject: { apiVersion: 'temporal.io/v1alpha1', kind: kindName(legacy !== undefined), namespace, name, uid },
     type,
     reason,
     message: `${clip(text, 300)} See ${linkBase}${pageUrl.version(ref, buildId)}`,

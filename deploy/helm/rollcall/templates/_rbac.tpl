@@ -31,7 +31,7 @@
   resources: [customresourcedefinitions]
   verbs: [get, list, watch]
 - apiGroups: [admissionregistration.k8s.io]
-  resources: [validatingwebhookconfigurations, mutatingwebhookconfigurations]
+  resources: [validatingwebhookconfigurations]
   verbs: [get, list, watch]
 - apiGroups: [""]
   resources: [namespaces]
@@ -42,7 +42,7 @@
   resources: [deployments]
   verbs: [get, list, watch]
 - apiGroups: [""]
-  resources: [pods]
+  resources: [pods, events]
   verbs: [get, list, watch]
 {{- end }}
 {{- end }}

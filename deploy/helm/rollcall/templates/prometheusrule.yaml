@@ -32,10 +32,13 @@ spec:
               {{ `Nothing polls {{ $labels.task_queue }} for build {{ $labels.build_id }} of {{ $labels.namespace }}/{{ $labels.name }}` }}
             url: |-
               {{ $base }}{{ $deployment }}{{ $version }}
+        # The cause of an outage is as severe as the outage, and would page a second time.
         - alert: RollcallFinding
           expr: |-
             {{ $finding }} (
               rollcall_finding{ {{- $job }}, rule!="NoActivePollers", severity!="info"}
+              unless on (cluster, namespace, name, build_id)
+              rollcall_finding{ {{- $job }}, rule="NoActivePollers", severity="critical"}
             )
           for: {{ $options.findingFor }}
           {{- with $options.keepFiringFor }}

@@ -1,3 +1,4 @@
+import { headers } from 'next/headers';
 import type { ReactNode } from 'react';
 import { LiveProvider } from '@/components/live/provider';
 import type { Rendered } from '@/components/live/rendered';
@@ -9,6 +10,7 @@ import { ruleReference } from '@/lib/rules/reference';
 import { findFleet } from '@/lib/share/lookup';
 import { isProblem, type Problem } from '@/lib/share/problem';
 import { apiUrl } from '@/lib/urls';
+import { readUser, USER_HEADER } from '@/lib/user';
 import { getDashboard } from '@/server/monitor/accessor';
 
 const rules = ruleReference.map(({ id, title, aliases }) => ({ id, title, aliases }));
@@ -21,11 +23,12 @@ interface Props {
   children: ReactNode;
 }
 
-export function LivePage({ subject = 'status', found, moments = [], children }: Props): ReactNode {
+export async function LivePage({ subject = 'status', found, moments = [], children }: Props): Promise<ReactNode> {
+  const user = readUser((await headers()).get(USER_HEADER));
   const dashboard = getDashboard();
   const status = dashboard.status();
   const { at, ...view } = found ?? { at: null, status };
-  const rendered = { view, at, moments, presentAt: status.now, publicUrl: dashboard.publicUrl, rules };
+  const rendered = { view, at, moments, presentAt: status.now, publicUrl: dashboard.publicUrl, rules, user };
   return (
     <LiveProvider key={apiUrl.stream(subject)} subject={subject} rendered={rendered}>
       <Frame>{children}</Frame>

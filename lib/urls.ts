@@ -3,6 +3,16 @@ import { type DeploymentRef, refKey } from './ref';
 
 type Query = Record<string, string | undefined>;
 
+/** Written into the pages by their build. In the command it is empty: the server strips it from each request. */
+export const basePath: string = process.env.BUILT_BASE_PATH ?? '';
+
+/** One of our paths as the browser must ask for it. Next's links and router do this themselves. */
+export function served(path: string): string {
+  return basePath + path;
+}
+
+const api = served('/api/v1');
+
 function withQuery(path: string, query: Query): string {
   const search = new URLSearchParams();
   for (const [name, value] of Object.entries(query)) if (value) search.set(name, value);
@@ -13,6 +23,7 @@ function refPath({ cluster, namespace, name }: DeploymentRef): string {
   return [cluster, namespace, name].map(encodeURIComponent).join('/');
 }
 
+/** Without the base path, which Next's router, `served` or `linkBase` adds. */
 export const pageUrl = {
   fleet: (query: { q?: string; namespace?: string } = {}): string => withQuery('/', query),
   deployment: (ref: DeploymentRef): string => `/d/${refPath(ref)}`,
@@ -31,22 +42,25 @@ export const pageUrl = {
   rule: (id: string): string => `/rules/${encodeURIComponent(id)}`,
 };
 
+export const authPaths = { signIn: '/auth/sign-in', callback: '/auth/callback', signOut: '/auth/sign-out' };
+
+/** With the base path, ready to fetch. */
 export const apiUrl = {
   deployments: ({ deleted = false } = {}): string =>
-    withQuery('/api/v1/deployments', { deleted: deleted ? 'true' : undefined }),
-  deployment: (ref: DeploymentRef): string => `/api/v1/deployments/${refPath(ref)}`,
+    withQuery(`${api}/deployments`, { deleted: deleted ? 'true' : undefined }),
+  deployment: (ref: DeploymentRef): string => `${api}/deployments/${refPath(ref)}`,
   version: (ref: DeploymentRef, buildId: string): string =>
-    `/api/v1/deployments/${refPath(ref)}/versions/${encodeURIComponent(buildId)}`,
-  timeline: (ref: DeploymentRef): string => `/api/v1/deployments/${refPath(ref)}/timeline`,
+    `${api}/deployments/${refPath(ref)}/versions/${encodeURIComponent(buildId)}`,
+  timeline: (ref: DeploymentRef): string => `${api}/deployments/${refPath(ref)}/timeline`,
   report: (ref: DeploymentRef, buildId: string, tz?: string): string =>
     withQuery(`${apiUrl.version(ref, buildId)}/report`, { tz }),
   samples: (ref: DeploymentRef, from: string, to?: string): string =>
     withQuery(`${apiUrl.deployment(ref)}/samples`, { from, to }),
-  findings: (): string => '/api/v1/findings',
-  status: (): string => '/api/v1/status',
-  openApi: (): string => '/api/v1/openapi.json',
+  findings: (): string => `${api}/findings`,
+  status: (): string => `${api}/status`,
+  openApi: (): string => `${api}/openapi.json`,
   stream: (subject: StreamSubject): string =>
-    withQuery('/api/v1/stream', {
+    withQuery(`${api}/stream`, {
       subject: subject === 'status' ? subject : undefined,
       deployment: typeof subject === 'string' ? undefined : refKey(subject),
     }),
@@ -64,9 +78,8 @@ export function atMoment(url: string, at: string | null): string {
 
 /** The base of the links that we hand out, with no closing slash. */
 export function linkBase(publicUrl: string | null, headers: Pick<Headers, 'get'>): string {
-  return (
-    publicUrl ?? `${headers.get('x-forwarded-proto')?.startsWith('https') ? 'https' : 'http'}://${headers.get('host')}`
-  );
+  const scheme = headers.get('x-forwarded-proto')?.startsWith('https') ? 'https' : 'http';
+  return publicUrl ?? `${scheme}://${headers.get('host')}${basePath}`;
 }
 
 /** The inverse of `apiUrl.stream`. Null when the query names no subject that we have. */

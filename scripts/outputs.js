@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import { fail, readJson, root, runPackage } from './project.js';
 
 const sharedInputs = ['lib', 'package.json', 'package-lock.json', 'scripts/outputs.js'];
@@ -28,11 +28,12 @@ export function hashInputs(folder, inputs) {
  * @param {string} output A file that the build must leave. The hash of its inputs is kept beside it.
  * @param {string[]} inputs
  * @param {() => Promise<void> | void} build
+ * @param {string} [setting] What else the output depends on.
  * @returns {Promise<void>}
  */
-async function buildIfStale(output, inputs, build) {
+async function buildIfStale(output, inputs, build, setting = '') {
   const stamp = join(root, output, '..', 'inputs.json');
-  const hash = hashInputs(root, [...sharedInputs, ...inputs]);
+  const hash = hashInputs(root, [...sharedInputs, ...inputs]) + setting;
   if (existsSync(join(root, output)) && readJson(stamp) === hash) return;
   rmSync(stamp, { force: true });
   await build();
@@ -60,18 +61,52 @@ export function ensureCommand() {
   });
 }
 
+/**
+ * @param {string} text
+ * @returns {string | null} Empty for the root, else with a leading slash and no closing one. Null when it is no path.
+ */
+export function parseBasePath(text) {
+  const path = text.trim().replace(/^\/?/, '/').replace(/\/$/, '');
+  // Probes and metrics answer at the root too.
+  return /^(\/[\w~-][\w.~-]*)*$/.test(path) && !/^\/(healthz|readyz|metrics)$/.test(path) ? path : null;
+}
+
+/**
+ * With the variable unset, `npm run build` is for the root, but starting, installing and packing keep the built path.
+ * @returns {string}
+ */
+function chooseBasePath() {
+  const built = /** @type {{basePath: string} | null} */ (readJson(join(root, '.next', 'routes-manifest.json')));
+  const keeps = ['start', 'prepare'].includes(basename(process.argv[1] ?? '', '.js'));
+  const text = process.env.ROLLCALL_BASE_PATH?.trim() || (keeps && built?.basePath) || '';
+  return parseBasePath(text) ?? fail(`ROLLCALL_BASE_PATH cannot be "${text}". Give a path such as /rollcall, or /.`);
+}
+
+/**
+ * @param {string} basePath
+ * @returns {void}
+ */
+function buildPages(basePath) {
+  console.error(`Building the pages${basePath && ` to be served under ${basePath}`}`);
+  const env = {
+    ...process.env,
+    NODE_ENV: /** @type {const} */ ('production'),
+    NEXT_TELEMETRY_DISABLED: '1',
+    ROLLCALL_BASE_PATH: basePath,
+  };
+  if (!runPackage('next', ['build'], { env, stdio: ['ignore', 2, 2] })) {
+    fail('The pages did not build. The errors are above.');
+  }
+  // Turbopack links server packages there, and `npm pack` drops links.
+  if (existsSync(join(root, '.next', 'node_modules'))) {
+    fail('A page imports a server package (see .next/node_modules). Reach it through server/monitor/accessor.');
+  }
+}
+
 /** @returns {Promise<void>} */
 export function ensurePages() {
   const configs = readdirSync(root).filter((name) => /^(next|postcss)\.config\./.test(name));
-  return buildIfStale('.next/BUILD_ID', ['app', 'components', 'server/monitor/accessor.ts', ...configs], () => {
-    console.error('Building the pages');
-    const env = { ...process.env, NODE_ENV: /** @type {const} */ ('production'), NEXT_TELEMETRY_DISABLED: '1' };
-    if (!runPackage('next', ['build'], { env, stdio: ['ignore', 2, 2] })) {
-      fail('The pages did not build. The errors are above.');
-    }
-    // Turbopack links server packages there, and `npm pack` drops links.
-    if (existsSync(join(root, '.next', 'node_modules'))) {
-      fail('A page imports a server package (see .next/node_modules). Reach it through server/monitor/accessor.');
-    }
-  });
+  const inputs = ['app', 'components', 'server/monitor/accessor.ts', ...configs];
+  const basePath = chooseBasePath();
+  return buildIfStale('.next/BUILD_ID', inputs, () => buildPages(basePath), basePath);
 }

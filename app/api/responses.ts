@@ -4,6 +4,7 @@ import { apiUrl } from '@/lib/urls';
 const titles = {
   400: 'Bad Request',
   404: 'Not Found',
+  429: 'Too Many Requests',
   500: 'Internal Server Error',
   503: 'Service Unavailable',
 };
@@ -37,11 +38,11 @@ type Handler<Params> = (request: Request, context: { params: Promise<Params> }) 
 
 /** Makes a failure a problem too, where Next would send an empty 500. */
 export function route<Params>(
-  answer: (params: Params, query: URLSearchParams) => Response | Promise<Response>,
+  answer: (params: Params, query: URLSearchParams, signal: AbortSignal) => Response | Promise<Response>,
 ): Handler<Params> {
   return async (request, { params }) => {
     try {
-      return await answer(await params, new URL(request.url).searchParams);
+      return await answer(await params, new URL(request.url).searchParams, request.signal);
     } catch (error) {
       console.error(error);
       return problem(500, 'Rollcall failed to answer. Its log has the cause.');

@@ -4,8 +4,9 @@ import { useConnection } from '@/components/live/provider';
 import { fetchJson, useLive } from '@/components/live/queries';
 import { useFrozenAt } from '@/components/live/rendered';
 import { chartWindow } from '@/lib/charts/window';
+import { limits } from '@/lib/limits';
 import { refKey } from '@/lib/ref';
-import { iso, isoOrNull, MINUTE, SECOND } from '@/lib/time';
+import { DAY, iso, isoOrNull, MINUTE, SECOND } from '@/lib/time';
 import type { Range } from '@/lib/timeline/axis';
 import { apiUrl } from '@/lib/urls';
 import type { Samples } from '@/lib/views';
@@ -27,7 +28,9 @@ export function useSamples(range: Range, buildId: string | undefined): UseQueryR
     queryKey: ['samples', range, refKey(deployment), buildId, at, recording?.playing],
     queryFn: () => {
       const { from, to } = chartWindow(range, events, buildId, now);
-      return fetchJson<Samples>(apiUrl.samples(deployment, iso(from), isoOrNull(to) ?? at ?? undefined));
+      // The server's present is a little later than ours.
+      const start = Math.max(from, (to ?? now) - limits.rangeMs + DAY);
+      return fetchJson<Samples>(apiUrl.samples(deployment, iso(start), isoOrNull(to) ?? at ?? undefined));
     },
     // From moment to moment the charts stay in place, dimmed.
     placeholderData: (previous) => previous,

@@ -1,7 +1,7 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { connect } from './connect';
 
-it('lets a hidden tab look in now and then, without holding a connection', () => {
+function start(hidden, answer = { status: 502 }) {
   const sources = [];
   class Source extends EventTarget {
     close = vi.fn();
@@ -12,15 +12,27 @@ it('lets a hidden tab look in now and then, without holding a connection', () =>
   }
   vi.useFakeTimers();
   vi.stubGlobal('EventSource', Source);
-  vi.stubGlobal('document', Object.assign(new EventTarget(), { hidden: true }));
+  vi.stubGlobal('document', Object.assign(new EventTarget(), { hidden }));
+  vi.stubGlobal('fetch', async () => answer);
   const states = [];
-  const stop = connect('/stream', 'fleet', vi.fn(), (state) => states.push(state));
+  const obstacles = [];
+  const stop = connect(
+    '/stream',
+    'fleet',
+    vi.fn(),
+    (state) => states.push(state),
+    (obstacle) => obstacles.push(obstacle),
+  );
   onTestFinished(() => {
     stop();
     vi.useRealTimers();
     vi.unstubAllGlobals();
   });
+  return { sources, states, obstacles };
+}
 
+it('lets a hidden tab look in now and then, without holding a connection', () => {
+  const { sources, states } = start(true);
   sources[0].dispatchEvent(new MessageEvent('status', { data: '{}' }));
   expect(sources[0].close).not.toHaveBeenCalled();
   sources[0].dispatchEvent(new MessageEvent('fleet', { data: '{}' }));
@@ -28,4 +40,17 @@ it('lets a hidden tab look in now and then, without holding a connection', () =>
   vi.advanceTimersByTime(10_000);
   sources[1].dispatchEvent(new Event('error'));
   expect(states).toEqual(['live', 'lost']);
+});
+
+it.each([
+  [{ status: 401 }, 'signed-out'],
+  [{ status: 0, type: 'opaqueredirect' }, 'signed-out'],
+  [{ status: 429 }, 'full'],
+  [{ status: 503 }, null],
+])('reads %j as the obstacle %s, until the stream is back', async (answer, obstacle) => {
+  const { sources, obstacles } = start(false, answer);
+  sources[0].dispatchEvent(new Event('error'));
+  await vi.advanceTimersByTimeAsync(1000);
+  sources[1].dispatchEvent(new MessageEvent('status', { data: '{}' }));
+  expect(obstacles).toEqual([obstacle, null]);
 });

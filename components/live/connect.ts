@@ -3,10 +3,20 @@ import type { StreamEvent } from '@/lib/views';
 
 export type Connection = 'connecting' | 'live' | 'lost';
 
+/** Why a lost stream does not open again, when the server is up. */
+export type Obstacle = 'signed-out' | 'full';
+
 /** The server sends `status` every 5 s. */
 export const SILENCE = 15 * SECOND;
 const HIDDEN_REST = 10 * SECOND;
 const eventTypes: StreamEvent['type'][] = ['status', 'fleet', 'summary', 'deployment', 'timeline'];
+
+/** EventSource does not tell the status that refused it. A login proxy answers with a redirect. */
+async function findObstacle(url: string, signal: AbortSignal): Promise<Obstacle | null> {
+  const response = await fetch(url, { method: 'HEAD', redirect: 'manual', signal });
+  if (response.status === 401 || response.type === 'opaqueredirect') return 'signed-out';
+  return response.status === 429 ? 'full' : null;
+}
 
 /** Keeps one stream open. EventSource alone gives up after an HTTP error and never notices silence. */
 export function connect(
@@ -14,10 +24,12 @@ export function connect(
   lastOfOpening: StreamEvent['type'],
   onEvent: (event: StreamEvent) => void,
   onChange: (connection: Connection) => void,
+  onObstacle: (obstacle: Obstacle | null) => void,
 ): () => void {
   let source: EventSource | undefined;
   let timer: ReturnType<typeof setTimeout> | undefined;
   let failures = 0;
+  let asking: AbortController | undefined;
 
   function schedule(action: () => void, delay: number): void {
     clearTimeout(timer);
@@ -27,11 +39,14 @@ export function connect(
   function close(): void {
     clearTimeout(timer);
     source?.close();
+    asking?.abort();
   }
 
   function lose(): void {
     close();
     onChange('lost');
+    asking = new AbortController();
+    findObstacle(url, asking.signal).then(onObstacle, () => {});
     failures += 1;
     schedule(open, Math.min(failures, 4) * SECOND * (0.5 + Math.random() / 2));
   }
@@ -47,6 +62,7 @@ export function connect(
         if (type === 'status') {
           failures = 0;
           onChange('live');
+          onObstacle(null);
           schedule(lose, SILENCE);
         }
         if (type === lastOfOpening && document.hidden) rest();

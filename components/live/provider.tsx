@@ -7,11 +7,12 @@ import type { RuleName } from '@/lib/fleet/search';
 import { apiUrl } from '@/lib/urls';
 import type { StreamEvent } from '@/lib/views';
 import { ClockProvider, noteHeard, useNow } from './clock';
-import { type Connection, connect, SILENCE } from './connect';
+import { type Connection, connect, type Obstacle, SILENCE } from './connect';
 import { applyEvent, forgetStreamed, useLive } from './queries';
 import { type Rendered, RenderedContext, useRendered } from './rendered';
 
 const ConnectionContext = createContext<Connection | 'frozen'>('connecting');
+const ObstacleContext = createContext<Obstacle | null>(null);
 
 interface Props {
   subject: StreamSubject;
@@ -29,6 +30,7 @@ function newClient(): QueryClient {
 export function LiveProvider({ subject, rendered, children }: Props): ReactNode {
   const [client] = useState(newClient);
   const [connection, setConnection] = useState<Connection>('connecting');
+  const [obstacle, setObstacle] = useState<Obstacle | null>(null);
   const url = rendered.at === null ? apiUrl.stream(subject) : null;
   const lastOfOpening = typeof subject === 'string' ? subject : 'timeline';
   useEffect(() => {
@@ -37,18 +39,21 @@ export function LiveProvider({ subject, rendered, children }: Props): ReactNode 
       noteHeard(event.type === 'status' ? event.data.now : null);
       applyEvent(client, event);
     };
-    const disconnect = connect(url, lastOfOpening, receive, setConnection);
+    const disconnect = connect(url, lastOfOpening, receive, setConnection, setObstacle);
     return () => {
       disconnect();
       forgetStreamed(client);
       setConnection('connecting');
+      setObstacle(null);
     };
   }, [url, lastOfOpening, client]);
   return (
     <QueryClientProvider client={client}>
       <RenderedContext value={rendered}>
         <ConnectionContext value={url === null ? 'frozen' : connection}>
-          <ClockProvider>{children}</ClockProvider>
+          <ObstacleContext value={obstacle}>
+            <ClockProvider>{children}</ClockProvider>
+          </ObstacleContext>
         </ConnectionContext>
       </RenderedContext>
     </QueryClientProvider>
@@ -57,6 +62,10 @@ export function LiveProvider({ subject, rendered, children }: Props): ReactNode 
 
 export function useConnection(): Connection | 'frozen' {
   return useContext(ConnectionContext);
+}
+
+export function useObstacle(): Obstacle | null {
+  return useContext(ObstacleContext);
 }
 
 /** Whether the page may still claim what it shows, for the time that it names. */

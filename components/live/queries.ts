@@ -27,6 +27,7 @@ export function useLive<Part extends keyof Streamed>(part: Part): Streamed[Part]
 
 export async function fetchJson<Body>(url: string): Promise<Body> {
   const response = await fetch(url, { signal: AbortSignal.timeout(10 * SECOND) });
+  if (response.status === 401) throw new Error('Your session has ended');
   if (!response.ok) throw new Error(`Rollcall answered ${response.status}`);
   return response.json();
 }

@@ -1,5 +1,6 @@
 import { createContext, useContext } from 'react';
 import type { RuleName } from '@/lib/fleet/search';
+import type { User } from '@/lib/user';
 import type { DeploymentView, Fleet, StatusView, Timeline } from '@/lib/views';
 
 export interface Streamed {
@@ -19,6 +20,8 @@ export interface Rendered {
   presentAt: string;
   publicUrl: string | null;
   rules: RuleName[];
+  /** Null with sign-in off. */
+  user: User | null;
 }
 
 export const RenderedContext = createContext<Rendered | null>(null);

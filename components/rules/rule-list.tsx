@@ -4,7 +4,7 @@ import { Notice } from '@/components/ui/notice';
 import { Panel } from '@/components/ui/panel';
 import type { RuleEntry } from '@/lib/rules/reference';
 import { list } from '@/lib/text';
-import { pageUrl } from '@/lib/urls';
+import { pageUrl, served } from '@/lib/urls';
 
 interface Props {
   query: string;
@@ -22,7 +22,7 @@ export function RuleList({ query, at, rules }: Props): ReactNode {
           <h1 className="title">Rules</h1>
           <p className="mt-1 text-base">Every finding comes from one of these.</p>
         </div>
-        <form action={pageUrl.rules()} className="flex gap-2 max-sm:w-full">
+        <form action={served(pageUrl.rules())} className="flex gap-2 max-sm:w-full">
           {at && <input type="hidden" name="at" value={at} />}
           <input
             key={query}

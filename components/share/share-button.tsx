@@ -6,7 +6,7 @@ import { useRendered } from '@/components/live/rendered';
 import { copy } from '@/components/ui/clipboard';
 import type { Account } from '@/lib/share/account';
 import { freezeAt, incidentSummary, linkClipping } from '@/lib/share/summary';
-import { atMoment } from '@/lib/urls';
+import { atMoment, basePath } from '@/lib/urls';
 
 interface Props {
   account: Account;
@@ -31,7 +31,7 @@ function Choices({ account, assessedAt }: Props): ReactNode {
     // A summary tells of the whole page, so its link must not filter the incident away.
     const view = choice === 'summary' ? '' : window.location.search;
     const urlAt = (moment: string | null): string =>
-      (publicUrl ?? window.location.origin) + atMoment(account.path + view, moment);
+      (publicUrl ?? window.location.origin + basePath) + atMoment(account.path + view, moment);
     const clipping =
       choice === 'summary'
         ? incidentSummary(account, instant, urlAt(instant), status.recording !== undefined)

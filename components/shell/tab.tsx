@@ -8,6 +8,7 @@ import { iconPaths } from '@/components/ui/icon';
 import { solidColors, tones } from '@/components/ui/looks';
 import { utcText } from '@/lib/share/instant';
 import { headline } from '@/lib/share/summary';
+import { served } from '@/lib/urls';
 import type { Health } from '@/lib/views';
 
 /** Inline, because it must change when the server is out of reach. */
@@ -26,7 +27,7 @@ export function Tab({ name, health }: { name: string; health?: Health }): ReactN
   return (
     <>
       <title>{[subject, at && utcText(at), recording && 'Recording', 'Rollcall'].filter(Boolean).join(' · ')}</title>
-      <link rel="icon" type="image/svg+xml" href={health ? iconUrl(fresh ? health : 'unknown') : '/icon.svg'} />
+      <link rel="icon" type="image/svg+xml" href={health ? iconUrl(fresh ? health : 'unknown') : served('/icon.svg')} />
     </>
   );
 }

@@ -12,7 +12,7 @@ export interface Clipping {
 
 export const RECORDING_NOTE = 'From a recording, not a live cluster.';
 
-function escapeHtml(text: string): string {
+export function escapeHtml(text: string): string {
   return text.replace(/[&<>"']/g, (letter) => `&#${letter.charCodeAt(0)};`);
 }
 

@@ -1,7 +1,9 @@
 import type { Logger } from 'pino';
 import { SECOND } from '@/lib/time';
 import { listen } from '../http/server';
+import { readSite } from '../http/site';
 import { provideDashboard } from '../monitor/accessor';
+import { packageFolder } from '../package-folder';
 import { loadConfig } from './load-config';
 import { createLog } from './log';
 import type { Layer } from './options';
@@ -38,9 +40,10 @@ function exitOnSignal(log: Logger, stop: () => Promise<void>): void {
 /** What can be wrong is checked cheapest first, and history is opened only once the port is ours. */
 export async function serve(flags: Layer, variables: Layer): Promise<void> {
   const config = loadConfig(flags, variables);
+  const site = readSite(config, packageFolder, process.env.ROLLCALL_BASE_PATH);
   const subject = chooseSubject(config);
-  const log = createLog();
-  const server = await listen(config, log);
+  const log = createLog(config);
+  const server = await listen(site, log);
   exitOnCrash(log);
 
   const monitor = await startSubject(subject, config, log);
@@ -48,6 +51,6 @@ export async function serve(flags: Layer, variables: Layer): Promise<void> {
   exitOnSignal(log, () => server.close(() => monitor.stop()));
 
   const { preparePages } = await import('../http/pages');
-  server.serve(await preparePages(config.host, server.port));
+  server.serve(await preparePages(site, server.port));
   log.info(`Rollcall is ready at ${server.url}`);
 }

@@ -1,18 +1,30 @@
 import { existsSync } from 'node:fs';
+import { createServer } from 'node:http';
 import { join } from 'node:path';
 import next from 'next';
+import { withMetrics } from '../metrics/route';
 import { getDashboard } from '../monitor/accessor';
 import { packageFolder } from '../package-folder';
 import { StartupError } from '../startup-error';
 import { withPageStatus } from './page-status';
 import type { Pages } from './server';
+import { type Site, withBasePath } from './site';
 
-export async function preparePages(hostname: string, port: number): Promise<Pages> {
+export async function preparePages({ host, basePath }: Site, port: number): Promise<Pages> {
   const dir = packageFolder;
   if (!existsSync(join(dir, '.next', 'BUILD_ID'))) {
     throw new StartupError(`The pages are not built. Run "npm run build" in ${dir}.`);
   }
-  const app = next({ dev: false, dir, hostname, port });
+  // Next reads next.config.ts again as it starts, and must find what it was built with.
+  process.env.ROLLCALL_BASE_PATH = basePath;
+  // It listens for WebSocket upgrades on `httpServer`. On ours, those requests would go around the sign-in.
+  const app = next({ dev: false, dir, hostname: host, port, httpServer: createServer() });
   await app.prepare();
-  return { handle: withPageStatus(app.getRequestHandler(), getDashboard()), close: () => app.close() };
+  const handler = app.getRequestHandler();
+  const render: Pages['handle'] = (request, response) => {
+    request.url = withBasePath(request.url ?? '/', basePath);
+    return handler(request, response);
+  };
+  const dashboard = getDashboard();
+  return { handle: withMetrics(withPageStatus(render, dashboard), dashboard), close: () => app.close() };
 }

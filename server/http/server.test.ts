@@ -3,6 +3,8 @@ import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
+import { limits } from '@/lib/limits';
+import { readUser, USER_HEADER, writeUser } from '@/lib/user';
 import { listen } from './server';
 
 const pages = {
@@ -13,10 +15,30 @@ const pages = {
   close: async () => {},
 };
 
-async function start() {
+const TOKEN = 'a-token-for-these-tests';
+const behindProxy = (address, prefix) => ({
+  auth: { mode: 'proxy', tokens: ['another-token-before-it', TOKEN], header: 'X-User', trusted: [{ address, prefix }] },
+});
+
+/** Says what reached the pages. */
+const echo = {
+  ...pages,
+  handle: async ({ url, headers }, response) =>
+    response.end(JSON.stringify({ url, user: readUser(headers[USER_HEADER] ?? null) })),
+};
+
+async function start(site = {}, stalledMs = undefined) {
   const server = await listen(
-    { host: '127.0.0.1', port: 0, publicUrl: 'https://rollcall.example' },
+    {
+      host: '127.0.0.1',
+      port: 0,
+      publicUrl: 'https://rollcall.example',
+      basePath: '',
+      auth: { mode: 'none' },
+      ...site,
+    },
     pino({ enabled: false }),
+    stalledMs,
   );
   onTestFinished(() => server.close(async () => {}));
   const ask = async (path, options = {}) => {
@@ -54,6 +76,7 @@ test.each([
   ['/', { headers: { host: '127.0.0.1.other.example' } }, 403],
   ['/', { method: 'HEAD' }, 200],
   ['/', { method: 'POST' }, 405],
+  ['/auth/sign-out', { method: 'POST' }, 405],
   ['/d/a/b/%E0%A4%A', {}, 400],
   ['/?q=100%', {}, 200],
   ['/throws', {}, 500],
@@ -70,4 +93,90 @@ test('refuses API requests with a problem document', async () => {
   const { headers, body } = await ask('/api/v1/deployments', { method: 'DELETE' });
   expect(headers).toMatchObject({ 'content-type': 'application/problem+json', allow: 'GET, HEAD' });
   expect(JSON.parse(body)).toMatchObject({ status: 405, title: 'Method Not Allowed' });
+});
+
+test('allows no script or style sheet without the nonce, and no other site', async () => {
+  const { ask } = await start();
+  const policy = (await ask('/healthz')).headers['content-security-policy'].split('; ');
+  expect(policy).toEqual(expect.arrayContaining(["default-src 'none'", "base-uri 'none'", "frame-ancestors 'none'"]));
+  expect(policy.filter((part) => /unsafe|\*|http/.test(part))).toEqual(["style-src-attr 'unsafe-inline'"]);
+});
+
+test('refuses a long address or long headers, and names the limit', async () => {
+  const { server, ask } = await start();
+  server.serve(pages);
+  const ofLength = (length) => ask('/?q='.padEnd(length, 'x'));
+  expect((await ofLength(limits.urlLength)).status).toBe(200);
+  expect(await ofLength(limits.urlLength + 1)).toMatchObject({ status: 414, body: expect.stringContaining('8192') });
+  const withCookie = (length) => ask('/', { headers: { cookie: 'x'.repeat(length) } });
+  expect((await withCookie(limits.headerBytes - 1000)).status).toBe(200);
+  expect(await withCookie(limits.headerBytes)).toMatchObject({ status: 431, body: expect.stringContaining('65536') });
+});
+
+test('hangs up on a stream that is not read, and not on one that is', async () => {
+  const { server } = await start({}, 1000);
+  const responses = [];
+  const chunk = Buffer.alloc(256 * 1024);
+  server.serve({
+    ...pages,
+    async handle(_, response) {
+      responses.push(response);
+      // As Next does, it writes no more until the socket drains.
+      const timer = setInterval(() => response.writableNeedDrain || response.write(chunk), 10);
+      response.on('close', () => clearInterval(timer));
+    },
+  });
+  const open = async () => (await once(request(`${server.url}/api/v1/stream`).end(), 'response'))[0];
+  const [reading, idle] = [(await open()).resume(), await open()];
+  await once(responses[1], 'close');
+  expect(responses[0].destroyed).toBe(false);
+  for (const viewer of [reading, idle]) viewer.destroy();
+});
+
+test.each([
+  ['/ops/rollcall', 200, '"url":"/"'],
+  ['/ops/rollcall?q=a', 200, '"url":"/?q=a"'],
+  ['/ops/rollcall/platform', 200, '"url":"/platform"'],
+  ['/ops/rollcall/metrics', 200, '"url":"/metrics"'],
+  ['/metrics', 200, '"url":"/metrics"'],
+  ['/ops/rollcall/readyz', 200, 'ok'],
+  ['/healthz', 200, 'ok'],
+  ['/', 302, ''],
+  ['/platform', 404, 'under /ops/rollcall'],
+  ['/ops/rollcallx', 404, 'under /ops/rollcall'],
+])('under a base path, answers %s with %i', async (path, status, body) => {
+  const { server, ask } = await start({ basePath: '/ops/rollcall' });
+  server.serve(echo);
+  expect(await ask(path)).toMatchObject({ status, body: expect.stringContaining(body) });
+});
+
+const listed = behindProxy('127.0.0.0', 8);
+const unlisted = behindProxy('127.0.0.2', 32);
+const forged = { [USER_HEADER]: writeUser({ name: 'forged', canSignOut: true }) };
+
+test.each([
+  ['no sign-in', {}, forged, null],
+  ['a listed proxy', listed, { ...forged, 'x-user': 'on-call' }, 'on-call'],
+  ['a name in UTF-8', listed, { 'x-user': Buffer.from('søk').toString('latin1') }, 'søk'],
+  ["the proxy's own token", listed, { 'x-user': 'on-call', authorization: 'Bearer theirs' }, 'on-call'],
+  ['a token from anywhere', unlisted, { ...forged, authorization: `bearer ${TOKEN}` }, null],
+])('lets in %s', async (_, site, headers, name) => {
+  const { server, ask } = await start(site);
+  server.serve(echo);
+  expect(JSON.parse((await ask('/', { headers })).body).user).toEqual(name && { name, canSignOut: false });
+});
+
+test.each([
+  ['no name', listed, forged],
+  ['an empty name', listed, { 'x-user': '' }],
+  ['two names', listed, { 'x-user': ['theirs', 'on-call'] }],
+  ['an unlisted address', unlisted, { 'x-user': 'on-call', 'x-forwarded-for': '127.0.0.2' }],
+  ['part of a token', listed, { authorization: `Bearer ${TOKEN.slice(0, -1)}` }],
+  ['an empty token', listed, { authorization: 'Bearer ' }],
+  ['a token under another scheme', listed, { authorization: `Basic ${TOKEN}` }],
+])('refuses %s', async (_, site, headers) => {
+  const { ask } = await start(site);
+  const answer = await ask('/api/v1/status', { headers });
+  expect(JSON.parse(answer.body).status).toBe(401);
+  expect(answer.headers['www-authenticate']).toMatch(/^Bearer/);
 });

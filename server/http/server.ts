@@ -2,13 +2,18 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { type AddressInfo, isIPv6 } from 'node:net';
 import type { Logger } from 'pino';
+import { limits } from '@/lib/limits';
 import { SECOND } from '@/lib/time';
-import type { Config } from '../cli/config';
+import { apiUrl } from '@/lib/urls';
+import { USER_HEADER } from '@/lib/user';
+import { createGate } from '../auth/gate';
 import { StartupError } from '../startup-error';
-import { findRefusal, refuse } from './refusal';
+import { findRefusal, redirect, refuse, refuseUnreadable } from './refusal';
 import { setSecurityHeaders } from './security-headers';
+import { type Site, withBasePath, withoutBasePath } from './site';
 
 export interface Pages {
+  /** The request has passed the sign-in, and its address has no base path. */
   handle(request: IncomingMessage, response: ServerResponse): Promise<void>;
   close(): Promise<void>;
 }
@@ -24,6 +29,11 @@ export interface HttpServer {
 
 const DRAIN_MS = 2 * SECOND;
 
+/** Without the query, which in a sign-in's callback holds a code. */
+function pathOf({ url = '' }: IncomingMessage): string {
+  return url.split('?')[0] ?? '';
+}
+
 function listenError({ code, message }: NodeJS.ErrnoException, host: string, port: number): StartupError {
   if (code === 'EADDRINUSE') {
     return new StartupError(`Port ${port} on ${host} is in use. Stop what holds it, or pick another with --port.`);
@@ -32,43 +42,64 @@ function listenError({ code, message }: NodeJS.ErrnoException, host: string, por
   return new StartupError(`Cannot listen on ${host} (${message}). Give --host an address of this machine.`);
 }
 
-export async function listen(config: Pick<Config, 'host' | 'port' | 'publicUrl'>, log: Logger): Promise<HttpServer> {
+export async function listen(site: Site, log: Logger, stalledMs = limits.stalledMs): Promise<HttpServer> {
   let pages: Pages | null = null;
   let announce: (pages: Pages) => void;
   const ready = new Promise<Pages>((resolve) => {
     announce = resolve;
   });
 
-  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
-    setSecurityHeaders(request, response);
-    const refusal = findRefusal(request, config);
-    if (refusal) return refuse(request, response, refusal);
-    const path = request.url?.split('?')[0];
-    if (path !== '/healthz' && path !== '/readyz') return (await ready).handle(request, response);
+  const gate = await createGate(site, log);
+
+  function probe(path: string, response: ServerResponse): void {
     // A source that is down does not make us unready: an outage is when people need us.
     const good = path === '/healthz' || pages !== null;
     response.writeHead(good ? 200 : 503, { 'Content-Type': 'text/plain', 'Cache-Control': 'no-store' });
     response.end(good ? 'ok\n' : 'starting\n');
   }
 
+  async function answer(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    setSecurityHeaders(request, response);
+    delete request.headers[USER_HEADER];
+    const inside = withoutBasePath(request.url ?? '', site.basePath);
+    request.url = inside ?? request.url;
+    const refusal = findRefusal(request, site);
+    if (refusal) return refuse(request, response, refusal);
+
+    const path = pathOf(request);
+    if (path === '/healthz' || path === '/readyz') return probe(path, response);
+    // The kubelet and Prometheus call the pod itself, and know no base path.
+    if (inside === null && path !== '/metrics') {
+      if (path === '/') return redirect(response, withBasePath(request.url ?? '/', site.basePath));
+      return refuse(request, response, { status: 404, detail: `Rollcall is served under ${site.basePath}.` });
+    }
+    if (!(await gate(request, response))) return;
+    const { handle } = await ready;
+    // Node counts only bytes that the viewer takes. Next would wait for a full socket to drain for ever.
+    if (path === apiUrl.stream('fleet')) response.setTimeout(stalledMs, () => response.destroy());
+    return handle(request, response);
+  }
+
   // Longer than the 60 s of common load balancers, which otherwise reuse a connection as we close it.
-  const server = createServer({ keepAliveTimeout: 75 * SECOND }, (request, response) => {
+  const keepAliveTimeout = 75 * SECOND;
+  const server = createServer({ keepAliveTimeout, maxHeaderSize: limits.headerBytes }, (request, response) => {
     answer(request, response).catch((err: unknown) => {
-      log.error({ err, url: request.url }, 'Could not answer a request');
+      log.error({ err, url: pathOf(request) }, 'Could not answer a request');
       if (response.headersSent) response.destroy();
       else refuse(request, response, { status: 500, detail: 'Rollcall could not answer. Its log says why.' });
     });
   });
+  server.on('clientError', refuseUnreadable);
   try {
-    await once(server.listen(config.port, config.host), 'listening');
+    await once(server.listen(site.port, site.host), 'listening');
   } catch (error) {
-    throw listenError(error as NodeJS.ErrnoException, config.host, config.port);
+    throw listenError(error as NodeJS.ErrnoException, site.host, site.port);
   }
 
   const { port } = server.address() as AddressInfo;
   return {
     port,
-    url: `http://${isIPv6(config.host) ? `[${config.host}]` : config.host}:${port}`,
+    url: `http://${isIPv6(site.host) ? `[${site.host}]` : site.host}:${port}${site.basePath}`,
     serve(prepared) {
       pages = prepared;
       announce(prepared);

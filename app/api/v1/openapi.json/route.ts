@@ -1,7 +1,8 @@
 import { json, route } from '@/app/api/responses';
 import { openApiDocument } from '@/lib/openapi';
+import { basePath } from '@/lib/urls';
 import { getDashboard } from '@/server/monitor/accessor';
 
 export const dynamic = 'force-dynamic';
 
-export const GET = route(() => json(openApiDocument(getDashboard().publicUrl)));
+export const GET = route(() => json(openApiDocument(getDashboard().publicUrl ?? (basePath || null))));

@@ -1,14 +1,16 @@
-import { expect, it, vi } from 'vitest';
-import { eventStream } from './event-stream';
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { limits } from '@/lib/limits';
+import { eventStream, hasRoom } from './event-stream';
 
-function open() {
-  const viewer = { unsubscribe: vi.fn() };
+function open(connection = new AbortController()) {
+  onTestFinished(() => connection.abort());
+  const viewer = { unsubscribe: vi.fn(), connection };
   const subscribe = (_, send, shutDown) => {
     Object.assign(viewer, { send, shutDown });
     send({ type: 'timeline', data: { events: ['two\nlines'] } });
     return viewer.unsubscribe;
   };
-  return Object.assign(viewer, { stream: eventStream({ subscribe }, 'fleet') });
+  return Object.assign(viewer, { stream: eventStream({ subscribe }, 'fleet', connection.signal) });
 }
 
 it('frames events, and ends at shutdown', async () => {
@@ -34,4 +36,16 @@ it('drops a viewer that does not read, but not one that does', async () => {
   expect(idle.unsubscribe).toHaveBeenCalledOnce();
   expect(reading.unsubscribe).not.toHaveBeenCalled();
   await expect(idle.stream.getReader().read()).rejects.toThrow('stopped reading');
+});
+
+it('keeps no place for a viewer that has left, however early', () => {
+  const gone = new AbortController();
+  gone.abort();
+  expect(open(gone).unsubscribe).toHaveBeenCalledOnce();
+  const viewers = Array.from({ length: limits.viewers - 1 }, () => open());
+  expect(hasRoom()).toBe(true);
+  open();
+  expect(hasRoom()).toBe(false);
+  viewers[0].connection.abort();
+  expect(hasRoom()).toBe(true);
 });

@@ -1,19 +1,26 @@
 import type { Dashboard, StreamSubject } from '@/lib/dashboard';
+import { limits } from '@/lib/limits';
 import type { StreamEvent } from '@/lib/views';
 
-const MOST_UNREAD_BYTES = 8 * 1024 * 1024;
 const encoder = new TextEncoder();
+let viewers = 0;
+
+export function hasRoom(): boolean {
+  return viewers < limits.viewers;
+}
 
 /** Server-sent events. A viewer that falls too far behind is dropped, and starts afresh when it reconnects. */
 export function eventStream(
   dashboard: Pick<Dashboard, 'subscribe'>,
   subject: StreamSubject,
+  left: AbortSignal,
 ): ReadableStream<Uint8Array> {
   let ended = false;
   let unsubscribe = (): void => {};
   const end = (finish?: () => void): void => {
     if (ended) return;
     ended = true;
+    viewers -= 1;
     unsubscribe();
     finish?.();
   };
@@ -26,10 +33,15 @@ export function eventStream(
           if (!ended) controller.enqueue(encoder.encode(`event: ${type}\ndata: ${JSON.stringify(data)}\n\n`));
         };
         unsubscribe = dashboard.subscribe(subject, send, () => end(() => controller.close()));
+        viewers += 1;
         if (ended) unsubscribe();
+        // Next neither reads nor cancels the stream of a viewer that left before the answer began.
+        const leave = (): void => end(() => controller.close());
+        if (left.aborted) leave();
+        else left.addEventListener('abort', leave);
       },
       cancel: () => end(),
     },
-    new ByteLengthQueuingStrategy({ highWaterMark: MOST_UNREAD_BYTES }),
+    new ByteLengthQueuingStrategy({ highWaterMark: limits.unreadBytes }),
   );
 }

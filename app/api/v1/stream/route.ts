@@ -1,7 +1,8 @@
 import { problem, route } from '@/app/api/responses';
+import { limits } from '@/lib/limits';
 import { parseStreamSubject } from '@/lib/urls';
 import { getDashboard } from '@/server/monitor/accessor';
-import { eventStream } from './event-stream';
+import { eventStream, hasRoom } from './event-stream';
 
 export const dynamic = 'force-dynamic';
 
@@ -12,13 +13,19 @@ const headers = {
   'X-Accel-Buffering': 'no',
 };
 
-export const GET = route((_, query) => {
+/** Not 503, which a page could not tell from a proxy that has lost us. */
+function full(): Response {
+  const detail = `Rollcall streams to at most ${limits.viewers} viewers at once. Try again later, or add a replica.`;
+  return problem(429, detail, { 'Retry-After': '5' });
+}
+
+export const GET = route((_, query, signal) => {
   const subject = parseStreamSubject(query);
   if (!subject) return problem(400, 'Give either subject=fleet, subject=status or deployment=cluster/namespace/name.');
-  return new Response(eventStream(getDashboard(), subject), { headers });
+  return hasRoom() ? new Response(eventStream(getDashboard(), subject, signal), { headers }) : full();
 });
 
 /** Next would answer HEAD by calling GET, and never read or cancel the stream. */
 export function HEAD(): Response {
-  return new Response(null, { headers });
+  return hasRoom() ? new Response(null, { headers }) : full();
 }

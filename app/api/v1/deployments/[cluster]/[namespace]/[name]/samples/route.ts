@@ -1,8 +1,9 @@
 import { json, problem, refuse, route } from '@/app/api/responses';
+import { limits } from '@/lib/limits';
 import type { DeploymentRef } from '@/lib/ref';
 import { missing } from '@/lib/share/lookup';
 import { isProblem, readInstant } from '@/lib/share/problem';
-import { HOUR } from '@/lib/time';
+import { DAY, HOUR } from '@/lib/time';
 import { getDashboard } from '@/server/monitor/accessor';
 
 export const dynamic = 'force-dynamic';
@@ -15,6 +16,12 @@ export const GET = route<DeploymentRef>(async (ref, query) => {
   const from = readInstant(query, 'from', status) ?? to - HOUR;
   if (isProblem(from)) return refuse(from);
   if (from >= to) return problem(400, 'The parameter "from" must be earlier than "to".');
+  if (to - from > limits.rangeMs) {
+    return problem(
+      400,
+      `"from" and "to" may be at most ${limits.rangeMs / DAY} days apart. Ask for the range in parts.`,
+    );
+  }
   const samples = await dashboard.samples(ref, from, to);
   return samples ? json(samples) : refuse(missing(dashboard, ref));
 });

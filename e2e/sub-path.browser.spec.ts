@@ -1,0 +1,158 @@
+import { execFileSync } from 'node:child_process';
+import { cpSync, linkSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, type Page, test } from '@playwright/test';
+import { projectRoot } from './lab/programs';
+import { freePort } from './lab/servers/sandbox';
+import { ask, type DemoServer, DemoServers } from './support/demo-server';
+import { createProvider, signInAs } from './support/oidc-provider';
+
+const BASE = '/ops/rollcall';
+const orders = '/d/demo/order/order-fulfillment';
+const servers = new DemoServers();
+let folder: string;
+let server: DemoServer;
+
+const live = (page: Page) => expect(page.locator('[data-connection=live]')).toBeVisible();
+const npmStart = (flags: string[], env = {}) => servers.start(flags, join(folder, 'scripts', 'start.js'), env);
+
+/** Turbopack follows no symbolic link out of its project, and a copy would be slow. */
+function hardLink(from: string, to: string) {
+  mkdirSync(to);
+  for (const entry of readdirSync(from, { withFileTypes: true })) {
+    const [source, target] = [join(from, entry.name), join(to, entry.name)];
+    if (entry.isDirectory()) hardLink(source, target);
+    else if (entry.isSymbolicLink()) symlinkSync(readlinkSync(source), target);
+    else linkSync(source, target);
+  }
+}
+
+test.describe.configure({ mode: 'serial' });
+
+test.beforeAll(async () => {
+  test.setTimeout(240_000);
+  // On the project's own disk, which hard links need.
+  mkdirSync(join(projectRoot, '.lab'), { recursive: true });
+  folder = mkdtempSync(join(projectRoot, '.lab', 'sub-path-'));
+  for (const name of readdirSync(projectRoot)) {
+    if (!/^(app|components|lib|public|scripts|server|.*\.(json|config\.\w+))$/.test(name)) continue;
+    cpSync(join(projectRoot, name), join(folder, name), { recursive: true });
+  }
+  hardLink(join(projectRoot, 'node_modules'), join(folder, 'node_modules'));
+  const env = { ...process.env, ROLLCALL_BASE_PATH: `${BASE}/` };
+  execFileSync(process.execPath, [join(folder, 'scripts', 'build.js')], { env, stdio: 'pipe' });
+  server = await npmStart([]);
+});
+
+test.afterAll(() => {
+  servers.stop();
+  rmSync(folder, { recursive: true, maxRetries: 3 });
+});
+
+test('a start without the variable keeps the built path, which every answer honours', async () => {
+  const { url } = server;
+  const { origin, pathname } = new URL(url);
+  expect(pathname).toBe(BASE);
+  expect(server.output()).not.toContain('Building');
+  for (const path of ['/healthz', '/readyz', '/metrics']) {
+    expect([(await ask(origin + path)).status, (await ask(url + path)).status], path).toEqual([200, 200]);
+  }
+  expect((await ask(`${origin}/?q=a`)).headers.location).toBe(`${BASE}?q=a`);
+  expect((await ask(`${url}/go/order/order-fulfillment`)).headers.location).toBe(BASE + orders);
+  expect((await ask(`${url}/rules/noactivepollers`)).headers.location).toBe(`${BASE}/rules/NoActivePollers`);
+  const statuses = [`${url}/`, `${url}/d/demo/order/none`, `${url}?at=never`, origin + orders];
+  expect(await Promise.all(statuses.map(async (each) => (await ask(each)).status))).toEqual([200, 404, 400, 404]);
+  expect(JSON.parse((await ask(`${url}/api/v1/openapi.json`)).body).servers).toEqual([{ url: BASE }]);
+  expect((await ask(`${url}/api/none`)).body).toContain(`${BASE}/api/v1/openapi.json`);
+  await expect(npmStart(['--public-url', origin])).rejects.toThrow(/code 2: .*at the root.*under \/ops\/rollcall/);
+});
+
+test('the pages work under it, and ask for nothing outside it', async ({ page }) => {
+  const { url } = server;
+  const faults: string[] = [];
+  page.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
+  page.on('request', (request) => request.url().startsWith(url) || faults.push(request.url()));
+  const expectLinksInside = async () => {
+    const targets = await page
+      .locator('[href^="/"], [src^="/"], [action^="/"]')
+      .evaluateAll((all) => all.map((one) => ['href', 'src', 'action'].map((name) => one.getAttribute(name)).join('')));
+    expect(targets.length).toBeGreaterThan(5);
+    expect(targets.filter((target) => target.split(BASE).length !== 2 || !target.startsWith(BASE))).toEqual([]);
+  };
+  const follow = async (name: string, address: string | RegExp) => {
+    await expectLinksInside();
+    await page.getByRole('link', { name, exact: true }).first().click();
+    await expect(page).toHaveURL(address);
+    await live(page);
+  };
+
+  await page.goto(url);
+  await live(page);
+  await follow('Platform', `${url}/platform`);
+  await follow('Rules', `${url}/rules`);
+  await expectLinksInside();
+  await page.getByLabel('Search the rules').fill('poller');
+  await page.getByLabel('Search the rules').press('Enter');
+  await expect(page).toHaveURL(`${url}/rules?q=poller`);
+  await follow('Fleet', url);
+  await follow('order-fulfillment', url + orders);
+
+  const picture = await page.locator('meta[property="og:image"]').getAttribute('content');
+  expect((await ask(picture)).headers['content-type']).toBe('image/png');
+  await page.getByRole('button', { name: 'Share' }).click();
+  await page.getByRole('button', { name: 'Copy live link' }).click();
+  await expect(page.getByLabel('What is shared')).toHaveValue(url + orders);
+  await page.keyboard.press('Escape');
+
+  await page.locator('[data-lane]').getByRole('link').first().click();
+  await expect(page).toHaveURL(/\/v\//);
+  const version = page.url();
+  const samples = page.waitForResponse(/\/samples\?/);
+  await page.getByRole('region', { name: 'Charts' }).getByRole('button', { name: '24 h' }).click();
+  expect((await samples).status()).toBe(200);
+  expect(page.url()).toContain(`${version}?`);
+  await follow('Rollout report', /\/report/);
+  await expectLinksInside();
+  const markdown = await ask(
+    new URL(await page.getByRole('link', { name: 'Download' }).getAttribute('href'), url).href,
+  );
+  expect(markdown.body).toContain(version);
+
+  await page.goto(url + orders);
+  await live(page);
+  await page.getByRole('button', { name: 'Previous event' }).click();
+  await expect(page.locator('[data-banner=past]')).toBeVisible();
+  expect(page.url()).toContain(`${url}${orders}?at=`);
+  await follow('Back to the latest', url + orders);
+  expect(faults).toEqual([]);
+});
+
+test('signing in and out works under it, and its cookies stay in it', async ({ page, context }) => {
+  const port = await freePort();
+  const url = `http://127.0.0.1:${port}${BASE}`;
+  const provider = await createProvider([url]);
+  await provider.up();
+  try {
+    await npmStart([...provider.flags, '--port', `${port}`, '--public-url', url]);
+    expect((await ask(`http://127.0.0.1:${port}/metrics`)).status).toBe(401);
+    await page.goto(`${url}${orders}?range=1h`);
+    await signInAs(page, 'on-call');
+    await live(page);
+    expect(page.url()).toBe(`${url}${orders}?range=1h`);
+    expect(await context.cookies(url)).toMatchObject([{ name: 'rollcall_session', path: BASE }]);
+    await page.getByRole('button', { name: 'Sign out' }).click();
+    await page.getByRole('link', { name: 'Sign in again' }).click();
+    await signInAs(page, 'on-call');
+    await live(page);
+  } finally {
+    await provider.down();
+  }
+});
+
+test('another value makes the build stale', async () => {
+  server.child.kill();
+  const atRoot = await npmStart([], { ROLLCALL_BASE_PATH: '/' });
+  expect(new URL(atRoot.url).pathname).toBe('/');
+  const { status, body } = await ask(atRoot.url + orders);
+  expect([status, body.includes('"/_next/static/'), body.includes(BASE)]).toEqual([200, true, false]);
+});

@@ -1,0 +1,62 @@
+import { type ChildProcess, spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdtempSync, rmSync } from 'node:fs';
+import { type IncomingHttpHeaders, type OutgoingHttpHeaders, request } from 'node:http';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { projectRoot } from '../lab/programs';
+
+export interface DemoServer {
+  url: string;
+  child: ChildProcess;
+  output(): string;
+}
+
+/** Dashboards that play the demo, in an empty home with a bare environment, where no kubeconfig can be found. */
+export class DemoServers {
+  private readonly children: ChildProcess[] = [];
+  private home: string | undefined;
+
+  /** Rejects with what it printed, if it ends before it is ready. */
+  start(flags: string[], script = join(projectRoot, 'dist', 'rollcall.js'), variables = {}): Promise<DemoServer> {
+    this.home ??= mkdtempSync(join(tmpdir(), 'rollcall-'));
+    const env = { HOME: this.home, USERPROFILE: this.home, PATH: process.env.PATH, ROLLCALL_PORT: '0', ...variables };
+    const child = spawn(process.execPath, [script, '--demo', ...flags], {
+      cwd: this.home,
+      env: { ...env, NODE_ENV: 'production' },
+    });
+    this.children.push(child);
+    let output = '';
+    return new Promise((resolve, reject) => {
+      child.on('close', (code) => reject(new Error(`Exit code ${code}: ${output}`)));
+      for (const stream of [child.stdout, child.stderr]) {
+        stream.on('data', (chunk) => {
+          output += chunk;
+          const url = /ready at (http:\S+)\n/.exec(output)?.[1];
+          if (url) resolve({ url, child, output: () => output });
+        });
+      }
+    });
+  }
+
+  stop(): void {
+    for (const child of this.children) child.kill('SIGKILL');
+    if (this.home) rmSync(this.home, { recursive: true, maxRetries: 3 });
+  }
+}
+
+export interface Answer {
+  status: number;
+  headers: IncomingHttpHeaders;
+  body: string;
+}
+
+/** Sends any header and follows no redirect. Of an event stream it reads only the first piece. */
+export async function ask(url: string, headers: OutgoingHttpHeaders = {}, method = 'GET'): Promise<Answer> {
+  const [response] = await once(request(url, { headers, method }).end(), 'response');
+  const isStream = method === 'GET' && response.headers['content-type']?.startsWith('text/event-stream');
+  const body = isStream ? String((await once(response, 'data'))[0]) : await text(response);
+  if (isStream) response.destroy();
+  return { status: response.statusCode, headers: response.headers, body };
+}

@@ -1,0 +1,51 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Logger } from 'pino';
+import { USER_HEADER, writeUser } from '@/lib/user';
+import { isForPrograms, refuse } from '../http/refusal';
+import type { Site } from '../http/site';
+import { proxySignIn } from './proxy';
+import { tokenCheck } from './tokens';
+import type { Visitor } from './visitor';
+
+/** True lets the request through. Otherwise it has been answered. */
+export type Gate = (request: IncomingMessage, response: ServerResponse) => Promise<boolean>;
+
+/** Only a browser that is opening a page can follow a redirect to a provider, or read a page of ours. */
+function opensPage(request: IncomingMessage): boolean {
+  const { accept = '', rsc } = request.headers;
+  return accept.includes('text/html') && !rsc && !isForPrograms(request) && !request.url?.startsWith('/_next/');
+}
+
+function admit(request: IncomingMessage, response: ServerResponse, { user, until }: Visitor): true {
+  request.headers[USER_HEADER] = writeUser(user);
+  const cutOff = setTimeout(() => response.destroy(), until - Date.now()).unref();
+  response.once('close', () => clearTimeout(cutOff));
+  return true;
+}
+
+/** It knows no list of routes, so a new route is closed like any other. */
+export async function createGate(site: Site, log: Logger): Promise<Gate> {
+  const { auth } = site;
+  if (auth.mode === 'none') return async () => true;
+  const signIn =
+    auth.mode === 'proxy' ? proxySignIn(auth) : (await import('./oidc-sign-in')).oidcSignIn(auth, site, log);
+  const hasToken = tokenCheck(auth.tokens);
+
+  return async (request, response) => {
+    if (await signIn.answerOwn?.(request, response)) return false;
+    const { authorization } = request.headers;
+    if (hasToken(authorization)) return true;
+    // A token that is not ours proves nothing either way: proxies pass on their own.
+    const visitor = await signIn.identify(request, response);
+    if (visitor) return admit(request, response, visitor);
+
+    if (opensPage(request)) await signIn.greet(request, response);
+    else {
+      const detail = authorization
+        ? 'That is not one of the tokens given with --api-token. Send "Authorization: Bearer TOKEN".'
+        : 'Sign in first. A script sends "Authorization: Bearer TOKEN", with a token given with --api-token.';
+      refuse(request, response, { status: 401, detail });
+    }
+    return false;
+  };
+}

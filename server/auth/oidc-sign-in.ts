@@ -1,0 +1,172 @@
+import { randomBytes } from 'node:crypto';
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Logger } from 'pino';
+import { DAY, MINUTE } from '@/lib/time';
+import { authPaths } from '@/lib/urls';
+import type { Link } from '@/lib/views';
+import type { OidcConfig } from '../cli/auth-options';
+import { redirect, refuse } from '../http/refusal';
+import type { Site } from '../http/site';
+import { Cookies } from './cookies';
+import { explainRefusal, type Identity, isAllowed } from './identity';
+import { sendNotice } from './notice';
+import { describeFailure, Provider } from './provider';
+import { returnAddress } from './return-address';
+import { Seal } from './seal';
+import { Sessions } from './sessions';
+import type { SignIn } from './visitor';
+
+/** Sealed into `state`. Each attempt has a cookie of its own, so tabs that sign in at once do not collide. */
+interface Attempt {
+  cookie: string;
+  nonce: string;
+  to: string;
+}
+
+const ATTEMPT_PREFIX = 'attempt_';
+const ATTEMPT_MS = 15 * MINUTE;
+const MOST_ATTEMPTS = 20;
+
+function random(bytes: number): string {
+  return randomBytes(bytes).toString('base64url');
+}
+
+export function oidcSignIn(config: OidcConfig, site: Site, log: Logger): SignIn {
+  const secret = config.sessionSecret ?? random(32);
+  const audience = `${config.issuer} ${config.clientId}`;
+  const cookies = new Cookies(site);
+  const attempts = new Seal<Attempt>(secret, `attempt ${audience}`);
+  const sessions = new Sessions(config, cookies, new Seal(secret, `session ${audience}`));
+  const provider = new Provider(config);
+  const providerName = new URL(config.issuer).host;
+
+  if (config.sessionSecret === null) {
+    log.warn('With no --session-secret, a restart signs everyone out, and replicas refuse each other’s sessions');
+  }
+  provider.discover().catch(noteOutage);
+
+  function noteOutage(error: unknown): void {
+    log.warn(`Nobody can sign in while ${config.issuer} cannot be read: ${describeFailure(error)}`);
+  }
+
+  /** Without --public-url we are on loopback, where the Host header has been checked. */
+  function baseOf(request: IncomingMessage): string {
+    return site.publicUrl ?? new URL(`http://${request.headers.host}`).origin + site.basePath;
+  }
+
+  function signInLink(label: string, to: string): Link {
+    return { label, url: `${site.basePath}${authPaths.signIn}?${new URLSearchParams({ to })}` };
+  }
+
+  async function begin(request: IncomingMessage, response: ServerResponse, to: string, afresh: boolean): Promise<void> {
+    const attempt = { cookie: ATTEMPT_PREFIX + random(9), nonce: random(16), to };
+    const verifier = random(32);
+    // It outlives its cookie, so that a tab left at the provider overnight can still try its link again.
+    const state = await attempts.close(attempt, Date.now() + 7 * DAY);
+    let url: string;
+    try {
+      url = await provider.signInUrl(baseOf(request) + authPaths.callback, { ...attempt, state, verifier }, afresh);
+    } catch (error) {
+      noteOutage(error);
+      return sendNotice(response, {
+        status: 503,
+        title: 'Signing in is not possible now',
+        lines: [
+          `Rollcall cannot reach its sign-in provider, ${providerName}. Its log has the cause.`,
+          'This says nothing about your workers. People who are already signed in, and API tokens, still get in.',
+        ],
+        links: [{ label: 'Try again', url: site.basePath + to }],
+      });
+    }
+    const earlier = [...cookies.read(request).keys()].filter((name) => name.startsWith(ATTEMPT_PREFIX));
+    for (const name of earlier.slice(0, 1 - MOST_ATTEMPTS)) cookies.clear(response, name);
+    cookies.set(response, attempt.cookie, verifier, ATTEMPT_MS);
+    redirect(response, url);
+  }
+
+  async function finish(request: IncomingMessage, response: ServerResponse, asked: URL): Promise<void> {
+    const state = asked.searchParams.get('state') ?? '';
+    const attempt = await attempts.open(state);
+    const to = attempt?.to ?? '/';
+    const verifier = attempt && cookies.read(request).get(attempt.cookie);
+    const fail = (status: number, line: string): void =>
+      sendNotice(response, {
+        status,
+        title: 'The sign-in did not finish',
+        lines: [line],
+        links: [{ label: 'Try again', url: site.basePath + to }],
+      });
+    if (!attempt || !verifier) {
+      // The Back button, or a slow tab after another has signed in.
+      if (await sessions.find(request)) return redirect(response, baseOf(request) + to);
+      return fail(
+        400,
+        attempt
+          ? 'It took too long, began at another address, or this browser blocks cookies.'
+          : 'This Rollcall did not begin it. It may have restarted, or its replicas may not share a --session-secret.',
+      );
+    }
+
+    cookies.clear(response, attempt.cookie);
+    let identity: Identity;
+    try {
+      const callback = new URL(baseOf(request) + authPaths.callback + asked.search);
+      identity = await provider.identify(callback, { ...attempt, state, verifier });
+    } catch (error) {
+      const cause = describeFailure(error);
+      log.warn(`A sign-in failed: ${cause}`);
+      // Proxies replace the body of a 502.
+      return fail(400, `The provider, ${providerName}, did not confirm who you are (${cause}).`);
+    }
+    if (!isAllowed(identity, config.allowed)) return turnAway(response, identity, to);
+    log.info({ user: identity.name }, 'Signed in');
+    await sessions.start(response, identity);
+    redirect(response, baseOf(request) + to);
+  }
+
+  function turnAway(response: ServerResponse, identity: Identity, to: string): void {
+    const reasons = explainRefusal(identity, config).join(' ');
+    log.warn({ user: identity.name }, `Refused a sign-in. ${reasons}`);
+    sendNotice(response, {
+      status: 403,
+      title: 'You do not have access',
+      lines: [`You signed in as ${identity.name}. ${reasons}`, 'Ask whoever runs this Rollcall to let you in.'],
+      links: [signInLink('Sign in as someone else', to)],
+    });
+  }
+
+  async function signOut(request: IncomingMessage, response: ServerResponse): Promise<void> {
+    const { origin, host } = request.headers;
+    if (origin !== undefined && origin !== new URL(baseOf(request)).origin && origin !== `http://${host}`) {
+      return refuse(request, response, { status: 403, detail: 'Only Rollcall’s own pages can sign you out.' });
+    }
+    await sessions.end(request, response);
+    const url = await provider.signOutUrl();
+    sendNotice(response, {
+      status: 200,
+      title: 'You are signed out',
+      lines: [`You may still be signed in at ${providerName}, which would let this browser in again without asking.`],
+      links: [signInLink('Sign in again', '/'), ...(url ? [{ label: `Sign out of ${providerName} too`, url }] : [])],
+    });
+  }
+
+  return {
+    async answerOwn(request, response) {
+      const asked = new URL(`http://rollcall${request.url}`);
+      const to = returnAddress(asked.searchParams.get('to'));
+      if (request.method === 'POST') await signOut(request, response);
+      else if (asked.pathname === authPaths.callback) await finish(request, response, asked);
+      else if (asked.pathname === authPaths.signIn) await begin(request, response, to, true);
+      // The signed-out page, opened again from the address bar.
+      else if (asked.pathname === authPaths.signOut) redirect(response, site.basePath || '/');
+      else return false;
+      return true;
+    },
+    async identify(request, response) {
+      const session = await sessions.find(request);
+      if (session) sessions.bind(response, session);
+      return session && { user: { name: session.name, canSignOut: true }, until: session.until };
+    },
+    greet: (request, response) => begin(request, response, returnAddress(request.url), false),
+  };
+}

@@ -1,0 +1,47 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import type { Config } from '../cli/config';
+import { UsageError } from '../cli/usage-error';
+
+/** Where Rollcall answers, and to whom. */
+export interface Site extends Pick<Config, 'host' | 'port' | 'publicUrl' | 'auth'> {
+  /** Empty at the root. Otherwise it has a leading slash and no closing one. */
+  basePath: string;
+}
+
+function place(path: string): string {
+  return path ? `under ${path}` : 'at the root';
+}
+
+/** Next fixes the base path when it builds, so a setting that expects another one is refused. */
+export function readSite(config: Omit<Site, 'basePath'>, folder: string, variable: string | undefined): Site {
+  const { host, port, publicUrl, auth } = config;
+  const expected = {
+    '--public-url': publicUrl && new URL(publicUrl).pathname,
+    ROLLCALL_BASE_PATH: variable?.trim(),
+  };
+  const manifest = join(folder, '.next', 'routes-manifest.json');
+  const basePath: string = existsSync(manifest) ? JSON.parse(readFileSync(manifest, 'utf8')).basePath : '';
+  for (const [origin, text] of Object.entries(expected)) {
+    const path = text?.replace(/^\/*/, '/').replace(/\/+$/, '') ?? '';
+    if (!text || path === basePath) continue;
+    throw new UsageError(
+      `${origin} puts Rollcall ${place(path)}, but its pages were built to be served ${place(basePath)}. ` +
+        `Change ${origin}, or build again with ROLLCALL_BASE_PATH=${path || '/'}.`,
+    );
+  }
+  return { host, port, publicUrl, auth, basePath };
+}
+
+/** Null for an address outside the base path. */
+export function withoutBasePath(url: string, basePath: string): string | null {
+  if (!url.startsWith(basePath)) return null;
+  const rest = url.slice(basePath.length);
+  if (rest === '' || rest.startsWith('?')) return `/${rest}`;
+  return rest.startsWith('/') ? rest : null;
+}
+
+/** Next's own form of the first page has no closing slash. */
+export function withBasePath(url: string, basePath: string): string {
+  return basePath ? basePath + url.replace(/^\/(?=\?|$)/, '') : url;
+}

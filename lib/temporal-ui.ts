@@ -32,6 +32,7 @@ export function pinnedQuery(deploymentName: string, buildId: string): string {
   return `TemporalWorkerDeploymentVersion='${version}' AND TemporalWorkflowVersioningBehavior='Pinned' AND ExecutionStatus='Running'`;
 }
 
+/** For a namespace's own endpoint, and for the regional ones that API keys use. */
 export function cloudUiUrl(hostPort: string): string | null {
-  return /\.(tmprl\.cloud|api\.temporal\.io)(:\d+)?$/.test(hostPort) ? 'https://cloud.temporal.io' : null;
+  return /\.(tmprl\.cloud|api\.temporal\.io)\.?(:\d+)?$/i.test(hostPort) ? 'https://cloud.temporal.io' : null;
 }

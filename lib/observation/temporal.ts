@@ -151,6 +151,30 @@ export const authModes = ['plaintext', 'tls', 'mtls', 'api-key'] as const;
 export const credentialOrigins = ['connection', 'settings', 'environment'] as const;
 export const routes = ['direct', 'mapped', 'tunnel'] as const;
 
+export interface ServiceAddress {
+  namespace: string;
+  name: string;
+  port: number;
+  /** One pod of a headless Service. */
+  hostname?: string | undefined;
+}
+
+/** In Kubernetes. */
+export interface Permission {
+  verbs: string[];
+  resource: string;
+  namespace: string;
+  name: string | null;
+}
+
+/** What stops a call before it reaches Temporal. */
+export interface Obstacle {
+  permission?: Permission | undefined;
+  inTunnel?: boolean | undefined;
+  /** The address that the allow-list lacks. */
+  notAllowed?: string | undefined;
+}
+
 /** How we reach one Temporal namespace. Never a credential itself. */
 export interface TemporalAccess {
   /** Each Connection that leads there: `namespace/name`, or a ClusterConnection's name. */
@@ -162,6 +186,9 @@ export interface TemporalAccess {
   certificate: { holder: string; endsAt: number } | null;
   /** What this server has no API for, in words such as "worker heartbeats". */
   missingFeatures: string[];
+  /** The Service that the address names, if it has the form of one and is not mapped. */
+  service?: ServiceAddress | undefined;
+  obstacle?: Obstacle | undefined;
 }
 
 export interface TemporalStatus {

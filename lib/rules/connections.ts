@@ -1,3 +1,124 @@
-import type { PlatformRule } from '../findings/rule';
+import type { Hit, PlatformRule } from '../findings/rule';
+import type { ClusterObservation, TemporalAccess, TemporalStatus } from '../observation';
+import { list, plural } from '../text';
+import { DAY, iso } from '../time';
+import type { NextStep } from '../views';
+import { command, kubectlIn } from './commands';
+import { sentence } from './phrases';
 
-export const connectionRules: PlatformRule[] = [];
+const CERTIFICATE_NOTICE_MS = 14 * DAY;
+
+/** Whether a rule of this file names the cause of the source's problem. */
+export function hasOwnFinding({ problem, access }: TemporalStatus, now: number): boolean {
+  if (!problem) return false;
+  const hasExpired = !access?.obstacle && (access?.certificate?.endsAt ?? Number.POSITIVE_INFINITY) <= now;
+  // A server that rejects a certificate may say so, or just hang up.
+  return (
+    problem.kind === 'not-found' || (hasExpired && ['tls', 'credentials', 'refused', 'other'].includes(problem.kind))
+  );
+}
+
+function groupBy(sources: TemporalStatus[], keyOf: (source: TemporalStatus) => string): TemporalStatus[][] {
+  return [...new Set(sources.map(keyOf))].map((key) => sources.filter((source) => keyOf(source) === key));
+}
+
+function deploymentsOf(sources: TemporalStatus[]): string[] {
+  return sources.flatMap(({ deployments }) => deployments).sort();
+}
+
+const temporalNamespaceMissing: PlatformRule = {
+  id: 'TemporalNamespaceMissing',
+  group: 'Platform',
+  title: 'Temporal namespace missing',
+  aliases: ['NamespaceNotFound'],
+  severity: 'critical',
+  held: true,
+  firesWhen: 'Temporal answers that the namespace of a WorkerDeployment does not exist.',
+  meaning: 'Its workers cannot poll, and the controller cannot roll anything out.',
+  mend: "Create the namespace, or correct workerOptions.temporalNamespace or the Connection's hostPort.",
+  check({ temporal }) {
+    const missing = temporal.filter(({ problem }) => problem?.kind === 'not-found');
+    return groupBy(missing, ({ address, namespace }) => `${address} ${namespace}`).flatMap((sources): Hit[] => {
+      const [first] = sources;
+      if (!first?.problem) return [];
+      const { address, namespace, problem } = first;
+      const affects = deploymentsOf(sources);
+      return [
+        {
+          instance: `${address} ${namespace}`,
+          summary: `Temporal namespace ${namespace} does not exist at ${address}`,
+          impact: `The workers of ${plural(affects.length, 'deployment')} cannot poll, and no rollout can go on.`,
+          evidence: [{ text: sentence(problem.detail), at: problem.sinceAt, atLabel: 'Since' }],
+          nextSteps: [
+            {
+              text: 'Create the namespace, or correct workerOptions.temporalNamespace',
+              command: command('temporal', 'operator', 'namespace', 'list', '--address', address),
+            },
+          ],
+          affects,
+          names: [address, namespace],
+        },
+      ];
+    });
+  },
+};
+
+function renewal({ context }: ClusterObservation, { credentialsFrom }: TemporalAccess, holder: string): NextStep {
+  if (credentialsFrom !== 'connection') return { text: `Renew it in ${holder}. Rollcall reads a file again by itself` };
+  const [namespace = '', name = ''] = holder.split('/');
+  return {
+    text: 'See what manages the Secret, renew it there, and restart workers that do not reload it',
+    // `describe` would print the annotations, which can hold the whole Secret.
+    command: kubectlIn(context, namespace, 'get', 'secret', name, '--show-labels'),
+  };
+}
+
+const certificateExpiring: PlatformRule = {
+  id: 'CertificateExpiring',
+  group: 'Platform',
+  title: 'Certificate expiring',
+  aliases: ['CertificateExpired'],
+  severity: 'warning',
+  severityNote: 'warning; critical once expired',
+  held: true,
+  firesWhen: `A connection's client certificate ends within ${CERTIFICATE_NOTICE_MS / DAY} days.`,
+  meaning: 'Temporal refuses new connections with it once it has ended. Open ones may last until a restart.',
+  mend: 'Renew the certificate in the Secret or file that the finding names.',
+  check(observation, now) {
+    const ending = observation.temporal.filter(
+      ({ access }) => access?.certificate && access.certificate.endsAt - now <= CERTIFICATE_NOTICE_MS,
+    );
+    return groupBy(ending, ({ access }) => access?.certificate?.holder ?? '').flatMap((sources): Hit[] => {
+      const access = sources[0]?.access;
+      if (!access?.certificate) return [];
+      const { holder, endsAt } = access.certificate;
+      const isOurs = access.credentialsFrom !== 'connection';
+      const hasExpired = endsAt <= now;
+      const affects = deploymentsOf(sources);
+      const addresses = [...new Set(sources.map(({ hostPort }) => hostPort))];
+      const users = plural(affects.length, 'deployment');
+      const when = hasExpired ? '' : 'After that, ';
+      const refusals = sources.flatMap((source) => (hasOwnFinding(source, now) && source.problem) || []).slice(0, 1);
+      return [
+        {
+          instance: holder,
+          severity: hasExpired ? 'critical' : 'warning',
+          ...(hasExpired && { title: 'Certificate expired' }),
+          summary: `The client certificate in ${isOurs ? '' : 'Secret '}${holder} ${hasExpired ? 'ended' : 'ends'} on ${iso(endsAt).slice(0, 10)}`,
+          impact: isOurs
+            ? `${when}Rollcall can no longer connect to read ${users}. The workers do not use this certificate.`
+            : `${when}${when ? 'the' : 'The'} controller and the workers of ${users} can no longer connect to Temporal.`,
+          evidence: [
+            { text: `It is used for ${list(addresses)}.`, at: endsAt, atLabel: 'Valid until' },
+            ...refusals.map(({ detail, sinceAt }) => ({ text: sentence(detail), at: sinceAt, atLabel: 'Since' })),
+          ],
+          nextSteps: [renewal(observation, access, holder)],
+          affects,
+          names: [holder, ...addresses],
+        },
+      ];
+    });
+  },
+};
+
+export const connectionRules: PlatformRule[] = [temporalNamespaceMissing, certificateExpiring];

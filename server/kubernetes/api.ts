@@ -2,6 +2,7 @@ import { setMaxListeners } from 'node:events';
 import http, { type IncomingMessage } from 'node:http';
 import https from 'node:https';
 import { text } from 'node:stream/consumers';
+import { type ClientOptions, WebSocket } from 'ws';
 import { z } from 'zod';
 import { formatDuration, SECOND } from '@/lib/time';
 import { Credentials } from './credentials';
@@ -72,21 +73,23 @@ export class Api {
     consume: (response: IncomingMessage) => Promise<T>,
     body?: string,
   ): Promise<T> {
-    const url = new URL(this.target.server + path);
-    for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
-
+    const url = this.url(path, query);
     const options = await this.credentials.requestOptions();
     let request: http.ClientRequest | undefined;
     let timedOut: Failure | undefined;
+    let giveUp: (failure: Failure) => void = () => undefined;
     const expire = (ms: number): NodeJS.Timeout =>
       setTimeout(() => {
         timedOut = new Failure('timeout', `No answer in ${formatDuration(ms)}`);
         request?.destroy(timedOut);
+        // A request that still waits for its proxy has no socket, and reports nothing when destroyed.
+        giveUp(timedOut);
       }, ms);
     const answerTimer = expire(deadlines.answerMs);
     const totalTimer = expire(deadlines.totalMs);
     try {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
+        giveUp = reject;
         const transport = url.protocol === 'http:' ? http : https;
         const method = body === undefined ? 'GET' : 'POST';
         request = transport.request(url, { ...options, method, signal: this.signal }, resolve).on('error', reject);
@@ -95,9 +98,7 @@ export class Api {
       });
       clearTimeout(answerTimer);
       if (response.statusCode === 200 || response.statusCode === 201) return await consume(response);
-      if (response.statusCode === 401) this.credentials.refused();
-      const retryAfterMs = (Number(response.headers['retry-after']) || 0) * SECOND;
-      throw statusFailure(response.statusCode ?? 0, statusMessage(await text(response)), retryAfterMs);
+      throw await this.refusal(response);
     } catch (error) {
       throw timedOut ?? toFailure(error);
     } finally {
@@ -105,5 +106,46 @@ export class Api {
       clearTimeout(totalTimer);
       request?.destroy();
     }
+  }
+
+  /** Opens a WebSocket with the same credentials and proxy. Rejects only with a `Failure`. */
+  async upgrade(path: string, query: Query, protocol: string): Promise<WebSocket> {
+    const options = { ...(await this.credentials.requestOptions()), perMessageDeflate: false } as ClientOptions;
+    return new Promise((resolve, reject) => {
+      const socket = new WebSocket(this.url(path, query), protocol, options);
+      const fail = (error: unknown): void => {
+        clearTimeout(timer);
+        reject(toFailure(error));
+        socket.terminate();
+      };
+      const stop = (): void => fail(this.signal.reason);
+      const timer = setTimeout(
+        fail,
+        this.readMs,
+        new Failure('timeout', `No answer in ${formatDuration(this.readMs)}`),
+      );
+      this.signal.addEventListener('abort', stop);
+      socket.on('error', fail).on('close', () => this.signal.removeEventListener('abort', stop));
+      socket.on('unexpected-response', (_, response) => this.refusal(response).then(fail, fail));
+      socket.on('open', () => {
+        clearTimeout(timer);
+        // Else a message that came with the handshake is gone before the caller can listen.
+        socket.pause();
+        resolve(socket);
+      });
+      if (this.signal.aborted) stop();
+    });
+  }
+
+  private url(path: string, query: Query): URL {
+    const url = new URL(this.target.server + path);
+    for (const [name, value] of Object.entries(query)) if (value) url.searchParams.set(name, value);
+    return url;
+  }
+
+  private async refusal(response: IncomingMessage): Promise<Failure> {
+    if (response.statusCode === 401) this.credentials.refused();
+    const retryAfterMs = (Number(response.headers['retry-after']) || 0) * SECOND;
+    return statusFailure(response.statusCode ?? 0, statusMessage(await text(response)), retryAfterMs);
   }
 }

@@ -16,7 +16,8 @@ export class Credentials {
     signal: AbortSignal,
   ) {
     const { cluster, user, server } = target;
-    this.plugin = user.exec ? new ExecPlugin(user.exec, target, signal) : null;
+    // As in kubectl, a token makes the plugin needless.
+    this.plugin = user.exec && !user.token && !user.tokenFile ? new ExecPlugin(user.exec, target, signal) : null;
     this.config.loadFromClusterAndUser(
       {
         name: 'cluster',
@@ -24,7 +25,8 @@ export class Credentials {
         caFile: cluster['certificate-authority'] ?? undefined,
         caData: cluster['certificate-authority-data'] ?? undefined,
         tlsServerName: cluster['tls-server-name'] ?? undefined,
-        proxyUrl: cluster['proxy-url'] ?? undefined,
+        // kubectl leaves names to a SOCKS proxy; the library does so only for socks5h.
+        proxyUrl: cluster['proxy-url']?.replace(/^socks5:/, 'socks5h:'),
         // The library refuses plain HTTP, as `kubectl proxy` serves it, without this.
         skipTLSVerify: cluster['insecure-skip-tls-verify'] === true || server.startsWith('http:'),
       },
@@ -52,6 +54,9 @@ export class Credentials {
       if (user.as) headers['Impersonate-User'] = user.as;
       if (user['as-uid']) headers['Impersonate-Uid'] = user['as-uid'];
       if (user['as-groups']?.length) headers['Impersonate-Group'] = user['as-groups'];
+      for (const [key, values] of Object.entries(user['as-user-extra'] ?? {})) {
+        headers[`Impersonate-Extra-${encodeURIComponent(key)}`] = values;
+      }
       const options = {
         headers,
         cert: issued?.clientCertificateData ?? undefined,

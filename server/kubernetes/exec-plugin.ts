@@ -1,5 +1,6 @@
 import { spawn } from 'node:child_process';
 import { readFileSync } from 'node:fs';
+import PQueue from 'p-queue';
 import { z } from 'zod';
 import { clip } from '@/lib/text';
 import { formatDuration, MINUTE, SECOND } from '@/lib/time';
@@ -8,17 +9,22 @@ import type { Target } from './kubeconfig';
 import type { ExecEntry } from './kubeconfig-file';
 
 const output = z.object({
-  status: z.object({
-    token: z.string().nullish(),
-    clientCertificateData: z.string().nullish(),
-    clientKeyData: z.string().nullish(),
-    expirationTimestamp: z.string().nullish(),
-  }),
+  status: z
+    .object({
+      token: z.string().nullish(),
+      clientCertificateData: z.string().nullish(),
+      clientKeyData: z.string().nullish(),
+      expirationTimestamp: z.string().nullish(),
+    })
+    .refine(({ token, clientCertificateData, clientKeyData }) => token || (clientCertificateData && clientKeyData)),
 });
 type Credential = z.infer<typeof output>['status'];
 
 /** Every watch retries on its own, so a result, good or bad, stands this long. */
 const REST_MS = 10 * SECOND;
+
+/** Contexts that share a plugin take turns, so that its second run finds the login that the first one cached. */
+const turns = new Map<string, PQueue>();
 
 /**
  * Runs a kubeconfig's credential plugin. The library's runner has no deadline, starts one process per request
@@ -39,19 +45,24 @@ export class ExecPlugin {
   credential(): Promise<Credential> {
     if (this.call && Date.now() < this.validUntil) return this.call;
     this.validUntil = this.finishedAt = Number.POSITIVE_INFINITY;
-    this.call = this.run().then(
-      (credential) => {
-        this.finishedAt = Date.now();
-        const expiresAt = Date.parse(credential.expirationTimestamp ?? '') || Number.POSITIVE_INFINITY;
-        this.validUntil = Math.max(expiresAt - REST_MS, this.finishedAt + REST_MS);
-        return credential;
-      },
-      (error: unknown) => {
-        this.finishedAt = Date.now();
-        this.refused();
-        throw error;
-      },
-    );
+    const key = JSON.stringify(this.exec);
+    const queue = turns.get(key) ?? new PQueue({ concurrency: 1 });
+    turns.set(key, queue);
+    this.call = queue
+      .add(() => this.run())
+      .then(
+        (credential) => {
+          this.finishedAt = Date.now();
+          const expiresAt = Date.parse(credential.expirationTimestamp ?? '') || Number.POSITIVE_INFINITY;
+          this.validUntil = Math.max(expiresAt - REST_MS, this.finishedAt + REST_MS);
+          return credential;
+        },
+        (error: unknown) => {
+          this.finishedAt = Date.now();
+          this.refused();
+          throw error;
+        },
+      );
     return this.call;
   }
 
@@ -68,6 +79,9 @@ export class ExecPlugin {
           server,
           'tls-server-name': entry['tls-server-name'],
           'certificate-authority-data': caFile ? readFileSync(caFile, 'base64') : entry['certificate-authority-data'],
+          'insecure-skip-tls-verify': entry['insecure-skip-tls-verify'],
+          'proxy-url': entry['proxy-url'] ?? undefined,
+          config: entry.extensions?.find(({ name }) => name === 'client.authentication.k8s.io/exec')?.extension,
         }
       : undefined;
     const info = { apiVersion: this.exec.apiVersion, kind: 'ExecCredential', spec: { interactive: false, cluster } };

@@ -4,14 +4,16 @@ import { readYamlFile } from '../cli/yaml-file';
 import { StartupError } from '../startup-error';
 
 const text = z.string().nullish();
+const flag = z.union([z.boolean(), z.stringbool()]).nullish();
 
 const cluster = z.object({
   server: text,
   'certificate-authority': text,
   'certificate-authority-data': text,
-  'insecure-skip-tls-verify': z.union([z.boolean(), z.stringbool()]).nullish(),
+  'insecure-skip-tls-verify': flag,
   'tls-server-name': text,
   'proxy-url': text,
+  extensions: z.array(z.object({ name: text, extension: z.unknown().optional() })).nullish(),
 });
 
 const exec = z.object({
@@ -20,7 +22,7 @@ const exec = z.object({
   args: z.array(z.coerce.string()).nullish(),
   env: z.array(z.object({ name: z.string(), value: z.coerce.string() })).nullish(),
   installHint: text,
-  provideClusterInfo: z.boolean().nullish(),
+  provideClusterInfo: flag,
 });
 
 const user = z.object({
@@ -35,6 +37,7 @@ const user = z.object({
   as: text,
   'as-uid': text,
   'as-groups': z.array(z.string()).nullish(),
+  'as-user-extra': z.record(z.string(), z.array(z.string())).nullish(),
   'auth-provider': z.unknown().optional(),
   exec: exec.nullish(),
 });

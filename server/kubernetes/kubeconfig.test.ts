@@ -63,6 +63,38 @@ test('makes cluster names safe for URLs, and refuses two that collide', () => {
   expect(() => find({ kubeconfig: file, contexts })).toThrow('would both be "me-kind"');
 });
 
+test("the namespace is the context's, or the pod's own", () => {
+  const env = { KUBERNETES_SERVICE_HOST: '127.0.0.1' };
+  write('account/token', 't');
+  write('account/namespace', 'watchers\n');
+  expect(find({}, env)[0].namespace).toBe('watchers');
+  expect(find({ kubeconfig: write('none', kubeconfig(['a'])) }, env)[0].namespace).toBeNull();
+  const named = kubeconfig(['a']).replace('user: u', 'user: u\n      namespace: shop');
+  expect(find({ kubeconfig: write('named', named) }, env)[0].namespace).toBe('shop');
+});
+
+test('a plugin with a path is beside its file, and one without is left to PATH', () => {
+  const commandOf = (command) =>
+    find({ kubeconfig: write('kube/config', kubeconfig(['a'], undefined, { exec: { command } })) })[0].user.exec
+      .command;
+  expect([commandOf('./bin/login'), commandOf('aws')]).toEqual([join(home, 'kube/bin/login'), 'aws']);
+});
+
+test.each([
+  ['https://k8s.corp.example', { HTTPS_PROXY: 'proxy.example:3128' }, 'http://proxy.example:3128'],
+  ['https://k8s.corp.example', { https_proxy: 'socks5://proxy.example' }, 'socks5://proxy.example'],
+  ['https://k8s.corp.example', { HTTP_PROXY: 'http://p' }, null],
+  ['https://k8s.corp.example', { HTTPS_PROXY: 'http://p', NO_PROXY: 'other, .corp.example' }, null],
+  ['https://k8s.corp.example', { HTTPS_PROXY: 'http://p', no_proxy: 'corp.example:443' }, null],
+  ['https://k8s.corp.example', { HTTPS_PROXY: 'http://p', NO_PROXY: 'orp.example,corp.example:6443' }, 'http://p'],
+  ['https://192.0.2.7:6443', { HTTPS_PROXY: 'http://p', NO_PROXY: '192.0.2.0/24' }, null],
+  ['https://192.0.2.7:6443', { HTTPS_PROXY: 'http://p', NO_PROXY: '192.0.2.0/99' }, 'http://p'],
+  ['https://127.0.0.1:6443', { HTTPS_PROXY: 'http://p' }, null],
+  ['https://[::1]:6443', { HTTPS_PROXY: 'http://p' }, null],
+])('the proxy for %s under %o is %s', (server, env, proxy) => {
+  expect(find({ kubeconfig: write('config', kubeconfig(['a'], server)) }, env)[0].cluster['proxy-url']).toBe(proxy);
+});
+
 test('reads the UTF-16 that PowerShell writes', () => {
   const file = write('config', Buffer.from(`\ufeff${kubeconfig(['a']).replaceAll('\n', '\r\n')}`, 'utf16le'));
   expect(find({ kubeconfig: file })[0].name).toBe('a');
@@ -75,6 +107,10 @@ test.each([
   ['MARKER', /this is not a kubeconfig/],
   ['', /no contexts/],
   [kubeconfig(['a'], 'MARKER'), /no server URL/],
+  [
+    kubeconfig(['a']).replace('server:', 'proxy-url: ftp://me:MARKER@p\n      server:'),
+    /proxy-url that is not an http/,
+  ],
   [kubeconfig(['a'], undefined, { 'client-key': 'gone.key' }), /gone.key, which cannot be read/],
   [kubeconfig(['a']).replace('current-context: a', ''), /no current context.*one of: a/],
 ])('names the fault of broken file %# without quoting it', (content, message) => {

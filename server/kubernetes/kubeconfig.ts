@@ -5,6 +5,7 @@ import { list } from '@/lib/text';
 import type { Config } from '../cli/config';
 import { StartupError } from '../startup-error';
 import { type ClusterEntry, type Kubeconfig, readKubeconfigs, type UserEntry } from './kubeconfig-file';
+import { proxyFromEnvironment } from './proxy';
 
 /** A cluster to watch, and who we are to it. */
 export interface Target {
@@ -41,7 +42,7 @@ function filesToRead(choice: Choice, { env, home }: Surroundings): { paths: stri
   throw new StartupError(`KUBECONFIG names ${list(listed)}, which does not exist. Mend it, or pass --kubeconfig.`);
 }
 
-function toTarget(kubeconfig: Kubeconfig, name: string, origin: string): Target {
+function toTarget(kubeconfig: Kubeconfig, name: string, origin: string, env: Surroundings['env']): Target {
   const context = kubeconfig.contexts.get(name);
   if (!context) {
     const known = list([...kubeconfig.contexts.keys()], 8);
@@ -71,8 +72,20 @@ function toTarget(kubeconfig: Kubeconfig, name: string, origin: string): Target 
     }
   }
   const url = new URL(address);
+  const proxy = cluster['proxy-url']?.trim() || proxyFromEnvironment(url, env);
+  if (proxy && !(/^(https?|socks5h?):\/\//.test(proxy) && URL.canParse(proxy))) {
+    const setting = cluster['proxy-url'] ? 'a proxy-url' : 'a proxy from HTTPS_PROXY or HTTP_PROXY';
+    throw broken(`has ${setting} that is not an http://, https:// or socks5:// URL`);
+  }
   const server = url.origin + url.pathname.replace(/\/+$/, '');
-  return { name: urlSafe(name), context: name, namespace: context.namespace || null, server, cluster, user };
+  return {
+    name: urlSafe(name),
+    context: name,
+    namespace: context.namespace || null,
+    server,
+    cluster: { ...cluster, 'proxy-url': proxy },
+    user,
+  };
 }
 
 function inCluster({ env, serviceAccount = '/var/run/secrets/kubernetes.io/serviceaccount' }: Surroundings): Target[] {
@@ -86,7 +99,12 @@ function inCluster({ env, serviceAccount = '/var/run/secrets/kubernetes.io/servi
   return [{ name: 'local', context: null, namespace, server, cluster, user: { tokenFile } }];
 }
 
-function fromKubeconfig(kubeconfig: Kubeconfig, contexts: string[], origin: string): Target[] {
+function fromKubeconfig(
+  kubeconfig: Kubeconfig,
+  contexts: string[],
+  origin: string,
+  env: Surroundings['env'],
+): Target[] {
   if (kubeconfig.contexts.size === 0) {
     throw new StartupError(`There are no contexts in ${origin}. Name a kubeconfig that has one with --kubeconfig.`);
   }
@@ -95,7 +113,7 @@ function fromKubeconfig(kubeconfig: Kubeconfig, contexts: string[], origin: stri
     const known = list([...kubeconfig.contexts.keys()], 8);
     throw new StartupError(`There is no current context in ${origin}. Pass --context with one of: ${known}.`);
   }
-  const targets = names.map((name) => toTarget(kubeconfig, name, origin));
+  const targets = names.map((name) => toTarget(kubeconfig, name, origin, env));
   for (const target of targets) {
     const twin = targets.find((other) => other !== target && other.name === target.name);
     if (!twin) continue;
@@ -118,7 +136,7 @@ export function findTargets(choice: Choice, surroundings: Surroundings): Target[
   }
   const targets =
     named || kubeconfig.contexts.size > 0 || choice.contexts.length > 0
-      ? fromKubeconfig(kubeconfig, choice.contexts, list(paths))
+      ? fromKubeconfig(kubeconfig, choice.contexts, list(paths), surroundings.env)
       : inCluster(surroundings);
   return targets.length > 0 ? targets.map((target) => ({ ...target, name: choice.clusterName ?? target.name })) : null;
 }

@@ -1,9 +1,78 @@
-/** Without the port, and without a scheme such as `dns:///`. */
-export function hostOf(hostPort: string): string {
-  return hostPort.replace(/^.*\/|:\d+$/g, '');
+import type { ServiceAddress } from '@/lib/observation';
+
+export interface Address {
+  /** In lower case; an IPv6 address keeps its brackets. */
+  host: string;
+  port: number;
 }
 
-export function isClusterLocal(hostPort: string): boolean {
-  const host = hostOf(hostPort);
-  return host !== 'localhost' && (/\.svc(\.|$)/.test(host) || /^[\w-]+(\.[\w-]+)?$/.test(host));
+const DEFAULT_PORT = 7233;
+const addressPattern = /^(?:(?:dns|passthrough):(?:\/\/[^/]*\/)?(?=\D|\d+\.))?([\w.-]+|\[[\da-f:.]+\])(?::(\d{1,5}))?$/;
+const label = '[a-z\\d][a-z\\d-]*';
+const qualifiedName = new RegExp(`^(?:(${label})\\.)?(${label})\\.(${label})\\.svc(?:\\.|$)`);
+const shortName = new RegExp(`^([a-z][a-z\\d-]*)(?:\\.(${label}))?$`);
+
+/** Null for a target that names no single host, such as `xds:///temporal`. */
+export function parseAddress(hostPort: string): Address | null {
+  const [, host, port = DEFAULT_PORT] = addressPattern.exec(hostPort.trim().toLowerCase()) ?? [];
+  return host && Number(port) <= 65_535 ? { host, port: Number(port) } : null;
+}
+
+/** Without a closing dot, as a certificate names it. */
+export function hostOf(hostPort: string): string {
+  return parseAddress(hostPort)?.host.replace(/^\[|[.\]]$/g, '') ?? hostPort;
+}
+
+/** One spelling, for comparing. */
+export function spell(hostPort: string): string {
+  const address = parseAddress(hostPort);
+  return address ? `${address.host.replace(/\.$/, '')}:${address.port}` : hostPort;
+}
+
+export interface ServiceName extends ServiceAddress {
+  /** Only `certain` names cannot be anything else: `example.com` has the form of `name.namespace`. */
+  form: 'certain' | 'possible' | 'bare';
+}
+
+/** The Service that this address would be to a pod in `podNamespace`, if it can be one. */
+export function serviceAt(hostPort: string, podNamespace: string): ServiceName | null {
+  const { host = 'localhost', port = 0 } = parseAddress(hostPort) ?? {};
+  const [, hostname, name, namespace] = qualifiedName.exec(host) ?? [];
+  if (name && namespace) {
+    const form = /\.svc(\.cluster\.local)?\.?$/.test(host) ? 'certain' : 'possible';
+    return { namespace, name, port, form, ...(hostname && { hostname }) };
+  }
+  const [, first, second] = shortName.exec(host) ?? [];
+  if (!first || (second ?? first) === 'localhost') return null;
+  return { namespace: second ?? podNamespace, name: first, port, form: second ? 'possible' : 'bare' };
+}
+
+/** Its usual spellings, shortest first. */
+export function serviceNames({ hostname, name, namespace, port }: ServiceAddress): string[] {
+  const host = [hostname, name, namespace].filter(Boolean).join('.');
+  return ['', '.svc', '.svc.cluster.local'].map((suffix) => `${host}${suffix}:${port}`);
+}
+
+function matches(pattern: string, address: string): boolean {
+  const parts = pattern.toLowerCase().split('*');
+  const source = parts.map((part) => part.replace(/[^\w-]/g, '\\$&')).join('.*');
+  return new RegExp(`^${source}$`).test(address);
+}
+
+/** An empty list allows all. A pattern without a port allows any. */
+export function isAllowed(patterns: string[], hostPort: string): boolean {
+  const address = spell(hostPort);
+  // No name is longer, and a Connection's author must not choose how long matching takes.
+  if (patterns.length > 0 && address.length > 260) return false;
+  const spellings = [address, address.replace(/:\d+$/, '')];
+  return patterns.length === 0 || patterns.some((pattern) => spellings.some((each) => matches(pattern, each)));
+}
+
+/** A tunnel goes by the first labels alone, so `*.tmprl.cloud` must not let in `redis.shop.svc.tmprl.cloud`. */
+export function isServiceAllowed(patterns: string[], hostPort: string, service: ServiceName): boolean {
+  const forServices = patterns.filter((pattern) => pattern.includes('.svc') || !pattern.includes('*'));
+  const names = serviceNames(service).slice(service.form === 'possible' && hostPort.includes('.svc.') ? 1 : 0);
+  return (
+    names.some((name) => isAllowed(patterns, name)) || (forServices.length > 0 && isAllowed(forServices, hostPort))
+  );
 }

@@ -1,12 +1,17 @@
 import { isDeepStrictEqual } from 'node:util';
-import { Connection, type WorkflowService } from '@temporalio/client';
+import type { Connection, WorkflowService } from '@temporalio/client';
 import { SECOND } from '@/lib/time';
-import type { Bucket, Budget } from './budget';
-import type { Credentials } from './credentials';
-import { isRefusal } from './errors';
+import type { Bucket, Budget, Demand } from './budget';
+import { type Dial, openChannel } from './channel';
+import type { Dialer } from './dialer';
+import { AccessError, isRefusal, withoutKey } from './errors';
 
 const DEADLINE_MS = 8 * SECOND;
-const CREDENTIALS_RETRY_MS = 30 * SECOND;
+/** How old credentials get before they are read again: in poll intervals, and at most. */
+const reload = {
+  failing: { intervals: 2, mostMs: 30 * SECOND },
+  working: { intervals: 8, mostMs: 300 * SECOND },
+};
 
 export interface Answer<T> {
   answer: T;
@@ -21,22 +26,35 @@ export type Call = <T>(
 ) => Promise<Answer<T>>;
 
 export interface ClientOptions {
-  address: string;
   namespace: string;
-  budget: Budget;
-  credentials(): Promise<Credentials>;
+  dialer: Dialer;
+  budgetOf(server: string): Budget;
+  pollIntervalMs: number;
 }
 
 /** One address, namespace and credential. */
 export class TemporalClient {
-  private open: { connection: Connection; credentials: Credentials } | null = null;
-  private loading: { connection: Promise<Connection>; startedAt: number } | null = null;
+  /** That of the server we reach, which only dialling may reveal. */
+  budget: Budget;
+  private demand: Demand = () => 0;
+  private open: { connection: Connection; dial: Dial } | null = null;
+  private failure: unknown = null;
+  private loading: Promise<void> | null = null;
+  private loadedAt = 0;
+  private isFailing = false;
   private closed = false;
 
-  constructor(private readonly options: ClientOptions) {}
+  constructor(private readonly options: ClientOptions) {
+    this.budget = options.budgetOf(options.dialer.server(options.namespace));
+  }
+
+  declare(demand: Demand): void {
+    this.demand = demand;
+    this.budget.demands.add(demand);
+  }
 
   caller(patienceMs: number): Call {
-    const { budget, namespace } = this.options;
+    const { dialer, namespace } = this.options;
     return async (bucket, request) => {
       try {
         await this.connection();
@@ -48,44 +66,56 @@ export class TemporalClient {
           );
           return { answer, readAt };
         };
-        return await budget.spend(bucket, patienceMs, send, isRefusal);
+        const answer = await this.budget.spend(bucket, patienceMs, send, isRefusal);
+        dialer.succeeded();
+        return answer;
       } catch (error) {
-        this.noteFailure();
-        throw error;
+        // The Secret may have been rotated, and a proxy that rejects the old one may just hang up: so any failure counts.
+        this.isFailing = true;
+        throw dialer.failed(withoutKey(error, this.open?.dial.options.apiKey));
       }
     };
   }
 
   close(): void {
     this.closed = true;
-    this.open?.connection.close().catch(() => undefined);
-    this.open = null;
+    this.budget.demands.delete(this.demand);
+    this.replace(null, 0);
   }
 
-  /** The Secret may have been rotated, and a proxy that rejects the old one may just hang up: so any failure counts. */
-  private noteFailure(): void {
-    if (Date.now() - (this.loading?.startedAt ?? 0) > CREDENTIALS_RETRY_MS) this.loading = null;
+  /** An open connection stays in use while its credentials are read again, so a slow API server delays no call. */
+  private async connection(): Promise<Connection> {
+    const { intervals, mostMs } = reload[this.isFailing ? 'failing' : 'working'];
+    const isDue = Date.now() - this.loadedAt > Math.min(mostMs, intervals * this.options.pollIntervalMs);
+    if (isDue && !this.closed) this.loading ??= this.load();
+    if (!this.open) await this.loading;
+    if (!this.open) throw this.failure ?? new Error('The connection is closed');
+    return this.open.connection;
   }
 
-  private connection(): Promise<Connection> {
-    if (this.closed) return Promise.reject(new Error('The connection is closed'));
-    this.loading ??= { connection: this.connect(), startedAt: Date.now() };
-    return this.loading.connection;
+  private async load(): Promise<void> {
+    const { dialer, namespace, budgetOf } = this.options;
+    try {
+      const dial = await dialer.dial();
+      if (this.closed || isDeepStrictEqual(this.open?.dial, dial)) return;
+      this.replace({ connection: openChannel(dial, namespace), dial }, DEADLINE_MS);
+      this.budget.demands.delete(this.demand);
+      this.budget = budgetOf(dialer.server(namespace));
+      this.budget.demands.add(this.demand);
+    } catch (error) {
+      this.failure = error;
+      if (!(error instanceof AccessError && error.isPassing)) this.replace(null, DEADLINE_MS);
+    } finally {
+      this.loading = null;
+      this.loadedAt = Date.now();
+      this.isFailing = false;
+    }
   }
 
-  private async connect(): Promise<Connection> {
-    const credentials = await this.options.credentials();
-    if (this.open && isDeepStrictEqual(this.open.credentials, credentials)) return this.open.connection;
-    await this.open?.connection.close();
-    const connection = Connection.lazy({
-      address: this.options.address,
-      ...credentials,
-      metadata: { 'temporal-namespace': this.options.namespace },
-      // The default interceptor makes ten attempts, also when Temporal says that it is overloaded.
-      interceptors: [],
-      channelArgs: { 'grpc.max_reconnect_backoff_ms': 5 * SECOND },
-    });
-    this.open = { connection, credentials };
-    return connection;
+  /** Calls under way get `graceMs` to finish on the old connection. */
+  private replace(next: TemporalClient['open'], graceMs: number): void {
+    const old = this.open?.connection;
+    this.open = next;
+    if (old) setTimeout(() => old.close().catch(() => undefined), graceMs).unref();
   }
 }

@@ -1,17 +1,52 @@
 import { isGrpcServiceError } from '@temporalio/client';
-import type { Problem, ProblemKind } from '@/lib/observation';
+import type { Obstacle, Problem, ProblemKind } from '@/lib/observation';
 import { clip, messageOf } from '@/lib/text';
 
-const grpc = { deadline: 4, notFound: 5, denied: 7, exhausted: 8, unavailable: 14, unauthenticated: 16 } as const;
+const grpc = {
+  invalid: 3,
+  deadline: 4,
+  notFound: 5,
+  denied: 7,
+  exhausted: 8,
+  unimplemented: 12,
+  unavailable: 14,
+  unauthenticated: 16,
+} as const;
 
 /** A failure that we found before any call was made. */
 export class AccessError extends Error {
   constructor(
     readonly kind: ProblemKind,
     message: string,
+    readonly obstacle?: Obstacle,
+    /** Kubernetes did not answer, which says nothing against a connection that is already open. */
+    readonly isPassing = false,
   ) {
     super(message);
   }
+}
+
+export class MissingApi extends Error {}
+
+/** Older servers lack the method, have it switched off, or do not know the search attributes of versioning. */
+export function isMissingApi(error: unknown): error is { details: string } {
+  if (!isGrpcServiceError(error)) return false;
+  const { code, details } = error;
+  // gRPC gives a proxy's HTTP 404 the same code as a missing method.
+  if (code === grpc.unimplemented) return !/HTTP status code/.test(details);
+  if (code === grpc.invalid) return /search attribute/i.test(details) && /TemporalWork/.test(details);
+  return /deployment.* (disabled|not allowed|not enabled) (on|for) this namespace/i.test(details);
+}
+
+/** A proxy may quote the key that it refuses. */
+export function withoutKey(error: unknown, apiKey: unknown): unknown {
+  if (isGrpcServiceError(error) && typeof apiKey === 'string') error.details = error.details.replaceAll(apiKey, '…');
+  return error;
+}
+
+export function isTransportFailure(error: unknown): boolean {
+  const code = codeOf(error);
+  return code === grpc.unavailable || code === grpc.deadline;
 }
 
 function codeOf(error: unknown): number | null {

@@ -58,11 +58,12 @@ function obstacleOf({
   return { obstacle: unclaimed ? { kind: 'unclaimed', attempts: 1, sinceAt } : null, failure: null };
 }
 
+/** Without `historyCall`, the run has no failure text. */
 export async function readGate(
   call: Call,
   gate: { buildId: string; workflowId: string; taskQueue: string },
   previous: GateReading | null,
-  withFailureText: boolean,
+  historyCall: Call | null,
 ): Promise<GateReading> {
   const { buildId, workflowId, taskQueue } = gate;
   const { answer, readAt } = await call('other', (service, namespace) =>
@@ -85,6 +86,6 @@ export async function readGate(
   const known = previous?.run?.runId === run.runId && previous.run.status === status ? previous.run.failure : null;
   const isInHistory = status === 'Running' ? run.obstacle?.kind === 'workflow-task' : status !== 'Completed';
   // The outcome stands even when we may not read the history, and the next reading tries again.
-  if (withFailureText && isInHistory) run.failure = known ?? (await lastFailure(call, run).catch(() => null));
-  return { readAt, buildId, workflowId, run: withFailureText ? run : { ...run, failure: null } };
+  if (historyCall && isInHistory) run.failure = known ?? (await lastFailure(historyCall, run).catch(() => null));
+  return { readAt, buildId, workflowId, run: historyCall ? run : { ...run, failure: null } };
 }

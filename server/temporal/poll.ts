@@ -1,6 +1,6 @@
 import type { Pace } from '@/lib/assess/plan';
 import type { Problem } from '@/lib/observation';
-import { toProblem } from './errors';
+import { MissingApi, toProblem } from './errors';
 
 const paces: Pace[] = ['urgent', 'normal', 'rare'];
 
@@ -21,7 +21,7 @@ export class Poll<T> {
   readonly wants = new Map<string, Want>();
   private timer: NodeJS.Timeout | undefined;
   private finishedAt: number | null = null;
-  private failure: { problem: Problem; count: number } | null = null;
+  private failure: { problem: Problem; count: number; isLasting: boolean } | null = null;
   private running = false;
   private hurried = false;
 
@@ -63,7 +63,7 @@ export class Poll<T> {
     clearTimeout(this.timer);
     if (this.running || this.wants.size === 0) return;
     const { pace } = this.strongestWant();
-    const retryPace = this.failure?.count === 1 ? 'urgent' : 'normal';
+    const retryPace = this.failure?.isLasting ? 'rare' : this.failure?.count === 1 ? 'urgent' : 'normal';
     const intervalMs = this.spec.intervalMs(this.failure ? retryPace : pace);
     const delayMs = this.hurried || this.finishedAt === null ? 0 : this.finishedAt + intervalMs - Date.now();
     this.timer = setTimeout(() => void this.run(), Math.max(0, delayMs));
@@ -78,7 +78,7 @@ export class Poll<T> {
       this.failure = null;
     } catch (error) {
       const problem = toProblem(error, failure?.problem.sinceAt ?? Date.now());
-      this.failure = { problem, count: (failure?.count ?? 0) + 1 };
+      this.failure = { problem, count: (failure?.count ?? 0) + 1, isLasting: error instanceof MissingApi };
     }
     this.running = false;
     this.finishedAt = Date.now();

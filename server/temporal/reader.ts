@@ -17,9 +17,10 @@ import {
 } from '@/lib/observation';
 import { thresholds } from '@/lib/thresholds';
 import { formatDuration, SECOND } from '@/lib/time';
-import type { Bucket, Budget, Demand } from './budget';
+import type { Bucket, Demand } from './budget';
 import type { Call, TemporalClient } from './client';
 import { readPinned, readRouting, readVersion } from './deployment-reads';
+import { type Feature, MissingFeatures } from './features';
 import { readGate } from './gate-reads';
 import { type Poll, PollSet, type Want } from './poll';
 import { readHeartbeats, readQueue } from './worker-reads';
@@ -31,7 +32,6 @@ export interface ReaderOptions {
   site: Pick<TemporalStatus, 'key' | 'hostPort' | 'address' | 'namespace'>;
   uiUrl: string | null;
   client: TemporalClient;
-  budget: Budget;
   pollIntervalMs: number;
   gateFailureText: boolean;
   log: Logger;
@@ -41,6 +41,7 @@ export interface ReaderOptions {
 
 /** Keeps reading what the plans of the deployments on one connection ask for. */
 export class TemporalReader {
+  readonly missingFeatures = new MissingFeatures();
   private readonly plans = new Map<string, ReadPlan>();
   private readonly routing = this.pollSet<RoutingReading>('routing');
   private readonly queues = this.pollSet<QueueReading>('a task queue');
@@ -61,7 +62,7 @@ export class TemporalReader {
     })[bucket];
 
   constructor(private readonly options: ReaderOptions) {
-    options.budget.demands.add(this.demand);
+    options.client.declare(this.demand);
   }
 
   follow(name: string, plan: ReadPlan): void {
@@ -82,7 +83,6 @@ export class TemporalReader {
 
   close(): void {
     for (const name of this.plans.keys()) this.forget(name);
-    this.options.budget.demands.delete(this.demand);
     this.options.client.close();
   }
 
@@ -123,7 +123,7 @@ export class TemporalReader {
       lastGoodAt: this.lastGoodAt,
       problem: problem ?? this.skew,
       stretch: Math.round((slowestMs / this.options.pollIntervalMs) * 10) / 10,
-      callsPerSecond: this.options.budget.callsPerSecond(),
+      callsPerSecond: this.options.client.budget.callsPerSecond(),
       deployments: problem ? failing : names,
     };
   }
@@ -133,7 +133,12 @@ export class TemporalReader {
     const steady = { pace: 'normal', serving: true, intervalMs } as const;
     const keyOf = (buildId: string): string => `${name}:${buildId}`;
     this.routing.set(name, [
-      { ...steady, key: name, pace: plan.routing, read: (want) => readRouting(this.call(want), name) },
+      {
+        ...steady,
+        key: name,
+        pace: plan.routing,
+        read: (want) => readRouting(this.call(want, 'worker deployments'), name),
+      },
     ]);
     this.versions.set(
       name,
@@ -141,7 +146,8 @@ export class TemporalReader {
         ...steady,
         key: keyOf(buildId),
         pace,
-        read: async (want) => (await readVersion(this.call(want), name, buildId, false)).names,
+        read: async (want) =>
+          (await readVersion(this.call(want, 'worker deployment versions'), name, buildId, false)).names,
       })),
     );
     this.backlogs.set(
@@ -149,7 +155,8 @@ export class TemporalReader {
       plan.backlogs.map((buildId) => ({
         ...steady,
         key: keyOf(buildId),
-        read: async (want) => (await readVersion(this.call(want), name, buildId, true)).backlogs,
+        read: async (want) =>
+          (await readVersion(this.call(want, 'worker deployment versions'), name, buildId, true)).backlogs,
       })),
     );
     this.pinned.set(
@@ -158,7 +165,7 @@ export class TemporalReader {
         ...steady,
         key: keyOf(buildId),
         intervalMs: this.paced(() => this.intervalMs('visibility')),
-        read: (want, previous) => readPinned(this.call(want), name, buildId, previous),
+        read: (want, previous) => readPinned(this.call(want, 'pinned workflows'), name, buildId, previous),
       })),
     );
   }
@@ -173,7 +180,7 @@ export class TemporalReader {
         serving,
         intervalMs,
         read: async (want, previous, afterFailure) =>
-          this.checkClock(await readQueue(this.call(want), queue, previous, afterFailure)),
+          this.checkClock(await readQueue(this.call(want, 'task queues'), queue, previous, afterFailure)),
       })),
     );
     this.gates.set(
@@ -183,7 +190,13 @@ export class TemporalReader {
         pace,
         serving: false,
         intervalMs,
-        read: (want, previous) => readGate(this.call(want), gate, previous, this.options.gateFailureText),
+        read: (want, previous) =>
+          readGate(
+            this.call(want, 'gate runs'),
+            gate,
+            previous,
+            this.options.gateFailureText ? this.call(want, 'gate failures') : null,
+          ),
       })),
     );
     this.heartbeats.set(name, [
@@ -192,13 +205,13 @@ export class TemporalReader {
         pace: plan.queues.some(({ pace }) => pace === 'urgent') ? 'urgent' : 'normal',
         serving: true,
         intervalMs: this.paced(() => this.intervalMs('visibility', HEARTBEAT_INTERVALS)),
-        read: (want) => readHeartbeats(this.call(want)),
+        read: (want) => readHeartbeats(this.call(want, 'worker heartbeats')),
       },
     ]);
   }
 
   private intervalMs(bucket: Bucket, intervals = 1): number {
-    return Math.max(intervals * this.options.pollIntervalMs, this.options.budget.roundMs(bucket));
+    return Math.max(intervals * this.options.pollIntervalMs, this.options.client.budget.roundMs(bucket));
   }
 
   private paced(normalMs: () => number): (pace: Pace) => number {
@@ -208,9 +221,9 @@ export class TemporalReader {
     };
   }
 
-  private call({ pace, serving }: Want): Call {
+  private call({ pace, serving }: Want, feature: Feature): Call {
     const patience = { urgent: 0, normal: serving ? 2 : 5, rare: 10 }[pace];
-    return this.options.client.caller(patience * SECOND);
+    return this.missingFeatures.watch(feature, this.options.client.caller(patience * SECOND));
   }
 
   /** Of the reads that verdicts rest on. A failure of any other leaves only its own figure unmeasured. */

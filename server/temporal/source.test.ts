@@ -1,64 +1,9 @@
-import { ServerCredentials, status } from '@grpc/grpc-js';
-import { generate } from 'selfsigned';
-import { describe, expect, onTestFinished, test, vi } from 'vitest';
-import { HOUR } from '@/lib/time';
-import { silentLog } from '../monitor/testing/rig';
-import { TemporalSource } from './source';
+import { status } from '@grpc/grpc-js';
+import { describe, expect, test } from 'vitest';
 import { FakeTemporal } from './testing/fake-temporal';
+import { connect, orders, queue } from './testing/harness';
 
-const resource = { connectionName: 'temporal', temporalNamespace: 'default' };
-const orders = { cluster: 'prod', namespace: 'shop', name: 'orders' };
-const queue = { name: 'orders', type: 'workflow', pace: 'normal', serving: true };
 const gate = { buildId: 'v1', workflowId: 'test-shop/orders:v1-orders', taskQueue: 'orders', pace: 'normal' };
-const emptyPlan = {
-  routing: 'normal',
-  queues: [],
-  versions: [],
-  backlogs: [],
-  pinned: [],
-  gates: [],
-  hosts: [],
-  silent: null,
-  trigger: '',
-};
-
-function connect(
-  hostPort: string,
-  { access = {}, secrets = {}, config = {}, dialsClusterLocal = true, pollIntervalMs = HOUR } = {},
-) {
-  const source = new TemporalSource({
-    kubernetes: {
-      cluster: 'prod',
-      access: () => ({
-        hostPort,
-        serverName: null,
-        mutualTlsSecret: null,
-        apiKeySecret: null,
-        caSecret: null,
-        ...access,
-      }),
-      readSecret: async (namespace, name) => {
-        const secret = secrets[`${namespace}/${name}`];
-        if (!secret) throw new Error(`Cannot read Secret ${namespace}/${name}: forbidden`);
-        return new Map(Object.entries(secret).map(([key, value]) => [key, Buffer.from(value)]));
-      },
-    },
-    config: { addresses: [], uiUrl: null, uiUrls: new Map(), gateFailureText: true, ...config },
-    pollIntervalMs,
-    budgets: new Map(),
-    dialsClusterLocal,
-    log: silentLog,
-    onChange: () => {},
-  });
-  onTestFinished(() => source.stop());
-  const facts = (ref = orders) => source.facts(ref, resource);
-  const follow = (plan = {}, ref = orders) => {
-    facts(ref);
-    source.follow(ref, { ...emptyPlan, ...plan });
-  };
-  const until = (pick, ref = orders) => vi.waitUntil(() => pick(facts(ref)), { timeout: 20_000, interval: 10 });
-  return { source, facts, follow, until };
-}
 
 function failing(code: number, details: string) {
   return () => Promise.reject({ code, details });
@@ -110,15 +55,38 @@ describe('reading', () => {
     expect(temporal.count('DescribeTaskQueue')).toBe(1);
   });
 
-  test('a server without heartbeats is no problem', async () => {
+  test.each([
+    ['ListWorkers', status.UNIMPLEMENTED, 'unknown method', 'worker heartbeats'],
+    [
+      'CountWorkflowExecutions',
+      status.INVALID_ARGUMENT,
+      "column name 'TemporalWorkerDeploymentVersion' is not a valid search attribute",
+      'pinned workflows',
+    ],
+    ['GetWorkflowExecutionHistoryReverse', status.UNIMPLEMENTED, 'unknown method', 'gate failures'],
+  ])('a server without %s loses only that feature, and says so', async (method, code, details, feature) => {
     const temporal = await new FakeTemporal().start();
-    temporal.handlers.ListWorkers = failing(status.UNIMPLEMENTED, 'unknown method');
-    const { facts, follow, until } = connect(temporal.address);
-    follow();
-    await until((each) => each.routing && temporal.count('ListWorkers'));
+    temporal.handlers.DescribeWorkflowExecution = () => ({ workflowExecutionInfo: { status: 3 } });
+    temporal.handlers[method] = failing(code, details);
+    const { facts, follow, until, access } = connect(temporal.address, { pollIntervalMs: 20 });
+    follow({ queues: [queue], pinned: ['v1'], gates: [gate] });
+    await until((each) => each.routing && each.queues[0] && each.gates[0] && access().missingFeatures[0]);
+    expect(access().missingFeatures).toEqual([feature]);
+    expect(facts().problem).toBeNull();
+  });
+
+  test('without worker deployments, queues are still read, and the problem says what the server lacks', async () => {
+    const temporal = await new FakeTemporal().start();
+    const details = 'Worker Deployment Versions are disabled on this namespace.';
+    temporal.handlers.DescribeWorkerDeployment = failing(status.PERMISSION_DENIED, details);
+    const { follow, until, access } = connect(temporal.address);
     follow({ queues: [queue] });
-    await until((each) => each.queues[0]);
-    expect(facts()).toMatchObject({ problem: null, heartbeats: null });
+    const problem = await until((facts) => facts.queues[0] && facts.problem);
+    expect(problem).toMatchObject({
+      kind: 'other',
+      detail: `This server has no API for worker deployments: ${details}`,
+    });
+    expect(access().missingFeatures).toEqual(['worker deployments']);
   });
 
   test.each([
@@ -161,69 +129,16 @@ test('readers with different credentials stretch together, because they share on
   });
 });
 
-describe('addresses and credentials', () => {
-  async function certificate(host: string) {
-    const extensions = [
-      { name: 'basicConstraints', cA: true },
-      { name: 'subjectAltName', altNames: [{ type: 2, value: host }] },
-    ];
-    return generate([{ name: 'commonName', value: host }], { keyType: 'ec', algorithm: 'sha256', extensions });
-  }
-
-  async function secured(clientCa: string | null = null) {
-    const own = await certificate('temporal.test');
-    const pair = { private_key: Buffer.from(own.private), cert_chain: Buffer.from(own.cert) };
-    const temporal = await new FakeTemporal().start(
-      ServerCredentials.createSsl(clientCa && Buffer.from(clientCa), [pair], !!clientCa),
-    );
-    return {
-      temporal,
-      ca: own.cert,
-      config: { addresses: [{ cluster: null, from: 'temporal.test:7233', to: temporal.address }] },
-    };
-  }
-
-  test("mTLS works through a mapped address, with the certificate checked against the Connection's host", async () => {
-    const client = await certificate('worker.test');
-    const { ca, config } = await secured(client.cert);
-    const secrets = { 'shop/mtls': { 'tls.crt': client.cert, 'tls.key': client.private, 'ca.crt': ca } };
-    const { follow, until } = connect('temporal.test:7233', { access: { mutualTlsSecret: 'mtls' }, secrets, config });
-    follow();
-    expect(await until((facts) => facts.problem ?? facts.routing)).toMatchObject({ exists: true });
-  });
-
-  test("an API key is sent over TLS, and a namespace without the Secret does not borrow another's", async () => {
-    const { temporal, ca, config } = await secured();
-    const secrets = { 'shop/key': { token: 'k-123\n' }, 'shop/ca': { 'ca.crt': ca } };
-    const access = { apiKeySecret: { name: 'key', key: 'token' }, caSecret: 'ca' };
-    const { facts, follow, until } = connect('temporal.test:7233', { access, secrets, config });
-    const stranger = { ...orders, namespace: 'other' };
-    follow({ queues: [queue] });
-    follow({ queues: [queue] }, stranger);
-    await until((each) => each.queues[0]);
-    expect(temporal.calls[0].headers.authorization).toBe('Bearer k-123');
-    expect(await until((each) => each.problem, stranger)).toMatchObject({ kind: 'credentials' });
-    expect(facts(stranger).queues).toEqual([]);
-  });
-
-  test('an untrusted certificate is a TLS problem, and the key is not sent', async () => {
-    const { temporal, config } = await secured();
-    const access = { apiKeySecret: { name: 'key', key: 'token' } };
-    const { follow, until } = connect('temporal.test:7233', {
-      access,
-      secrets: { 'shop/key': { token: 'k-123' } },
-      config,
-    });
-    follow();
-    expect(await until((facts) => facts.problem)).toMatchObject({ kind: 'tls' });
-    expect(temporal.calls).toEqual([]);
-  });
-
-  test('with several clusters, a cluster-local address is not dialled', async () => {
-    const { follow, until } = connect('frontend.temporal.svc:7233', { dialsClusterLocal: false });
-    follow();
-    expect((await until((facts) => facts.problem)).detail).toContain(
-      '--temporal-address prod/frontend.temporal.svc:7233=',
-    );
-  });
+test.each([
+  ['shop.a1b2c.tmprl.cloud:7233', null, 'https://cloud.temporal.io'],
+  ['dns:///EU-west-1.aws.api.temporal.io:7233', null, 'https://cloud.temporal.io'],
+  ['private-link.example.com:7233', 'shop.a1b2c.tmprl.cloud', 'https://cloud.temporal.io'],
+  ['tmprl.cloud.example.com:7233', null, 'https://ui.example'],
+  ['Named.example.com', null, 'https://named.example'],
+])('the UI of %s with server name %s is %s', (hostPort, serverName, uiUrl) => {
+  const config = {
+    uiUrl: 'https://ui.example',
+    uiUrls: new Map([['named.example.com:7233', 'https://named.example']]),
+  };
+  expect(connect(hostPort, { access: { serverName }, config }).facts().uiUrl).toBe(uiUrl);
 });

@@ -3,36 +3,42 @@ import type { ReadPlan } from '@/lib/assess/plan';
 import type { TemporalFacts, TemporalStatus, WorkerDeployment } from '@/lib/observation';
 import { type DeploymentRef, temporalName } from '@/lib/ref';
 import { cloudUiUrl } from '@/lib/temporal-ui';
-import type { TemporalConfig } from '../cli/config';
 import type { ConnectionAccess, KubernetesSource } from '../kubernetes/source';
-import { isClusterLocal } from './address';
+import { serviceAt, spell } from './address';
 import { Budget } from './budget';
 import { TemporalClient } from './client';
-import { type Credentials, loadCredentials, usesSecrets } from './credentials';
-import { AccessError } from './errors';
+import { connectionCredentials, usesSecrets } from './credentials';
+import { Dialer } from './dialer';
+import { fromEnvironment, fromSettings } from './own-credentials';
 import { TemporalReader } from './reader';
+import { Routes, type RoutesOptions } from './routes';
 
-export interface TemporalSourceOptions {
+export interface TemporalSourceOptions extends RoutesOptions {
   kubernetes: KubernetesSource;
-  config: TemporalConfig;
   pollIntervalMs: number;
-  /** By address and namespace, shared among clusters. */
+  /** By server and namespace, shared among clusters. */
   budgets: Map<string, Budget>;
-  /** With several clusters, a cluster-local name might resolve to the wrong one's Service. */
-  dialsClusterLocal: boolean;
   log: Logger;
   onChange(namespace: string, name: string): void;
 }
 
+interface Site {
+  reader: TemporalReader;
+  dialer: Dialer;
+  /** The deployments that are read here, each with its Connection. */
+  users: Map<string, string>;
+}
+
 /** One cluster's deployments in Temporal. Each is read with its own Connection's address and credential. */
 export class TemporalSource {
-  private readonly readers = new Map<
-    string,
-    { reader: TemporalReader; users: Map<string, string>; access: ConnectionAccess }
-  >();
+  private readonly sites = new Map<string, Site>();
   private readonly keyOf = new Map<string, string>();
+  private readonly routes: Routes;
+  private readonly warned = new Set<string>();
 
-  constructor(private readonly options: TemporalSourceOptions) {}
+  constructor(private readonly options: TemporalSourceOptions) {
+    this.routes = new Routes(options);
+  }
 
   /** Null without a Connection. Nothing is read until `follow` gives a plan. */
   facts(ref: DeploymentRef, resource: WorkerDeployment | null): TemporalFacts | null {
@@ -43,41 +49,31 @@ export class TemporalSource {
       return null;
     }
     const { hostPort, serverName, mutualTlsSecret, apiKeySecret, caSecret } = access;
-    const secrets = usesSecrets(access) ? [ref.namespace, mutualTlsSecret, apiKeySecret, caSecret] : [];
-    const key = JSON.stringify([hostPort, resource.temporalNamespace, serverName, ...secrets]);
+    const isNamespaced = usesSecrets(access) || serviceAt(hostPort, ref.namespace)?.form === 'bare';
+    const scope = isNamespaced ? [ref.namespace, mutualTlsSecret, apiKeySecret, caSecret] : [];
+    const key = JSON.stringify([hostPort, resource.temporalNamespace, serverName, ...scope]);
     if (this.keyOf.get(name) !== key) this.release(name);
-    const entry = this.readers.get(key) ?? {
-      reader: this.openReader(key, ref.namespace, access, resource.temporalNamespace),
-      users: new Map<string, string>(),
-      access,
-    };
-    this.readers.set(key, entry);
+    const site = this.sites.get(key) ?? this.openSite(key, ref.namespace, access, resource.temporalNamespace);
+    this.sites.set(key, site);
     this.keyOf.set(name, key);
-    entry.users.set(name, access.clusterWide ? access.name : `${ref.namespace}/${access.name}`);
-    return entry.reader.facts(name);
+    site.users.set(name, access.clusterWide ? access.name : `${ref.namespace}/${access.name}`);
+    return site.reader.facts(name);
   }
 
   follow(ref: DeploymentRef, plan: ReadPlan): void {
     const name = temporalName(ref);
-    this.readers.get(this.keyOf.get(name) ?? '')?.reader.follow(name, plan);
+    this.sites.get(this.keyOf.get(name) ?? '')?.reader.follow(name, plan);
   }
 
   statuses(): TemporalStatus[] {
-    return [...this.readers.values()].map(({ reader, users, access }) => {
-      const status = reader.status();
-      const secured = usesSecrets(access) || access.serverName ? 'tls' : 'plaintext';
-      return {
-        ...status,
-        access: {
-          connections: [...new Set(users.values())].sort(),
-          mode: access.apiKeySecret ? 'api-key' : access.mutualTlsSecret ? 'mtls' : secured,
-          credentialsFrom: 'connection',
-          route: status.address === status.hostPort ? 'direct' : 'mapped',
-          certificate: null,
-          missingFeatures: [],
-        },
-      };
-    });
+    return [...this.sites.values()].map(({ reader, dialer, users }) => ({
+      ...reader.status(),
+      access: {
+        connections: [...new Set(users.values())].sort(),
+        ...dialer.describe(),
+        missingFeatures: reader.missingFeatures.list(),
+      },
+    }));
   }
 
   stop(): void {
@@ -86,45 +82,33 @@ export class TemporalSource {
 
   private release(name: string): void {
     const key = this.keyOf.get(name) ?? '';
-    const entry = this.readers.get(key);
+    const site = this.sites.get(key);
     this.keyOf.delete(name);
-    entry?.reader.forget(name);
-    entry?.users.delete(name);
-    if (entry?.users.size !== 0) return;
-    entry.reader.close();
-    this.readers.delete(key);
+    site?.reader.forget(name);
+    site?.users.delete(name);
+    if (site?.users.size !== 0) return;
+    site.reader.close();
+    this.sites.delete(key);
+    this.routes.keepOnly([...this.sites.values()].map(({ dialer }) => dialer.plan));
   }
 
-  private openReader(
-    key: string,
-    secretsNamespace: string,
-    access: ConnectionAccess,
-    namespace: string,
-  ): TemporalReader {
-    const { kubernetes, config, budgets, pollIntervalMs, dialsClusterLocal, log, onChange } = this.options;
+  private openSite(key: string, podNamespace: string, access: ConnectionAccess, namespace: string): Site {
+    const { kubernetes, config, pollIntervalMs, dialsClusterLocal, log, onChange } = this.options;
     const { hostPort } = access;
-    const mappings = config.addresses.filter(({ from }) => from === hostPort);
-    const mapped =
-      mappings.find(({ cluster }) => cluster === kubernetes.cluster) ?? mappings.find(({ cluster }) => !cluster);
-    const address = mapped?.to ?? hostPort;
-    const budgetKey = `${address} ${namespace}`;
-    const budget = budgets.get(budgetKey) ?? new Budget();
-    budgets.set(budgetKey, budget);
-    const credentials = async (): Promise<Credentials> => {
-      if (!mapped && !dialsClusterLocal && isClusterLocal(hostPort)) {
-        const flag = `--temporal-address ${kubernetes.cluster}/${hostPort}=HOST:PORT`;
-        throw new AccessError(
-          'dns',
-          `${hostPort} is local to one of several clusters, so it is not dialled without ${flag}`,
-        );
-      }
-      return loadCredentials(access, (name) => kubernetes.readSecret(secretsNamespace, name));
-    };
-    return new TemporalReader({
-      site: { key, hostPort, address, namespace },
-      uiUrl: config.uiUrls.get(hostPort) ?? cloudUiUrl(hostPort) ?? config.uiUrl,
-      client: new TemporalClient({ address, namespace, budget, credentials }),
-      budget,
+    const plan = this.routes.plan(hostPort, podNamespace);
+    const dialer = new Dialer({
+      plan,
+      access,
+      routes: this.routes,
+      isOnlyCluster: dialsClusterLocal,
+      settings: fromSettings(config.own),
+      environment: () => this.environment(),
+      connection: () => connectionCredentials(access, podNamespace, kubernetes),
+    });
+    const reader = new TemporalReader({
+      site: { key, hostPort, address: plan.address, namespace },
+      uiUrl: this.uiUrl(access),
+      client: new TemporalClient({ namespace, dialer, pollIntervalMs, budgetOf: (server) => this.budgetOf(server) }),
       pollIntervalMs,
       gateFailureText: config.gateFailureText,
       log,
@@ -133,5 +117,30 @@ export class TemporalSource {
         onChange(space, name);
       },
     });
+    return { reader, dialer, users: new Map() };
+  }
+
+  private budgetOf(server: string): Budget {
+    const budget = this.options.budgets.get(server) ?? new Budget();
+    this.options.budgets.set(server, budget);
+    return budget;
+  }
+
+  private environment(): ReturnType<typeof fromEnvironment> {
+    const found = fromEnvironment(this.options.env ?? process.env);
+    for (const fault of found.faults) {
+      if (!this.warned.has(fault)) this.options.log.warn(fault);
+      this.warned.add(fault);
+    }
+    return found;
+  }
+
+  /** Over a private link, only the server name shows that it is Temporal Cloud. */
+  private uiUrl({ hostPort, serverName }: ConnectionAccess): string | null {
+    const { uiUrl, uiUrls, own } = this.options.config;
+    const isThis = (address: string): boolean => spell(address) === spell(hostPort);
+    const names = [hostPort, serverName, own.find((entry) => isThis(entry.hostPort))?.serverName];
+    const named = [...uiUrls].find(([address]) => isThis(address))?.[1];
+    return named ?? names.map((name) => cloudUiUrl(name ?? '')).find(Boolean) ?? uiUrl;
   }
 }

@@ -1,55 +1,100 @@
 import type { Hit } from '../../findings/rule';
-import type { ClusterObservation, ProblemKind, TemporalStatus } from '../../observation';
-import { plural } from '../../text';
+import type { ClusterObservation, Permission, ProblemKind, ServiceAddress, TemporalStatus } from '../../observation';
+import { list, plural } from '../../text';
 import type { NextStep } from '../../views';
 import { command, kubectlIn } from '../commands';
+import { hasOwnFinding } from '../connections';
 import { sentence } from '../phrases';
 import { escalation, lastGood, trouble } from './trouble';
 
-function temporalSteps(
-  { cluster, context }: ClusterObservation,
-  { hostPort, address, namespace }: TemporalStatus,
-  kind: ProblemKind,
-): NextStep[] {
-  const probe = command(
-    'temporal',
-    'operator',
-    'namespace',
-    'describe',
-    '--address',
-    address,
-    '--namespace',
-    namespace,
-  );
+const FIRST_LOCAL_PORT = 7233;
+const OWN_CREDENTIALS = 'give Rollcall its own credentials under connections in the settings file';
+
+/** Recordings that are older than `access` have only the address. */
+function serviceOf({ access, hostPort }: TemporalStatus): ServiceAddress | undefined {
+  if (access) return access.service;
+  const [, name, namespace, port] = /^([\w-]+)\.([\w-]+)(?:\.svc(?:\.[\w.-]+)?)?:(\d+)$/.exec(hostPort) ?? [];
+  return name && namespace ? { namespace, name, port: Number(port) } : undefined;
+}
+
+/** Each address gets a local port of its own, so that all the forwards can run at once. */
+function forwardStep(observation: ClusterObservation, hostPort: string, service: ServiceAddress): NextStep {
+  const { cluster, context, temporal } = observation;
+  const addresses = new Set(temporal.filter(serviceOf).map((source) => source.hostPort));
+  const taken = temporal.filter((source) => source.address !== source.hostPort).map(({ address }) => address);
+  let port = FIRST_LOCAL_PORT + [...addresses].sort().indexOf(hostPort);
+  while (taken.some((address) => address.endsWith(`:${port}`))) port += addresses.size;
+  const mapping = command('--temporal-address', `${cluster}/${hostPort}=127.0.0.1:${port}`);
+  return {
+    text: `Forward the Service, and start Rollcall with ${mapping}`,
+    command: kubectlIn(
+      context,
+      service.namespace,
+      'port-forward',
+      `service/${service.name}`,
+      `${port}:${service.port}`,
+    ),
+  };
+}
+
+function describe({ verbs, resource, name, namespace }: Permission): string {
+  return `${list(verbs)} on ${resource}${name ? `/${name}` : ''} in ${namespace}`;
+}
+
+function canI(context: string | null, { verbs: [verb = 'get'], resource, name, namespace }: Permission): string {
+  const [kind = '', subresource] = resource.split('/');
+  const subject = [name ? `${kind}/${name}` : kind, ...(subresource ? [`--subresource=${subresource}`] : [])];
+  return kubectlIn(context, namespace, 'auth', 'can-i', verb, ...subject);
+}
+
+function temporalSteps(observation: ClusterObservation, source: TemporalStatus, kind: ProblemKind): NextStep[] {
+  const { cluster, context } = observation;
+  const { hostPort, address, namespace, access } = source;
+  const { permission, inTunnel, notAllowed } = access?.obstacle ?? {};
+  const service = serviceOf(source);
+  const elsewhere = `name another address with --temporal-address ${cluster}/${hostPort}=HOST:PORT`;
+  if (notAllowed) return [{ text: `If you trust it, start Rollcall with ${command('--temporal-allow', notAllowed)}` }];
+  if (inTunnel && service) {
+    if (!permission) {
+      const look = kubectlIn(context, service.namespace, 'get', 'services,pods', '-o', 'wide');
+      return [{ text: `Check the Service and its pods, or ${elsewhere}`, command: look }];
+    }
+    const grant = { text: `Or grant ${describe(permission)}`, command: canI(context, permission) };
+    return [forwardStep(observation, hostPort, service), grant];
+  }
+  if (permission) {
+    return [{ text: `Grant ${describe(permission)}, or ${OWN_CREDENTIALS}`, command: canI(context, permission) }];
+  }
   if (kind === 'rate-limited') return [{ text: 'Rollcall is backing off. If this lasts, raise --poll-interval' }];
   if (kind === 'clock-skew') return [{ text: 'Set both clocks by NTP, or raise --poller-timeout by the difference' }];
-  if (kind === 'not-found')
-    return [{ text: 'Create the namespace, or correct workerOptions.temporalNamespace', command: probe }];
   if (['tls', 'credentials', 'forbidden'].includes(kind)) {
-    return [{ text: "Check the Connection's TLS settings and Secret, and that Rollcall may get that Secret" }];
+    const text = {
+      connection: `Check the Connection's TLS settings and Secret, or ${OWN_CREDENTIALS}`,
+      settings: `Check the entry for ${hostPort} under connections in the settings file`,
+      environment: "Check the TEMPORAL_* variables and Temporal's profile file",
+    };
+    return [{ text: text[access?.credentialsFrom ?? 'connection'] }];
   }
-  const [, service, place, port] = /^([\w-]+)\.([\w-]+)(?:\.svc(?:\.[\w.-]+)?)?:(\d+)$/.exec(hostPort) ?? [];
-  const mapping = `--temporal-address ${cluster}/${hostPort}=127.0.0.1:7233`;
-  return service && place && kind === 'dns'
-    ? [
-        {
-          text: `Forward the Service, and start Rollcall with ${mapping}`,
-          command: kubectlIn(context, place, 'port-forward', `service/${service}`, `7233:${port}`),
-        },
-      ]
-    : [
-        {
-          text: `Check that it is reachable from here, or name another address with --temporal-address ${cluster}/${hostPort}=HOST:PORT`,
-          command: probe,
-        },
-      ];
+  if (kind === 'other' && access?.missingFeatures.some((feature) => feature.startsWith('worker deployment'))) {
+    return [{ text: 'Upgrade Temporal, or turn on system.enableDeploymentVersions in its dynamic configuration' }];
+  }
+  if (service && kind === 'dns' && context !== null) return [forwardStep(observation, hostPort, service)];
+  const probe = ['operator', 'namespace', 'describe', '--address', address, '--namespace', namespace];
+  return [{ text: `Check that it is reachable from here, or ${elsewhere}`, command: command('temporal', ...probe) }];
+}
+
+function reason({ access }: TemporalStatus, kind: ProblemKind): string {
+  const { permission, inTunnel, notAllowed } = access?.obstacle ?? {};
+  if (notAllowed) return 'it is not on the allow-list';
+  if (permission) return `${inTunnel ? 'the tunnel' : 'Rollcall'} needs ${describe(permission)}`;
+  return inTunnel ? 'the tunnel does not get through' : trouble[kind];
 }
 
 export function temporalHits(observation: ClusterObservation, now: number): Hit[] {
   return observation.temporal.flatMap((source): Hit[] => {
     const { problem, address, namespace, deployments } = source;
-    if (!problem) return [];
-    const why = problem.kind === 'not-found' ? 'the namespace does not exist' : trouble[problem.kind];
+    if (!problem || hasOwnFinding(source, now)) return [];
+    const why = reason(source, problem.kind);
     return [
       {
         instance: `temporal:${source.key}`,

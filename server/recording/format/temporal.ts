@@ -19,6 +19,12 @@ export const temporalStatuses = many({
     route: z.enum(routes),
     certificate: record({ holder: text, endsAt: millis }).nullable(),
     missingFeatures: z.array(text),
+    service: record({ namespace: text, name: text, port: number }).optional(),
+    obstacle: record({
+      permission: record({ verbs: z.array(text), resource: text, namespace: text, name: maybeText }).optional(),
+      inTunnel: flag.optional(),
+      notAllowed: text.optional(),
+    }).optional(),
   }).optional(),
 });
 

@@ -1,0 +1,35 @@
+import { Connection, type ConnectionOptions } from '@temporalio/client';
+import { SECOND } from '@/lib/time';
+import { spell } from './address';
+
+export interface Dial {
+  address: string;
+  /** The path of a local socket that leads to `address`. */
+  socket?: string;
+  options: Pick<ConnectionOptions, 'tls' | 'apiKey' | 'metadata'>;
+}
+
+/** gRPC can dial a Unix socket, but Temporal's client takes only `host:port`. */
+function overSocket(path: string): typeof Connection {
+  return class extends Connection {
+    static override readonly Client = class extends Connection.Client {
+      constructor(...[, credentials, options]: ConstructorParameters<typeof Connection.Client>) {
+        super(`unix:${path}`, credentials, options);
+      }
+    } as typeof Connection.Client;
+  };
+}
+
+export function openChannel({ address, socket, options }: Dial, namespace: string): Connection {
+  return (socket ? overSocket(socket) : Connection).lazy({
+    ...options,
+    address: socket ? spell(address) : address,
+    metadata: { ...options.metadata, 'temporal-namespace': namespace },
+    // The default interceptor makes ten attempts, also when Temporal says that it is overloaded.
+    interceptors: [],
+    channelArgs: {
+      'grpc.max_reconnect_backoff_ms': 5 * SECOND,
+      ...(socket && { 'grpc.default_authority': spell(address) }),
+    },
+  });
+}

@@ -1,0 +1,97 @@
+import type { TemporalAccess } from '@/lib/observation';
+import { Failure } from '../kubernetes/failure';
+import type { ConnectionAccess } from '../kubernetes/source';
+import { MissingPermission } from '../kubernetes/tunnel/service';
+import { hostOf } from './address';
+import type { Dial } from './channel';
+import { type Choices, chooseCredentials } from './choose-credentials';
+import { certificateOf, modeOf, toConnectionOptions, usesSecrets } from './credentials';
+import { AccessError, isTransportFailure } from './errors';
+import type { OpenRoute, Route, Routes } from './routes';
+
+export interface DialerOptions extends Omit<Choices, 'route'> {
+  plan: Route;
+  access: ConnectionAccess;
+  routes: Routes;
+}
+
+type Way = Pick<TemporalAccess, 'mode' | 'credentialsFrom' | 'route' | 'certificate' | 'service' | 'obstacle'>;
+
+function fromTunnel(failure: Failure): AccessError {
+  const permission = failure instanceof MissingPermission ? failure.permission : undefined;
+  const message = `No tunnel through the API server: ${failure.message}`;
+  const kind = failure.kind === 'not-found' ? 'refused' : failure.kind;
+  return new AccessError(kind, message, { inTunnel: true, ...(permission && { permission }) }, !permission);
+}
+
+/** Works out where one Connection's calls go and with which credentials, and can say so without a secret. */
+export class Dialer {
+  private route: Route | OpenRoute;
+  private identity: Pick<Way, 'mode' | 'credentialsFrom' | 'certificate'>;
+  private obstacle: Way['obstacle'];
+
+  constructor(private readonly options: DialerOptions) {
+    const { access, plan } = options;
+    const tls = usesSecrets(access) || Boolean(access.serverName);
+    const mode = modeOf({ apiKey: access.apiKeySecret, pair: access.mutualTlsSecret, tls });
+    this.identity = { mode, credentialsFrom: 'connection', certificate: null };
+    this.route = plan;
+  }
+
+  get plan(): Route {
+    return this.options.plan;
+  }
+
+  server(namespace: string): string {
+    return this.options.routes.serverOf(this.route, namespace);
+  }
+
+  describe(): Way {
+    const { kind, service } = this.route;
+    return {
+      ...this.identity,
+      route: kind,
+      ...(service && { service: { namespace: service.namespace, name: service.name, port: service.port } }),
+      ...(this.obstacle && { obstacle: this.obstacle }),
+    };
+  }
+
+  /** Reads Secrets and files afresh. */
+  async dial(): Promise<Dial> {
+    const { routes, plan } = this.options;
+    routes.check(plan);
+    const opened = await routes
+      .open(plan)
+      .catch((error: Error) => (error instanceof Failure ? fromTunnel(error) : error));
+    if (opened instanceof Error) {
+      // A certificate that ends matters to the workers, whether or not we get through.
+      await this.authenticate().catch(() => undefined);
+      throw opened;
+    }
+    this.route = opened;
+    const { target, tunnel } = opened;
+    return {
+      options: await this.authenticate(),
+      ...(tunnel ? { address: plan.address, socket: target } : { address: target }),
+    };
+  }
+
+  /** Takes note of a failed call, and gives its real cause: gRPC sees a broken tunnel only as a hang-up. */
+  failed(error: unknown): unknown {
+    const failure = 'tunnel' in this.route && isTransportFailure(error) && this.route.tunnel?.failure;
+    const cause = failure ? fromTunnel(failure) : error;
+    this.obstacle = cause instanceof AccessError ? cause.obstacle : undefined;
+    return cause;
+  }
+
+  succeeded(): void {
+    this.obstacle = undefined;
+  }
+
+  private async authenticate(): Promise<Dial['options']> {
+    const credentials = await chooseCredentials({ ...this.options, route: this.route });
+    const certificate = certificateOf(credentials);
+    this.identity = { mode: modeOf(credentials), credentialsFrom: credentials.from, certificate };
+    return toConnectionOptions(credentials, hostOf(this.plan.hostPort));
+  }
+}

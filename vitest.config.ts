@@ -1,10 +1,30 @@
-import { defineConfig } from 'vitest/config';
+import { defaultExclude, defineConfig } from 'vitest/config';
+
+const postgresOnly = 'server/**/*.postgres.test.ts';
 
 export default defineConfig({
   resolve: { alias: { '@': import.meta.dirname } },
   test: {
-    include: ['{lib,server,components,app,scripts}/**/*.test.{ts,tsx}'],
     // A limit against hangs, not a measure of speed.
     testTimeout: 60_000,
+    projects: [
+      {
+        extends: true,
+        test: {
+          name: 'unit',
+          include: ['{lib,server,components,app,scripts}/**/*.test.{ts,tsx}'],
+          exclude: [...defaultExclude, postgresOnly],
+        },
+      },
+      {
+        extends: true,
+        test: {
+          name: 'postgres',
+          include: [postgresOnly, 'server/monitor/history.test.ts', 'server/store/store.test.ts'],
+          provide: { store: 'postgres' },
+          globalSetup: 'e2e/lab/servers/postgres-setup.ts',
+        },
+      },
+    ],
   },
 });

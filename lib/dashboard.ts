@@ -13,6 +13,7 @@ export interface Dashboard {
   fleet(): Fleet;
   /** Null when we have never seen it. Its findings include the platform findings that affect it. */
   deployment(ref: DeploymentRef): Promise<DeploymentView | null>;
+  /** While the database is away: what was read of it before, and each version's present phase. */
   timeline(ref: DeploymentRef): Promise<Timeline | null>;
   /** What was shown at an instant, as stored then. `status.now` is that instant. Null before our history. */
   fleetAt(at: number): Promise<{ status: StatusView; fleet: Fleet } | null>;

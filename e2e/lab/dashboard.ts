@@ -24,6 +24,9 @@ export interface Dashboard {
   stop(): Promise<void>;
   /** SIGKILL. */
   kill(): Promise<void>;
+  /** SIGSTOP: its connections stay open, and it does nothing. */
+  freeze(): void;
+  thaw(): void;
   /** Starts it again on the same port and data folder, stopping it first if it runs. */
   restart(): Promise<void>;
 }
@@ -83,6 +86,8 @@ export async function startDashboard(lab: Lab, options: DashboardOptions = {}): 
     logs: () => runs.map((run) => run.output).join(''),
     stop,
     kill: async () => void (await runs.at(-1)?.kill()),
+    freeze: () => runs.at(-1)?.signal('SIGSTOP'),
+    thaw: () => runs.at(-1)?.signal('SIGCONT'),
     restart,
   };
 }

@@ -2,6 +2,7 @@ import type { Kysely } from 'kysely';
 import { joinClusters } from '@/lib/assess/cluster';
 import type { Dashboard } from '@/lib/dashboard';
 import { compareFindings } from '@/lib/findings/cards';
+import type { Revision } from '@/lib/history/event';
 import {
   type ClusterMoment,
   type DeploymentMoment,
@@ -11,7 +12,7 @@ import {
   withMoments,
 } from '@/lib/history/moments';
 import { toTimeline } from '@/lib/history/record';
-import { thin } from '@/lib/history/samples';
+import { type TimedMeasures, thin } from '@/lib/history/samples';
 import { affects, worstFirst } from '@/lib/present/summary';
 import { type DeploymentRef, refKey } from '@/lib/ref';
 import { iso } from '@/lib/time';
@@ -36,14 +37,14 @@ export class Archive {
   }
 
   async timeline(ref: DeploymentRef, at = Infinity): Promise<Timeline> {
-    const events = eventsAt(await readRevisions(this.db, refKey(ref)), at);
+    const events = eventsAt(await this.revisions(ref), at);
     return { events: withMoments(toTimeline(events), await this.start([refKey(ref)])) };
   }
 
   async fleet(clusters: string[], refs: DeploymentRef[], at: number): ReturnType<Dashboard['fleetAt']> {
     const status = await this.status(clusters, at);
     if (!status) return null;
-    const moments = await Promise.all(refs.map((ref) => readMoment<DeploymentMoment>(this.db, refKey(ref), '', at)));
+    const moments = await Promise.all(refs.map((ref) => this.moment<DeploymentMoment>(refKey(ref), '', at)));
     return {
       status,
       fleet: { deployments: moments.flatMap((each) => (each ? toSummary(each) : [])).sort(worstFirst) },
@@ -52,11 +53,9 @@ export class Archive {
 
   async deployment(ref: DeploymentRef, at: number): ReturnType<Dashboard['deploymentAt']> {
     const status = await this.status([ref.cluster], at);
-    const moment = await readMoment<DeploymentMoment>(this.db, refKey(ref), '', at);
+    const moment = await this.moment<DeploymentMoment>(refKey(ref), '', at);
     if (!status || !moment) return null;
-    const stored = await Promise.all(
-      moment.builds.map((build) => readMoment<VersionView>(this.db, refKey(ref), build, at)),
-    );
+    const stored = await Promise.all(moment.builds.map((build) => this.moment<VersionView>(refKey(ref), build, at)));
     const view = toView(moment, new Map(stored.filter((each) => each !== null).map((each) => [each.buildId, each])));
     const platform = view.deletedAt ? [] : status.findings.filter((finding) => affects(finding, ref));
     const deployment = { ...view, findings: [...view.findings, ...platform].sort(compareFindings) };
@@ -67,7 +66,7 @@ export class Archive {
     const start = Math.max(from, this.cutoff());
     const versions: Samples['versions'] = [];
     for (const buildId of start <= to ? builds : []) {
-      const all = await readSamples(this.db, refKey(ref), buildId, start, to);
+      const all = await this.measures(ref, buildId, start, to);
       const drawn =
         all.length > CHART_BUCKETS
           ? [...new Set([...all.slice(0, 1), ...thin(all, (to - start) / CHART_BUCKETS)])]
@@ -81,8 +80,20 @@ export class Archive {
     return { from: iso(from), to: iso(to), versions };
   }
 
+  protected revisions(ref: DeploymentRef): Promise<Revision[]> {
+    return readRevisions(this.db, refKey(ref));
+  }
+
+  protected moment<T>(subject: string, build: string, at: number): Promise<T | null> {
+    return readMoment<T>(this.db, subject, build, at);
+  }
+
+  protected measures(ref: DeploymentRef, build: string, from: number, to: number): Promise<TimedMeasures[]> {
+    return readSamples(this.db, refKey(ref), build, from, to);
+  }
+
   private async status(clusters: string[], at: number): Promise<StatusView | null> {
-    const stored = await Promise.all(clusters.map((cluster) => readMoment<ClusterMoment>(this.db, cluster, '', at)));
+    const stored = await Promise.all(clusters.map((cluster) => this.moment<ClusterMoment>(cluster, '', at)));
     const moments = stored.filter((moment) => moment !== null);
     if (moments.length === 0 || at < this.cutoff()) return null;
     return {

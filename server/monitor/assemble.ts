@@ -1,8 +1,11 @@
+import type { Kysely } from 'kysely';
 import type { Dashboard } from '@/lib/dashboard';
 import { refKey } from '@/lib/ref';
 import type { StatusView } from '@/lib/views';
+import type { Tables } from '../store/schema';
 import { Archive } from './archive';
 import { Board } from './board';
+import { soleKeeper } from './keeper';
 import { Monitor, type MonitorOptions } from './monitor';
 
 export interface RunningMonitor {
@@ -10,32 +13,38 @@ export interface RunningMonitor {
   stop(): Promise<void>;
 }
 
-/** The parts that a live cluster and a recording share. The caller starts the monitor and runs its passes. */
-export function assemble(options: Omit<MonitorOptions, 'board'> & { publicUrl: string | null }): {
-  monitor: Monitor;
-  board: Board;
-  dashboard: Dashboard;
-} {
-  const { db, feeds, settings, now, publicUrl } = options;
-  const clusters = feeds.map(({ cluster }) => cluster);
-  const archive = new Archive(db, () => now() - settings.retentionMs);
-  const board = new Board((ref) => archive.timeline(ref), now);
+export function dashboardOf(
+  board: Board,
+  archive: Archive,
+  clusters: () => string[],
+  publicUrl: string | null,
+): Dashboard {
   const labelled = <T extends { status: StatusView }>(past: T | null): T | null =>
     past && { ...past, status: { ...past.status, recording: board.recording } };
-  const dashboard: Dashboard = {
+  return {
     publicUrl,
     status: () => board.status(),
     fleet: () => board.fleet(),
     deployment: async (ref) => board.deployment(ref),
     timeline: (ref) => board.timeline(ref),
-    fleetAt: async (at) => labelled(await archive.fleet(clusters, board.fleet().deployments, at)),
+    fleetAt: async (at) => labelled(await archive.fleet(clusters(), board.fleet().deployments, at)),
     deploymentAt: async (ref, at) => labelled(await archive.deployment(ref, at)),
-    historyStart: (ref) => archive.start(ref ? [refKey(ref)] : clusters),
+    historyStart: (ref) => archive.start(ref ? [refKey(ref)] : clusters()),
     async samples(ref, from, to) {
       const builds = board.deployment(ref)?.versions.map(({ buildId }) => buildId);
       return builds ? archive.samples(ref, builds, from, to) : null;
     },
     subscribe: (subject, send, onShutdown) => board.subscribe(subject, send, onShutdown),
   };
-  return { monitor: new Monitor({ ...options, board }), board, dashboard };
+}
+
+/** The parts that a live cluster and a recording share. The caller starts the monitor and runs its passes. */
+export function assemble(
+  options: Omit<MonitorOptions, 'board' | 'keeper'> & { db: Kysely<Tables>; publicUrl: string | null },
+): { monitor: Monitor; board: Board; dashboard: Dashboard } {
+  const { db, feeds, settings, now, publicUrl } = options;
+  const archive = new Archive(db, () => now() - settings.retentionMs);
+  const board = new Board((ref) => archive.timeline(ref), now);
+  const dashboard = dashboardOf(board, archive, () => feeds.map(({ cluster }) => cluster), publicUrl);
+  return { monitor: new Monitor({ ...options, board, keeper: soleKeeper(db) }), board, dashboard };
 }

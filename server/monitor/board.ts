@@ -3,16 +3,25 @@ import type { StreamSubject } from '@/lib/dashboard';
 import { compareFindings } from '@/lib/findings/cards';
 import { affects, summarise, worstFirst } from '@/lib/present/summary';
 import { type DeploymentRef, refKey, refOf } from '@/lib/ref';
+import { withPresentPhases } from '@/lib/replicas/timeline';
+import { messageOf } from '@/lib/text';
 import { iso, SECOND } from '@/lib/time';
 import type { DeploymentSummary, DeploymentView, Fleet, StatusView, StreamEvent, Timeline } from '@/lib/views';
+import { settlesWithin } from './patience';
 
 const STATUS_EVERY_MS = 4 * SECOND;
+/** How long a view waits for its timeline, so that a page gets both at once. */
+const TIMELINE_PATIENCE_MS = 250;
+/** Kept for when the database is away. */
+const TIMELINES_KEPT = 50;
 
 interface Viewer {
   /** `fleet`, `status` or a deployment's key. */
   subject: string;
   send(event: StreamEvent): void;
   onShutdown(): void;
+  /** The reading that its timeline came from, so that a slow one never replaces a later one. */
+  timelineSerial: number;
 }
 
 interface Entry {
@@ -25,11 +34,14 @@ interface Entry {
 
 /** The latest verdicts, and the viewers who follow them. */
 export class Board {
-  historyProblem: string | null = null;
   recording: StatusView['recording'];
   private readonly entries = new Map<string, Entry>();
   private readonly clusters = new Map<string, ClusterAssessment>();
   private readonly viewers = new Set<Viewer>();
+  private readonly historyProblems = new Map<object, string>();
+  private readonly timelines = new Map<string, Timeline>();
+  private readonly changedTimelines = new Set<string>();
+  private timelineSerial = 0;
   private statusSent = { at: 0, gist: '' };
 
   constructor(
@@ -42,8 +54,17 @@ export class Board {
       now: iso(this.now()),
       ...joinClusters([...this.clusters.values()]),
       recording: this.recording,
-      historyProblem: this.historyProblem,
+      historyProblem: this.historyProblems.values().next().value ?? null,
     };
+  }
+
+  setHistoryProblem(owner: object, problem: string | null): void {
+    if (problem) this.historyProblems.set(owner, problem);
+    else this.historyProblems.delete(owner);
+  }
+
+  clusterNames(): string[] {
+    return [...this.clusters.keys()];
   }
 
   fleet(): Fleet {
@@ -62,32 +83,71 @@ export class Board {
     return { ...view, findings: [...view.findings, ...platform].sort(compareFindings) };
   }
 
+  /** Without the database: the last one read, and each version's present phase. The status says why. */
   async timeline(ref: DeploymentRef): Promise<Timeline | null> {
-    return this.entries.has(refKey(ref)) ? this.loadTimeline(ref) : null;
+    const key = refKey(ref);
+    const entry = this.entries.get(key);
+    if (!entry) return null;
+    try {
+      const timeline = await this.loadTimeline(ref);
+      this.timelines.delete(key);
+      this.timelines.set(key, timeline);
+      for (const old of [...this.timelines.keys()].slice(0, -TIMELINES_KEPT)) this.timelines.delete(old);
+      return timeline;
+    } catch (error) {
+      this.changedTimelines.add(key);
+      return withPresentPhases(this.timelines.get(key), (this.entries.get(key) ?? entry).view, messageOf(error));
+    }
   }
 
-  async postDeployment(view: DeploymentView, listed: boolean, timelineChanged: boolean): Promise<void> {
+  /** Their stored timelines have changed. Viewers get them with the next view, or with `postTimelines`. */
+  noteTimelines(keys: string[]): void {
+    for (const key of keys) this.changedTimelines.add(key);
+  }
+
+  postTimelines(): void {
+    const keys = this.historyProblems.size > 0 ? [] : [...this.changedTimelines];
+    for (const key of keys) {
+      const view = this.entries.get(key)?.view;
+      this.changedTimelines.delete(key);
+      if (view) void this.sendDeployment(view, this.viewersOf(key), true);
+    }
+  }
+
+  postDeployment(view: DeploymentView, listed: boolean, timelineChanged: boolean): void {
     const key = refKey(view);
     const summary = summarise(view);
     const summaryJson = JSON.stringify(summary);
-    const isNews = this.entries.get(key)?.summaryJson !== summaryJson;
+    const before = this.entries.get(key);
     this.entries.set(key, { view, summary, summaryJson, listed });
-    if (isNews && listed) this.tell('fleet', { type: 'summary', data: summary });
-    await this.sendDeployment(view, this.viewersOf(key), timelineChanged);
+    if (listed && (!before?.listed || before.summaryJson !== summaryJson)) {
+      this.tell('fleet', { type: 'summary', data: summary });
+    }
+    if (!listed && before?.listed) this.tell('fleet', { type: 'fleet', data: this.fleet() });
+    if (timelineChanged) this.changedTimelines.delete(key);
+    void this.sendDeployment(view, this.viewersOf(key), timelineChanged);
   }
 
-  remove(ref: DeploymentRef): void {
-    this.entries.delete(refKey(ref));
-    this.tell('fleet', { type: 'fleet', data: this.fleet() });
+  remove(...refs: DeploymentRef[]): void {
+    for (const ref of refs) {
+      this.entries.delete(refKey(ref));
+      this.timelines.delete(refKey(ref));
+    }
+    if (refs.length > 0) this.tell('fleet', { type: 'fleet', data: this.fleet() });
   }
 
-  async postCluster(cluster: string, assessment: ClusterAssessment): Promise<void> {
+  removeCluster(cluster: string): void {
+    this.clusters.delete(cluster);
+    this.remove(...this.refs().filter((ref) => ref.cluster === cluster));
+  }
+
+  postCluster(cluster: string, assessment: ClusterAssessment): void {
     const isNews = JSON.stringify(this.clusters.get(cluster)?.findings) !== JSON.stringify(assessment.findings);
     this.clusters.set(cluster, assessment);
     // A deployment's view includes the platform findings that affect it.
     for (const subject of isNews ? new Set([...this.viewers].map((viewer) => viewer.subject)) : []) {
       const view = this.entries.get(subject)?.view;
-      if (view?.cluster === cluster) await this.sendDeployment(view, this.viewersOf(subject), false);
+      if (view?.cluster === cluster) void this.sendDeployment(view, this.viewersOf(subject), false);
     }
   }
 
@@ -102,7 +162,8 @@ export class Board {
   }
 
   subscribe(subject: StreamSubject, send: (event: StreamEvent) => void, onShutdown: () => void): () => void {
-    const viewer = { subject: typeof subject === 'string' ? subject : refKey(subject), send, onShutdown };
+    const key = typeof subject === 'string' ? subject : refKey(subject);
+    const viewer = { subject: key, send, onShutdown, timelineSerial: 0 };
     this.viewers.add(viewer);
     send({ type: 'status', data: this.status() });
     if (subject === 'fleet') send({ type: 'fleet', data: this.fleet() });
@@ -123,14 +184,20 @@ export class Board {
     for (const viewer of this.viewersOf(subject)) viewer.send(event);
   }
 
+  /** Never rejects, and nobody waits for it: a database that hangs must hold up no verdict. */
   private async sendDeployment(ref: DeploymentRef, viewers: Viewer[], withTimeline: boolean): Promise<void> {
     if (viewers.length === 0) return;
-    // Verdicts go on without history, and the status says so.
-    const timeline = withTimeline ? await this.timeline(ref).catch(() => null) : null;
+    const present = (): Viewer[] => viewers.filter((viewer) => this.viewers.has(viewer));
+    const serial = ++this.timelineSerial;
+    const loading = withTimeline ? this.timeline(ref) : null;
+    if (loading) await settlesWithin(loading, TIMELINE_PATIENCE_MS);
     const view = this.deployment(ref);
-    for (const viewer of viewers.filter((each) => this.viewers.has(each))) {
-      if (view) viewer.send({ type: 'deployment', data: view });
-      if (timeline) viewer.send({ type: 'timeline', data: timeline });
+    if (view) for (const viewer of present()) viewer.send({ type: 'deployment', data: view });
+    const timeline = await loading;
+    if (!timeline) return;
+    for (const viewer of present().filter(({ timelineSerial }) => timelineSerial < serial)) {
+      viewer.timelineSerial = serial;
+      viewer.send({ type: 'timeline', data: timeline });
     }
   }
 }

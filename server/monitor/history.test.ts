@@ -1,10 +1,12 @@
-import { sql } from 'kysely';
-import { describe, expect, test } from 'vitest';
+import { beforeEach, describe, expect, test } from 'vitest';
 import { drill } from '@/lib/testing/stories';
 import { settled, World } from '@/lib/testing/world';
 import { DAY, HOUR, MINUTE, SECOND } from '@/lib/time';
 import { phaseSchema } from '@/lib/views/words';
 import { Rig } from './testing/rig';
+import { skipWithoutStore } from './testing/stores';
+
+beforeEach(skipWithoutStore);
 
 async function begin(settings = {}) {
   const world = new World(settings);
@@ -60,17 +62,36 @@ describe('history', () => {
 
   test('verdicts go on while the database refuses writes, and what happened is written afterwards', async () => {
     const { world, rig, ref } = await begin();
-    await sql`PRAGMA query_only = ON`.execute(rig.database.db);
+    await rig.refuseWrites(true);
     for (const step of drill(world, 'status first')) step();
     await rig.catchUp();
-    expect(rig.parts.dashboard.status().historyProblem).toMatch(/readonly/);
+    expect(rig.parts.dashboard.status().historyProblem).toMatch(/read-?only/);
     expect((await rig.parts.dashboard.deployment(ref)).rollout.current).toBe('v2');
 
-    await sql`PRAGMA query_only = OFF`.execute(rig.database.db);
+    await rig.refuseWrites(false);
     world.run();
     await rig.catchUp();
     expect(rig.parts.dashboard.status().historyProblem).toBeNull();
     expect(await phases(rig)).toEqual(drillPhases);
+  });
+
+  test('a monitor whose clock is behind the last one still writes after it', async () => {
+    const { world, rig, ref } = await begin();
+    world.build('v1').crashLoop();
+    world.run();
+    await rig.catchUp();
+    const outageAt = world.now;
+    const frozen = await rig.parts.dashboard.deploymentAt(ref, outageAt);
+    rig.skewMs = -10 * MINUTE;
+    await rig.crashAndStart();
+    world.build('v1').start();
+    world.run(MINUTE);
+    await rig.catchUp();
+    const { dashboard } = rig.parts;
+    expect((await dashboard.deploymentAt(ref, outageAt)).deployment).toEqual(frozen.deployment);
+    const { health } = await dashboard.deployment(ref);
+    expect(health).not.toBe('critical');
+    expect((await dashboard.deploymentAt(ref, world.now)).deployment.health).toBe(health);
   });
 
   test('a deployment that is no longer watched opens as unknown, is not listed, and is not called deleted', async () => {

@@ -29,13 +29,20 @@ export class Journal {
   /** By row, so that a later write replaces an earlier one. */
   private readonly pending = new Map<string, Write>();
   private readonly written = new Map<string, Map<string, Written>>();
+  private floor = -Infinity;
 
   constructor(
-    private readonly db: Kysely<Tables>,
+    private readonly store: Kysely<Tables> | ((writes: Write[]) => Promise<void>),
     private readonly pollIntervalMs: number,
   ) {}
 
-  noteEvents(deployment: string, events: KeyedEvent[], recordedAt: number): void {
+  /** For when the last writer's clock was ahead of ours: what we write must still come after what it wrote. */
+  writeAfter(at: number): void {
+    this.floor = at;
+  }
+
+  noteEvents(deployment: string, events: KeyedEvent[], at: number): void {
+    const recordedAt = this.stamp(at);
     for (const event of events) {
       this.pending.set(`event ${deployment} ${event.key} ${recordedAt}`, {
         table: 'events',
@@ -53,13 +60,12 @@ export class Journal {
     if (this.isNews(deployment, 'memory', memoryGist(memory), at)) {
       this.pending.set(`memory ${deployment}`, { table: 'deployments', deployment, memory });
     }
-    this.noteView(view);
+    this.noteView(view, Math.max(at, this.floor));
   }
 
-  noteView(view: DeploymentView): void {
+  private noteView(view: DeploymentView, at: number): void {
     if (this.pending.size > MOST_PENDING) return;
     const subject = refKey(view);
-    const at = Date.parse(view.assessedAt);
     const refreshMs = refreshAfterMs(view, this.pollIntervalMs, at);
     const changed = view.versions.filter((version) =>
       this.isNews(
@@ -80,10 +86,12 @@ export class Journal {
 
   /** `aliveAt` is until when we count as having run, should this be the last write. */
   noteCluster(cluster: string, { memory, ...moment }: ClusterAssessment, at: number, aliveAt: number | null): void {
-    if (aliveAt !== null)
-      this.pending.set(`cluster ${cluster}`, { table: 'clusters', cluster, findings: memory, aliveAt });
+    if (aliveAt !== null) {
+      const until = aliveAt + Math.max(0, this.floor - at);
+      this.pending.set(`cluster ${cluster}`, { table: 'clusters', cluster, findings: memory, aliveAt: until });
+    }
     if (this.isNews(cluster, 'moment', clusterGist(moment), at)) {
-      this.noteRow({ table: 'moments', subject: cluster, build: '', at, body: moment });
+      this.noteRow({ table: 'moments', subject: cluster, build: '', at: this.stamp(at), body: moment });
     }
   }
 
@@ -91,10 +99,16 @@ export class Journal {
     this.written.delete(subject);
   }
 
-  /** Nothing may be noted until it settles. */
+  /** One at a time. What is noted meanwhile waits for the next. */
   async commit(): Promise<void> {
-    await saveAll(this.db, [...this.pending.values()]);
-    this.pending.clear();
+    const taken = [...this.pending];
+    const writes = [...this.pending.values()];
+    await (typeof this.store === 'function' ? this.store(writes) : saveAll(this.store, writes));
+    for (const [row, write] of taken) if (this.pending.get(row) === write) this.pending.delete(row);
+  }
+
+  private stamp(at: number): number {
+    return at > this.floor ? at : ++this.floor;
   }
 
   private noteSample(view: DeploymentView, version: VersionView, at: number): void {

@@ -1,4 +1,3 @@
-import type { Kysely } from 'kysely';
 import type { Logger } from 'pino';
 import { type Assessment, assess } from '@/lib/assess';
 import { assessCluster, type ClusterAssessment } from '@/lib/assess/cluster';
@@ -11,11 +10,12 @@ import { unseen } from '@/lib/observation/unseen';
 import { type DeploymentRef, refKey } from '@/lib/ref';
 import type { Settings } from '@/lib/settings';
 import { clip, messageOf } from '@/lib/text';
-import { readClusters, readMemories } from '../store/reads';
-import type { Tables } from '../store/schema';
+import { HOUR } from '@/lib/time';
 import type { Board } from './board';
 import type { Feed } from './feed';
 import { Journal } from './journal';
+import type { Keeper } from './keeper';
+import { settlesWithin } from './patience';
 
 /** The longest time between two passes. After a crash, we count as having watched for this long past the last. */
 export const TICK_MS = 1000;
@@ -23,10 +23,12 @@ export const TICK_MS = 1000;
 export const SUSPENDED_MS = 15_000;
 /** Pages are served between batches. */
 const BATCH = 100;
+/** How long a verdict waits to be stored before it is shown anyway. */
+const STORE_PATIENCE_MS = 500;
 
 export interface MonitorOptions {
   feeds: Feed[];
-  db: Kysely<Tables>;
+  keeper: Keeper;
   board: Board;
   settings: Settings;
   log: Logger;
@@ -47,22 +49,31 @@ export class Monitor {
   private readonly dirty = new Set<string>();
   private readonly clusterMemories = new Map<string, TrackedFinding[]>();
   private readonly listed = new Set<string>();
+  private saving: Promise<void> | null = null;
+  private problem: string | null = null;
+  private isStopped = false;
 
   constructor(private readonly options: MonitorOptions) {
     this.feeds = new Map(options.feeds.map((feed) => [feed.cluster, feed]));
-    this.journal = new Journal(options.db, options.settings.pollIntervalMs);
+    this.journal = new Journal(async (writes) => {
+      await options.keeper.save(writes);
+      options.board.noteTimelines(writes.flatMap((write) => (write.table === 'events' ? write.deployment : [])));
+    }, options.settings.pollIntervalMs);
   }
 
   /** Shows stored history at once, as unknown until the feeds have answered. `onChange` calls for a pass. */
   async start(onChange: () => void): Promise<void> {
-    const { db, now } = this.options;
-    const clusters = await readClusters(db);
+    const { keeper, now } = this.options;
+    const { clusters, memories } = await keeper.load();
+    const lastPassAt = Math.max(...[...clusters.values()].map(({ aliveAt }) => aliveAt - TICK_MS));
+    // A clock that was far ahead was wrong, and to follow it would misdate all history until then.
+    if (lastPassAt > now() && lastPassAt < now() + HOUR) this.journal.writeAfter(lastPassAt);
     const stoppedAt = (cluster: string): number => Math.min(now() - 1, clusters.get(cluster)?.aliveAt ?? Infinity);
     for (const [cluster, { findings }] of clusters) {
       this.clusterMemories.set(cluster, findings);
       this.noteUnwatched(cluster, stoppedAt(cluster));
     }
-    for (const { ref, memory } of await readMemories(db)) await this.resume(ref, memory, stoppedAt(ref.cluster));
+    for (const { ref, memory } of memories) this.resume(ref, memory, stoppedAt(ref.cluster));
     for (const feed of this.feeds.values()) {
       feed.start((ref) => {
         const key = refKey(ref);
@@ -75,14 +86,17 @@ export class Monitor {
 
   /** One at a time. Returns whether more is waiting. */
   async pass(): Promise<boolean> {
-    const { board, now } = this.options;
+    const { board, keeper, now } = this.options;
     for (const [key, { recheckAt }] of this.followed) if (recheckAt <= now()) this.dirty.add(key);
     const assessments = [...this.dirty].slice(0, BATCH).flatMap((key) => this.reassess(key));
     const clusters = this.assessClusters(now() + TICK_MS);
-    await this.commit();
+    for (const { view, events } of assessments) keeper.shareDeployment?.(view, true, events.length > 0);
+    for (const [cluster, assessment] of clusters) keeper.shareCluster?.(cluster, assessment);
+    if (!this.saving) await settlesWithin(this.commit(), STORE_PATIENCE_MS);
     for (const assessment of assessments) this.feeds.get(assessment.view.cluster)?.announce?.(assessment);
-    for (const { view, events } of assessments) await board.postDeployment(view, true, events.length > 0);
-    for (const [cluster, assessment] of clusters) await board.postCluster(cluster, assessment);
+    for (const { view, events } of assessments) board.postDeployment(view, true, events.length > 0);
+    for (const [cluster, assessment] of clusters) board.postCluster(cluster, assessment);
+    board.postTimelines();
     board.postStatus();
     return this.dirty.size > 0;
   }
@@ -91,19 +105,38 @@ export class Monitor {
   async resumeAfterSuspension(lastPassAt: number): Promise<void> {
     const stoppedAt = lastPassAt + TICK_MS;
     for (const cluster of this.feeds.keys()) this.noteUnwatched(cluster, stoppedAt);
-    for (const { ref, memory } of [...this.followed.values()]) if (memory) await this.resume(ref, memory, stoppedAt);
+    for (const { ref, memory } of [...this.followed.values()]) if (memory) this.resume(ref, memory, stoppedAt);
   }
 
   /** After the last pass. */
   async stop(): Promise<void> {
     this.assessClusters(this.options.now());
     for (const feed of this.feeds.values()) feed.stop();
+    await this.stored();
     await this.commit();
+  }
+
+  /** Waits for a write that a pass did not wait for. */
+  async stored(): Promise<void> {
+    await this.saving;
+  }
+
+  /** After the last pass, when another monitor has taken over: nothing more is written or shown. */
+  abandon(): void {
+    this.isStopped = true;
+    for (const feed of this.feeds.values()) feed.stop();
+    this.options.board.setHistoryProblem(this, null);
+  }
+
+  /** Of the WorkerDeployments that it has seen. */
+  uids(): string[] {
+    return [...this.followed.values()].flatMap(({ memory }) => memory?.uid ?? []);
   }
 
   forget(ref: DeploymentRef): void {
     this.followed.delete(refKey(ref));
     this.journal.forget(refKey(ref));
+    this.options.keeper.unshare?.(ref);
     this.options.board.remove(ref);
   }
 
@@ -113,23 +146,28 @@ export class Monitor {
     this.journal.noteCluster(cluster, { listing: 'unwatched', sources: [], findings, memory }, at, null);
   }
 
-  private async resume(ref: DeploymentRef, stored: Memory, stoppedAt: number): Promise<void> {
-    const { board, settings, now } = this.options;
-    const { memory, events } = resumeAfterStop(stored, stoppedAt);
+  private resume(ref: DeploymentRef, stored: Memory, stoppedAt: number): void {
+    const { board, keeper, settings, now } = this.options;
+    // Only a later reading replaces the routing, and the clock that dated it may have been ahead of ours.
+    const routing = stored.routing && { ...stored.routing, asOfAt: Math.min(stored.routing.asOfAt, now()) };
+    const { memory, events } = resumeAfterStop({ ...stored, routing }, stoppedAt);
     const covered = this.feeds.get(ref.cluster)?.covers(ref.namespace) ?? false;
     const assessment = assess(unseen(ref, covered ? 'loading' : 'failed'), memory, settings, now());
     const view = assessment.view.deletedAt ? assessment.view : unwatched(assessment.view, stoppedAt);
     this.journal.noteEvents(refKey(ref), events, now());
     this.journal.noteAssessment({ ...assessment, view });
     if (covered) this.followed.set(refKey(ref), { ref, memory: assessment.memory, recheckAt: 0 });
-    await board.postDeployment(covered ? assessment.view : view, covered, events.length > 0);
+    const shown = covered ? assessment.view : view;
+    keeper.shareDeployment?.(shown, covered, true);
+    board.postDeployment(shown, covered, false);
   }
 
   private assessClusters(aliveAt: number): [string, ClusterAssessment][] {
     const { settings, now } = this.options;
-    const isBehind = [...this.dirty].some((key) => this.followed.get(key)?.memory === null);
+    const waiting = [...this.dirty].flatMap((key) => this.followed.get(key) ?? []);
     return [...this.feeds].map(([cluster, feed]) => {
       const assessment = assessCluster(feed.observeCluster(), this.clusterMemories.get(cluster) ?? [], settings, now());
+      const isBehind = waiting.some(({ ref, memory }) => ref.cluster === cluster && memory === null);
       // The first list is not complete until all that it brought is judged.
       if (assessment.listing === 'synced' && isBehind && !this.listed.has(cluster)) assessment.listing = 'loading';
       if (assessment.listing === 'synced') this.listed.add(cluster);
@@ -169,15 +207,26 @@ export class Monitor {
     }
   }
 
-  private async commit(): Promise<void> {
+  /** Never rejects. */
+  private commit(): Promise<void> {
+    this.saving = this.journal
+      .commit()
+      .then(
+        () => null,
+        (error: unknown) => clip(messageOf(error), 400),
+      )
+      .then((problem) => {
+        this.saving = null;
+        if (!this.isStopped) this.noteOutcome(problem);
+      });
+    return this.saving;
+  }
+
+  private noteOutcome(problem: string | null): void {
     const { board, log } = this.options;
-    try {
-      await this.journal.commit();
-      board.historyProblem = null;
-    } catch (error) {
-      const problem = clip(messageOf(error), 200);
-      if (board.historyProblem !== problem) log.error(`History is not being kept: ${problem}`);
-      board.historyProblem = problem;
-    }
+    if (problem && problem !== this.problem) log.error(`History is not being kept: ${problem}`);
+    if (!problem && this.problem) log.info('History is being kept again');
+    this.problem = problem;
+    board.setHistoryProblem(this, problem);
   }
 }

@@ -9,10 +9,10 @@ export class Repeater {
 
   /** Brings the next run forward. During a run, it takes effect when that ends. */
   runWithin(delayMs: number): void {
-    this.dueAt = Math.min(this.dueAt, Date.now() + delayMs);
+    this.dueAt = Math.min(this.dueAt, performance.now() + delayMs);
     if (this.running || this.isStopped) return;
     clearTimeout(this.timer);
-    this.timer = setTimeout(() => void this.run(), Math.max(0, this.dueAt - Date.now()));
+    this.timer = setTimeout(() => void this.run(), Math.max(0, this.dueAt - performance.now()));
   }
 
   async stop(): Promise<void> {

@@ -1,25 +1,32 @@
 import type { Kysely } from 'kysely';
 import type { Logger } from 'pino';
+import type { DeploymentRef } from '@/lib/ref';
+import type { Settings } from '@/lib/settings';
+import { messageOf } from '@/lib/text';
 import { HOUR, SECOND } from '@/lib/time';
 import type { Config } from '../cli/config';
 import type { Tables } from '../store/schema';
 import { assemble, type RunningMonitor } from './assemble';
+import type { Board } from './board';
 import type { Feed } from './feed';
-import { SUSPENDED_MS, TICK_MS } from './monitor';
+import { type Monitor, SUSPENDED_MS, TICK_MS } from './monitor';
 import { Repeater } from './repeater';
 import { sweep } from './sweeper';
 
 /** Changes that come together, such as a pod's and its Deployment's, are judged together. */
 const GATHER_MS = 20;
 
-export async function startMonitor(
-  feeds: Feed[],
-  db: Kysely<Tables>,
-  config: Pick<Config, 'settings' | 'publicUrl'>,
-  log: Logger,
-): Promise<RunningMonitor> {
-  const { settings, publicUrl } = config;
-  const { monitor, board, dashboard } = assemble({ feeds, db, settings, log, now: Date.now, publicUrl });
+export interface Duties {
+  monitor: Monitor;
+  board: Board;
+  settings: Settings;
+  log: Logger;
+  /** What retention may delete, and through which connection. Null while it may delete nothing. */
+  owned(): { db: Kysely<Tables>; clusters: string[]; refs: DeploymentRef[] } | null;
+}
+
+/** Starts a monitor, and runs its passes and retention. Returns the way to end those. */
+export async function runMonitor({ monitor, board, settings, log, owned }: Duties): Promise<() => Promise<void>> {
   let lastPassAt = Infinity;
   const passes = new Repeater(async () => {
     if (Date.now() - lastPassAt > SUSPENDED_MS) await monitor.resumeAfterSuspension(lastPassAt);
@@ -28,25 +35,40 @@ export async function startMonitor(
   });
   const sweepEveryMs = Math.min(HOUR, Math.max(SECOND, settings.retentionMs / 10));
   const sweeps: Repeater = new Repeater(async () => {
+    const history = owned();
+    if (!history) return Math.min(sweepEveryMs, 60 * SECOND);
     await sweep({
-      db,
+      ...history,
       board,
-      clusters: feeds.map(({ cluster }) => cluster),
       now: Date.now(),
       retentionMs: settings.retentionMs,
       onForgotten: (ref) => monitor.forget(ref),
       isStopped: () => sweeps.isStopped,
-    }).catch((err: unknown) => log.error({ err }, 'Could not delete old history'));
+    }).catch((error: unknown) => log.error(`Could not delete old history: ${messageOf(error)}`));
     return sweepEveryMs;
   });
   await monitor.start(() => passes.runWithin(GATHER_MS));
   passes.runWithin(0);
   sweeps.runWithin(Math.min(sweepEveryMs, 60 * SECOND));
+  return async () => void (await Promise.all([passes.stop(), sweeps.stop()]));
+}
+
+/** On a database that nobody else writes to. */
+export async function startMonitor(
+  feeds: Feed[],
+  db: Kysely<Tables>,
+  config: Pick<Config, 'settings' | 'publicUrl'>,
+  log: Logger,
+): Promise<RunningMonitor> {
+  const { settings, publicUrl } = config;
+  const { monitor, board, dashboard } = assemble({ feeds, db, settings, log, now: Date.now, publicUrl });
+  const clusters = feeds.map(({ cluster }) => cluster);
+  const halt = await runMonitor({ monitor, board, settings, log, owned: () => ({ db, clusters, refs: board.refs() }) });
   return {
     dashboard,
     async stop() {
       board.close();
-      await Promise.all([passes.stop(), sweeps.stop()]);
+      await halt();
       await monitor.stop();
     },
   };

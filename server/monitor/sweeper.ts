@@ -8,6 +8,8 @@ import type { Board } from './board';
 export interface Sweep {
   db: Kysely<Tables>;
   board: Board;
+  /** The deployments and clusters whose history is ours to delete. */
+  refs: DeploymentRef[];
   clusters: string[];
   now: number;
   retentionMs: number;
@@ -16,9 +18,18 @@ export interface Sweep {
 }
 
 /** Applies `--retention`, a deployment at a time. */
-export async function sweep({ db, board, clusters, now, retentionMs, onForgotten, isStopped }: Sweep): Promise<void> {
+export async function sweep({
+  db,
+  board,
+  refs,
+  clusters,
+  now,
+  retentionMs,
+  onForgotten,
+  isStopped,
+}: Sweep): Promise<void> {
   const cutoff = now - retentionMs;
-  for (const ref of board.refs()) {
+  for (const ref of refs) {
     if (isStopped()) return;
     const key = refKey(ref);
     const isLongDeleted = (): boolean => Date.parse(board.deployment(ref)?.deletedAt ?? '') < cutoff;

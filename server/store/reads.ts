@@ -1,5 +1,5 @@
 import { inflateSync } from 'node:zlib';
-import type { Kysely } from 'kysely';
+import { type Kysely, sql } from 'kysely';
 import type { Memory } from '@/lib/assess/memory';
 import type { TrackedFinding } from '@/lib/findings/track';
 import type { Revision } from '@/lib/history/event';
@@ -9,14 +9,33 @@ import type { Tables } from './schema';
 
 type Db = Kysely<Tables>;
 
-export async function readMemories(db: Db): Promise<{ ref: DeploymentRef; memory: Memory }[]> {
-  const rows = await db.selectFrom('deployments').selectAll().execute();
-  return rows.map((row) => ({ ref: parseRefKey(row.deployment), memory: JSON.parse(row.memory) }));
+/** What a monitor takes up from the last one. */
+export interface Handover {
+  clusters: Map<string, { findings: TrackedFinding[]; aliveAt: number }>;
+  memories: { ref: DeploymentRef; memory: Memory }[];
 }
 
-export async function readClusters(db: Db): Promise<Map<string, { findings: TrackedFinding[]; aliveAt: number }>> {
-  const rows = await db.selectFrom('clusters').selectAll().execute();
-  return new Map(rows.map((row) => [row.cluster, { findings: JSON.parse(row.findings), aliveAt: row.alive_at }]));
+/** Of one cluster, or of all. */
+export async function readHandover(db: Db, cluster?: string): Promise<Handover> {
+  let clusters = db.selectFrom('clusters').selectAll();
+  let deployments = db.selectFrom('deployments').selectAll();
+  if (cluster !== undefined) {
+    clusters = clusters.where('cluster', '=', cluster);
+    // Neither a range nor LIKE: one depends on the collation, and the other takes `_` for any letter.
+    deployments = deployments.where(sql`substr(deployment, 1, ${sql.lit(cluster.length + 1)})`, '=', `${cluster}/`);
+  }
+  return {
+    clusters: new Map(
+      (await clusters.execute()).map((row) => [
+        row.cluster,
+        { findings: JSON.parse(row.findings), aliveAt: row.alive_at },
+      ]),
+    ),
+    memories: (await deployments.execute()).map((row) => ({
+      ref: parseRefKey(row.deployment),
+      memory: JSON.parse(row.memory),
+    })),
+  };
 }
 
 /** Every revision of every event, in the order that they were recorded. */

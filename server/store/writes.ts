@@ -1,11 +1,13 @@
 import { deflateSync } from 'node:zlib';
-import type { Kysely } from 'kysely';
+import { type Kysely, sql } from 'kysely';
 import type { Memory } from '@/lib/assess/memory';
 import type { TrackedFinding } from '@/lib/findings/track';
 import type { KeyedEvent } from '@/lib/history/event';
 import type { ClusterMoment, DeploymentMoment } from '@/lib/history/moments';
 import type { EventKind, Measures, VersionView } from '@/lib/views';
+import { inChunks } from './batches';
 import type { Tables } from './schema';
+import { indexable } from './text';
 
 export type Write =
   | { table: 'deployments'; deployment: string; memory: Memory }
@@ -25,70 +27,85 @@ const passingKinds: EventKind[] = ['finding-opened', 'scaler-error', 'scaler-rec
 
 let position = Date.now() * 1000;
 
-function upsert(db: Kysely<Tables>, write: Write): { execute(): Promise<unknown> } {
+const keyColumns: { [Table in keyof Tables]: (keyof Tables[Table] & string)[] } = {
+  deployments: ['deployment'],
+  clusters: ['cluster'],
+  events: ['deployment', 'key', 'recorded_at'],
+  moments: ['subject', 'build', 'at'],
+  samples: ['subject', 'build', 'at'],
+};
+
+function toRow(write: Write): Tables[keyof Tables] {
   switch (write.table) {
-    case 'deployments': {
-      const row = { memory: JSON.stringify(write.memory) };
-      return db
-        .insertInto('deployments')
-        .values({ deployment: write.deployment, ...row })
-        .onConflict((conflict) => conflict.column('deployment').doUpdateSet(row));
-    }
-    case 'clusters': {
-      const row = { findings: JSON.stringify(write.findings), alive_at: write.aliveAt };
-      return db
-        .insertInto('clusters')
-        .values({ cluster: write.cluster, ...row })
-        .onConflict((conflict) => conflict.column('cluster').doUpdateSet(row));
-    }
-    case 'events': {
-      const { deployment, key, event, recordedAt } = write;
-      const row = {
-        at: Date.parse(event.at),
-        kept_with: passingKinds.includes(event.kind) ? null : event.buildId,
-        body: JSON.stringify(event),
+    case 'deployments':
+      return { deployment: write.deployment, memory: JSON.stringify(write.memory) };
+    case 'clusters':
+      return { cluster: write.cluster, findings: JSON.stringify(write.findings), alive_at: write.aliveAt };
+    case 'events':
+      return {
+        deployment: write.deployment,
+        key: indexable(write.key),
+        recorded_at: write.recordedAt,
+        position: position++,
+        at: Date.parse(write.event.at),
+        ended_at: null,
+        kept_with: passingKinds.includes(write.event.kind) ? null : write.event.buildId,
+        body: JSON.stringify(write.event),
       };
-      return db
-        .insertInto('events')
-        .values({ deployment, key, recorded_at: recordedAt, position: position++, ended_at: null, ...row })
-        .onConflict((conflict) => conflict.columns(['deployment', 'key', 'recorded_at']).doUpdateSet(row));
-    }
-    case 'moments': {
-      const row = { body: deflateSync(JSON.stringify(write.body)) };
-      return db
-        .insertInto('moments')
-        .values({ subject: write.subject, build: write.build, at: write.at, ...row })
-        .onConflict((conflict) => conflict.columns(['subject', 'build', 'at']).doUpdateSet(row));
-    }
+    case 'moments':
+      return {
+        subject: write.subject,
+        build: write.build,
+        at: write.at,
+        body: deflateSync(JSON.stringify(write.body)),
+      };
     case 'samples': {
-      const row = { thinnable: write.thinnable ? 1 : 0, body: JSON.stringify(write.measures) } as const;
-      return db
-        .insertInto('samples')
-        .values({ subject: write.subject, build: write.build, at: write.at, ...row })
-        .onConflict((conflict) => conflict.columns(['subject', 'build', 'at']).doUpdateSet(row));
+      const { subject, build, at, thinnable, measures } = write;
+      return { subject, build, at, thinnable: thinnable ? 1 : 0, body: JSON.stringify(measures) };
     }
   }
 }
 
-async function markEnd(
-  db: Kysely<Tables>,
-  { deployment, key, event }: KeyedEvent & { deployment: string },
-): Promise<void> {
-  const endedAt = event.until === null ? null : Date.parse(event.until ?? event.at);
-  await db
-    .updateTable('events')
-    .set({ ended_at: endedAt })
-    .where('deployment', '=', deployment)
-    .where('key', '=', key)
-    .execute();
+async function upsert(db: Kysely<Tables>, table: keyof Tables, rows: object[]): Promise<void> {
+  const keys: string[] = keyColumns[table];
+  const columns = Object.keys(rows[0] ?? {});
+  const replaced = columns.filter((column) => !keys.includes(column) && column !== 'position');
+  await sql`
+    insert into ${sql.table(table)} (${sql.join(columns.map((column) => sql.ref(column)))})
+    values ${sql.join(rows.map((row) => sql`(${sql.join(Object.values(row))})`))}
+    on conflict (${sql.join(keys.map((column) => sql.ref(column)))})
+    do update set ${sql.join(replaced.map((column) => sql`${sql.ref(column)} = excluded.${sql.ref(column)}`))}
+  `.execute(db);
+}
+
+/** Every revision of an event ends when its latest one says. */
+async function markEnds(db: Kysely<Tables>, writes: Write[]): Promise<void> {
+  const events = writes.filter((write) => write.table === 'events');
+  const latest = new Map(events.map((write) => [`${write.deployment} ${write.key}`, write]));
+  for (const chunk of inChunks([...latest.values()])) {
+    const ends = chunk.map(({ deployment, key, event }) => {
+      const endedAt = event.until === null ? null : Date.parse(event.until ?? event.at);
+      return sql`(${deployment}, ${indexable(key)}, cast(${endedAt} as double precision))`;
+    });
+    await sql`
+      with ends (deployment, key, ended_at) as (values ${sql.join(ends)})
+      update events set ended_at = ends.ended_at from ends
+      where events.deployment = ends.deployment and events.key = ends.key
+    `.execute(db);
+  }
+}
+
+/** Many rows a statement, since each costs a round trip to PostgreSQL. Writing the same again changes nothing. */
+export async function saveInside(transaction: Kysely<Tables>, writes: Write[]): Promise<void> {
+  for (const table of Object.keys(keyColumns) as (keyof Tables)[]) {
+    for (const chunk of inChunks(writes.filter((write) => write.table === table))) {
+      await upsert(transaction, table, chunk.map(toRow));
+    }
+  }
+  await markEnds(transaction, writes);
 }
 
 /** All or none, so that a memory never gets ahead of the events it produced. */
 export async function saveAll(db: Kysely<Tables>, writes: Write[]): Promise<void> {
-  await db.transaction().execute(async (transaction) => {
-    for (const write of writes) {
-      await upsert(transaction, write).execute();
-      if (write.table === 'events') await markEnd(transaction, write);
-    }
-  });
+  await db.transaction().execute((transaction) => saveInside(transaction, writes));
 }

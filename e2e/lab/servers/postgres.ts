@@ -53,7 +53,7 @@ function withinReach(programs: PostgresPrograms, dir: string): PostgresPrograms 
   return { initdb: join(dir, 'bin', 'initdb'), postgres: join(dir, 'bin', 'postgres') };
 }
 
-export async function queryPostgres(url: string, text: string): Promise<Record<string, unknown>[]> {
+async function queryPostgres(url: string, text: string): Promise<Record<string, unknown>[]> {
   const client = new pg.Client({ connectionString: url }).on('error', () => {});
   try {
     await client.connect();
@@ -61,13 +61,6 @@ export async function queryPostgres(url: string, text: string): Promise<Record<s
   } finally {
     await client.end();
   }
-}
-
-/** The URL of an empty history: a new schema, which takes far less time than a new database. */
-export async function emptyHistory(serverUrl: string): Promise<string> {
-  const schema = `history_${randomBytes(6).toString('hex')}`;
-  await queryPostgres(serverUrl, `create schema ${schema}`);
-  return `${serverUrl}?options=${encodeURIComponent(`-c search_path=${schema}`)}`;
 }
 
 export class PostgresServer extends Server {

@@ -1,6 +1,7 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
+import { sql } from 'kysely';
 import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
 import { assess } from '@/lib/assess';
@@ -12,6 +13,7 @@ import { type OpenDatabase, openSqlite } from '../../store/sqlite';
 import { assemble } from '../assemble';
 import type { Feed } from '../feed';
 import { sweep } from '../sweeper';
+import { emptyHistory, openPostgres, store } from './stores';
 
 export const silentLog = pino({ enabled: false });
 
@@ -21,18 +23,24 @@ export function scratchFolder(): string {
   return folder;
 }
 
-/** A real monitor on a real database file, fed with all that a simulated world observes. */
+/** A real monitor on a real database, fed with all that a simulated world observes. */
 export class Rig {
   readonly folder = scratchFolder();
   database!: OpenDatabase;
   parts!: ReturnType<typeof assemble>;
   covers = true;
+  /** How far this machine's clock is from the world's. */
+  skewMs = 0;
+  private url: string | null = null;
   private now: number;
   private latest: Observation | null = null;
   private queued: { observation: Observation; now: number }[] = [];
   private notify: (ref: DeploymentRef) => void = () => undefined;
 
-  constructor(readonly world: World) {
+  constructor(
+    readonly world: World,
+    private readonly kind = store,
+  ) {
     this.now = world.now;
     world.judge = (observation, memory, settings, now) => {
       this.queued.push({ observation, now });
@@ -61,9 +69,17 @@ export class Rig {
         temporal: [],
       }),
     };
-    this.database = await openSqlite(this.folder);
+    if (this.kind === 'postgres') this.url ??= await emptyHistory();
+    this.database = await (this.url ? openPostgres(this.url) : openSqlite(this.folder));
     const { db } = this.database;
-    this.parts = assemble({ feeds: [feed], db, settings, log: silentLog, now: () => this.now, publicUrl: null });
+    this.parts = assemble({
+      feeds: [feed],
+      db,
+      settings,
+      log: silentLog,
+      now: () => this.now + this.skewMs,
+      publicUrl: null,
+    });
     await this.parts.monitor.start(() => undefined);
     return this;
   }
@@ -75,6 +91,7 @@ export class Rig {
       this.latest = observation;
       this.notify(observation.ref);
       await this.parts.monitor.pass();
+      await this.parts.monitor.stored();
     }
     return this;
   }
@@ -94,11 +111,17 @@ export class Rig {
     await this.parts.monitor.resumeAfterSuspension(lastPassAt);
   }
 
+  async refuseWrites(refuses: boolean): Promise<void> {
+    const setting = this.url ? 'set default_transaction_read_only' : 'pragma query_only';
+    await sql.raw(`${setting} = ${refuses ? 'on' : 'off'}`).execute(this.database.db);
+  }
+
   async sweep(): Promise<void> {
     const { board, monitor } = this.parts;
     await sweep({
       db: this.database.db,
       board,
+      refs: board.refs(),
       clusters: [this.world.ref.cluster],
       now: this.now,
       retentionMs: this.world.settings.retentionMs,

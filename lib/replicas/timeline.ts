@@ -1,0 +1,36 @@
+import { capitalise } from '../text';
+import type { DeploymentView, Timeline, TimelineEvent, VersionView } from '../views';
+import { phaseSchema } from '../views/words';
+
+function presentPhase(version: VersionView, known: TimelineEvent[], assessedAt: string): TimelineEvent[] {
+  const { buildId, phase, phaseSince, phaseSinceApproximate, trafficPercentage } = version;
+  const last = known.findLast((event) => event.buildId === buildId && phaseSchema.safeParse(event.kind).success);
+  const isRamping = phase === 'ramping';
+  if (last?.kind === phase && (!isRamping || last.percentage === trafficPercentage)) return [];
+  const isDated = phaseSince !== null && phaseSince > (last?.at ?? '');
+  return [
+    {
+      at: isDated ? phaseSince : assessedAt,
+      kind: phase,
+      buildId,
+      summary: `${buildId} is ${phase}${isRamping ? ` at ${trafficPercentage}%` : ''}`,
+      approximate: !isDated || phaseSinceApproximate,
+      momentAt: null,
+      ...(isRamping && { percentage: trafficPercentage }),
+    },
+  ];
+}
+
+/** For when history cannot be read: what was read of it before, and the phase that each version is in now. */
+export function withPresentPhases(
+  known: Timeline | undefined,
+  view: DeploymentView,
+  reason: string,
+): Timeline & { incomplete: string } {
+  const before = known?.events ?? [];
+  const present = view.versions.toReversed().flatMap((version) => presentPhase(version, before, view.assessedAt));
+  return {
+    events: [...before, ...present].sort((a, b) => Date.parse(a.at) - Date.parse(b.at)),
+    incomplete: capitalise(reason),
+  };
+}

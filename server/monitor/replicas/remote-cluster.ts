@@ -1,0 +1,150 @@
+import type { ClusterAssessment } from '@/lib/assess/cluster';
+import type { Memory } from '@/lib/assess/memory';
+import { parseRefKey, refKey } from '@/lib/ref';
+import { type Silence, silentCluster, silentDeployment } from '@/lib/replicas/silence';
+import type { DeploymentView } from '@/lib/views';
+import { applyChange } from '../../recording/delta';
+import type { Figures } from '../../store/postgres/channel';
+import type { Tenure } from '../../store/postgres/monitors';
+import type { StoredVerdict, Verdict } from '../../store/postgres/verdicts';
+import type { Handover } from '../../store/reads';
+import { TICK_MS } from '../monitor';
+import type { Context } from './context';
+
+/** One cluster as the database tells of it. It is on the board unless this replica watches it itself. */
+export class RemoteCluster {
+  /** What its rows were last read at. Null makes the next reading a whole one. */
+  read: { term: string; revision: number } | null = null;
+  silence: Silence | null = null;
+  private isShown = true;
+  /** When its monitor last wrote, by our own steady clock. */
+  private heardAt: number | null = null;
+  private aliveAt: number | null = null;
+  private readonly rows = new Map<string, StoredVerdict>();
+  private readonly figures = new Map<string, Figures>();
+
+  constructor(
+    private readonly context: Context,
+    readonly name: string,
+  ) {}
+
+  /** Also before its monitor's first word. */
+  get isSilent(): boolean {
+    return this.heardAt === null || performance.now() - this.heardAt > this.context.timing.silentMs;
+  }
+
+  /** `askedAt` is when the tenure was asked for, so that a slow answer never makes it look fresher than it is. */
+  update(tenure: Tenure, askedAt: number, rows: StoredVerdict[], isWhole: boolean): void {
+    this.read = { term: tenure.term, revision: tenure.revision };
+    this.heardAt = tenure.silentForMs === null ? null : askedAt - tenure.silentForMs;
+    this.aliveAt = tenure.aliveAt;
+    if (isWhole) this.rows.clear();
+    for (const row of rows) {
+      if (row.verdict) this.rows.set(row.subject, row);
+      else this.rows.delete(row.subject);
+    }
+    for (const subject of this.figures.keys()) if (!this.rows.has(subject)) this.figures.delete(subject);
+    const wasReshown = this.judgeSilence(null);
+    if (wasReshown) return;
+    if (isWhole || rows.some(({ verdict }) => !verdict)) this.showAll();
+    else for (const { subject } of rows) this.show(subject, true);
+  }
+
+  refresh(all: Figures[]): void {
+    for (const figures of all) {
+      this.figures.set(figures[0], figures);
+      if (!this.silence) this.show(figures[0], false);
+    }
+  }
+
+  /** Returns whether it changed, and everything was therefore shown anew. */
+  judgeSilence(databaseProblem: string | null): boolean {
+    const before = this.silence;
+    this.silence = this.isSilent
+      ? { cluster: this.name, sinceAt: before?.sinceAt ?? this.lastWordAt(), databaseProblem }
+      : null;
+    if (this.rows.size === 0) this.silence = null;
+    if (before?.databaseProblem === this.silence?.databaseProblem) return false;
+    this.showAll();
+    return true;
+  }
+
+  setShown(isShown: boolean): void {
+    this.isShown = isShown;
+    this.showAll();
+  }
+
+  /** As they were at each one's last change. */
+  handover(): Handover {
+    const findings = this.assessment()?.memory ?? [];
+    return {
+      clusters: new Map([[this.name, { findings, aliveAt: this.lastWordAt() }]]),
+      memories: [...this.rows.keys()].flatMap((subject) => {
+        const memory = this.memoryOf(subject);
+        return memory ? { ref: parseRefKey(subject), memory } : [];
+      }),
+    };
+  }
+
+  silentView(subject: string): DeploymentView | null {
+    const memory = this.memoryOf(subject);
+    const { silence, context } = this;
+    return memory && silence && silentDeployment(parseRefKey(subject), memory, silence.sinceAt, context.settings);
+  }
+
+  silentAssessment(): ClusterAssessment | null {
+    return this.silence && silentCluster(this.silence, this.assessment()?.findings ?? [], this.context.settings);
+  }
+
+  /** The monitor's own figure is the same on every replica, but only where its clock agrees with ours. */
+  private lastWordAt(): number {
+    const { heardAt, aliveAt } = this;
+    if (heardAt === null) return Math.min(aliveAt ?? Infinity, Date.now());
+    const ours = Math.round(Date.now() - (performance.now() - heardAt) + TICK_MS);
+    return aliveAt !== null && Math.abs(aliveAt - ours) < 2 * TICK_MS ? aliveAt : ours;
+  }
+
+  private memoryOf(subject: string): Memory | null {
+    return JSON.parse(this.rows.get(subject)?.memory ?? 'null');
+  }
+
+  private verdictOf(subject: string): Verdict | null {
+    const row = this.rows.get(subject);
+    const [, revision, change] = this.figures.get(subject) ?? [];
+    if (!row || revision !== row.revision) return row?.verdict ?? null;
+    try {
+      return applyChange(row.verdict, change) as Verdict;
+    } catch {
+      // A database that was restored can give one revision to two rows.
+      return row.verdict;
+    }
+  }
+
+  private assessment(): ClusterAssessment | null {
+    const verdict = this.verdictOf(this.name);
+    return verdict && 'assessment' in verdict ? verdict.assessment : null;
+  }
+
+  private showAll(): void {
+    if (!this.isShown) return;
+    const { board } = this.context;
+    board.remove(...board.refs().filter((ref) => ref.cluster === this.name && !this.rows.has(refKey(ref))));
+    if (!this.rows.has(this.name)) {
+      board.postCluster(this.name, { listing: 'loading', sources: [], findings: [], memory: [] });
+    }
+    for (const subject of this.rows.keys()) this.show(subject, true);
+  }
+
+  private show(subject: string, timelineChanged: boolean): void {
+    const verdict = this.isShown ? this.verdictOf(subject) : null;
+    if (!verdict) return;
+    const { board } = this.context;
+    if ('assessment' in verdict) {
+      board.postCluster(this.name, this.silentAssessment() ?? verdict.assessment);
+      return;
+    }
+    const view = this.silence ? this.silentView(subject) : verdict.view;
+    if (view) board.postDeployment(view, verdict.listed, timelineChanged);
+    else board.remove(parseRefKey(subject));
+  }
+}

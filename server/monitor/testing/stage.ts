@@ -1,0 +1,78 @@
+import { assess } from '@/lib/assess';
+import type { Observation } from '@/lib/observation';
+import type { DeploymentRef } from '@/lib/ref';
+import { settled, World } from '@/lib/testing/world';
+import { shiftTimes } from '../../recording/delta';
+import type { Feed } from '../feed';
+
+/** A simulated cluster on the real clock, which any number of replicas can watch. Its deployments are all alike. */
+export class Stage {
+  readonly world: World;
+  /** The names of the replicas that watch it now, and of those that have announced a verdict. */
+  readonly watchers = new Set<string>();
+  readonly announcers = new Set<string>();
+  private readonly listeners = new Set<() => void>();
+  private latest!: Observation;
+  private shiftMs: number;
+
+  constructor(
+    readonly cluster = 'prod',
+    private readonly names = ['orders'],
+  ) {
+    this.world = new World({}, { cluster, namespace: 'shop', name: 'orders' });
+    this.world.judge = (observation, ...rest) => {
+      this.latest = structuredClone(observation);
+      return assess(observation, ...rest);
+    };
+    settled({}, this.world);
+    this.shiftMs = Date.now() - this.world.now;
+  }
+
+  /** Changes the world, and has it end at the present. */
+  play(change: (world: World) => unknown): void {
+    change(this.world);
+    this.world.run(15_000);
+    this.shiftMs = Date.now() - this.world.now;
+    for (const listener of this.listeners) listener();
+  }
+
+  /** A new reading of the same facts. */
+  reread(): void {
+    this.latest = JSON.parse(JSON.stringify(this.latest), (key, value) =>
+      key === 'readAt' ? Date.now() - this.shiftMs : value,
+    );
+    for (const listener of this.listeners) listener();
+  }
+
+  feed(replica: string): Feed {
+    const { cluster } = this;
+    const watch = { kind: 'workerDeployments', resource: 'workerdeployments.temporal.io', namespace: null } as const;
+    let listener = (): void => undefined;
+    return {
+      cluster,
+      start: (onChange) => {
+        listener = () => {
+          for (const name of this.names) onChange({ cluster, namespace: 'shop', name });
+        };
+        this.listeners.add(listener);
+        this.watchers.add(replica);
+        listener();
+      },
+      stop: () => {
+        this.listeners.delete(listener);
+        this.watchers.delete(replica);
+      },
+      covers: () => true,
+      follow: () => undefined,
+      announce: () => void this.announcers.add(replica),
+      observe: (ref: DeploymentRef) => ({ ...(shiftTimes(this.latest, this.shiftMs) as Observation), ref }),
+      observeCluster: () => ({
+        cluster,
+        context: null,
+        server: 'https://kubernetes.test',
+        watches: [{ ...watch, coverage: 'synced', lastGoodAt: Date.now(), problem: null }],
+        temporal: [],
+      }),
+    };
+  }
+}

@@ -55,6 +55,18 @@ describe('the legacy kind', () => {
     );
   });
 
+  test.each([
+    ['1.3.1', 'jo@laptop', true],
+    ['1.3.1', 'twc/system', false],
+    ['1.4.0', 'jo@laptop', false],
+  ])('controller %s yields to %s: %s', (version, lastModifier, yields) => {
+    const world = legacyWorld();
+    world.controllers[0].version = version;
+    Object.assign(world.resource, { lastModifier });
+    world.deploy('v2').start();
+    expect(words(world.run(3 * MINUTE).finding('RolloutStalled')).includes('acts as if Manual')).toBe(yields);
+  });
+
   test('no conditions at all are fine', () => {
     expect(report(legacyWorld()).view).toMatchObject({ health: 'healthy', findings: [] });
   });

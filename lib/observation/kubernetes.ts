@@ -54,6 +54,8 @@ export interface WorkerDeployment {
   gateWorkflowType: string | null;
   scaledownDelayMs: number;
   deleteDelayMs: number;
+  /** Of a legacy object: who last changed its routing in Temporal. */
+  lastModifier?: string | undefined;
   /** Null without a status, or while its build ID is empty. */
   target: ReportedTarget | null;
   current: ReportedVersion | null;

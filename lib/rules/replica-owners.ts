@@ -1,4 +1,4 @@
-import { isControllerDown } from '../assess/controller';
+import { controllerFrom, isControllerDown } from '../assess/controller';
 import type { Scene } from '../assess/scene';
 import { sunsetOf } from '../assess/schedule';
 import type { Hit, Rule } from '../findings/rule';
@@ -58,7 +58,12 @@ export const replicaOwnersConflict: Rule = {
       impact: 'The controller undoes every scaling decision, so pods come and go.',
       explains: [],
       evidence: [{ text: `Its spec sets replicas to ${fixed}, which the controller enforces against any autoscaler.` }],
-      nextSteps: [{ text: 'Leave the count to the autoscaler', command: kubectl(scene, ...patch) }],
+      nextSteps: [
+        ...(controllerFrom(scene, 5) === false
+          ? [{ text: 'Upgrade to controller 1.5: before it, no count means 1' }]
+          : []),
+        { text: 'Leave the count to the autoscaler', command: kubectl(scene, ...patch) },
+      ],
       names: scalers,
     };
     return [conflict, ...revivedVersions(scene)];

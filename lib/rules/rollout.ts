@@ -1,10 +1,10 @@
 import type { QueueVerdict } from '../assess/badge';
-import { isControllerDown } from '../assess/controller';
+import { controllerFrom, controllersOf, isControllerDown } from '../assess/controller';
 import { activePods } from '../assess/pods';
 import { conditionOf } from '../assess/scalers';
 import type { Scene, Version } from '../assess/scene';
 import { progressOf } from '../assess/schedule';
-import type { Hit, Rule } from '../findings/rule';
+import type { Clue, Hit, Rule } from '../findings/rule';
 import { isServing } from '../health';
 import { queueKey } from '../observation';
 import { temporalName } from '../ref';
@@ -12,6 +12,17 @@ import { list, plural } from '../text';
 import { thresholds } from '../thresholds';
 import { controllerLogs, describeResource, kubectl, temporalStep, workerLogs } from './commands';
 import { build, conditionClue, queuesWhere, stillServes } from './phrases';
+
+/** Controllers up to 1.3 have no manager identity. They leave the routing alone once anyone else has changed it. */
+function yieldedTo(scene: Scene): Clue[] {
+  const modifier = scene.resource?.lastModifier;
+  if (!modifier || controllerFrom(scene, 4) !== false || modifier === 'try-delete-for-add-version') return [];
+  const isOwn = controllersOf(scene).some(({ release, namespace }) =>
+    ['temporal-worker-controller', `${release}/${namespace}`].includes(modifier),
+  );
+  const text = `${modifier} last changed the routing. This controller then acts as if Manual, until the version has metadata temporal.io/ignore-last-modifier=true.`;
+  return isOwn ? [] : [{ text }];
+}
 
 const rolloutStalled: Rule = {
   id: 'RolloutStalled',
@@ -50,6 +61,7 @@ const rolloutStalled: Rule = {
               }
             : { text: 'It was due:', at: dueAt },
           ...(ready ? [conditionClue(`The ${scene.kind}`, ready)] : []),
+          ...yieldedTo(scene),
         ],
         nextSteps: [
           ...(isUnavailable && !down ? [workerLogs(scene, version)] : []),

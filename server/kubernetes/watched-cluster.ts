@@ -2,13 +2,10 @@ import { z } from 'zod';
 import {
   type Controller,
   type Coverage,
-  connectionKindOf,
   type KubernetesFacts,
-  occasionalKinds,
   type WatchKind,
   type WatchStatus,
   watchKinds,
-  watchOf,
 } from '@/lib/observation';
 import { Api } from './api';
 import { Discovery } from './discovery';
@@ -89,15 +86,16 @@ export class WatchedCluster implements KubernetesSource {
   }
 
   watches(): WatchStatus[] {
-    const shown = this.inventory
-      .deployments()
-      .flatMap(({ namespace, name }) => this.inventory.deployment(namespace, name)?.value ?? []);
-    const inUse = new Set(shown.flatMap((resource) => [watchOf(resource), connectionKindOf(resource).watch]));
-    return this.scopes
-      .statuses()
-      .map((status) =>
-        occasionalKinds.includes(status.kind) && inUse.has(status.kind) ? { ...status, inUse: true } : status,
-      );
+    const { inventory } = this;
+    const showsLegacy = inventory.legacyDeployments
+      .all()
+      .some((entry) => inventory.deployment(entry.namespace, entry.name) === entry);
+    const inUse: Partial<Record<WatchKind, boolean>> = {
+      legacyDeployments: showsLegacy,
+      legacyConnections: showsLegacy,
+      clusterConnections: inventory.workerDeployments.all().some(({ value }) => value?.clusterConnection),
+    };
+    return this.scopes.statuses().map((status) => (inUse[status.kind] ? { ...status, inUse: true } : status));
   }
 
   access(namespace: string, name: string): ConnectionAccess | null {

@@ -136,10 +136,15 @@ const migration = z
   .object({ metadata: z.object({ labels: strings }) })
   .transform(({ metadata }) => ({ migrated: metadata.labels['temporal.io/migrated-to-wd'] === 'true' }));
 
+const legacyFields = z.object({ status: section({ lastModifierIdentity: message }) }).transform(({ status }) => ({
+  legacy: { hasTwin: false },
+  ...(status.lastModifierIdentity && { lastModifier: status.lastModifierIdentity }),
+}));
+
 /** The rename kept every field. */
 export const legacyDeploymentParser: Parser<WorkerDeployment> = {
   ties: z.intersection(workerDeploymentParser.ties, migration),
-  value: workerDeploymentParser.value.transform((resource) => ({ ...resource, legacy: { hasTwin: false } })),
+  value: z.intersection(workerDeploymentParser.value, legacyFields),
 };
 
 /** For all three kinds of connection. */

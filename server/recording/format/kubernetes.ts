@@ -48,6 +48,7 @@ const resource = record({
   gateWorkflowType: maybeText,
   scaledownDelayMs: millis,
   deleteDelayMs: millis,
+  lastModifier: text.optional(),
   target: record({
     ...reported,
     rampPercentage: number.nullable(),

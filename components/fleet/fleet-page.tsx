@@ -9,6 +9,7 @@ import { ShareButton } from '@/components/share/share-button';
 import { Tab } from '@/components/shell/tab';
 import { PageLink } from '@/components/ui/links';
 import { Notice } from '@/components/ui/notice';
+import { PARTIAL_FLEET } from '@/lib/findings/cards';
 import { filterFleet, fleetCards, fleetHeadline, isShown, shows } from '@/lib/fleet/filter';
 import { fleetAccount } from '@/lib/share/account';
 import { pageUrl } from '@/lib/urls';
@@ -21,7 +22,9 @@ export function FleetPage(): ReactNode {
   const fleet = useLive('fleet');
   const status = useLive('status');
   const { deployments } = fleet;
-  const { listing, findings } = status;
+  const { listing } = status;
+  const namespaces = listing === 'forbidden' ? soleNamespaces(status.sources) : [];
+  const findings = status.findings.filter(({ title }) => namespaces.length === 0 || title !== PARTIAL_FLEET);
   const account = fleetAccount(fleet, status);
   const rules = useRuleNames();
   const [show, setShow] = useQueryChoice('show', shows);
@@ -37,7 +40,7 @@ export function FleetPage(): ReactNode {
         <ShareButton account={account} />
       </div>
       {(listing !== 'synced' || shown.length === 0) && (
-        <ListingNotice listing={listing} known={existing} namespaces={soleNamespaces(status.sources)} />
+        <ListingNotice listing={listing} known={existing} namespaces={namespaces} />
       )}
       <Cards cards={fleetCards(shown, findings, filter.q, rules)} />
       {shown.length > 0 && <FleetTable deployments={shown} />}

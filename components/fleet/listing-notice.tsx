@@ -34,10 +34,13 @@ export function ListingNotice({ listing, known, namespaces = [] }: Props): React
     case 'forbidden':
       if (namespaces.length > 0) {
         return (
-          <Notice state="partial" title={`A partial fleet: only ${list(namespaces)}`}>
+          <Notice
+            state="partial"
+            title={`A partial fleet: only ${namespaces.length === 1 ? 'namespace' : 'namespaces'} ${list(namespaces)}`}
+          >
             <p>
-              Rollcall may not list deployments in all namespaces, so it watches its own. Others may exist, in any state
-              of health. {sources}.
+              Rollcall may not list <code>workerdeployments.temporal.io</code> in all namespaces, so it watches its own.
+              Others may exist. If that is meant, say so with <code>--namespace</code>. {sources}.
             </p>
           </Notice>
         );

@@ -14,7 +14,7 @@ export function ControllerRow({ changes, axis }: { changes: Stretch[]; axis: Axi
   return (
     <div className="timeline-row">
       <div className="timeline-label text-muted">Controller</div>
-      <div className="relative col-start-2 my-1.5 h-6">
+      <div className="relative col-start-2 h-10">
         {changes.map(({ from, event }) => {
           const title = `${event.approximate ? '≈ ' : ''}${shortTime(from, axis.to, zone)}: ${event.summary}`;
           return (
@@ -35,7 +35,7 @@ export function ControllerRow({ changes, axis }: { changes: Stretch[]; axis: Axi
         {captions(points, axis).map(({ stretch: { event }, x, endsThere }) => (
           <span
             key={event.at}
-            className={`pointer-events-none absolute px-2.5 leading-6 whitespace-nowrap ${endsThere ? '-translate-x-full' : ''}`}
+            className={`pointer-events-none absolute top-5 bg-surface px-1 text-[11px] whitespace-nowrap ${endsThere ? '-translate-x-full' : ''}`}
             style={{ left: percent(axis, x) }}
           >
             {event.approximate && '≈ '}

@@ -1,3 +1,4 @@
+import { PARTIAL_FLEET } from '../../findings/cards';
 import type { Hit } from '../../findings/rule';
 import {
   type ClusterObservation,
@@ -32,7 +33,7 @@ function partialFleet({ watches, context }: ClusterObservation): Hit[] {
   return [
     {
       instance: 'kubernetes-partial',
-      title: 'Partial fleet',
+      title: PARTIAL_FLEET,
       summary: `Only namespace ${narrowedTo} is shown: Rollcall may not list ${resource} in all namespaces`,
       impact: 'Deployments in other namespaces are not seen, whatever their health.',
       evidence: [{ text: sentence(problem.detail), at: problem.sinceAt, atLabel: 'Since' }],

@@ -1,0 +1,140 @@
+import { existsSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from '@playwright/test';
+import { podTemplate, workerDeploymentManifest } from './lab/controller/manifests';
+import { startDashboard } from './lab/index';
+import { installCrd, looseCrd, readCrds } from './lab/servers/crds';
+import { grant, kubeconfigOf } from './support/accounts';
+import { getText, pagePath, timelineOf, untilHealth, viewOf } from './support/api';
+import { badge, phasesShown } from './support/locators';
+import { eventually, release, sharedLab, sideBySide, test } from './support/test';
+import { recordStream } from './support/witness';
+
+// The schemas of 1.8 refuse both a new legacy object and `objectRef`.
+const lab = sharedLab({ crds: false });
+
+function legacyCrds() {
+  const folder = join(process.env.ROLLCALL_LAB_CRDS ?? lab.dir, 'controller-1.3');
+  if (existsSync(folder)) return readCrds(folder);
+  return ['TemporalWorkerDeployment', 'TemporalConnection'].map((kind) => looseCrd('temporal.io', kind));
+}
+
+async function runController(version) {
+  const { namespace, name } = lab.controller.deployment.metadata;
+  const image = `manager=temporalio/temporal-worker-controller:v${version}`;
+  await lab.kubectl('-n', namespace, 'set', 'image', `deployment/${name}`, image);
+}
+
+const statusOf = async (dashboard) => JSON.parse(await getText(dashboard, '/api/v1/status'));
+
+async function rename(dashboard, open) {
+  const legacySource = async () =>
+    (await statusOf(dashboard)).sources.find(({ name }) => name === 'temporalworkerdeployments.temporal.io');
+  await eventually.poll(legacySource).toMatchObject({ state: 'absent', problem: null });
+  const crds = legacyCrds();
+  await Promise.all(crds.map((crd) => installCrd(lab.kube, crd)));
+  await runController('1.6.0');
+  const app = await lab.createDeployment({ namespace: 'old', name: 'orders', legacy: true });
+  const build = await release(app, '1');
+  await untilHealth(dashboard, app, 'healthy');
+  const page = await open(dashboard.url + pagePath(app));
+  await expect(page.locator('[data-resource-kind]')).toHaveText('TemporalWorkerDeployment');
+  const stream = await recordStream(dashboard, app);
+
+  const options = { namespace: 'old', name: 'forgotten', legacy: true };
+  const forgotten = await lab.createDeployment(options);
+  await lab.kube.apply(workerDeploymentManifest(options, podTemplate(options, '1', {})));
+  await app.createTwin();
+  await runController('1.7.0');
+  await eventually(page.locator('[data-controller-change]')).toHaveAccessibleName(/upgraded from 1.6.0 to 1.7.0/);
+  await lab.kube.delete(await app.migrate());
+  await eventually(page.locator('[data-resource-kind]')).toHaveCount(0);
+
+  const unmanaged = async () =>
+    (await viewOf(dashboard, forgotten))?.findings.find(({ rule }) => rule === 'LegacyKindUnmanaged');
+  await eventually.poll(unmanaged).toBeDefined();
+  const [, ...words] = (await unmanaged()).nextSteps[0].command.split(' ');
+  expect(await lab.kubectl(...words)).toMatch(/kind: TemporalWorkerDeployment[\s\S]*kind: TemporalConnection/);
+
+  await runController('1.9.0');
+  await Promise.all(crds.map((crd) => lab.kube.delete(crd)));
+  await eventually.poll(legacySource).toMatchObject({ state: 'absent', problem: null });
+  await eventually
+    .poll(async () => (await viewOf(dashboard, forgotten)).verdict)
+    .toContain('TemporalWorkerDeployment was deleted');
+  await eventually(page.locator('[data-controller-change]')).toHaveCount(2);
+
+  stream.stop();
+  expect(stream.alarms()).toEqual([]);
+  expect(stream.text()).not.toMatch(/"state":"(ghost|unknown)"|"pods":\[\]/);
+  const whole = (await timelineOf(dashboard, app)).filter(({ buildId }) => buildId === null);
+  expect(whole.map(({ kind }) => kind)).toEqual(['controller-changed', 'deployment-renamed', 'controller-changed']);
+  expect(await phasesShown(page, build)).toEqual(['pending', 'current']);
+  await expect(badge(page, build)).toHaveAttribute('data-state', 'polling');
+  await page.getByRole('button', { name: 'Table' }).click();
+  await expect(page.locator('tr[data-kind=deployment-renamed]')).toContainText('takes over');
+  await expect(page.locator('tr[data-kind=controller-changed]')).toHaveCount(2);
+  const { deployments } = JSON.parse(await getText(dashboard, '/api/v1/deployments'));
+  expect(deployments.filter(({ name }) => name === 'orders')).toHaveLength(1);
+  await page.close();
+}
+
+async function oneNamespace(wide, open) {
+  const app = await lab.createDeployment({ namespace: 'team', name: 'mailer' });
+  const shared = await lab.createDeployment({ namespace: 'team', name: 'shared', clusterConnection: true });
+  const connection = { apiKeySecretRef: { name: 'locked', key: 'key' } };
+  const locked = { namespace: 'team', name: 'locked', connection };
+  await lab.createDeployment({ ...locked, secret: { key: 'unread' } });
+  await lab.kube.apply(workerDeploymentManifest(locked, podTemplate(locked, '1', {})));
+  const account = { namespace: 'team', name: 'rollcall' };
+  const rules = [
+    ['temporal.io', '*'],
+    ['apps', 'deployments'],
+    ['autoscaling', 'horizontalpodautoscalers'],
+    ['keda.sh', 'scaledobjects'],
+  ].map(([group, resource]) => ({ apiGroups: [group], resources: [resource], verbs: ['list', 'watch'] }));
+  await grant(lab, account, rules, 'team');
+  const [build, , dashboard] = await Promise.all([
+    release(app, '1'),
+    release(shared, '1'),
+    // A long timeout, so that only the Deployment can tell of the crash.
+    kubeconfigOf(lab, account).then((file) =>
+      startDashboard(lab, { flags: ['--kubeconfig', file, '--poller-timeout', '5m'] }),
+    ),
+  ]);
+  await test.step('a ClusterConnection works', () => untilHealth(wide, shared, 'healthy'));
+
+  await untilHealth(dashboard, app, 'healthy');
+  expect(await viewOf(dashboard, shared)).toMatchObject({
+    health: 'unknown',
+    blind: 'Cannot read its ClusterConnection',
+  });
+  expect((await viewOf(dashboard, app)).versions[0]).toMatchObject({
+    unseen: ['pods', 'events'],
+    replicas: { ready: 1 },
+  });
+  const page = await open(dashboard.url);
+  await expect(page.locator('[data-notice=partial]')).toContainText('A partial fleet: only namespace team');
+  await expect(page.locator('[data-deployment]')).toHaveCount(3);
+  await expect(page.locator('article[data-rule=SourceUnavailable]', { hasText: 'forbidden' }).first()).toBeVisible();
+  const findings = async () => JSON.stringify((await statusOf(dashboard)).findings);
+  await eventually.poll(findings).toMatch(/Secret team\/locked.*cannot get resource/);
+  const said = await findings();
+  expect(said).toContain('Only namespace team is shown');
+  expect(said).toContain('Grant get, list and watch on pods and events in team');
+  expect(said).toContain('Grant get, list and watch on clusterconnections.temporal.io with a ClusterRoleBinding');
+
+  await app.workers(build).crashLoop('error');
+  await eventually
+    .poll(async () => (await viewOf(dashboard, app)).versions[0].taskQueues[0])
+    .toMatchObject({ state: 'unknown', reason: 'no replica is ready, and its pods cannot be read' });
+  await page.close();
+}
+
+test('releases', async ({ open }) => {
+  const dashboard = await startDashboard(lab);
+  await sideBySide({
+    'the legacy CRDs arrive, the rename is followed on an open page, and they leave': () => rename(dashboard, open),
+    'an account limited to one namespace is told what it cannot see': () => oneNamespace(dashboard, open),
+  });
+});

@@ -2,6 +2,7 @@ import { runOnFleet } from './fleet-run';
 import { runOnHistory } from './history/history-run';
 import { readOptions } from './options';
 import { Report } from './report';
+import { runTakeover } from './takeover-run';
 
 const options = readOptions();
 const report = new Report();
@@ -21,4 +22,5 @@ if (!measures || options.scenarios.some((name) => name !== 'history' && name !==
 if (measures && options.scenarios.includes('history')) {
   await report.attempt('history', () => runOnHistory(options, report));
 }
+if (measures && options.scenarios.includes('takeover')) await report.attempt('takeover', () => runTakeover(report));
 finish(report.allMet ? 0 : 1);

@@ -46,6 +46,7 @@ async function openDatabase() {
   });
   await monitor.start(() => undefined);
   await monitor.pass();
+  await monitor.stored();
   return dashboard;
 }
 

@@ -8,6 +8,7 @@ import { World } from '@/lib/testing/world';
 import { HOUR, MINUTE, SECOND } from '@/lib/time';
 import { Journal } from '@/server/monitor/journal';
 import type { Tables } from '@/server/store/schema';
+import { saveAll } from '@/server/store/writes';
 
 const REPLICAS = 3;
 const queues = bothTypes('orders', 'payments');
@@ -24,7 +25,7 @@ export class Life {
   constructor(db: Kysely<Tables>, startAt: number) {
     const { world } = this;
     const { cluster } = world.ref;
-    this.journal = new Journal(db, world.settings.pollIntervalMs);
+    this.journal = new Journal((writes) => saveAll(db, writes), world.settings.pollIntervalMs);
     world.now = startAt;
     world.judge = (...input) => {
       const assessment = assess(...input);
@@ -41,8 +42,8 @@ export class Life {
     world.run().skip(HOUR);
   }
 
-  save(): Promise<void> {
-    return this.journal.commit();
+  async save(): Promise<void> {
+    await this.journal.commit();
   }
 
   /** Through a gate and two ramp steps, to the pruning of the old version. */

@@ -48,7 +48,7 @@ export function silentCluster(silence: Silence, open: Finding[], settings: Setti
   const scope = { place: { cluster }, linkValues: { cluster }, names: [], settings, now: sinceAt };
   const memory = trackFindings([toSighting(sourceUnavailable, hit, scope)], [], () => true, 0, sinceAt);
   return {
-    listing: 'unwatched',
+    listing: 'failed',
     sources: [
       {
         cluster,

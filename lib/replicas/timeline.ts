@@ -21,13 +21,13 @@ function presentPhase(version: VersionView, known: TimelineEvent[], assessedAt: 
   ];
 }
 
-/** For when history cannot be read: what was read of it before, and the phase that each version is in now. */
+/** For when history is not being kept: what is known of it, and the phase that each version is in now. */
 export function withPresentPhases(
-  known: Timeline | undefined,
+  known: Timeline,
   view: DeploymentView,
   reason: string,
 ): Timeline & { incomplete: string } {
-  const before = known?.events ?? [];
+  const before = known.events;
   const present = view.versions.toReversed().flatMap((version) => presentPhase(version, before, view.assessedAt));
   return {
     events: [...before, ...present].sort((a, b) => Date.parse(a.at) - Date.parse(b.at)),

@@ -54,7 +54,7 @@ export class Board {
       now: iso(this.now()),
       ...joinClusters([...this.clusters.values()]),
       recording: this.recording,
-      historyProblem: this.historyProblems.values().next().value ?? null,
+      historyProblem: this.historyProblem(),
     };
   }
 
@@ -83,21 +83,18 @@ export class Board {
     return { ...view, findings: [...view.findings, ...platform].sort(compareFindings) };
   }
 
-  /** Without the database: the last one read, and each version's present phase. The status says why. */
+  /** While history is not being kept or cannot be read, each version's present phase is added to what is known. */
   async timeline(ref: DeploymentRef): Promise<Timeline | null> {
     const key = refKey(ref);
-    const entry = this.entries.get(key);
-    if (!entry) return null;
-    try {
-      const timeline = await this.loadTimeline(ref);
-      this.timelines.delete(key);
-      this.timelines.set(key, timeline);
-      for (const old of [...this.timelines.keys()].slice(0, -TIMELINES_KEPT)) this.timelines.delete(old);
-      return timeline;
-    } catch (error) {
-      this.changedTimelines.add(key);
-      return withPresentPhases(this.timelines.get(key), (this.entries.get(key) ?? entry).view, messageOf(error));
-    }
+    if (!this.entries.has(key)) return null;
+    const loaded = await this.loadTimeline(ref).then(
+      (timeline) => ({ timeline: this.keepTimeline(key, timeline), problem: this.historyProblem() }),
+      (error: unknown) => ({ timeline: this.timelines.get(key) ?? { events: [] }, problem: messageOf(error) }),
+    );
+    const view = this.entries.get(key)?.view;
+    if (loaded.problem === null || !view) return loaded.timeline;
+    this.changedTimelines.add(key);
+    return withPresentPhases(loaded.timeline, view, loaded.problem);
   }
 
   /** Their stored timelines have changed. Viewers get them with the next view, or with `postTimelines`. */
@@ -174,6 +171,17 @@ export class Board {
   close(): void {
     for (const viewer of this.viewers) viewer.onShutdown();
     this.viewers.clear();
+  }
+
+  private historyProblem(): string | null {
+    return this.historyProblems.values().next().value ?? null;
+  }
+
+  private keepTimeline(key: string, timeline: Timeline): Timeline {
+    this.timelines.delete(key);
+    this.timelines.set(key, timeline);
+    for (const old of [...this.timelines.keys()].slice(0, -TIMELINES_KEPT)) this.timelines.delete(old);
+    return timeline;
   }
 
   private viewersOf(subject: string): Viewer[] {

@@ -53,7 +53,8 @@ describe('history', () => {
     const { world, rig } = await begin();
     world.run(MINUTE);
     await rig.catchUp();
-    const counts = () => Promise.all([rig.count('events'), rig.count('moments'), rig.count('samples')]);
+    const memories = () => rig.database.db.selectFrom('deployments').selectAll().execute();
+    const counts = () => Promise.all([rig.count('events'), rig.count('moments'), rig.count('samples'), memories()]);
     const before = await counts();
     world.run(10 * MINUTE);
     await rig.catchUp();

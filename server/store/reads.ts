@@ -5,6 +5,7 @@ import type { TrackedFinding } from '@/lib/findings/track';
 import type { Revision } from '@/lib/history/event';
 import type { TimedMeasures } from '@/lib/history/samples';
 import { type DeploymentRef, parseRefKey } from '@/lib/ref';
+import { StartupError } from '../startup-error';
 import type { Tables } from './schema';
 
 type Db = Kysely<Tables>;
@@ -13,6 +14,16 @@ type Db = Kysely<Tables>;
 export interface Handover {
   clusters: Map<string, { findings: TrackedFinding[]; aliveAt: number }>;
   memories: { ref: DeploymentRef; memory: Memory }[];
+}
+
+function parseState<T>(subject: string, json: string): T {
+  try {
+    return JSON.parse(json);
+  } catch {
+    throw new StartupError(
+      `The stored state of ${subject} is damaged, and is left untouched. Restore the history from a backup, or choose another with --data-dir or --database-url.`,
+    );
+  }
 }
 
 /** Of one cluster, or of all. */
@@ -28,12 +39,12 @@ export async function readHandover(db: Db, cluster?: string): Promise<Handover> 
     clusters: new Map(
       (await clusters.execute()).map((row) => [
         row.cluster,
-        { findings: JSON.parse(row.findings), aliveAt: row.alive_at },
+        { findings: parseState(row.cluster, row.findings), aliveAt: row.alive_at },
       ]),
     ),
     memories: (await deployments.execute()).map((row) => ({
       ref: parseRefKey(row.deployment),
-      memory: JSON.parse(row.memory),
+      memory: parseState(row.deployment, row.memory),
     })),
   };
 }

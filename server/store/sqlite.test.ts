@@ -4,6 +4,7 @@ import { sql } from 'kysely';
 import { expect, test } from 'vitest';
 import { scratchFolder } from '../monitor/testing/rig';
 import { openSqlite } from './sqlite';
+import { saveAll } from './writes';
 
 test('a second instance on one folder is refused until the first has closed', async () => {
   const folder = scratchFolder();
@@ -27,6 +28,16 @@ test("a newer release's database is refused", async () => {
   await sql`insert into kysely_migration values ('9999-future', '2099-01-01T00:00:00.000Z')`.execute(db);
   await close();
   await expect(openSqlite(folder)).rejects.toThrow(/written by a newer Rollcall/);
+});
+
+test('a full disk is named, and writing goes on once there is room', async () => {
+  const { db, close } = await openSqlite(scratchFolder());
+  const writes = [{ table: 'deployments', deployment: 'a/b/c', memory: { uid: 'x'.repeat(100_000) } }];
+  await sql`pragma max_page_count = 1`.execute(db);
+  await expect(saveAll(db, writes)).rejects.toThrow('disk is full');
+  await sql`pragma max_page_count = 1000`.execute(db);
+  await saveAll(db, writes);
+  await close();
 });
 
 test('a value that would abort the process is an error', async () => {

@@ -39,7 +39,8 @@ function forKysely(database: Database.Database): SqliteDatabase {
   return {
     close: () => void database.close(),
     prepare: (sql) => {
-      const statement = database.prepare(sql);
+      // A full disk ends the transaction itself, and the failed rollback would then hide the cause.
+      const statement = database.prepare(sql === 'rollback' && !database.inTransaction ? 'select 1' : sql);
       return {
         reader: statement.reader,
         all: (parameters) => statement.all(checked(parameters)),

@@ -1,5 +1,5 @@
 import type { ClusterAssessment } from '@/lib/assess/cluster';
-import type { Memory } from '@/lib/assess/memory';
+import { emptyMemory, type Memory } from '@/lib/assess/memory';
 import { parseRefKey, refKey } from '@/lib/ref';
 import { type Silence, silentCluster, silentDeployment } from '@/lib/replicas/silence';
 import type { DeploymentView } from '@/lib/views';
@@ -79,17 +79,16 @@ export class RemoteCluster {
     const findings = this.assessment()?.memory ?? [];
     return {
       clusters: new Map([[this.name, { findings, aliveAt: this.lastWordAt() }]]),
-      memories: [...this.rows.keys()].flatMap((subject) => {
-        const memory = this.memoryOf(subject);
-        return memory ? { ref: parseRefKey(subject), memory } : [];
-      }),
+      memories: [...this.rows.keys()]
+        .filter((subject) => subject !== this.name)
+        .map((subject) => ({ ref: parseRefKey(subject), memory: this.memoryOf(subject) })),
     };
   }
 
   silentView(subject: string): DeploymentView | null {
-    const memory = this.memoryOf(subject);
     const { silence, context } = this;
-    return memory && silence && silentDeployment(parseRefKey(subject), memory, silence.sinceAt, context.settings);
+    if (!silence || !this.rows.has(subject)) return null;
+    return silentDeployment(parseRefKey(subject), this.memoryOf(subject), silence.sinceAt, context.settings);
   }
 
   silentAssessment(): ClusterAssessment | null {
@@ -104,8 +103,13 @@ export class RemoteCluster {
     return aliveAt !== null && Math.abs(aliveAt - ours) < 2 * TICK_MS ? aliveAt : ours;
   }
 
-  private memoryOf(subject: string): Memory | null {
-    return JSON.parse(this.rows.get(subject)?.memory ?? 'null');
+  /** One that is damaged is for its own cluster's monitor to report, and must not stop every other instance. */
+  private memoryOf(subject: string): Memory {
+    try {
+      return { ...emptyMemory, ...JSON.parse(this.rows.get(subject)?.memory ?? '{}') };
+    } catch {
+      return emptyMemory;
+    }
   }
 
   private verdictOf(subject: string): Verdict | null {
@@ -143,8 +147,6 @@ export class RemoteCluster {
       board.postCluster(this.name, this.silentAssessment() ?? verdict.assessment);
       return;
     }
-    const view = this.silence ? this.silentView(subject) : verdict.view;
-    if (view) board.postDeployment(view, verdict.listed, timelineChanged);
-    else board.remove(parseRefKey(subject));
+    board.postDeployment(this.silentView(subject) ?? verdict.view, verdict.listed, timelineChanged);
   }
 }

@@ -213,9 +213,10 @@ describe.concurrent('replicas', () => {
       expect(JSON.stringify(view)).not.toMatch(/"healthy"|"polling"|"live"/);
     }
     expect(frozen.timeline.events.at(-1)).toMatchObject({ kind: 'not-watching', until: null });
+    expect(frozen.status.listing).toBe('unwatched');
     const { listing, sources } = a.dashboard.status();
     expect([listing, ...sources.map(({ cluster, state }) => `${cluster} ${state}`)]).toEqual([
-      'unwatched',
+      'failed',
       'east up',
       'west failed',
     ]);

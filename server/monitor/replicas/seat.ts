@@ -1,4 +1,5 @@
 import { messageOf } from '@/lib/text';
+import { StartupError } from '../../startup-error';
 import { beginTerm, evictStuckHolder, readTenures, type Tenure, tryLock } from '../../store/postgres/monitors';
 import type { Session } from '../../store/postgres/session';
 import { readHandover } from '../../store/reads';
@@ -42,6 +43,7 @@ export class Seat {
   /** What failed in the last tick. */
   private trouble: unknown = null;
   private deferUntil = 0;
+  private hasFollowed = false;
   private silentSince: number | null = null;
   /** The identities of another's claim, once they have proved to be our own cluster's. */
   private readonly aliases = new Set<string>();
@@ -60,6 +62,7 @@ export class Seat {
   async start(trouble: unknown): Promise<void> {
     this.trouble = trouble;
     await (trouble ? this.coverSilence() : this.tick());
+    if (this.trouble instanceof StartupError) throw this.trouble;
     if (!this.watch) this.context.log.info(`Following the replica that monitors ${this.candidate.cluster}`);
     this.ticks.runWithin(this.context.timing.tickMs);
   }
@@ -169,7 +172,10 @@ export class Seat {
       log.info(`Following the replica that monitors ${this.candidate.cluster}`);
       await this.endWatch();
     }
-    const hasWaited = performance.now() - (this.silentSince ?? Infinity) > timing.graceMs;
+    this.hasFollowed ||= !this.remote.isSilent;
+    // A silence that we found at our start may be that of a monitor which is starting too.
+    const patienceMs = this.hasFollowed ? timing.graceMs : timing.silentMs;
+    const hasWaited = performance.now() - (this.silentSince ?? Infinity) > patienceMs;
     if (isNeeded && !this.watch && (this.isNamesake || this.trouble || hasWaited)) {
       log.warn(`Watching ${this.candidate.cluster} without keeping history: ${this.whyStandingIn()}`);
       if (this.isNamesake) board.removeCluster(this.candidate.cluster);

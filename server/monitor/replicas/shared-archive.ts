@@ -44,7 +44,7 @@ export class SharedArchive extends Archive {
     if (this.clusters.isNamesake(cluster)) return null;
     const remote = this.clusters.find(cluster);
     if (!remote?.silence || at < remote.silence.sinceAt) return super.moment<T>(subject, build, at);
-    if (subject === cluster) return remote.silentAssessment() as T | null;
+    if (subject === cluster) return { ...remote.silentAssessment(), listing: 'unwatched' } as T;
     const view = remote.silentView(subject);
     if (!view) return null;
     return (

@@ -35,21 +35,22 @@ export async function startReplica(
     isNamesake: (cluster) => seats.get(cluster)?.isNamesake ?? false,
   });
 
-  const failure = await mirror.start();
-  if (failure && !isPassing(failure)) {
+  async function stop(): Promise<void> {
+    board.close();
+    // A database that hangs must not hold up the stop.
+    await settlesWithin(Promise.all([...seats.values()].map((seat) => seat.stop())), timing.answerMs);
     await mirror.stop();
-    throw refusal(address, failure);
+    await db.destroy();
   }
-  if (failure) mirror.fail(failure);
-  await Promise.all([...seats.values()].map((seat) => seat.start(failure)));
-  return {
-    dashboard: dashboardOf(board, archive, () => board.clusterNames(), publicUrl),
-    async stop() {
-      board.close();
-      // A database that hangs must not hold up the stop. The last write only saves a second of the timeline.
-      await settlesWithin(Promise.all([...seats.values()].map((seat) => seat.stop())), timing.answerMs);
-      await mirror.stop();
-      await db.destroy();
-    },
-  };
+
+  try {
+    const failure = await mirror.start();
+    if (failure && !isPassing(failure)) throw refusal(address, failure);
+    if (failure) mirror.fail(failure);
+    await Promise.all([...seats.values()].map((seat) => seat.start(failure)));
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  return { dashboard: dashboardOf(board, archive, () => board.clusterNames(), publicUrl), stop };
 }

@@ -65,7 +65,10 @@ export class Stage {
       covers: () => true,
       follow: () => undefined,
       announce: () => void this.announcers.add(replica),
-      observe: (ref: DeploymentRef) => ({ ...(shiftTimes(this.latest, this.shiftMs) as Observation), ref }),
+      observe: (ref: DeploymentRef) => {
+        const renamed = JSON.stringify(this.latest).replaceAll('"shop/orders"', `"shop/${ref.name}"`);
+        return { ...(shiftTimes(JSON.parse(renamed), this.shiftMs) as Observation), ref };
+      },
       observeCluster: () => ({
         cluster,
         context: null,

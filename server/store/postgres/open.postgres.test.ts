@@ -3,6 +3,7 @@ import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { defaultSettings } from '@/lib/settings';
 import { startReplica } from '../../monitor/replicas/start';
 import { silentLog } from '../../monitor/testing/rig';
+import { Stage } from '../../monitor/testing/stage';
 import { emptyHistory, openPostgres, runSql, skipWithoutStore } from '../../monitor/testing/stores';
 import { Address } from './address';
 import { listen, notify } from './channel';
@@ -10,7 +11,10 @@ import { Session } from './session';
 
 beforeEach(skipWithoutStore);
 
-const start = (url) => startReplica([], new Address(url), { settings: defaultSettings, publicUrl: null }, silentLog);
+const stage = new Stage();
+const candidate = { cluster: 'prod', identity: [], newFeed: () => stage.feed('a') };
+const start = (url) =>
+  startReplica([candidate], new Address(url), { settings: defaultSettings, publicUrl: null }, silentLog);
 const tablesOf = (url) => runSql(url, 'select tablename from pg_tables where schemaname = current_schema()');
 
 test('replicas that start together migrate once', async () => {
@@ -25,6 +29,7 @@ test('replicas that start together migrate once', async () => {
 
 test.each([
   ["insert into kysely_migration values ('9999-future', '')", /written by a newer Rollcall, and is left untouched/],
+  ["insert into deployments values ('prod/a/b', '{')", /state of prod\/a\/b is damaged, and is left untouched/],
   ['drop table moments', /relation "moments" does not exist\); it is left untouched/],
 ])('after "%s" it does not start', async (damage, message) => {
   const url = await emptyHistory();
@@ -32,7 +37,7 @@ test.each([
   await runSql(url, damage);
   const before = await tablesOf(url);
   await expect(start(url)).rejects.toThrow(message);
-  expect(await tablesOf(url)).toEqual(before);
+  expect([await tablesOf(url), await runSql(url, 'select 1 from monitors')]).toEqual([before, []]);
 });
 
 test("another program's tables are refused, and nothing is left among them", async () => {

@@ -169,16 +169,20 @@ test('every other form of command prints what its step promises, or mends', asyn
     }
     await terminal.inspect(judge({ temporal: [{ ...cluster.temporal[0], problem: problem('refused') }] }));
 
-    // The lab's kubelet forwards no ports, so this shows only that kubectl finds the Service, its port and a pod.
-    await lab.kube.apply({
-      apiVersion: 'v1',
-      kind: 'Service',
-      metadata: { namespace: 'temporal-system', name: 'frontend' },
-      spec: { selector: { 'app.kubernetes.io/component': 'manager' }, ports: [{ port: 7000 }] },
-    });
-    const hostPort = 'frontend.temporal-system.svc.cluster.local:7000';
-    const [{ nextSteps }] = judge({ temporal: [{ ...cluster.temporal[0], hostPort, problem: problem('dns') }] });
-    expect((await terminal.paste(nextSteps[0].command)).output).toContain('error upgrading connection');
+    // connections.lab.spec.ts runs the port-forward, which does not end by itself.
+    await lab.kube.apply(named('v1', 'Secret', 'mtls'));
+    const [source] = cluster.temporal;
+    const permission = { verbs: ['get'], resource: 'secrets', namespace: 'rare', name: 'mtls' };
+    const service = { namespace: 'temporal-system', name: 'frontend', port: 7233 };
+    for (const [kind, access] of [
+      ['not-found', {}],
+      ['forbidden', { obstacle: { permission } }],
+      ['refused', { obstacle: { inTunnel: true }, service }],
+      ['tls', { certificate: { holder: 'rare/mtls', endsAt: at } }],
+    ]) {
+      const temporal = [{ ...source, problem: problem(kind), access: { ...source.access, ...access } }];
+      await terminal.inspect(judge({ temporal }));
+    }
   });
   expect(terminal.unproven(rareForms)).toEqual([]);
 });

@@ -2,12 +2,14 @@ import { once } from 'node:events';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import { createServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
+import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { condition, mergeConditions } from '../conditions';
 import type { Kubernetes } from '../servers/kubernetes';
 import type { Sandbox } from '../servers/sandbox';
 import type { WorkerBuild } from '../worker/build';
 import { type Node, RunningPod } from './pod';
+import { forwardPort } from './port-forward';
 import { type Faults, nodeName, type Pod } from './types';
 
 export interface KubeletOptions {
@@ -31,10 +33,11 @@ export class Kubelet {
   private readonly faults = new Map<string, Faults>();
   private readonly stopping = new AbortController();
   private readonly node: Node;
-  private readonly logServer: ReturnType<typeof createServer>;
+  private readonly server: ReturnType<typeof createServer>;
 
   constructor(sandbox: Sandbox, { kube, tls }: Kubernetes, worker: WorkerBuild, options: KubeletOptions) {
-    this.logServer = createServer(tls, (request, response) => this.serveLogs(request, response));
+    this.server = createServer(tls, (request, response) => this.serveLogs(request, response));
+    this.server.on('upgrade', (request, socket, head) => this.servePortForward(request, socket, head));
     this.node = {
       kube,
       backoffMs: options.backoffMs,
@@ -51,11 +54,11 @@ export class Kubelet {
   }
 
   async start(): Promise<void> {
-    await once(this.logServer.listen(0, '127.0.0.1'), 'listening');
+    await once(this.server.listen(0, '127.0.0.1'), 'listening');
     const node = await this.node.kube.apply({ apiVersion: 'v1', kind: 'Node', metadata: { name: nodeName } });
     await this.node.kube.setStatus(node, {
       addresses: [{ type: 'InternalIP', address: '127.0.0.1' }],
-      daemonEndpoints: { kubeletEndpoint: { Port: (this.logServer.address() as AddressInfo).port } },
+      daemonEndpoints: { kubeletEndpoint: { Port: (this.server.address() as AddressInfo).port } },
       conditions: mergeConditions([], [condition('Ready', true, 'KubeletReady')]),
     });
     void this.follow();
@@ -63,8 +66,9 @@ export class Kubelet {
 
   async stop(): Promise<void> {
     this.stopping.abort();
-    this.logServer.close();
-    this.logServer.closeAllConnections();
+    this.server.close();
+    this.server.closeAllConnections();
+    for (const pod of this.pods.values()) pod.disconnect();
     await Promise.all([...this.pods.values()].flatMap((pod) => pod.containers.map((container) => container.stop(0))));
   }
 
@@ -112,6 +116,21 @@ export class Kubelet {
   private forget(uid: string): void {
     void this.pods.get(uid)?.terminate();
     this.pods.delete(uid);
+  }
+
+  private servePortForward(request: IncomingMessage, socket: Duplex, head: Buffer): void {
+    const [, route, namespace, name] = new URL(request.url ?? '', 'https://127.0.0.1').pathname.split('/');
+    const running = [...this.pods.values()].find(
+      ({ pod, terminating }) => !terminating && pod.metadata.namespace === namespace && pod.metadata.name === name,
+    );
+    socket.on('error', () => socket.destroy());
+    if (route !== 'portForward' || !running) {
+      socket.end('HTTP/1.1 404 Not Found\r\nContent-Length: 0\r\n\r\n');
+      return;
+    }
+    running.connections.add(socket);
+    socket.on('close', () => running.connections.delete(socket));
+    forwardPort(running.pod, request, socket, head);
   }
 
   private serveLogs(request: IncomingMessage, response: ServerResponse): void {

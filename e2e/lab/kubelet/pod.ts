@@ -1,3 +1,4 @@
+import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { type Condition, condition, mergeConditions } from '../conditions';
 import { type Kube, KubeError, kubeTime } from '../servers/kube';
@@ -18,6 +19,8 @@ const maxGraceSeconds = 8;
 
 export class RunningPod {
   readonly containers: Container[];
+  /** Its open port-forwards. */
+  readonly connections = new Set<Duplex>();
   terminating = false;
   private readonly startTime = kubeTime();
   private conditions: Condition[] = [];
@@ -52,7 +55,12 @@ export class RunningPod {
     this.terminating = true;
     const grace = Math.min(this.pod.spec.terminationGracePeriodSeconds ?? 30, maxGraceSeconds);
     await Promise.all(this.containers.map((container) => container.stop(grace * 1000)));
+    this.disconnect();
     this.write(() => this.node.kube.delete(this.pod, { gracePeriodSeconds: '0' }));
+  }
+
+  disconnect(): void {
+    for (const connection of this.connections) connection.destroy();
   }
 
   private report(): void {

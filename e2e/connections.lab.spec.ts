@@ -1,0 +1,217 @@
+import { writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import { expect } from '@playwright/test';
+import { stringify } from 'yaml';
+import { DAY } from '@/lib/time';
+import { startDashboard } from './lab/index';
+import { freePort } from './lab/servers/sandbox';
+import { grant, kubeconfigOf } from './support/accounts';
+import { getText, untilHealth } from './support/api';
+import { eventually, release, sharedLab, sideBySide, test } from './support/test';
+import { selfSigned, startTlsFront } from './support/tls-front';
+
+const lab = sharedLab({ keda: false });
+const rule = (resources, verbs) => ({ apiGroups: ['*'], resources, verbs });
+const watching = [rule(['*'], ['list', 'watch']), rule(['secrets', 'services', 'namespaces'], ['get'])];
+// As if in a pod of another cluster, where no cluster-local name is ever looked up.
+const elsewhere = { KUBERNETES_SERVICE_HOST: '127.0.0.2' };
+
+function write(name, content) {
+  writeFileSync(join(lab.dir, name), content);
+  return join(lab.dir, name);
+}
+
+async function kubeconfigWith(name, rules) {
+  const account = { namespace: 'default', name };
+  await grant(lab, account, rules);
+  return kubeconfigOf(lab, account);
+}
+
+async function findings(dashboard, namespace) {
+  const all = JSON.parse(await getText(dashboard, '/api/v1/findings')).findings;
+  return all.filter(({ affects }) => affects?.some((name) => name.startsWith(`${namespace}/`)));
+}
+
+const untilFindings = (dashboard, namespace, expected) =>
+  eventually.poll(() => findings(dashboard, namespace)).toMatchObject(expected);
+
+async function untilSource(dashboard, address, state) {
+  const sources = async () => JSON.parse(await getText(dashboard, '/api/v1/status')).sources;
+  await eventually
+    .poll(async () => (await sources()).find(({ name }) => name.endsWith(address)))
+    .toMatchObject({ state });
+}
+
+/** Read from Temporal like any other, and starts no worker. */
+async function idleDeployment(name, connection, more = {}) {
+  const app = await lab.createDeployment({ namespace: name, name, replicas: 0, connection, ...more });
+  await app.deploy('1');
+  return app;
+}
+
+const setSecret = (name, stringData) =>
+  lab.kube.apply({ apiVersion: 'v1', kind: 'Secret', metadata: { namespace: name, name }, stringData });
+
+/** A Service with a named target port, whose pod's port 7000 is answered by `port` on loopback. */
+async function serve(namespace, port) {
+  const labels = { app: 'frontend' };
+  const metadata = { namespace, name: 'frontend' };
+  const env = [{ name: 'LAB_PORT_7000', value: String(port) }];
+  const container = { name: 'server', image: 'temporal', env, ports: [{ name: 'rpc', containerPort: 7000 }] };
+  const template = { metadata: { labels }, spec: { containers: [container] } };
+  await lab.kube.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } });
+  await lab.kube.apply({
+    apiVersion: 'apps/v1',
+    kind: 'Deployment',
+    metadata,
+    spec: { selector: { matchLabels: labels }, template },
+  });
+  await lab.kube.apply({
+    apiVersion: 'v1',
+    kind: 'Service',
+    metadata,
+    spec: { selector: labels, ports: [{ port: 7233, targetPort: 'rpc' }] },
+  });
+  await lab.kubectl('-n', namespace, 'rollout', 'status', 'deployment/frontend');
+  return (replicas) => lab.kube.patch({ apiVersion: 'apps/v1', kind: 'Deployment', metadata }, { spec: { replicas } });
+}
+
+const temporalPort = () => Number(lab.temporal.address.split(':')[1]);
+
+async function mutualTls(dashboard) {
+  const [old, renewed] = [await selfSigned('worker', Date.now() + 5 * DAY), await selfSigned('worker')];
+  const front = await startTlsFront(lab, old, 'temporal.internal');
+  const secret = ({ cert, key }) => ({ 'ca.crt': front.cert, 'tls.crt': cert, 'tls.key': key });
+  const connection = {
+    hostPort: front.hostPort,
+    tls: { serverName: 'temporal.internal' },
+    mutualTLSSecretRef: { name: 'mtls' },
+  };
+  const app = await lab.createDeployment({ namespace: 'mtls', name: 'mtls', connection, secret: secret(old) });
+  await release(app, '1');
+  await untilHealth(dashboard, app, 'healthy');
+  const summary = expect.stringContaining('Secret mtls/mtls ends on');
+  await untilFindings(dashboard, 'mtls', [{ rule: 'CertificateExpiring', severity: 'warning', summary }]);
+
+  front.admit(renewed);
+  await untilSource(dashboard, front.hostPort, 'failed');
+  await setSecret('mtls', secret(renewed));
+  await untilFindings(dashboard, 'mtls', []);
+  await untilHealth(dashboard, app, 'healthy');
+  front.close();
+}
+
+async function apiKey(dashboard, front) {
+  const connection = { hostPort: front.hostPort, apiKeySecretRef: { name: 'keyed', key: 'key' } };
+  await idleDeployment('keyed', connection, { secret: { key: 'first' } });
+  await untilSource(dashboard, front.hostPort, 'up');
+  front.admit({ apiKey: 'second' });
+  await untilSource(dashboard, front.hostPort, 'failed');
+  await setSecret('keyed', { key: 'second' });
+  await untilSource(dashboard, front.hostPort, 'up');
+  expect(front.calls.at(-1)).toEqual({ authorization: 'Bearer second', namespace: 'default', admitted: true });
+}
+
+async function ownCredentials(dashboard, { own, profile, stranger }) {
+  // The stranger's certificate is trusted, and is for the same host: only the address tells them apart.
+  await idleDeployment('stranger', { hostPort: stranger.hostPort, tls: { serverName: 'localhost' } });
+  await idleDeployment('own', { hostPort: own.hostPort, apiKeySecretRef: { name: 'absent', key: 'key' } });
+  await idleDeployment('profile', { hostPort: profile.hostPort, apiKeySecretRef: { name: 'absent', key: 'key' } });
+  await untilSource(dashboard, own.hostPort, 'up');
+  await untilSource(dashboard, profile.hostPort, 'up');
+  own.admit({ apiKey: 'own-2' });
+  await untilSource(dashboard, own.hostPort, 'failed');
+  write('own.key', 'own-2\n');
+  await untilSource(dashboard, own.hostPort, 'up');
+  await eventually.poll(() => stranger.calls.length).toBeGreaterThan(0);
+  expect(stranger.calls.filter(({ authorization }) => authorization)).toEqual([]);
+}
+
+async function tunnel(dashboard) {
+  const scale = await serve('temporal', temporalPort());
+  const connection = { hostPort: 'frontend.temporal.svc.cluster.local:7233' };
+  const app = await lab.createDeployment({ namespace: 'laptop', name: 'laptop', connection });
+  await release(app, '1');
+  await untilHealth(dashboard, app, 'healthy');
+  await scale(0);
+  await eventually
+    .poll(async () => JSON.stringify(await findings(dashboard, 'laptop')))
+    .toContain('Service temporal/frontend has no ready pod');
+  await scale(1);
+  await untilFindings(dashboard, 'laptop', []);
+  await untilHealth(dashboard, app, 'healthy');
+}
+
+async function forbiddenTunnel(open) {
+  await serve('guarded', temporalPort());
+  const hostPort = 'frontend.guarded:7233';
+  await idleDeployment('denied', { hostPort });
+  const flags = ['--namespace', 'denied', '--kubeconfig', await kubeconfigWith('watcher', watching)];
+  const blind = await startDashboard(lab, { flags, env: elsewhere });
+  await untilSource(blind, hostPort, 'forbidden');
+  const page = await open(blind.url);
+  const card = page.locator('article[data-rule=SourceUnavailable]').filter({ hasText: hostPort });
+  const forward = 'kubectl --context lab -n guarded port-forward service/frontend 7233:7233';
+  const mapping = `--temporal-address lab/${hostPort}=127.0.0.1:7233`;
+  for (const text of [forward, mapping, 'get and create on pods/portforward in guarded']) {
+    await expect(card).toContainText(text);
+  }
+  await page.close();
+  await blind.stop();
+
+  // Both lines as shown, but for the local port, which a developer's own Temporal may hold.
+  const port = await freePort();
+  const env = { PATH: dirname(lab.programs.kubectl) + delimiter + process.env.PATH, KUBECONFIG: lab.kubeconfig };
+  const kubectl = lab.sandbox.spawn('sh', ['-c', `exec ${forward.replace('7233:', `${port}:`)}`], env);
+  await kubectl.ready(async () => kubectl.output.includes('Forwarding from'));
+  const mended = await startDashboard(lab, { flags: [...flags, ...mapping.replace(/7233$/, port).split(' ')] });
+  await untilSource(mended, `127.0.0.1:${port}`, 'up');
+  await Promise.all([mended.stop(), kubectl.kill()]);
+}
+
+async function missingNamespace(dashboard) {
+  const app = await idleDeployment('typo', {});
+  await lab.kube.patch(app.resource(), { spec: { workerOptions: { temporalNamespace: 'defualt' } } });
+  const summary = `Temporal namespace defualt does not exist at ${lab.temporal.address}`;
+  await untilFindings(dashboard, 'typo', [{ rule: 'TemporalNamespaceMissing', severity: 'critical', summary }]);
+  await lab.temporalCli('operator', 'namespace', 'create', '--namespace', 'defualt');
+  await untilFindings(dashboard, 'typo', []);
+}
+
+test('connections', async ({ open }) => {
+  const keys = { keyed: 'first', own: 'own-1', profile: 'profile-1', stranger: 'none' };
+  const fronts = {};
+  for (const [name, apiKey] of Object.entries(keys)) fronts[name] = await startTlsFront(lab, { apiKey });
+  const caFile = write(
+    'ca.pem',
+    Object.values(fronts)
+      .map(({ cert }) => cert)
+      .join('\n'),
+  );
+  const connections = [
+    { hostPort: fronts.keyed.hostPort, caFile },
+    { hostPort: fronts.own.hostPort, caFile, apiKeyFile: write('own.key', 'own-1\n') },
+  ];
+  const kubeconfig = await kubeconfigWith('forwarder', [...watching, rule(['pods/portforward'], ['get', 'create'])]);
+  const dashboard = await startDashboard(lab, {
+    flags: ['--kubeconfig', kubeconfig, '--config', write('settings.yaml', stringify({ connections }))],
+    env: {
+      ...elsewhere,
+      NODE_EXTRA_CA_CERTS: write('stranger.pem', fronts.stranger.cert),
+      TEMPORAL_CONFIG_FILE: write('temporal.toml', `[profile.default]\naddress = "${fronts.profile.hostPort}"\n`),
+      TEMPORAL_API_KEY: keys.profile,
+      TEMPORAL_TLS_SERVER_CA_CERT_PATH: caFile,
+    },
+  });
+  await sideBySide({
+    'mTLS survives rotation, which clears the warning about its certificate': () => mutualTls(dashboard),
+    'an API key goes with the namespace header, and survives rotation': () => apiKey(dashboard, fronts.keyed),
+    'our own credentials go to the address that they name, and to no other': () => ownCredentials(dashboard, fronts),
+    'a cluster-local address is reached through the tunnel, and again in a new pod': () => tunnel(dashboard),
+    'a forbidden port-forward shows two lines, which work': () => forbiddenTunnel(open),
+    'a missing namespace is one card, until it is created': () => missingNamespace(dashboard),
+  }).finally(() => {
+    for (const front of Object.values(fronts)) front.close();
+  });
+  expect(dashboard.logs()).not.toMatch(/own-\d|profile-1/);
+});

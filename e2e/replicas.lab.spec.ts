@@ -1,0 +1,205 @@
+import { randomUUID } from 'node:crypto';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect } from '@playwright/test';
+import { parse, stringify } from 'yaml';
+import { startDashboard } from './lab/index';
+import { projectRoot } from './lab/programs';
+import { startPostgres } from './lab/servers/postgres';
+import { startRelay } from './lab/servers/relay';
+import { apiPath, getText, pagePath, timelineOf, untilHealth } from './support/api';
+import { badge, phasesShown } from './support/locators';
+import { eventually, register, release, sharedLab, sideBySide, test } from './support/test';
+import { recordStream } from './support/witness';
+
+const lab = sharedLab();
+const cleanups = [];
+test.afterAll(() => Promise.all(cleanups.map((cleanup) => cleanup())));
+
+async function postgres() {
+  const server = await startPostgres(lab.programs);
+  cleanups.push(() => server.close());
+  return server;
+}
+
+async function relayTo(address) {
+  const relay = await startRelay(Number(address.split(':').at(-1)));
+  cleanups.push(relay.close);
+  return relay;
+}
+
+const labConfig = () => parse(readFileSync(lab.readOnlyKubeconfig, 'utf8'));
+const kubernetesRelay = () => relayTo(labConfig().clusters[0].cluster.server);
+
+/** A context for each name, which reaches the lab through that relay. */
+function kubeconfigThrough(relays) {
+  const config = labConfig();
+  const [{ cluster }] = config.clusters;
+  const names = Object.keys(relays);
+  config.clusters = names.map((name) => ({
+    name,
+    cluster: { ...cluster, server: `https://127.0.0.1:${relays[name].port}` },
+  }));
+  config.contexts = names.map((name) => ({ name, context: { cluster: name, user: config.users[0].name } }));
+  const file = join(lab.dir, `${randomUUID()}.kubeconfig`);
+  writeFileSync(file, stringify({ ...config, 'current-context': names[0] }), { mode: 0o600 });
+  return file;
+}
+
+const getJson = async (dashboard, path) => JSON.parse(await getText(dashboard, path));
+const healths = async (dashboard) =>
+  (await getJson(dashboard, '/api/v1/deployments')).deployments.map((each) => `${each.cluster} ${each.health}`).sort();
+
+async function phasesOf(dashboard, app, build) {
+  return (await timelineOf(dashboard, app))
+    .filter(({ buildId, kind }) => buildId === build && /^(pending|ramping|current|draining)$/.test(kind))
+    .map(({ kind, percentage }) => `${kind} ${percentage ?? ''}`.trim());
+}
+
+async function takeover(open) {
+  const app = await lab.createDeployment({ namespace: 'takeover', name: 'orders' });
+  const [database, old] = await Promise.all([postgres(), release(app, '1')]);
+  await app.startWorkflow({ build: old });
+  async function replica() {
+    const [kubernetes, temporal] = [await kubernetesRelay(), await relayTo(lab.temporal.address)];
+    const flags = [
+      ...['--namespace', 'takeover', '--database-url', database.url],
+      ...['--kubeconfig', kubeconfigThrough({ lab: kubernetes })],
+      ...['--temporal-address', `${lab.temporal.address}=127.0.0.1:${temporal.port}`],
+    ];
+    const connections = () => [kubernetes.connections(), temporal.connections()];
+    return { ...(await startDashboard(lab, { flags })), connections };
+  }
+  // Together, so that they race for the migration and the lock.
+  const both = await Promise.all([replica(), replica()]);
+  for (const each of both) await untilHealth(each, app, 'healthy');
+  const [first, second] = both[0].logs().includes('This replica monitors lab') ? both : both.toReversed();
+  const oldPhases = await phasesOf(second, app, old);
+  expect(oldPhases.at(-1)).toBe('current');
+  const stream = await recordStream(second, app);
+  const page = await open(second.url + pagePath(app));
+
+  const build = await register(app, '2');
+  await app.ramp(10);
+  await eventually.poll(() => phasesShown(page, build)).toEqual(['pending', 'ramping 10']);
+  await eventually(badge(page, build)).toHaveAttribute('data-state', 'polling');
+  expect(Math.min(...first.connections())).toBeGreaterThan(0);
+  expect(second.connections(), 'the follower has asked Kubernetes and Temporal nothing').toEqual([0, 0]);
+
+  await first.kill();
+  await app.ramp(50);
+  await eventually.poll(() => phasesShown(page, build)).toEqual(['pending', 'ramping 10', 'ramping 50']);
+  const beforeRestart = first.connections();
+  await first.restart();
+  await untilHealth(first, app, 'healthy');
+  expect(first.connections(), 'it has come back as a follower').toEqual(beforeRestart);
+  expect(stream.alarms()).toEqual([]);
+  stream.stop();
+  await page.close();
+
+  second.freeze();
+  await app.promote();
+  const phases = ['pending', 'ramping 10', 'ramping 50', 'current'];
+  await eventually.poll(() => phasesOf(first, app, build)).toEqual(phases);
+  second.thaw();
+  await eventually.poll(second.logs).toContain('Another replica has taken over lab');
+  for (const each of both) {
+    await untilHealth(each, app, 'healthy');
+    expect(await phasesOf(each, app, build)).toEqual(phases);
+    await eventually.poll(() => phasesOf(each, app, old)).toEqual([...oldPhases, 'draining']);
+    await each.stop();
+  }
+}
+
+async function severalClusters(open) {
+  const app = await lab.createDeployment({ namespace: 'several', name: 'invoices' });
+  const [direct, hung, westTemporal] = [
+    await kubernetesRelay(),
+    await kubernetesRelay(),
+    await relayTo(lab.temporal.address),
+  ];
+  hung.freeze();
+  westTemporal.cut();
+  const common = ['--namespace', 'several', '--kubeconfig', kubeconfigThrough({ lab: direct, west: direct, hung })];
+  const contexts = ['hung', 'west', 'lab'].flatMap((name) => ['--context', name]);
+  const mapping = ['--temporal-address', `west/${lab.temporal.address}=127.0.0.1:${westTemporal.port}`];
+  const [database, alone] = await Promise.all([
+    postgres(),
+    startDashboard(lab, { flags: [...common, ...contexts, ...mapping] }),
+  ]);
+  const old = await release(app, '1');
+  const westApi = apiPath(app).replace('/lab/', '/west/');
+
+  await test.step('a context that hangs holds up no other, and equal names do not mix', async () => {
+    await eventually.poll(() => healths(alone)).toEqual(['lab healthy', 'west unknown']);
+    expect(hung.connections()).toBeGreaterThan(0);
+    const blindSpots = async (path) =>
+      (await getJson(alone, path)).findings
+        .filter(({ rule }) => rule === 'SourceUnavailable')
+        .map(({ cluster }) => cluster);
+    await eventually.poll(() => blindSpots(westApi)).toEqual(['west']);
+    expect(await blindSpots(apiPath(app))).toEqual([]);
+  });
+
+  const healthyAt = new Date().toISOString();
+  const frozen = await getJson(alone, `${apiPath(app)}?at=${healthyAt}`);
+  await alone.stop();
+  const script = join(projectRoot, 'dist', 'rollcall.js');
+  const copy = lab.sandbox.spawn(process.execPath, [script, 'copy-history', '--data-dir', alone.dataDir], {
+    ROLLCALL_DATABASE_URL: database.url,
+  });
+  expect(await copy.exited, copy.output).toBe(0);
+  const [east, west] = await Promise.all(
+    ['lab', 'west'].map((name) =>
+      startDashboard(lab, { flags: [...common, '--context', name, '--database-url', database.url] }),
+    ),
+  );
+
+  await test.step('two instances share one fleet, and a frozen link survives the copy', async () => {
+    for (const each of [east, west])
+      await eventually.poll(() => healths(each)).toEqual(['lab healthy', 'west healthy']);
+    expect(frozen.health).toBe('healthy');
+    expect(await getJson(west, `${apiPath(app)}?at=${healthyAt}`)).toEqual(frozen);
+  });
+  const fleet = await open(east.url);
+  await west.kill();
+
+  await test.step('verdicts go on while the database is stopped, and are stored when it is back', async () => {
+    await database.stop();
+    await eventually(fleet.locator('[data-banner=history]')).toContainText('History is not being kept');
+    // Not through `open`: its charts need the database, and Chromium reports their failure on the console.
+    const page = await fleet.context().newPage();
+    expect((await page.goto(east.url + pagePath(app))).status()).toBe(200);
+    await expect(badge(page, old)).toHaveAttribute('data-state', 'polling');
+    const build = await register(app, '2');
+    for (const percentage of [10, 50]) {
+      await app.ramp(percentage);
+      await eventually.poll(() => phasesShown(page, build)).toContain(`ramping ${percentage}`);
+    }
+    await database.start();
+    await eventually(page.locator('[data-banner=history]')).toHaveCount(0);
+    await eventually.poll(() => phasesShown(page, build)).toEqual(['pending', 'ramping 10', 'ramping 50']);
+  });
+
+  await test.step('a silent cluster is unknown, now and in a frozen link', async () => {
+    await eventually(fleet.locator('article[data-rule=SourceUnavailable]')).toContainText('has gone silent');
+    expect(await healths(east)).toEqual(['lab healthy', 'west unknown']);
+    for (const query of ['', `?at=${new Date().toISOString()}`]) {
+      const view = await getJson(east, westApi + query);
+      expect(view).toMatchObject({ health: 'unknown', deletedAt: null });
+      expect(view.versions[0].taskQueues.map(({ state }) => state)).toEqual(['unknown', 'unknown']);
+    }
+    const page = await open(east.url + pagePath(app).replace('/lab/', '/west/'));
+    await expect(badge(page, old)).toHaveAttribute('data-state', 'unknown');
+  });
+  expect(copy.output + east.logs() + west.logs() + (await fleet.content())).not.toContain(
+    new URL(database.url).password,
+  );
+}
+
+test('replicas and clusters share a database', async ({ open }) => {
+  await sideBySide({
+    'a monitor is killed, and another frozen, in mid-rollout': () => takeover(open),
+    'several clusters': () => severalClusters(open),
+  });
+});

@@ -144,3 +144,16 @@ describe('the list of deployments', () => {
     );
   });
 });
+
+test.each([
+  ['TemporalNamespaceMissing', { problem: problem('not-found') }],
+  [
+    'CertificateExpiring',
+    { access: { connections: [], credentialsFrom: 'connection', certificate: { holder: 'shop/tls', endsAt: START } } },
+  ],
+])('%s goes stale, and does not close, when its connection fails for another reason', (rule, source) => {
+  const open = judge({ temporal: [source] }, MINUTE, judge({ temporal: [source] }).memory);
+  const blind = judge({ temporal: [{ problem: problem('refused') }] }, 2 * MINUTE, open.memory);
+  expect(blind.findings).toContainEqual(expect.objectContaining({ rule, stale: true }));
+  expect(judge({}, 3 * MINUTE, blind.memory).findings).toEqual([]);
+});

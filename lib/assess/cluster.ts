@@ -2,7 +2,14 @@ import { compareFindings } from '../findings/cards';
 import { toSighting } from '../findings/draft';
 import { openFindings, type Subject, type TrackedFinding, trackFindings } from '../findings/track';
 import type { ClusterMoment } from '../history/moments';
-import type { ClusterObservation, PlatformFacts, Problem, TemporalStatus, WatchStatus } from '../observation';
+import {
+  type ClusterObservation,
+  deploymentKinds,
+  type PlatformFacts,
+  type Problem,
+  type TemporalStatus,
+  type WatchStatus,
+} from '../observation';
 import { parts, platformSources } from '../platform/sight';
 import { clusterView } from '../platform/view';
 import { platformRules } from '../rules';
@@ -10,14 +17,13 @@ import { canCheckController, explainControllerDown } from '../rules/controller';
 import { optionalWatches } from '../rules/sources';
 import type { Settings } from '../settings';
 import { iso, isoOrNull } from '../time';
-import type { AccessView, SourceView, StatusView } from '../views';
+import type { AccessView, Finding, SourceView, StatusView } from '../views';
 
 export interface ClusterAssessment extends ClusterMoment {
   /** Pass it to the next assessment. */
   memory: TrackedFinding[];
 }
 
-const LEGACY: string = 'legacyDeployments';
 const MOST_CONNECTIONS = 10;
 
 function failure(problem: Problem | null): 'forbidden' | 'failed' {
@@ -41,26 +47,26 @@ function reading({
 /** Roles written after the rename leave the legacy kind out, and that hides nothing that the controller manages. */
 function isSuperseded({ kind, namespace, problem }: WatchStatus, watches: WatchStatus[]): boolean {
   const successor = watches.find((each) => each.kind === 'workerDeployments' && each.namespace === namespace);
-  return kind === LEGACY && problem?.kind === 'forbidden' && successor?.coverage === 'synced';
+  return kind === 'legacyDeployments' && problem?.kind === 'forbidden' && successor?.coverage === 'synced';
 }
 
 function listingOf(watches: WatchStatus[]): StatusView['listing'] {
   return worstListing(
     watches
-      .filter((watch) => ['workerDeployments', LEGACY].includes(watch.kind) && !isSuperseded(watch, watches))
+      .filter((watch) => deploymentKinds.includes(watch.kind) && !isSuperseded(watch, watches))
       .map(({ coverage, problem }) => (coverage === 'failed' ? failure(problem) : coverage)),
   );
 }
 
-function watchView({ cluster, watches }: ClusterObservation, watch: WatchStatus): SourceView {
-  const { namespace, resource, kind } = watch;
+function watchView(cluster: string, watch: WatchStatus): SourceView {
+  const { namespace, resource, kind, inUse, narrowedTo } = watch;
   const what = kind === 'controllers' ? `${resource} of the controller` : resource;
   return {
     cluster,
     system: 'kubernetes',
     name: namespace ? `${what} in ${namespace}` : what,
     state: stateOf(watch),
-    optional: optionalWatches.includes(kind) || isSuperseded(watch, watches),
+    optional: (optionalWatches.includes(kind) && !inUse) || narrowedTo !== undefined,
     ...reading(watch),
     callsPerSecond: null,
     stretch: null,
@@ -126,6 +132,15 @@ export function joinClusters(clusters: ClusterMoment[]): Omit<StatusView, 'now' 
   };
 }
 
+/** Another failure of the same connection hides whether its namespace exists, or which certificate it has. */
+function isHidden({ temporal }: ClusterObservation, finding: Finding | null | undefined): boolean {
+  const failing = temporal.filter(
+    ({ problem, deployments }) => problem && deployments.some((each) => finding?.affects?.includes(each)),
+  );
+  if (finding?.rule === 'CertificateExpiring') return failing.some(({ access }) => !access?.certificate);
+  return finding?.rule === 'TemporalNamespaceMissing' && failing.some(({ problem }) => problem?.kind !== 'not-found');
+}
+
 /** Judges what belongs to no single deployment. */
 export function assessCluster(
   observation: ClusterObservation,
@@ -139,11 +154,13 @@ export function assessCluster(
     rule.check(observation, now).map((hit) => toSighting(rule, hit, scope)),
   );
   const sources = [
-    ...watches.map((watch) => watchView(observation, watch)),
+    ...watches.map((watch) => watchView(cluster, watch)),
     ...temporal.map((each) => temporalView(cluster, each)),
   ];
   const hasAnswers = watches.length > 0 && sources.every(({ state }) => state !== 'loading');
-  const canDisprove = ({ rule }: Subject): boolean => canCheckController(observation, rule) ?? hasAnswers;
+  const canDisprove = ({ rule, key }: Subject): boolean =>
+    canCheckController(observation, rule) ??
+    (hasAnswers && !isHidden(observation, previous.find((each) => each.key === key)?.finding));
   const memory = trackFindings(sightings, previous, canDisprove, settings.holdTimeMs, now);
   return {
     listing: listingOf(watches),

@@ -110,7 +110,7 @@ test('the running version needs nothing, and no controller gives no plan', () =>
     blockers: [],
   });
   expect(text(plan('1.9.0', '1.12.0', { controllers: [] }).blockers)).toContain('sees no controller');
-  expect(['1.5.1', '1.12.0', '1.13.0', '2.0.0'].map(suggestedTarget)).toEqual(['1.12.0', '1.12.0', '1.14.0', '1.16.0']);
+  expect(['1.5.1', '1.12.0', '1.13.0', '2.0.0'].map(suggestedTarget)).toEqual(['1.12.0', '1.12.0', '1.14.0', '2.0.0']);
 });
 
 test('between any two releases, no minor is skipped and no controller precedes its CRDs', () => {

@@ -1,5 +1,5 @@
 import { type Release, releases } from './releases';
-import { compareVersions, minorOf, releaseOf } from './versions';
+import { compareVersions, minorOf } from './versions';
 
 /** One upgrade of the two charts. */
 export interface Hop {
@@ -27,9 +27,9 @@ export function routeBetween(from: string, target: Release): Hop[] {
   });
 }
 
-/** The furthest release that known charts lead to, else the running one, else the newest. */
+/** The furthest release that known charts lead to, else the running one. */
 export function suggestedTarget(from: string | null): string {
   const ahead = releases.filter(({ version }) => compareVersions(version, from ?? '0.0') > 0);
   const reachable = ahead.findLast((each) => routeBetween(from ?? '0.0', each).every(({ to }) => to.chart));
-  return (reachable ?? releaseOf(from) ?? releases.at(-1))?.version ?? '';
+  return reachable?.version ?? from ?? '';
 }

@@ -49,21 +49,26 @@ function adopt({ cluster, controller, installation }: Site, release: string | nu
   };
 }
 
+function hasNewerCrds({ cluster }: Site, chart: string): boolean {
+  return compareVersions(cluster.crdChartFloor ?? '0.0', chart) > 0;
+}
+
 /** Nothing when the installed CRDs are newer, since going back drops fields and kinds. */
-function crdsStep({ cluster, installation }: Site, { version, chart }: Release, adds: CrdKind[]): PlanStep[] {
-  if (!chart || compareVersions(cluster.crdChartFloor ?? '0.0', chart) > 0) return [];
+function crdsStep(site: Site, { version, chart }: Release, adds: CrdKind[]): PlanStep[] {
+  if (!chart || hasNewerCrds(site, chart)) return [];
   return [
     {
       kind: 'crds',
       release: version,
       summary: `Install the CRDs chart ${chart}${adds.length > 0 ? `, which adds ${crdsText(adds)}` : ''}`,
       ...(adds.length > 0 && { detail: 'A controller that starts before its CRDs crash-loops.' }),
-      commands: [upgradeCrds(installation, chart)],
+      commands: [upgradeCrds(site.installation, chart)],
     },
   ];
 }
 
-function controllerStep({ installation }: Site, { version, chart, bundlesCrds }: Release): PlanStep {
+function controllerStep(site: Site, { version, chart, bundlesCrds }: Release): PlanStep {
+  const { installation } = site;
   const step = { kind: 'controller', release: version } as const;
   if (!chart) {
     return {
@@ -76,7 +81,7 @@ function controllerStep({ installation }: Site, { version, chart, bundlesCrds }:
   }
   return {
     ...step,
-    summary: `Upgrade the controller to ${version}, with chart ${chart}`,
+    summary: `Upgrade the controller to ${version}, with chart ${chart}${hasNewerCrds(site, chart) ? ', and keep the newer CRDs' : ''}`,
     ...(bundlesCrds && { detail: 'This is the first chart that upstream still supports. It has no CRDs chart yet.' }),
     commands: [upgradeController(installation, chart), awaitController(installation)],
   };
@@ -114,6 +119,8 @@ function mendSteps(site: Site, running: Release): PlanStep[] {
 function check({ installation }: Site, { version }: Release): PlanStep {
   const isRenamed = compareVersions(version, firstReleaseWith('WorkerDeployment')?.version ?? version) >= 0;
   const kind = crdName(isRenamed ? 'WorkerDeployment' : 'TemporalWorkerDeployment');
+  // By label, because only the leader among its pods logs anything.
+  const pods = `app.kubernetes.io/instance=${installation.release.name},app.kubernetes.io/component=manager`;
   return {
     kind: 'check',
     release: null,
@@ -121,7 +128,7 @@ function check({ installation }: Site, { version }: Release): PlanStep {
     detail: 'Allow three minutes: a pod that lacks a CRD can be ready for two before it exits.',
     commands: [
       onController(installation, 'get', installation.deployment, '-o', 'wide'),
-      onController(installation, 'logs', installation.deployment, '-c', 'manager', '--tail=100'),
+      onController(installation, 'logs', '-l', pods, '-c', 'manager', '--tail=100'),
       kubectlIn(installation.context, null, 'get', kind, '--all-namespaces'),
     ],
   };

@@ -114,6 +114,7 @@ describe('CrdMissing', () => {
     const cards = foldCards(held(early).findings);
     expect(cards).toMatchObject([{ lead: { rule: 'ControllerDown' }, causes: [{ rule: 'CrdMissing' }], related: [] }]);
     const [{ summary, nextSteps }] = cards[0].causes;
+    expect(cards[0].lead.nextSteps.slice(0, 3)).toEqual(nextSteps);
     expect(summary).toMatch(
       /WorkerResourceTemplate.*label the existing CRDs.*CRDs chart 0.24.0.*then start the controller/,
     );

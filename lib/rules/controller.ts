@@ -70,9 +70,13 @@ function downSteps({ context }: ClusterObservation, { controller, pods: [first] 
 }
 
 function downHit(observation: ClusterObservation, platform: PlatformFacts, verdict: ControllerVerdict): Hit {
-  const { controller, pods, freezesStatuses } = verdict;
+  const { controller, pods, freezesStatuses, missingCrds } = verdict;
   const blind = unseenParts(observation, platform).pods;
-  const trouble = pods[0]?.trouble;
+  const [first] = pods;
+  const lacksCrds = missingCrds.length > 0;
+  const trouble = lacksCrds && first?.crashed ? `it crash-loops without ${list(missingCrds, 6)}` : first?.trouble;
+  // A card puts its lead's steps after only the first of its cause's, which would split the order that matters.
+  const mend = lacksCrds ? missingHit(observation, platform, verdict).nextSteps : [];
   const noPods = blind
     ? `Its pods are unknown. ${blind}`
     : 'It has no pod: it is scaled to zero, or cannot create one.';
@@ -82,8 +86,8 @@ function downHit(observation: ClusterObservation, platform: PlatformFacts, verdi
     summary: `${named(controller)} in ${controller.namespace} has no ready pod${trouble ? `: ${trouble}` : ''}`,
     impact: freezesStatuses ? frozenImpact(verdict) : 'Another controller watches its namespaces, and is running.',
     evidence: pods.length > 0 ? pods.slice(0, 3).map(podClue) : [{ text: noPods }],
-    nextSteps: downSteps(observation, verdict),
-    names: [WEBHOOK_SECRET, controller.namespace, ...pods.map(({ pod }) => pod.name)],
+    nextSteps: [...mend, ...downSteps(observation, verdict)],
+    names: [WEBHOOK_SECRET, controller.namespace, ...missingCrds, ...pods.map(({ pod }) => pod.name)],
     affects: freezesStatuses ? watchedBy(observation, controller) : [],
   };
 }

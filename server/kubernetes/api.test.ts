@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createServer as createSecureServer } from 'node:https';
-import { connect } from 'node:net';
+import { connect, createServer as createTcpServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
@@ -14,7 +14,7 @@ import { Api } from './api';
 
 async function listen(server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  onTestFinished(() => server.close().closeAllConnections());
+  onTestFinished(() => server.close().closeAllConnections?.());
   return server.address().port;
 }
 
@@ -52,6 +52,22 @@ test("reads and WebSockets both go through the proxy, with the kubeconfig's trus
   socket.resume();
   expect(String((await once(socket, 'message'))[0])).toBe('Bearer t');
   expect(tunnels).toEqual(Array(2).fill([`127.0.0.1:${port}`, `Basic ${btoa('me:pw')}`]));
+});
+
+test('a SOCKS proxy resolves the name itself', async () => {
+  const port = await listen(createServer(echo));
+  const names = [];
+  const proxy = createTcpServer(async (client) => {
+    await once(client, 'data');
+    client.write(Buffer.of(5, 0));
+    const [request] = await once(client, 'data');
+    names.push(request.subarray(5, -2).toString());
+    client.write(Buffer.of(5, 0, 0, 1, 0, 0, 0, 0, 0, 0));
+    pipeline(client, connect(port, '127.0.0.1'), client, () => {});
+  });
+  const cluster = { 'proxy-url': `socks5://127.0.0.1:${await listen(proxy)}` };
+  await headersOf(apiFor({ server: `http://localhost:${port}`, cluster }));
+  expect(names).toEqual(['localhost']);
 });
 
 test('a proxy that never answers meets the deadline', async () => {

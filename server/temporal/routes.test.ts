@@ -1,4 +1,4 @@
-import { existsSync, statSync } from 'node:fs';
+import { existsSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Api } from '../kubernetes/api';
@@ -94,9 +94,11 @@ describe('the tunnel', () => {
     expect((await site.until((facts) => facts.queues[0])).pollers).toHaveLength(5000);
   });
 
-  test('listens in a folder that only we can enter, which goes when it closes', async () => {
+  test('listens in a folder that only we can enter, made again if it is cleared, and removed at the end', async () => {
     const routes = routesOf((await cluster()).api.url);
-    const { target } = await routes.open(routes.plan(SERVICE, 'shop'));
+    const open = async () => (await routes.open(routes.plan(SERVICE, 'shop'))).target;
+    rmSync(dirname(await open()), { recursive: true });
+    const target = await open();
     expect([statSync(target).isSocket(), statSync(dirname(target)).mode & 0o777]).toEqual([true, 0o700]);
     routes.keepOnly([]);
     expect(existsSync(dirname(target))).toBe(false);

@@ -1,5 +1,5 @@
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, rmSync } from 'node:fs';
 import { createServer, type Socket } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -10,6 +10,16 @@ import type { Api } from '../api';
 import { Failure, toFailure } from '../failure';
 import { forwardPort } from './port-forward';
 import { findPods, type PodPort } from './service';
+
+const folders = new Set<string>();
+
+function remove(folder: string): void {
+  folders.delete(folder);
+  rmSync(folder, { recursive: true, force: true });
+}
+
+// A one-shot command exits without stopping its sources.
+process.once('exit', () => folders.forEach(remove));
 
 /**
  * A local socket that leads to a Service through the API server. Each connection to it finds a ready pod afresh, so a
@@ -34,6 +44,11 @@ export class Tunnel {
 
   /** The socket's path, once the API server has agreed to a port-forward. Rejects only with a `Failure`. */
   open(): Promise<string> {
+    // The system may clear its temporary folder under a process that runs for days.
+    if (this.server.listening && process.platform !== 'win32' && !existsSync(String(this.server.address()))) {
+      this.server.close();
+      this.opening = null;
+    }
     this.opening ??= this.listen().catch((error: unknown) => {
       this.opening = null;
       throw error;
@@ -45,14 +60,16 @@ export class Tunnel {
     this.closed = true;
     this.server.close();
     for (const client of this.clients) client.destroy();
-    if (this.folder) rmSync(this.folder, { recursive: true, force: true });
+    if (this.folder) remove(this.folder);
   }
 
   private async listen(): Promise<string> {
     (await this.connect()).destroy();
     if (this.closed) throw new Failure('other', 'The tunnel is closed');
     try {
-      this.folder ??= mkdtempSync(join(tmpdir(), 'rollcall-'));
+      if (this.folder) remove(this.folder);
+      this.folder = mkdtempSync(join(tmpdir(), 'rollcall-'));
+      folders.add(this.folder);
       const path = join(process.platform === 'win32' ? '\\\\?\\pipe' : '', this.folder, 'tunnel');
       await once(this.server.listen(path), 'listening');
       return path;

@@ -3,7 +3,7 @@ import type { DeploymentView, Timeline, TimelineEvent, VersionView } from '../vi
 import { phaseSchema } from '../views/words';
 
 function presentPhase(version: VersionView, known: TimelineEvent[], assessedAt: string): TimelineEvent[] {
-  const { buildId, phase, phaseSince, phaseSinceApproximate, trafficPercentage } = version;
+  const { buildId, phase, phaseSince, trafficPercentage } = version;
   const last = known.findLast((event) => event.buildId === buildId && phaseSchema.safeParse(event.kind).success);
   const isRamping = phase === 'ramping';
   if (last?.kind === phase && (!isRamping || last.percentage === trafficPercentage)) return [];
@@ -14,7 +14,8 @@ function presentPhase(version: VersionView, known: TimelineEvent[], assessedAt: 
       kind: phase,
       buildId,
       summary: `${buildId} is ${phase}${isRamping ? ` at ${trafficPercentage}%` : ''}`,
-      approximate: !isDated || phaseSinceApproximate,
+      // Steps before it may be missing, so no duration should be read from it as exact.
+      approximate: true,
       momentAt: null,
       ...(isRamping && { percentage: trafficPercentage }),
     },

@@ -5,8 +5,11 @@ import type { Assessment } from '@/lib/assess';
 import type { ProblemKind } from '@/lib/observation';
 import { type DeploymentRef, refKey, refOf } from '@/lib/ref';
 import { SECOND } from '@/lib/time';
+import { isWebUrl } from '@/lib/urls';
 import type { Config } from '../../cli/config';
+import { readSite } from '../../http/site';
 import type { Feed } from '../../monitor/feed';
+import { packageFolder } from '../../package-folder';
 import type { Api } from '../api';
 import { type Failure, toFailure } from '../failure';
 import { eventManifest, isOwnEvent } from './manifest';
@@ -14,12 +17,15 @@ import { eventManifest, isOwnEvent } from './manifest';
 const RETRY_MS = 30 * SECOND;
 const ALREADY_EXISTS = 409;
 
-type EventsConfig = Pick<Config, 'emitEvents' | 'publicUrl' | 'host' | 'port'>;
+type EventsConfig = Pick<Config, 'emitEvents' | 'publicUrl' | 'host' | 'port' | 'auth'>;
 
-/** Empty when we know no address that a reader could open. */
-function linkBaseOf({ publicUrl, host, port }: EventsConfig): string {
+/** Only a path when we know no address that a reader could open. */
+function linkBaseOf(config: EventsConfig): string {
+  const { publicUrl, host, port } = config;
   if (publicUrl) return publicUrl;
-  return port === 0 || host === '0.0.0.0' || host === '::' ? '' : `http://${isIPv6(host) ? `[${host}]` : host}:${port}`;
+  const { basePath } = readSite(config, packageFolder, undefined);
+  if (port === 0 || host === '0.0.0.0' || host === '::') return basePath;
+  return `http://${isIPv6(host) ? `[${host}]` : host}:${port}${basePath}`;
 }
 
 /** Writes one Event at a time, in the background, so that no verdict waits for it. */
@@ -85,7 +91,7 @@ class Announcer {
 export function withEvents(feed: Feed, api: Pick<Api, 'create' | 'signal'>, config: EventsConfig, log: Logger): Feed {
   if (!config.emitEvents) return feed;
   const linkBase = linkBaseOf(config);
-  if (!linkBase) log.warn(`Events in ${feed.cluster} will hold a path, not a link. Set --public-url`);
+  if (!isWebUrl(linkBase)) log.warn(`Events in ${feed.cluster} will hold a path, not a link. Set --public-url`);
   const announcer = new Announcer(feed, api, linkBase, log);
   return {
     ...feed,

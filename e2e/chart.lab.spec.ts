@@ -1,0 +1,261 @@
+import { execFileSync } from 'node:child_process';
+import { join } from 'node:path';
+import { expect } from '@playwright/test';
+import { pageUrl } from '@/lib/urls';
+import { projectRoot } from './lab/programs';
+import { findingsOf, getText, pagePath, untilHealth } from './support/api';
+import { expectAlerts, helm, installMonitoringCrds, promtool, render, runInstalled } from './support/chart';
+import { eventually, register, release, sharedLab, sideBySide, test } from './support/test';
+
+const lab = sharedLab();
+const publicUrl = 'https://rollcall.example.com';
+const TOKEN = 'a-token-for-prometheus';
+const settings = { pollInterval: '1s', pollerTimeout: '8s', startupGrace: '20s', holdTime: '3s' };
+const open = { auth: { mode: 'none' } };
+
+async function createNamespace(name) {
+  const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
+  await lab.kube.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } });
+}
+
+async function itemsOf(path) {
+  return (await lab.kube.request('GET', path)).items;
+}
+
+function eventsIn(namespace) {
+  return itemsOf(`/api/v1/namespaces/${namespace}/events?fieldSelector=reportingComponent=rollcall`);
+}
+
+async function may(account, verb, resource, namespace, name) {
+  const { status } = await lab.kube.request('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', {
+    spec: {
+      user: `system:serviceaccount:${account}:rollcall`,
+      resourceAttributes: { verb, resource, namespace, name },
+    },
+  });
+  return status.allowed;
+}
+
+/** The sources that cannot be read, once each has answered. */
+async function unreadSources(readStatus) {
+  const sources = async () => JSON.parse(await readStatus()).sources;
+  await eventually.poll(async () => (await sources()).filter(({ state }) => state === 'loading')).toEqual([]);
+  expect((await sources()).map(({ system }) => system)).toEqual(expect.arrayContaining(['kubernetes', 'temporal']));
+  return (await sources()).filter(({ state }) => state !== 'up' && state !== 'absent');
+}
+
+function outageAlert(namespace, name, build_id) {
+  const ref = { cluster: 'lab', namespace, name };
+  return {
+    exp_labels: { rule: 'NoActivePollers', severity: 'critical', ...ref, build_id, task_queue: name },
+    exp_annotations: {
+      summary: `Nothing polls ${name} for build ${build_id} of ${namespace}/${name}`,
+      url: publicUrl + pageUrl.version(ref, build_id),
+    },
+  };
+}
+
+/** What the real output does not show today is made by changing it. */
+function checkOtherAlerts(rules, job, metrics) {
+  const url = `${publicUrl}/platform`;
+  const warning = (summary, labels = {}, more = {}) => [
+    { exp_labels: { severity: 'warning', ...labels }, exp_annotations: { summary, url, ...more } },
+  ];
+  const calm = metrics.replace(/^rollcall_finding.*\n/gm, '');
+  const finding = (labels) => {
+    const pairs = Object.entries(labels).map(([name, value]) => `${name}=${JSON.stringify(value)}`);
+    return `rollcall_finding{${pairs}} 1\n`;
+  };
+  const odd = outageAlert('shop', 'orders.v2', 'a b/c+d%2F?#é"\\');
+  const platform = { rule: 'TemporalUnreachable', severity: 'warning', cluster: 'lab' };
+  const ref = { cluster: 'lab', namespace: 'shop', name: 'carts' };
+  const gate = { rule: 'GateFailed', severity: 'warning', ...ref, build_id: 'v 2' };
+  const stuck = { rule: 'DeletionStuck', severity: 'warning', ...ref };
+  const troubled = calm.replace(/(rollcall_source_up\{.*"temporal".*|rollcall_history_up) 1/g, '$1 0');
+  const findings = [odd.exp_labels, gate, stuck, platform, { ...platform, severity: 'info' }].map(finding).join('');
+  expectAlerts(lab, rules, job, troubled + findings, {
+    NoActivePollers: [odd],
+    RollcallFinding: [
+      ...warning('TemporalUnreachable in lab', platform),
+      ...warning('DeletionStuck in lab: shop/carts', stuck, { url: publicUrl + pageUrl.deployment(ref) }),
+      ...warning('GateFailed in lab: shop/carts, build v 2', gate, { url: publicUrl + pageUrl.version(ref, 'v 2') }),
+    ],
+    RollcallBlind: warning('Rollcall cannot see all of lab, so an outage there may raise no alert', { cluster: 'lab' }),
+    RollcallHistoryNotKept: warning('Rollcall cannot write its history, so timelines and frozen links will have a gap'),
+  });
+  const description = 'kubectl --namespace ops describe deployment rollcall';
+  expectAlerts(lab, rules, job, '', {
+    RollcallAbsent: warning(
+      'Prometheus gets no metrics from Rollcall, so no outage raises an alert',
+      { job },
+      { description },
+    ),
+  });
+}
+
+async function clusterWide(browser) {
+  const app = await lab.createDeployment({ namespace: 'billing', name: 'invoicer' });
+  const install = async () => {
+    await Promise.all([createNamespace('ops'), installMonitoringCrds(lab)]);
+    const metadata = { namespace: 'ops', name: 'tokens' };
+    await lab.kube.apply({ apiVersion: 'v1', kind: 'Secret', metadata, stringData: { 'api-token': TOKEN } });
+    const parts = ['ingress', 'networkPolicy', 'serviceMonitor', 'prometheusRule'];
+    await helm(lab, ['install'], 'ops', {
+      publicUrl,
+      settings,
+      auth: { mode: 'proxy', proxy: { trusted: ['127.0.0.1'] }, apiToken: { secretName: 'tokens' } },
+      ...Object.fromEntries(parts.map((part) => [part, { enabled: true }])),
+    });
+    return runInstalled(lab, 'ops');
+  };
+  const [dashboard, build] = await Promise.all([install(), release(app, '1')]);
+  // The namespace admits only pods that meet the restricted standard.
+  await eventually.poll(() => itemsOf('/api/v1/namespaces/ops/pods')).toHaveLength(1);
+
+  const [monitor] = await itemsOf('/apis/monitoring.coreos.com/v1/namespaces/ops/servicemonitors');
+  const { path, honorLabels, relabelings, authorization } = monitor.spec.endpoints[0];
+  expect([honorLabels, authorization.credentials]).toEqual([true, { name: 'tokens', key: 'api-token' }]);
+  const get = async (path) =>
+    (await fetch(dashboard.url + path, { headers: { authorization: `Bearer ${TOKEN}` } })).text();
+  expect((await fetch(dashboard.url + path)).status).toBe(401);
+  const pollers = `rollcall_live_pollers{cluster="lab",namespace="billing",name="invoicer",build_id="${build}",task_queue="invoicer",task_type="workflow"}`;
+  await eventually.poll(() => get(path)).toContain(`${pollers} 1`);
+  expect(await unreadSources(() => get('/api/v1/status'))).toEqual([]);
+
+  app.workers(build).crashLoop('oom');
+  let metrics = '';
+  await eventually(async () => {
+    metrics = await get(path);
+    expect(metrics).toContain(`${pollers} 0`);
+    expect(metrics).toMatch(/^rollcall_finding\{rule="NoActivePollers",severity="critical".*"billing"/m);
+    expect(metrics).toMatch(/^rollcall_finding\{rule="PodsCrashing".*"billing"/m);
+    expect(metrics).not.toMatch(/^rollcall_deployment_blind.* 1$/m);
+  }).toPass();
+  const [{ spec: rules }] = await itemsOf('/apis/monitoring.coreos.com/v1/namespaces/ops/prometheusrules');
+  promtool(lab, ['check', 'metrics'], metrics);
+  expect(promtool(lab, ['check', 'rules', rules])).toContain('5 rules found');
+  const job = relabelings[0].replacement;
+  const alert = outageAlert('billing', 'invoicer', build);
+  expectAlerts(lab, rules, job, metrics.replace(/^.*namespace="shop".*\n/gm, ''), {
+    NoActivePollers: [alert],
+    RollcallFinding: [],
+    RollcallBlind: [],
+    RollcallAbsent: [],
+    RollcallHistoryNotKept: [],
+  });
+  checkOtherAlerts(rules, job, metrics);
+
+  const page = await browser.newPage({ extraHTTPHeaders: { 'X-Forwarded-User': 'oncall' } });
+  await page.goto(alert.exp_annotations.url.replace(publicUrl, dashboard.url));
+  await expect(page.locator('article[data-rule=NoActivePollers] [data-cause=PodsCrashing]')).toBeInViewport();
+  await page.close();
+
+  expect(await eventsIn('billing'), 'no Event without the flag').toEqual([]);
+  expect(dashboard.logs(), 'and no attempt').not.toContain('Cannot write an Event');
+  expect(await may('ops', 'create', 'events', 'billing')).toBe(false);
+  expect(await may('ops', 'get', 'secrets', 'billing', 'invoicer')).toBe(false);
+}
+
+async function perNamespace() {
+  const app = await lab.createDeployment({ namespace: 'shop', name: 'orders' });
+  const rbac = { secrets: [{ namespace: 'shop', names: ['temporal'] }] };
+  const values = { ...open, publicUrl, settings, namespaces: ['shop'], emitEvents: true, rbac };
+  const install = async () => {
+    await createNamespace('team');
+    expect(await helm(lab, ['install'], 'team', values)).toContain('Rollcall watches shop.');
+    return runInstalled(lab, 'team');
+  };
+  const [dashboard, build] = await Promise.all([install(), release(app, '1')]);
+  const status = () => getText(dashboard, '/api/v1/status');
+  await untilHealth(dashboard, app, 'healthy');
+  expect((await unreadSources(status)).filter(({ optional }) => !optional)).toEqual([]);
+  expect(await may('team', 'get', 'secrets', 'shop', 'temporal')).toBe(true);
+  expect(await may('team', 'get', 'secrets', 'shop', 'other')).toBe(false);
+  expect(await may('team', 'list', 'pods', 'billing')).toBe(false);
+  expect(await eventsIn('shop'), 'the first sight of a healthy deployment').toEqual([]);
+
+  const told = async () =>
+    (await eventsIn('shop'))
+      .map(({ type, reason, message }) => `${type} ${reason} ${message.split(' ').at(-1)}`)
+      .sort();
+  const link = (buildId) => publicUrl + pagePath(app, buildId);
+  const target = await register(app, '2');
+  app.workers(build).crashLoop();
+  await Promise.all([
+    app.runGate({ workflowType: 'failingGate', input: { message: 'no stock' } }),
+    helm(lab, ['upgrade'], 'team', { ...values, rbac: { ...rbac, clusterReads: true } }),
+  ]);
+  const warnings = [`Warning GateFailed ${link(target)}`, `Warning NoActivePollers ${link(build)}`];
+  await eventually.poll(told).toEqual(warnings);
+
+  await dashboard.kill();
+  await dashboard.restart();
+  const confirmed = async () =>
+    (await findingsOf(dashboard, app)).filter(({ stale }) => !stale).map(({ rule }) => rule);
+  await eventually.poll(confirmed).toEqual(expect.arrayContaining(['GateFailed', 'NoActivePollers']));
+  expect(await unreadSources(status), 'with clusterReads').toEqual([]);
+  app.workers(build).recover();
+  // Events are written in order, so a doubled warning would be there by now.
+  await eventually.poll(told).toEqual([`Normal PollersHealthy ${link(build)}`, ...warnings]);
+  expect(dashboard.logs()).not.toContain('Cannot write an Event');
+  const described = await lab.kubectl('describe', 'workerdeployment', 'orders', '--namespace', 'shop');
+  expect(described).toMatch(/Warning +NoActivePollers .* rollcall +Nothing polls orders/);
+}
+
+async function replicas() {
+  const secret = { secretName: 'rollcall' };
+  const people = { allowGroups: ['sre'], allowEmails: ['a@example.com'], allowDomains: ['example.com'] };
+  const provider = { issuer: 'https://id.example.com', clientId: 'rollcall', scopes: ['groups'], groupsClaim: 'roles' };
+  const objects = await render(lab, 'default', {
+    publicUrl: `${publicUrl}/rollcall`,
+    basePath: '/rollcall',
+    ingress: { enabled: true, tlsSecretName: 'tls' },
+    clusterName: 'prod',
+    replicas: 2,
+    database: { url: secret },
+    auth: {
+      mode: 'oidc',
+      apiToken: secret,
+      oidc: { ...provider, ...people, clientSecret: secret, sessionSecret: secret },
+    },
+  });
+  const find = (kind) => objects.find((object) => object.kind === kind);
+  expect(find('PersistentVolumeClaim')).toBeUndefined();
+  expect(find('PodDisruptionBudget')).toBeDefined();
+  expect(find('Ingress').spec.rules).toMatchObject([
+    { host: 'rollcall.example.com', http: { paths: [{ path: '/rollcall' }] } },
+  ]);
+  expect(new Set(find('ClusterRole').rules.flatMap(({ verbs }) => verbs))).toEqual(new Set(['get', 'list', 'watch']));
+
+  const { args, env } = find('Deployment').spec.template.spec.containers[0];
+  const variables = env.map(({ name }) => name.replace('ROLLCALL', '-').replaceAll('_', '-').toLowerCase());
+  const flags = [...args.slice(1).map((arg) => arg.split('=')[0]), ...variables];
+  expect(flags).toHaveLength(15);
+  const help = execFileSync(process.execPath, [join(projectRoot, 'dist', 'rollcall.js'), 'serve', '--help']);
+  for (const flag of flags) expect(String(help)).toContain(`${flag} <`);
+}
+
+async function refusals() {
+  for (const [values, words] of [
+    [{ ...open, image: {} }, 'Set image.repository'],
+    [{}, 'Set auth.mode'],
+    [{ ...open, replicas: 2 }, 'needs database.url.secretName'],
+    [{ auth: { mode: 'oidc', oidc: { issuer: publicUrl, clientId: 'a' } }, publicUrl }, 'needs auth.oidc.allowGroups'],
+    [{ ...open, rbac: { secrets: [{ namespace: 'shop', names: [] }] } }, /rbac.secrets.0.names/],
+    [{ ...open, prometheusRule: { enabled: true } }, 'prometheusRule needs publicUrl'],
+    [{ ...open, publicUrl, basePath: '/rollcall' }, 'must equal basePath'],
+    [{ ...open, settings: { databaseUrl: 'postgres://db' } }, 'would put a secret in a ConfigMap'],
+    [{ ...open, namespace: 'shop' }, /additional propert.*namespace/i],
+  ]) {
+    await expect(render(lab, 'default', values)).rejects.toThrow(words);
+  }
+}
+
+test('the chart installs, and what it runs raises alerts and Events', async ({ browser }) => {
+  await sideBySide({
+    'cluster-wide, with alerts that open on their cause': () => clusterWide(browser),
+    'per namespace, with an Event for each transition': perNamespace,
+    'replicas behind sign-in, under a sub-path': replicas,
+    'values that cannot work': refusals,
+  });
+});

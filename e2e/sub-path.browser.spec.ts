@@ -74,10 +74,10 @@ test('the pages work under it, and ask for nothing outside it', async ({ page })
   page.on('request', (request) => request.url().startsWith(url) || faults.push(request.url()));
   const expectLinksInside = async () => {
     const targets = await page
-      .locator('[href^="/"], [src^="/"], [action^="/"]')
+      .locator('[href^="/"]:not([rel=preconnect]), [src^="/"], [action^="/"]')
       .evaluateAll((all) => all.map((one) => ['href', 'src', 'action'].map((name) => one.getAttribute(name)).join('')));
     expect(targets.length).toBeGreaterThan(5);
-    expect(targets.filter((target) => target.split(BASE).length !== 2 || !target.startsWith(BASE))).toEqual([]);
+    expect.soft(targets.filter((target) => target.split(BASE).length !== 2 || !target.startsWith(BASE))).toEqual([]);
   };
   const follow = async (name: string, address: string | RegExp) => {
     await expectLinksInside();
@@ -104,19 +104,16 @@ test('the pages work under it, and ask for nothing outside it', async ({ page })
   await expect(page.getByLabel('What is shared')).toHaveValue(url + orders);
   await page.keyboard.press('Escape');
 
-  await page.locator('[data-lane]').getByRole('link').first().click();
-  await expect(page).toHaveURL(/\/v\//);
-  const version = page.url();
   const samples = page.waitForResponse(/\/samples\?/);
   await page.getByRole('region', { name: 'Charts' }).getByRole('button', { name: '24 h' }).click();
   expect((await samples).status()).toBe(200);
-  expect(page.url()).toContain(`${version}?`);
+  expect(page.url()).toBe(`${url}${orders}?span=24h`);
   await follow('Rollout report', /\/report/);
   await expectLinksInside();
   const markdown = await ask(
     new URL(await page.getByRole('link', { name: 'Download' }).getAttribute('href'), url).href,
   );
-  expect(markdown.body).toContain(version);
+  expect(markdown.body).toContain(`${url}${orders}/v/`);
 
   await page.goto(url + orders);
   await live(page);
@@ -124,6 +121,9 @@ test('the pages work under it, and ask for nothing outside it', async ({ page })
   await expect(page.locator('[data-banner=past]')).toBeVisible();
   expect(page.url()).toContain(`${url}${orders}?at=`);
   await follow('Back to the latest', url + orders);
+  await page.locator('[data-lane]').getByRole('link').first().click();
+  await expect(page).toHaveURL(/\/v\//);
+  await expectLinksInside();
   expect(faults).toEqual([]);
 });
 

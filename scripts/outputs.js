@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { existsSync, readdirSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { basename, join } from 'node:path';
+import { join } from 'node:path';
 import { fail, readJson, root, runPackage } from './project.js';
 
 const sharedInputs = ['lib', 'package.json', 'package-lock.json', 'scripts/outputs.js'];
@@ -72,13 +72,12 @@ export function parseBasePath(text) {
 }
 
 /**
- * With the variable unset, `npm run build` is for the root, but starting, installing and packing keep the built path.
+ * @param {boolean} keepsPath
  * @returns {string}
  */
-function chooseBasePath() {
+function chooseBasePath(keepsPath) {
   const built = /** @type {{basePath: string} | null} */ (readJson(join(root, '.next', 'routes-manifest.json')));
-  const keeps = ['start', 'prepare'].includes(basename(process.argv[1] ?? '', '.js'));
-  const text = process.env.ROLLCALL_BASE_PATH?.trim() || (keeps && built?.basePath) || '';
+  const text = process.env.ROLLCALL_BASE_PATH?.trim() || (keepsPath && built?.basePath) || '';
   return parseBasePath(text) ?? fail(`ROLLCALL_BASE_PATH cannot be "${text}". Give a path such as /rollcall, or /.`);
 }
 
@@ -103,10 +102,14 @@ function buildPages(basePath) {
   }
 }
 
-/** @returns {Promise<void>} */
-export function ensurePages() {
+/**
+ * With ROLLCALL_BASE_PATH unset it builds for the root, unless asked to keep the last build's path.
+ * @param {{keepsPath?: boolean}} [options]
+ * @returns {Promise<void>}
+ */
+export function ensurePages({ keepsPath = false } = {}) {
   const configs = readdirSync(root).filter((name) => /^(next|postcss)\.config\./.test(name));
   const inputs = ['app', 'components', 'server/monitor/accessor.ts', ...configs];
-  const basePath = chooseBasePath();
+  const basePath = chooseBasePath(keepsPath);
   return buildIfStale('.next/BUILD_ID', inputs, () => buildPages(basePath), basePath);
 }

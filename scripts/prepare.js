@@ -6,7 +6,7 @@ import { fail, root } from './project.js';
 // npm runs this after an install in a clone, before `npm pack`, and twice for a git URL.
 if (existsSync(join(root, 'node_modules', 'esbuild'))) {
   await ensureCommand();
-  await ensurePages();
+  await ensurePages({ keepsPath: true });
 } else if (!['dist/rollcall.js', '.next/BUILD_ID'].every((output) => existsSync(join(root, output)))) {
   fail(
     'The build needs the development dependencies, which npm left out. In a clone, run "npm ci --include=dev". ' +

@@ -10,7 +10,8 @@ if (process.env.npm_lifecycle_event) {
 
 ensureDependencies();
 await ensureCommand();
-if (!process.argv.some((word) => ['--help', '-h', '--version', '-V'].includes(word))) await ensurePages();
+if (!process.argv.some((word) => ['--help', '-h', '--version', '-V'].includes(word)))
+  await ensurePages({ keepsPath: true });
 
 returnToCallersFolder();
 // In this process, so that signals reach the server.

@@ -3,7 +3,7 @@ import { isLoopback } from '../http/loopback';
 import * as read from './auth-values';
 import type { Option, OptionValues } from './options';
 import { UsageError } from './usage-error';
-import { duration, name } from './values';
+import { duration, name, oneOf } from './values';
 
 const oidcOptions = {
   oidcIssuer: { placeholder: 'url', help: "the OpenID Connect provider's issuer", read: read.issuer },
@@ -54,7 +54,7 @@ export const authOptions = {
   auth: {
     placeholder: 'none|proxy|oidc',
     help: 'how people sign in (default none, which off loopback must be asked for)',
-    read: read.mode,
+    read: oneOf(['none', 'proxy', 'oidc']),
   },
   ...oidcOptions,
   ...proxyOptions,

@@ -2,8 +2,6 @@ import { isIP } from 'node:net';
 import { isLoopback } from '../http/loopback';
 import { BadValue, type Reader } from './values';
 
-export type AuthMode = 'none' | 'proxy' | 'oidc';
-
 export interface Subnet {
   address: string;
   prefix: number;
@@ -11,10 +9,6 @@ export interface Subnet {
 
 function bad(text: string, wanted: string): never {
   throw new BadValue(`cannot be "${text}". Give ${wanted}.`);
-}
-
-export function mode(text: string): AuthMode {
-  return text === 'none' || text === 'proxy' || text === 'oidc' ? text : bad(text, 'none, proxy or oidc');
 }
 
 /** Kept as written: a closing slash is part of an issuer's name. */

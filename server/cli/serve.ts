@@ -40,9 +40,9 @@ function exitOnSignal(log: Logger, stop: () => Promise<void>): void {
 /** What can be wrong is checked cheapest first, and history is opened only once the port is ours. */
 export async function serve(flags: Layer, variables: Layer): Promise<void> {
   const config = loadConfig(flags, variables);
-  const site = readSite(config, packageFolder, process.env.ROLLCALL_BASE_PATH);
-  const subject = chooseSubject(config);
   const log = createLog(config);
+  const site = readSite(config, packageFolder, process.env.ROLLCALL_BASE_PATH, (message) => log.warn(message));
+  const subject = chooseSubject(config);
   const server = await listen(site, log);
   exitOnCrash(log);
 

@@ -15,7 +15,7 @@ export async function preparePages({ host, basePath }: Site, port: number): Prom
   if (!existsSync(join(dir, '.next', 'BUILD_ID'))) {
     throw new StartupError(`The pages are not built. Run "npm run build" in ${dir}.`);
   }
-  // Next reads next.config.ts again as it starts, and must find what it was built with.
+  // Next reads next.config.js again as it starts, and must find what it was built with.
   process.env.ROLLCALL_BASE_PATH = basePath;
   // It listens for WebSocket upgrades on `httpServer`. On ours, those requests would go around the sign-in.
   const app = next({ dev: false, dir, hostname: host, port, httpServer: createServer() });

@@ -5,12 +5,12 @@ import { expect, onTestFinished, test } from 'vitest';
 import { parseBasePath } from '@/scripts/outputs.js';
 import { readSite } from './site';
 
-function read(basePath, publicUrl, variable) {
+function read(basePath, publicUrl, variable, mode = 'oidc', warn = expect.unreachable) {
   const folder = mkdtempSync(join(tmpdir(), 'rollcall-'));
   onTestFinished(() => rmSync(folder, { recursive: true }));
   mkdirSync(join(folder, '.next'));
   writeFileSync(join(folder, '.next', 'routes-manifest.json'), JSON.stringify({ basePath }));
-  return readSite({ publicUrl }, folder, variable).basePath;
+  return readSite({ publicUrl, auth: { mode } }, folder, variable, warn).basePath;
 }
 
 test.each([
@@ -28,6 +28,12 @@ test.each([
   ['/rollcall', null, '/other', /^ROLLCALL_BASE_PATH puts Rollcall under \/other/],
 ])('refuses a build for "%s" with %s and %s', (basePath, publicUrl, variable, message) => {
   expect(() => read(basePath, publicUrl, variable)).toThrow(message);
+});
+
+test('without sign-in, a root build only warns of a path in --public-url', () => {
+  const warnings = [];
+  expect(read('', 'https://ops.example/rollcall', undefined, 'none', (text) => warnings.push(text))).toBe('');
+  expect(warnings).toEqual([expect.stringContaining('ROLLCALL_BASE_PATH=/rollcall')]);
 });
 
 test.each([

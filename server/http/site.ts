@@ -13,22 +13,33 @@ function place(path: string): string {
   return path ? `under ${path}` : 'at the root';
 }
 
+export function builtBasePath(folder: string): string {
+  const manifest = join(folder, '.next', 'routes-manifest.json');
+  return existsSync(manifest) ? JSON.parse(readFileSync(manifest, 'utf8')).basePath : '';
+}
+
 /** Next fixes the base path when it builds, so a setting that expects another one is refused. */
-export function readSite(config: Omit<Site, 'basePath'>, folder: string, variable: string | undefined): Site {
+export function readSite(
+  config: Omit<Site, 'basePath'>,
+  folder: string,
+  variable: string | undefined,
+  warn: (message: string) => void,
+): Site {
   const { host, port, publicUrl, auth } = config;
   const expected = {
     '--public-url': publicUrl && new URL(publicUrl).pathname,
     ROLLCALL_BASE_PATH: variable?.trim(),
   };
-  const manifest = join(folder, '.next', 'routes-manifest.json');
-  const basePath: string = existsSync(manifest) ? JSON.parse(readFileSync(manifest, 'utf8')).basePath : '';
+  const basePath = builtBasePath(folder);
   for (const [origin, text] of Object.entries(expected)) {
     const path = text?.replace(/^\/*/, '/').replace(/\/+$/, '') ?? '';
     if (!text || path === basePath) continue;
-    throw new UsageError(
+    const mismatch =
       `${origin} puts Rollcall ${place(path)}, but its pages were built to be served ${place(basePath)}. ` +
-        `Change ${origin}, or build again with ROLLCALL_BASE_PATH=${path || '/'}.`,
-    );
+      `Change ${origin}, or build again with ROLLCALL_BASE_PATH=${path || '/'}.`;
+    // A proxy can strip the path from the links that we hand out, but a sign-in's cookie and callback need it.
+    if (origin === '--public-url' && !basePath && auth.mode !== 'oidc') warn(mismatch);
+    else throw new UsageError(mismatch);
   }
   return { host, port, publicUrl, auth, basePath };
 }

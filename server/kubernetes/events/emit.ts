@@ -7,7 +7,7 @@ import { type DeploymentRef, refKey, refOf } from '@/lib/ref';
 import { SECOND } from '@/lib/time';
 import { isWebUrl } from '@/lib/urls';
 import type { Config } from '../../cli/config';
-import { readSite } from '../../http/site';
+import { builtBasePath } from '../../http/site';
 import type { Feed } from '../../monitor/feed';
 import { packageFolder } from '../../package-folder';
 import type { Api } from '../api';
@@ -17,13 +17,12 @@ import { eventManifest, isOwnEvent } from './manifest';
 const RETRY_MS = 30 * SECOND;
 const ALREADY_EXISTS = 409;
 
-type EventsConfig = Pick<Config, 'emitEvents' | 'publicUrl' | 'host' | 'port' | 'auth'>;
+type EventsConfig = Pick<Config, 'emitEvents' | 'publicUrl' | 'host' | 'port'>;
 
 /** Only a path when we know no address that a reader could open. */
-function linkBaseOf(config: EventsConfig): string {
-  const { publicUrl, host, port } = config;
+function linkBaseOf({ publicUrl, host, port }: EventsConfig): string {
   if (publicUrl) return publicUrl;
-  const { basePath } = readSite(config, packageFolder, undefined);
+  const basePath = builtBasePath(packageFolder);
   if (port === 0 || host === '0.0.0.0' || host === '::') return basePath;
   return `http://${isIPv6(host) ? `[${host}]` : host}:${port}${basePath}`;
 }

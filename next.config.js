@@ -1,9 +1,10 @@
-import type { NextConfig } from 'next';
+// Not TypeScript, for which Next would load its compiler at every start.
 
 // Checked and put in this form by scripts/outputs.js when it builds, and set by the server when it starts.
 const basePath = process.env.ROLLCALL_BASE_PATH ?? '';
 
-const config: NextConfig = {
+/** @type {import('next').NextConfig} */
+const config = {
   basePath,
   // For lib/urls.ts, in the browser too.
   env: { BUILT_BASE_PATH: basePath },

@@ -77,7 +77,7 @@ const temporalTrouble: Record<ProblemKind, string> = {
   tls: 'TLS to Temporal fails',
   timeout: 'Temporal does not answer',
   credentials: 'Temporal credentials do not work',
-  forbidden: 'Temporal denies us access',
+  forbidden: 'Access to Temporal is forbidden',
   'rate-limited': 'Temporal is rate-limiting us',
   'not-found': 'The Temporal namespace does not exist',
   'clock-skew': "Temporal's clock differs from ours",

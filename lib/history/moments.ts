@@ -62,6 +62,7 @@ export function versionGist(version: VersionView): string {
 }
 
 export function deploymentGist({
+  kind,
   health,
   blind,
   deletedAt,
@@ -72,6 +73,7 @@ export function deploymentGist({
 }: DeploymentView): string {
   const { next, ...routing } = rollout;
   return JSON.stringify([
+    kind,
     health,
     blind,
     deletedAt,

@@ -5,7 +5,7 @@ import { referenceMarkdown, ruleReference, searchRules } from './reference';
 
 const ids = (query) => searchRules(query).map(({ id }) => id);
 
-test('docs/rules.md is up to date: else run `npm run docs:rules`', () => {
+test('docs/rules.md is up to date: else run `npm run generate`', () => {
   expect(readFileSync(new URL('../../docs/rules.md', import.meta.url), 'utf8')).toBe(referenceMarkdown());
 });
 

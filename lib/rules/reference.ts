@@ -65,6 +65,6 @@ export function referenceMarkdown(): string {
     ...ruleReference.filter((entry) => entry.group === group).map(entryMarkdown),
   ]);
   const intro =
-    'Every finding comes from one of these rules, and the dashboard serves the same text at `/rules`. "Serving" means current, ramping or draining.\nThis page is generated from the records in `lib/rules/`: edit those, then run `npm run docs:rules`.';
+    'Every finding comes from one of these rules, and the dashboard serves the same text at `/rules`. "Serving" means current, ramping or draining.\nThis page is generated from the records in `lib/rules/`: edit those, then run `npm run generate`.';
   return `${['# Rules', intro, ...sections].join('\n\n')}\n`;
 }

@@ -30,7 +30,7 @@ function verdicts(file) {
   }
 }
 
-test('the shipped schema is current: npm run docs:schema', () => {
+test('the shipped schema is current: npm run generate', () => {
   expect(shipped).toEqual(settingsSchema());
 });
 

@@ -1,0 +1,76 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gauges } from '@/lib/alerts/gauges';
+import { openApiDocument } from '@/lib/openapi';
+import { ruleIds } from '@/lib/rules';
+import { commands } from '@/server/cli/commands';
+import { flagOf, optionKeys, variableOf } from '@/server/cli/options';
+import { settingsSchema } from '@/server/cli/settings-schema';
+import { root } from '../project.js';
+
+/** The parts of a JSON Schema that hold names. */
+interface Schema {
+  properties?: Record<string, Schema>;
+  items?: Schema;
+  anyOf?: Schema[];
+  enum?: unknown[];
+}
+
+interface OpenApi {
+  paths: Record<string, { get: { parameters: { name: string }[] } }>;
+  components: { schemas: Record<string, Schema> };
+}
+
+/** What is named, such as `field Version`, and the name. */
+export type Name = `${string}: ${string}`;
+
+export const snapshotFile = join(root, 'scripts', 'contract', 'released.txt');
+
+function namesIn(owner: string, { properties = {}, items, anyOf = [], enum: values = [] }: Schema): Name[] {
+  return [
+    ...Object.entries(properties).flatMap(([key, value]): Name[] => [
+      `${owner}: ${key}`,
+      ...namesIn(`${owner}.${key}`, value),
+    ]),
+    ...[...anyOf, ...(items ? [items] : [])].flatMap((part) => namesIn(owner, part)),
+    ...values.filter(Boolean).map((value): Name => `${owner}: =${value}`),
+  ];
+}
+
+/** Every name that people's scripts, alerts, settings and links can depend on. */
+export function offeredNames(): Name[] {
+  const { paths, components } = openApiDocument(null) as unknown as OpenApi;
+  const routes = readdirSync(join(root, 'app'), { recursive: true, encoding: 'utf8' })
+    .map((file) => /^(.*?)\/?(page\.tsx|route\.ts)$/.exec(file.replaceAll('\\', '/'))?.[1])
+    .filter((folder) => folder !== undefined);
+  const status = { now: '', listing: 'synced' as const, sources: [], findings: [], historyProblem: null };
+  const groups: [string, string[]][] = [
+    ['route', routes.map((folder) => `/${folder}`)],
+    ['rule', ruleIds],
+    ['metric', gauges({ status, deployments: [] }).map(({ name }) => name)],
+    ['variable', optionKeys.map(variableOf)],
+    ...Object.entries(commands).map(([name, { flags, options }]): [string, string[]] => [
+      `command ${name}`,
+      [...flags.map((flag) => `--${flag}`), ...options.map(flagOf)],
+    ]),
+    ...Object.entries(paths).map(([path, { get }]): [string, string[]] => [
+      `parameter ${path}`,
+      get.parameters.map(({ name }) => name),
+    ]),
+  ];
+  return [
+    ...groups.flatMap(([owner, names]) => names.map((name): Name => `${owner}: ${name}`)),
+    ...namesIn('setting', settingsSchema() as Schema),
+    ...Object.entries(components.schemas).flatMap(([name, schema]) => namesIn(`field ${name}`, schema)),
+  ];
+}
+
+/** The file has a line per owner, with its names after the colon. */
+export function releasedNames(): Name[] {
+  return readFileSync(snapshotFile, 'utf8')
+    .split('\n')
+    .flatMap((line) => {
+      const [owner, names] = line.split(': ');
+      return names?.split(' ').map((name): Name => `${owner}: ${name}`) ?? [];
+    });
+}

@@ -3,11 +3,11 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { parse, stringify } from 'yaml';
-import { startDashboard } from './lab/index';
+import { startDashboard, waitFor } from './lab/index';
 import { projectRoot } from './lab/programs';
 import { startPostgres } from './lab/servers/postgres';
 import { startRelay } from './lab/servers/relay';
-import { apiPath, getText, pagePath, timelineOf, untilHealth } from './support/api';
+import { apiPath, getText, pagePath, untilHealth } from './support/api';
 import { badge, phasesShown } from './support/locators';
 import { eventually, register, release, sharedLab, sideBySide, test } from './support/test';
 import { recordStream } from './support/witness';
@@ -50,8 +50,13 @@ const getJson = async (dashboard, path) => JSON.parse(await getText(dashboard, p
 const healths = async (dashboard) =>
   (await getJson(dashboard, '/api/v1/deployments')).deployments.map((each) => `${each.cluster} ${each.health}`).sort();
 
+/** Only as stored: a replica that has no connection answers with what it last read, and says so. */
 async function phasesOf(dashboard, app, build) {
-  return (await timelineOf(dashboard, app))
+  const { events } = await waitFor('a whole timeline', async () => {
+    const timeline = await getJson(dashboard, apiPath(app, '/timeline'));
+    return !timeline.incomplete && timeline;
+  });
+  return events
     .filter(({ buildId, kind }) => buildId === build && /^(pending|ramping|current|draining)$/.test(kind))
     .map(({ kind, percentage }) => `${kind} ${percentage ?? ''}`.trim());
 }

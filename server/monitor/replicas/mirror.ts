@@ -18,8 +18,10 @@ export class Mirror {
   private readonly clusters = new Map<string, RemoteCluster>();
   private session: Session | null = null;
   private readonly readings = new Repeater(async () => {
+    const wasWell = this.problem === null;
     await this.read().catch((error: unknown) => this.fail(error));
-    return this.context.timing.tickMs;
+    // The fault may have been one connection's, or a pause of our own.
+    return wasWell && this.problem ? 0 : this.context.timing.tickMs;
   });
   /** Apart from the readings, which a database that hangs holds up. */
   private readonly clock = new Repeater(async () => {
@@ -96,7 +98,6 @@ export class Mirror {
 
   private async read(): Promise<void> {
     const { board, log } = this.context;
-    // One connection that drops is no outage, unless the next one fails too.
     const session = this.session && !this.session.ended ? this.session : await this.open();
     const askedAt = performance.now();
     const tenures = await readTenures(session.db);

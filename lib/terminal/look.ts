@@ -1,5 +1,5 @@
 import type { Assessment } from '../assess';
-import type { ClusterObservation, Observation } from '../observation';
+import type { ClusterObservation, Heartbeat, Observation } from '../observation';
 import type { DeploymentRef } from '../ref';
 import type { Settings } from '../settings';
 import { pageUrl } from '../urls';
@@ -9,6 +9,24 @@ import type { Finding, StatusView } from '../views';
 export interface Look extends Pick<Assessment, 'view' | 'memory' | 'plan'> {
   observation: Observation;
   settings: Settings;
+  /** The first heartbeat that the command saw of each worker, to tell one that goes on beating. */
+  firstBeats: Heartbeat[];
+}
+
+export function isSameWorker(a: Heartbeat, b: Heartbeat): boolean {
+  return a.identity === b.identity && a.host === b.host && a.taskQueue === b.taskQueue && a.buildId === b.buildId;
+}
+
+export function nextLook(
+  before: Look | undefined,
+  { view, memory, plan }: Assessment,
+  observation: Observation,
+  settings: Settings,
+): Look {
+  const firstBeats = (observation.temporal?.heartbeats?.workers ?? []).map(
+    (beat) => before?.firstBeats.find((first) => isSameWorker(first, beat)) ?? beat,
+  );
+  return { view, memory, plan, observation, settings, firstBeats };
 }
 
 /** All that a command knows at one instant. */

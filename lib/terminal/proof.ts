@@ -1,11 +1,12 @@
 import { hasRecovered } from '../assess/pods';
-import type { Container } from '../observation';
+import { heartbeatNames, predatesStop } from '../assess/pollers';
+import type { Container, Heartbeat } from '../observation';
 import { temporalName } from '../ref';
 import type { PodView, PollerView, TaskQueueView, VersionView } from '../views';
-import type { Look } from './look';
+import { isSameWorker, type Look } from './look';
 
 /** Between two crashes a pod looks well, and its status holds only the last exit. */
-function isSound({ observation, settings, view }: Look, { name, failing }: PodView): boolean {
+export function isSound({ observation, settings, view }: Look, { name, failing }: PodView): boolean {
   const pod = observation.kubernetes.pods.find((each) => each.name === name);
   const mayBeLooping = (container: Container): boolean =>
     container.restarts >= 2 &&
@@ -16,22 +17,37 @@ function isSound({ observation, settings, view }: Look, { name, failing }: PodVi
 
 /**
  * Temporal lists a dead worker for minutes, and a command, unlike the dashboard, never saw the pods that went before
- * it started. So a poller counts only if it is in a sound pod that exists now, or if we saw it poll again.
+ * it started. So a worker counts only if it is in a sound pod that exists now, or if we saw it act again.
  */
-function isProven(look: Look, version: VersionView, queue: TaskQueueView, poller: PollerView): boolean {
-  const { observation } = look;
-  if (poller.state !== 'live') return false;
-  const pod = version.pods.find(({ name }) => name === poller.pod);
+function isAlive(look: Look, version: VersionView, podName: string | null, hasAdvanced: boolean): boolean {
+  const pod = version.pods.find(({ name }) => name === podName);
   if (pod) return isSound(look, pod);
-  if (version.pods.length > 0 && !version.pods.some((each) => isSound(look, each))) return false;
+  return hasAdvanced && (version.pods.length === 0 || version.pods.some((each) => isSound(look, each)));
+}
+
+function provesPolling(look: Look, version: VersionView, queue: TaskQueueView, poller: PollerView): boolean {
+  const { observation } = look;
   const reading = observation.temporal?.queues.find(({ name, type }) => name === queue.name && type === queue.type);
-  return (reading?.pollers ?? []).some(
+  const hasAdvanced = (reading?.pollers ?? []).some(
     ({ identity, buildId, deploymentName, priorReadAt }) =>
       identity === poller.identity &&
       buildId === version.buildId &&
       deploymentName === temporalName(observation.ref) &&
       priorReadAt !== null,
   );
+  return poller.state === 'live' && isAlive(look, version, poller.pod, hasAdvanced);
+}
+
+function provesBusy(look: Look, version: VersionView, queue: TaskQueueView, beat: Heartbeat, readAt: number): boolean {
+  const { observation, memory, settings, firstBeats } = look;
+  const isOwn = beat.deploymentName === temporalName(observation.ref) && beat.buildId === version.buildId;
+  const isFull =
+    beat.taskQueue === queue.name && beat.slots.some(({ type, free }) => type === queue.type && free === 0);
+  if (!isOwn || !isFull || readAt - beat.beatAt > settings.pollerTimeoutMs) return false;
+  const pods = memory.pods.filter((pod) => pod.buildId === version.buildId && heartbeatNames(beat, pod));
+  if (pods.some((pod) => predatesStop(beat.beatAt, pod))) return false;
+  const hasAdvanced = firstBeats.some((first) => isSameWorker(first, beat) && beat.beatAt > first.beatAt);
+  return isAlive(look, version, pods[0]?.name ?? null, hasAdvanced);
 }
 
 /** Why we cannot yet say whether the version's queues are served; null when each has a verdict that we trust. */
@@ -44,8 +60,15 @@ export function unproven(look: Look, version: VersionView): string | null {
   for (const queue of taskQueues) {
     const subject = `${queue.name} (${queue.type}) of ${buildId}`;
     if (queue.health === 'unknown') return `No verdict on ${subject}: ${queue.reason}`;
-    if (queue.state === 'polling' && !queue.pollers.some((poller) => isProven(look, version, queue, poller))) {
+    if (queue.state === 'polling' && !queue.pollers.some((poller) => provesPolling(look, version, queue, poller))) {
       return `Temporal lists a poller on ${subject}, but no sound worker has been seen to poll`;
+    }
+    const beats = look.observation.temporal?.heartbeats;
+    if (
+      queue.state === 'busy' &&
+      !beats?.workers.some((beat) => provesBusy(look, version, queue, beat, beats.readAt))
+    ) {
+      return `Temporal lists a busy worker on ${subject}, but no sound worker has been seen to send a heartbeat`;
     }
   }
   return null;

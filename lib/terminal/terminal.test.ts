@@ -2,9 +2,10 @@ import { describe, expect, test } from 'vitest';
 import { assess } from '../assess';
 import { condition } from '../testing/objects';
 import { asleep, withCandidate, withDraining } from '../testing/stories';
-import { settled } from '../testing/world';
+import { settled, World } from '../testing/world';
 import { MINUTE, SECOND } from '../time';
 import { judgeCheck } from './check';
+import { nextLook } from './look';
 import { printCheck, printJson, printWait } from './print';
 import { judgeWait } from './wait';
 
@@ -16,8 +17,9 @@ function command(world) {
   const startedAt = world.now;
   let look = null;
   world.judge = (observation, _, settings, now) => {
-    look = { ...assess(observation, look?.memory ?? null, settings, now), observation, settings };
-    return look;
+    const assessment = assess(observation, look?.memory ?? null, settings, now);
+    look = nextLook(look, assessment, observation, settings);
+    return assessment;
   };
   world.stopRollcall().startRollcall();
   const snapshot = ({ status, ...rest } = {}) => ({
@@ -45,6 +47,39 @@ function replacePod(world) {
   world.run().build('v1').scale(0).scale(1);
   return world;
 }
+
+describe('a saturated worker', () => {
+  function saturated(options = {}) {
+    const world = settled({ queues: [{ name: 'orders', type: 'activity' }], heartbeats: true, ...options });
+    world.build('v1').set({ saturated: true });
+    return world.run(6 * MINUTE);
+  }
+
+  test('is trusted at once in a sound pod', () => {
+    const world = saturated();
+    const run = command(world);
+    expect(world.badge('v1', 'activity')).toMatchObject({ state: 'busy', health: 'healthy' });
+    expect([run.check().report.result, run.wait().state]).toEqual(['fine', 'done']);
+  });
+
+  test.each([
+    ['its replacement is pending', 1],
+    ['none is wanted', 0],
+  ])('is not trusted by its last heartbeat when its pod has gone and %s', (_, replicas) => {
+    const world = saturated();
+    world.build('v1').scale(0).scale(replicas);
+    const run = command(world);
+    expect(world.badge('v1', 'activity')).toMatchObject({ state: 'busy', health: 'healthy' });
+    expect([run.check().report.result, run.wait().state]).toEqual(['unknown', 'waiting']);
+    expect([run.checkToEnd().result, run.wait().state]).toEqual(['critical', 'waiting']);
+  });
+
+  test('is trusted in no pod of ours once its heartbeat has advanced', () => {
+    const run = command(saturated({ elsewhere: true }));
+    expect(run.check().awaited).toEqual([expect.stringContaining('send a heartbeat')]);
+    expect([run.checkToEnd().result, run.wait().state]).toEqual(['fine', 'done']);
+  });
+});
 
 describe('check', () => {
   test.each([
@@ -157,6 +192,31 @@ describe('wait', () => {
 
   test('takes a version that rests at zero for done', () => {
     expect(command(asleep()).wait()).toMatchObject(says('done', 'rests at zero'));
+  });
+
+  test('ends where only the legacy kind is served, but not while its watch has failed', () => {
+    const legacy = (world, legacyDeployments = 'synced') => {
+      world.resource.legacy = { hasTwin: false };
+      Object.assign(world.coverage, { workerDeployments: 'absent', legacyDeployments });
+      return command(world);
+    };
+    expect(legacy(settled()).wait()).toMatchObject(says('done', 'current and polled'));
+    expect(legacy(settled()).checkToEnd().result).toBe('fine');
+    expect(legacy(settled(), 'failed').wait().state).toBe('waiting');
+    const gated = withCandidate();
+    gated.build('v2').gate({ status: 'Failed', failure: 'no stock' });
+    expect(legacy(gated.run()).wait()).toMatchObject(says('failed', 'no stock'));
+  });
+
+  test.each([
+    ['a sound pod', () => {}, 'done'],
+    ['a crash loop', (v1) => v1.crashLoop(), 'waiting'],
+    ['a pod that has not started', (v1) => v1.scale(0).scale(1), 'waiting'],
+    ['no pod', (v1) => v1.scale(0), 'waiting'],
+  ])('goes by the pods when every queue is ignored: %s', (_, change, state) => {
+    const world = settled({}, new World({ ignoreTaskQueues: ['*'] }));
+    change(world.build('v1'));
+    expect(command(world.run()).wait()).toMatchObject(says(state, 'matches all its task queues'));
   });
 
   test('is not done while the status is about an older spec', () => {

@@ -1,13 +1,14 @@
 import { hasFailed } from '../assess/gates';
 import { isLoading } from '../assess/sight';
 import { isHolding } from '../findings/track';
+import { watchOf } from '../observation';
 import { affects } from '../present/summary';
 import { refKey } from '../ref';
 import { thresholds } from '../thresholds';
 import type { Finding, VersionView } from '../views';
 import { listingDoubt, mayRecover } from './doubts';
 import { type Look, linkTo, type Named, type Snapshot } from './look';
-import { unproven } from './proof';
+import { isSound, unproven } from './proof';
 
 export const waitExitCodes = { done: 0, failed: 1, waiting: 3 } as const;
 
@@ -83,6 +84,12 @@ function asCurrent(look: Look, version: VersionView): Standing {
   if (silent) return waiting(`${buildId} is current, but nothing polls ${silent.name}`);
   const doubt = unproven(look, version);
   if (doubt) return waiting(doubt);
+  if (taskQueues.every(({ state }) => state === 'retired')) {
+    const ignored = `${buildId} is current, and --ignore-task-queue matches all its task queues`;
+    return version.pods.some((pod) => pod.ready && isSound(look, pod))
+      ? { state: 'done', text: `${ignored}. It has a sound pod` }
+      : waiting(`${ignored}. Waiting for a sound pod that is ready`);
+  }
   const rests = taskQueues.some(({ state }) => state === 'idle');
   return {
     state: 'done',
@@ -94,7 +101,7 @@ function standingOf(look: Look, goal: WaitGoal, now: number): Standing {
   const { view, observation } = look;
   const { resource, coverage } = observation.kubernetes;
   if (view.deletedAt || resource?.deletingAt) return { state: 'failed', text: 'The WorkerDeployment was deleted' };
-  if (!resource || isLoading(observation) || coverage.workerDeployments !== 'synced') {
+  if (!resource || isLoading(observation) || coverage[watchOf(resource)] !== 'synced') {
     return waiting(view.blind ?? 'Waiting for Kubernetes');
   }
   const stale = staleness(look, goal, now);

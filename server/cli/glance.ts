@@ -3,7 +3,7 @@ import { assessCluster } from '@/lib/assess/cluster';
 import type { Observation } from '@/lib/observation';
 import { type DeploymentRef, refKey } from '@/lib/ref';
 import type { Settings } from '@/lib/settings';
-import type { Look, Named, Snapshot } from '@/lib/terminal/look';
+import { type Look, type Named, nextLook, type Snapshot } from '@/lib/terminal/look';
 import { SECOND } from '@/lib/time';
 import { WatchedCluster } from '../kubernetes/watched-cluster';
 import type { Feed } from '../monitor/feed';
@@ -34,9 +34,10 @@ function tap(feed: Feed, named: Named | null, settings: Settings, looks: Map<str
       observations.set(refKey(ref), observation);
       return observation;
     },
-    announce({ view, memory, plan }) {
-      const observation = observations.get(refKey(view));
-      if (observation) looks.set(refKey(view), { view, memory, plan, observation, settings });
+    announce(assessment) {
+      const key = refKey(assessment.view);
+      const observation = observations.get(key);
+      if (observation) looks.set(key, nextLook(looks.get(key), assessment, observation, settings));
     },
   };
 }

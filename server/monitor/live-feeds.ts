@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import type { DeploymentRef } from '@/lib/ref';
 import type { Config } from '../cli/config';
+import { isOwnEvent } from '../kubernetes/events/manifest';
 import { PlatformReader } from '../kubernetes/platform/reader';
 import type { KubernetesSource } from '../kubernetes/source';
 import type { Budget } from '../temporal/budget';
@@ -38,7 +39,9 @@ export function liveFeeds(clusters: KubernetesSource[], config: Config, log: Log
       },
       covers: (namespace) => kubernetes.covers(namespace),
       observe(ref) {
-        const facts = kubernetes.facts(ref.namespace, ref.name);
+        const seen = kubernetes.facts(ref.namespace, ref.name);
+        // What we said is no evidence, and a warning about one version would be listed under the target too.
+        const facts = { ...seen, events: seen.events.filter((event) => !isOwnEvent(event)) };
         return { ref, context, kubernetes: facts, temporal: temporal.facts(ref, facts.connection && facts.resource) };
       },
       observeCluster: () => ({

@@ -3,8 +3,10 @@ import { createServer } from 'node:http';
 import { json } from 'node:stream/consumers';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { assess } from '@/lib/assess';
+import { defaultSettings } from '@/lib/settings';
 import { settled, World } from '@/lib/testing/world';
 import { MINUTE, SECOND } from '@/lib/time';
+import { liveFeeds } from '../../monitor/live-feeds';
 import { Api } from '../api';
 import { eventParser } from '../parse/events';
 import { withEvents } from './emit';
@@ -98,14 +100,19 @@ it('gives the longest name a valid Event, and links to its own address without -
   expect(events()[0].message).toContain(`http://[::1]:3000/d/prod/shop/${name}/v/v1`);
 });
 
-it("reads back the controller's Events, but not its own", async () => {
-  const { world, start, run, events } = await setUp();
-  const feed = start();
-  await run(MINUTE);
-  const [event] = events();
-  const metadata = { ...event.metadata, uid: 'e', creationTimestamp: event.lastTimestamp };
-  const own = { ...eventParser.value.parse({ ...event, metadata }), buildId: null };
-  const controllers = { ...own, message: 'Version v1 has no active pollers' };
-  world.events = [own, controllers];
-  expect(feed.observe(world.ref).kubernetes.events).toEqual([controllers]);
-});
+it.each(['prod', 'another-name'])(
+  "reads back the controller's Events in %s, but no Rollcall's, even without the flag",
+  async (cluster) => {
+    const { world, start, run, events } = await setUp();
+    start();
+    await run(MINUTE);
+    const [event] = events();
+    const metadata = { ...event.metadata, uid: 'e', creationTimestamp: event.lastTimestamp };
+    const own = { ...eventParser.value.parse({ ...event, metadata }), buildId: null };
+    const controllers = { ...own, message: 'Version v1 has no active pollers' };
+    world.events = [own, controllers];
+    const source = { cluster, facts: () => ({ ...world.observe().kubernetes, connection: null }) };
+    const [feed] = liveFeeds([source], { emitEvents: false, settings: defaultSettings, temporal: {} }, {});
+    expect(feed.observe({ ...world.ref, cluster }).kubernetes.events).toEqual([controllers]);
+  },
+);

@@ -12,7 +12,7 @@ import type { Feed } from '../../monitor/feed';
 import { packageFolder } from '../../package-folder';
 import type { Api } from '../api';
 import { type Failure, toFailure } from '../failure';
-import { eventManifest, isOwnEvent } from './manifest';
+import { eventManifest } from './manifest';
 
 const RETRY_MS = 30 * SECOND;
 const ALREADY_EXISTS = 409;
@@ -94,12 +94,6 @@ export function withEvents(feed: Feed, api: Pick<Api, 'create' | 'signal'>, conf
   const announcer = new Announcer(feed, api, linkBase, log);
   return {
     ...feed,
-    // What we said is no evidence, and a warning about one version would be listed under the target too.
-    observe(ref) {
-      const { kubernetes, ...rest } = feed.observe(ref);
-      const events = kubernetes.events.filter((event) => !isOwnEvent(ref, event));
-      return { ...rest, kubernetes: { ...kubernetes, events } };
-    },
     announce(assessment) {
       feed.announce?.(assessment);
       announcer.hear(assessment);

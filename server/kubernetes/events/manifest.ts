@@ -33,7 +33,7 @@ export function eventManifest(
   };
 }
 
-/** Whether an Event that we read back is one that we wrote. */
-export function isOwnEvent(ref: DeploymentRef, { reason, message }: KubernetesEvent): boolean {
-  return transitionReasons.some((own) => own === reason) && message.includes(pageUrl.version(ref, ''));
+/** Whether an Event is by a Rollcall: also by another instance, which may know the cluster by another name. */
+export function isOwnEvent({ reason, message }: KubernetesEvent): boolean {
+  return transitionReasons.some((own) => own === reason) && / See \S*\/d\//.test(message);
 }

@@ -17,3 +17,10 @@ it('defines every schema that it refers to', () => {
   const defined = Object.keys(document.components.schemas).map((name) => `#/components/schemas/${name}`);
   expect(new Set(referred)).toEqual(new Set(defined));
 });
+
+it('tells how to sign in, and of the refusals that come before any answer', () => {
+  expect(document.security).toContainEqual({ bearer: [] });
+  expect(document.components.securitySchemes.bearer).toMatchObject({ type: 'http', scheme: 'bearer' });
+  for (const { get } of Object.values(document.paths)) expect(get.responses).toHaveProperty('401');
+  expect(document.paths['/api/v1/stream'].get.responses[429].headers).toHaveProperty('Retry-After');
+});

@@ -51,7 +51,8 @@ function inQuery(name: string, description: string, schema: Json): Json {
 }
 
 function get(operationId: string, summary: string, responses: Json, parameters: Json[] = []): Json {
-  return { get: { operationId, summary, parameters, responses } };
+  const signedOut = { 401: problem('Sign-in is on, and the request has neither a session nor a valid token') };
+  return { get: { operationId, summary, parameters, responses: { ...responses, ...signedOut } } };
 }
 
 export function openApiDocument(publicUrl: string | null): Json {
@@ -71,6 +72,11 @@ export function openApiDocument(publicUrl: string | null): Json {
     description: 'Events named `status`, `fleet`, `summary`, `deployment` and `timeline`',
     content: { 'text/event-stream': { schema: { type: 'string' } } },
   };
+  const full = {
+    ...problem('This replica streams to as many viewers as it can'),
+    headers: { 'Retry-After': { description: 'Seconds to wait', schema: { type: 'integer' } } },
+  };
+  const bearer = { type: 'http', scheme: 'bearer', description: 'A token given with --api-token' };
   return {
     openapi: '3.1.0',
     info: {
@@ -79,6 +85,8 @@ export function openApiDocument(publicUrl: string | null): Json {
       description: 'Read-only. No request causes a call to Kubernetes or Temporal.',
     },
     servers: [{ url: publicUrl ?? '/' }],
+    // The empty requirement is for `--auth none`, and for a browser that is signed in.
+    security: [{ bearer: [] }, {}],
     paths: {
       '/api/v1/deployments': get(
         'listDeployments',
@@ -136,11 +144,11 @@ export function openApiDocument(publicUrl: string | null): Json {
         ],
       ),
       '/api/v1/status': get('getStatus', 'What Rollcall can see, and how fresh it is', { 200: json('Status') }),
-      '/api/v1/stream': get('stream', 'The present state, then every change', { 200: events, ...badQuery }, [
+      '/api/v1/stream': get('stream', 'The present state, then every change', { 200: events, ...badQuery, 429: full }, [
         inQuery('subject', 'What to follow', { type: 'string', enum: ['fleet', 'status'], default: 'fleet' }),
         inQuery('deployment', 'Follow this cluster/namespace/name instead', { type: 'string' }),
       ]),
     },
-    components: { schemas: componentSchemas() },
+    components: { schemas: componentSchemas(), securitySchemes: { bearer } },
   };
 }

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { findDeployment, findInClusters, findVerdict } from './lookup';
+import { findDeployment, findFleet, findInClusters, findVerdict } from './lookup';
 
 const start = '2026-03-14T07:00:00.000Z';
 const born = '2026-03-14T07:30:00.000Z';
@@ -63,3 +63,17 @@ it.each([
   const found = await findDeployment(dashboard('failed'), { ...ref, name: 'x', ...place }, query(at));
   expect(found).toMatchObject({ problem: 404 });
 });
+
+it.each([findFleet, (away, asked) => findVerdict(away, ref, asked)])(
+  'says why the past cannot be read',
+  async (find) => {
+    const refuse = () => Promise.reject(new Error('ECONNREFUSED'));
+    const broken = { ...dashboard(), fleetAt: refuse, deploymentAt: refuse };
+    const having = (historyProblem) => ({ ...broken, status: () => ({ ...broken.status(), historyProblem }) });
+    expect(await find(having('PostgreSQL refuses the connection'), query(born))).toMatchObject({
+      problem: 503,
+      detail: expect.stringContaining('PostgreSQL refuses the connection.'),
+    });
+    await expect(find(having(null), query(born))).rejects.toThrow('ECONNREFUSED');
+  },
+);

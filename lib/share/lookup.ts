@@ -2,6 +2,7 @@ import type { Dashboard } from '../dashboard';
 import { provesAbsence } from '../fleet/filter';
 import { explainMissing } from '../fleet/missing';
 import { type DeploymentRef, refKey } from '../ref';
+import { sentence } from '../rules/phrases';
 import { iso } from '../time';
 import { atMoment, pageUrl } from '../urls';
 import type { DeploymentView, Fleet, Link, StatusView, Timeline } from '../views';
@@ -58,8 +59,25 @@ function unknown(dashboard: Dashboard, what: string, path: string, mayAppear = t
     const detail = `Rollcall cannot see yet whether ${what} exists: its list of WorkerDeployments is not complete (${listing}).`;
     return { problem: 503, title: `Cannot see ${what} yet`, detail, links: [] };
   }
-  const { sentence, suggestions } = explainMissing(path, dashboard.fleet().deployments, []);
-  return { problem: 404, title: 'Not found', detail: sentence, links: suggestions };
+  const { sentence: detail, suggestions } = explainMissing(path, dashboard.fleet().deployments, []);
+  return { problem: 404, title: 'Not found', detail, links: suggestions };
+}
+
+/** What was stored, or why it cannot be read while the database is away. Any other failure is a fault of ours. */
+export async function fromHistory<T>(dashboard: Dashboard, stored: Promise<T>, livePath: string): Promise<T | Problem> {
+  try {
+    return await stored;
+  } catch (error) {
+    const { historyProblem } = dashboard.status();
+    if (historyProblem === null) throw error;
+    const detail = `The past cannot be shown until the history database answers again. ${sentence(historyProblem)}`;
+    return {
+      problem: 503,
+      title: 'History cannot be read',
+      detail,
+      links: [{ label: 'The latest view', url: livePath }],
+    };
+  }
 }
 
 /** The fleet now, or as stored at the query's `at`. */
@@ -68,7 +86,8 @@ export async function findFleet(dashboard: Dashboard, query: URLSearchParams): P
   const at = readInstant(query, 'at', status);
   if (isProblem(at)) return at;
   if (at === null) return { at, status, fleet: dashboard.fleet() };
-  const past = await dashboard.fleetAt(at);
+  const past = await fromHistory(dashboard, dashboard.fleetAt(at), pageUrl.fleet());
+  if (isProblem(past)) return past;
   return past ? { at: iso(at), ...past } : tooEarly('the fleet', at, await startOf(dashboard), pageUrl.fleet());
 }
 
@@ -86,19 +105,16 @@ export async function findVerdict(
   if (isProblem(at)) return at;
   const holds = ({ versions }: DeploymentView): boolean =>
     buildId === undefined || versions.some((version) => version.buildId === buildId);
-  const past = at === null ? null : await dashboard.deploymentAt(ref, at);
+  const path = pageUrl.subject(ref, buildId);
+  const past = at === null ? null : await fromHistory(dashboard, dashboard.deploymentAt(ref, at), path);
+  if (isProblem(past)) return past;
   if (past && holds(past.deployment)) return { at: past.status.now, ...past };
 
   const deployment = await dashboard.deployment(ref);
   if (!deployment || !holds(deployment)) return missing(dashboard, { ...ref, buildId }, at !== null);
   if (at === null) return { at, status, deployment };
   const firstSeen = (await dashboard.timeline(ref))?.events.find((event) => event.buildId === buildId)?.momentAt;
-  return tooEarly(
-    describe(refKey(ref), buildId),
-    at,
-    firstSeen ?? (await startOf(dashboard, ref)),
-    pageUrl.subject(ref, buildId),
-  );
+  return tooEarly(describe(refKey(ref), buildId), at, firstSeen ?? (await startOf(dashboard, ref)), path);
 }
 
 /** The same, with its timeline. */

@@ -42,5 +42,8 @@ export const timelineEventSchema = z.object({
 });
 export type TimelineEvent = z.infer<typeof timelineEventSchema>;
 
-export const timelineSchema = z.object({ events: z.array(timelineEventSchema).describe('Oldest first') });
+export const timelineSchema = z.object({
+  events: z.array(timelineEventSchema).describe('Oldest first'),
+  incomplete: z.string().optional().describe('Why events may be missing: history is not being kept'),
+});
 export type Timeline = z.infer<typeof timelineSchema>;

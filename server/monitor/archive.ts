@@ -1,4 +1,5 @@
 import type { Kysely } from 'kysely';
+import { assess } from '@/lib/assess';
 import { joinClusters } from '@/lib/assess/cluster';
 import type { Dashboard } from '@/lib/dashboard';
 import { compareFindings } from '@/lib/findings/cards';
@@ -13,14 +14,23 @@ import {
 } from '@/lib/history/moments';
 import { toTimeline } from '@/lib/history/record';
 import { type TimedMeasures, thin } from '@/lib/history/samples';
-import { affects, worstFirst } from '@/lib/present/summary';
+import { unseen } from '@/lib/observation/unseen';
+import { affects, summarise, worstFirst } from '@/lib/present/summary';
 import { type DeploymentRef, refKey } from '@/lib/ref';
+import { defaultSettings } from '@/lib/settings';
 import { iso } from '@/lib/time';
-import type { Samples, StatusView, Timeline, VersionView } from '@/lib/views';
-import { readFirstMomentAt, readMoment, readRevisions, readSamples } from '../store/reads';
+import type { DeploymentSummary, Samples, StatusView, Timeline, VersionView } from '@/lib/views';
+import { DamagedMoment, readFirstMomentAt, readMoment, readRevisions, readSamples } from '../store/reads';
 import type { Tables } from '../store/schema';
 
 const CHART_BUCKETS = 200;
+
+/** Left out, it would look as if the deployment had not existed. */
+function unreadable(ref: DeploymentRef, at: number): DeploymentSummary {
+  const { view } = assess(unseen(ref, 'loading'), null, defaultSettings, at);
+  const blind = 'Its stored view is damaged';
+  return { ...summarise(view), health: 'unknown', verdict: `${blind}.`, blind, findings: [] };
+}
 
 /** The past, as it was stored. Nothing here judges again. */
 export class Archive {
@@ -44,11 +54,8 @@ export class Archive {
   async fleet(clusters: string[], refs: DeploymentRef[], at: number): ReturnType<Dashboard['fleetAt']> {
     const status = await this.status(clusters, at);
     if (!status) return null;
-    const moments = await Promise.all(refs.map((ref) => this.moment<DeploymentMoment>(refKey(ref), '', at)));
-    return {
-      status,
-      fleet: { deployments: moments.flatMap((each) => (each ? toSummary(each) : [])).sort(worstFirst) },
-    };
+    const summaries = await Promise.all(refs.map((ref) => this.summary(ref, at)));
+    return { status, fleet: { deployments: summaries.filter((each) => each !== null).sort(worstFirst) } };
   }
 
   async deployment(ref: DeploymentRef, at: number): ReturnType<Dashboard['deploymentAt']> {
@@ -90,6 +97,16 @@ export class Archive {
 
   protected measures(ref: DeploymentRef, build: string, from: number, to: number): Promise<TimedMeasures[]> {
     return readSamples(this.db, refKey(ref), build, from, to);
+  }
+
+  private async summary(ref: DeploymentRef, at: number): Promise<DeploymentSummary | null> {
+    try {
+      const moment = await this.moment<DeploymentMoment>(refKey(ref), '', at);
+      return moment && toSummary(moment);
+    } catch (error) {
+      if (error instanceof DamagedMoment) return unreadable(ref, at);
+      throw error;
+    }
   }
 
   private async status(clusters: string[], at: number): Promise<StatusView | null> {

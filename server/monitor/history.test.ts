@@ -197,6 +197,15 @@ describe('frozen views', () => {
     for (const [at, view] of frozen) expect(await rig.parts.dashboard.deploymentAt(ref, at)).toEqual(view);
   });
 
+  test('a deployment whose stored view is damaged is unknown in the fleet, which still opens', async () => {
+    const { world, rig } = await begin();
+    const damage = rig.database.db.updateTable('moments').set({ body: Buffer.from('junk') });
+    await damage.where('subject', '=', 'prod/shop/orders').execute();
+    expect((await rig.parts.dashboard.fleetAt(world.now)).fleet.deployments).toMatchObject([
+      { name: 'orders', health: 'unknown', verdict: 'Its stored view is damaged.' },
+    ]);
+  });
+
   test('a lasting backlog is in them, though nothing is wrong', async () => {
     const { world, rig, ref } = await begin();
     world.build('v1').enqueue(5000, {}, 5);
@@ -261,6 +270,28 @@ describe('retention', () => {
     expect(await Promise.all([rig.count('events'), rig.count('samples'), rig.count('deployments')])).toEqual([0, 0, 0]);
   });
 
+  test('frozen views and charts of days ago are packed, and stay as they were', async () => {
+    const { world, rig, ref } = await begin();
+    const instants = [world.now];
+    const steps = [() => world.build('v1').crashLoop(), () => world.build('v1').start()];
+    for (const step of [...steps, ...drill(world, 'status first')]) {
+      step();
+      instants.push(world.run().now);
+    }
+    world.skip(2 * DAY);
+    await rig.catchUp();
+    const { dashboard } = rig.parts;
+    const answers = () =>
+      Promise.all([
+        dashboard.samples(ref, instants[0], instants.at(-1)),
+        ...instants.flatMap((at) => [dashboard.deploymentAt(ref, at), dashboard.fleetAt(at)]),
+      ]);
+    const [before, rows] = [await answers(), await rig.count('moments')];
+    await rig.sweep();
+    expect(await rig.count('moments')).toBeLessThan(rows / 3);
+    expect(await answers()).toEqual(before);
+  });
+
   test('old samples are thinned, and the peak of the backlog survives', async () => {
     const { world, rig, ref } = await begin();
     const from = world.now;
@@ -280,8 +311,8 @@ describe('retention', () => {
     world.skip(2 * DAY);
     await rig.catchUp();
     await rig.sweep();
-    expect(await rig.count('samples')).toBeLessThan(50);
     const [{ samples }] = (await rig.parts.dashboard.samples(ref, from, world.now)).versions;
+    expect(samples.length).toBeLessThan(50);
     const peak = samples.findIndex(({ queues }) => queues[0].backlogCount === 999);
     expect(Date.parse(samples[peak + 1].at) - Date.parse(samples[peak].at)).toBe(10 * SECOND);
   });

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { Kysely } from 'kysely';
 import type { Assessment } from '@/lib/assess';
 import type { ClusterAssessment } from '@/lib/assess/cluster';
@@ -19,6 +20,27 @@ interface Written {
   at: number;
 }
 
+/** What was last written of a version, as digests. */
+interface WrittenVersion {
+  gist: string;
+  at: number;
+  shape: string;
+  sample: string;
+  sampledAt: number;
+}
+
+interface Digests {
+  blind: boolean;
+  gist: string;
+  shape: string;
+  sample: string;
+}
+
+/** A gist can run to many kilobytes, and one is remembered for every version of the fleet. */
+function digest(gist: string): string {
+  return createHash('sha1').update(gist).digest('base64');
+}
+
 /** A reading that confirms the routing is no reason to write. */
 function memoryGist(memory: Memory): string {
   return JSON.stringify({ ...memory, routing: memory.routing && { ...memory.routing, asOfAt: 0 } });
@@ -29,6 +51,9 @@ export class Journal {
   /** By row, so that a later write replaces an earlier one. */
   private readonly pending = new Map<string, Write>();
   private readonly written = new Map<string, Map<string, Written>>();
+  private readonly versions = new Map<string, Map<string, WrittenVersion>>();
+  /** A version that has not changed may come as the same object, and most versions are pruned ones. */
+  private readonly digests = new WeakMap<VersionView, Digests>();
   private floor = -Infinity;
 
   constructor(
@@ -67,21 +92,31 @@ export class Journal {
     if (this.pending.size > MOST_PENDING) return;
     const subject = refKey(view);
     const refreshMs = refreshAfterMs(view, this.pollIntervalMs, at);
-    const changed = view.versions.filter((version) =>
-      this.isNews(
-        subject,
-        `moment ${version.buildId}`,
-        versionGist(version),
-        at,
-        version.phase === 'pruned' ? Infinity : refreshMs,
-      ),
-    );
-    for (const version of changed)
-      this.noteRow({ table: 'moments', subject, build: version.buildId, at, body: version });
-    if (this.isNews(subject, 'moment', deploymentGist(view), at, changed.length > 0 ? 0 : refreshMs)) {
+    const known = this.versions.get(subject);
+    const versions = new Map<string, WrittenVersion>();
+    let hasChanged = false;
+    for (const version of view.versions) {
+      const build = version.buildId;
+      const digests = this.digestsOf(version, view.blind !== null);
+      const last = known?.get(build) ?? { gist: '', at, shape: '', sample: '', sampledAt: at };
+      versions.set(build, last);
+      if (last.gist !== digests.gist || (version.phase !== 'pruned' && at - last.at >= refreshMs)) {
+        this.noteRow({ table: 'moments', subject, build, at, body: version });
+        Object.assign(last, { gist: digests.gist, at });
+        hasChanged = true;
+      }
+      const reshaped = last.shape !== digests.shape;
+      const isDue = view.findings.length > 0 || at - last.sampledAt >= BACKLOG_SAMPLE_INTERVALS * this.pollIntervalMs;
+      if ((reshaped || isDue) && last.sample !== digests.sample) {
+        const measures = measure(version, digests.blind);
+        this.noteRow({ table: 'samples', subject, build, at, thinnable: !reshaped, measures });
+        Object.assign(last, { shape: digests.shape, sample: digests.sample, sampledAt: at });
+      }
+    }
+    this.versions.set(subject, versions);
+    if (this.isNews(subject, 'moment', deploymentGist(view), at, hasChanged ? 0 : refreshMs)) {
       this.noteRow({ table: 'moments', subject, build: '', at, body: toMoment(view) });
     }
-    for (const version of view.versions) this.noteSample(view, version, at);
   }
 
   /** `aliveAt` is until when we count as having run, should this be the last write. */
@@ -97,6 +132,7 @@ export class Journal {
 
   forget(subject: string): void {
     this.written.delete(subject);
+    this.versions.delete(subject);
   }
 
   /** One at a time. What is noted meanwhile waits for the next. */
@@ -111,16 +147,18 @@ export class Journal {
     return at > this.floor ? at : ++this.floor;
   }
 
-  private noteSample(view: DeploymentView, version: VersionView, at: number): void {
-    const subject = refKey(view);
-    const build = version.buildId;
-    const measures = measure(version, view.blind !== null);
-    const reshaped = this.isNews(subject, `shape ${build}`, measuresGist(measures), at);
-    const lastAt = this.written.get(subject)?.get(`sample ${build}`)?.at ?? 0;
-    const isDue = view.findings.length > 0 || at - lastAt >= BACKLOG_SAMPLE_INTERVALS * this.pollIntervalMs;
-    if ((reshaped || isDue) && this.isNews(subject, `sample ${build}`, JSON.stringify(measures), at)) {
-      this.noteRow({ table: 'samples', subject, build, at, thinnable: !reshaped, measures });
-    }
+  private digestsOf(version: VersionView, blind: boolean): Digests {
+    const known = this.digests.get(version);
+    if (known?.blind === blind) return known;
+    const measures = measure(version, blind);
+    const digests = {
+      blind,
+      gist: digest(versionGist(version)),
+      shape: digest(measuresGist(measures)),
+      sample: digest(JSON.stringify(measures)),
+    };
+    this.digests.set(version, digests);
+    return digests;
   }
 
   private noteRow(write: Extract<Write, { subject: string }>): void {
@@ -128,7 +166,8 @@ export class Journal {
   }
 
   /** Whether a part differs from what was last written, or that is older than `refreshMs`. It then counts as written. */
-  private isNews(subject: string, part: string, gist: string, at: number, refreshMs = Infinity): boolean {
+  private isNews(subject: string, part: string, text: string, at: number, refreshMs = Infinity): boolean {
+    const gist = digest(text);
     const parts = this.written.get(subject) ?? new Map<string, Written>();
     const last = parts.get(part);
     if (last?.gist === gist && at - last.at < refreshMs) return false;

@@ -1,6 +1,7 @@
 import type { Kysely } from 'kysely';
 import { type DeploymentRef, refKey } from '@/lib/ref';
 import { DAY } from '@/lib/time';
+import { pack } from '../store/packing';
 import { expire, forget, thinSamples } from '../store/retention';
 import type { Tables } from '../store/schema';
 import type { Board } from './board';
@@ -17,7 +18,7 @@ export interface Sweep {
   isStopped(): boolean;
 }
 
-/** Applies `--retention`, a deployment at a time. */
+/** Applies `--retention`, thins and packs, a deployment at a time. */
 export async function sweep({
   db,
   board,
@@ -29,6 +30,8 @@ export async function sweep({
   isStopped,
 }: Sweep): Promise<void> {
   const cutoff = now - retentionMs;
+  // By whole days, so that a pack with room is rewritten once a day and not at every sweep.
+  const packBefore = Math.floor(now / DAY) * DAY - DAY;
   for (const ref of refs) {
     if (isStopped()) return;
     const key = refKey(ref);
@@ -39,6 +42,10 @@ export async function sweep({
     }
     await expire(db, key, board.deployment(ref)?.versions.map(({ buildId }) => buildId) ?? [], cutoff);
     await thinSamples(db, key, now - DAY);
+    await pack(db, key, packBefore);
   }
-  for (const cluster of clusters) await expire(db, cluster, [], cutoff);
+  for (const cluster of clusters) {
+    await expire(db, cluster, [], cutoff);
+    await pack(db, cluster, packBefore);
+  }
 }

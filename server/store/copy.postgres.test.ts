@@ -5,13 +5,20 @@ import { settled, World } from '@/lib/testing/world';
 import { Rig, scratchFolder } from '../monitor/testing/rig';
 import { emptyHistory, openPostgres, runSql, skipWithoutStore } from '../monitor/testing/stores';
 import { copyHistory } from './copy';
+import { pack } from './packing';
 import { tryLock } from './postgres/monitors';
-import { readHandover, readMoment, readRevisions } from './reads';
+import { readHandover, readMoment, readRevisions, readSamples } from './reads';
 
 beforeEach(skipWithoutStore);
 
 const key = 'prod/shop/orders';
-const contents = (db) => Promise.all([readHandover(db), readRevisions(db, key), readMoment(db, key, 'v1', Infinity)]);
+const contents = (db) =>
+  Promise.all([
+    readHandover(db),
+    readRevisions(db, key),
+    readMoment(db, key, 'v1', Infinity),
+    readSamples(db, key, 'v1', 0, Infinity),
+  ]);
 
 /** With `isRunning`, its Rollcall still has the folder. */
 async function history(isRunning = false) {
@@ -20,6 +27,7 @@ async function history(isRunning = false) {
   settled({}, world);
   await rig.catchUp();
   const held = await contents(rig.database.db);
+  await pack(rig.database.db, key, Infinity);
   if (!isRunning) {
     await rig.database.close();
     rig.database.close = async () => {};

@@ -1,12 +1,14 @@
-import { inflateSync } from 'node:zlib';
 import { type Kysely, sql } from 'kysely';
 import type { Memory } from '@/lib/assess/memory';
 import type { TrackedFinding } from '@/lib/findings/track';
 import type { Revision } from '@/lib/history/event';
 import type { TimedMeasures } from '@/lib/history/samples';
 import { type DeploymentRef, parseRefKey } from '@/lib/ref';
+import { iso } from '@/lib/time';
+import type { Measures } from '@/lib/views';
 import { StartupError } from '../startup-error';
 import type { Tables } from './schema';
+import { entriesOf, rowsFrom, rowsOf } from './series';
 
 type Db = Kysely<Tables>;
 
@@ -15,6 +17,10 @@ export interface Handover {
   clusters: Map<string, { findings: TrackedFinding[]; aliveAt: number }>;
   memories: { ref: DeploymentRef; memory: Memory }[];
 }
+
+export class DamagedMoment extends Error {}
+
+const unmeasured: Measures = { readyReplicas: null, trafficPercentage: null, queues: [] };
 
 function parseState<T>(subject: string, json: string): T {
   try {
@@ -63,16 +69,12 @@ export async function readRevisions(db: Db, deployment: string): Promise<Revisio
 
 /** The last one stored up to `at`. */
 export async function readMoment<T>(db: Db, subject: string, build: string, at: number): Promise<T | null> {
-  const row = await db
-    .selectFrom('moments')
-    .select('body')
-    .where('subject', '=', subject)
-    .where('build', '=', build)
-    .where('at', '<=', at)
-    .orderBy('at', 'desc')
-    .limit(1)
-    .executeTakeFirst();
-  return row ? JSON.parse(inflateSync(row.body).toString()) : null;
+  const rows = rowsOf(db, { table: 'moments', subject, build });
+  const row = await rows.where('at', '<=', at).orderBy('at', 'desc').limit(1).executeTakeFirst();
+  if (!row) return null;
+  const entry = entriesOf(row)?.findLast((each) => each.at <= at);
+  if (!entry) throw new DamagedMoment(`The view of ${subject} stored at ${iso(row.at)} is damaged`);
+  return JSON.parse(entry.json);
 }
 
 export async function readFirstMomentAt(db: Db, subject: string): Promise<number | null> {
@@ -85,7 +87,7 @@ export async function readFirstMomentAt(db: Db, subject: string): Promise<number
   return row?.at ?? null;
 }
 
-/** Oldest first, beginning with the one that held at `from`. */
+/** Oldest first, beginning with the one that held at `from`. A damaged row is a gap. */
 export async function readSamples(
   db: Db,
   subject: string,
@@ -93,12 +95,11 @@ export async function readSamples(
   from: number,
   to: number,
 ): Promise<TimedMeasures[]> {
-  const ofBuild = db
-    .selectFrom('samples')
-    .select(['at', 'body'])
-    .where('subject', '=', subject)
-    .where('build', '=', build);
-  const before = await ofBuild.where('at', '<=', from).orderBy('at', 'desc').limit(1).execute();
-  const within = await ofBuild.where('at', '>', from).where('at', '<=', to).orderBy('at').execute();
-  return [...before, ...within].map(({ at, body }) => ({ at: Math.max(at, from), measures: JSON.parse(body) }));
+  const rows = await rowsFrom(db, { table: 'samples', subject, build }, from).where('at', '<=', to).execute();
+  const entries = rows
+    .flatMap((row) => entriesOf(row) ?? { at: row.at, json: JSON.stringify(unmeasured) })
+    .sort((a, b) => a.at - b.at);
+  const before = entries.filter(({ at }) => at <= from).slice(-1);
+  const within = entries.filter(({ at }) => at > from && at <= to);
+  return [...before, ...within].map(({ at, json }) => ({ at: Math.max(at, from), measures: JSON.parse(json) }));
 }

@@ -2,11 +2,12 @@ import { setImmediate as breathe } from 'node:timers/promises';
 import type { Kysely } from 'kysely';
 import { thin } from '@/lib/history/samples';
 import { HOUR } from '@/lib/time';
+import { looseSeries, splitAt } from './packing';
 import type { Tables } from './schema';
+import { entriesOf, isLoose, type Series } from './series';
 import { storable } from './text';
 
 type Db = Kysely<Tables>;
-type Series = 'moments' | 'samples';
 
 /** Small enough that verdicts and pages never wait on it. */
 const BATCH = 500;
@@ -16,7 +17,7 @@ async function inBatches(step: () => Promise<number>): Promise<void> {
   await breathe();
 }
 
-async function buildsOf(db: Db, table: Series, subject: string, before: number): Promise<string[]> {
+async function buildsOf(db: Db, table: Series['table'], subject: string, before: number): Promise<string[]> {
   const rows = await db
     .selectFrom(table)
     .select('build')
@@ -28,14 +29,9 @@ async function buildsOf(db: Db, table: Series, subject: string, before: number):
 }
 
 /** With `keepLast`, the last row before the cutoff stays: it says what held from the cutoff on. */
-async function expireSeries(
-  db: Db,
-  table: Series,
-  subject: string,
-  build: string,
-  cutoff: number,
-  keepLast: boolean,
-): Promise<void> {
+async function expireSeries(db: Db, series: Series, cutoff: number, keepLast: boolean): Promise<void> {
+  const { table, subject, build } = series;
+  await splitAt(db, series, cutoff);
   const old = db
     .selectFrom(table)
     .select('at')
@@ -76,7 +72,7 @@ export async function expire(db: Db, subject: string, builds: string[], cutoff: 
   await deleteEvents(db, subject, cutoff, builds);
   for (const table of ['moments', 'samples'] as const) {
     for (const build of await buildsOf(db, table, subject, cutoff)) {
-      await expireSeries(db, table, subject, build, cutoff, build === '' || builds.map(storable).includes(build));
+      await expireSeries(db, { table, subject, build }, cutoff, build === '' || builds.map(storable).includes(build));
     }
   }
 }
@@ -101,21 +97,24 @@ export async function forget(
 
 /** Of the samples that differ only in their backlog, keeps each hour's peak and last. */
 export async function thinSamples(db: Db, subject: string, before: number): Promise<void> {
-  for (const build of await buildsOf(db, 'samples', subject, before)) {
+  for (const { build } of await looseSeries(db, 'samples', subject, before)) {
     await inBatches(async () => {
       const ofBuild = { subject, build, thinnable: 1 } as const;
       const rows = await db
         .selectFrom('samples')
-        .select(['at', 'body'])
+        .select(['at', 'packed', 'body'])
         .where((eb) => eb.and(ofBuild))
+        .where(isLoose)
         .where('at', '<', before)
         .orderBy('at')
         .limit(BATCH)
         .execute();
       const last = rows.at(-1);
       if (!last) return 0;
-      const samples = rows.map(({ at, body }) => ({ at, measures: JSON.parse(body) }));
-      const kept = thin(samples, HOUR).map(({ at }) => at);
+      const entries = rows.flatMap((row) => entriesOf(row) ?? []);
+      const samples = entries.map(({ at, json }) => ({ at, measures: JSON.parse(json) }));
+      const damaged = rows.filter((row) => !entries.some(({ at }) => at === row.at));
+      const kept = [...thin(samples, HOUR), ...damaged].map(({ at }) => at);
       await db
         .updateTable('samples')
         .set({ thinnable: 0 })

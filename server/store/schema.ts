@@ -1,3 +1,8 @@
+import type { Generated } from 'kysely';
+
+/** 0, or how many entries the row's `body` holds as a pack (see `series.ts`). `at` is then that of the first. */
+type Packed = Generated<number>;
+
 /** Instants are epoch milliseconds, and `deployment` is `cluster/namespace/name`. */
 export interface Tables {
   /** `memory`: what the last assessment handed on, as JSON. */
@@ -20,9 +25,9 @@ export interface Tables {
     body: string;
   };
   /** What was shown, as deflated JSON. `subject` is a deployment or a cluster; `build` is empty for the subject itself. */
-  moments: { subject: string; build: string; at: number; body: Buffer };
+  moments: { subject: string; build: string; at: number; body: Buffer; packed: Packed };
   /** `body`: a version's measures, as JSON. `thinnable` is 1 while only the backlog tells it from the one before. */
-  samples: { subject: string; build: string; at: number; thinnable: 0 | 1; body: string };
+  samples: { subject: string; build: string; at: number; thinnable: 0 | 1; body: string; packed: Packed };
 }
 
 /** On PostgreSQL only. */

@@ -1,5 +1,5 @@
 import { deflateSync } from 'node:zlib';
-import { type Kysely, sql } from 'kysely';
+import { type Kysely, type Selectable, sql } from 'kysely';
 import type { Memory } from '@/lib/assess/memory';
 import type { TrackedFinding } from '@/lib/findings/track';
 import type { KeyedEvent } from '@/lib/history/event';
@@ -35,7 +35,7 @@ const keyColumns: { [Table in keyof Tables]: (keyof Tables[Table] & string)[] } 
   samples: ['subject', 'build', 'at'],
 };
 
-function toRow(write: Write): Tables[keyof Tables] {
+function toRow(write: Write): Selectable<Tables[keyof Tables]> {
   switch (write.table) {
     case 'deployments':
       return { deployment: write.deployment, memory: JSON.stringify(write.memory) };
@@ -58,10 +58,11 @@ function toRow(write: Write): Tables[keyof Tables] {
         build: write.build,
         at: write.at,
         body: deflateSync(JSON.stringify(write.body)),
+        packed: 0,
       };
     case 'samples': {
       const { subject, build, at, thinnable, measures } = write;
-      return { subject, build, at, thinnable: thinnable ? 1 : 0, body: JSON.stringify(measures) };
+      return { subject, build, at, thinnable: thinnable ? 1 : 0, body: JSON.stringify(measures), packed: 0 };
     }
   }
 }

@@ -1,5 +1,6 @@
 import type { Kysely } from 'kysely';
 import { DAY, HOUR, SECOND } from '@/lib/time';
+import { PACK_ENTRIES, pack } from '@/server/store/packing';
 import { thinSamples } from '@/server/store/retention';
 import type { Tables } from '@/server/store/schema';
 import { contentOf, type Space, spaceFrom } from './database';
@@ -10,6 +11,10 @@ const ROLLOUTS = 39;
 const OUTAGES = 6;
 /** Retention thins the samples that are older. */
 const UNTHINNED_DAYS = 1;
+/** And packs what is older than this, at worst. */
+const UNPACKED_DAYS = 2;
+/** Enough to fill packs: the first entry of each costs many times what the others do. */
+const SCALINGS = 12;
 
 export interface Cost {
   what: string;
@@ -24,6 +29,13 @@ export interface Generated {
   outageAt: number;
 }
 
+/** An episode that is scaled must pay for packs of its own, and not ride in the room left by the one before. */
+async function closePacks(db: Kysely<Tables>): Promise<void> {
+  for (const table of ['moments', 'samples'] as const) {
+    await db.updateTable(table).set({ packed: PACK_ENTRIES }).where('packed', '>', 0).execute();
+  }
+}
+
 /**
  * Lives all the rollouts and outages of 90 days. What happens every day is lived for some hours at the end, when
  * the deployment remembers the most versions, and scaled by how often the average deployment does it.
@@ -35,14 +47,19 @@ export async function generate(db: Kysely<Tables>): Promise<Generated> {
   const costs = new Map<string, Space>();
 
   async function live(what: string, weight: number, episode: () => void): Promise<void> {
+    if (weight !== 1) await closePacks(db);
     const before = await contentOf(db);
     episode();
     await life.save();
     const written = await contentOf(db);
     await thinSamples(db, life.subject, world.now);
     const thinned = await contentOf(db);
+    await pack(db, life.subject, world.now + 1);
+    const packed = await contentOf(db);
     const added = spaceFrom((table) => {
-      const kept = thinned[table] + ((written[table] - thinned[table]) * UNTHINNED_DAYS) / DAYS;
+      const unthinned = (written[table] - thinned[table]) * UNTHINNED_DAYS;
+      const unpacked = (thinned[table] - packed[table]) * UNPACKED_DAYS;
+      const kept = packed[table] + (unthinned + unpacked) / DAYS;
       // The memory is one row that is written over, so a repeated episode adds it only once.
       return (costs.get(what)?.[table] ?? 0) + (kept - before[table]) * (table === 'deployments' ? 1 : weight);
     });
@@ -57,8 +74,11 @@ export async function generate(db: Kysely<Tables>): Promise<Generated> {
     outageAt = world.now + 300 * SECOND;
     await live('2 outages a month', 1, () => life.sufferOutage());
   }
-  await live('a pod added and removed daily', DAYS, () => life.scaleUpAndDown());
-  await live('30% autoscaled, 24 more changes a day', 0.3 * 12 * DAYS, () => life.scaleUpAndDown());
+  const scale = (): void => {
+    for (let done = 0; done < SCALINGS; done++) life.scaleUpAndDown();
+  };
+  await live('a pod added and removed daily', DAYS / SCALINGS, scale);
+  await live('30% autoscaled, 24 more changes a day', (0.3 * 12 * DAYS) / SCALINGS, scale);
   await live('20% always busy', (0.2 * 24 * DAYS) / 4, () => life.stayBusy(4 * HOUR, 5 * SECOND));
   await live('5% over 30 s behind for 2 h a day', 0.05 * 2 * DAYS, () => life.stayBusy(HOUR, 90 * SECOND));
   return { life, outageAt, costs: [...costs].map(([what, content]) => ({ what, content })) };

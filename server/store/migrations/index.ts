@@ -1,9 +1,10 @@
 import type { Migration } from 'kysely';
 import * as history from './0001-history';
 import * as replicas from './0002-replicas';
+import * as packs from './0003-packs';
 
 /** In order. A released migration is never edited: add the next one. */
-export const migrations: Record<string, Migration> = { '0001-history': history };
+export const migrations: Record<string, Migration> = { '0001-history': history, '0003-packs': packs };
 
-/** SQLite has no replicas, and stays readable by a release that knows nothing of them. */
+/** SQLite has no replicas. */
 export const postgresMigrations: Record<string, Migration> = { ...migrations, '0002-replicas': replicas };

@@ -24,6 +24,7 @@ test('replicas that start together migrate once', async () => {
   expect(await runSql(url, 'select name from kysely_migration order by name')).toEqual([
     { name: '0001-history' },
     { name: '0002-replicas' },
+    { name: '0003-packs' },
   ]);
 });
 

@@ -1,0 +1,115 @@
+import { setImmediate as breathe } from 'node:timers/promises';
+import type { Kysely } from 'kysely';
+import type { Tables } from './schema';
+import { type Entry, entriesOf, isLoose, type Row, rowsFrom, rowsOf, type Series, toPack } from './series';
+
+type Db = Kysely<Tables>;
+
+/** More would save little, slow a frozen page, and lose more with a damaged row. */
+export const PACK_ENTRIES = 32;
+const PACK_CHARACTERS = 256 * 1024;
+
+interface Group {
+  rows: Row[];
+  entries: Entry[];
+}
+
+/** All or none. It fails if another replica's sweep has changed one of the rows since we read it. */
+async function replace(db: Db, { table, subject, build }: Series, rows: Row[], packs: Entry[][]): Promise<void> {
+  const values = packs.map((entries) => ({
+    subject,
+    build,
+    ...toPack(table, entries),
+    ...(table === 'samples' && { thinnable: 0 as const }),
+  }));
+  await db.transaction().execute(async (transaction) => {
+    const { numDeletedRows } = await transaction
+      .deleteFrom(table)
+      .where('subject', '=', subject)
+      .where('build', '=', build)
+      .where(
+        'at',
+        'in',
+        rows.map(({ at }) => at),
+      )
+      .where((eb) => eb.or(rows.map(({ at, packed }) => eb.and({ at, packed }))))
+      .executeTakeFirst();
+    if (Number(numDeletedRows) !== rows.length) throw new Error(`The history of ${subject} changed during a sweep`);
+    await transaction.insertInto(table).values(values).execute();
+  });
+}
+
+function fits(entries: Entry[]): boolean {
+  return entries.length <= PACK_ENTRIES && entries.reduce((sum, { json }) => sum + json.length, 0) <= PACK_CHARACTERS;
+}
+
+/** Neighbours that fit into one pack. A damaged row is in none, and no pack reaches across it. */
+function groupsOf(rows: Row[]): Group[] {
+  const groups: Group[] = [];
+  let open: Group | null = null;
+  for (const row of rows) {
+    const entries = row.packed < PACK_ENTRIES ? entriesOf(row) : null;
+    if (!entries) open = null;
+    else if (open && fits([...open.entries, ...entries])) {
+      open.rows.push(row);
+      open.entries.push(...entries);
+    } else {
+      open = { rows: [row], entries };
+      groups.push(open);
+    }
+  }
+  return groups;
+}
+
+async function packSeries(db: Db, series: Series, before: number): Promise<void> {
+  for (let after = -Infinity; ; ) {
+    const loose = rowsOf(db, series).where(isLoose).where('at', '>', after).where('at', '<', before);
+    const first = await loose.orderBy('at').limit(1).executeTakeFirst();
+    if (!first) return;
+    // From the row before it, which may be a pack with room.
+    const rows = await rowsFrom(db, series, first.at - 1)
+      .where('at', '<', before)
+      .limit(PACK_ENTRIES + 1)
+      .execute();
+    for (const group of groupsOf(rows)) {
+      if (group.rows.every(({ packed }) => packed > 0)) continue;
+      // Out of order only after a clock was set back by days.
+      await replace(db, series, group.rows, [group.entries.sort((a, b) => a.at - b.at)]);
+    }
+    after = rows.at(-1)?.at ?? before;
+    await breathe();
+  }
+}
+
+export async function looseSeries(db: Db, table: Series['table'], subject: string, before: number): Promise<Series[]> {
+  const rows = await db
+    .selectFrom(table)
+    .select('build')
+    .distinct()
+    .where('subject', '=', subject)
+    .where(isLoose)
+    .where('at', '<', before)
+    .execute();
+  return rows.map(({ build }) => ({ table, subject, build }));
+}
+
+/** Gathers older moments and samples into packs, losing nothing. Packed samples are not thinned, so thin them first. */
+export async function pack(db: Db, subject: string, before: number): Promise<void> {
+  for (const table of ['moments', 'samples'] as const) {
+    for (const series of await looseSeries(db, table, subject, before)) await packSeries(db, series, before);
+  }
+}
+
+/** Leaves the last entry before the cutoff in a row of its own, so that retention can go by whole rows. */
+export async function splitAt(db: Db, series: Series, cutoff: number): Promise<void> {
+  const row = await rowsOf(db, series).where('at', '<', cutoff).orderBy('at', 'desc').limit(1).executeTakeFirst();
+  const entries = row && row.packed > 1 && entriesOf(row);
+  if (!entries) return;
+  const parts = [entries.filter(({ at }) => at < cutoff).slice(-1), entries.filter(({ at }) => at >= cutoff)];
+  await replace(
+    db,
+    series,
+    [row],
+    parts.filter((part) => part.length > 0),
+  );
+}

@@ -1,0 +1,68 @@
+import { deflateSync, inflateSync } from 'node:zlib';
+import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
+import type { Tables } from './schema';
+
+/** The moments or samples of one version, deployment or cluster, in the order of time. */
+export interface Series {
+  table: 'moments' | 'samples';
+  subject: string;
+  build: string;
+}
+
+export interface Entry {
+  at: number;
+  json: string;
+}
+
+/** One entry, or a pack of them. Either can be read without any other row. */
+export interface Row {
+  at: number;
+  packed: number;
+  body: Buffer | string;
+}
+
+/** A literal, or the database cannot tell that the index of loose rows applies. */
+export const isLoose = sql<boolean>`packed = 0`;
+
+export function rowsOf(
+  db: Kysely<Tables>,
+  { table, subject, build }: Series,
+): SelectQueryBuilder<Tables, Series['table'], Row> {
+  return db
+    .selectFrom(table)
+    .select(['at', 'packed', 'body'])
+    .where('subject', '=', subject)
+    .where('build', '=', build);
+}
+
+/** Oldest first, beginning with the last one up to `from`. One statement, so that packing cannot come in between. */
+export function rowsFrom(db: Kysely<Tables>, series: Series, from: number): ReturnType<typeof rowsOf> {
+  const holding = rowsOf(db, series).clearSelect().select('at').where('at', '<=', from).orderBy('at', 'desc').limit(1);
+  return rowsOf(db, series).where('at', '>=', sql<number>`coalesce(${holding}, ${from})`).orderBy('at');
+}
+
+/** A line an entry, deflated together: each then costs little more than what tells it from the one before. */
+export function toPack(table: Series['table'], entries: Entry[]): Row {
+  const bytes = deflateSync(entries.map(({ at, json }) => `${at} ${json}`).join('\n'));
+  return {
+    at: Math.min(...entries.map(({ at }) => at)),
+    packed: entries.length,
+    body: table === 'samples' ? bytes.toString('base64') : bytes,
+  };
+}
+
+function toEntry(line: string): Entry {
+  const space = line.indexOf(' ');
+  return { at: Number(line.slice(0, space)), json: line.slice(space + 1) };
+}
+
+/** Oldest first. Null if the row is damaged. */
+export function entriesOf({ at, packed, body }: Row): Entry[] | null {
+  try {
+    if (typeof body === 'string' && packed === 0) return [{ at, json: JSON.stringify(JSON.parse(body)) }];
+    const text = inflateSync(typeof body === 'string' ? Buffer.from(body, 'base64') : body).toString();
+    return packed === 0 ? [{ at, json: text }] : text.split('\n').map(toEntry);
+  } catch {
+    return null;
+  }
+}

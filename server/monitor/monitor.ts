@@ -1,10 +1,11 @@
 import type { Logger } from 'pino';
 import { type Assessment, assess } from '@/lib/assess';
 import { assessCluster, type ClusterAssessment } from '@/lib/assess/cluster';
-import type { Memory } from '@/lib/assess/memory';
+import { emptyMemory, type Memory } from '@/lib/assess/memory';
 import { openFindings, type TrackedFinding } from '@/lib/findings/track';
-import { unwatched } from '@/lib/history/moments';
+import { clusterGist, unwatched } from '@/lib/history/moments';
 import { resumeAfterStop } from '@/lib/history/record';
+import { judgeStored } from '@/lib/history/salvage';
 import type { Observation } from '@/lib/observation';
 import { unseen } from '@/lib/observation/unseen';
 import { type DeploymentRef, refKey } from '@/lib/ref';
@@ -70,7 +71,7 @@ export class Monitor {
     if (lastPassAt > now() && lastPassAt < now() + HOUR) this.journal.writeAfter(lastPassAt);
     const stoppedAt = (cluster: string): number => Math.min(now() - 1, clusters.get(cluster)?.aliveAt ?? Infinity);
     for (const [cluster, { findings }] of clusters) {
-      this.clusterMemories.set(cluster, findings);
+      this.clusterMemories.set(cluster, this.usableFindings(cluster, findings));
       this.noteUnwatched(cluster, stoppedAt(cluster));
     }
     for (const { ref, memory } of memories) this.resume(ref, memory, stoppedAt(ref.cluster));
@@ -140,6 +141,18 @@ export class Monitor {
     this.options.board.remove(ref);
   }
 
+  private usableFindings(cluster: string, stored: TrackedFinding[]): TrackedFinding[] {
+    const { settings, log, now } = this.options;
+    try {
+      const nothing = { cluster, context: null, server: '', watches: [], temporal: [] };
+      clusterGist({ ...assessCluster(nothing, stored, settings, now()), findings: openFindings(stored) });
+      return stored;
+    } catch {
+      log.error(`The stored findings of ${cluster} are damaged, and are judged anew`);
+      return [];
+    }
+  }
+
   private noteUnwatched(cluster: string, at: number): void {
     const memory = this.clusterMemories.get(cluster) ?? [];
     const findings = openFindings(memory).map((finding) => ({ ...finding, stale: true }));
@@ -147,12 +160,16 @@ export class Monitor {
   }
 
   private resume(ref: DeploymentRef, stored: Memory, stoppedAt: number): void {
-    const { board, keeper, settings, now } = this.options;
-    // Only a later reading replaces the routing, and the clock that dated it may have been ahead of ours.
-    const routing = stored.routing && { ...stored.routing, asOfAt: Math.min(stored.routing.asOfAt, now()) };
-    const { memory, events } = resumeAfterStop({ ...stored, routing }, stoppedAt);
+    const { board, keeper, settings, log, now } = this.options;
     const covered = this.feeds.get(ref.cluster)?.covers(ref.namespace) ?? false;
-    const assessment = assess(unseen(ref, covered ? 'loading' : 'failed'), memory, settings, now());
+    const { result, isDamaged } = judgeStored(stored, (last) => {
+      // Only a later reading replaces the routing, and the clock that dated it may have been ahead of ours.
+      const routing = last.routing && { ...last.routing, asOfAt: Math.min(last.routing.asOfAt, now()) };
+      const { memory, events } = resumeAfterStop({ ...last, routing }, stoppedAt);
+      return { ...assess(unseen(ref, covered ? 'loading' : 'failed'), memory, settings, now()), gap: events };
+    });
+    if (isDamaged) log.error(`The stored state of ${refKey(ref)} is damaged. What cannot be used is judged anew`);
+    const { gap: events, ...assessment } = result;
     const view = assessment.view.deletedAt ? assessment.view : unwatched(assessment.view, stoppedAt);
     this.journal.noteEvents(refKey(ref), events, now());
     this.journal.noteAssessment({ ...assessment, view });
@@ -203,7 +220,8 @@ export class Monitor {
     } catch (error) {
       // A fault of ours on one deployment must neither stop the others nor leave this one green.
       log.error({ err: error }, `Cannot assess ${refKey(observation.ref)}`);
-      return assess(unseen(observation.ref, 'failed'), memory, settings, now());
+      const blind = unseen(observation.ref, 'failed');
+      return judgeStored(memory ?? emptyMemory, (last) => assess(blind, last, settings, now())).result;
     }
   }
 

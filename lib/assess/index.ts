@@ -7,7 +7,7 @@ import { fillLinks, timeRange } from '../links';
 import { kindName, type Observation } from '../observation';
 import { presentRollout } from '../present/rollout';
 import { deploymentVerdict, workersHealthyOf } from '../present/verdict';
-import { conditionView, presentVersion } from '../present/version';
+import { conditionView, presentVersions } from '../present/version';
 import { refOf, temporalName } from '../ref';
 import { deploymentRules } from '../rules';
 import type { Settings } from '../settings';
@@ -122,7 +122,7 @@ export function assess(observation: Observation, before: Memory | null, settings
     assessedAt: iso(now),
     workersHealthy: { ...workers, lastTransitionTime: iso(workersSinceAt) },
     ...rollout,
-    versions: scene.versions.map((version) => presentVersion(scene, version, findings, blind)),
+    versions: presentVersions(scene, findings, blind),
     findings,
     conditions: resource?.conditions.map(conditionView) ?? [],
     temporal: site && {
@@ -136,7 +136,7 @@ export function assess(observation: Observation, before: Memory | null, settings
     view,
     memory,
     events: [...events, ...gap.events, ...recordFindings(previous.findings, tracked)],
-    plan: resource && !loading ? planReads(scene, reportedRouting) : null,
+    plan: resource && !loading ? planReads(scene, reportedRouting, tracked) : null,
     recheckAt: recheckTime(scene, memory),
   };
 }

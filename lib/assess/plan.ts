@@ -1,7 +1,12 @@
+import { isHolding, type TrackedFinding } from '../findings/track';
 import { isRetired, isServing } from '../health';
 import type { QueueRef } from '../observation';
+import { thresholds } from '../thresholds';
 import { gateWorkflowId, hasFailed } from './gates';
 import type { Scene, Version } from './scene';
+
+/** Of the poller timeout. */
+const FADING_SHARE = 0.75;
 
 /** `urgent` is every few seconds; `rare` is for facts that hardly change. */
 export type Pace = 'urgent' | 'normal' | 'rare';
@@ -22,6 +27,41 @@ export interface ReadPlan {
   silent: boolean | null;
   /** Changes when a pod, a replica count or the status's routing or gates do, which calls for a reading at once. */
   trigger: string;
+  /** Set while nothing is under way or in doubt. The same pollers are then no news until a poll is this old. */
+  calmPollAgeMs?: number | undefined;
+}
+
+/** A poll older than this may pass the poller timeout before the next regular reading. */
+function calmPollAge({ settings, temporal }: Scene): number {
+  return settings.pollerTimeoutMs - (temporal?.queueIntervalMs ?? settings.pollIntervalMs);
+}
+
+/** An idle worker renews its polls once a minute, so a younger poll says nothing, however slowly we read. */
+function isFading(scene: Scene, { state, reading, pollers }: Version['queues'][number]): boolean {
+  const ageMs = Math.max(calmPollAge(scene), scene.settings.pollerTimeoutMs * FADING_SHARE);
+  const live = pollers.filter((poller) => poller.state === 'live');
+  return state === 'polling' && live.every(({ lastPollAt }) => (reading?.readAt ?? 0) - lastPollAt > ageMs);
+}
+
+/** Read since the status last changed, and long enough after Temporal's last change for the status to have followed. */
+function isRoutingSettled({ sees, temporal, routing }: Scene): boolean {
+  const reading = temporal?.routing;
+  if (!sees.routing || !reading || reading.readAt < routing.asOfAt) return false;
+  const changedAt = Math.max(reading.rampChangedAt ?? 0, ...reading.versions.map((each) => each.lastCurrentAt ?? 0));
+  return reading.readAt - changedAt > thresholds.controllerPassMs;
+}
+
+function isCalm(scene: Scene, live: Version[], findings: TrackedFinding[]): boolean {
+  const isSettled = ({ phase, pinned, queues }: Version): boolean =>
+    (phase !== 'draining' || pinned !== null) &&
+    queues.length > 0 &&
+    queues.every(
+      ({ state, pollers }) =>
+        ['polling', 'idle', 'retired'].includes(state) && pollers.every((poller) => poller.state === 'live'),
+    );
+  const isMinor = (tracked: TrackedFinding): boolean =>
+    !isHolding(tracked) && (tracked.closedAt !== null || tracked.finding?.severity === 'info');
+  return isRoutingSettled(scene) && !scene.candidate && live.every(isSettled) && findings.every(isMinor);
 }
 
 function isUnsettled(
@@ -58,7 +98,7 @@ function isSilent(scene: Scene): boolean | null {
   return queues.length > 0 ? queues.every(({ livePollers }) => livePollers === 0) : null;
 }
 
-export function planReads(scene: Scene, reportedRouting: string | null): ReadPlan {
+export function planReads(scene: Scene, reportedRouting: string | null, findings: TrackedFinding[]): ReadPlan {
   const existing = scene.versions.filter(({ phase }) => phase !== 'pruned');
   const live = existing.filter(({ phase }) => !isRetired(phase));
   // Reading a queue keeps it loaded in Temporal, so retired ones are left alone, unless their pollers block a deletion.
@@ -79,7 +119,7 @@ export function planReads(scene: Scene, reportedRouting: string | null): ReadPla
     queues: judged.map(({ version, queue }) => ({
       name: queue.name,
       type: queue.type,
-      pace: isUnsettled(scene, version, queue) ? 'urgent' : 'normal',
+      pace: isUnsettled(scene, version, queue) || isFading(scene, queue) ? 'urgent' : 'normal',
       serving: isServing(version.phase),
     })),
     versions: existing
@@ -92,6 +132,7 @@ export function planReads(scene: Scene, reportedRouting: string | null): ReadPla
     gates: existing.flatMap((version) => gatesToRead(scene, version)),
     hosts: live.flatMap(({ pods }) => pods.map((pod) => pod.hostname ?? pod.name)),
     silent: isSilent(scene),
+    calmPollAgeMs: isCalm(scene, live, findings) ? calmPollAge(scene) : undefined,
     trigger: JSON.stringify([
       reportedRouting,
       scene.resource?.target?.status,

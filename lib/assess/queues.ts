@@ -9,6 +9,8 @@ import { allowsRest, type ScalerState, scaledWorkload } from './scalers';
 import type { Context, VersionFacts } from './scene';
 import { fresh } from './sight';
 
+export const NO_LONGER_NEEDED = 'no longer needed';
+
 export function distinctQueues(queues: QueueRef[]): QueueRef[] {
   return [...new Map(queues.map(({ name, type }) => [queueKey({ name, type }), { name, type }])).values()].sort(
     (a, b) => compareText(a.name, b.name) || queueTypes.indexOf(a.type) - queueTypes.indexOf(b.type),
@@ -101,7 +103,7 @@ function sleeperOf({ scalers, workloads }: VersionFacts, queue: QueueRef): Scale
 
 /** Why the queue is not judged; null when it is. */
 function retirement(context: Context, version: VersionFacts, queue: QueueRef): string | null {
-  if (isRetired(version.phase)) return 'no longer needed';
+  if (isRetired(version.phase)) return NO_LONGER_NEEDED;
   if (isIgnored(queue.name, context.settings.ignoreTaskQueues)) return 'ignored by a setting';
   if (!context.resource?.deletingAt || version.memory.wanted !== 0) return null;
   const isNeeded = version.pinned?.count || freshReading(context, queue)?.backlog?.count;

@@ -69,6 +69,8 @@ export interface VersionFacts {
 
 export interface Version extends VersionFacts {
   queues: QueueVerdict[];
+  /** Pruned, and nothing speaks of it any more: its memory is the very object that came in. */
+  dormant?: true;
 }
 
 /** What rules and views read: an observation, joined and judged. */

@@ -4,6 +4,7 @@ import { temporalName } from '../ref';
 import { compareText } from '../text';
 import type { Phase } from '../views';
 import { groupChanges, queueChanges } from './changes';
+import { dormantVersion, mentionedBuilds } from './dormant';
 import { latestGateRuns, mergeGateRuns } from './gates';
 import { newVersionMemory, type PodMemory, type ScalerMemory, type VersionMemory } from './memory';
 import { phaseOf, trafficOf } from './phase';
@@ -170,14 +171,20 @@ export function buildScene(context: Context, known: VersionMemory[], pods: PodMe
     ...(resource ? [...reportedVersions(resource), ...(temporal?.routing?.versions ?? [])] : []),
   ];
   const routed = resource ? [routing.current, routing.ramping, ...routing.draining] : [];
+  const mentioned = mentionedBuilds(context, pods);
+  const dormant = new Map(
+    known.map((memory) => [memory.buildId, mentioned.has(memory.buildId) ? null : dormantVersion(context, memory)]),
+  );
   const facts = [...new Set([...sources.map(({ buildId }) => buildId), ...routed])]
     .filter((buildId): buildId is string => !!buildId)
-    .map((buildId) => joinVersion(context, buildId, remembered.get(buildId), pods))
+    .map((buildId) => dormant.get(buildId) ?? joinVersion(context, buildId, remembered.get(buildId), pods))
     .filter((version) => !isExpired(context, version))
     .sort((a, b) => b.memory.bornAt - a.memory.bornAt || compareText(b.buildId, a.buildId));
 
   const serving = facts.find(({ phase }) => phase === 'current');
   const versions = facts.map((version): Version => {
+    const unchanged = dormant.get(version.buildId);
+    if (unchanged) return unchanged;
     const queues = judgeQueues(context, version, serving);
     const { predecessor, changes } = trackChanges(version, facts);
     const silences = queues.flatMap((queue) => queue.silence ?? []);

@@ -54,6 +54,7 @@ function recordVersion(
   watched: boolean,
   canRecordSteps: boolean,
 ): { version: Version; events: KeyedEvent[] } {
+  if (version.dormant) return { version, events: [] };
   const phases = canRecordSteps ? recordSteps(scene, version, watched) : { steps: version.memory.steps, events: [] };
   const stepped = { ...version, memory: { ...version.memory, steps: phases.steps } };
   const { pollersNoted, events } = recordMilestones(scene, stepped, before, watched);

@@ -1,4 +1,5 @@
 import type { QueueVerdict } from '../assess/badge';
+import type { VersionMemory } from '../assess/memory';
 import type { PodState } from '../assess/pods';
 import { freshHeartbeats, listedHeartbeats } from '../assess/queues';
 import { newestFirst, type ScalerState, scaledWorkload } from '../assess/scalers';
@@ -6,7 +7,7 @@ import type { Scene, Version } from '../assess/scene';
 import { linkValuesOf } from '../findings/evaluate';
 import { fillLinks, type LinkValues, timeRange } from '../links';
 import type { Condition, Heartbeat, KubernetesEvent } from '../observation';
-import { temporalName } from '../ref';
+import { refKey, temporalName } from '../ref';
 import { pinnedQuery, runUrl, searchUrl, taskQueueUrl } from '../temporal-ui';
 import { HOUR, iso, isoOrNull, SECOND } from '../time';
 import type {
@@ -121,7 +122,7 @@ function pinnedView({ site, ref }: Scene, { pinned, buildId, phase }: Version): 
   };
 }
 
-export function presentVersion(scene: Scene, version: Version, findings: Finding[], blind: string | null): VersionView {
+function versionView(scene: Scene, version: Version, findings: Finding[], blind: string | null): VersionView {
   const { sees, now } = scene;
   const { buildId, phase, memory, workload } = version;
   const step = memory.steps.findLast((each, index) => each.phase === phase && memory.steps[index - 1]?.phase !== phase);
@@ -167,4 +168,23 @@ export function presentVersion(scene: Scene, version: Version, findings: Finding
     changes: memory.changes,
     links: fillLinks(scene.settings.links, values),
   };
+}
+
+/** A deployment remembers dozens of pruned versions, whose views would otherwise be made and compared at every reading. */
+const dormantViews = new WeakMap<VersionMemory, { place: string; settings: Scene['settings']; view: VersionView }>();
+
+/** For a dormant version, the identical object each time. */
+export function presentVersions(scene: Scene, findings: Finding[], blind: string | null): VersionView[] {
+  const { ref, site, settings } = scene;
+  const place = `${refKey(ref)} ${site?.namespace} ${site?.uiUrl}`;
+  return scene.versions.map((version) => {
+    if (!version.dormant || findings.some(({ buildId }) => buildId === version.buildId)) {
+      return versionView(scene, version, findings, blind);
+    }
+    const known = dormantViews.get(version.memory);
+    if (known?.place === place && known.settings === settings) return known.view;
+    const view = versionView(scene, version, findings, blind);
+    dormantViews.set(version.memory, { place, settings, view });
+    return view;
+  });
 }

@@ -18,6 +18,8 @@ export interface PollSpec<T> {
 /** One thing that is read again and again, for as long as some deployment wants it. */
 export class Poll<T> {
   value: T | null = null;
+  /** The reading before `value`. Null after a failure or a hurry, when even the same answer is news. */
+  prior: T | null = null;
   readonly wants = new Map<string, Want>();
   private timer: NodeJS.Timeout | undefined;
   private finishedAt: number | null = null;
@@ -70,11 +72,13 @@ export class Poll<T> {
   }
 
   private async run(): Promise<void> {
-    const { failure } = this;
+    const { failure, hurried, value } = this;
     this.running = true;
     this.hurried = false;
+    this.prior = null;
     try {
-      this.value = await this.spec.read(this.strongestWant(), this.value, failure !== null);
+      this.value = await this.spec.read(this.strongestWant(), value, failure !== null);
+      if (!failure && !hurried) this.prior = value;
       this.failure = null;
     } catch (error) {
       const problem = toProblem(error, failure?.problem.sinceAt ?? Date.now());
@@ -115,6 +119,11 @@ export class PollSet<T> {
     }
     if (merged.size > 0) this.keysOf.set(owner, [...merged.keys()]);
     else this.keysOf.delete(owner);
+  }
+
+  hasProblem(): boolean {
+    for (const poll of this.polls.values()) if (poll.problem) return true;
+    return false;
   }
 
   of(owner: string): Poll<T>[] {

@@ -9,6 +9,7 @@ import {
   type Problem,
   type QueueReading,
   queueKey,
+  type Reading,
   type RoutingReading,
   type TemporalFacts,
   type TemporalStatus,
@@ -23,6 +24,7 @@ import { readPinned, readRouting, readVersion } from './deployment-reads';
 import { type Feature, MissingFeatures } from './features';
 import { readGate } from './gate-reads';
 import { type Poll, PollSet, type Want } from './poll';
+import { repeatsHeartbeats, repeatsQueue, repeatsReading } from './repeats';
 import { readHeartbeats, readQueue } from './worker-reads';
 
 const RARE_INTERVALS = 8;
@@ -39,17 +41,25 @@ export interface ReaderOptions {
   onChange(deploymentName: string): void;
 }
 
+/** Whether a reading tells the deployment with this name nothing that the one before did not. */
+type Repeats<T> = (before: T, after: T, name: string) => boolean;
+
 /** Keeps reading what the plans of the deployments on one connection ask for. */
 export class TemporalReader {
   readonly missingFeatures = new MissingFeatures();
   private readonly plans = new Map<string, ReadPlan>();
+  private readonly followedAt = new Map<string, number>();
   private readonly routing = this.pollSet<RoutingReading>('routing');
-  private readonly queues = this.pollSet<QueueReading>('a task queue');
+  private readonly queues = this.pollSet<QueueReading>('a task queue', (before, after, name) =>
+    repeatsQueue(before, after, this.plans.get(name)?.calmPollAgeMs ?? 0),
+  );
   private readonly versions = this.pollSet<VersionQueuesReading>("a version's queues");
-  private readonly backlogs = this.pollSet<VersionBacklogReading>("a version's backlog");
+  private readonly backlogs = this.pollSet<VersionBacklogReading>("a version's backlog", () => false);
   private readonly pinned = this.pollSet<PinnedReading>('pinned workflows');
   private readonly gates = this.pollSet<GateReading>('a gate');
-  private readonly heartbeats = this.pollSet<HeartbeatsReading>('worker heartbeats');
+  private readonly heartbeats = this.pollSet<HeartbeatsReading>('worker heartbeats', (before, after, name) =>
+    repeatsHeartbeats(this.ownHeartbeats(name, before), this.ownHeartbeats(name, after)),
+  );
   private lastGoodAt: number | null = null;
   private skew: Problem | null = null;
   private readonly lastLogged = new Map<string, string>();
@@ -68,6 +78,7 @@ export class TemporalReader {
   follow(name: string, plan: ReadPlan): void {
     const triggered = this.plans.has(name) && this.plans.get(name)?.trigger !== plan.trigger;
     this.plans.set(name, plan);
+    this.followedAt.set(name, Date.now());
     this.followDeployment(name, plan);
     this.followWorkers(name, plan);
     if (!triggered) return;
@@ -77,6 +88,7 @@ export class TemporalReader {
 
   forget(name: string): void {
     this.plans.delete(name);
+    this.followedAt.delete(name);
     const { routing, queues, versions, backlogs, pinned, gates, heartbeats } = this;
     for (const polls of [routing, queues, versions, backlogs, pinned, gates, heartbeats]) polls.set(name, []);
   }
@@ -89,10 +101,8 @@ export class TemporalReader {
   facts(name: string): TemporalFacts {
     const { site, uiUrl } = this.options;
     const [heartbeats] = this.heartbeats.valuesOf(name);
-    const hosts = new Set(this.plans.get(name)?.hosts);
-    const isOwn = ({ deploymentName, host, identity }: Heartbeat): boolean =>
-      deploymentName === name || hosts.has(host ?? '') || hosts.has(identity.split('@')[1] ?? '');
-    const others = [...this.plans].filter(([other, plan]) => other !== name && plan.silent !== null);
+    const own = this.plans.get(name);
+    const others = [...this.plans.values()].filter((plan) => plan !== own && plan.silent !== null);
     return {
       address: site.address,
       namespace: site.namespace,
@@ -106,17 +116,18 @@ export class TemporalReader {
       versionQueues: this.versions.valuesOf(name),
       queues: this.queues.valuesOf(name),
       backlogs: this.backlogs.valuesOf(name),
-      heartbeats: heartbeats ? { readAt: heartbeats.readAt, workers: heartbeats.workers.filter(isOwn) } : null,
+      heartbeats: heartbeats ? { readAt: heartbeats.readAt, workers: this.ownHeartbeats(name, heartbeats) } : null,
       pinned: this.pinned.valuesOf(name),
       gates: this.gates.valuesOf(name),
-      neighbours: { total: others.length, silent: others.filter(([, plan]) => plan.silent).length },
+      neighbours: { total: others.length, silent: others.filter((plan) => plan.silent).length },
     };
   }
 
   status(): TemporalStatus {
     const names = [...this.plans.keys()];
     const slowestMs = Math.max(this.intervalMs('other'), this.intervalMs('deployment'));
-    const failing = names.filter((name) => this.problemOf(name));
+    const anyFails = [this.routing, this.queues, this.versions].some((polls) => polls.hasProblem());
+    const failing = anyFails ? names.filter((name) => this.problemOf(name)) : [];
     const [problem] = failing.flatMap((name) => this.problemOf(name) ?? []).sort((a, b) => a.sinceAt - b.sinceAt);
     return {
       ...this.options.site,
@@ -241,15 +252,31 @@ export class TemporalReader {
     return reading;
   }
 
-  private pollSet<T>(what: string): PollSet<T> {
-    return new PollSet<T>(({ problem, wants }: Poll<T>) => {
+  private ownHeartbeats(name: string, { workers }: HeartbeatsReading): Heartbeat[] {
+    const hosts = new Set(this.plans.get(name)?.hosts);
+    return workers.filter(
+      ({ deploymentName, host, identity }) =>
+        deploymentName === name || hosts.has(host ?? '') || hosts.has(identity.split('@')[1] ?? ''),
+    );
+  }
+
+  /** It is judged once per poll interval anyway, and a reading that repeats the last can wait for that. */
+  private isCalm(name: string): boolean {
+    const sinceMs = Date.now() - (this.followedAt.get(name) ?? 0);
+    return this.plans.get(name)?.calmPollAgeMs !== undefined && sinceMs < this.options.pollIntervalMs;
+  }
+
+  private pollSet<T extends Reading>(what: string, repeats: Repeats<T> = repeatsReading): PollSet<T> {
+    return new PollSet(({ problem, wants, prior, value }: Poll<T>) => {
       const { log, site, onChange } = this.options;
       if (problem && this.lastLogged.get(what) !== problem.kind) {
         log.warn(`Cannot read ${what} from Temporal at ${site.address}: ${problem.detail}`);
       }
       this.lastLogged.set(what, problem?.kind ?? '');
       if (!problem) this.lastGoodAt = Date.now();
-      for (const name of wants.keys()) onChange(name);
+      for (const name of wants.keys()) {
+        if (!(prior && value && this.isCalm(name) && repeats(prior, value, name))) onChange(name);
+      }
     });
   }
 }

@@ -10,6 +10,8 @@ const config = {
   env: { BUILT_BASE_PATH: basePath },
   poweredByHeader: false,
   devIndicators: false,
+  // A route that nobody visits takes no memory.
+  experimental: { preloadEntriesOnStart: false },
   images: { unoptimized: true },
   // `npm run typecheck` does this, and an install should not wait for it.
   typescript: { ignoreBuildErrors: true },

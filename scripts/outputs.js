@@ -40,10 +40,30 @@ async function buildIfStale(output, inputs, build, setting = '') {
   writeFileSync(stamp, JSON.stringify(hash));
 }
 
+const KUBERNETES_CLIENT = '@kubernetes/client-node';
+
+/**
+ * We use only the client's `KubeConfig`. Its module imports every generated API class, 60 MB once loaded, for the sake
+ * of `makeApiClient`, which we never call. So that module is bundled without them.
+ * @type {import('esbuild').Plugin}
+ */
+const kubeConfigOnly = {
+  name: 'kube-config-only',
+  setup(build) {
+    build.onResolve({ filter: /^@kubernetes\/client-node$/ }, ({ kind, resolveDir }) =>
+      build.resolve(`${KUBERNETES_CLIENT}/dist/config.js`, { kind, resolveDir }),
+    );
+    build.onLoad({ filter: /client-node.dist.gen.index\.js$/ }, () => ({
+      contents: 'export let createConfiguration, ServerConfiguration;',
+    }));
+  },
+};
+
 /** @returns {Promise<void>} */
 export function ensureCommand() {
   return buildIfStale('dist/rollcall.js', ['server'], async () => {
     const { build } = await import('esbuild');
+    const { dependencies } = /** @type {{dependencies: object}} */ (readJson(join(root, 'package.json')));
     rmSync(join(root, 'dist'), { recursive: true, force: true });
     await build({
       absWorkingDir: root,
@@ -52,7 +72,10 @@ export function ensureCommand() {
       bundle: true,
       // In one file every import would be hoisted, and `--help` would wait for Next.
       splitting: true,
-      packages: 'external',
+      external: Object.keys(dependencies).filter((name) => name !== KUBERNETES_CLIENT),
+      plugins: [kubeConfigOnly],
+      // For the CommonJS packages that come with it.
+      banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
       platform: 'node',
       format: 'esm',
       target: 'node20',

@@ -1,3 +1,4 @@
+import { setFlagsFromString } from 'node:v8';
 import type { Logger } from 'pino';
 import { SECOND } from '@/lib/time';
 import { listen } from '../http/server';
@@ -10,6 +11,11 @@ import type { Layer } from './options';
 import { chooseSubject, startSubject } from './subject';
 
 const STOP_DEADLINE_MS = 10 * SECOND;
+
+/** On a machine with memory to spare, V8 lets the heap grow to four times what is in use before it collects. */
+function keepHeapSmall(): void {
+  setFlagsFromString('--heap-growing-percent=30');
+}
 
 /** Next logs these and lives on, which would leave a dead monitor behind a live page. */
 function exitOnCrash(log: Logger): void {
@@ -39,6 +45,7 @@ function exitOnSignal(log: Logger, stop: () => Promise<void>): void {
 
 /** What can be wrong is checked cheapest first, and history is opened only once the port is ours. */
 export async function serve(flags: Layer, variables: Layer): Promise<void> {
+  keepHeapSmall();
   const config = loadConfig(flags, variables);
   const log = createLog(config);
   const site = readSite(config, packageFolder, process.env.ROLLCALL_BASE_PATH, (message) => log.warn(message));

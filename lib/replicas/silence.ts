@@ -5,6 +5,7 @@ import { toSighting } from '../findings/draft';
 import type { Hit } from '../findings/rule';
 import { openFindings, trackFindings } from '../findings/track';
 import { unwatched } from '../history/moments';
+import { judgeStored } from '../history/salvage';
 import { unseen } from '../observation/unseen';
 import type { DeploymentRef } from '../ref';
 import { sourceUnavailable } from '../rules/sources';
@@ -74,7 +75,7 @@ export function silentDeployment(
   sinceAt: number,
   settings: Settings,
 ): DeploymentView {
-  const { view } = assess(unseen(ref, 'failed'), memory, settings, sinceAt);
+  const { view } = judgeStored(memory, (last) => assess(unseen(ref, 'failed'), last, settings, sinceAt)).result;
   if (view.deletedAt) return view;
   const blind = `No word from the Rollcall that monitors ${ref.cluster}`;
   const verdict = `${blind}.`;

@@ -25,10 +25,14 @@ export class Mirror {
   });
   /** Apart from the readings, which a database that hangs holds up. */
   private readonly clock = new Repeater(async () => {
-    const { board, timing } = this.context;
-    for (const cluster of this.clusters.values()) cluster.judgeSilence(this.problem);
-    board.postTimelines();
-    board.postStatus();
+    const { board, timing, log } = this.context;
+    try {
+      for (const cluster of this.clusters.values()) cluster.judgeSilence(this.problem);
+      board.postTimelines();
+      board.postStatus();
+    } catch (error) {
+      log.error({ err: error }, 'Cannot show the clusters that others monitor');
+    }
     return timing.tickMs;
   });
 

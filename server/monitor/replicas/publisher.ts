@@ -10,6 +10,7 @@ import type { Session } from '../../store/postgres/session';
 import { type Verdict, writeVerdicts } from '../../store/postgres/verdicts';
 import type { Handover } from '../../store/reads';
 import { saveInside, type Write } from '../../store/writes';
+import type { Feed } from '../feed';
 import type { Keeper } from '../keeper';
 import { TICK_MS } from '../monitor';
 import type { Context } from './context';
@@ -36,6 +37,7 @@ export class Publisher implements Keeper {
   private readonly shared = new Map<string, Shared>();
   private readonly news = new Set<string>();
   private readonly refreshed = new Set<string>();
+  private readonly unannounced = new Map<string, () => void>();
   private savedAt = -Infinity;
 
   constructor(
@@ -70,7 +72,27 @@ export class Publisher implements Keeper {
     for (const subject of this.shared.keys()) (what === 'rows' ? this.news : this.refreshed).add(subject);
   }
 
+  /**
+   * Holds each announcement until a save has shown that the lock is ours and the verdict stored. A successor names its
+   * Events from what is stored, and would double any other.
+   */
+  guard(feed: Feed): Feed {
+    return {
+      ...feed,
+      announce: (assessment) => void this.unannounced.set(refKey(assessment.view), () => feed.announce?.(assessment)),
+    };
+  }
+
   async save(writes: Write[]): Promise<void> {
+    const due = [...this.unannounced];
+    await this.store(writes);
+    for (const [subject, announce] of due) {
+      if (this.unannounced.get(subject) === announce) this.unannounced.delete(subject);
+      announce();
+    }
+  }
+
+  private async store(writes: Write[]): Promise<void> {
     const isQuiet = this.news.size === 0 && writes.every(({ table }) => table === 'clusters');
     // Every pass notes that the cluster is alive, and once a tick is enough.
     if (isQuiet && performance.now() - this.savedAt < 0.9 * TICK_MS) return;

@@ -1,5 +1,7 @@
-import type { ClusterAssessment } from '@/lib/assess/cluster';
+import { type ClusterAssessment, joinClusters } from '@/lib/assess/cluster';
 import { emptyMemory, type Memory } from '@/lib/assess/memory';
+import { clusterGist } from '@/lib/history/moments';
+import { assertUsable } from '@/lib/history/salvage';
 import { parseRefKey, refKey } from '@/lib/ref';
 import { type Silence, silentCluster, silentDeployment } from '@/lib/replicas/silence';
 import type { DeploymentView } from '@/lib/views';
@@ -40,7 +42,7 @@ export class RemoteCluster {
     this.aliveAt = tenure.aliveAt;
     if (isWhole) this.rows.clear();
     for (const row of rows) {
-      if (row.verdict) this.rows.set(row.subject, row);
+      if (row.verdict) this.rows.set(row.subject, this.usable(row));
       else this.rows.delete(row.subject);
     }
     for (const subject of this.figures.keys()) if (!this.rows.has(subject)) this.figures.delete(subject);
@@ -101,6 +103,35 @@ export class RemoteCluster {
     if (heardAt === null) return Math.min(aliveAt ?? Infinity, Date.now());
     const ours = Math.round(Date.now() - (performance.now() - heardAt) + TICK_MS);
     return aliveAt !== null && Math.abs(aliveAt - ours) < 2 * TICK_MS ? aliveAt : ours;
+  }
+
+  /** A verdict of the wrong shape is shown as no word on its subject, until its monitor writes the next. */
+  private usable(row: StoredVerdict): StoredVerdict {
+    const { subject, verdict } = row;
+    if (this.isUsable(subject, verdict)) return row;
+    const { settings, log } = this.context;
+    log.error(`The stored verdict of ${subject} is damaged, and is shown as unknown`);
+    const sinceAt = this.lastWordAt();
+    return {
+      ...row,
+      verdict:
+        subject === this.name
+          ? { assessment: silentCluster({ cluster: subject, sinceAt, databaseProblem: null }, [], settings) }
+          : { view: silentDeployment(parseRefKey(subject), emptyMemory, sinceAt, settings), listed: true },
+      // The monitor's figures are changes to the row that it wrote, and do not fit this one.
+      revision: -1,
+    };
+  }
+
+  private isUsable(subject: string, verdict: Verdict | null): boolean {
+    try {
+      if (!verdict) return false;
+      if ('assessment' in verdict) clusterGist({ ...verdict.assessment, ...joinClusters([verdict.assessment]) });
+      else assertUsable(verdict.view);
+      return subject === ('assessment' in verdict ? this.name : refKey(verdict.view));
+    } catch {
+      return false;
+    }
   }
 
   /** One that is damaged is for its own cluster's monitor to report, and must not stop every other instance. */

@@ -1,3 +1,4 @@
+import { deflateSync } from 'node:zlib';
 import { pino } from 'pino';
 import { beforeEach, describe, test, vi } from 'vitest';
 import { startRelay } from '@/e2e/lab/servers/relay';
@@ -70,7 +71,7 @@ describe.concurrent('replicas', () => {
     });
     expect(b.dashboard.fleet()).toEqual(a.dashboard.fleet());
     expect((await b.dashboard.deploymentAt(stage.world.ref, Date.now())).deployment.health).toBe('critical');
-    expect([[...stage.watchers], [...stage.announcers]]).toEqual([['a'], ['a']]);
+    await until(() => expect([[...stage.watchers], [...stage.announcers]]).toEqual([['a'], ['a']]));
   });
 
   test('at rest no row of a deployment is written, yet every reading reaches a follower', async (context) => {
@@ -132,6 +133,8 @@ describe.concurrent('replicas', () => {
     const [a, b] = [await start('a', stage), await start('b', stage)];
     await until(async () => expect(await b.phases()).toContain('v1 current'));
     for (const { network } of [a, b]) network.cut();
+    await until(() => expect(a.logs()).toContain('History is not being kept'));
+    stage.announcers.clear();
     for (const [step, phase] of [
       [deploy, 'v2 pending'],
       [ramp(10), 'v2 ramping 10'],
@@ -141,14 +144,14 @@ describe.concurrent('replicas', () => {
       for (const each of [a, b]) await until(async () => expect(await each.phases()).toContain(phase));
     }
     for (const { dashboard } of [a, b]) expect(dashboard.status().historyProblem).toContain('PostgreSQL at 127.0.0.1');
-    expect([...stage.announcers]).toEqual(['a']);
+    expect([...stage.announcers]).toEqual([]);
 
     // The follower is back first, and must leave the lock alone.
     b.network.mend();
     await until(() => expect(b.logs()).toContain('can be read again'));
     a.network.mend();
     await until(async () => {
-      expect([...stage.watchers]).toEqual(['a']);
+      expect([[...stage.watchers], [...stage.announcers]]).toEqual([['a'], ['a']]);
       expect((await b.phases()).slice(2)).toEqual(['v2 pending', 'v2 ramping 10', 'v2 ramping 50']);
       expect([a, b].map(({ dashboard }) => dashboard.status().historyProblem)).toEqual([null, null]);
     });
@@ -230,6 +233,52 @@ describe.concurrent('replicas', () => {
 
     await runSql(url, "delete from monitors where cluster = 'west'");
     await until(async () => expect(await a.view(ref)).toBeNull());
+  });
+
+  test('a monitor that is cut off announces nothing that its successor will', async (context) => {
+    const { expect } = context;
+    const { start } = await setUp(context, brisk);
+    const stage = new Stage();
+    const outages = new Set();
+    const feed = stage.feed.bind(stage);
+    stage.feed = (name) => ({ ...feed(name), announce: ({ view }) => view.health === 'critical' && outages.add(name) });
+    const a = await start('a', stage);
+    const b = await start('b', stage, { timing: patient });
+    await until(async () => expect(await b.phases()).toContain('v1 current'));
+    a.network.freeze();
+    stage.play((world) => world.build('v1').crashLoop());
+    await until(async () => expect((await a.view()).health).toBe('critical'));
+    await until(() => expect(outages).toContain('b'));
+    expect([...outages]).toEqual(['b']);
+  });
+
+  test('damaged rows of a silent cluster affect only their own deployments', async (context) => {
+    const { expect } = context;
+    const { start, url } = await setUp(context);
+    const west = new Stage('west', ['orders', 'invoices', 'refunds']);
+    const healths = ({ dashboard }) =>
+      dashboard
+        .fleet()
+        .deployments.map(({ cluster, name, health }) => `${cluster}/${name} ${health}`)
+        .sort();
+    const all = (health) => ['invoices', 'orders', 'refunds'].map((name) => `west/${name} ${health}`);
+    const first = await start('first', west);
+    await until(() => expect(healths(first)).toEqual(all('healthy')));
+    await first.stop();
+    const json = '{"findings":null}';
+    await runSql(url, `update deployments set memory = '${json}' where deployment = 'west/shop/orders'`);
+    const body = `decode('${deflateSync(json).toString('hex')}', 'hex')`;
+    await runSql(url, `update verdicts set body = ${body} where subject in ('west', 'west/shop/refunds')`);
+
+    const east = await start('east', new Stage('east'), { timing: { ...patient, silentMs: 2000 } });
+    await until(() => expect(healths(east)).toEqual(['east/orders healthy', ...all('unknown')]));
+    expect(east.dashboard.status().historyProblem).toBeNull();
+    expect((await east.view({ ...west.world.ref, name: 'invoices' })).versions).toHaveLength(1);
+
+    const next = await start('next', west);
+    await until(() => expect(healths(next)).toEqual(['east/orders healthy', ...all('healthy')]));
+    await until(() => expect(healths(east)).toEqual(['east/orders healthy', ...all('healthy')]));
+    expect(next.logs()).toContain('The stored state of west/shop/orders is damaged');
   });
 
   test('a deployment that retention forgets leaves the followers too', async (context) => {

@@ -86,7 +86,7 @@ export class Seat {
       this.trouble = error;
       await this.disconnect();
     }
-    await this.coverSilence();
+    await this.coverSilence().catch((error: unknown) => this.context.board.setHistoryProblem(this, messageOf(error)));
   }
 
   private async disconnect(): Promise<void> {
@@ -159,7 +159,7 @@ export class Seat {
     const term = await beginTerm(db, cluster, known);
     await this.endWatch();
     const publisher = new Publisher(this.context, cluster, term, handover, () => this.lockedSession());
-    await this.beginWatch(this.candidate.newFeed(), publisher, publisher);
+    await this.beginWatch(publisher.guard(this.candidate.newFeed()), publisher, publisher);
     this.context.log.info(`This replica monitors ${cluster}`);
   }
 

@@ -1,6 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
 import { clip, compareText } from '@/lib/text';
+import { cutLongText } from '@/lib/upstream-limits';
 import { objectKey, type Parser, type Ties } from './parse/wire';
 
 /** All that we keep of one object. Exactly one of `value` and `fault` is null. */
@@ -53,7 +54,8 @@ export class Collection<T> {
     const key = objectKey(metadata.namespace, metadata.name);
     const { data, error } = this.parser.value.safeParse(object);
     const ties = this.parser.ties.safeParse(object).data;
-    const entry = { ...ties, ...metadata, key, value: data ?? null, fault: error ? describe(error) : null };
+    const fault = error ? describe(error) : null;
+    const entry = { ...cutLongText({ ...ties, value: data ?? null }), ...metadata, key, fault };
     if (isDeepStrictEqual(entry, this.entries.get(key))) return key;
 
     this.drop(key);

@@ -8,9 +8,10 @@ import type {
 } from '@/lib/observation';
 import { pinnedQuery } from '@/lib/temporal-ui';
 import { clip } from '@/lib/text';
+import { cutLongText, LONGEST_TEXT } from '@/lib/upstream-limits';
 import type { Call } from './client';
 import { nullIfMissing } from './errors';
-import { toBacklog, toInstant, toNumber, toQueueType } from './wire';
+import { toBacklog, toFinite, toInstant, toNumber, toQueueType } from './wire';
 
 const statuses = ['other', 'inactive', 'current', 'ramping', 'draining', 'drained', 'created'] as const;
 const PROPAGATING = 1;
@@ -41,18 +42,18 @@ export async function readRouting(call: Call, deploymentName: string): Promise<R
   const rampChangedAt = [routing?.rampingVersionPercentageChangedTime, routing?.rampingVersionChangedTime].map(
     toInstant,
   );
-  return {
+  return cutLongText({
     readAt,
     exists: answer !== null,
     current: routing?.currentDeploymentVersion?.buildId || null,
     ramping: routing?.rampingDeploymentVersion?.buildId || null,
     // A 32-bit float on the wire, so 0.1 arrives as 0.10000000149.
-    rampPercentage: Math.round((routing?.rampingVersionPercentage ?? 0) * 100) / 100,
+    rampPercentage: Math.round(toFinite(routing?.rampingVersionPercentage) * 100) / 100,
     rampChangedAt: Math.max(...rampChangedAt.map((at) => at ?? 0)) || null,
     propagating: info?.routingConfigUpdateState === PROPAGATING,
     managerIdentity: info?.managerIdentity ? clip(info.managerIdentity) : null,
     versions: (info?.versionSummaries ?? []).map(toSummary).filter(({ buildId }) => buildId),
-  };
+  });
 }
 
 export async function readVersion(
@@ -71,6 +72,10 @@ export async function readVersion(
       .catch(nullIfMissing),
   );
   const queues = (answer?.versionTaskQueues ?? []).flatMap(({ name, type: wireType, stats }) => {
+    // Cut, it would be the name of a queue that nobody polls.
+    if (name && name.length > LONGEST_TEXT) {
+      throw new Error(`A task queue of ${buildId} has a name over the limit of ${LONGEST_TEXT} characters`);
+    }
     const type = toQueueType(wireType);
     return name && type ? [{ name, type, backlog: toBacklog(stats) }] : [];
   });
@@ -117,5 +122,5 @@ export async function readPinned(
   // A draining version gets no new workflows, so the same count means the same oldest.
   if (previous?.count === count) return { ...previous, readAt };
   const isListable = count > 0 && count <= PINNED_PAGES * PINNED_PAGE;
-  return { readAt, buildId, count, oldest: isListable ? await findOldest(call, query) : null };
+  return { readAt, buildId, count, oldest: isListable ? cutLongText(await findOldest(call, query)) : null };
 }

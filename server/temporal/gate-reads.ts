@@ -1,6 +1,7 @@
 import type { temporal } from '@temporalio/proto';
 import type { GateReading, GateRun, GateStatus } from '@/lib/observation';
 import { clip } from '@/lib/text';
+import { cutLongText } from '@/lib/upstream-limits';
 import type { Call } from './client';
 import { nullIfMissing } from './errors';
 import { toInstant } from './wire';
@@ -74,8 +75,8 @@ export async function readGate(
   const status = closedStatuses.get(info.status ?? 0) ?? 'Running';
   const run: GateRun = {
     workflowId,
-    runId: info.execution?.runId ?? '',
-    workflowType: info.type?.name || null,
+    runId: cutLongText(info.execution?.runId ?? ''),
+    workflowType: cutLongText(info.type?.name || null),
     taskQueue,
     status,
     startedAt: toInstant(info.startTime),

@@ -1,6 +1,7 @@
 import type { google, temporal } from '@temporalio/proto';
 import type { Backlog, QueueType } from '@/lib/observation';
 import { SECOND } from '@/lib/time';
+import { LATEST_TIME } from '@/lib/upstream-limits';
 
 type Timestamp = google.protobuf.ITimestamp | null | undefined;
 
@@ -9,8 +10,15 @@ export function toNumber(value: { toString(): string } | null | undefined): numb
   return Number(value?.toString() ?? 0);
 }
 
+/** Protobuf's floats can be NaN or infinite, which JSON cannot store. */
+export function toFinite(value: number | null | undefined): number {
+  return value && Number.isFinite(value) ? value : 0;
+}
+
+/** A time that no calendar holds counts as never, so that it cannot make a poller live. */
 export function toMillis(value: Timestamp): number {
-  return toNumber(value?.seconds) * SECOND + Math.floor((value?.nanos ?? 0) / 1e6);
+  const ms = toNumber(value?.seconds) * SECOND + Math.floor((value?.nanos ?? 0) / 1e6);
+  return Math.abs(ms) <= LATEST_TIME ? ms : 0;
 }
 
 /** Temporal spells "never" as no value, the epoch or the year 1. */
@@ -34,6 +42,6 @@ export function toBacklog(stats: temporal.api.taskqueue.v1.ITaskQueueStats | nul
   return {
     count: Math.max(0, toNumber(stats.approximateBacklogCount)),
     ageMs: Math.max(0, toMillis(stats.approximateBacklogAge)),
-    dispatchRate: stats.tasksDispatchRate ?? 0,
+    dispatchRate: toFinite(stats.tasksDispatchRate),
   };
 }

@@ -2,6 +2,7 @@ import type { temporal } from '@temporalio/proto';
 import { trackAdvances } from '@/lib/assess/pollers';
 import type { Heartbeat, HeartbeatsReading, QueueReading, QueueRef } from '@/lib/observation';
 import { clip } from '@/lib/text';
+import { cutLongText } from '@/lib/upstream-limits';
 import type { Call } from './client';
 import { toBacklog, toMillis, wireQueueTypes } from './wire';
 
@@ -40,7 +41,7 @@ export async function readQueue(
     readAt,
     emptyAt: backlog?.count === 0 ? readAt : (previous?.emptyAt ?? null),
     steadyAt: previous && !afterFailure ? previous.steadyAt : readAt,
-    pollers: trackAdvances(listed, readAt, previous),
+    pollers: trackAdvances(cutLongText(listed), readAt, previous),
     backlog,
   };
 }
@@ -84,5 +85,5 @@ export async function readHeartbeats(call: Call): Promise<HeartbeatsReading> {
     if (!answer.nextPageToken?.length) break;
     nextPageToken = answer.nextPageToken;
   }
-  return reading;
+  return cutLongText(reading);
 }

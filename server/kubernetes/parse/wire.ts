@@ -3,6 +3,7 @@ import { z } from 'zod';
 import type { Condition } from '@/lib/observation';
 import { clip } from '@/lib/text';
 import { parseDuration } from '@/lib/time';
+import { LATEST_TIME } from '@/lib/upstream-limits';
 
 /** How an object is tied to others. Read apart from its value, so that a malformed object still finds its owner. */
 export interface Ties {
@@ -54,12 +55,15 @@ export const named = maybe(z.object({ name: text })).transform((reference) => re
 export const instant = z
   .string()
   .transform((value) => Date.parse(value))
-  .refine(Number.isFinite, 'not a time');
+  .refine((at) => Math.abs(at) <= LATEST_TIME, 'not a time');
+
+/** The most that Go's durations hold. */
+const LONGEST_DURATION_MS = 2 ** 63 / 1e6;
 
 export const duration = z
   .string()
   .transform((value) => parseDuration(value) ?? Number.NaN)
-  .refine(Number.isFinite, 'not a duration');
+  .refine((ms) => ms <= LONGEST_DURATION_MS, 'not a duration');
 
 export const metadata = z.object({
   uid: z.string(),
@@ -73,13 +77,13 @@ export const metadata = z.object({
 export const inNamespace = z.object({ namespace: z.string() });
 export const owners = many(z.object({ kind: z.string(), name: z.string(), uid: z.string() }));
 
-const truth: Record<string, boolean> = { True: true, False: false };
+const truth = new Map(Object.entries({ True: true, False: false }));
 
 export const conditions = many(
   z.object({ type: z.string(), status: text, reason: message, message, lastTransitionTime: maybe(instant) }).transform(
     (wire): Condition => ({
       type: wire.type,
-      status: truth[wire.status ?? ''] ?? null,
+      status: truth.get(wire.status ?? '') ?? null,
       reason: wire.reason,
       message: wire.message,
       changedAt: wire.lastTransitionTime,

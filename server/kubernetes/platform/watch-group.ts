@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import type { Coverage, PlatformReading } from '@/lib/observation';
 import { compareText } from '@/lib/text';
+import { cutLongText } from '@/lib/upstream-limits';
 import type { Api } from '../api';
 import type { Resource } from '../resources';
 import { type Sink, type Timing, Watch } from '../watch';
@@ -60,7 +61,7 @@ export class WatchGroup<Item> {
         if (uid === null) return null;
         const item = this.parse(object);
         if (item === null) items.delete(uid);
-        else items.set(uid, item);
+        else items.set(uid, cutLongText(item));
         return uid;
       },
       remove: (object) => void items.delete(uidOf(object) ?? ''),

@@ -114,7 +114,9 @@ export class Watch {
 
     // Servers expire versions and proxies cut streams all day. Only a second miss in a row means that we are blind.
     const expired = failure.status === 410;
-    const routine = (expired && !listed) || ((expired || acceptedAt !== null) && this.setbacks === 0);
+    // A stream whose end is overdue has left us blind already, and the next may be accepted and stay silent too.
+    const wasCut = acceptedAt !== null && !(failure.kind === 'timeout' && failure.status === null);
+    const routine = (expired && !listed) || ((expired || wasCut) && this.setbacks === 0);
     if (expired || !routine) this.resourceVersion = null;
     if (routine) return this.backOff(quickRetryMs);
 

@@ -75,10 +75,21 @@ export function lockFolder(dataDir: string): () => void {
   }
 }
 
+/** Checking reads the whole file, which for a larger one would keep the pages waiting. */
+const MOST_CHECKED_BYTES = 256 * 2 ** 20;
+
+/** SQLite notices a damaged page only when it reads it, and would meanwhile write to the rest. */
+function checkPages(database: Database.Database): void {
+  const ask = (sql: string): unknown => database.prepare(sql).raw().all().flat()[0];
+  if (Number(ask('PRAGMA page_count')) * Number(ask('PRAGMA page_size')) > MOST_CHECKED_BYTES) return;
+  if (ask('PRAGMA quick_check(1)') !== 'ok') throw new Error('database disk image is malformed');
+}
+
 async function migrate(file: string): Promise<Kysely<Tables>> {
   const database = new Database(file);
   const db = new Kysely<Tables>({ dialect: new Dialect({ database: forKysely(database) }) });
   database.exec('PRAGMA busy_timeout = 1000');
+  checkPages(database);
   const { error } = await new Migrator({ db, provider: { getMigrations: async () => migrations } }).migrateToLatest();
   if (error) {
     await db.destroy();

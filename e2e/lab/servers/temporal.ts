@@ -27,20 +27,23 @@ export class TemporalServer extends Server {
   readonly address: string;
   readonly uiUrl: string;
   readonly connection: Connection;
+  /** A change takes effect at the next start. */
+  readonly dynamicConfig: NonNullable<TemporalOptions['dynamicConfig']>;
 
   constructor(sandbox: Sandbox, program: string, port: number, uiPort: number, options: TemporalOptions) {
-    const config = Object.entries({ ...(options.stock ? {} : fastConfig), ...options.dynamicConfig });
-    const args = [
+    const config = { ...(options.stock ? {} : fastConfig), ...options.dynamicConfig };
+    const args = (): string[] => [
       ...['server', 'start-dev', '--ip=127.0.0.1', `--port=${port}`, `--ui-port=${uiPort}`, '--log-level=error'],
       `--db-filename=${join(sandbox.dir, 'temporal.db')}`,
       ...['journal_mode=WAL', 'synchronous=OFF'].map((pragma) => `--sqlite-pragma=${pragma}`),
       ...(options.namespaces ?? []).map((namespace) => `--namespace=${namespace}`),
-      ...config.map(([key, value]) => `--dynamic-config-value=${key}=${JSON.stringify(value)}`),
+      ...Object.entries(config).map(([key, value]) => `--dynamic-config-value=${key}=${JSON.stringify(value)}`),
     ];
     super(
-      () => sandbox.spawn(program, args, { TEMPORAL_VERSION_CHECK_DISABLED: '1' }),
+      () => sandbox.spawn(program, args(), { TEMPORAL_VERSION_CHECK_DISABLED: '1' }),
       () => this.answers(),
     );
+    this.dynamicConfig = config;
     this.address = `127.0.0.1:${port}`;
     this.uiUrl = `http://127.0.0.1:${uiPort}`;
     const channelArgs = { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_reconnect_backoff_ms': 500 };

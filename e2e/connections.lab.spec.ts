@@ -13,8 +13,9 @@ import { selfSigned, startTlsFront } from './support/tls-front';
 const lab = sharedLab({ keda: false });
 const rule = (resources, verbs) => ({ apiGroups: ['*'], resources, verbs });
 const watching = [rule(['*'], ['list', 'watch']), rule(['secrets', 'services', 'namespaces'], ['get'])];
-// As if in a pod of another cluster, where no cluster-local name is ever looked up.
-const elsewhere = { KUBERNETES_SERVICE_HOST: '127.0.0.2' };
+// Each Service is spelled unlike its Connection, which allows the tunnel but no look-up of the name on this machine.
+const allowed = ['127.0.0.1', 'localhost', 'frontend.temporal.svc:7233', 'frontend.guarded.svc:7233'];
+const onLoopback = allowed.flatMap((pattern) => ['--temporal-allow', pattern]);
 
 function write(name, content) {
   writeFileSync(join(lab.dir, name), content);
@@ -147,7 +148,7 @@ async function forbiddenTunnel(open) {
   const hostPort = 'frontend.guarded:7233';
   await idleDeployment('denied', { hostPort });
   const flags = ['--namespace', 'denied', '--kubeconfig', await kubeconfigWith('watcher', watching)];
-  const blind = await startDashboard(lab, { flags, env: elsewhere });
+  const blind = await startDashboard(lab, { flags: [...flags, ...onLoopback] });
   await untilSource(blind, hostPort, 'forbidden');
   const page = await open(blind.url);
   const card = page.locator('article[data-rule=SourceUnavailable]').filter({ hasText: hostPort });
@@ -194,9 +195,8 @@ test('connections', async ({ open }) => {
   ];
   const kubeconfig = await kubeconfigWith('forwarder', [...watching, rule(['pods/portforward'], ['get', 'create'])]);
   const dashboard = await startDashboard(lab, {
-    flags: ['--kubeconfig', kubeconfig, '--config', write('settings.yaml', stringify({ connections }))],
+    flags: ['--kubeconfig', kubeconfig, '--config', write('settings.yaml', stringify({ connections })), ...onLoopback],
     env: {
-      ...elsewhere,
       NODE_EXTRA_CA_CERTS: write('stranger.pem', fronts.stranger.cert),
       TEMPORAL_CONFIG_FILE: write('temporal.toml', `[profile.default]\naddress = "${fronts.profile.hostPort}"\n`),
       TEMPORAL_API_KEY: keys.profile,

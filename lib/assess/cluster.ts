@@ -14,7 +14,7 @@ import { parts, platformSources } from '../platform/sight';
 import { clusterView } from '../platform/view';
 import { platformRules } from '../rules';
 import { canCheckController, explainControllerDown } from '../rules/controller';
-import { optionalWatches } from '../rules/sources';
+import { interimHits, optionalWatches, sourceUnavailable } from '../rules/sources';
 import type { Settings } from '../settings';
 import { iso, isoOrNull } from '../time';
 import type { AccessView, Finding, SourceView, StatusView } from '../views';
@@ -161,7 +161,9 @@ export function assessCluster(
   const canDisprove = ({ rule, key }: Subject): boolean =>
     canCheckController(observation, rule) ??
     (hasAnswers && !isHidden(observation, previous.find((each) => each.key === key)?.finding));
-  const memory = trackFindings(sightings, previous, canDisprove, settings.holdTimeMs, now);
+  const open = openFindings(trackFindings(sightings, previous, canDisprove, settings.holdTimeMs, now));
+  const interim = interimHits(observation, open, now).map((hit) => toSighting(sourceUnavailable, hit, scope));
+  const memory = trackFindings([...sightings, ...interim], previous, canDisprove, settings.holdTimeMs, now);
   return {
     listing: listingOf(watches),
     sources: [...sources, ...(platform ? platformViews(cluster, platform) : [])],

@@ -1,4 +1,6 @@
 import type { Condition, Controller } from '../observation';
+import type { Behaviour } from '../platform/releases';
+import { behavesSo, isVersion } from '../platform/versions';
 import { conditionOf } from './scalers';
 import type { Scene } from './scene';
 
@@ -30,11 +32,11 @@ export function controllerVersionOf(scene: Scene): string | undefined {
   return scene.sees.controllers && others.length === 0 ? (version ?? undefined) : undefined;
 }
 
-/** Whether the controller is at least this 1.x release; null when we cannot see which it is. */
-export function controllerFrom(scene: Scene, minor: number): boolean | null {
-  const minors = controllersOf(scene).map(({ version }) => /^(\d+)\.(\d+)\./.exec(version ?? ''));
-  if (minors.length === 0 || minors.includes(null)) return null;
-  return minors.every((match) => Number(match?.[1]) * 1000 + Number(match?.[2]) >= 1000 + minor);
+/** Null when we cannot see which release the controller is. */
+export function controllerHas(scene: Scene, behaviour: Behaviour): boolean | null {
+  const versions = controllersOf(scene).map(({ version }) => version);
+  if (versions.length === 0 || !versions.every(isVersion)) return null;
+  return versions.every((version) => behavesSo(version, behaviour));
 }
 
 export function isControllerDown(scene: Scene): boolean {

@@ -1,6 +1,6 @@
 import type { RampStep, WorkerDeployment } from '../observation';
 import { thresholds } from '../thresholds';
-import { controllerFrom } from './controller';
+import { controllerHas } from './controller';
 import { hasFailed } from './gates';
 import type { Scene, Version } from './scene';
 
@@ -39,7 +39,7 @@ export function progressOf(scene: Scene): Progress | null {
   const manual = resource.strategy === 'Manual';
   const ramping = candidate.phase === 'ramping';
   const wasCurrentAt = candidate.summary?.lastCurrentAt ?? null;
-  const skipsSteps = !manual && !resource.legacy && controllerFrom(scene, 9) !== false;
+  const skipsSteps = !manual && !resource.legacy && controllerHas(scene, 'quick-rollback') !== false;
   const isRollback =
     skipsSteps && !ramping && wasCurrentAt !== null && now - wasCurrentAt < thresholds.rollbackWindowMs;
   const ramps = resource.strategy === 'Progressive' && !isRollback && (current !== undefined || ramping);

@@ -95,6 +95,13 @@ function standsIn(other: Controller, { watchNamespaces = [] }: Controller): bool
   return theirs.length === 0 || (watchNamespaces.length > 0 && watchNamespaces.every((each) => theirs.includes(each)));
 }
 
+/** An old release left at zero replicas, whose work another controller does. It needs nothing. */
+export function isRetired(
+  controller: Pick<ControllerView, 'state' | 'freezesStatuses'> & { pods: unknown[] },
+): boolean {
+  return controller.state === 'down' && !controller.freezesStatuses && controller.pods.length === 0;
+}
+
 export function judgeControllers(observation: ClusterObservation, now: number): ControllerVerdict[] {
   const { platform } = observation;
   if (!platform) return [];
@@ -121,6 +128,7 @@ export function judgeControllers(observation: ClusterObservation, now: number): 
       freezesStatuses:
         each.state === 'down' && !running.some(({ controller }) => standsIn(controller, each.controller)),
     }))
+    .map((each) => (isRetired(each) ? { ...each, missingCrds: [] } : each))
     .sort((a, b) => compareText(controllerKey(a.controller), controllerKey(b.controller)));
 }
 

@@ -72,10 +72,16 @@ export function upgradeCrds(installation: Installation, chart: string): string {
   return helm(installation, '-n', namespace, 'upgrade', '--install', name, `${CHART}-crds`, '--version', chart);
 }
 
-/** Given no values, Helm keeps the release's own and takes the new chart's defaults; `--reuse-values` would not. */
+/** Where the plan's first step saves the release's values, to be edited. */
+export function valuesFile({ release }: Installation): string {
+  return `${release.name}-values.yaml`;
+}
+
+/** Without `--reset-values`, Helm would bring back the old values once the last one is removed from the file. */
 export function upgradeController(installation: Installation, chart: string): string {
   const { name, namespace } = installation.release;
-  return helm(installation, '-n', namespace, 'upgrade', name, CHART, '--version', chart);
+  const values = ['--reset-values', '-f', valuesFile(installation)];
+  return helm(installation, '-n', namespace, 'upgrade', name, CHART, '--version', chart, ...values);
 }
 
 export function onController({ context, release }: Installation, ...words: string[]): string {

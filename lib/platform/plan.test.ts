@@ -4,7 +4,7 @@ import { upgradePlanSchema } from '../views/platform';
 import { upgradePlan } from './plan';
 import { releases } from './releases';
 import { suggestedTarget } from './route';
-import { compareVersions } from './versions';
+import { behavesSo, compareVersions } from './versions';
 
 const plan = (from, to, change = {}) => upgradePlan('prod', judgeAt(installed(from, change)).clusters[0], to);
 const chartOf = ({ commands }) => /--version (\S+)/.exec(commands.join(' '))?.[1];
@@ -18,10 +18,11 @@ test('1.9 to 1.12: a minor at a time, CRDs first, under the real release names',
     'prepare, crds 0.29.1, controller 0.29.1, crds 0.30.0, controller 0.30.0, crds 0.31.0, controller 0.31.0, check',
   );
   expect(result).toMatchObject({ from: '1.9.0', to: '1.12.0', blockers: [], unchecked: [] });
+  expect(result.steps[0].commands[1]).toMatch(/> twc-values.yaml$/);
   expect(result.steps[1].summary).toContain('adds the ClusterConnection CRD');
   expect(result.steps.slice(1, 3).flatMap(({ commands }) => commands)).toEqual([
     'helm --kube-context prod -n system upgrade --install twc-crds oci://docker.io/temporalio/temporal-worker-controller-crds --version 0.29.1',
-    'helm --kube-context prod -n system upgrade twc oci://docker.io/temporalio/temporal-worker-controller --version 0.29.1',
+    'helm --kube-context prod -n system upgrade twc oci://docker.io/temporalio/temporal-worker-controller --version 0.29.1 --reset-values -f twc-values.yaml',
     'kubectl --context prod -n system rollout status deployment/twc-manager --timeout=5m',
   ]);
 });
@@ -69,6 +70,84 @@ test('an upgrade begun in the wrong order is finished first', () => {
   };
   expect(outline(plan('1.5.1', '1.5.1', wrong))).toEqual(['prepare', 'adopt', 'crds 0.24.0', 'controller', 'check']);
   expect(text(plan('1.5.1', '1.12.0', wrong).blockers)).toMatch(/WorkerResourceTemplate.*\n.*no ready pod/);
+});
+
+test.each([
+  [
+    'an old pod',
+    { ...crdsOf('1.5.2'), pods: seen(managerPod('1.5.2'), managerPod('1.7.0', crashing)) },
+    ['Expect', 'Install', 'Restart', 'Rename'],
+  ],
+  [
+    'a 1.6 pod',
+    { ...crdsOf('1.6.0'), pods: seen(managerPod('1.6.0'), managerPod('1.7.0', crashing)) },
+    ['Install', 'Restart', 'Rename'],
+  ],
+  [
+    'only old CRDs',
+    { ...crdsOf('1.5.2'), pods: seen(managerPod('1.7.0', crashing)) },
+    ['Expect', 'Install', 'Restart', 'Rename'],
+  ],
+  ['the right CRDs', { pods: seen(managerPod('1.5.2'), managerPod('1.7.0', crashing)) }, ['Expect', 'Wait', 'Rename']],
+  [
+    'no CRD',
+    { served: seen(), definitions: seen(), pods: seen(managerPod('1.7.0', crashing)) },
+    ['Install', 'Restart'],
+  ],
+])('a stuck upgrade to 1.7 with %s keeps its stops', (_, change, verbs) => {
+  const { steps } = plan('1.7.0', '1.7.0', change);
+  expect(steps.slice(1, -1).map(({ summary }) => summary.split(' ')[0])).toEqual(verbs);
+});
+
+test('missing CRDs of a release whose chart is unknown get a step with no command', () => {
+  const { steps } = plan('1.16.0', '1.16.0', crdsOf('1.6.0'));
+  expect(steps.filter(({ kind }) => kind === 'crds')).toMatchObject([{ commands: [], url: expect.any(String) }]);
+});
+
+test("beside a newer controller, the CRDs never go below that one's chart, and a retired one is passed over", () => {
+  const beside = (version, ready) => ({
+    controllers: [controller('1.12.0'), controller(version, { name: 'old', release: 'old', ready })],
+  });
+  const charts = (result) => outline(result).filter((step) => step.startsWith('crds'));
+  expect(charts(plan('1.12.0', '1.12.0', beside('1.10.1', 1)))).toEqual(['crds 0.31.0']);
+  expect(charts(plan('1.12.0', '1.11.0', beside('1.6.0', 1)))).toEqual(['crds 0.31.0']);
+  expect(plan('1.12.0', '1.12.0', beside('1.6.0', 0))).toMatchObject({ from: '1.12.0', steps: [], blockers: [] });
+});
+
+test('a rollout blocks the rebuild, and an unmigrated deployment blocks what follows the rename', () => {
+  const deployment = (name, state, more = {}) => ({
+    cluster: 'prod',
+    namespace: 'shop',
+    name,
+    deletedAt: null,
+    rollout: { state },
+    findings: [],
+    ...more,
+  });
+  const fleet = [
+    deployment('a', 'ramping'),
+    deployment('b', 'complete'),
+    deployment('c', 'gate', { cluster: 'other' }),
+  ];
+  const blockers = (from, to, deployments) =>
+    text(upgradePlan('prod', judgeAt(installed(from)).clusters[0], to, undefined, deployments).blockers);
+  expect(blockers('1.5.2', '1.6.0', fleet)).toMatch(/^A rollout is in progress in shop\/a\. /);
+  expect(blockers('1.6.0', '1.8.1', fleet)).toBe('');
+  const legacy = deployment('d', 'complete', { findings: [{ rule: 'LegacyKindUnmanaged' }] });
+  expect(blockers('1.7.0', '1.9.0', [...fleet, legacy])).toMatch(
+    /^Nothing manages 1 TemporalWorkerDeployment: shop\/d\. /,
+  );
+});
+
+test.each([
+  ['manager-identity', '1.3.1', '1.4.0'],
+  ['optional-replicas', '1.4.0', '1.5.0'],
+  ['renamed-kinds', '1.6.9', '1.7.0-rc.1'],
+  ['quick-rollback', '1.8.1', '1.9.0'],
+  ['deletes-version-first', '1.9.0', '1.10.0'],
+  ['revives-draining', '1.10.1', '1.11.0'],
+])('%s comes after %s, with %s, and stays', (behaviour, ...versions) => {
+  expect([...versions, '2.0.0'].map((version) => behavesSo(version, behaviour))).toEqual([false, true, true]);
 });
 
 test('CRDs that are ahead of the controller are never taken back', () => {

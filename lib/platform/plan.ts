@@ -1,9 +1,10 @@
 import { list, plural } from '../text';
 import type { ClusterView, ControllerView, UpgradePlan } from '../views';
-import { controllerKey } from './controllers';
+import { controllerKey, isRetired } from './controllers';
+import { deploymentBlockers, type PlannedDeployment } from './deployment-blockers';
 import { guide, helm, installationOf, RELEASES_URL } from './installation';
 import { type Release, releases } from './releases';
-import { type Hop, routeBetween } from './route';
+import { type Hop, routeBetween, unfinished } from './route';
 import { planSteps } from './steps';
 import type { Site } from './stops';
 import { compareVersions, namedRelease, releaseOf } from './versions';
@@ -29,7 +30,9 @@ function unknownTarget(to: string): Body {
   );
 }
 
-function blockersOf({ cluster, controller }: Site, hops: Hop[]): UpgradePlan['blockers'] {
+function blockersOf(site: Site, hops: Hop[], fleet: PlannedDeployment[]): UpgradePlan['blockers'] {
+  const { cluster, controller } = site;
+  const ahead = [...unfinished(cluster, controller), ...hops.flatMap(({ passes }) => passes)];
   const { version, state, pods, missingCrds, certManagerSubchart } = controller;
   const trouble = pods[0]?.trouble ? `: ${pods[0].trouble}` : '';
   const untrusted = cluster.webhooks.filter(({ hasCaBundle }) => !hasCaBundle).map(({ name }) => name);
@@ -40,6 +43,7 @@ function blockersOf({ cluster, controller }: Site, hops: Hop[]): UpgradePlan['bl
       `Controller ${version} lacks the ${list(missingCrds, 6)} CRD${missingCrds.length > 1 ? 's' : ''}. Install its CRDs chart before anything else.`,
     state === 'down' && `The controller has no ready pod${trouble}. Get it running before you upgrade it.`,
     state === 'upgrading' && `The upgrade to ${version} has not finished: pods of another version still run${trouble}.`,
+    ...(ahead.length > 0 ? deploymentBlockers(site, ahead, fleet) : []),
     untrusted.length > 0 && `Webhook ${list(untrusted)} has no CA bundle, so changes to its resources are refused.`,
     dropsSubchart &&
       certManagerSubchart &&
@@ -83,7 +87,7 @@ function downgrade({ controller, installation }: Site, target: Release): Body {
   );
 }
 
-function planFor(site: Site, target: Release): Body {
+function planFor(site: Site, target: Release, fleet: PlannedDeployment[]): Body {
   const { version } = site.controller;
   const running = releaseOf(version);
   if (!version || !running) {
@@ -99,18 +103,21 @@ function planFor(site: Site, target: Release): Body {
   const hops = routeBetween(version, target);
   const steps = planSteps(site, running, hops);
   const way = `From ${version} to ${target.version} in ${plural(hops.length, 'upgrade')}`;
-  const stay = `The controller is at ${version} already${steps.length > 0 ? ', and its CRDs must catch up' : ''}.`;
+  const rest = site.controller.missingCrds.length > 0 ? 'its CRDs must catch up' : 'its upgrade must finish';
+  const stay = `The controller is at ${version} already${steps.length > 0 ? `, and ${rest}` : ''}.`;
   return {
     summary: hops.length === 0 ? stay : `${way}${hops.length > 1 ? ', one minor at a time' : ''}.`,
     steps,
-    blockers: blockersOf(site, hops),
+    blockers: blockersOf(site, hops, fleet),
     unchecked: uncheckedOf(site, running),
   };
 }
 
 /** The one that an upgrade begins with. */
 export function oldestController(cluster: ClusterView | undefined): ControllerView | undefined {
-  return cluster?.controllers.toSorted((a, b) => compareVersions(a.version ?? '', b.version ?? ''))[0];
+  return cluster?.controllers
+    .filter((each) => !isRetired(each))
+    .sort((a, b) => compareVersions(a.version ?? '', b.version ?? ''))[0];
 }
 
 /** `cluster` is undefined for one that we watch but hold no platform facts of. */
@@ -119,12 +126,13 @@ export function upgradePlan(
   cluster: ClusterView | undefined,
   to: string,
   controller = oldestController(cluster),
+  fleet: PlannedDeployment[] = [],
 ): UpgradePlan {
   const target = namedRelease(to);
   const why = cluster ? (cluster.unseen.controllers ?? 'None is installed.') : 'Nothing was recorded about it.';
   const site = cluster && controller && { cluster, controller, installation: installationOf(cluster, controller) };
   const known = (release: Release): Body =>
-    site ? planFor(site, release) : refusal(`Rollcall sees no controller to upgrade. ${why}`);
+    site ? planFor(site, release, fleet) : refusal(`Rollcall sees no controller to upgrade. ${why}`);
   const { summary, steps = [], blockers = [], unchecked = [] } = target ? known(target) : unknownTarget(to);
   return {
     cluster: name,

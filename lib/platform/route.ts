@@ -1,5 +1,6 @@
+import type { ClusterView, ControllerView } from '../views';
 import { type Release, releases } from './releases';
-import { compareVersions, minorOf } from './versions';
+import { compareVersions, isVersion, minorOf } from './versions';
 
 /** One upgrade of the two charts. */
 export interface Hop {
@@ -8,11 +9,27 @@ export interface Hop {
   passes: Release[];
 }
 
+function releasesBetween(from: string, to: string): Release[] {
+  return releases.filter(({ version }) => compareVersions(version, from) > 0 && compareVersions(version, to) <= 0);
+}
+
+/** The releases that an unfinished upgrade has yet to bring in: since the oldest pod, or else since the CRDs. */
+export function unfinished({ crds, crdChartFloor }: ClusterView, controller: ControllerView): Release[] {
+  const { version, pods, missingCrds } = controller;
+  if (!isVersion(version)) return [];
+  const [oldest] = pods
+    .flatMap((pod) => (pod.status === 'Terminating' ? [] : pod.version))
+    .filter(isVersion)
+    .sort(compareVersions);
+  if (oldest && compareVersions(oldest, version) < 0) return releasesBetween(oldest, version);
+  // With no CRD at all, it is a first installation.
+  if (missingCrds.length === 0 || !crds.some(({ served }) => served)) return [];
+  return releasesBetween(releases.find(({ chart }) => chart && chart === crdChartFloor)?.version ?? '0.0', version);
+}
+
 /** One minor at a time, each at its newest patch with a known chart. The unstable charts are passed over. */
 export function routeBetween(from: string, target: Release): Hop[] {
-  const ahead = releases.filter(
-    ({ version }) => compareVersions(version, from) > 0 && compareVersions(version, target.version) <= 0,
-  );
+  const ahead = releasesBetween(from, target.version);
   const isOnStable = !releases.some(({ version, unstable }) => unstable && compareVersions(version, from) >= 0);
   const minors = [...new Set(ahead.map(({ version }) => minorOf(version)))];
   const stations = minors.flatMap((minor) => {

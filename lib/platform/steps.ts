@@ -11,11 +11,12 @@ import {
   restartController,
   upgradeController,
   upgradeCrds,
+  valuesFile,
 } from './installation';
 import { type CrdKind, crdKinds, type Release } from './releases';
-import type { Hop } from './route';
+import { type Hop, unfinished } from './route';
 import { type Site, stops } from './stops';
-import { compareVersions, crdName, crdsChartFor, firstReleaseWith, neededCrds } from './versions';
+import { behavesSo, compareVersions, crdName, crdsChartFor, firstReleaseWith, neededCrds } from './versions';
 
 function crdsText(kinds: CrdKind[]): string {
   return `the ${list(kinds, 6)} CRD${kinds.length === 1 ? '' : 's'}`;
@@ -28,10 +29,10 @@ function prepare({ installation }: Site): PlanStep {
     release: null,
     summary: 'Note the installed chart versions, and save the values',
     detail:
-      'Never install a CRDs chart older than the one listed: Helm would delete the newer kinds and all their objects. Remove any image.tag from the values, or the old controller stays. Under GitOps, commit the same versions in the same order.',
+      'Never install a CRDs chart older than the one listed: Helm would delete the newer kinds and all their objects. Each upgrade below takes its values from this file, so make your edits there. Remove any image.tag, or the old controller stays. Under GitOps, commit the same versions in the same order.',
     commands: [
       helm(installation, 'list', '--all-namespaces'),
-      `${helm(installation, '-n', namespace, 'get', 'values', name, '-o', 'yaml')} > ${quote(`${name}-values.yaml`)}`,
+      `${helm(installation, '-n', namespace, 'get', 'values', name, '-o', 'yaml')} > ${quote(valuesFile(installation))}`,
     ],
   };
 }
@@ -49,22 +50,26 @@ function adopt({ cluster, controller, installation }: Site, release: string | nu
   };
 }
 
-function hasNewerCrds({ cluster }: Site, chart: string): boolean {
-  return compareVersions(cluster.crdChartFloor ?? '0.0', chart) > 0;
+/** By their own shape, or because a newer controller runs on them, or will once this one's are mended. */
+function hasNewerCrds({ cluster, controller }: Site, version: string, chart: string): boolean {
+  const users = cluster.controllers.filter(
+    ({ state, missingCrds }) => controller.missingCrds.length > 0 || (state !== 'down' && missingCrds.length === 0),
+  );
+  return (
+    compareVersions(cluster.crdChartFloor ?? '0.0', chart) > 0 ||
+    users.some((each) => compareVersions(each.version ?? '0.0', version) > 0)
+  );
 }
 
-/** Nothing when the installed CRDs are newer, since going back drops fields and kinds. */
-function crdsStep(site: Site, { version, chart }: Release, adds: CrdKind[]): PlanStep[] {
-  if (!chart || hasNewerCrds(site, chart)) return [];
-  return [
-    {
-      kind: 'crds',
-      release: version,
-      summary: `Install the CRDs chart ${chart}${adds.length > 0 ? `, which adds ${crdsText(adds)}` : ''}`,
-      ...(adds.length > 0 && { detail: 'A controller that starts before its CRDs crash-loops.' }),
-      commands: [upgradeCrds(site.installation, chart)],
-    },
-  ];
+function crdsStep({ installation }: Site, release: string, chart: string | null, adds: CrdKind[]): PlanStep {
+  const which = chart ?? "at the version of the newest controller's chart";
+  return {
+    kind: 'crds',
+    release,
+    summary: `Install the CRDs chart ${which}${adds.length > 0 ? `, which adds ${crdsText(adds)}` : ''}`,
+    ...(adds.length > 0 && { detail: 'A controller that starts before its CRDs crash-loops.' }),
+    ...(chart ? { commands: [upgradeCrds(installation, chart)] } : { commands: [], url: RELEASES_URL }),
+  };
 }
 
 function controllerStep(site: Site, { version, chart, bundlesCrds }: Release): PlanStep {
@@ -81,43 +86,55 @@ function controllerStep(site: Site, { version, chart, bundlesCrds }: Release): P
   }
   return {
     ...step,
-    summary: `Upgrade the controller to ${version}, with chart ${chart}${hasNewerCrds(site, chart) ? ', and keep the newer CRDs' : ''}`,
+    summary: `Upgrade the controller to ${version}, with chart ${chart}${hasNewerCrds(site, version, chart) ? ', and keep the newer CRDs' : ''}`,
     ...(bundlesCrds && { detail: 'This is the first chart that upstream still supports. It has no CRDs chart yet.' }),
     commands: [upgradeController(installation, chart), awaitController(installation)],
   };
 }
 
-function hopSteps(site: Site, { to, passes }: Hop): PlanStep[] {
-  const isServed = (kind: CrdKind): boolean => site.cluster.crds.some((crd) => crd.kind === kind && crd.served);
-  const adds = crdKinds.filter((kind) => passes.some((each) => each === firstReleaseWith(kind)) && !isServed(kind));
+function stopSteps(site: Site, { to, passes }: Hop, when: 'before' | 'after'): PlanStep[] {
   const asked = passes.flatMap((each) => each.stops ?? []).map((stop) => stops[stop](site));
-  const at = (when: 'before' | 'after'): PlanStep[] =>
-    asked.flatMap(({ [when]: step }) => (step ? { kind: 'stop', release: to.version, ...step } : []));
+  return asked.flatMap(({ [when]: step }) => (step ? { kind: 'stop', release: to.version, ...step } : []));
+}
+
+function hopSteps(site: Site, hop: Hop): PlanStep[] {
+  const { version, chart, bundlesCrds } = hop.to;
+  const isServed = (kind: CrdKind): boolean => site.cluster.crds.some((crd) => crd.kind === kind && crd.served);
+  const adds = crdKinds.filter((kind) => hop.passes.some((each) => each === firstReleaseWith(kind)) && !isServed(kind));
+  // Going back from newer CRDs drops fields and kinds.
+  const keepsCrds = !chart || bundlesCrds || hasNewerCrds(site, version, chart);
   return [
-    ...at('before'),
-    ...(to.bundlesCrds ? [] : crdsStep(site, to, adds)),
-    controllerStep(site, to),
-    ...at('after'),
+    ...stopSteps(site, hop, 'before'),
+    ...(keepsCrds ? [] : [crdsStep(site, version, chart, adds)]),
+    controllerStep(site, hop.to),
+    ...stopSteps(site, hop, 'after'),
   ];
 }
 
-/** Finishes an upgrade that was begun in the wrong order. */
+/** Finishes an upgrade that is stuck, with the stops that it has yet to pass. */
 function mendSteps(site: Site, running: Release): PlanStep[] {
   const { cluster, controller, installation } = site;
-  if (controller.missingCrds.length === 0) return [];
-  const chart = crdsChartFor(running.version, cluster.crdChartFloor);
-  const restart: PlanStep = {
+  const { version } = running;
+  const hop = { to: running, passes: unfinished(cluster, controller) };
+  const [before, after] = [stopSteps(site, hop, 'before'), stopSteps(site, hop, 'after')];
+  const wait: PlanStep = {
     kind: 'controller',
-    release: running.version,
-    summary: `Restart controller ${running.version}, and wait until it runs`,
-    commands: [restartController(installation), awaitController(installation)],
+    release: version,
+    summary: `Wait until only controller ${version} runs`,
+    commands: [awaitController(installation)],
   };
-  const crds = crdsStep(site, { ...running, chart }, controller.missingCrds);
-  return crds.length > 0 ? [...crds, restart] : [];
+  if (controller.missingCrds.length === 0) return before.length + after.length > 0 ? [...before, wait, ...after] : [];
+  const restart = {
+    ...wait,
+    summary: `Restart controller ${version}, and wait until it runs`,
+    commands: [restartController(installation), ...wait.commands],
+  };
+  const chart = crdsChartFor(cluster.controllers, cluster.crdChartFloor);
+  return [...before, crdsStep(site, version, chart, controller.missingCrds), restart, ...after];
 }
 
 function check({ installation }: Site, { version }: Release): PlanStep {
-  const isRenamed = compareVersions(version, firstReleaseWith('WorkerDeployment')?.version ?? version) >= 0;
+  const isRenamed = behavesSo(version, 'renamed-kinds');
   const kind = crdName(isRenamed ? 'WorkerDeployment' : 'TemporalWorkerDeployment');
   // By label, because only the leader among its pods logs anything.
   const pods = `app.kubernetes.io/instance=${installation.release.name},app.kubernetes.io/component=manager`;

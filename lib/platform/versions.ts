@@ -1,5 +1,5 @@
 import type { Definition } from '../observation';
-import { type CrdKind, crdKinds, type Release, releases } from './releases';
+import { type Behaviour, type CrdKind, crdKinds, type Release, releases, unconfirmed } from './releases';
 
 const versionForm = /^v?(\d{1,6})\.(\d{1,6})(?:\.(\d{1,6}))?(?:[-+][\w.+-]{1,60})?$/;
 
@@ -43,19 +43,35 @@ export function releaseOf(version: string | null): Release | undefined {
   );
 }
 
+export function behavesSo(version: string, behaviour: Behaviour): boolean {
+  return releases.some((each) => each.brings === behaviour && compareVersions(each.version, version) <= 0);
+}
+
+/** Null when none of them is a version. */
+export function newestOf(versions: (string | null)[]): string | null {
+  return versions.filter(isVersion).sort(compareVersions).at(-1) ?? null;
+}
+
+/** Its row, or for a later minor of the table's last major, what we are sure of. */
+export function needsOf(version: string | null): Omit<Release, 'version'> | undefined {
+  const last = releases.at(-1)?.version ?? '';
+  const isLater = isVersion(version) && compareVersions(version, last) > 0 && numbers(version)[0] === numbers(last)[0];
+  return releaseOf(version) ?? (isLater ? unconfirmed : undefined);
+}
+
 export function crdName(kind: CrdKind): string {
   return `${kind.toLowerCase()}s.temporal.io`;
 }
 
 /** Null for a release whose needs we do not know. What depends on a watch list that we cannot see is left out. */
 export function neededCrds(version: string | null, watchNamespaces: string[] | null | undefined): CrdKind[] | null {
-  const release = releaseOf(version);
-  if (!release?.needs) return null;
+  const release = needsOf(version);
+  if (!release) return null;
   return [...release.needs, ...(watchNamespaces?.length === 0 ? (release.needsClusterWide ?? []) : [])];
 }
 
 export function firstReleaseWith(kind: CrdKind): Release | undefined {
-  return releases.find(({ needs }) => needs?.includes(kind));
+  return releases.find(({ needs }) => needs.includes(kind));
 }
 
 /** The oldest CRDs chart that can account for what is installed. Null when they may predate that chart. */
@@ -68,9 +84,9 @@ export function crdChartFloor(served: string[], definitions: Definition[]): stri
   return releases.findLast((each) => !each.bundlesCrds && (arrivals.includes(each) || shows(each)))?.chart ?? null;
 }
 
-/** The CRDs chart that completes a running release. Never below the floor: an older chart deletes the newer kinds. */
-export function crdsChartFor(version: string | null, floor: string | null): string | null {
-  const running = releaseOf(version);
+/** The CRDs chart that suits all these controllers. Never below the floor: an older chart deletes the newer kinds. */
+export function crdsChartFor(controllers: { version: string | null }[], floor: string | null): string | null {
+  const running = releaseOf(newestOf(controllers.map(({ version }) => version)));
   const own = running?.bundlesCrds ? releases.find(({ bundlesCrds }) => !bundlesCrds)?.chart : running?.chart;
   return own && floor && compareVersions(floor, own) > 0 ? floor : (own ?? null);
 }

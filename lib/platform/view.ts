@@ -1,10 +1,10 @@
 import type { ClusterObservation, PlatformFacts } from '../observation';
 import { iso } from '../time';
 import type { ClusterView, ControllerView } from '../views';
-import { type ControllerVerdict, judgeControllers } from './controllers';
+import { type ControllerVerdict, isRetired, judgeControllers } from './controllers';
 import { crdKinds } from './releases';
 import { unseenParts } from './sight';
-import { crdChartFloor, crdName, neededCrds } from './versions';
+import { crdChartFloor, crdName, neededCrds, needsOf } from './versions';
 
 const MOST_PODS = 10;
 
@@ -36,9 +36,11 @@ function controllerView(verdict: ControllerVerdict, { certManager }: PlatformFac
   };
 }
 
-export function crdViews({ controllers, served, definitions }: PlatformFacts): ClusterView['crds'] {
+export function crdViews({ served, definitions }: PlatformFacts, verdicts: ControllerVerdict[]): ClusterView['crds'] {
+  const controllers = verdicts.flatMap((verdict) => (isRetired(verdict) ? [] : verdict.controller));
   const needs = controllers.map(({ version, watchNamespaces }) => neededCrds(version, watchNamespaces));
-  const knowsNeeds = needs.length > 0 && !needs.includes(null);
+  const knowsNeeds =
+    needs.length > 0 && !needs.includes(null) && !controllers.some(({ version }) => needsOf(version)?.unconfirmed);
   return crdKinds.map((kind) => ({
     kind,
     served: served.coverage === 'synced' ? served.items.includes(crdName(kind)) : null,
@@ -56,11 +58,12 @@ function isKedaInstalled({ watches }: ClusterObservation, { keda }: PlatformFact
 
 export function clusterView(observation: ClusterObservation, platform: PlatformFacts, now: number): ClusterView {
   const { served, definitions, webhooks, keda, certManager } = platform;
+  const verdicts = judgeControllers(observation, now);
   return {
     cluster: observation.cluster,
     context: observation.context,
-    controllers: judgeControllers(observation, now).map((verdict) => controllerView(verdict, platform)),
-    crds: crdViews(platform),
+    controllers: verdicts.map((verdict) => controllerView(verdict, platform)),
+    crds: crdViews(platform, verdicts),
     crdChartFloor: crdChartFloor(served.items, definitions.items),
     webhooks: webhooks.items.map(({ name, hasCaBundle }) => ({ name, hasCaBundle })),
     keda: { installed: isKedaInstalled(observation, platform), version: keda.items[0]?.version ?? null },

@@ -1,6 +1,6 @@
 import { controllersOf } from '../assess/controller';
 import type { Scene, Version } from '../assess/scene';
-import type { Autoscaler, QueueRef } from '../observation';
+import type { Autoscaler, QueueRef, ServiceAddress } from '../observation';
 import { temporalName } from '../ref';
 import type { NextStep } from '../views';
 
@@ -26,11 +26,35 @@ export function kubectl(scene: Scene, ...words: string[]): string {
   return kubectlIn(scene.kubeContext, scene.ref.namespace, ...words);
 }
 
+/** Not 7233, where a developer's own Temporal would take the command if the forward failed. */
+const FORWARDED_PORT = 17_233;
+
+/** The `--address` that works from the user's machine, and what the step's text must add for it. */
+export function reach(
+  context: string | null,
+  address: string,
+  service: ServiceAddress | undefined,
+): { at: string; how: string } {
+  if (!service) return { at: address, how: '' };
+  const words = ['port-forward', `service/${service.name}`, `${FORWARDED_PORT}:${service.port}`];
+  return {
+    at: `127.0.0.1:${FORWARDED_PORT}`,
+    how: ` (first, in another terminal: ${kubectlIn(context, service.namespace, ...words)})`,
+  };
+}
+
+/** Only `.svc` proves a Service: `example.com` has the form of `name.namespace`. */
+function certainService(address: string): ServiceAddress | undefined {
+  const [, name, namespace, port] =
+    /^([\w-]+)\.([\w-]+)\.svc(?:\.cluster\.local\.?)?:(\d+)$/.exec(address.toLowerCase()) ?? [];
+  return name && namespace ? { namespace, name, port: Number(port) } : undefined;
+}
+
 /** A step with a `temporal` command; none while we do not know the address. */
-export function temporalStep({ site }: Scene, text: string, ...words: string[]): NextStep[] {
-  return site
-    ? [{ text, command: command('temporal', ...words, '--address', site.address, '--namespace', site.namespace) }]
-    : [];
+export function temporalStep({ site, kubeContext }: Scene, text: string, ...words: string[]): NextStep[] {
+  if (!site) return [];
+  const { at, how } = reach(kubeContext, site.address, kubeContext ? certainService(site.address) : undefined);
+  return [{ text: text + how, command: command('temporal', ...words, '--address', at, '--namespace', site.namespace) }];
 }
 
 export function linkStep(text: string, url: string | null): NextStep[] {

@@ -4,6 +4,7 @@ import { foldCards } from '../findings/cards';
 import { defaultSettings } from '../settings';
 import { START } from '../testing/objects';
 import { DAY, MINUTE } from '../time';
+import { temporalStep } from './commands';
 
 const problem = (kind) => ({ kind, detail: 'its own words', sinceAt: START });
 const hostPort = 'frontend.temporal.svc:7233';
@@ -54,6 +55,28 @@ test('a missing namespace is one critical finding for all who use it, until it e
     },
   ]);
   expect(judge([{}, {}], missing).findings).toEqual([]);
+});
+
+test('until then, the source is shown as unavailable', () => {
+  const missing = [{ problem: problem('not-found') }];
+  expect(judge(missing, { memory: [] }).findings).toMatchObject([{ rule: 'SourceUnavailable', severity: 'info' }]);
+  const expired = [{ problem: problem('tls'), access: { certificate: { holder: 'shop/mtls', endsAt: START } } }];
+  expect(judge(expired, { memory: [] }).findings).toMatchObject([{ rule: 'SourceUnavailable' }]);
+});
+
+test('a temporal command for a cluster-local address comes with its port-forward', () => {
+  const forwarded = {
+    text: expect.stringMatching(/kubectl --context \S+ -n temporal port-forward service\/frontend 17233:7233/),
+    command: expect.stringContaining('--address 127.0.0.1:17233'),
+  };
+  const access = { route: 'tunnel', service: { namespace: 'temporal', name: 'frontend', port: 7233 } };
+  expect(judge([{ problem: problem('not-found'), access }]).findings[0].nextSteps).toEqual([forwarded]);
+  const step = (address, kubeContext) => temporalStep({ site: { address, namespace: 'default' }, kubeContext }, 'Look');
+  expect(step(hostPort, 'prod')).toEqual([forwarded]);
+  expect(step(hostPort, null)[0].command).toContain(hostPort);
+  expect(step('example.com:7233', 'prod')).toEqual([
+    { text: 'Look', command: 'temporal --address example.com:7233 --namespace default' },
+  ]);
 });
 
 describe('CertificateExpiring', () => {

@@ -2,8 +2,8 @@ import type { Hit, PlatformRule } from '../findings/rule';
 import type { ClusterObservation, TemporalAccess, TemporalStatus } from '../observation';
 import { list, plural } from '../text';
 import { DAY, iso } from '../time';
-import type { NextStep } from '../views';
-import { command, kubectlIn } from './commands';
+import type { Finding, NextStep } from '../views';
+import { command, kubectlIn, reach } from './commands';
 import { sentence } from './phrases';
 
 const CERTIFICATE_NOTICE_MS = 14 * DAY;
@@ -26,6 +26,14 @@ function deploymentsOf(sources: TemporalStatus[]): string[] {
   return sources.flatMap(({ deployments }) => deployments).sort();
 }
 
+export function listNamespaces({ context }: ClusterObservation, { address, access }: TemporalStatus): NextStep {
+  const { at, how } = reach(context, address, access?.route === 'tunnel' ? access.service : undefined);
+  return {
+    text: `Create the namespace, or correct workerOptions.temporalNamespace${how}`,
+    command: command('temporal', 'operator', 'namespace', 'list', '--address', at),
+  };
+}
+
 const temporalNamespaceMissing: PlatformRule = {
   id: 'TemporalNamespaceMissing',
   group: 'Platform',
@@ -36,8 +44,8 @@ const temporalNamespaceMissing: PlatformRule = {
   firesWhen: 'Temporal answers that the namespace of a WorkerDeployment does not exist.',
   meaning: 'Its workers cannot poll, and the controller cannot roll anything out.',
   mend: "Create the namespace, or correct workerOptions.temporalNamespace or the Connection's hostPort.",
-  check({ temporal }) {
-    const missing = temporal.filter(({ problem }) => problem?.kind === 'not-found');
+  check(observation) {
+    const missing = observation.temporal.filter(({ problem }) => problem?.kind === 'not-found');
     return groupBy(missing, ({ address, namespace }) => `${address} ${namespace}`).flatMap((sources): Hit[] => {
       const [first] = sources;
       if (!first?.problem) return [];
@@ -49,12 +57,7 @@ const temporalNamespaceMissing: PlatformRule = {
           summary: `Temporal namespace ${namespace} does not exist at ${address}`,
           impact: `The workers of ${plural(affects.length, 'deployment')} cannot poll, and no rollout can go on.`,
           evidence: [{ text: sentence(problem.detail), at: problem.sinceAt, atLabel: 'Since' }],
-          nextSteps: [
-            {
-              text: 'Create the namespace, or correct workerOptions.temporalNamespace',
-              command: command('temporal', 'operator', 'namespace', 'list', '--address', address),
-            },
-          ],
+          nextSteps: [listNamespaces(observation, first)],
           affects,
           names: [address, namespace],
         },
@@ -120,5 +123,11 @@ const certificateExpiring: PlatformRule = {
     });
   },
 };
+
+/** Whether that finding is among these, so that it has outlasted its hold time. */
+export function showsOwnFinding({ problem, deployments }: TemporalStatus, findings: Finding[]): boolean {
+  const { id } = problem?.kind === 'not-found' ? temporalNamespaceMissing : certificateExpiring;
+  return findings.some(({ rule, affects }) => rule === id && deployments.some((each) => affects?.includes(each)));
+}
 
 export const connectionRules: PlatformRule[] = [temporalNamespaceMissing, certificateExpiring];

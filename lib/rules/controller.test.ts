@@ -135,6 +135,31 @@ describe('CrdMissing', () => {
     expect(frozenClusters(result)).toEqual([]);
   });
 
+  test.each(['1.13.0', '1.15.0', '1.16.0', '1.42.1'])(
+    '%s over old CRDs names them, and no chart version',
+    (version) => {
+      const { findings, clusters } = judgeAt(down(version, crashing, crdsOf('1.6.0')));
+      expect(findings).toMatchObject([
+        { summary: expect.stringMatching(/WorkerDeployment and Connection CRDs.*CRDs chart,/) },
+      ]);
+      expect(JSON.stringify(findings)).not.toContain('--version');
+      expect(clusters[0].crds.find(({ kind }) => kind === 'ClusterConnection').needed).toBeNull();
+    },
+  );
+
+  test('an old release needs nothing at zero replicas, and never takes the CRDs below a newer one', () => {
+    const beside = (version, ready) =>
+      judgeAt(
+        installed(version, {
+          controllers: [controller(version), controller('1.6.0', { name: 'old', release: 'old', ready })],
+        }),
+      );
+    expect(beside('1.12.0', 0).findings).toEqual([]);
+    expect(beside('1.12.0', 0).clusters[0].crds.filter(({ needed, served }) => needed && !served)).toEqual([]);
+    expect(beside('1.12.0', 1).findings[0].summary).toContain('CRDs chart 0.31.0');
+    expect(JSON.stringify(beside('1.16.0', 1).findings[0])).not.toContain('--version');
+  });
+
   test('it never suggests a CRDs chart older than what is installed', () => {
     expect(held(installed('1.8.1', crdsOf('1.12.0'))).findings[0].summary).toMatch(
       /TemporalWorkerDeployment.*chart 0.29.0/,

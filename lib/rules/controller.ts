@@ -122,8 +122,11 @@ function missingImpact(verdict: ControllerVerdict): string {
 function missingHit(observation: ClusterObservation, platform: PlatformFacts, verdict: ControllerVerdict): Hit {
   const { controller, missingCrds } = verdict;
   const { served, definitions } = platform;
-  const installation = installationOf({ context: observation.context, crds: crdViews(platform) }, controller);
-  const chart = crdsChartFor(controller.version, crdChartFloor(served.items, definitions.items));
+  const installation = installationOf(
+    { context: observation.context, crds: crdViews(platform, [verdict]) },
+    controller,
+  );
+  const chart = crdsChartFor(platform.controllers, crdChartFloor(served.items, definitions.items));
   const adopts = installation.strayCrds.length > 0;
   const crds = `${adopts ? 'label the existing CRDs for Helm, then ' : ''}install the CRDs chart${chart ? ` ${chart}` : ''}`;
   const what = `the ${list(missingCrds, 6)} ${missingCrds.length === 1 ? 'CRD, which is' : 'CRDs, which are'}`;
@@ -138,7 +141,10 @@ function missingHit(observation: ClusterObservation, platform: PlatformFacts, ve
         : []),
       chart
         ? { text: 'Install the CRDs chart', command: upgradeCrds(installation, chart) }
-        : { text: "Install the CRDs chart at the version of the controller's chart", url: RELEASES_URL },
+        : {
+            text: `Install the CRDs chart at the version of the ${platform.controllers.length > 1 ? 'newest ' : ''}controller's chart`,
+            url: RELEASES_URL,
+          },
       { text: 'Restart the controller, to skip its back-off', command: restartController(installation) },
     ],
     names: [...missingCrds, ...missingCrds.map(crdName)],

@@ -1,4 +1,4 @@
-import { controllerFrom } from '../assess/controller';
+import { controllerHas } from '../assess/controller';
 import { activePods, hasRecovered, type PodState } from '../assess/pods';
 import type { Scene, Version } from '../assess/scene';
 import type { Hit, Rule } from '../findings/rule';
@@ -105,7 +105,7 @@ const scaledToZero: Rule = {
       const { workload } = version;
       if (!isServing(version.phase) || workload?.wanted !== 0 || deadQueues(version).length === 0) return [];
       const draining = version.phase === 'draining';
-      const revival = controllerFrom(scene, 11)
+      const revival = controllerHas(scene, 'revives-draining')
         ? 'This controller should scale a draining version back up, so check that it runs.'
         : 'Controller 1.11 and later scale a draining version back up.';
       const paused = version.scalers.find((scaler) => scaler.paused);

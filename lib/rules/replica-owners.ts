@@ -1,4 +1,4 @@
-import { controllerFrom, isControllerDown } from '../assess/controller';
+import { controllerHas, isControllerDown } from '../assess/controller';
 import type { Scene } from '../assess/scene';
 import { sunsetOf } from '../assess/schedule';
 import type { Hit, Rule } from '../findings/rule';
@@ -59,7 +59,7 @@ export const replicaOwnersConflict: Rule = {
       explains: [],
       evidence: [{ text: `Its spec sets replicas to ${fixed}, which the controller enforces against any autoscaler.` }],
       nextSteps: [
-        ...(controllerFrom(scene, 5) === false
+        ...(controllerHas(scene, 'optional-replicas') === false
           ? [{ text: 'Upgrade to controller 1.5: before it, no count means 1' }]
           : []),
         { text: 'Leave the count to the autoscaler', command: kubectl(scene, ...patch) },

@@ -1,5 +1,5 @@
 import type { QueueVerdict } from '../assess/badge';
-import { controllerFrom, controllersOf, isControllerDown } from '../assess/controller';
+import { controllerHas, controllersOf, isControllerDown } from '../assess/controller';
 import { activePods } from '../assess/pods';
 import { conditionOf } from '../assess/scalers';
 import type { Scene, Version } from '../assess/scene';
@@ -16,7 +16,8 @@ import { build, conditionClue, queuesWhere, stillServes } from './phrases';
 /** Controllers up to 1.3 have no manager identity. They leave the routing alone once anyone else has changed it. */
 function yieldedTo(scene: Scene): Clue[] {
   const modifier = scene.resource?.lastModifier;
-  if (!modifier || controllerFrom(scene, 4) !== false || modifier === 'try-delete-for-add-version') return [];
+  if (!modifier || controllerHas(scene, 'manager-identity') !== false || modifier === 'try-delete-for-add-version')
+    return [];
   const isOwn = controllersOf(scene).some(({ release, namespace }) =>
     ['temporal-worker-controller', `${release}/${namespace}`].includes(modifier),
   );

@@ -1,4 +1,4 @@
-import { controllerFrom, isControllerDown } from '../assess/controller';
+import { controllerHas, isControllerDown } from '../assess/controller';
 import type { Scene, Version } from '../assess/scene';
 import { type Sunset, sunsetOf } from '../assess/schedule';
 import type { Hit, Rule } from '../findings/rule';
@@ -54,7 +54,7 @@ function likelyReason(scene: Scene, version: Version, { step }: Sunset): string 
       : 'The controller is not acting on it.';
   }
   if (version.pods.length > 0) return 'Its pods have not gone, and the controller waits for that.';
-  return scene.resource?.legacy || controllerFrom(scene, 10) === false
+  return scene.resource?.legacy || controllerHas(scene, 'deletes-version-first') === false
     ? 'The controller is not acting on it.'
     : 'From 1.10 the controller first deletes the version in Temporal, which refuses while any worker still polls as this build. Only its log says so.';
 }

@@ -33,6 +33,9 @@ testRules('Platform', {
     quiet: {
       'under controller 1.6': { when: (world) => legacy(world, '1.6.0') },
       'with the controller out of sight': { when: (world) => unseen(legacy(world, '')) },
+      'while the upgrade to 1.7 is stuck for lack of its CRDs': {
+        when: (world) => Object.assign(legacy(world, '1.7.0').coverage, { workerDeployments: 'absent' }),
+      },
       'with a twin': { when: (world) => legacy(world, '1.7.0', true) },
       'where a twin could not be seen': {
         when: (world) => Object.assign(legacy(world, '1.7.0').coverage, { workerDeployments: 'failed' }),

@@ -1,7 +1,6 @@
-import { controllerFrom, controllersOf, controllerVersionOf, isControllerDown } from '../assess/controller';
+import { controllerHas, controllersOf, controllerVersionOf, isControllerDown } from '../assess/controller';
 import { conditionOf } from '../assess/scalers';
 import type { Scene } from '../assess/scene';
-import { provesAbsence } from '../assess/sight';
 import type { Hit, Rule } from '../findings/rule';
 import { hasStatus } from '../observation';
 import { list } from '../text';
@@ -16,8 +15,12 @@ const neglect = ['ReconcileBlocked', 'RolloutStalled', 'RoutingDisagrees', 'Suns
 const stubReasons = ['Deprecated', 'DeletingPendingMigration', 'WorkerDeploymentExists', 'MigratedToWorkerDeployment'];
 
 function isLegacyDropped(scene: Scene): boolean {
+  // Without the new kind's CRD no such controller can start, and the pods of the old one go on working.
+  if (scene.kubernetes.coverage.workerDeployments === 'absent') return false;
   const reason = conditionOf(scene.resource?.conditions ?? [], 'Ready')?.reason ?? '';
-  return scene.resource?.legacy !== undefined && (controllerFrom(scene, 7) ?? stubReasons.includes(reason));
+  return (
+    scene.resource?.legacy !== undefined && (controllerHas(scene, 'renamed-kinds') ?? stubReasons.includes(reason))
+  );
 }
 
 const legacyKindUnmanaged: Rule = {
@@ -36,13 +39,13 @@ const legacyKindUnmanaged: Rule = {
   check: (scene): Hit[] => {
     const { resource, kubernetes, ref } = scene;
     if (!resource || resource.legacy?.hasTwin || !isLegacyDropped(scene)) return [];
-    if (!provesAbsence(kubernetes.coverage.workerDeployments)) return [];
+    if (kubernetes.coverage.workerDeployments !== 'synced') return [];
     const version = controllerVersionOf(scene);
     const ready = conditionOf(resource.conditions, 'Ready');
     const connection = `temporalconnections.temporal.io/${resource.connectionName}`;
     return [
       {
-        needs: controllerFrom(scene, 7) ? ['controllers'] : [],
+        needs: controllerHas(scene, 'renamed-kinds') ? ['controllers'] : [],
         summary: `${version ? `Controller ${version}` : 'The controller'} no longer manages this TemporalWorkerDeployment`,
         impact: `Edits to it do nothing, and ${resource.deletingAt ? 'its deletion waits for the migration' : 'rollouts and sunsets have stopped'}. Running workers are unaffected.`,
         evidence: [
@@ -76,7 +79,7 @@ function whyUnreconciled(scene: Scene): { why: string; mend?: string; sharedCaus
     };
   }
   if (isControllerDown(scene)) return { why: 'the controller has no ready pod', sharedCause: 'controller' };
-  if (!resource?.legacy && controllerFrom(scene, 7) === false) {
+  if (!resource?.legacy && controllerHas(scene, 'renamed-kinds') === false) {
     const mend = 'Upgrade the controller to 1.7 or later';
     return { why: 'controllers before 1.7 do not know this kind', mend, sharedCause: 'version' };
   }

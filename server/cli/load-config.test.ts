@@ -96,7 +96,7 @@ test.each([
   ['--poll-interval 0s', 'at least 1 s'],
   ['--auth password', '--auth cannot be "password"'],
   ['--log-format jsno', 'Give auto, json or text. Did you mean json?'],
-  ['--temporal-allow temporal.example', 'a host and port'],
+  ['--temporal-allow https://temporal.example', 'a host and port'],
   ['--database-url mysql://db/rollcall', 'must begin with postgres://'],
   ['--public-url example.com', 'begins with https://'],
   ['--temporal-address localhost:7233', 'FROM=TO'],

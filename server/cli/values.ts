@@ -128,11 +128,11 @@ export function addressMapping(text: string): AddressMapping {
 }
 addressMapping.schema = matching(mappingForm);
 
-const addressPatternForm = /^(([\w.*-]+|\[[\da-fA-F:*]+\]):[\d*]{1,5}|[\w.*-]*\*)$/;
+const addressPatternForm = /^([\w.*-]+|\[[\da-fA-F:*]+\])(:[\d*]{1,5})?$/;
 
 export function addressPattern(text: string): string {
   if (addressPatternForm.test(text)) return text;
-  return bad(text, 'a host and port in which * matches any text, such as *.tmprl.cloud:7233');
+  return bad(text, 'a host and port, or a host alone, in which * matches any text, such as *.tmprl.cloud:7233');
 }
 addressPattern.schema = matching(addressPatternForm);
 

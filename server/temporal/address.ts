@@ -9,7 +9,7 @@ export interface Address {
 const DEFAULT_PORT = 7233;
 const addressPattern = /^(?:(?:dns|passthrough):(?:\/\/[^/]*\/)?(?=\D|\d+\.))?([\w.-]+|\[[\da-f:.]+\])(?::(\d{1,5}))?$/;
 const label = '[a-z\\d][a-z\\d-]*';
-const qualifiedName = new RegExp(`^(?:(${label})\\.)?(${label})\\.(${label})\\.svc(?:\\.|$)`);
+const qualifiedName = new RegExp(`^(?:(${label})\\.)?(${label})\\.(${label})\\.svc(\\..*)?$`);
 const shortName = new RegExp(`^([a-z][a-z\\d-]*)(?:\\.(${label}))?$`);
 
 /** Null for a target that names no single host, such as `xds:///temporal`. */
@@ -21,6 +21,12 @@ export function parseAddress(hostPort: string): Address | null {
 /** Without a closing dot, as a certificate names it. */
 export function hostOf(hostPort: string): string {
   return parseAddress(hostPort)?.host.replace(/^\[|[.\]]$/g, '') ?? hostPort;
+}
+
+/** As it is dialled: a closing dot stays, since it changes how the name is looked up. */
+export function dialled(hostPort: string): string {
+  const address = parseAddress(hostPort);
+  return address ? `${address.host}:${address.port}` : hostPort;
 }
 
 /** One spelling, for comparing. */
@@ -37,14 +43,21 @@ export interface ServiceName extends ServiceAddress {
 /** The Service that this address would be to a pod in `podNamespace`, if it can be one. */
 export function serviceAt(hostPort: string, podNamespace: string): ServiceName | null {
   const { host = 'localhost', port = 0 } = parseAddress(hostPort) ?? {};
-  const [, hostname, name, namespace] = qualifiedName.exec(host) ?? [];
+  const [, hostname, name, namespace, domain = ''] = qualifiedName.exec(host) ?? [];
   if (name && namespace) {
-    const form = /\.svc(\.cluster\.local)?\.?$/.test(host) ? 'certain' : 'possible';
+    // `redis.shop.svc.temporal.svc` reads as one Service from the front, and as another from the end.
+    if (domain.split('.').includes('svc')) return null;
+    const form = /^(\.cluster\.local\.?)?$/.test(domain) ? 'certain' : 'possible';
     return { namespace, name, port, form, ...(hostname && { hostname }) };
   }
   const [, first, second] = shortName.exec(host) ?? [];
   if (!first || (second ?? first) === 'localhost') return null;
   return { namespace: second ?? podNamespace, name: first, port, form: second ? 'possible' : 'bare' };
+}
+
+/** Whether only a cluster's own DNS can answer for it, be it a Service's name or not. */
+export function isInClusterDomain(hostPort: string): boolean {
+  return /\.svc(\.cluster\.local)?$/.test(hostOf(hostPort));
 }
 
 /** Its usual spellings, shortest first. */
@@ -70,8 +83,10 @@ export function isAllowed(patterns: string[], hostPort: string): boolean {
 
 /** A tunnel goes by the first labels alone, so `*.tmprl.cloud` must not let in `redis.shop.svc.tmprl.cloud`. */
 export function isServiceAllowed(patterns: string[], hostPort: string, service: ServiceName): boolean {
-  const forServices = patterns.filter((pattern) => pattern.includes('.svc') || !pattern.includes('*'));
-  const names = serviceNames(service).slice(service.form === 'possible' && hostPort.includes('.svc.') ? 1 : 0);
+  const forServices = patterns.filter((pattern) => /\.svc([.:]|$)/i.test(pattern) || !pattern.includes('*'));
+  // Without its `.svc`, a pod's name or one under another domain would pass for a public name.
+  const needsSvc = service.hostname || (service.form === 'possible' && hostOf(hostPort).split('.').length > 2);
+  const names = serviceNames(service).slice(needsSvc ? 1 : 0);
   return (
     names.some((name) => isAllowed(patterns, name)) || (forServices.length > 0 && isAllowed(forServices, hostPort))
   );

@@ -1,4 +1,4 @@
-import { hostOf, serviceAt, serviceNames, spell } from './address';
+import { dialled, hostOf, serviceAt, serviceNames } from './address';
 import { type Credentials, hasIdentity } from './credentials';
 import { AccessError } from './errors';
 import type { OwnCredentials } from './own-credentials';
@@ -12,18 +12,19 @@ export interface Choices {
   connection(): Promise<Credentials>;
 }
 
-/** The spellings of one Service are one address. */
+/** The spellings of one Service are one address. `temporal.dev.` is not `temporal.dev`, which may be a Service. */
 function identify(hostPort: string): string {
   const service = serviceAt(hostPort, '');
-  return (service?.form === 'certain' && serviceNames(service)[1]) || spell(hostPort);
+  return (service?.form === 'certain' && serviceNames(service)[1]) || dialled(hostPort);
 }
 
 /** Why our own credentials for the Connection's address must not take this route. */
 function objection({ route, isOnlyCluster }: Choices, own: Credentials): string | null {
-  const { kind, address, service } = route;
+  const { kind, address, service, isUnproven } = route;
   if (!hasIdentity(own)) return null;
   if (service?.form === 'bare') return 'a bare name is another Service in each namespace. Use name.namespace.svc';
   if (service && !isOnlyCluster) return 'each cluster can have such a Service. Map it with --temporal-address';
+  if (isUnproven) return `here, ${address} may not be this cluster's Service. Map it with --temporal-address`;
   // Whoever can label a pod can stand behind a Service, so only a certificate shows who answers.
   if (kind === 'tunnel' && !own.tls) return 'without TLS, nothing shows who is at the end of the tunnel';
   return kind === 'mapped' && !own.tls ? `without TLS, nothing shows that ${address} is the same server` : null;

@@ -6,7 +6,7 @@ import { hostOf } from './address';
 import type { Dial } from './channel';
 import { type Choices, chooseCredentials } from './choose-credentials';
 import { certificateOf, modeOf, toConnectionOptions, usesSecrets } from './credentials';
-import { AccessError, isTransportFailure } from './errors';
+import { AccessError, isTransportFailure, toProblem } from './errors';
 import type { OpenRoute, Route, Routes } from './routes';
 
 export interface DialerOptions extends Omit<Choices, 'route'> {
@@ -17,9 +17,9 @@ export interface DialerOptions extends Omit<Choices, 'route'> {
 
 type Way = Pick<TemporalAccess, 'mode' | 'credentialsFrom' | 'route' | 'certificate' | 'service' | 'obstacle'>;
 
-function fromTunnel(failure: Failure): AccessError {
+function fromTunnel(failure: Failure, directly?: string): AccessError {
   const permission = failure instanceof MissingPermission ? failure.permission : undefined;
-  const message = `No tunnel through the API server: ${failure.message}`;
+  const message = `No tunnel through the API server: ${failure.message}${directly ? `. Dialled directly: ${directly}` : ''}`;
   const kind = failure.kind === 'not-found' ? 'refused' : failure.kind;
   return new AccessError(kind, message, { inTunnel: true, ...(permission && { permission }) }, !permission);
 }
@@ -29,6 +29,8 @@ export class Dialer {
   private route: Route | OpenRoute;
   private identity: Pick<Way, 'mode' | 'credentialsFrom' | 'certificate'>;
   private obstacle: Way['obstacle'];
+  /** Why the tunnel last dropped a call. It is kept until the way around it fails too. */
+  private broken: Failure | undefined;
 
   constructor(private readonly options: DialerOptions) {
     const { access, plan } = options;
@@ -61,7 +63,7 @@ export class Dialer {
     const { routes, plan } = this.options;
     routes.check(plan);
     const opened = await routes
-      .open(plan)
+      .open(plan, this.broken)
       .catch((error: Error) => (error instanceof Failure ? fromTunnel(error) : error));
     if (opened instanceof Error) {
       // A certificate that ends matters to the workers, whether or not we get through.
@@ -78,14 +80,23 @@ export class Dialer {
 
   /** Takes note of a failed call, and gives its real cause: gRPC sees a broken tunnel only as a hang-up. */
   failed(error: unknown): unknown {
-    const failure = 'tunnel' in this.route && isTransportFailure(error) && this.route.tunnel?.failure;
-    const cause = failure ? fromTunnel(failure) : error;
+    const cause = 'tunnel' in this.route && isTransportFailure(error) ? this.explain(this.route, error) : error;
     this.obstacle = cause instanceof AccessError ? cause.obstacle : undefined;
     return cause;
   }
 
   succeeded(): void {
     this.obstacle = undefined;
+    if (this.route.kind === 'tunnel') this.broken = undefined;
+  }
+
+  private explain({ tunnel, tunnelFailure, isUnproven }: OpenRoute, error: unknown): unknown {
+    this.broken = tunnel?.failure ?? undefined;
+    if (this.broken) return fromTunnel(this.broken);
+    const { kind, detail } = toProblem(error, 0);
+    // The right server answered, so a tunnel to it would mend nothing.
+    const wasReached = kind === 'tls' && !isUnproven;
+    return tunnelFailure && !wasReached ? fromTunnel(tunnelFailure, detail) : error;
   }
 
   private async authenticate(): Promise<Dial['options']> {

@@ -1,9 +1,15 @@
 import { existsSync, rmSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
+import { Metadata } from '@grpc/grpc-js';
+import fc from 'fast-check';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { addressPattern } from '../cli/values';
 import { Api } from '../kubernetes/api';
+import { Failure } from '../kubernetes/failure';
 import { FakePortForward } from '../kubernetes/testing/fake-port-forward';
 import { isAllowed, serviceAt, spell } from './address';
+import { chooseCredentials } from './choose-credentials';
+import { Dialer } from './dialer';
 import { Routes } from './routes';
 import { FakeTemporal } from './testing/fake-temporal';
 import { connect, queue } from './testing/harness';
@@ -48,6 +54,8 @@ describe('addresses', () => {
     ['frontend.temporal.svc.cluster.local:7233', { name: 'frontend', namespace: 'temporal', form: 'certain' }],
     ['pod-0.frontend.temporal.svc:7233', { hostname: 'pod-0', name: 'frontend', form: 'certain' }],
     ['frontend.temporal.svc.corp.example:7233', { name: 'frontend', form: 'possible' }],
+    ['frontend.temporal.svc.:7233', { form: 'possible' }],
+    ['frontend.temporal.svc.other.svc:7233', null],
     ['example.com:7233', { name: 'example', namespace: 'com', form: 'possible' }],
     ['dns:///frontend:80', { name: 'frontend', namespace: 'shop', port: 80, form: 'bare' }],
     ...['localhost:7233', '192.0.2.1:7233', 'a.example.com:7233', 'a.svc.example.com:7233', 'example.com.:7233'].map(
@@ -61,9 +69,13 @@ describe('addresses', () => {
     ['*.tmprl.cloud:7233', 'Shop.a1.tmprl.cloud:7233', true],
     ['*.tmprl.cloud', 'dns:///shop.a1.tmprl.cloud:443', true],
     ['*.tmprl.cloud:7233', 'shop.a1.tmprl.cloud.example.com:7233', false],
+    ['a.example', 'a.example:443', true],
+    ['[::1]', '[::1]:7233', true],
     ['a.example:7233', 'a-example:7233', false],
     ['a.example:7233', 'a.example:72330', false],
-  ])('%s allows %s: %s', (pattern, hostPort, expected) => expect(isAllowed([pattern], hostPort)).toBe(expected));
+  ])('%s allows %s: %s', (pattern, hostPort, expected) =>
+    expect(isAllowed([addressPattern(pattern)], hostPort)).toBe(expected),
+  );
 });
 
 describe('the tunnel', () => {
@@ -142,21 +154,117 @@ describe('the way to a name', () => {
     ['the same, with several clusters', 'example.com:7233', {}, several, 'example.com.:7233'],
     ['a Service over a VPN', SERVICE, noForward, {}, SERVICE],
     ['the same, with several clusters', SERVICE, noForward, several, 'refused'],
-    ["the same, from another cluster's pod", SERVICE, noForward, otherPod, 'refused'],
-    ['a Service whose name is public too', 'frontend.temporal:7233', noForward, {}, 'refused'],
-    ['a Service that only another cluster has', 'frontend.other.svc:7233', {}, {}, 'refused'],
+    ["the same, from another cluster's pod", SERVICE, noForward, otherPod, `unproven ${SERVICE}`],
+    ['the same, with the tunnel off', SERVICE, {}, { ...otherPod, config: { tunnel: false } }, `unproven ${SERVICE}`],
+    ['a Service whose name is public too', 'frontend.temporal:7233', noForward, {}, 'unproven frontend.temporal:7233'],
+    [
+      'the same, when it does not resolve',
+      'frontend.temporal:7233',
+      noForward,
+      { resolves: async () => false },
+      'refused',
+    ],
+    ['no Service, but local to one of several clusters', 'a.b.svc.c.svc:7233', {}, several, 'refused'],
+    ['a Service that only another cluster has', 'frontend.other.svc:7233', {}, {}, 'unproven frontend.other.svc:7233'],
+    ['the same, with several clusters', 'frontend.other.svc:7233', {}, several, 'refused'],
     ['a Service, in-cluster', SERVICE, {}, { context: null }, SERVICE],
     ['a bare name, in-cluster', 'frontend:7233', {}, { context: null }, 'frontend.shop.svc:7233'],
     ['a Service, with the tunnel off', SERVICE, {}, { config: { tunnel: false } }, SERVICE],
     ['the same, with several clusters', SERVICE, {}, { ...several, config: { tunnel: false } }, 'refused'],
   ])('%s (%s)', async (_, hostPort, changes, options, expected) => {
     const routes = routesOf((await cluster(changes)).api.url, options);
-    const way = routes.open(routes.plan(hostPort, 'shop')).then(({ tunnel, target }) => (tunnel ? 'tunnel' : target));
+    const way = routes
+      .open(routes.plan(hostPort, 'shop'))
+      .then(({ tunnel, target, isUnproven }) => (tunnel ? 'tunnel' : `${isUnproven ? 'unproven ' : ''}${target}`));
     expect(await way.catch(() => 'refused')).toBe(expected);
   });
 });
 
+describe('when the direct dial stands in for the tunnel', () => {
+  const unreachable = Object.assign(new Error(), {
+    code: 14,
+    details: 'connect ECONNREFUSED',
+    metadata: new Metadata(),
+  });
+  const dialerOf = (routes, hostPort) =>
+    new Dialer({
+      plan: routes.plan(hostPort, 'shop'),
+      access: { hostPort },
+      routes,
+      isOnlyCluster: true,
+      settings: [],
+      environment: () => ({ own: [], faults: [] }),
+      connection: async () => ({ from: 'connection', tls: false, pair: null, apiKey: 'theirs', headers: {} }),
+    });
+
+  test("it carries the Connection's Secret, and if it fails too, the permission is still named", async () => {
+    const dialer = dialerOf(routesOf((await cluster({ forbidden: /portforward/ })).api.url), 'frontend.temporal:7233');
+    expect(await dialer.dial()).toMatchObject({ address: 'frontend.temporal:7233', options: { apiKey: 'theirs' } });
+    expect(dialer.failed(unreachable).message).toMatch(/^No tunnel.*Dialled directly: connect ECONNREFUSED$/);
+    expect(dialer.describe()).toMatchObject({
+      service: { namespace: 'temporal', name: 'frontend' },
+      obstacle: { inTunnel: true, permission: { resource: 'pods/portforward' } },
+    });
+  });
+
+  test('it is tried after a tunnel that opens but carries nothing, and given up when it fails', async () => {
+    const routes = routesOf((await cluster()).api.url);
+    const dialer = dialerOf(routes, SERVICE);
+    const tunnels = async () => 'socket' in (await dialer.dial());
+    expect(await tunnels()).toBe(true);
+    (await routes.open(dialer.plan)).tunnel.failure = new Failure('refused', 'deaf');
+    dialer.failed(unreachable);
+    expect([await tunnels(), await tunnels()]).toEqual([false, false]);
+    dialer.failed(unreachable);
+    expect(await tunnels()).toBe(true);
+  });
+});
+
+test('our own credentials reach only the address that they name', async () => {
+  const { api } = await cluster({ forbidden: /portforward/ });
+  const places = [{ context: null }, {}, { config: { tunnel: false } }].map((each) => routesOf(api.url, each));
+  const sameAs = {
+    'frontend.temporal.svc': /^frontend\.temporal\.svc(\.cluster\.local\.?)?:7233$/,
+    'frontend.temporal': /^frontend\.temporal:7233$/,
+    'frontend.temporal.': /^frontend\.temporal\.:7233$/,
+    'temporal.example.com': /^temporal\.example\.com:7233$/,
+  };
+  const labels = fc.array(fc.constantFrom('.svc', '.other.svc', '.cluster.local', '.evil.example'), { maxLength: 2 });
+  const key = { from: 'settings', tls: false, pair: null, apiKey: 'ours', headers: {} };
+  const reached = new Set();
+  const property = fc.asyncProperty(
+    fc.constantFrom(...places),
+    fc.constantFrom(...Object.keys(sameAs)),
+    fc.constantFrom('', '', 'dns:///', 'dns://192.0.2.1/', 'passthrough:///', 'a.'),
+    labels,
+    fc.constantFrom(':7233', '.:7233', '', ':7234'),
+    fc.boolean(),
+    async (routes, named, start, more, end, shouts) => {
+      const written = `${start}${named.replace(/\.$/, '')}${more.join('')}${end}`;
+      const route = await routes.open(routes.plan(shouts ? written.toUpperCase() : written, 'shop'));
+      const chosen = await chooseCredentials({
+        route,
+        isOnlyCluster: true,
+        settings: [{ address: `${named}:7233`, load: async () => key }],
+        environment: () => ({ own: [], faults: [] }),
+        connection: async () => ({ ...key, apiKey: null }),
+      }).catch(() => null);
+      if (!chosen?.apiKey) return;
+      reached.add(named);
+      expect([route.target, Boolean(route.isUnproven)]).toEqual([expect.stringMatching(sameAs[named]), false]);
+    },
+  );
+  await fc.assert(property, { seed: 7233, numRuns: 600 });
+  expect(reached.size).toBe(4);
+});
+
 describe('the allow-list', () => {
+  test.each(['redis.shop.svc.temporal.svc:7233', 'dns:///Redis.shop.SVC.temporal.svc.cluster.local.:7233'])(
+    'a pattern for one namespace opens no tunnel to %s',
+    (hostPort) =>
+      expect(routesOf('', { config: { allowed: ['*.temporal.svc*'] } }).plan(hostPort, 'shop').kind).toBe('direct'),
+  );
+
   test('stops a call, and the reading of its Secret', async () => {
     const temporal = await new FakeTemporal().start();
     const read = vi.fn();
@@ -174,6 +282,8 @@ describe('the allow-list', () => {
     ['*.temporal.svc:7233', 'frontend.temporal:7233', true],
     ['*.svc.corp.example:7233', 'frontend.temporal.svc.corp.example:7233', true],
     ['*.other.svc:7233', SERVICE, false],
+    ['*.svcs.example:7233', 'frontend.temporal.svc.a.svcs.example:7233', false],
+    ['*.frontend.temporal:7233', 'a.frontend.temporal.svc:7233', false],
     ['*.tmprl.cloud:7233', 'frontend.temporal.svc.tmprl.cloud:7233', false],
   ])('%s lets a tunnel to %s: %s', async (pattern, hostPort, expected) => {
     const { api } = await cluster();

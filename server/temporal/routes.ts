@@ -2,12 +2,15 @@ import { lookup } from 'node:dns/promises';
 import type { TemporalAccess } from '@/lib/observation';
 import { cloudUiUrl } from '@/lib/temporal-ui';
 import type { TemporalConfig } from '../cli/config';
+import { Failure } from '../kubernetes/failure';
 import type { KubernetesSource } from '../kubernetes/source';
 import { MissingPermission, NoSuchService } from '../kubernetes/tunnel/service';
 import { Tunnel } from '../kubernetes/tunnel/tunnel';
 import {
+  dialled,
   hostOf,
   isAllowed,
+  isInClusterDomain,
   isServiceAllowed,
   parseAddress,
   type ServiceName,
@@ -28,12 +31,16 @@ export interface Route {
   address: string;
   /** The Service that `hostPort` may name. Null once mapped. */
   service: ServiceName | null;
+  /** The name is dialled as it resolves here, where it may be somebody else's. Not for our own credentials. */
+  isUnproven?: boolean;
 }
 
 export interface OpenRoute extends Route {
   /** For gRPC: `host:port`, or the path of the tunnel's socket. */
   target: string;
   tunnel: Tunnel | null;
+  /** Why the tunnel was not taken, on a route that stands in for it. */
+  tunnelFailure?: Failure;
 }
 
 export interface RoutesOptions {
@@ -85,7 +92,7 @@ export class Routes {
     if (mapped) return { kind: 'mapped', hostPort, address: mapped.to, service: null };
     const service = serviceAt(hostPort, podNamespace);
     const kind = service && config.tunnel && !this.isInside ? 'tunnel' : 'direct';
-    return { kind, hostPort, address: hostPort.includes('/') ? spell(hostPort) : hostPort, service };
+    return { kind, hostPort, address: hostPort.includes('/') ? dialled(hostPort) : hostPort, service };
   }
 
   /** Throws unless the allow-list leaves some way to follow the plan. */
@@ -103,31 +110,35 @@ export class Routes {
     }
   }
 
-  async open(route: Route): Promise<OpenRoute> {
+  /** `broken` is why a tunnel that opened did not carry calls; another way is then preferred. */
+  async open(route: Route, broken?: Failure): Promise<OpenRoute> {
     const { address, service } = route;
-    const { host, port } = parseAddress(address) ?? {};
-    const direct: OpenRoute = { ...route, kind: 'direct', target: `${host}:${port}`, tunnel: null };
-    if (!service) return { ...direct, kind: route.kind };
-    if (this.isInside) {
+    const { port } = parseAddress(address) ?? {};
+    const direct: OpenRoute = { ...route, kind: 'direct', target: dialled(address), tunnel: null };
+    if (route.kind === 'mapped' || !(service || isInClusterDomain(address))) return { ...direct, kind: route.kind };
+    if (service && this.isInside) {
       // Our own namespace need not be the workers'.
       const qualified = `${service.name}.${service.namespace}.svc`;
       const isTheirs = service.form === 'bare' && (await this.resolves(qualified));
       return isTheirs ? { ...direct, target: `${qualified}:${port}` } : direct;
     }
-    if (route.kind === 'direct') {
+    if (!service || route.kind === 'direct') {
       if (this.trustsNames) return direct;
+      if (this.options.dialsClusterLocal) return { ...direct, isUnproven: true };
       const flag = `--temporal-address ${this.options.kubernetes.cluster}/${route.hostPort}=HOST:PORT`;
       throw new AccessError(
         'dns',
         `${address} may be another cluster's Service here, so it is not dialled without ${flag}`,
       );
     }
+    const around = broken && (await this.detour(direct, service, broken));
+    if (around) return around;
     try {
       return await this.openTunnel(route, service);
     } catch (error) {
-      const host = this.hostInstead(error, address, service);
-      if (!host || !isAllowed(this.options.config.allowed, address) || !(await this.resolves(host))) throw error;
-      return { ...direct, target: `${host}:${port}`, service: error instanceof NoSuchService ? null : service };
+      const instead = await this.detour(direct, service, error);
+      if (!instead) throw error;
+      return instead;
     }
   }
 
@@ -155,9 +166,24 @@ export class Routes {
     }
   }
 
+  /** The direct route for when there is no tunnel. With one cluster, any name that resolves here will do. */
+  private async detour(direct: OpenRoute, service: ServiceName, error: unknown): Promise<OpenRoute | null> {
+    const { config, dialsClusterLocal } = this.options;
+    const address = parseAddress(direct.address);
+    if (!address || !isAllowed(config.allowed, direct.address)) return null;
+    const proven = this.provenHost(error, direct.address, service);
+    const isOrdinary = error instanceof NoSuchService && service.form !== 'certain';
+    const why = isOrdinary ? { service: null } : error instanceof Failure && { tunnelFailure: error };
+    for (const host of new Set([proven, dialsClusterLocal && address.host])) {
+      if (!host || !(await this.resolves(host))) continue;
+      return { ...direct, ...why, target: `${host}:${address.port}`, isUnproven: host !== proven };
+    }
+    return null;
+  }
+
   /** The name to dial from here when there is no tunnel, if it cannot lead to somebody else's server. */
-  private hostInstead(error: unknown, address: string, { form }: ServiceName): string | null {
-    const host = hostOf(address);
+  private provenHost(error: unknown, address: string, { form }: ServiceName): string | null {
+    const host = parseAddress(address)?.host ?? address;
     // A VPN may carry the cluster's names.
     if (form === 'certain') return this.trustsNames && !(error instanceof NoSuchService) ? host : null;
     // Once we have seen Service `temporal` in `dev`, the public `temporal.dev` is a stranger.

@@ -5,6 +5,7 @@ import { kubernetesHits } from './kubernetes';
 import { temporalHits } from './temporal';
 
 export { optionalWatches } from './kubernetes';
+export { interimHits } from './temporal';
 
 export const sourceUnavailable: PlatformRule = {
   id: 'SourceUnavailable',

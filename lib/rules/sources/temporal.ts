@@ -1,9 +1,9 @@
 import type { Hit } from '../../findings/rule';
 import type { ClusterObservation, Permission, ProblemKind, ServiceAddress, TemporalStatus } from '../../observation';
 import { list, plural } from '../../text';
-import type { NextStep } from '../../views';
+import type { Finding, NextStep } from '../../views';
 import { command, kubectlIn } from '../commands';
-import { hasOwnFinding } from '../connections';
+import { hasOwnFinding, listNamespaces, showsOwnFinding } from '../connections';
 import { sentence } from '../phrases';
 import { escalation, lastGood, trouble } from './trouble';
 
@@ -65,6 +65,7 @@ function temporalSteps(observation: ClusterObservation, source: TemporalStatus, 
   if (permission) {
     return [{ text: `Grant ${describe(permission)}, or ${OWN_CREDENTIALS}`, command: canI(context, permission) }];
   }
+  if (kind === 'not-found') return [listNamespaces(observation, source)];
   if (kind === 'rate-limited') return [{ text: 'Rollcall is backing off. If this lasts, raise --poll-interval' }];
   if (kind === 'clock-skew') return [{ text: 'Set both clocks by NTP, or raise --poller-timeout by the difference' }];
   if (['tls', 'credentials', 'forbidden'].includes(kind)) {
@@ -90,10 +91,10 @@ function reason({ access }: TemporalStatus, kind: ProblemKind): string {
   return inTunnel ? 'the tunnel does not get through' : trouble[kind];
 }
 
-export function temporalHits(observation: ClusterObservation, now: number): Hit[] {
-  return observation.temporal.flatMap((source): Hit[] => {
+function hitsFor(observation: ClusterObservation, sources: TemporalStatus[], now: number): Hit[] {
+  return sources.flatMap((source): Hit[] => {
     const { problem, address, namespace, deployments } = source;
-    if (!problem || hasOwnFinding(source, now)) return [];
+    if (!problem) return [];
     const why = reason(source, problem.kind);
     return [
       {
@@ -118,4 +119,15 @@ export function temporalHits(observation: ClusterObservation, now: number): Hit[
       },
     ];
   });
+}
+
+export function temporalHits(observation: ClusterObservation, now: number): Hit[] {
+  const unexplained = observation.temporal.filter((source) => !hasOwnFinding(source, now));
+  return hitsFor(observation, unexplained, now);
+}
+
+/** For the problems that have a rule of their own, until its finding is among the `open` ones. */
+export function interimHits(observation: ClusterObservation, open: Finding[], now: number): Hit[] {
+  const waiting = observation.temporal.filter((source) => hasOwnFinding(source, now) && !showsOwnFinding(source, open));
+  return hitsFor(observation, waiting, now);
 }

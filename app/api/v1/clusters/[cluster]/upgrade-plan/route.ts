@@ -28,5 +28,5 @@ export const GET = route<{ cluster: string }>(({ cluster: name }, query) => {
     const seen = list(controllers.map(controllerKey), 20) || 'none';
     return problem(404, `Rollcall sees no controller “${clip(chosen, 120)}” in ${name}. It sees ${seen}.`);
   }
-  return json(upgradePlan(name, cluster, to, controller));
+  return json(upgradePlan(name, cluster, to, controller, getDashboard().fleet().deployments));
 });

@@ -1,0 +1,41 @@
+import { list, plural } from '../text';
+import type { DeploymentSummary } from '../views';
+import type { Release } from './releases';
+import type { Site } from './stops';
+
+export type PlannedDeployment = Pick<
+  DeploymentSummary,
+  'cluster' | 'namespace' | 'name' | 'deletedAt' | 'rollout' | 'findings'
+>;
+
+function named(deployments: PlannedDeployment[]): string {
+  return list(deployments.map(({ namespace, name }) => `${namespace}/${name}`).sort(), 5);
+}
+
+/** What the controller's own deployments hold against bringing in these releases. */
+export function deploymentBlockers(
+  { cluster, controller }: Site,
+  ahead: Release[],
+  fleet: PlannedDeployment[],
+): string[] {
+  const watched = controller.watchNamespaces ?? [];
+  const own = fleet.filter(
+    (each) =>
+      each.cluster === cluster.cluster && !each.deletedAt && (watched.length === 0 || watched.includes(each.namespace)),
+  );
+  const rebuild = ahead.find(({ stops }) => stops?.includes('rebuild'));
+  const rolling = own.filter(({ rollout }) => rollout.state !== 'none' && rollout.state !== 'complete');
+  const unmigrated = own.filter(({ findings }) => findings.some(({ rule }) => rule === 'LegacyKindUnmanaged'));
+  return [
+    ...(rebuild && rolling.length > 0
+      ? [
+          `A rollout is in progress in ${named(rolling)}. Let it finish or undo it: ${rebuild.version} changes each generated build ID, so it would start again.`,
+        ]
+      : []),
+    ...(unmigrated.length > 0
+      ? [
+          `Nothing manages ${plural(unmigrated.length, 'TemporalWorkerDeployment')}: ${named(unmigrated)}. Give each its WorkerDeployment twin first.`,
+        ]
+      : []),
+  ];
+}

@@ -48,25 +48,29 @@ export async function frozenPage(
       '--data-dir',
       dataDir,
     ]);
-    const live = pageUrl.deployment(ref);
-    const frozen = atMoment(live, iso(outageAt));
     const startMs = Date.now() - dashboard.startedAt;
-    for (const path of [live, frozen]) await dashboard.text(path);
-    const open = (path: string): Promise<number> =>
-      withPage(browser, (page) => timeToText(page, dashboard.url + path, 'payments'));
-    const [frozenMs, liveMs] = await race(
-      5,
-      () => open(frozen),
-      () => open(live),
-    );
-    const { residentBytes } = dashboard.usage();
+    const history = `${bytes(statSync(join(dataDir, 'history.db')).size)} of history for ${options.size} deployments`;
+    for (const [name, live, text] of [
+      ['deployment', pageUrl.deployment(ref), 'payments'],
+      ['fleet', pageUrl.fleet(), ref.name],
+    ] as const) {
+      const frozen = atMoment(live, iso(outageAt));
+      for (const path of [live, frozen]) await dashboard.text(path);
+      const open = (path: string): Promise<number> =>
+        withPage(browser, (page) => timeToText(page, dashboard.url + path, text));
+      const [frozenMs, liveMs] = await race(
+        5,
+        () => open(frozen),
+        () => open(live),
+      );
+      report.add({
+        what: `A frozen ${name} page, over ${history}`,
+        figure: `${time(frozenMs)}; live ${time(liveMs)}; ${times(frozenMs / liveMs)} as long (ready after ${time(startMs)}, in ${bytes(dashboard.usage().residentBytes)})`,
+        target: 'at most twice as long',
+        met: frozenMs <= 2 * liveMs,
+      });
+    }
     await dashboard.stop();
-    report.add({
-      what: `A frozen page, over ${bytes(statSync(join(dataDir, 'history.db')).size)} of history for ${options.size} deployments`,
-      figure: `${time(frozenMs)}; live ${time(liveMs)}; ${times(frozenMs / liveMs)} as long (ready after ${time(startMs)}, in ${bytes(residentBytes)})`,
-      target: 'at most twice as long',
-      met: frozenMs <= 2 * liveMs,
-    });
   } finally {
     apiServer.close();
     await browser.close();

@@ -1,0 +1,27 @@
+import { expect, test } from 'vitest';
+import { settled } from '@/lib/testing/world';
+import { iso, SECOND } from '@/lib/time';
+import { Journal } from './journal';
+
+test('a version that comes as the same object is still sampled when that is due, or sight is lost', async () => {
+  const { last } = settled();
+  const written = [];
+  const journal = new Journal(async (writes) => void written.push(...writes), 15 * SECOND);
+  async function note(seconds, version, blind = null) {
+    const assessedAt = iso(Date.parse(last.view.assessedAt) + seconds * SECOND);
+    journal.noteAssessment({ ...last, events: [], view: { ...last.view, assessedAt, blind, versions: [version] } });
+    await journal.commit();
+    return written
+      .splice(0)
+      .filter(({ build }) => build)
+      .map(({ table, measures }) => (measures ? [measures.trafficPercentage, measures.queues[0].backlogCount] : table));
+  }
+  const [idle] = last.view.versions;
+  const taskQueues = idle.taskQueues.map((queue) => ({ ...queue, backlog: { count: 7, ageSeconds: 1 } }));
+  const busy = { ...idle, taskQueues };
+  expect(await note(0, idle)).toEqual(['moments', [100, 0]]);
+  expect(await note(15, busy)).toEqual([]);
+  expect(await note(60, busy)).toEqual([[100, 7]]);
+  expect(await note(120, busy)).toEqual([]);
+  expect(await note(121, busy, 'Temporal is away')).toEqual([[null, 7]]);
+});

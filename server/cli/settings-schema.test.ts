@@ -76,7 +76,7 @@ test.each([
   'dataDir: { a: b }',
   'logFormat: pretty',
   'databaseUrl: mysql://db/rollcall',
-  'temporalAllow: temporal',
+  'temporalAllow: https://temporal',
   'temporalAddress: localhost:7233',
   'connections: [{ uiUrl: "https://ui.example" }]',
   'connections: [{ hostPort: "t:7233", apiKey: a }]',

@@ -1,21 +1,35 @@
 'use client';
 
-import type { ReactNode } from 'react';
+import { type ReactNode, useEffect, useState } from 'react';
+import { RecordingBanner } from '@/components/shell/recording-banner';
 import { Notice } from '@/components/ui/notice';
+import { apiUrl } from '@/lib/urls';
+import type { StatusView } from '@/lib/views';
 
 export default function ErrorPage(): ReactNode {
+  // The page's own status went down with it. Without an answer, there is only no label.
+  const [status, setStatus] = useState<StatusView | null>(null);
+  useEffect(() => {
+    fetch(apiUrl.status())
+      .then((response) => response.json())
+      .then(setStatus, () => undefined);
+  }, []);
   return (
-    <main className="mx-auto grid max-w-2xl gap-4 p-4 pt-16">
-      <title>Error · Rollcall</title>
-      <h1 className="title">Rollcall</h1>
-      <Notice state="failed" title="This page could not be drawn">
-        <p>
-          The fault is in Rollcall and says nothing about your workers. Its log or the browser’s console has the cause.
-        </p>
-        <button type="button" className="button" onClick={() => window.location.reload()}>
-          Reload
-        </button>
-      </Notice>
-    </main>
+    <>
+      {status && <RecordingBanner recording={status.recording} now={status.now} />}
+      <main className="mx-auto grid max-w-2xl gap-4 p-4 pt-16">
+        <title>Error · Rollcall</title>
+        <h1 className="title">Rollcall</h1>
+        <Notice state="failed" title="This page could not be drawn">
+          <p>
+            The fault is in Rollcall and says nothing about your workers. Its log or the browser’s console has the
+            cause.
+          </p>
+          <button type="button" className="button" onClick={() => window.location.reload()}>
+            Reload
+          </button>
+        </Notice>
+      </main>
+    </>
   );
 }

@@ -1,4 +1,5 @@
 import { Fragment, type ReactNode } from 'react';
+import { usePlatformUrl } from '@/components/platform/clusters';
 import { ShareButton } from '@/components/share/share-button';
 import { Tab } from '@/components/shell/tab';
 import { OutLinks, PageLink } from '@/components/ui/links';
@@ -37,11 +38,15 @@ export function Breadcrumb({
     ...parents,
   ];
   return (
-    <nav aria-label="Breadcrumb" className="note -mb-1.5 w-full">
+    <nav aria-label="Breadcrumb" className="note -mb-0.5 flex w-full gap-1 sm:-mb-1.5">
       {crumbs.map(({ label, url }, index) => (
         <Fragment key={url}>
-          {index > 0 && ' / '}
-          <PageLink href={url} className="hover:text-ink hover:underline">
+          {index > 0 && <span> / </span>}
+          <PageLink
+            href={url}
+            title={label}
+            className={`hover:text-ink hover:underline ${index > 0 ? 'truncate' : 'shrink-0'}`}
+          >
             {label}
           </PageLink>
         </Fragment>
@@ -54,6 +59,11 @@ export function Heading({ deployment, buildId, marks, verdict, showsNext, links 
   const { name, kind = 'WorkerDeployment', deletedAt, blind, rollout } = deployment;
   const next = showsNext ? rollout.next : null;
   const names = buildsOf(deployment);
+  const named = [...names, ...deployment.findings.flatMap((finding) => finding.names)];
+  // After a verdict on another build, the "it" of the next step would seem to be that one.
+  const isUnderWay = !buildId && rollout.state !== 'none' && rollout.state !== 'complete';
+  const whose = isUnderWay && rollout.target && !verdict?.includes(rollout.target) ? `Build ${rollout.target}: ` : '';
+  const platformUrl = usePlatformUrl();
   const account = deploymentAccount(deployment, buildId);
   const reported = [buildId, rollout.target, ...names].find((each) => each && names.includes(each));
   return (
@@ -85,10 +95,10 @@ export function Heading({ deployment, buildId, marks, verdict, showsNext, links 
           <ShareButton account={account} assessedAt={deployment.assessedAt} />
         </div>
         <p data-verdict hidden={!verdict && !next} className="order-2 w-full text-base">
-          {verdict && <Named text={verdict} names={names} />}{' '}
+          {verdict && <Named text={verdict} names={named} />}{' '}
           {next && (
             <>
-              <Named text={next.sentence} names={names} />
+              <Named text={whose + next.sentence} names={names} />
               {next.dueAt && (
                 <>
                   {' '}
@@ -102,7 +112,7 @@ export function Heading({ deployment, buildId, marks, verdict, showsNext, links 
         {blind && !deletedAt && (
           <p data-notice="blind" className="order-2 w-full text-muted">
             {!verdict?.includes(blind) && `${blind}. `}{' '}
-            <PageLink href={pageUrl.platform()}>See what Rollcall can read</PageLink>.
+            <PageLink href={platformUrl(deployment.cluster)}>See what Rollcall can read</PageLink>.
           </p>
         )}
       </div>

@@ -67,12 +67,12 @@ export function QueueGrid({ deployment }: { deployment: DeploymentView }): React
         >
           <thead className="note align-bottom">
             <tr>
-              <th scope="col" className="w-24 font-medium sm:w-[26%]">
+              <th scope="col" className={`font-medium ${versions.length > 2 ? 'w-24 sm:w-[26%]' : 'w-[38%]'}`}>
                 Queue
               </th>
               {versions.map(({ buildId, phase, trafficPercentage }) => (
                 <th key={buildId} scope="col">
-                  <PageLink href={pageUrl.version(deployment, buildId)} className="link font-mono">
+                  <PageLink href={pageUrl.version(deployment, buildId)} className="link mr-1 font-mono">
                     {buildId}
                   </PageLink>{' '}
                   <span className="inline-block font-medium">

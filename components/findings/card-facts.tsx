@@ -4,6 +4,7 @@ import { OutLinks } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Clock } from '@/components/ui/time';
 import type { Card } from '@/lib/findings/cards';
+import { impactsOf, siblingsOf } from '@/lib/fleet/impacts';
 import { list } from '@/lib/text';
 import type { Link, NextStep } from '@/lib/views';
 import { Cause, RuleChip, StaleChip, Step, Subject } from './finding-parts';
@@ -36,6 +37,26 @@ function Fact({ term, children }: { term: string; children: ReactNode }): ReactN
   );
 }
 
+export function Impacts({ card }: { card: Card }): ReactNode {
+  const [impacts, more] = useCapped(impactsOf(card), 3, 'impacts');
+  const hasSiblings = siblingsOf(card).length > 0;
+  return (
+    <>
+      {impacts.map(({ text, queues }) => (
+        <p key={text} data-impact>
+          <Named text={text} names={[card.lead, ...card.causes].flatMap(({ names }) => names)} />
+          {hasSiblings && (
+            <span className="note block">
+              On <Named text={list(queues, 3)} names={queues} />
+            </span>
+          )}
+        </p>
+      ))}
+      {more}
+    </>
+  );
+}
+
 export function CardFacts({ card }: { card: Card }): ReactNode {
   const { lead, causes } = card;
   const names = [lead, ...causes].flatMap((finding) => finding.names);
@@ -46,14 +67,14 @@ export function CardFacts({ card }: { card: Card }): ReactNode {
   );
   const [evidence, moreEvidence] = useCapped(allEvidence, 3, 'pieces of evidence');
   const [steps, moreSteps] = useCapped(stepsOf(card), lead.rule === 'SourceUnavailable' ? 5 : 1, 'steps');
-  const [related, moreRelated] = useCapped(card.related, 3, 'related findings');
+  const siblings = siblingsOf(card);
+  const others = card.related.filter((finding) => !siblings.includes(finding));
+  const [related, moreRelated] = useCapped(others, 3, 'related findings');
   return (
     <dl className="facts sm:mt-3">
       {lead.impact && (
         <Fact term="Impact">
-          <p>
-            <Named text={lead.impact} names={names} />
-          </p>
+          <Impacts card={card} />
         </Fact>
       )}
       {causes.length > 0 && (
@@ -61,6 +82,16 @@ export function CardFacts({ card }: { card: Card }): ReactNode {
           {causes.map((cause) => (
             <Cause key={cause.id} finding={cause} lead={lead} />
           ))}
+        </Fact>
+      )}
+      {steps.length > 0 && (
+        <Fact term="Next">
+          <ol className="grid grid-cols-1 gap-2">
+            {steps.map((step) => (
+              <Step key={stepKey(step)} step={step} names={names} />
+            ))}
+          </ol>
+          {moreSteps}
         </Fact>
       )}
       {evidence.length > 0 && (
@@ -76,16 +107,6 @@ export function CardFacts({ card }: { card: Card }): ReactNode {
             </p>
           ))}
           {moreEvidence}
-        </Fact>
-      )}
-      {steps.length > 0 && (
-        <Fact term="Next">
-          <ol className="grid grid-cols-1 gap-2">
-            {steps.map((step) => (
-              <Step key={stepKey(step)} step={step} names={names} />
-            ))}
-          </ol>
-          {moreSteps}
         </Fact>
       )}
       {lead.affects && lead.affects.length > 0 && <Fact term="Affects">{list(lead.affects, 6)}</Fact>}

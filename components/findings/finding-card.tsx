@@ -3,16 +3,18 @@ import { OutLinks } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Ago, Clock } from '@/components/ui/time';
 import type { Card } from '@/lib/findings/cards';
+import { siblingsOf } from '@/lib/fleet/impacts';
 import { plural } from '@/lib/text';
-import { CardFacts, linksOf, stepsOf } from './card-facts';
+import { CardFacts, Impacts, linksOf, stepsOf } from './card-facts';
 import { Cause, RuleChip, StaleChip, Subject } from './finding-parts';
 
 function Brief({ card }: { card: Card }): ReactNode {
   const step = stepsOf(card).find(({ url }) => url);
   const links = [...(step?.url ? [{ label: step.text, url: step.url }] : []), ...linksOf(card)];
-  const others = card.related.length;
+  const others = card.related.length - siblingsOf(card).length;
   return (
     <div className="grid grid-cols-1 gap-1 not-empty:mt-1">
+      {card.lead.severity === 'critical' && <Impacts card={card} />}
       {card.causes.map((cause) => (
         <Cause key={cause.id} finding={cause} lead={card.lead} />
       ))}
@@ -26,11 +28,15 @@ function Brief({ card }: { card: Card }): ReactNode {
   );
 }
 
-export function FindingCard({ card }: { card: Card }): ReactNode {
+export function FindingCard({ card, hasRoom }: { card: Card; hasRoom: boolean }): ReactNode {
   const { lead } = card;
+  const siblings = siblingsOf(card).length;
+  // A worse problem that arrives above it must not fold what someone is reading.
+  const [hadRoom, setHadRoom] = useState(hasRoom);
+  if (hasRoom && !hadRoom) setHadRoom(true);
   const [expanded, setExpanded] = useState(false);
   // A source that cannot be read is only a note at first, but its steps name the flag that mends it.
-  const alwaysOpen = lead.severity === 'critical' || lead.rule === 'SourceUnavailable';
+  const alwaysOpen = (lead.severity === 'critical' && hadRoom) || lead.rule === 'SourceUnavailable';
   const border = lead.severity === 'critical' ? 'border-critical' : lead.stale ? 'border-muted' : '';
   const quiet = lead.severity === 'info' && !alwaysOpen;
   return (
@@ -60,8 +66,11 @@ export function FindingCard({ card }: { card: Card }): ReactNode {
           </button>
         )}
       </div>
-      <h2 className={`mt-1.5 ${alwaysOpen ? 'text-base font-semibold' : ''} ${quiet ? 'text-muted' : ''}`}>
+      <h2
+        className={`mt-1.5 ${alwaysOpen ? 'text-base' : ''} ${alwaysOpen || lead.severity === 'critical' ? 'font-semibold' : ''} ${quiet ? 'text-muted' : ''}`}
+      >
         <Named text={lead.summary} names={lead.names} />
+        {siblings > 0 && `. The same goes for ${plural(siblings, 'more queue')}`}
       </h2>
       {alwaysOpen || expanded ? <CardFacts card={card} /> : <Brief card={card} />}
     </article>

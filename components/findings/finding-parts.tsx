@@ -1,5 +1,6 @@
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
+import { usePlatformUrl } from '@/components/platform/clusters';
 import { Chip } from '@/components/ui/chip';
 import { Command } from '@/components/ui/command';
 import { OutLink, PageLink } from '@/components/ui/links';
@@ -30,19 +31,20 @@ export function StaleChip(): ReactNode {
 /** Links to what a finding is about, leaving out the page that we are on. */
 export function Subject({ finding: { cluster, namespace, name, buildId } }: { finding: Finding }): ReactNode {
   const path = usePathname();
+  const platformUrl = usePlatformUrl();
   if (!namespace || !name)
-    return path !== pageUrl.platform() && <PageLink href={pageUrl.platform()}>{cluster} platform</PageLink>;
+    return path !== pageUrl.platform() && <PageLink href={platformUrl(cluster)}>{cluster} platform</PageLink>;
   const ref = { cluster, namespace, name };
   const inside = `${path}/`.startsWith(`${pageUrl.deployment(ref)}/`);
   return (
     <>
       {!inside && (
-        <PageLink href={pageUrl.deployment(ref)} title={cluster} className="link font-semibold">
+        <PageLink href={pageUrl.deployment(ref)} title={cluster} className="link max-w-full truncate font-semibold">
           {namespace}/{name}
         </PageLink>
       )}
       {buildId && path !== pageUrl.version(ref, buildId) && (
-        <PageLink href={pageUrl.version(ref, buildId)}>
+        <PageLink href={pageUrl.version(ref, buildId)} className="link max-w-full truncate">
           <code>{buildId}</code>
         </PageLink>
       )}

@@ -107,7 +107,7 @@ export const FleetRow = memo(function FleetRow({ summary }: Props): ReactNode {
         <PageLink href={pageUrl.deployment(summary)} className="font-semibold hover:underline">
           {name}
         </PageLink>
-        <div className="note">
+        <div className="note truncate" title={`${cluster} · ${namespace}`}>
           {cluster} · {namespace}
         </div>
       </th>

@@ -1,9 +1,9 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
 import { useQueryChoice } from '@/components/live/url-state';
-import { inHeldOrder } from '@/lib/fleet/order';
 import { refKey } from '@/lib/ref';
 import type { DeploymentSummary } from '@/lib/views';
 import { FleetRow } from './fleet-row';
+import { useHeldOrder } from './use-held-order';
 
 const FIRST_ROWS = 100;
 const columns = {
@@ -17,16 +17,11 @@ const columns = {
 
 export function FleetTable({ deployments }: { deployments: DeploymentSummary[] }): ReactNode {
   const [rows, setRows] = useQueryChoice('rows', ['first', 'all']);
-  const [held, setHeld] = useState<string[] | null>(null);
-  const shown = rows === 'all' ? deployments : deployments.slice(0, FIRST_ROWS);
+  const [ordered, holding] = useHeldOrder(deployments);
+  const shown = rows === 'all' ? ordered : ordered.slice(0, FIRST_ROWS);
   return (
     <div className="panel py-1.5">
-      <table
-        aria-label="Deployments"
-        className="w-full table-fixed max-lg:block"
-        onPointerEnter={() => setHeld(shown.map(refKey))}
-        onPointerLeave={() => setHeld(null)}
-      >
+      <table aria-label="Deployments" className="w-full table-fixed max-lg:block" {...holding}>
         <thead className="note max-lg:hidden">
           <tr>
             {Object.entries(columns).map(([label, width]) => (
@@ -37,7 +32,7 @@ export function FleetTable({ deployments }: { deployments: DeploymentSummary[] }
           </tr>
         </thead>
         <tbody className="max-lg:block">
-          {(held ? inHeldOrder(shown, held) : shown).map((summary) => (
+          {shown.map((summary) => (
             <FleetRow key={refKey(summary)} summary={summary} />
           ))}
         </tbody>

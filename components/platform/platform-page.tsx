@@ -1,6 +1,6 @@
 'use client';
 
-import type { ReactNode } from 'react';
+import { type ReactNode, useState } from 'react';
 import { Cards } from '@/components/findings/cards';
 import { ListingNotice } from '@/components/fleet/listing-notice';
 import { useLive } from '@/components/live/queries';
@@ -8,6 +8,7 @@ import { setQuery, useQueryText } from '@/components/live/url-state';
 import { Tab } from '@/components/shell/tab';
 import { Icon } from '@/components/ui/icon';
 import { foldCards } from '@/lib/findings/cards';
+import { clusterNames } from './clusters';
 import { ControllerPanels } from './controller-panel';
 import { AddonsPanel, CrdsPanel } from './dependency-panels';
 import { ConnectionsPanel, KubernetesPanel } from './source-panels';
@@ -16,11 +17,14 @@ import { UpgradePanel } from './upgrade-panel';
 const COLUMN = 'grid grid-cols-1 gap-4';
 
 export function PlatformPage(): ReactNode {
-  const { sources, findings, listing, clusters = [] } = useLive('status');
+  const status = useLive('status');
+  const { sources, findings, listing, clusters = [] } = status;
   const asked = useQueryText('cluster');
-  const names = [...new Set(sources.map(({ cluster }) => cluster))];
+  const names = clusterNames(status);
   const troubled = findings.filter(({ severity }) => severity !== 'info').map(({ cluster }) => cluster);
-  const name = names.find((each) => each === asked) ?? names[0];
+  // The worst on arrival: a later finding must not change the page under its reader.
+  const [worst] = useState(troubled[0]);
+  const name = [asked, worst].find((each) => each && names.includes(each)) ?? names[0];
   const cluster = clusters.find((each) => each.cluster === name);
   const own = sources.filter((source) => source.cluster === name);
   return (
@@ -33,24 +37,24 @@ export function PlatformPage(): ReactNode {
         </p>
       </div>
       {sources.length === 0 && <ListingNotice listing={listing} known={0} />}
-      <Cards cards={foldCards(findings)} />
       {names.length > 1 && (
         <fieldset aria-label="Cluster" className="flex min-w-0 flex-wrap gap-1.5">
           {names.map((each) => (
             <button
               key={each}
               type="button"
-              className="button"
+              className="button max-w-full"
               aria-pressed={each === name}
               onClick={() => setQuery({ cluster: each, controller: '' })}
             >
               {troubled.includes(each) && <Icon name="triangle" />}
-              {each}
+              <span className="truncate">{each}</span>
               {troubled.includes(each) && <span className="sr-only">, has findings</span>}
             </button>
           ))}
         </fieldset>
       )}
+      <Cards cards={foldCards(findings.filter((finding) => names.length <= 1 || finding.cluster === name))} />
       {cluster ? (
         <div className={`${COLUMN} items-start lg:grid-cols-2`}>
           <div className={COLUMN}>

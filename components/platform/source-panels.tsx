@@ -43,8 +43,11 @@ function Certificate({ holder, endsAt }: NonNullable<AccessView['certificate']>)
   const left = Date.parse(endsAt) - useNow();
   return (
     <dd className={left < 0 ? 'text-critical' : undefined}>
-      <code>{holder}</code> {left < 0 ? 'expired' : 'expires'} on <time dateTime={endsAt}>{endsAt.slice(0, 10)}</time>,{' '}
-      {left < 0 ? `${formatDuration(-left)} ago` : `in ${formatDuration(left)}`}
+      {left < 0 ? `Expired ${formatDuration(-left)} ago` : `Expires in ${formatDuration(left)}`}, on{' '}
+      <time dateTime={endsAt} className="whitespace-nowrap">
+        {endsAt.slice(0, 10)}
+      </time>
+      <code className="block text-muted">{holder}</code>
     </dd>
   );
 }

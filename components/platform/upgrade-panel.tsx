@@ -16,7 +16,11 @@ function Choice(props: { label: string; name: string; value: string; options: st
   return (
     <label className="flex min-w-0 items-center gap-2">
       <span className="whitespace-nowrap text-muted">{label}</span>
-      <select className="button min-w-0" value={value} onChange={({ target }) => setQuery({ [name]: target.value })}>
+      <select
+        className="button min-w-0 truncate"
+        value={value}
+        onChange={({ target }) => setQuery({ [name]: target.value })}
+      >
         {[...new Set([...options, value])].map((option) => (
           <option key={option} value={option}>
             {option}

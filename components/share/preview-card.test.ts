@@ -1,7 +1,12 @@
 import { ImageResponse } from 'next/og';
+import { createElement } from 'react';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { drawable } from '@/lib/share/summary';
+import { drawable } from './drawable';
 import { previewCard, previewSize } from './preview-card';
+
+it('keeps the letters that the font has, and marks what it leaves out', () => {
+  expect(drawable('Größe: ошибка in 注文 処理 🚀 Ĭ', 99)).toBe('Größe: ошибка in … I');
+});
 
 it('draws any text without asking the network for a font or an emoji', { timeout: 30_000 }, async () => {
   const asked = [];
@@ -18,11 +23,12 @@ it('draws any text without asking the network for a font or an emoji', { timeout
   const account = {
     name: '注文 🚀 #️⃣ é',
     health: 'critical',
-    verdict: kept,
+    verdict: 'Nothing polls',
     facts: [{ term: 'Cause', text: 'ошибка ©'.repeat(50) }],
   };
-  const png = await new ImageResponse(previewCard(account, { now: '2026-03-14T07:56:42Z' }), previewSize).arrayBuffer();
-  expect(kept.length).toBeLessThan(140);
+  const card = previewCard(account, { now: '2026-03-14T07:56:42Z' });
+  const all = createElement('div', { style: { display: 'flex' } }, card, kept);
+  const png = await new ImageResponse(all, previewSize).arrayBuffer();
   expect(Buffer.from(png).toString('latin1', 1, 4)).toBe('PNG');
   expect(asked).toEqual([]);
 });

@@ -2,8 +2,9 @@ import type { ReactElement } from 'react';
 import { solidColors, tones } from '@/components/ui/looks';
 import type { Account } from '@/lib/share/account';
 import { utcText } from '@/lib/share/instant';
-import { drawable, RECORDING_NOTE } from '@/lib/share/summary';
+import { RECORDING_NOTE } from '@/lib/share/summary';
 import type { StatusView } from '@/lib/views';
+import { drawable } from './drawable';
 
 export const previewSize = { width: 1200, height: 630 };
 

@@ -1,13 +1,14 @@
 import { usePathname, useSearchParams } from 'next/navigation';
 import type { ReactNode } from 'react';
-import { usePresent } from '@/components/live/clock';
+import { usePresent, useZone } from '@/components/live/clock';
 import { useLive } from '@/components/live/queries';
 import { useRendered } from '@/components/live/rendered';
+import { clusterNames, usePlatformUrl } from '@/components/platform/clusters';
 import { handOverFocus, Stepper } from '@/components/timeline/stepper';
 import { Icon } from '@/components/ui/icon';
 import { PageLink } from '@/components/ui/links';
-import { frozenClusters } from '@/lib/platform/frozen';
-import { utcText } from '@/lib/share/instant';
+import { exactTime } from '@/components/ui/time';
+import { type FrozenCluster, frozenClusters } from '@/lib/platform/frozen';
 import { list } from '@/lib/text';
 import { formatDuration } from '@/lib/time';
 import { pageUrl } from '@/lib/urls';
@@ -28,8 +29,14 @@ export function Warning({ name, children }: { name: string; children: ReactNode 
 
 export function ControllerBanners({ status }: { status: StatusView }): ReactNode {
   const isPlatformPage = usePathname() === pageUrl.platform();
-  const isOneCluster = new Set(status.sources.map(({ cluster }) => cluster)).size <= 1;
-  return frozenClusters(status).map(({ cluster, namespaces, stale }) => (
+  const isOneCluster = clusterNames(status).length <= 1;
+  const platformUrl = usePlatformUrl();
+  const { deployment } = useRendered().view;
+  const concernsPage = ({ cluster, namespaces }: FrozenCluster): boolean =>
+    !deployment ||
+    (cluster === deployment.cluster && (namespaces.length === 0 || namespaces.includes(deployment.namespace)));
+  const frozen = frozenClusters(status).filter(concernsPage);
+  return frozen.map(({ cluster, namespaces, stale }) => (
     <Warning key={cluster} name="controller">
       <strong>
         The controller{isOneCluster ? '' : ` of ${cluster}`} {stale ? 'was down when last seen' : 'is down'}, so
@@ -37,36 +44,16 @@ export function ControllerBanners({ status }: { status: StatusView }): ReactNode
         {namespaces.length > 0 && ` in ${list(namespaces)}`} {stale ? 'may be' : 'are'} frozen.
       </strong>{' '}
       No rollout advances. Workers are unaffected.{' '}
-      {!isPlatformPage && <PageLink href={pageUrl.platform()}>See why</PageLink>}
+      {!isPlatformPage && <PageLink href={platformUrl(cluster)}>See why</PageLink>}
     </Warning>
   ));
-}
-
-export function RecordingBanner({ recording, now }: Pick<StatusView, 'recording' | 'now'>): ReactNode {
-  if (!recording) return null;
-  return (
-    <aside
-      aria-label="Recording"
-      data-banner="recording"
-      className="border-b border-line bg-sunken px-3.5 py-2 text-[13px] sm:px-7"
-    >
-      <strong>This is a recording, not a live cluster.</strong>
-      {!recording.playing && ` It has ended, and stays at its last moment, ${utcText(now)}.`}
-      {recording.cutOff && ' The file is cut off, and plays up to the cut.'}
-      {recording.demo && (
-        <>
-          {' '}
-          To watch a real cluster: <code className="whitespace-nowrap">npm start -- --kubeconfig FILE</code>
-        </>
-      )}
-    </aside>
-  );
 }
 
 export function PastBanner({ at }: { at: string }): ReactNode {
   const { moments, view } = useRendered();
   const { recording } = useLive('status');
   const here = `${usePathname()}?${useSearchParams()}`;
+  const zone = useZone();
   const age = formatDuration(usePresent() - Date.parse(at));
   const happened = view.timeline?.events.filter(({ momentAt }) => momentAt === at).map(({ summary }) => summary) ?? [];
   return (
@@ -78,7 +65,7 @@ export function PastBanner({ at }: { at: string }): ReactNode {
       <div className="min-w-0 flex-1 basis-80 pr-2">
         <p>
           <Icon name="clock" className="mr-2" />
-          <strong>This is the past:</strong> <time dateTime={at}>{utcText(at)}</time>, {age}{' '}
+          <strong>This is the past:</strong> <time dateTime={at}>{exactTime(at, zone)}</time>, {age}{' '}
           {recording?.playing === false ? 'before the recording ends' : 'ago'}.
         </p>
         <p role="status" className="truncate text-xs">

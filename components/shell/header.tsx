@@ -20,17 +20,17 @@ export const Header = memo(function Header(): ReactNode {
   const active = sections.findLast(({ url }) => path.startsWith(url));
   return (
     <>
-      <header className="flex flex-wrap items-center gap-x-4 gap-y-1.5 border-b border-line bg-surface px-3.5 py-2.5 sm:gap-x-5 sm:px-7">
+      <header className="flex flex-wrap items-center gap-x-3 gap-y-1.5 border-b border-line bg-surface px-3.5 py-2.5 sm:gap-x-5 sm:px-7">
         <PageLink href={pageUrl.fleet()} className="text-base font-bold">
           Rollcall
         </PageLink>
-        <nav aria-label="Sections" className="mr-auto flex gap-3.5 sm:gap-5">
+        <nav aria-label="Sections" className="mr-auto flex gap-3 sm:gap-5">
           {sections.map((section) => (
             <PageLink
               key={section.url}
               href={section.url}
               aria-current={section === active ? 'true' : undefined}
-              className="py-0.5 text-muted hover:text-ink aria-[current]:text-ink"
+              className="py-0.5 text-muted hover:text-ink decoration-2 underline-offset-8 aria-[current]:text-ink aria-[current]:underline"
             >
               {section.label}
             </PageLink>

@@ -41,7 +41,7 @@ export function LiveIndicator(): ReactNode {
     {
       connecting: { icon: 'ring', color: '', label: 'Connecting' },
       frozen: { icon: 'clock', color: 'text-link', label: 'Frozen' },
-      recording: { icon: 'ring', color: '', label: recording?.playing ? 'Recording' : 'Recording ended' },
+      recording: { icon: 'ring', color: '', label: 'Recording' },
       lost: { icon: 'triangle', color: 'text-warning', label: obstacle === 'signed-out' ? 'Signed out' : 'Offline' },
       live: { icon: blind ? 'triangle' : 'dot', color: blind ? 'text-warning' : 'text-healthy', label: 'Live' },
     } as const
@@ -54,6 +54,7 @@ export function LiveIndicator(): ReactNode {
     >
       <Icon name={icon} className={`mr-1 ${color}`} />
       {label}
+      {state === 'recording' && !recording?.playing && <span className="max-sm:sr-only"> ended</span>}
       {(state === 'live' || (state === 'connecting' && !recording)) && (
         <span className="max-lg:hidden">
           <Freshness name="Kubernetes" sources={needed.filter(({ system }) => system === 'kubernetes')} />

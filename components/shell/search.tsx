@@ -16,6 +16,7 @@ export function Search(): ReactNode {
   const at = useFrozenAt();
   const id = useId();
   const input = useRef<HTMLInputElement>(null);
+  const cameFrom = useRef<EventTarget | null>(null);
   const [query, setQuery] = useState('');
   const [focused, setFocused] = useState(false);
   const [active, setActive] = useState(0);
@@ -44,6 +45,7 @@ export function Search(): ReactNode {
     setQuery('');
     input.current?.blur();
     if (url) router.push(atMoment(url, at));
+    else if (cameFrom.current instanceof HTMLElement) cameFrom.current.focus({ preventScroll: true });
   }
 
   function onKeyDown(event: KeyboardEvent): void {
@@ -75,7 +77,10 @@ export function Search(): ReactNode {
           setQuery(event.target.value);
           setActive(0);
         }}
-        onFocus={() => setFocused(true)}
+        onFocus={({ relatedTarget }) => {
+          cameFrom.current = relatedTarget;
+          setFocused(true);
+        }}
         onBlur={() => setFocused(false)}
         onKeyDown={onKeyDown}
       />

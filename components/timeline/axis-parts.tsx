@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useZone } from '@/components/live/clock';
-import { shortTime, timeParts } from '@/components/ui/time';
+import { timeParts } from '@/components/ui/time';
 import { DAY, formatDuration, HOUR } from '@/lib/time';
 import type { Axis } from '@/lib/timeline/axis';
 import type { Stretch } from '@/lib/timeline/lanes';
@@ -15,18 +15,18 @@ function roughly(length: number): string {
 
 export function AxisLabels({ axis, endLabel }: { axis: Axis; endLabel: string }): ReactNode {
   const zone = useZone();
-  const label = (tick: number): string => {
-    if (!axis.linear) return shortTime(tick, axis.to, zone);
-    const { day, clock } = timeParts(tick, zone);
+  const label = (tick: number, before = axis.to): string => {
+    const { date, day, clock } = timeParts(tick, zone);
+    if (!axis.linear) return date === timeParts(before, zone).date ? clock : `${day} ${clock.slice(0, 5)}`;
     return axis.to - axis.from > DAY ? day : clock.slice(0, 5);
   };
   return (
     <div className="timeline-row h-10 whitespace-nowrap text-muted">
       <div className="timeline-label max-sm:hidden" />
       <div className="relative col-start-2">
-        {axis.ticks.map((tick) => (
+        {axis.ticks.map((tick, index) => (
           <span key={tick} className="absolute text-[11.5px] tabular-nums" style={placeAt(axis, tick)}>
-            {label(tick)}
+            {label(tick, axis.ticks[index - 1])}
           </span>
         ))}
         {axis.segments

@@ -4,7 +4,7 @@ import { buildsOf } from '@/components/deployment/heading';
 import { useCapped } from '@/components/ui/capped';
 import { OutLink, PageLink } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
-import { Clock } from '@/components/ui/time';
+import { Moment } from '@/components/ui/time';
 import { formatDuration } from '@/lib/time';
 import { pageUrl } from '@/lib/urls';
 import type { DeploymentView, TimelineEvent } from '@/lib/views';
@@ -58,10 +58,10 @@ export function EventTable({ deployment, events, showsBuild = false }: Props): R
               <td className="note tabular-nums">
                 {event.momentAt ? (
                   <PageLink href={here(event)} at={event.momentAt} scroll={false}>
-                    <Clock at={event.at} approximate={event.approximate} />
+                    <Moment at={event.at} approximate={event.approximate} />
                   </PageLink>
                 ) : (
-                  <Clock at={event.at} approximate={event.approximate} />
+                  <Moment at={event.at} approximate={event.approximate} />
                 )}
               </td>
               {showsBuild && (

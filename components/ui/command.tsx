@@ -4,8 +4,10 @@ import { useCopy } from './clipboard';
 export function Command({ command }: { command: string }): ReactNode {
   const [label, copy] = useCopy('Copy');
   return (
-    <div className="flex items-start gap-1 rounded-md bg-sunken">
-      <code className="min-w-0 flex-1 py-2 pl-3 leading-5 whitespace-pre-wrap">
+    <div className="relative rounded-md bg-sunken px-3 py-2">
+      {/* It keeps only the first line clear of the button, so that a phone has its whole width for the rest. */}
+      <span className="float-right h-5 w-14" />
+      <code className="block leading-5 whitespace-pre-wrap">
         {/* Short words stay whole, or a line would break inside `--previous`. */}
         {[...command.matchAll(/\S+|\s+/g)].map(({ 0: word, index }) =>
           /^\S{1,20}$/.test(word) ? (
@@ -19,7 +21,7 @@ export function Command({ command }: { command: string }): ReactNode {
       </code>
       <button
         type="button"
-        className="link shrink-0 px-3 py-2"
+        className="link absolute top-0 right-0 rounded-md bg-sunken px-3 pt-2 pb-0"
         aria-live="polite"
         onClick={() => copy({ text: command })}
       >

@@ -22,15 +22,19 @@ export function shortTime(at: number, now: number, zone: Zone): string {
   return date === timeParts(now, zone).date ? clock : `${day} ${clock.slice(0, 5)}`;
 }
 
+/** "2026-03-14 07:56:42 UTC". */
+export function exactTime(at: string, zone: Zone): string {
+  const { date, clock } = timeParts(Date.parse(at), zone);
+  return `${date} ${clock} ${zone === 'UTC' ? zone : 'local time'}`;
+}
+
 interface Props {
   at: string;
   approximate?: boolean;
 }
 
 function Stamp({ at, approximate, children }: Props & { children: string }): ReactNode {
-  const zone = useZone();
-  const { date, clock } = timeParts(Date.parse(at), zone);
-  const title = `${date} ${clock} ${zone === 'UTC' ? zone : 'local time'}${approximate ? ' (approximate)' : ''}`;
+  const title = `${exactTime(at, useZone())}${approximate ? ' (approximate)' : ''}`;
   return (
     <time dateTime={at} title={title} className="whitespace-nowrap">
       {approximate ? `≈ ${children}` : children}
@@ -40,6 +44,13 @@ function Stamp({ at, approximate, children }: Props & { children: string }): Rea
 
 export function Clock(props: Props): ReactNode {
   return <Stamp {...props}>{shortTime(Date.parse(props.at), useNow(), useZone())}</Stamp>;
+}
+
+/** To the second on any day, since the steps of an old rollout share a minute. */
+export function Moment(props: Props): ReactNode {
+  const zone = useZone();
+  const { date, day, clock } = timeParts(Date.parse(props.at), zone);
+  return <Stamp {...props}>{date === timeParts(useNow(), zone).date ? clock : `${day} ${clock}`}</Stamp>;
 }
 
 /** Counted back from the page's time, unless `from` gives another. */

@@ -24,7 +24,7 @@ function backlogText({ backlog }: TaskQueueView): string {
   if (!backlog) return 'backlog not measured';
   return backlog.count === 0
     ? 'no backlog'
-    : `${backlog.count} waiting, oldest ${formatDuration(backlog.ageSeconds * SECOND)}`;
+    : `${backlog.count.toLocaleString('en')} waiting, oldest ${formatDuration(backlog.ageSeconds * SECOND)}`;
 }
 
 export function queueNote(queue: TaskQueueView): string {

@@ -57,6 +57,7 @@ export function fleetHeadline(deployments: DeploymentSummary[], listing: StatusV
   const unknown = existing.filter((summary) => summary.health === 'unknown').length;
   if (existing.length === 0) return 'Fleet';
   if (needy > 0) return `${needy} of ${total} ${needy === 1 ? 'needs' : 'need'} attention`;
+  if (unknown === existing.length) return `The health of ${unknown > 1 ? 'all ' : ''}${total} is unknown`;
   if (unknown > 0) return `The health of ${unknown} of ${total} is unknown`;
   if (!provesAbsence(listing)) return `${total} seen, and there may be more`;
   return existing.length === 1 ? '1 deployment, and it needs no attention' : `${total}, none needs attention`;

@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { filterFleet, fleetCards, fleetHeadline, openFindings } from './filter';
+import { impactsOf } from './impacts';
 import { explainMissing } from './missing';
 import { splitAtNames } from './names';
 import { inHeldOrder, withSummary } from './order';
@@ -70,6 +71,7 @@ describe('filters', () => {
 
   it.each([
     [fleet, 'synced', '1 of 3 deployments needs attention'],
+    [[search], 'synced', 'The health of 1 deployment is unknown'],
     [[orders, search], 'synced', 'The health of 1 of 2 deployments is unknown'],
     [[orders], 'failed', '1 deployment seen, and there may be more'],
     [[orders], 'synced', '1 deployment, and it needs no attention'],
@@ -88,11 +90,25 @@ describe('search', () => {
     expect(searchFleet(fleet, rules, query)).toMatchObject([{ kind, url }]);
   });
 
+  it('leads from a pod to its own version', () => {
+    const many = summary('api', 'healthy', { builds: ['1.2', '1.2-ab', '1.20'], pods: ['api-1-2-ab-7dc6-x2k'] });
+    expect(searchFleet([many], rules, 'x2k')).toMatchObject([{ kind: 'Pod', url: '/d/eu/shop/api/v/1.2-ab' }]);
+  });
+
   it('finds the same by a rule and by its alias', () => {
     const hits = searchFleet(fleet, rules, 'WaitingForPollers');
     expect(hits.map(({ url }) => url)).toEqual(['/d/eu/mail/mailer/v/v1', '/rules/NoActivePollers']);
     expect(searchFleet(fleet, rules, 'NoActivePollers')).toEqual(hits);
   });
+});
+
+it('puts the one queue where tasks wait before the many where none does', () => {
+  const dead = (taskQueue, impact, buildId = 'v1') => finding('NoActivePollers', { taskQueue, impact, buildId });
+  const related = [dead('a', 'None waits.'), dead('c', '9 wait.'), dead('d', '5 wait.', 'v2')];
+  expect(impactsOf({ lead: dead('b', 'None waits.'), causes: [], related })).toEqual([
+    { text: '9 wait.', queues: ['c'] },
+    { text: 'None waits.', queues: ['a', 'b'] },
+  ]);
 });
 
 describe('live updates', () => {

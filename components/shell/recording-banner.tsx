@@ -1,0 +1,24 @@
+import type { ReactNode } from 'react';
+import { utcText } from '@/lib/share/instant';
+import type { StatusView } from '@/lib/views';
+
+export function RecordingBanner({ recording, now }: Pick<StatusView, 'recording' | 'now'>): ReactNode {
+  if (!recording) return null;
+  return (
+    <aside
+      aria-label="Recording"
+      data-banner="recording"
+      className="border-b border-line bg-sunken px-3.5 py-2 text-[13px] sm:px-7"
+    >
+      <strong>This is a recording, not a live cluster.</strong>
+      {!recording.playing && ` It has ended, and stays at ${utcText(now)}.`}
+      {recording.cutOff && ' The file is cut off, and plays up to the cut.'}
+      {recording.demo && (
+        <>
+          {' '}
+          To watch a real cluster: <code className="whitespace-nowrap">npm start -- --kubeconfig FILE</code>
+        </>
+      )}
+    </aside>
+  );
+}

@@ -1,8 +1,10 @@
-import { execFileSync } from 'node:child_process';
+import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
+import { require as requireTs } from 'tsx/cjs/api';
 import { pageUrl } from '@/lib/urls';
-import { projectRoot } from './lab/programs';
+import { commands } from '@/server/cli/commands';
+import { loadConfig } from '@/server/cli/load-config';
 import { findingsOf, getText, pagePath, untilHealth } from './support/api';
 import { expectAlerts, helm, installMonitoringCrds, promtool, render, runInstalled } from './support/chart';
 import { eventually, register, release, sharedLab, sideBySide, test } from './support/test';
@@ -202,6 +204,55 @@ async function perNamespace() {
   expect(described).toMatch(/Warning +NoActivePollers .* rollcall +Nothing polls orders/);
 }
 
+const secrets = {
+  'database-url': 'postgres://rollcall@db.example.com/rollcall',
+  'api-token': TOKEN,
+  'client-secret': 'of-the-client',
+  'session-secret': 's'.repeat(32),
+};
+
+/** What the command makes of a container's arguments, variables and settings file, with those that the image sets. */
+function configOf({ args, env }, settingsFile = '') {
+  // Playwright's own loader refuses this module's import of package.json.
+  const { readFlags, readVariables } = requireTs('../server/cli/command-line.ts', import.meta.url);
+  const folder = mkdtempSync(join(lab.dir, 'mount-'));
+  writeFileSync(join(folder, 'settings.yaml'), settingsFile);
+  const words = args.map((arg) => arg.replace('/etc/rollcall', folder));
+  const given = Object.fromEntries(env.map(({ name, valueFrom }) => [name, secrets[valueFrom.secretKeyRef.key]]));
+  const variables = readVariables({ ROLLCALL_HOST: '0.0.0.0', ROLLCALL_DATA_DIR: '/data', ...given }, '/');
+  return loadConfig(readFlags(words, '/'), variables, commands[args[0]].options);
+}
+
+async function moveToPostgres() {
+  const upgrade = (database, more = {}) =>
+    helm(lab, ['upgrade', '--install'], 'moving', { ...open, database, ...more });
+  const installed = async () => {
+    const [{ spec }] = await itemsOf('/apis/apps/v1/namespaces/moving/deployments');
+    const { initContainers, volumes } = spec.template.spec;
+    const claim = volumes.find(({ name }) => name === 'data').persistentVolumeClaim?.claimName;
+    return { strategy: spec.strategy.type, initContainers, claim };
+  };
+  const url = { secretName: 'database' };
+  await createNamespace('moving');
+  await upgrade({});
+  await expect(upgrade({ url })).rejects.toThrow('Set database.copyHistory to true');
+
+  await upgrade({ url, copyHistory: true });
+  const copying = await installed();
+  expect(copying).toMatchObject({
+    strategy: 'Recreate',
+    claim: 'rollcall',
+    initContainers: [{ args: ['copy-history'] }],
+  });
+  const [copier] = copying.initContainers;
+  expect(copier.volumeMounts).toContainEqual({ name: 'data', mountPath: '/data' });
+  expect(configOf(copier)).toMatchObject({ dataDir: '/data', databaseUrl: secrets['database-url'] });
+
+  await upgrade({ url }, { replicas: 2 });
+  expect(await installed()).toEqual({ strategy: 'RollingUpdate' });
+  expect(await itemsOf('/api/v1/namespaces/moving/persistentvolumeclaims')).toHaveLength(1);
+}
+
 async function replicas() {
   const secret = { secretName: 'rollcall' };
   const people = { allowGroups: ['sre'], allowEmails: ['a@example.com'], allowDomains: ['example.com'] };
@@ -212,6 +263,7 @@ async function replicas() {
     ingress: { enabled: true, tlsSecretName: 'tls' },
     clusterName: 'prod',
     replicas: 2,
+    settings,
     database: { url: secret },
     auth: {
       mode: 'oidc',
@@ -227,12 +279,24 @@ async function replicas() {
   ]);
   expect(new Set(find('ClusterRole').rules.flatMap(({ verbs }) => verbs))).toEqual(new Set(['get', 'list', 'watch']));
 
-  const { args, env } = find('Deployment').spec.template.spec.containers[0];
-  const variables = env.map(({ name }) => name.replace('ROLLCALL', '-').replaceAll('_', '-').toLowerCase());
-  const flags = [...args.slice(1).map((arg) => arg.split('=')[0]), ...variables];
-  expect(flags).toHaveLength(15);
-  const help = execFileSync(process.execPath, [join(projectRoot, 'dist', 'rollcall.js'), 'serve', '--help']);
-  for (const flag of flags) expect(String(help)).toContain(`${flag} <`);
+  const [container] = find('Deployment').spec.template.spec.containers;
+  expect(configOf(container, find('ConfigMap').data['settings.yaml'])).toMatchObject({
+    clusterName: 'prod',
+    publicUrl: `${publicUrl}/rollcall`,
+    databaseUrl: secrets['database-url'],
+    settings: { pollIntervalMs: 1000, holdTimeMs: 3000 },
+    auth: {
+      mode: 'oidc',
+      issuer: expect.stringContaining(provider.issuer),
+      clientId: 'rollcall',
+      clientSecret: secrets['client-secret'],
+      sessionSecret: secrets['session-secret'],
+      tokens: [TOKEN],
+      scopes: expect.arrayContaining(['groups']),
+      groupsClaim: 'roles',
+      allowed: { groups: ['sre'], emails: ['a@example.com'], domains: ['example.com'] },
+    },
+  });
 }
 
 async function refusals() {
@@ -240,6 +304,7 @@ async function refusals() {
     [{ ...open, image: {} }, 'Set image.repository'],
     [{}, 'Set auth.mode'],
     [{ ...open, replicas: 2 }, 'needs database.url.secretName'],
+    [{ ...open, replicas: 2, database: { url: { secretName: 'db' }, copyHistory: true } }, 'and one replica'],
     [{ auth: { mode: 'oidc', oidc: { issuer: publicUrl, clientId: 'a' } }, publicUrl }, 'needs auth.oidc.allowGroups'],
     [{ ...open, rbac: { secrets: [{ namespace: 'shop', names: [] }] } }, /rbac.secrets.0.names/],
     [{ ...open, prometheusRule: { enabled: true } }, 'prometheusRule needs publicUrl'],
@@ -256,6 +321,7 @@ test('the chart installs, and what it runs raises alerts and Events', async ({ b
     'cluster-wide, with alerts that open on their cause': () => clusterWide(browser),
     'per namespace, with an Event for each transition': perNamespace,
     'replicas behind sign-in, under a sub-path': replicas,
+    'from SQLite to PostgreSQL': moveToPostgres,
     'values that cannot work': refusals,
   });
 });

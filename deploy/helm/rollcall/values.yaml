@@ -60,6 +60,8 @@ replicas: 1
 database:
   # A postgres:// URL. With it, no volume is claimed.
   url: { secretName: "", key: database-url }
+  # For the one upgrade that moves from SQLite: keep the volume, and copy its history into the database before starting.
+  copyHistory: false
 persistence:
   # Without it and without a database, history ends with the pod.
   enabled: true

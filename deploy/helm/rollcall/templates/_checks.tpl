@@ -30,6 +30,19 @@
 {{- if and (gt (int .Values.replicas) 1) (not .Values.database.url.secretName) }}
   {{- fail "More than one replica needs database.url.secretName: replicas cannot share SQLite." }}
 {{- end }}
+{{- if .Values.database.copyHistory }}
+  {{- if not (and .Values.database.url.secretName .Values.persistence.enabled (le (int .Values.replicas) 1)) }}
+    {{- fail "database.copyHistory needs database.url.secretName, persistence.enabled and one replica. Add replicas once it has run." }}
+  {{- end }}
+{{- else if and .Values.database.url.secretName .Values.persistence.enabled }}
+  {{- /* Once Rollcall has written to the database, the copy is refused. */}}
+  {{- $pod := dig "spec" "template" "spec" dict (lookup "apps/v1" "Deployment" .Release.Namespace (include "rollcall.name" .)) }}
+  {{- range $pod.volumes }}
+    {{- if and (eq .name "data") .persistentVolumeClaim (not (contains "copy-history" (toJson $pod.initContainers))) }}
+      {{- fail "This release keeps its history in SQLite. Set database.copyHistory to true to take it along, or persistence.enabled to false to leave it behind." }}
+    {{- end }}
+  {{- end }}
+{{- end }}
 {{- if not .Values.publicUrl }}
   {{- range $key := list "ingress" "prometheusRule" }}
     {{- if (get $.Values $key).enabled }}

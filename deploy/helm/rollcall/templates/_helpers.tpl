@@ -15,6 +15,11 @@
 {{ .Values.publicUrl | trimSuffix "/" }}
 {{- end }}
 
+{{/* Not empty while the pod opens the SQLite file, which only one process can hold. */}}
+{{- define "rollcall.opensSqlite" -}}
+{{ if or (not .Values.database.url.secretName) .Values.database.copyHistory }}true{{ end }}
+{{- end }}
+
 {{- define "rollcall.job" -}}
 {{ .Values.prometheusRule.job | default (printf "%s/%s" .Release.Namespace (include "rollcall.name" .)) }}
 {{- end }}

@@ -6,8 +6,7 @@ metadata:
 spec:
   replicas: {{ .Values.replicas }}
   strategy:
-    {{- /* Only one process can hold the SQLite file. */}}
-    type: {{ if .Values.database.url.secretName }}RollingUpdate{{ else }}Recreate{{ end }}
+    type: {{ if include "rollcall.opensSqlite" . }}Recreate{{ else }}RollingUpdate{{ end }}
   selector:
     matchLabels:
       {{- include "rollcall.selector" . | nindent 6 }}
@@ -29,18 +28,17 @@ spec:
       {{- dict $key . | toYaml | nindent 6 }}
       {{- end }}
       {{- end }}
+      {{- if .Values.database.copyHistory }}
+      initContainers:
+        - name: copy-history
+          args: [copy-history]
+          {{- include "rollcall.container" . | nindent 10 }}
+      {{- end }}
       containers:
         - name: rollcall
-          image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
-          imagePullPolicy: {{ .Values.image.pullPolicy }}
           args:
             {{- include "rollcall.args" . | nindent 12 }}
-          env:
-            {{- include "rollcall.env" . | nindent 12 }}
-          {{- with .Values.extraEnvFrom }}
-          envFrom:
-            {{- toYaml . | nindent 12 }}
-          {{- end }}
+          {{- include "rollcall.container" . | nindent 10 }}
           ports:
             - { name: http, containerPort: 3000 }
           startupProbe:
@@ -57,20 +55,9 @@ spec:
             periodSeconds: 10
             timeoutSeconds: 5
             failureThreshold: 6
-          resources:
-            {{- toYaml .Values.resources | nindent 12 }}
-          securityContext:
-            {{- toYaml .Values.securityContext | nindent 12 }}
-          volumeMounts:
-            - { name: data, mountPath: /data }
-            - { name: tmp, mountPath: /tmp }
-            - { name: settings, mountPath: /etc/rollcall, readOnly: true }
-            {{- with .Values.extraVolumeMounts }}
-            {{- toYaml . | nindent 12 }}
-            {{- end }}
       volumes:
         - name: data
-          {{- if and .Values.persistence.enabled (not .Values.database.url.secretName) }}
+          {{- if and .Values.persistence.enabled (include "rollcall.opensSqlite" .) }}
           persistentVolumeClaim:
             claimName: {{ .Values.persistence.existingClaim | default (include "rollcall.name" .) | quote }}
           {{- else }}

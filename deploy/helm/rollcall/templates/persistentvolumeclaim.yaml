@@ -1,4 +1,4 @@
-{{- if and .Values.persistence.enabled (not .Values.persistence.existingClaim) (not .Values.database.url.secretName) }}
+{{- if and .Values.persistence.enabled (not .Values.persistence.existingClaim) (include "rollcall.opensSqlite" .) }}
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:

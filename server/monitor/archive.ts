@@ -18,7 +18,7 @@ import { unseen } from '@/lib/observation/unseen';
 import { affects, summarise, worstFirst } from '@/lib/present/summary';
 import { type DeploymentRef, refKey } from '@/lib/ref';
 import { defaultSettings } from '@/lib/settings';
-import { iso } from '@/lib/time';
+import { iso, SECOND } from '@/lib/time';
 import type { DeploymentSummary, Samples, StatusView, Timeline, VersionView } from '@/lib/views';
 import { DamagedMoment, readFirstMomentAt, readMoment, readRevisions, readSamples } from '../store/reads';
 import type { Tables } from '../store/schema';
@@ -34,6 +34,8 @@ function unreadable(ref: DeploymentRef, at: number): DeploymentSummary {
 
 /** The past, as it was stored. Nothing here judges again. */
 export class Archive {
+  private lastFleet: { question: string; readAt: number; deployments: DeploymentSummary[] } | null = null;
+
   constructor(
     private readonly db: Kysely<Tables>,
     /** Before this, history is deleted or about to be. */
@@ -54,8 +56,7 @@ export class Archive {
   async fleet(clusters: string[], refs: DeploymentRef[], at: number): ReturnType<Dashboard['fleetAt']> {
     const status = await this.status(clusters, at);
     if (!status) return null;
-    const summaries = await Promise.all(refs.map((ref) => this.summary(ref, at)));
-    return { status, fleet: { deployments: summaries.filter((each) => each !== null).sort(worstFirst) } };
+    return { status, fleet: { deployments: await this.summaries(refs, at) } };
   }
 
   async deployment(ref: DeploymentRef, at: number): ReturnType<Dashboard['deploymentAt']> {
@@ -97,6 +98,18 @@ export class Archive {
 
   protected measures(ref: DeploymentRef, build: string, from: number, to: number): Promise<TimedMeasures[]> {
     return readSamples(this.db, refKey(ref), build, from, to);
+  }
+
+  /** A page asks twice, for its HTTP status and for its content, and each time would unpack a row per deployment. */
+  private async summaries(refs: DeploymentRef[], at: number): Promise<DeploymentSummary[]> {
+    const question = [at, ...refs.map(refKey).sort()].join();
+    const last = this.lastFleet;
+    this.lastFleet = null;
+    if (last?.question === question && performance.now() - last.readAt < SECOND) return last.deployments;
+    const stored = await Promise.all(refs.map((ref) => this.summary(ref, at)));
+    const deployments = stored.filter((each) => each !== null).sort(worstFirst);
+    this.lastFleet = { question, readAt: performance.now(), deployments };
+    return deployments;
   }
 
   private async summary(ref: DeploymentRef, at: number): Promise<DeploymentSummary | null> {

@@ -206,6 +206,18 @@ describe('frozen views', () => {
     ]);
   });
 
+  test('the fleets of two instants, asked for in turn, are each their own', async () => {
+    const { world, rig } = await begin();
+    const beforeAt = world.now;
+    world.build('v1').crashLoop();
+    world.run();
+    await rig.catchUp();
+    const healths = [];
+    for (const at of [beforeAt, world.now, world.now, beforeAt])
+      healths.push((await rig.parts.dashboard.fleetAt(at)).fleet.deployments[0].health);
+    expect(healths).toEqual(['healthy', 'critical', 'critical', 'healthy']);
+  });
+
   test('a lasting backlog is in them, though nothing is wrong', async () => {
     const { world, rig, ref } = await begin();
     world.build('v1').enqueue(5000, {}, 5);

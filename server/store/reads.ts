@@ -8,7 +8,7 @@ import { iso } from '@/lib/time';
 import type { Measures } from '@/lib/views';
 import { StartupError } from '../startup-error';
 import type { Tables } from './schema';
-import { entriesOf, rowsFrom, rowsOf } from './series';
+import { entriesOf, jsonAt, rowsFrom, rowsOf } from './series';
 
 type Db = Kysely<Tables>;
 
@@ -72,9 +72,9 @@ export async function readMoment<T>(db: Db, subject: string, build: string, at: 
   const rows = rowsOf(db, { table: 'moments', subject, build });
   const row = await rows.where('at', '<=', at).orderBy('at', 'desc').limit(1).executeTakeFirst();
   if (!row) return null;
-  const entry = entriesOf(row)?.findLast((each) => each.at <= at);
-  if (!entry) throw new DamagedMoment(`The view of ${subject} stored at ${iso(row.at)} is damaged`);
-  return JSON.parse(entry.json);
+  const json = jsonAt(row, at);
+  if (!json) throw new DamagedMoment(`The view of ${subject} stored at ${iso(row.at)} is damaged`);
+  return JSON.parse(json);
 }
 
 export async function readFirstMomentAt(db: Db, subject: string): Promise<number | null> {

@@ -14,6 +14,11 @@ export interface Entry {
   json: string;
 }
 
+interface Line {
+  at: number;
+  json: Buffer | string;
+}
+
 /** One entry, or a pack of them. Either can be read without any other row. */
 export interface Row {
   at: number;
@@ -51,18 +56,40 @@ export function toPack(table: Series['table'], entries: Entry[]): Row {
   };
 }
 
-function toEntry(line: string): Entry {
-  const space = line.indexOf(' ');
-  return { at: Number(line.slice(0, space)), json: line.slice(space + 1) };
+/** Takes most packs in one piece, which saves copying them. */
+const INFLATE_BYTES = 128 * 1024;
+
+function splitPack(bytes: Buffer): Line[] {
+  const lines: Line[] = [];
+  for (let start = 0; start < bytes.length; ) {
+    const space = bytes.indexOf(' ', start);
+    const newline = bytes.indexOf('\n', space);
+    const end = newline < 0 ? bytes.length : newline;
+    lines.push({ at: Number(bytes.toString('latin1', start, space)), json: bytes.subarray(space + 1, end) });
+    start = end + 1;
+  }
+  return lines;
 }
 
-/** Oldest first. Null if the row is damaged. */
-export function entriesOf({ at, packed, body }: Row): Entry[] | null {
+function linesOf({ at, packed, body }: Row): Line[] | null {
   try {
-    if (typeof body === 'string' && packed === 0) return [{ at, json: JSON.stringify(JSON.parse(body)) }];
-    const text = inflateSync(typeof body === 'string' ? Buffer.from(body, 'base64') : body).toString();
-    return packed === 0 ? [{ at, json: text }] : text.split('\n').map(toEntry);
+    if (packed === 0)
+      return [{ at, json: typeof body === 'string' ? JSON.stringify(JSON.parse(body)) : inflateSync(body) }];
+    const bytes = typeof body === 'string' ? Buffer.from(body, 'base64') : body;
+    return splitPack(inflateSync(bytes, { chunkSize: INFLATE_BYTES }));
   } catch {
     return null;
   }
+}
+
+/** Oldest first. Null if the row is damaged. */
+export function entriesOf(row: Row): Entry[] | null {
+  return linesOf(row)?.map(({ at, json }) => ({ at, json: json.toString() })) ?? null;
+}
+
+/** Of the last entry up to `at`, without decoding the others. Undefined if the row is damaged. */
+export function jsonAt(row: Row, at: number): string | undefined {
+  return linesOf(row)
+    ?.findLast((line) => line.at <= at)
+    ?.json.toString();
 }

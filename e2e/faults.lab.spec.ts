@@ -1,0 +1,360 @@
+import { execFileSync, spawnSync } from 'node:child_process';
+import { sign } from 'node:crypto';
+import { cpSync, readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { setTimeout as pause } from 'node:timers/promises';
+import { expect } from '@playwright/test';
+import { Connection } from '@temporalio/client';
+import fc from 'fast-check';
+import Database from 'libsql';
+import { type App, startDashboard } from './lab/index';
+import { startRelay } from './lab/servers/relay';
+import { grant } from './support/accounts';
+import { pagePath, timelineOf, untilHealth, viewOf } from './support/api';
+import { startApiProxy } from './support/api-proxy';
+import { eventually, release, sharedLab, sideBySide, test } from './support/test';
+import { keepVigil, statusOf } from './support/vigil';
+
+const lab = sharedLab();
+
+/** How long green may outlast a fault: three poll intervals, a failed retry, or a watch's end and its deadline. */
+const grace = { temporal: 4000, kubernetes: 6000, silence: 52_000 };
+
+/** Its old version is scaled down and still there, which is what a blind dashboard would call pruned. */
+let steady: App;
+const cleanups = [];
+test.afterAll(() => Promise.all(cleanups.map((cleanup) => cleanup())));
+
+test.beforeAll(async () => {
+  steady = await lab.createDeployment({ namespace: 'shop', name: 'steady' });
+  const old = await steady.deploy('1', { unpullable: true });
+  await steady.scaleDown(old);
+  await steady.release('2');
+});
+
+/** A dashboard of its own for each scenario, behind a proxy of its own. */
+async function watch(apps, ...moreNamespaces) {
+  const proxy = await startApiProxy(lab);
+  cleanups.push(proxy.close);
+  const namespaces = [...apps.map(({ namespace }) => namespace), ...moreNamespaces];
+  const flags = ['--kubeconfig', proxy.kubeconfig, ...namespaces.flatMap((each) => ['--namespace', each])];
+  const dashboard = await startDashboard(lab, { flags });
+  const vigil = await keepVigil(dashboard, apps);
+  const finish = () => vigil.end().finally(dashboard.stop);
+  return { proxy, dashboard, vigil, finish };
+}
+
+/** A deployment with no worker, to show that a change in Kubernetes arrives. */
+async function marker(namespace, name) {
+  const app = await lab.createDeployment({ namespace, name, replicas: 0 });
+  await app.deploy('1');
+  return app;
+}
+
+const expectProblem = (dashboard, system, kind) =>
+  eventually
+    .poll(async () => (await statusOf(dashboard)).sources.map((each) => `${each.system} ${each.problem?.kind}`), {
+      intervals: [250],
+    })
+    .toContain(`${system} ${kind}`);
+const kindsOf = async (dashboard, app) => (await timelineOf(dashboard, app)).map(({ kind }) => kind);
+
+async function deadNetwork() {
+  const { proxy, dashboard, vigil, finish } = await watch([steady]);
+  await vigil.endure(steady, {
+    begin: proxy.swallow,
+    graceMs: grace.silence,
+    meanwhile: () => expectProblem(dashboard, 'kubernetes', 'timeout'),
+    end: proxy.mend,
+  });
+  await finish();
+}
+
+async function deadWatch() {
+  const { proxy, dashboard, vigil, finish } = await watch([steady], 'unheard');
+  proxy.silence();
+  const unheard = await marker('unheard', 'unheard');
+  expect(await viewOf(dashboard, unheard)).toBeUndefined();
+  await expect.poll(() => viewOf(dashboard, unheard), { timeout: grace.silence }).toBeDefined();
+  await vigil.recovered(steady);
+  await finish();
+}
+
+async function brokenWatches() {
+  const first = await lab.createDeployment({ namespace: 'gaps', name: 'reborn' });
+  const old = await release(first, '1');
+  const { proxy, dashboard, vigil, finish } = await watch([steady, first]);
+
+  proxy.reset();
+  const passing = await marker('gaps', 'passing');
+  await eventually.poll(() => viewOf(dashboard, passing)).toMatchObject({ deletedAt: null });
+  await vigil.recovered(steady);
+
+  // The deletion is never heard of, so only a new list can show it.
+  proxy.silence();
+  await passing.remove();
+  proxy.expire();
+  await eventually.poll(() => viewOf(dashboard, passing)).toMatchObject({ deletedAt: expect.any(String) });
+  expect([...proxy.expired]).toContain('/apis/temporal.io/v1alpha1/namespaces/gaps/workerdeployments');
+  await vigil.recovered(steady);
+
+  const second = await lab.createDeployment({ namespace: 'gaps', name: 'reborn' });
+  await vigil.endure(steady, {
+    begin: proxy.cut,
+    graceMs: grace.kubernetes,
+    async meanwhile() {
+      // Temporal, which is still read, shows its workers going.
+      vigil.permit(first, 'critical');
+      await first.remove();
+      await release(second, '2');
+      vigil.permit(first, `pruned ${old}`);
+    },
+    end: proxy.mend,
+  });
+  await vigil.recovered(second);
+  await eventually
+    .poll(async () => (await viewOf(dashboard, second)).versions.map(({ buildId, phase }) => [buildId, phase]))
+    .toEqual([
+      [second.target, 'current'],
+      [old, 'pruned'],
+    ]);
+  expect((await kindsOf(dashboard, second)).filter((kind) => kind === 'deployment-recreated')).toHaveLength(1);
+  await finish();
+}
+
+/** Signed with the lab's own key, because the server issues none that lasts under ten minutes. */
+async function tokenOf({ namespace, name }, endsInSeconds) {
+  const { metadata } = await lab.kube.get({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { namespace, name } });
+  const [iss, now] = ['https://kubernetes.default.svc', Math.floor(Date.now() / 1000)];
+  const claims = {
+    iss,
+    aud: [iss],
+    sub: `system:serviceaccount:${namespace}:${name}`,
+    iat: now - 3600,
+    nbf: now - 3600,
+    exp: now + endsInSeconds,
+    'kubernetes.io': { namespace, serviceaccount: { name, uid: metadata.uid } },
+  };
+  const body = [{ alg: 'ES256' }, claims].map((part) => Buffer.from(JSON.stringify(part)).toString('base64url'));
+  const key = { key: readFileSync(join(lab.dir, 'accounts.key')), dsaEncoding: 'ieee-p1363' };
+  return [...body, sign('sha256', Buffer.from(body.join('.')), key).toString('base64url')].join('.');
+}
+
+async function lostAccess() {
+  const account = { namespace: 'shop', name: 'reader' };
+  const { rules } = await lab.kube.request('GET', '/apis/rbac.authorization.k8s.io/v1/clusterroles/rollcall');
+  await grant(lab, account, rules);
+  const { proxy, dashboard, vigil, finish } = await watch([steady]);
+  // The server checks access when a watch begins, so each fault ends the open ones, as their timeout would.
+  await vigil.endure(steady, {
+    async begin() {
+      proxy.setToken(await tokenOf(account, -600));
+      proxy.reset();
+    },
+    graceMs: grace.kubernetes,
+    meanwhile: () => expectProblem(dashboard, 'kubernetes', 'credentials'),
+    end: async () => proxy.setToken(await tokenOf(account, 3600)),
+  });
+  for (const [group, resource] of [
+    ['apps', 'deployments'],
+    ['temporal.io', 'workerdeployments.temporal.io'],
+  ]) {
+    const canWatch = ['auth', 'can-i', 'watch', resource, '-n', 'shop', '--as=system:serviceaccount:shop:reader'];
+    await vigil.endure(steady, {
+      async begin() {
+        const fewer = rules.filter(({ apiGroups }) => !apiGroups.includes(group));
+        await grant(lab, account, fewer);
+        await eventually.poll(() => lab.kubectl(...canWatch).catch(() => 'no')).toBe('no');
+        proxy.reset();
+      },
+      graceMs: grace.kubernetes,
+      meanwhile: () => expectProblem(dashboard, 'kubernetes', 'forbidden'),
+      end: () => grant(lab, account, rules),
+    });
+  }
+  await finish();
+}
+
+async function oneConnection() {
+  const relay = await startRelay(Number(lab.temporal.address.split(':')[1]));
+  cleanups.push(relay.close);
+  const connection = { hostPort: `127.0.0.1:${relay.port}` };
+  const far = await lab.createDeployment({ namespace: 'far', name: 'far', connection });
+  await release(far, '1');
+  const { dashboard, vigil, finish } = await watch([steady, far]);
+  await vigil.endure(far, {
+    begin: relay.cut,
+    graceMs: grace.temporal,
+    async meanwhile() {
+      await eventually
+        .poll(async () => (await statusOf(dashboard)).findings.filter(({ rule }) => rule === 'SourceUnavailable'))
+        .toMatchObject([{ affects: [far.deploymentName] }]);
+      await untilHealth(dashboard, steady, 'healthy');
+    },
+    end: relay.mend,
+  });
+  await finish();
+}
+
+const stepsIn = (events) =>
+  events
+    .filter(({ kind }) => !/^(not-watching|finding-)/.test(kind))
+    .map(({ buildId, kind, percentage, summary }) =>
+      // Pollers are confirmed at each ramp step, and only the summary says at which.
+      [buildId, kind, kind === 'pollers-active' ? summary : percentage].filter(Boolean).join(' '),
+    );
+
+/** Two dashboards follow one rollout, and each is killed once in each of its ten steps. */
+async function killed() {
+  const app = await lab.createDeployment({ namespace: 'killed', name: 'killed' });
+  const old = await release(app, '1');
+  const pinned = await app.startWorkflow({ build: old });
+  const victims = await Promise.all([1, 2].map(async () => ({ ...(await watch([app])), everShown: new Set() })));
+  const steps = [
+    () => app.deploy('2'),
+    () => app.registered(),
+    ...[5, 10, 25, 50].map((percentage) => () => app.ramp(percentage)),
+    () => app.promote(),
+    () => pinned.end().then(() => app.drained(old)),
+    () => app.scaleDown(old),
+    () => {
+      for (const { vigil } of victims) vigil.permit(app, `pruned ${old}`);
+      return app.prune(old);
+    },
+  ];
+  const delays = fc.sample(fc.noBias(fc.nat(800)), { seed: 9, numRuns: 20 });
+  async function kill({ dashboard, vigil, everShown }, step) {
+    await pause(delays.pop());
+    await vigil.excuse(async () => {
+      await dashboard.kill();
+      for (const each of stepsIn(vigil.shown(app))) everShown.add(each);
+      await Promise.all([dashboard.restart(), step]);
+    });
+    const kept = stepsIn(await timelineOf(dashboard, app));
+    expect(kept).toEqual(expect.arrayContaining([...everShown]));
+    expect(kept).toEqual([...new Set(kept)]);
+    await eventually.poll(() => viewOf(dashboard, app), { intervals: [100] }).toMatchObject({ blind: null });
+  }
+  for (const step of steps) {
+    const made = step();
+    await Promise.all([made, ...victims.map((victim) => kill(victim, made))]);
+  }
+  expect(delays).toEqual([]);
+
+  const whole = [`${app.target} pending`, `${app.target} current`, `${old} deprecated`, `${old} pruned`];
+  for (const { dashboard, vigil, finish, everShown } of victims) {
+    await vigil.recovered(app);
+    await eventually.poll(async () => stepsIn(await timelineOf(dashboard, app))).toEqual(expect.arrayContaining(whole));
+    expect([...everShown]).toContain(`${app.target} current`);
+    await finish();
+    const database = new Database(join(dashboard.dataDir, 'history.db'));
+    expect(database.prepare('pragma integrity_check').raw().all()).toEqual([['ok']]);
+    database.close();
+  }
+}
+
+async function fullDisk(open) {
+  if (spawnSync('prlimit', ['--version']).error) return test.step .skip('needs prlimit', () => {});
+  const app = await lab.createDeployment({ namespace: 'full', name: 'full' });
+  const build = await release(app, '1');
+  const { dashboard, vigil, finish } = await watch([app]);
+  const page = await open(dashboard.url + pagePath(app));
+  const warning = page.getByText('History is not being kept.').first();
+  // Only the soft limit, which needs no privilege to raise again.
+  const limitFiles = (size) => execFileSync('prlimit', [`--pid=${dashboard.pid()}`, `--fsize=${size}:`]);
+
+  limitFiles(0);
+  await eventually(warning).toBeVisible();
+  vigil.permit(app, 'critical');
+  app.workers(build).crashLoop();
+  await eventually(page.locator('[data-health=critical]').first()).toBeVisible();
+  const during = new Date().toISOString();
+  await expect(warning).toBeVisible();
+  limitFiles('unlimited');
+  await eventually(warning).toBeHidden();
+  await page.close();
+  app.workers(build).recover();
+
+  await vigil.excuse(() => dashboard.kill().then(dashboard.restart));
+  const [outage] = (await timelineOf(dashboard, app)).filter(({ rule }) => rule === 'NoActivePollers');
+  expect(Date.parse(outage.at)).toBeLessThan(Date.parse(during));
+  const frozen = await fetch(`${dashboard.url}/api/v1/deployments/lab/full/full?at=${during}`);
+  expect(await frozen.json()).toMatchObject({ health: 'critical' });
+
+  await expect(startDashboard(lab, { dataDir: dashboard.dataDir })).rejects.toThrow(
+    /Another Rollcall is using the data folder/,
+  );
+  await vigil.recovered(app);
+  await finish();
+}
+
+async function unusableHistory() {
+  const dashboard = await startDashboard(lab, { flags: ['--namespace', 'shop'] });
+  await untilHealth(dashboard, steady, 'healthy');
+  await dashboard.kill();
+  const database = new Database(join(dashboard.dataDir, 'history.db'));
+  const copy = (name) => {
+    cpSync(dashboard.dataDir, join(lab.dir, name), { recursive: true });
+    return join(lab.dir, name);
+  };
+  async function expectRefusal(dataDir, message) {
+    const bytes = () => ['history.db', 'history.db-wal'].map((name) => readFileSync(join(dataDir, name), 'base64'));
+    const before = bytes();
+    await expect(startDashboard(lab, { dataDir })).rejects.toThrow(message);
+    expect(bytes().map((each, index) => each === before[index])).toEqual([true, true]);
+  }
+
+  database.exec('pragma wal_checkpoint(truncate)');
+  const corrupt = copy('corrupt');
+  const content = readFileSync(join(corrupt, 'history.db'));
+  writeFileSync(join(corrupt, 'history.db'), content.fill(0xff, content.length - 4096));
+  await expectRefusal(corrupt, /Cannot open the history in .*malformed\); it is left untouched/);
+
+  // It stays in the log, as after a crash of that release.
+  database.exec("insert into kysely_migration values ('9999-future', '2099-01-01T00:00:00.000Z')");
+  await expectRefusal(copy('newer'), /written by a newer Rollcall, and is left untouched/);
+  database.close();
+}
+
+test('a dashboard stays truthful and recovers through faults of its own network, access, process and disk', ({
+  open,
+}) =>
+  sideBySide({
+    'a network that swallows everything': deadNetwork,
+    'a watch that is silently dead': deadWatch,
+    'kill -9 at 20 moments of a rollout': killed,
+    'a watch reset, then expired, then an object recreated during a gap': brokenWatches,
+    'a token expired, then permissions withdrawn': lostAccess,
+    'one connection of two down': oneConnection,
+    'a full disk, then a second instance': () => fullDisk(open),
+    'a corrupt database, and a newer one': unusableHistory,
+  }));
+
+test('a dashboard stays truthful and recovers when Temporal and the API server go away', async () => {
+  const { dashboard, vigil, finish } = await watch([steady]);
+  const { temporal, apiServer } = lab;
+  // Its reads would use up the limit that is set below.
+  lab.controller.paused = true;
+  await test.step('Temporal frozen', () =>
+    vigil.endure(steady, { begin: () => temporal.freeze(), graceMs: grace.temporal, end: () => temporal.thaw() }));
+  await test.step('the API server killed and restarted', () =>
+    vigil.endure(steady, { begin: () => apiServer.stop(), graceMs: grace.kubernetes, end: () => apiServer.start() }));
+  temporal.dynamicConfig['frontend.globalNamespaceWorkerDeploymentReadRPS'] = 3;
+  await test.step('Temporal killed and restarted', () =>
+    vigil.endure(steady, {
+      begin: () => temporal.stop(),
+      graceMs: grace.temporal,
+      meanwhile: () => expectProblem(dashboard, 'temporal', 'refused'),
+      end: () => temporal.start(),
+    }));
+  await test.step('Temporal rate-limiting, because a neighbour uses up the limit', async () => {
+    const neighbour = Connection.lazy({ address: temporal.address, interceptors: [] });
+    const request = { namespace: 'default', deploymentName: 'nothing' };
+    const reads = setInterval(() => neighbour.workflowService.describeWorkerDeployment(request).catch(() => {}), 10);
+    await expectProblem(dashboard, 'temporal', 'rate-limited').finally(() => clearInterval(reads));
+    await neighbour.close();
+    await vigil.recovered(steady);
+  });
+  expect((await viewOf(dashboard, steady)).versions.map(({ phase }) => phase)).toEqual(['current', 'deprecated']);
+  await finish();
+});

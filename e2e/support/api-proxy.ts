@@ -1,0 +1,114 @@
+import { once } from 'node:events';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
+import { Agent, request } from 'node:https';
+import type { AddressInfo } from 'node:net';
+import { join } from 'node:path';
+import { parse, stringify } from 'yaml';
+import type { Lab } from '../lab/index';
+
+/** Stands between one dashboard and the real API server. It makes up no answer: it only loses, cuts or delays them. */
+export interface ApiProxy {
+  kubeconfig: string;
+  /** The kubeconfig's `tokenFile`. */
+  setToken(token: string): void;
+  /** Ends each open request with a TCP reset. */
+  reset(): void;
+  /** Open requests stay open, and hear nothing more. New ones work. */
+  silence(): void;
+  /** As `silence`, and new requests get no answer either. */
+  swallow(): void;
+  /** Resets every request, new ones too. */
+  cut(): void;
+  mend(): void;
+  /** Ends each open watch cleanly. Until it lists again, it resumes from a version that the server has forgotten. */
+  expire(): void;
+  /** The paths for which the server has said 410. */
+  expired: Set<string>;
+  close(): void;
+}
+
+export async function startApiProxy(lab: Lab): Promise<ApiProxy> {
+  const config = parse(readFileSync(lab.readOnlyKubeconfig, 'utf8'));
+  const agent = new Agent({ keepAlive: true, ca: atob(config.clusters[0].cluster['certificate-authority-data']) });
+  const open = new Map<ServerResponse, { watch: string; silence(): void }>();
+  const outdated = new Set<string>();
+  const expired = new Set<string>();
+  let state: 'open' | 'swallowing' | 'cut' = 'open';
+
+  function forward({ url: path = '', headers, socket }: IncomingMessage, response: ServerResponse): void {
+    if (state === 'cut') return void socket.resetAndDestroy();
+    const url = new URL(path, lab.kube.url);
+    const watch = [url.pathname, url.searchParams.get('labelSelector'), url.searchParams.get('fieldSelector')].join();
+    if (!url.searchParams.has('watch')) outdated.delete(watch);
+    else if (outdated.has(watch)) url.searchParams.set('resourceVersion', '1');
+    let isSilent = state === 'swallowing';
+    const upstream = request(url, { agent, headers: { authorization: headers.authorization ?? '' } }, (answer) => {
+      if (!isSilent) response.writeHead(answer.statusCode ?? 502).flushHeaders();
+      answer.on('data', (chunk) => {
+        if (String(chunk).includes('"code":410')) expired.add(url.pathname);
+        if (!isSilent) response.write(chunk);
+      });
+      answer.on('error', () => {});
+      answer.on('close', () => isSilent || (answer.complete ? response.end() : response.destroy()));
+    });
+    upstream.on('error', () => isSilent || response.destroy()).end();
+    const silence = (): void => {
+      isSilent = true;
+    };
+    open.set(response, { watch, silence });
+    response.on('close', () => {
+      open.delete(response);
+      if (isSilent || !response.writableEnded) upstream.destroy();
+    });
+  }
+
+  const server = createServer(forward);
+  await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  const { port } = server.address() as AddressInfo;
+  const [kubeconfig, tokenFile] = [join(lab.dir, `${port}.kubeconfig`), join(lab.dir, `${port}.token`)];
+  const setToken = (token: string): void => writeFileSync(tokenFile, token, { mode: 0o600 });
+  setToken(config.users[0].user.token);
+  config.clusters[0].cluster = { server: `http://127.0.0.1:${port}` };
+  config.users[0].user = { tokenFile };
+  writeFileSync(kubeconfig, stringify(config));
+
+  function reset(): void {
+    for (const { socket } of open.keys()) socket?.resetAndDestroy();
+  }
+
+  function silence(): void {
+    for (const each of open.values()) each.silence();
+  }
+
+  return {
+    kubeconfig,
+    setToken,
+    reset,
+    silence,
+    expired,
+    swallow() {
+      state = 'swallowing';
+      silence();
+    },
+    cut() {
+      state = 'cut';
+      reset();
+    },
+    mend() {
+      state = 'open';
+      reset();
+    },
+    expire() {
+      silence();
+      for (const [response, { watch }] of open) {
+        outdated.add(watch);
+        response.end();
+      }
+    },
+    close() {
+      server.close().closeAllConnections();
+      agent.destroy();
+    },
+  };
+}

@@ -156,7 +156,7 @@ export function judgeQueue(
 ): QueueVerdict {
   const { reading } = queue;
   if (queue.retired) {
-    return { ...queue, state: 'retired', health: 'idle', reason: queue.retired, livePollers: null, silence: null };
+    return { state: 'retired', health: 'idle', reason: queue.retired, livePollers: null, silence: null, ...queue };
   }
   if (!reading) return { ...queue, ...unknown('no fresh reading from Temporal'), livePollers: null, silence: before };
   const livePollers = queue.pollers.filter((poller) => poller.state === 'live').length;
@@ -166,7 +166,7 @@ export function judgeQueue(
   }
   if (livePollers > 0) {
     const reason = plural(livePollers, 'worker');
-    return { ...queue, state: 'polling', health: 'healthy', reason, livePollers, silence: null };
+    return { state: 'polling', health: 'healthy', reason, livePollers, silence: null, ...queue };
   }
   if (queue.elsewhere && !workers.allFailing && workers.zeroAt === null) {
     const reason = 'it keeps an older connection, which Rollcall does not read';

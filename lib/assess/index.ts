@@ -8,7 +8,7 @@ import { kindName, type Observation } from '../observation';
 import { presentRollout } from '../present/rollout';
 import { deploymentVerdict, workersHealthyOf } from '../present/verdict';
 import { conditionView, presentVersions } from '../present/version';
-import { refOf, temporalName } from '../ref';
+import { temporalName } from '../ref';
 import { deploymentRules } from '../rules';
 import type { Settings } from '../settings';
 import { workerDeploymentUrl } from '../temporal-ui';
@@ -114,13 +114,15 @@ export function assess(observation: Observation, before: Memory | null, settings
 
   const rollout = presentRollout(scene);
   const view: DeploymentView = {
-    ...refOf(ref),
+    cluster: ref.cluster,
+    namespace: ref.namespace,
+    name: ref.name,
     kind: scene.kind,
     ...deploymentVerdict(scene, rollout.rollout, findings, blind),
     blind,
     deletedAt: isoOrNull(memory.deletedAt),
     assessedAt: iso(now),
-    workersHealthy: { ...workers, lastTransitionTime: iso(workersSinceAt) },
+    workersHealthy: { lastTransitionTime: iso(workersSinceAt), ...workers },
     ...rollout,
     versions: presentVersions(scene, findings, blind),
     findings,
@@ -130,7 +132,7 @@ export function assess(observation: Observation, before: Memory | null, settings
       namespace: site.namespace,
       url: workerDeploymentUrl(site, temporalName(ref)),
     },
-    links: fillLinks(settings.links, { ...linkValuesOf(scene), ...timeRange(now - HOUR, now) }),
+    links: fillLinks(settings.links, Object.assign(linkValuesOf(scene), timeRange(now - HOUR, now))),
   };
   return {
     view,

@@ -91,12 +91,12 @@ export function podState(pod: Pod, memories: PodMemory[], graceMs: number, now: 
   const blocked = active.filter((each) => blockingReason.test(each.waiting?.reason ?? ''));
   const ready = pod.conditions.some(({ type, status }) => type === 'Ready' && status === true);
   return {
-    ...pod,
     workerStartedAt: memory?.startedAt ?? null,
     ready,
     crashing,
     blocked,
     failing: crashing.length + blocked.length > 0,
+    ...pod,
   };
 }
 

@@ -119,7 +119,8 @@ function queueFacts(context: Context, version: VersionFacts, queue: QueueRef, he
   const borrowed = version.memory.queues.length === 0;
   const backlog = ownBacklog(context, version.buildId, reading);
   return {
-    ...queue,
+    name: queue.name,
+    type: queue.type,
     borrowed,
     retired,
     reading,

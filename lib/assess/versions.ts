@@ -188,9 +188,9 @@ export function buildScene(context: Context, known: VersionMemory[], pods: PodMe
     const queues = judgeQueues(context, version, serving);
     const { predecessor, changes } = trackChanges(version, facts);
     const silences = queues.flatMap((queue) => queue.silence ?? []);
-    return { ...version, queues, memory: { ...version.memory, predecessor, changes, silences } };
+    return { queues, ...version, memory: { ...version.memory, predecessor, changes, silences } };
   });
   const current = versions.find(({ phase }) => phase === 'current');
   const target = versions.find(({ isTarget }) => isTarget);
-  return { ...context, versions, current, target, candidate: target === current ? undefined : target };
+  return { versions, current, target, candidate: target === current ? undefined : target, ...context };
 }

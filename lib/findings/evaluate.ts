@@ -11,7 +11,7 @@ import type { Need, Rule } from './rule';
 import { noteWorst, type Subject, type TrackedFinding, trackFindings } from './track';
 
 export function linkValuesOf({ ref, site }: Scene): LinkValues {
-  return { ...refOf(ref), temporalNamespace: site?.namespace };
+  return { temporalNamespace: site?.namespace, ...refOf(ref) };
 }
 
 function canCheck(needs: Need[], { resource, sees }: Scene): boolean {

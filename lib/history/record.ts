@@ -56,10 +56,14 @@ function recordVersion(
 ): { version: Version; events: KeyedEvent[] } {
   if (version.dormant) return { version, events: [] };
   const phases = canRecordSteps ? recordSteps(scene, version, watched) : { steps: version.memory.steps, events: [] };
-  const stepped = { ...version, memory: { ...version.memory, steps: phases.steps } };
+  const stepped =
+    phases.events.length > 0 ? { ...version, memory: { ...version.memory, steps: phases.steps } } : version;
   const { pollersNoted, events } = recordMilestones(scene, stepped, before, watched);
   return {
-    version: { ...stepped, memory: { ...stepped.memory, pollersNoted } },
+    version:
+      pollersNoted === stepped.memory.pollersNoted
+        ? stepped
+        : { ...stepped, memory: { ...stepped.memory, pollersNoted } },
     events: [...phases.events, ...events],
   };
 }
@@ -80,6 +84,7 @@ export function recordScene(
   events.push(...recordDeployment(scene, previous, watched));
 
   const versions = recorded.map((each) => each.version);
+  if (versions.every((version, index) => version === scene.versions[index])) return { scene, events };
   const updated = (version: Version | undefined): Version | undefined =>
     version && versions[scene.versions.indexOf(version)];
   const { current, target, candidate } = scene;

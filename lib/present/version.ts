@@ -39,12 +39,14 @@ function queueView(scene: Scene, queue: QueueVerdict, heartbeats: Heartbeat[], l
     borrowed,
     livePollers,
     backlog: backlog && { count: backlog.count, ageSeconds: Math.round(backlog.ageMs / SECOND) },
-    pollers: queue.pollers.map(({ lastPollAt, ...poller }) => {
+    pollers: queue.pollers.map((poller) => {
       const beat = heartbeats.find((each) => each.identity === poller.identity && each.taskQueue === name);
       const slots = beat?.slots.find((each) => each.type === type);
       return {
-        ...poller,
-        lastPollAt: iso(lastPollAt),
+        identity: poller.identity,
+        state: poller.state,
+        pod: poller.pod,
+        lastPollAt: iso(poller.lastPollAt),
         sdk: listed.find(({ identity }) => identity === poller.identity)?.sdk ?? null,
         slots: slots ? { used: slots.used, free: slots.free } : null,
       };
@@ -92,7 +94,7 @@ function podView(scene: Scene, pod: PodState, values: LinkValues): PodView {
     restarts: pod.containers.reduce((sum, { restarts }) => sum + restarts, 0),
     node: pod.node,
     createdAt: iso(pod.createdAt),
-    links: fillLinks(scene.settings.links, { ...values, pod: pod.name }, 'pod'),
+    links: fillLinks(scene.settings.links, { pod: pod.name, ...values }, 'pod'),
   };
 }
 
@@ -129,7 +131,7 @@ function versionView(scene: Scene, version: Version, findings: Finding[], blind:
   const since = memory.steps.at(-1)?.phase === phase ? step : undefined;
   const pruned = phase === 'pruned';
   const range = pruned ? timeRange(memory.bornAt, since?.at ?? now) : timeRange(now - HOUR, now);
-  const values = { ...linkValuesOf(scene), ...range, build: buildId, queue: version.queues[0]?.name };
+  const values = { build: buildId, queue: version.queues[0]?.name, ...linkValuesOf(scene), ...range };
   const heartbeats = freshHeartbeats(scene, version);
   const listed = listedHeartbeats(scene, version);
   const parts = { replicas: sees.workloads, pods: sees.pods, autoscalers: sees.autoscalers, events: sees.events };

@@ -12,9 +12,14 @@ import { chooseSubject, startSubject } from './subject';
 
 const STOP_DEADLINE_MS = 10 * SECOND;
 
-/** On a machine with memory to spare, V8 lets the heap grow to four times what is in use before it collects. */
-function keepHeapSmall(): void {
-  setFlagsFromString('--heap-growing-percent=30');
+/** V8's defaults suit a process that is busy for a short while, and ours is nearly idle for months. */
+function tuneEngine(): void {
+  // With memory to spare, the heap would grow to four times what is in use before it is collected.
+  setFlagsFromString('--heap-growing-percent=50');
+  // Waking helper threads costs more than the little that a young collection has to move.
+  setFlagsFromString('--no-parallel-scavenge');
+  // Node 20 spends more on optimising the many lukewarm functions of a verdict than that ever saves.
+  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=4000000');
 }
 
 /** Next logs these and lives on, which would leave a dead monitor behind a live page. */
@@ -45,7 +50,7 @@ function exitOnSignal(log: Logger, stop: () => Promise<void>): void {
 
 /** What can be wrong is checked cheapest first, and history is opened only once the port is ours. */
 export async function serve(flags: Layer, variables: Layer): Promise<void> {
-  keepHeapSmall();
+  tuneEngine();
   const config = loadConfig(flags, variables);
   const log = createLog(config);
   const site = readSite(config, packageFolder, process.env.ROLLCALL_BASE_PATH, (message) => log.warn(message));

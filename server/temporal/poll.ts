@@ -105,7 +105,8 @@ export class PollSet<T> {
   /** Replaces all that `owner` wants of this kind. */
   set(owner: string, wanted: (Want & PollSpec<T> & { key: string })[]): void {
     const merged = new Map<string, Want>();
-    for (const { key, pace, serving, ...spec } of wanted) {
+    for (const spec of wanted) {
+      const { key, pace, serving } = spec;
       if (!this.polls.has(key)) this.polls.set(key, new Poll(spec, this.onResult));
       const other = merged.get(key);
       const strongest = paces.find((each) => each === pace || each === other?.pace) ?? pace;

@@ -141,12 +141,12 @@ export class TemporalReader {
 
   private followDeployment(name: string, plan: ReadPlan): void {
     const intervalMs = this.paced(() => this.intervalMs('deployment'));
-    const steady = { pace: 'normal', serving: true, intervalMs } as const;
     const keyOf = (buildId: string): string => `${name}:${buildId}`;
     this.routing.set(name, [
       {
-        ...steady,
         key: name,
+        serving: true,
+        intervalMs,
         pace: plan.routing,
         read: (want) => readRouting(this.call(want, 'worker deployments'), name),
       },
@@ -154,9 +154,10 @@ export class TemporalReader {
     this.versions.set(
       name,
       plan.versions.map(({ buildId, pace }) => ({
-        ...steady,
         key: keyOf(buildId),
         pace,
+        serving: true,
+        intervalMs,
         read: async (want) =>
           (await readVersion(this.call(want, 'worker deployment versions'), name, buildId, false)).names,
       })),
@@ -164,8 +165,10 @@ export class TemporalReader {
     this.backlogs.set(
       name,
       plan.backlogs.map((buildId) => ({
-        ...steady,
         key: keyOf(buildId),
+        pace: 'normal',
+        serving: true,
+        intervalMs,
         read: async (want) =>
           (await readVersion(this.call(want, 'worker deployment versions'), name, buildId, true)).backlogs,
       })),
@@ -173,8 +176,9 @@ export class TemporalReader {
     this.pinned.set(
       name,
       plan.pinned.map((buildId) => ({
-        ...steady,
         key: keyOf(buildId),
+        pace: 'normal',
+        serving: true,
         intervalMs: this.paced(() => this.intervalMs('visibility')),
         read: (want, previous) => readPinned(this.call(want, 'pinned workflows'), name, buildId, previous),
       })),

@@ -39,8 +39,9 @@ export async function measureLoad(servers: Servers, during: () => Promise<unknow
   const startedAt = Date.now();
   const before = await readCounts(servers);
   await during();
+  const after = await readCounts(servers);
   const seconds = (Date.now() - startedAt) / 1000;
-  const rates = (await readCounts(servers)).map((counts, bucket) =>
+  const rates = after.map((counts, bucket) =>
     counts.map((count, namespace) => (count - (before[bucket]?.[namespace] ?? 0)) / seconds),
   );
   const perSecond = sum(rates.flat());
@@ -48,7 +49,8 @@ export async function measureLoad(servers: Servers, during: () => Promise<unknow
   const busiest = buckets.map((bucket, index) => ({ ...bucket, rate: Math.max(...(rates[index] ?? [])) }));
   return {
     text: busiest.map(({ name, rate }) => `${rate.toFixed(1)} ${name}`).join(', '),
-    withinBudget: busiest.every(({ rate, budget }) => rate <= budget),
+    // A second that has only begun may already have had all its calls.
+    withinBudget: busiest.every(({ rate, budget }) => Math.round(rate * seconds) <= budget * Math.ceil(seconds)),
     perSecond,
   };
 }

@@ -11,9 +11,9 @@ export interface Rest {
   residentBytes: number;
 }
 
-/** New versions are read more often for the startup grace. A short trial run does not wait it out. */
+/** New versions are read more often for the startup grace, and those reads queue. A short trial run does not wait. */
 export async function untilRest({ fleet, options }: Bench): Promise<void> {
-  const graceMs = Math.min(defaultSettings.startupGraceMs, 2 * options.window);
+  const graceMs = Math.min(defaultSettings.startupGraceMs + 2 * defaultSettings.pollIntervalMs, 2.5 * options.window);
   await sleep(Math.max(options.window / 6, fleet.publishedAt + graceMs - Date.now()));
 }
 

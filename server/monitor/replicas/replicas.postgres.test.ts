@@ -269,6 +269,7 @@ describe.concurrent('replicas', () => {
     await runSql(url, `update deployments set memory = '${json}' where deployment = 'west/shop/orders'`);
     const body = `decode('${deflateSync(json).toString('hex')}', 'hex')`;
     await runSql(url, `update verdicts set body = ${body} where subject in ('west', 'west/shop/refunds')`);
+    await runSql(url, `update verdicts set body = 'not deflated' where subject = 'west/shop/orders'`);
 
     const east = await start('east', new Stage('east'), { timing: { ...patient, silentMs: 2000 } });
     await until(() => expect(healths(east)).toEqual(['east/orders healthy', ...all('unknown')]));

@@ -41,6 +41,15 @@ export async function writeVerdicts(
   }
 }
 
+/** A damaged body reads as a verdict of no known shape, which makes only its own subject unknown. */
+function decode(body: Buffer): Verdict {
+  try {
+    return JSON.parse(inflateSync(body).toString());
+  } catch {
+    return {} as Verdict;
+  }
+}
+
 export async function readVerdicts(db: Kysely<Tables>, cluster: string, after: number): Promise<StoredVerdict[]> {
   const rows = await db
     .withTables<SharedTables>()
@@ -50,5 +59,5 @@ export async function readVerdicts(db: Kysely<Tables>, cluster: string, after: n
     .where('cluster', '=', cluster)
     .where('revision', '>', after)
     .execute();
-  return rows.map(({ body, ...row }) => ({ ...row, verdict: body && JSON.parse(inflateSync(body).toString()) }));
+  return rows.map(({ body, ...row }) => ({ ...row, verdict: body && decode(body) }));
 }

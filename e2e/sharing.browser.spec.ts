@@ -1,11 +1,9 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { get } from 'node:http';
-import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import AxeBuilder from '@axe-core/playwright';
 import { expect, type Page, test } from '@playwright/test';
+import { Replays } from './support/replays';
 
 const root = join(import.meta.dirname, '..');
 const recording = join(root, 'server', 'recording', 'demo.jsonl');
@@ -15,29 +13,9 @@ const crashing = `${checkout}/v/0.13.2-f678`;
 const report = `${orders}/v/2.10.2-8d45/report`;
 const api = (page: string) => page.replace('/d/', '/api/v1/deployments/').replace('/v/', '/versions/');
 
-const children: ChildProcess[] = [];
-let home: string;
+let replays: Replays;
 let base: string;
 let errors: string[];
-
-/** In an empty home with a bare environment, so that no real kubeconfig can be found. */
-async function rollcall(...args: string[]) {
-  const env = { HOME: home, USERPROFILE: home, ROLLCALL_PORT: '0' };
-  const child = spawn(process.execPath, [join(root, 'dist', 'rollcall.js'), ...args], { cwd: home, env });
-  children.push(child);
-  let output = '';
-  const url = await new Promise<string>((resolve, reject) => {
-    child.on('close', () => reject(new Error(output)));
-    for (const stream of [child.stdout, child.stderr]) {
-      stream.on('data', (chunk) => {
-        output += chunk;
-        const ready = /ready at (http:[\w/.:]+)/.exec(output);
-        if (ready) resolve(ready[1]);
-      });
-    }
-  });
-  return { url, child };
-}
 
 async function eventsOf(page: string) {
   return (await (await fetch(`${base}${api(page)}/timeline`)).json()).events;
@@ -58,14 +36,11 @@ async function expectFrozenAt(page: Page, at: string) {
 }
 
 test.beforeAll(async () => {
-  home = mkdtempSync(join(tmpdir(), 'rollcall-'));
-  base = (await rollcall('--replay', recording)).url;
+  replays = new Replays();
+  base = (await replays.start('--replay', recording)).url;
 });
 
-test.afterAll(() => {
-  for (const child of children) child.kill('SIGKILL');
-  rmSync(home, { recursive: true, maxRetries: 3 });
-});
+test.afterAll(() => replays.stop());
 
 test.beforeEach(({ page }) => {
   errors = [];
@@ -259,33 +234,10 @@ test('charts load apart from the page, and loading, failed and empty differ', as
   await expect(page.locator('[data-outcome]')).toHaveText([/2.10.2-8d45Promoted/, /2.10.1-fcc8Promoted/]);
 });
 
-test('axe finds nothing, and nothing is wider than a phone', async ({ page }) => {
-  const at = await momentOf(checkout, { rule: 'NoActivePollers' });
-  for (const [path, colorScheme, width] of [
-    [`${checkout}?at=${at}`, 'light', 1280],
-    [`${crashing}?at=${at}`, 'dark', 360],
-    [report, 'light', 360],
-  ] as const) {
-    await page.emulateMedia({ colorScheme });
-    await page.setViewportSize({ width, height: 800 });
-    await page.goto(base + path);
-    if (path !== report) {
-      await expect(page.locator('.recharts-wrapper')).toHaveCount(5);
-      await page.getByRole('button', { name: 'Share' }).click();
-    }
-    const { violations } = await new AxeBuilder({ page }).analyze();
-    expect(
-      violations.flatMap(({ id, nodes }) => nodes.map((node) => `${id}: ${node.html}`)),
-      path,
-    ).toEqual([]);
-    expect(await page.evaluate(() => document.documentElement.scrollWidth), path).toBe(width);
-  }
-});
-
 test('a cut-off recording says so, and its clock stands still', async ({ page }) => {
   const lines = readFileSync(recording, 'utf8').split('\n');
-  writeFileSync(join(home, 'cut.jsonl'), `${lines.slice(0, Math.floor(lines.length / 8)).join('\n')}\n{"at":`);
-  const { url } = await rollcall('--replay', 'cut.jsonl', '--public-url', 'https://rollcall.example');
+  writeFileSync(join(replays.home, 'cut.jsonl'), `${lines.slice(0, Math.floor(lines.length / 8)).join('\n')}\n{"at":`);
+  const { url } = await replays.start('--replay', 'cut.jsonl', '--public-url', 'https://rollcall.example');
   await page.clock.install();
   await page.goto(`${url}/platform`);
   await expect(page.getByRole('banner')).toContainText('Recording ended');
@@ -303,7 +255,7 @@ test('a cut-off recording says so, and its clock stands still', async ({ page })
 });
 
 test('the demo is labelled, and the tab stops claiming a health when Rollcall goes', async ({ page }) => {
-  const { url, child } = await rollcall('--demo');
+  const { url, child } = await replays.start('--demo');
   await page.goto(`${url}/d/demo/search/indexer`);
   await expect(page.locator('[data-banner=recording]')).toContainText('npm start -- --kubeconfig FILE');
   await expect(page.getByRole('banner')).toContainText('Recording');

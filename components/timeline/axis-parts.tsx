@@ -15,7 +15,9 @@ function roughly(length: number): string {
 
 export function AxisLabels({ axis, endLabel }: { axis: Axis; endLabel: string }): ReactNode {
   const zone = useZone();
-  const label = (tick: number, before = axis.to): string => {
+  // The date goes where it changes, and on the last tick, since the first may be scrolled out of sight.
+  const label = (tick: number, index: number): string => {
+    const before = (index < axis.ticks.length - 1 && axis.ticks[index - 1]) || axis.to;
     const { date, day, clock } = timeParts(tick, zone);
     if (!axis.linear) return date === timeParts(before, zone).date ? clock : `${day} ${clock.slice(0, 5)}`;
     return axis.to - axis.from > DAY ? day : clock.slice(0, 5);
@@ -26,7 +28,7 @@ export function AxisLabels({ axis, endLabel }: { axis: Axis; endLabel: string })
       <div className="relative col-start-2">
         {axis.ticks.map((tick, index) => (
           <span key={tick} className="absolute text-[11.5px] tabular-nums" style={placeAt(axis, tick)}>
-            {label(tick, axis.ticks[index - 1])}
+            {label(tick, index)}
           </span>
         ))}
         {axis.segments

@@ -103,8 +103,14 @@ describe('search', () => {
 });
 
 it('puts the one queue where tasks wait before the many where none does', () => {
-  const dead = (taskQueue, impact, buildId = 'v1') => finding('NoActivePollers', { taskQueue, impact, buildId });
-  const related = [dead('a', 'None waits.'), dead('c', '9 wait.'), dead('d', '5 wait.', 'v2')];
+  const dead = (taskQueue, impact, buildId = 'v1') =>
+    finding('NoActivePollers', { taskQueue, impact, buildId, summary: `Nothing polls ${taskQueue}` });
+  const related = [
+    dead('a', 'None waits.'),
+    dead('c', '9 wait.'),
+    dead('d', '5 wait.', 'v2'),
+    { ...dead('e', '1 waits.'), summary: 'Something else of e' },
+  ];
   expect(impactsOf({ lead: dead('b', 'None waits.'), causes: [], related })).toEqual([
     { text: '9 wait.', queues: ['c'] },
     { text: 'None waits.', queues: ['a', 'b'] },

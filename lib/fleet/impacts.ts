@@ -9,7 +9,10 @@ export interface Impact {
 /** Those that say of another queue of the same version what the lead says of its own. */
 export function siblingsOf({ lead, related }: Card): Finding[] {
   const same = ['rule', 'severity', 'stale', 'cluster', 'namespace', 'name', 'buildId'] as const;
-  return related.filter((each) => lead.taskQueue && each.taskQueue && same.every((key) => each[key] === lead[key]));
+  const claim = ({ summary, taskQueue }: Finding): string | undefined => taskQueue && summary.replace(taskQueue, '');
+  return related.filter(
+    (each) => claim(each) && claim(each) === claim(lead) && same.every((key) => each[key] === lead[key]),
+  );
 }
 
 /** The rarest first, so that the one queue where tasks wait is not hidden behind the many where none does. */

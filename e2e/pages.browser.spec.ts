@@ -1,0 +1,316 @@
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import AxeBuilder from '@axe-core/playwright';
+import { expect, type Page, test } from '@playwright/test';
+import { apiUrl, pageUrl } from '@/lib/urls';
+import { crowded, empty, legacyRef, partial, silent, veteran, wide } from './support/extremes';
+import { Replays } from './support/replays';
+
+const recordings = { crowded, empty, partial, silent };
+const bases: Record<string, string> = {};
+const orders = pageUrl.deployment(veteran.ref);
+const oldVersion = pageUrl.version(veteran.ref, veteran.oldBuild);
+const member = (index: number) => ({ cluster: 'prod', namespace: `team-${index % 25}`, name: `service-${index}` });
+const [crashing, ramping, gated] = [0, 1, 2].map(member);
+
+let replays: Replays;
+let errors: string[];
+
+// Far from the server's zone and language, so that anything that depends on them fails to hydrate.
+test.use({ timezoneId: 'Asia/Kathmandu', locale: 'de-DE' });
+
+async function open(page: Page, path: string, recording = 'crowded') {
+  await page.goto(bases[recording] + path);
+  await expect(page.locator('[data-connection=live], [data-connection=frozen]')).toBeVisible();
+}
+
+/** A replay has ended by the time it serves, so the test adds events to the page's stream. */
+async function tapStream(page: Page) {
+  await page.addInitScript(() => {
+    window.EventSource = class extends EventSource {
+      constructor(url) {
+        super(url);
+        window.stream = this;
+      }
+    };
+  });
+  return (type: string, view: unknown) =>
+    page.evaluate(
+      ([type, data]) => window.stream.dispatchEvent(new MessageEvent(type, { data })),
+      [type, JSON.stringify(view)],
+    );
+}
+
+async function ask(path: string) {
+  return (await fetch(bases.crowded + path)).json();
+}
+
+async function wording(page: Page): Promise<string> {
+  const labels = await page
+    .locator('[title], [aria-label]')
+    .evaluateAll((all) => all.flatMap((each) => [each.title, each.ariaLabel]));
+  return [await page.title(), await page.locator('body').innerText(), ...labels].join('\n');
+}
+
+test.beforeAll(async () => {
+  replays = new Replays();
+  const starts = Object.entries(recordings).map(async ([name, record]) => {
+    bases[name] = (await replays.start('--replay', record().write(join(replays.home, `${name}.jsonl`)))).url;
+  });
+  await Promise.all(starts);
+});
+
+test.afterAll(() => replays.stop());
+
+test.beforeEach(({ page }) => {
+  errors = [];
+  page.on('console', (message) => ['error', 'warning'].includes(message.type()) && errors.push(message.text()));
+  page.on('pageerror', (error) => errors.push(error.message));
+});
+
+test.afterEach(() => expect(errors).toEqual([]));
+
+const RAW =
+  /undefined|NaN|\bnull\b|\[object|Invalid Date|no-pollers|gate-failed|api-key|not-found|_(STATUS|STATE|TYPE)_/;
+
+const pages = [
+  ['500 deployments', 'crowded', '/?namespace=team-1', /of 500 deployments need attention/],
+  ['no deployment', 'empty', '/', /No WorkerDeployments yet.*Create one/s],
+  ['a partial fleet', 'partial', '/', /A partial fleet: only namespace shop/],
+  ['a silent cluster', 'silent', orders, /Cannot read Kubernetes.*Check that the cluster is reachable/s],
+  ['40 queues with long names', 'crowded', pageUrl.deployment(wide.ref), /39 more queues.*123,?456 tasks waiting/s],
+  ['a version with long names', 'crowded', pageUrl.version(wide.ref, wide.current), /Out of memory/],
+  ['its report', 'crowded', pageUrl.report(wide.ref, wide.ramping), /In progress/],
+  ['100 versions', 'crowded', orders, /Show 9\d older versions/],
+  ['a failed gate', 'crowded', `${pageUrl.deployment(gated)}?view=table`, /ledger schema 41/],
+  ['a week-old link', 'crowded', `${oldVersion}?at=${veteran.oldAt}`, /This is the past.*7 d before/s],
+  ['the legacy kind', 'crowded', pageUrl.deployment(legacyRef), /staging is down.*TemporalWorkerDeployment/s],
+  ['connections', 'crowded', `/platform?cluster=${wide.ref.cluster}`, /Expires in 5 d.*port-forward.*no API for/s],
+  ['a controller that is down', 'crowded', '/platform', /controller of staging,.*CRD missing.*Upgrade plan/s],
+  ['the rules', 'empty', pageUrl.rules(), /NoActivePollers/],
+  ['a rule', 'empty', pageUrl.rule('NoActivePollers'), /No live worker/],
+  ['a wrong address', 'crowded', `${orders}z`, /no record of.*Did you mean/s],
+] as const;
+
+/** The rules whose result depends on the theme or the width. */
+const LOOKS = ['color-contrast', 'link-in-text-block', 'scrollable-region-focusable'];
+
+async function violations(page: Page, rules?: string[]) {
+  const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ['violations'] });
+  const found = await (rules ? axe.withRules(rules) : axe).analyze();
+  return found.violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
+}
+
+async function expectToFit(page: Page, width: number) {
+  await page.setViewportSize({ width, height: 800 });
+  await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth), page.url()).toBe(width);
+}
+
+// One test, so that the pages share a warm browser.
+test('every page has plain words, nothing for axe in either theme, and no sideways scrolling', async ({ page }) => {
+  test.slow();
+  for (const [name, recording, path, says] of pages) {
+    await test.step(name, async () => {
+      await page.emulateMedia({ colorScheme: 'light' });
+      await page.setViewportSize({ width: 1280, height: 800 });
+      await open(page, path, recording);
+      await expect(page.locator('[data-loading], [data-chart] [class*=animate-pulse]')).toHaveCount(0);
+      const share = page.locator('button:text-is("Share")');
+      if (await share.count()) await share.press('Enter');
+      const text = await wording(page);
+      expect.soft(text, name).toMatch(says);
+      expect.soft(text, name).not.toMatch(RAW);
+      await expect.soft(page.locator('[data-health]:empty, .chip:not(:has(svg)), .chip > span:empty')).toHaveCount(0);
+      await expectToFit(page, 1280);
+      expect.soft(await violations(page), `${name}, light`).toEqual([]);
+
+      await page.emulateMedia({ colorScheme: 'dark' });
+      await expectToFit(page, 360);
+      expect.soft(await violations(page, LOOKS), `${name}, dark`).toEqual([]);
+    });
+  }
+  // The browser logs the status of the wrong address.
+  expect(errors.splice(0)).toEqual([expect.stringContaining('404')]);
+});
+
+test('the longest pages fit a phone, a tablet and a wall screen', async ({ page }) => {
+  for (const path of ['/', `${orders}?lanes=all`, `${pageUrl.deployment(wide.ref)}?view=table`]) {
+    await page.setViewportSize({ width: 360, height: 800 });
+    await open(page, path);
+    for (const width of [360, 768, 2560]) await expectToFit(page, width);
+  }
+});
+
+test('a phone shows the queue, impact, cause and next command on its first screen', async ({ page }) => {
+  await page.setViewportSize({ width: 360, height: 740 });
+  await open(page, pageUrl.version(crashing, 'v1'));
+  const card = page.locator('[data-rule=NoActivePollers]');
+  for (const part of ['h2', '[data-impact]', '[data-cause]', 'ol code.block']) {
+    await expect(card.locator(part)).toBeInViewport({ ratio: 1 });
+  }
+  // Another cluster's controller is no concern of this page.
+  await expect(page.locator('[data-banner=controller]')).toHaveCount(0);
+});
+
+test('what is not measured shows as neither zero nor healthy', async ({ page }) => {
+  await open(page, orders, 'silent');
+  const queues = page.getByRole('region', { name: 'Task queues by version' });
+  await expect(queues.locator('[data-state]')).toHaveText(['Unknown', 'Unknown']);
+  await expect(queues).not.toContainText(/no backlog|\b0\b/);
+  await expect(page.locator('[data-health=healthy]')).toHaveCount(0);
+});
+
+test('/ and Ctrl-K find deployments, builds, queues and pods', async ({ page }) => {
+  await open(page, '/rules');
+  const search = page.getByRole('combobox', { name: /^Search/ });
+  for (const [key, text, kind, path] of [
+    ['/', 'service-496', 'Deployment', pageUrl.deployment(member(496))],
+    ['Control+k', '1.42.0', 'Build', pageUrl.version(veteran.ref, '1.42.0')],
+    ['/', 'ledger-33', 'Queue', pageUrl.deployment(wide.ref)],
+    ['Control+k', 'service-61-v2-1', 'Pod', pageUrl.version(member(61), 'v2')],
+  ]) {
+    await page.keyboard.press(key);
+    await expect(search).toBeFocused();
+    await page.keyboard.insertText(text);
+    await expect(page.getByRole('listbox').getByRole('option', { selected: true })).toHaveText(
+      new RegExp(`^${text}.*${kind}$`),
+    );
+    await page.keyboard.press('Enter');
+    await expect(page).toHaveURL(bases.crowded + path);
+    await expect(page.locator('[data-connection=live]')).toBeVisible();
+  }
+  const share = page.getByRole('button', { name: 'Share' });
+  await share.press('/');
+  await page.keyboard.press('Escape');
+  await expect(share).toBeFocused();
+});
+
+test('the keyboard alone reaches the timeline and its table, and Back and reload keep the view', async ({ page }) => {
+  async function tabTo(selector: string) {
+    for (let presses = 0; presses < 40; presses++) {
+      await page.keyboard.press('Tab');
+      if (await page.locator(`${selector}:focus`).count()) return;
+    }
+    throw new Error(`Tab never reaches ${selector}`);
+  }
+  await open(page, orders);
+  await tabTo('button:text-is("Skip to the content")');
+  await page.keyboard.press('Enter');
+  await tabTo('button:text-is("Table")');
+  await page.keyboard.press('Enter');
+  const newest = page.locator('[data-kind]').first();
+  await expect(newest).toBeVisible();
+  await page.reload();
+  await expect(newest).toBeVisible();
+  await expect(page.locator('[data-connection=live]')).toBeVisible();
+  await page.goBack();
+  await expect(page.locator('[data-lane="1.99.0"]')).toBeVisible();
+  await tabTo('[data-lane] [data-phase=current]');
+  await page.keyboard.press('Enter');
+  await expect(page.locator('[data-banner=past]')).toContainText('1.99.0 becomes current');
+});
+
+test('the fleet keeps its filters through a visit, Back and reload', async ({ page }) => {
+  await open(page, '/');
+  await page.keyboard.press('/');
+  await page.keyboard.insertText('service-12');
+  await page.getByRole('option', { name: /^Filter the fleet/ }).click();
+  await expect(page).toHaveURL(/q=service-12/);
+  await page.getByRole('button', { name: /^Rolling out/ }).click();
+  const rows = page.locator('[data-deployment] th a');
+  await expect(rows).toHaveText(['service-122', 'service-121']);
+  await rows.first().click();
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('service-122');
+  await page.goBack();
+  await expect(rows).toHaveText(['service-122', 'service-121']);
+  await page.reload();
+  await expect(rows).toHaveText(['service-122', 'service-121']);
+});
+
+test('times are exact on demand, and the choice of local time outlasts a reload', async ({ page }) => {
+  await open(page, pageUrl.version(crashing, 'v1'));
+  const age = page.locator('[data-rule=NoActivePollers] time').nth(1);
+  await expect(age).toHaveText('1 s');
+  await expect(age).toHaveAttribute('title', '2026-01-12 08:59:59 UTC');
+  await page.getByRole('button', { name: 'UTC' }).click();
+  await page.reload();
+  await expect(age).toHaveAttribute('title', '2026-01-12 14:44:59 local time');
+  await open(page, `${oldVersion}?at=${veteran.oldAt}`);
+  await expect(page.locator('[data-banner=past] time')).toHaveText('2026-01-05 14:45:14 local time');
+});
+
+test('a change in the fleet draws one row, and moves neither the rows being read nor the focus', async ({ page }) => {
+  const send = await tapStream(page);
+  const { deployments } = await ask(apiUrl.deployments());
+  await open(page, '/');
+  await page.waitForFunction(() => window.stream.readyState === EventSource.OPEN);
+  const rows = page.locator('[data-deployment]');
+  const reading = rows.nth(50);
+  await reading.evaluate((row) => row.scrollIntoView());
+  await reading.getByRole('link').first().focus();
+  const place = async () => (await reading.boundingBox()).y;
+  const order = () => rows.evaluateAll((all) => all.map(({ dataset }) => dataset.deployment));
+  const [before, orderBefore] = [await place(), await order()];
+
+  // A first change, by which time the stream's opening has been drawn.
+  await send('summary', { ...deployments[51], health: 'warning' });
+  await expect(rows.nth(51).locator('td').first()).toHaveText('Warning');
+  // React gives an element new props whenever its component is drawn again.
+  const propsOf = await page.evaluateHandle(() => {
+    const read = () =>
+      [...document.querySelectorAll('[data-deployment]')].map(
+        (row) => Object.entries(row).find(([key]) => key.startsWith('__reactProps'))[1],
+      );
+    return { read, before: read() };
+  });
+  const { name, namespace } = deployments[50];
+  const findings = deployments[0].findings
+    .slice(0, 1)
+    .map((each) => ({ ...each, id: 'new', cards: [], name, namespace }));
+  await send('summary', { ...deployments[50], health: 'critical', findings });
+  await expect(reading.locator('td').first()).toHaveText('Critical');
+  await expect(page.locator('article', { hasText: `${namespace}/${name}` })).toHaveCount(1);
+  expect(
+    await propsOf.evaluate(({ read, before }) => read().filter((props, row) => props !== before[row]).length),
+  ).toBe(1);
+  expect(await order()).toEqual(orderBefore);
+  // Browsers scroll by whole pixels.
+  expect(Math.abs((await place()) - before)).toBeLessThanOrEqual(1);
+  await expect(reading.getByRole('link').first()).toBeFocused();
+
+  await page.getByRole('button', { name: 'Share' }).focus();
+  await expect.poll(async () => (await order()).indexOf(orderBefore[50])).toBeLessThan(15);
+});
+
+test('an outage that opens above a reader moves neither the page nor the focus', async ({ page }) => {
+  const send = await tapStream(page);
+  const [view, { findings }] = await Promise.all([ramping, crashing].map((ref) => ask(apiUrl.deployment(ref))));
+  await open(page, pageUrl.deployment(ramping));
+  await expect(page.locator('.recharts-wrapper').first()).toBeVisible();
+  const queues = page.getByRole('region', { name: 'Task queues by version' });
+  await queues.focus();
+  await queues.evaluate((grid) => grid.scrollIntoView());
+  const before = await queues.boundingBox();
+  await send('deployment', { ...view, health: 'critical', findings });
+  await expect(page.locator('[data-rule=NoActivePollers]')).toHaveCount(1);
+  expect(Math.abs((await queues.boundingBox()).y - before.y)).toBeLessThanOrEqual(1);
+  await expect(queues).toBeFocused();
+});
+
+test('a page that cannot be drawn says what to do, and that this is a recording', async ({ page }) => {
+  const send = await tapStream(page);
+  await open(page, orders, 'partial');
+  await send('timeline', { events: null });
+  await expect(page.locator('main')).toContainText(/could not be drawn.*Reload/);
+  await expect(page.locator('[data-banner=recording]')).toBeVisible();
+  expect(errors.splice(0)).not.toEqual([]);
+});
+
+test('the deployment page needs at most 200 kB of gzipped script before its charts', async () => {
+  const html = await (await fetch(bases.crowded + orders)).text();
+  const tags = [...html.matchAll(/<script src="([^"]+)"[^>]*>/g)].filter(([tag]) => !/nomodule/i.test(tag));
+  const scripts = await Promise.all(tags.map(async ([, src]) => (await fetch(bases.crowded + src)).arrayBuffer()));
+  const bytes = scripts.reduce((sum, script) => sum + gzipSync(script).length, 0);
+  expect(bytes).toBeGreaterThan(0);
+  expect(bytes).toBeLessThanOrEqual(200_000);
+});

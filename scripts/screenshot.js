@@ -5,6 +5,17 @@ import { createInterface } from 'node:readline';
 import { chromiumArgs, ensureChromium, findChromium } from './chromium.js';
 import { fail, root } from './project.js';
 
+const outage = '/d/demo/checkout/checkout-abandon';
+const backlog = '42 tasks waiting';
+const desk = /** @type {const} */ ({ width: 1280, colorScheme: 'light' });
+const phone = /** @type {const} */ ({ width: 390, height: 844, colorScheme: 'dark' });
+const shots = [
+  { file: 'screenshot.png', path: outage, shows: backlog, ...desk, height: 1040 },
+  { file: 'fleet.png', path: '/', shows: backlog, ...desk, height: 1060 },
+  { file: 'version-phone.png', path: `${outage}/v/0.13.2-f678`, shows: backlog, ...phone },
+  { file: 'platform.png', path: '/platform', shows: 'Connections to Temporal', ...desk, height: 800 },
+];
+
 await import('./build.js');
 const advice = await ensureChromium();
 if (advice) fail(advice);
@@ -27,10 +38,15 @@ const { chromium } = await import('@playwright/test');
 const url = await address();
 server.stdout.resume();
 const browser = await chromium.launch({ executablePath: await findChromium(), args: chromiumArgs });
-const page = await browser.newPage({ viewport: { width: 1280, height: 1040 } });
-await page.goto(`${url}/d/demo/checkout/checkout-abandon`);
-await page.getByText('42 tasks waiting').first().waitFor({ timeout: 60_000 });
-await page.screenshot({ path: join(root, 'docs', 'screenshot.png') });
+for (const { file, path, shows, width, height, colorScheme } of shots) {
+  const page = await browser.newPage({ viewport: { width, height }, colorScheme });
+  await page.goto(url + path);
+  await page.locator('[data-connection=live]').waitFor();
+  await page.getByText(shows).first().waitFor({ timeout: 60_000 });
+  await page.evaluate(() => document.fonts.ready.then(() => undefined));
+  await page.screenshot({ path: join(root, 'docs', file) });
+  await page.close();
+}
 await browser.close();
 server.kill();
 await once(server, 'exit');

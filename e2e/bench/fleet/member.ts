@@ -15,10 +15,12 @@ import type { KubeObject } from '../../lab/servers/kube';
 import { waitFor } from '../../lab/wait';
 import { type Servers, temporalNamespaces } from '../servers';
 import { create } from './objects';
+import { completePropagation, PROPAGATING } from './propagation';
 import { Version } from './version';
 
 export const TEAMS = 25;
 const REGISTRATION_LOOK_MS = 700;
+const PROPAGATION_LOOKS = 10;
 
 /** One WorkerDeployment, whose current and draining versions poll one queue. It starts to poll when it is made. */
 export class Member {
@@ -55,6 +57,7 @@ export class Member {
       await waitFor(`${this.deploymentName} ${buildId} to register`, isRegistered, 300_000);
     }
     await waitFor(`${this.deploymentName} to be routed`, () => this.route(), 300_000);
+    await this.untilPropagated();
   }
 
   async publish(): Promise<void> {
@@ -86,6 +89,20 @@ export class Member {
     );
     const stamp = pollers.find(({ identity }) => identity === this.current.identity)?.lastAccessTime;
     return stamp ? Number(stamp.seconds) * 1000 + (stamp.nanos ?? 0) / 1e6 : null;
+  }
+
+  private async untilPropagated(): Promise<void> {
+    for (let look = 0; look < PROPAGATION_LOOKS; look++) {
+      if (this.description?.workerDeploymentInfo?.routingConfigUpdateState !== PROPAGATING) return;
+      await sleep(REGISTRATION_LOOK_MS);
+      this.description = await this.temporal.describe().catch(() => this.description);
+    }
+    await completePropagation(
+      this.servers.temporal,
+      { namespace: this.app.temporalNamespace, deploymentName: this.deploymentName },
+      [this.draining.buildId, this.current.buildId],
+      Number(this.description?.workerDeploymentInfo?.routingConfig?.revisionNumber ?? 0),
+    );
   }
 
   /** Says whether there was nothing left to do. */

@@ -18,8 +18,6 @@ function tuneEngine(): void {
   setFlagsFromString('--heap-growing-percent=50');
   // Waking helper threads costs more than the little that a young collection has to move.
   setFlagsFromString('--no-parallel-scavenge');
-  // Node 20 spends more on optimising the many lukewarm functions of a verdict than that ever saves.
-  if (process.versions.node.startsWith('20.')) setFlagsFromString('--interrupt-budget=4000000');
 }
 
 /** Next logs these and lives on, which would leave a dead monitor behind a live page. */

@@ -43,7 +43,10 @@ function toCard(group: Finding[]): Card[] {
   const explaining = new Set(group.flatMap((finding) => finding.explainedBy));
   const sorted = group.toSorted(compareFindings);
   const worst = sorted.filter((finding) => finding.severity === sorted[0]?.severity);
-  const lead = worst.find((finding) => !explaining.has(finding.rule)) ?? worst[0];
+  const symptoms = worst.filter((finding) => !explaining.has(finding.rule));
+  // Of several dead queues, one where tasks wait speaks for the card.
+  const lead =
+    symptoms.find(({ rule, tasksWait }) => tasksWait && rule === symptoms[0]?.rule) ?? symptoms[0] ?? worst[0];
   if (!lead) return [];
   const rest = sorted.filter((finding) => finding !== lead);
   const isCause = (finding: Finding): boolean =>

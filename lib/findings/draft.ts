@@ -45,6 +45,7 @@ export function toSighting(rule: RuleRecord, hit: Hit, { place, linkValues, name
       ...(buildId !== undefined && { buildId }),
       ...(hit.queue !== undefined && { taskQueue: hit.queue }),
       ...(hit.affects && { affects: hit.affects }),
+      ...(hit.tasksWait && { tasksWait: true }),
       explainedBy: [],
       cards: [ownCard, ...(hit.sharedCause ? [`${rule.id}:${place.cluster}:${hit.sharedCause}`] : [])],
       evidence: evidence.map(toEvidence),

@@ -175,3 +175,10 @@ describe('cards', () => {
     expect(cards(...worlds)).toHaveLength(count);
   });
 });
+
+test.each(['audit', 'orders', 'refunds'])('of several dead queues, %s leads the card when tasks wait there', (name) => {
+  const world = settled({ queues: bothTypes('audit', 'orders', 'refunds') });
+  world.build('v1').crashLoop().enqueue(7, { name });
+  const [card] = foldCards(world.run(MINUTE).view.findings);
+  expect(card.lead).toMatchObject({ taskQueue: name, impact: expect.stringContaining('7 tasks waiting') });
+});

@@ -41,6 +41,7 @@ export interface Hit {
   /** Replaces the rule's own list, where only some hits explain anything. */
   explains?: string[];
   affects?: string[];
+  tasksWait?: boolean;
 }
 
 export interface RuleRecord {

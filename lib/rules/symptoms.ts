@@ -69,6 +69,7 @@ const noActivePollers: Rule = {
           severity: queues.some(({ health }) => health === 'critical') ? 'critical' : 'warning',
           summary: `Nothing polls ${name}${polled ? ` for ${types} of` : ' for'} ${build(version)}`,
           impact: `${stake(scene, version)} ${waitingTasks(queues)}`,
+          tasksWait: queues.some(({ backlog }) => backlog?.count),
           evidence: [
             listedPollers(queues),
             ...unseenPodsClue(scene, version),

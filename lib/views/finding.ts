@@ -23,6 +23,7 @@ export const findingSchema = z.object({
   name: z.string().optional(),
   buildId: z.string().optional(),
   taskQueue: z.string().optional(),
+  tasksWait: z.boolean().optional().describe('For NoActivePollers: true when its queue has a backlog'),
   explainedBy: z.array(z.string()).describe('The rules of the findings that explain this one'),
   cards: z.array(z.string()).describe('Findings that share one of these keys are one problem'),
   evidence: z.array(evidenceSchema),

@@ -12,6 +12,8 @@ export default defineConfig({
   timeout: 120_000,
   expect: { timeout: 15_000 },
   use: {
+    // Otherwise a locator that matches nothing waits out the whole test.
+    actionTimeout: 60_000,
     launchOptions: { executablePath: await findChromium(), args: chromiumArgs },
     screenshot: 'only-on-failure',
   },

@@ -38,9 +38,9 @@ export async function LivePage({ subject = 'status', found, moments = [], childr
 
 /** `server/http/page-status.ts` gives it its HTTP status. */
 export function problemPage(problem: Problem): ReactNode {
-  return (
-    <LivePage>{problem.problem === 503 ? <UnseenPage title={problem.title} /> : <ProblemPage {...problem} />}</LivePage>
-  );
+  // With nowhere else to go, the page waits for its subject to be seen.
+  const isUnseen = problem.problem === 503 && problem.links.length === 0;
+  return <LivePage>{isUnseen ? <UnseenPage title={problem.title} /> : <ProblemPage {...problem} />}</LivePage>;
 }
 
 /** A page about no deployment, which still keeps the moment that its visitor is at. */

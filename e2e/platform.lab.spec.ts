@@ -73,7 +73,7 @@ test('a controller upgraded before its CRDs is one card, whose commands mend it'
   await expect(page.locator('[data-step]').last()).toContainText('v1.6.0');
 
   await cards.getByRole('button', { name: /steps/ }).click();
-  const [adopt = '', install = '', ...rest] = await cards.locator('ol code.flex-1').allTextContents();
+  const [adopt = '', install = '', ...rest] = await cards.locator('ol code.block').allTextContents();
   const installLocal = install.replace(/oci:\S+/, writeCrdsChart());
   expect((await paste(installLocal)).output).toContain('invalid ownership metadata');
   for (const command of [adopt, installLocal]) await run(command);
@@ -156,7 +156,7 @@ test('the page, the plan and the frozen banner of a working installation', async
       );
       await eventually.poll(() => describeCards(cards)).toEqual(['warning WebhookUntrusted']);
       await cards.getByRole('button', { name: 'Details' }).click();
-      expect(await run((await cards.locator('ol code.flex-1').textContent()) ?? '')).toContain(
+      expect(await run((await cards.locator('ol code.block').textContent()) ?? '')).toContain(
         'vworkerresourcetemplate',
       );
       await lab.kube.apply(hook(btoa('a CA')));

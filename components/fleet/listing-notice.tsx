@@ -60,8 +60,8 @@ export function ListingNotice({ listing, known, namespaces = [] }: Props): React
           title={known > 0 ? 'This is the last that Rollcall saw' : 'Rollcall cannot read Kubernetes'}
         >
           <p>
-            {held}Listing WorkerDeployments fails, and Rollcall keeps trying. Check the cluster that{' '}
-            <code>--kubeconfig</code> and <code>--context</code> name. {sources}.
+            {held}WorkerDeployments cannot be listed, and Rollcall keeps trying. The finding about the source says why,
+            and what to do. {sources}.
           </p>
         </Notice>
       );

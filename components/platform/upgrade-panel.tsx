@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { useFetchedFleet } from '@/components/live/queries';
 import { setQuery, useQueryText } from '@/components/live/url-state';
 import { Command } from '@/components/ui/command';
 import { Icon } from '@/components/ui/icon';
@@ -79,7 +80,8 @@ export function UpgradePanel({ cluster }: { cluster: ClusterView }): ReactNode {
   const { controllers } = cluster;
   const controller = controllers.find((each) => controllerKey(each) === chosen) ?? oldestController(cluster);
   const asked = clip(useQueryText('to'), 60);
-  const plan = upgradePlan(cluster.cluster, cluster, asked || suggestedTarget(controller?.version ?? null), controller);
+  const to = asked || suggestedTarget(controller?.version ?? null);
+  const plan = upgradePlan(cluster.cluster, cluster, to, controller, useFetchedFleet(true).data?.deployments);
   const versions = releases.map(({ version }) => version).reverse();
   const choices = (
     <div className="flex min-w-0 flex-wrap gap-x-4 gap-y-2">

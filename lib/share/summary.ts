@@ -50,12 +50,3 @@ export function freezeAt(status: StatusView, assessedAt: string | undefined, hea
   const hasEnded = status.recording?.playing === false;
   return iso(Math.max(Date.parse(status.now), Date.parse(assessedAt ?? status.now), hasEnded ? 0 : heardAt));
 }
-
-/** The preview's font has little more than these. For any other letter, its renderer would ask the internet. */
-export function drawable(text: string, most: number): string {
-  const plain = clip(text, most * 2)
-    .normalize('NFKD')
-    .replace(/\p{M}/gu, '')
-    .replace(/[^ -~·“”‘’–—]+/gu, '?');
-  return clip(plain, most);
-}

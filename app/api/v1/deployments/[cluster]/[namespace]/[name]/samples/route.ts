@@ -1,9 +1,10 @@
 import { json, problem, refuse, route } from '@/app/api/responses';
 import { limits } from '@/lib/limits';
 import type { DeploymentRef } from '@/lib/ref';
-import { missing } from '@/lib/share/lookup';
+import { fromHistory, missing } from '@/lib/share/lookup';
 import { isProblem, readInstant } from '@/lib/share/problem';
 import { DAY, HOUR } from '@/lib/time';
+import { pageUrl } from '@/lib/urls';
 import { getDashboard } from '@/server/monitor/accessor';
 
 export const dynamic = 'force-dynamic';
@@ -22,6 +23,7 @@ export const GET = route<DeploymentRef>(async (ref, query) => {
       `"from" and "to" may be at most ${limits.rangeMs / DAY} days apart. Ask for the range in parts.`,
     );
   }
-  const samples = await dashboard.samples(ref, from, to);
+  const samples = await fromHistory(dashboard, dashboard.samples(ref, from, to), pageUrl.subject(ref));
+  if (isProblem(samples)) return refuse(samples);
   return samples ? json(samples) : refuse(missing(dashboard, ref));
 });

@@ -25,3 +25,15 @@ test('a version that comes as the same object is still sampled when that is due,
   expect(await note(120, busy)).toEqual([]);
   expect(await note(121, busy, 'Temporal is away')).toEqual([[null, 7]]);
 });
+
+test('a start does not write again the pruned versions that it found stored', async () => {
+  const { last } = settled();
+  const [current] = last.view.versions;
+  const view = { ...last.view, versions: [current, { ...current, buildId: 'v0', phase: 'pruned' }] };
+  const written = [];
+  const journal = new Journal(async (writes) => void written.push(...writes), 15 * SECOND);
+  journal.assumePrunedWritten(view);
+  journal.noteAssessment({ ...last, events: [], view });
+  await journal.commit();
+  expect(written.filter(({ build }) => build).map(({ build }) => build)).toEqual(['v1', 'v1']);
+});

@@ -2,7 +2,7 @@ import { createHash } from 'node:crypto';
 import type { Kysely } from 'kysely';
 import type { Assessment } from '@/lib/assess';
 import type { ClusterAssessment } from '@/lib/assess/cluster';
-import type { Memory } from '@/lib/assess/memory';
+import type { Memory, VersionMemory } from '@/lib/assess/memory';
 import type { KeyedEvent } from '@/lib/history/event';
 import { clusterGist, deploymentGist, refreshAfterMs, toMoment, versionGist } from '@/lib/history/moments';
 import { measure, measuresGist } from '@/lib/history/samples';
@@ -41,9 +41,20 @@ function digest(gist: string): string {
   return createHash('sha1').update(gist).digest('base64');
 }
 
+/** The memory of a pruned version comes as the same object each time. */
+const prunedDigests = new WeakMap<VersionMemory, string>();
+
+function shortened(version: VersionMemory): VersionMemory | string {
+  if (version.phase !== 'pruned') return version;
+  const known = prunedDigests.get(version) ?? digest(JSON.stringify(version));
+  prunedDigests.set(version, known);
+  return known;
+}
+
 /** A reading that confirms the routing is no reason to write. */
 function memoryGist(memory: Memory): string {
-  return JSON.stringify({ ...memory, routing: memory.routing && { ...memory.routing, asOfAt: 0 } });
+  const routing = memory.routing && { ...memory.routing, asOfAt: 0 };
+  return JSON.stringify({ ...memory, routing, versions: memory.versions.map(shortened) });
 }
 
 /** Writes what changed, and only that, in one transaction. What cannot be written is kept for the next try. */
@@ -76,6 +87,17 @@ export class Journal {
         ...event,
       });
     }
+  }
+
+  /** For a view made from a stored memory: its pruned versions were written with that, and a start need not repeat them. */
+  assumePrunedWritten(view: DeploymentView): void {
+    const at = Date.parse(view.assessedAt);
+    const versions = this.versions.get(refKey(view)) ?? new Map<string, WrittenVersion>();
+    for (const version of view.versions.filter(({ phase, buildId }) => phase === 'pruned' && !versions.has(buildId))) {
+      const { gist, shape, sample } = this.digestsOf(version, view.blind !== null);
+      versions.set(version.buildId, { gist, at, shape, sample, sampledAt: at });
+    }
+    this.versions.set(refKey(view), versions);
   }
 
   noteAssessment({ view, memory, events }: Assessment): void {
@@ -149,7 +171,7 @@ export class Journal {
 
   private digestsOf(version: VersionView, blind: boolean): Digests {
     const known = this.digests.get(version);
-    if (known?.blind === blind) return known;
+    if (known && (known.blind === blind || version.phase === 'pruned')) return known;
     const measures = measure(version, blind);
     const digests = {
       blind,

@@ -172,6 +172,7 @@ export class Monitor {
     const { gap: events, ...assessment } = result;
     const view = assessment.view.deletedAt ? assessment.view : unwatched(assessment.view, stoppedAt);
     this.journal.noteEvents(refKey(ref), events, now());
+    if (!isDamaged) this.journal.assumePrunedWritten(view);
     this.journal.noteAssessment({ ...assessment, view });
     if (covered) this.followed.set(refKey(ref), { ref, memory: assessment.memory, recheckAt: 0 });
     const shown = covered ? assessment.view : view;

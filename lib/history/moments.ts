@@ -107,8 +107,7 @@ export function refreshAfterMs({ findings }: DeploymentView, pollIntervalMs: num
 }
 
 /** For a stretch in which Rollcall did not run. Findings that were open say so, but decide nothing. */
-export function unwatched(view: DeploymentView, at: number): DeploymentView {
-  const blind = 'Rollcall was not watching';
+export function unwatched(view: DeploymentView, at: number, blind = 'Rollcall was not watching'): DeploymentView {
   const verdict = `${blind} at this time.`;
   return {
     ...view,
@@ -121,6 +120,15 @@ export function unwatched(view: DeploymentView, at: number): DeploymentView {
       isRetired(version.phase) ? version : { ...version, health: 'unknown', verdict },
     ),
   };
+}
+
+/** For a stretch whose views could not be kept, so that the last one before it does not stand for them. */
+export function unrecorded(view: DeploymentView, at: number): DeploymentView {
+  const versions = view.versions.map((version) =>
+    isRetired(version.phase) ? version : { ...version, taskQueues: [] },
+  );
+  const findings = view.findings.map((finding) => ({ ...finding, stale: true }));
+  return unwatched({ ...view, versions, findings }, at, 'History was not being kept');
 }
 
 const PROMPT_MS = 2 * MINUTE;

@@ -37,3 +37,24 @@ test('a start does not write again the pruned versions that it found stored', as
   await journal.commit();
   expect(written.filter(({ build }) => build).map(({ build }) => build)).toEqual(['v1', 'v1']);
 });
+
+test('views that cannot be held while the database is away leave an unknown gap, not the last green one', async () => {
+  const world = settled();
+  const written = [];
+  const journal = new Journal(async (writes) => void writes.forEach((write) => void written.push(write)), 15 * SECOND);
+  journal.noteAssessment(world.last);
+  journal.noteEvents(
+    'other',
+    Array.from({ length: 20_001 }, (_, key) => ({ key, event: {} })),
+    0,
+  );
+  journal.noteAssessment(world.run(SECOND).last);
+  world.build('v1').crashLoop();
+  journal.noteAssessment(world.run(30 * SECOND).last);
+  await journal.commit();
+  journal.noteAssessment(world.run(SECOND).last);
+  await journal.commit();
+  const healths = (build) =>
+    written.filter((row) => row.table === 'moments' && row.build === build).map(({ body }) => body.health);
+  expect([healths(''), healths('v1')]).toEqual(Array(2).fill(['healthy', 'unknown', 'critical']));
+});

@@ -4,7 +4,7 @@ import type { Assessment } from '@/lib/assess';
 import type { ClusterAssessment } from '@/lib/assess/cluster';
 import type { Memory, VersionMemory } from '@/lib/assess/memory';
 import type { KeyedEvent } from '@/lib/history/event';
-import { clusterGist, deploymentGist, refreshAfterMs, toMoment, versionGist } from '@/lib/history/moments';
+import { clusterGist, deploymentGist, refreshAfterMs, toMoment, unrecorded, versionGist } from '@/lib/history/moments';
 import { measure, measuresGist } from '@/lib/history/samples';
 import { refKey } from '@/lib/ref';
 import type { DeploymentView, VersionView } from '@/lib/views';
@@ -65,6 +65,8 @@ export class Journal {
   private readonly versions = new Map<string, Map<string, WrittenVersion>>();
   /** A version that has not changed may come as the same object, and most versions are pruned ones. */
   private readonly digests = new WeakMap<VersionView, Digests>();
+  /** Deployments whose views are being dropped, and whose history says so. */
+  private readonly dropping = new Set<string>();
   private floor = -Infinity;
 
   constructor(
@@ -107,11 +109,14 @@ export class Journal {
     if (this.isNews(deployment, 'memory', memoryGist(memory), at)) {
       this.pending.set(`memory ${deployment}`, { table: 'deployments', deployment, memory });
     }
-    this.noteView(view, Math.max(at, this.floor));
+    const isFull = this.pending.size > MOST_PENDING;
+    if (isFull && this.dropping.has(deployment)) return;
+    if (isFull) this.dropping.add(deployment);
+    else this.dropping.delete(deployment);
+    this.noteView(isFull && !view.deletedAt ? unrecorded(view, at) : view, Math.max(at, this.floor));
   }
 
   private noteView(view: DeploymentView, at: number): void {
-    if (this.pending.size > MOST_PENDING) return;
     const subject = refKey(view);
     const refreshMs = refreshAfterMs(view, this.pollIntervalMs, at);
     const known = this.versions.get(subject);

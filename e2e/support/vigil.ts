@@ -114,6 +114,8 @@ export async function keepVigil(dashboard: Dashboard, apps: App[]): Promise<Vigi
       try {
         await patiently.poll(() => viewsSince(app, blindAt).length, { intervals: [500] }).toBeGreaterThan(0);
         await meanwhile?.();
+        // While the fault lasts, so that a page that waits for it to end fails.
+        await Promise.all(paths.map((path) => getText(dashboard, path)));
         const known = viewsSince(app, blindAt).filter((view) => isGreen(view) || view.health !== 'unknown');
         expect(known.map(({ assessedAt, health, verdict }) => `${assessedAt} ${health}: ${verdict}`)).toEqual([]);
       } finally {

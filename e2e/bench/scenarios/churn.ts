@@ -8,6 +8,7 @@ import { openStream } from '../viewer';
 
 const QUARTERS = 4;
 const MEMORY_DRIFT = 1.05;
+const MOST_RESIDENT = 400e6;
 const CPU_DRIFT = 1.25;
 
 /** Replaces a pod a second. The first quarter is a warm-up, and other scenarios may run in it. */
@@ -41,8 +42,8 @@ export async function churn({ dashboard, fleet, options, report }: Bench): Promi
   report.add({
     what: `Resident memory over ${during}`,
     figure: `${quarters.map(({ resident }) => bytes(resident)).join(', ')}; peak ${bytes(peak)}`,
-    target: `flat: the last at most ${MEMORY_DRIFT} times the second`,
-    met: last.resident <= second.resident * MEMORY_DRIFT,
+    target: `flat: the last at most ${MEMORY_DRIFT} times the second; at most ${bytes(MOST_RESIDENT)}`,
+    met: last.resident <= second.resident * MEMORY_DRIFT && peak <= MOST_RESIDENT,
   });
   report.add({
     what: `CPU over ${during}`,

@@ -1,6 +1,6 @@
 import type { Bench } from '../bench';
 import { openLive, withPage } from '../browser';
-import { median, time, timed, worst } from '../figures';
+import { median, time, worst } from '../figures';
 
 export async function typing({ browser, dashboard, fleet, report }: Bench): Promise<void> {
   const name = fleet.members.at(-1)?.app.name ?? '';
@@ -19,15 +19,29 @@ export async function typing({ browser, dashboard, fleet, report }: Bench): Prom
     for (const _ of name) await page.keyboard.press('Backspace', { delay: 120 });
     await page.keyboard.type(name, { delay: 120 });
     const keys = await delays.jsonValue();
-    const applyMs = await timed(async () => {
-      await page.getByRole('option', { name: /^Filter the fleet/ }).click();
-      await page.waitForFunction(() => document.querySelectorAll('[data-deployment]').length === 1);
-    });
+    const applied = await page.evaluateHandle(() => ({
+      ms: new Promise<number>((resolve) => {
+        const isFiltered = (): boolean => document.querySelectorAll('[data-deployment]').length === 1;
+        const painted = (since: number): unknown =>
+          requestAnimationFrame(() =>
+            isFiltered() ? setTimeout(() => resolve(performance.now() - since)) : painted(since),
+          );
+        document.addEventListener('mousedown', ({ timeStamp }) => painted(timeStamp), { capture: true });
+      }),
+    }));
+    await page.getByRole('option', { name: /^Filter the fleet/ }).click();
+    const applyMs = await applied.evaluate(({ ms }) => ms);
     report.add({
       what: `Typing in the fleet's filter, key to paint, at ${fleet.size}`,
-      figure: `worst ${time(worst(keys))}, median ${time(median(keys))} of ${keys.length} keys; applying it ${time(applyMs)}`,
+      figure: `worst ${time(worst(keys))}, median ${time(median(keys))} of ${keys.length} keys`,
       target: 'under 100 ms a key',
       met: worst(keys) < 100,
+    });
+    report.add({
+      what: `Applying the filter, click to paint, at ${fleet.size}`,
+      figure: time(applyMs),
+      target: 'under 100 ms',
+      met: applyMs < 100,
     });
   });
 }

@@ -20,14 +20,13 @@ export async function typing({ browser, dashboard, fleet, report }: Bench): Prom
     await page.keyboard.type(name, { delay: 120 });
     const keys = await delays.jsonValue();
     const applied = await page.evaluateHandle(() => ({
-      ms: new Promise<number>((resolve) => {
-        const isFiltered = (): boolean => document.querySelectorAll('[data-deployment]').length === 1;
-        const painted = (since: number): unknown =>
-          requestAnimationFrame(() =>
-            isFiltered() ? setTimeout(() => resolve(performance.now() - since)) : painted(since),
-          );
-        document.addEventListener('mousedown', ({ timeStamp }) => painted(timeStamp), { capture: true });
-      }),
+      ms: new Promise<number>((resolve) =>
+        document.addEventListener('mousedown', async ({ timeStamp }) => {
+          do await new Promise(requestAnimationFrame);
+          while (document.querySelectorAll('[data-deployment]').length !== 1);
+          setTimeout(() => resolve(performance.now() - timeStamp));
+        }),
+      ),
     }));
     await page.getByRole('option', { name: /^Filter the fleet/ }).click();
     const applyMs = await applied.evaluate(({ ms }) => ms);

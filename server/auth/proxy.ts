@@ -1,24 +1,21 @@
 import type { IncomingMessage } from 'node:http';
-import { BlockList, isIPv6 } from 'node:net';
+import { BlockList } from 'node:net';
 import { clip } from '@/lib/text';
 import { HOUR } from '@/lib/time';
 import type { ProxyConfig } from '../cli/auth-options';
+import { ipFamily } from '../ip';
 import { sendNotice } from './notice';
 import type { SignIn } from './visitor';
 
 /** We never hear that the proxy's session has ended, so a stream must pass it again now and then. */
 const RECHECK_MS = 12 * HOUR;
 
-function family(address: string): 'ipv4' | 'ipv6' {
-  return isIPv6(address) ? 'ipv6' : 'ipv4';
-}
-
 export function proxySignIn({ header, trusted }: ProxyConfig): SignIn {
   const proxies = new BlockList();
-  for (const { address, prefix } of trusted) proxies.addSubnet(address, prefix, family(address));
+  for (const { address, prefix } of trusted) proxies.addSubnet(address, prefix, ipFamily(address));
   // The connection's own address: X-Forwarded-For is as easy to write as the user's name.
   const isTrusted = ({ socket: { remoteAddress } }: IncomingMessage): boolean =>
-    remoteAddress !== undefined && proxies.check(remoteAddress, family(remoteAddress));
+    remoteAddress !== undefined && proxies.check(remoteAddress, ipFamily(remoteAddress));
 
   return {
     async identify(request) {

@@ -1,12 +1,13 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
-import { type AddressInfo, isIPv6 } from 'node:net';
+import type { AddressInfo } from 'node:net';
 import type { Logger } from 'pino';
 import { limits } from '@/lib/limits';
 import { SECOND } from '@/lib/time';
 import { apiUrl } from '@/lib/urls';
 import { USER_HEADER } from '@/lib/user';
 import { createGate } from '../auth/gate';
+import { urlHost } from '../ip';
 import { StartupError } from '../startup-error';
 import { findRefusal, redirect, refuse, refuseUnreadable } from './refusal';
 import { setSecurityHeaders } from './security-headers';
@@ -99,7 +100,7 @@ export async function listen(site: Site, log: Logger, stalledMs = limits.stalled
   const { port } = server.address() as AddressInfo;
   return {
     port,
-    url: `http://${isIPv6(site.host) ? `[${site.host}]` : site.host}:${port}${site.basePath}`,
+    url: `http://${urlHost(site.host)}:${port}${site.basePath}`,
     serve(prepared) {
       pages = prepared;
       announce(prepared);

@@ -1,8 +1,8 @@
 import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
-import { isIPv6 } from 'node:net';
 import { delimiter, join } from 'node:path';
 import { list } from '@/lib/text';
 import type { Config } from '../cli/config';
+import { urlHost } from '../ip';
 import { StartupError } from '../startup-error';
 import { type ClusterEntry, type Kubeconfig, readKubeconfigs, type UserEntry } from './kubeconfig-file';
 import { proxyFromEnvironment } from './proxy';
@@ -92,7 +92,7 @@ function inCluster({ env, serviceAccount = '/var/run/secrets/kubernetes.io/servi
   const host = env.KUBERNETES_SERVICE_HOST;
   const tokenFile = join(serviceAccount, 'token');
   if (!host || !existsSync(tokenFile)) return [];
-  const server = `https://${isIPv6(host) ? `[${host}]` : host}:${env.KUBERNETES_SERVICE_PORT ?? 443}`;
+  const server = `https://${urlHost(host)}:${env.KUBERNETES_SERVICE_PORT ?? 443}`;
   const cluster = { 'certificate-authority': join(serviceAccount, 'ca.crt') };
   const namespaceFile = join(serviceAccount, 'namespace');
   const namespace = (existsSync(namespaceFile) && readFileSync(namespaceFile, 'utf8').trim()) || null;

@@ -1,22 +1,19 @@
 import { BlockList, isIP } from 'node:net';
+import { ipFamily } from '../ip';
 
 type Environment = Record<string, string | undefined>;
-
-function family(address: string): 'ipv4' | 'ipv6' {
-  return isIP(address) === 6 ? 'ipv6' : 'ipv4';
-}
 
 function isInRange(host: string, range: string): boolean {
   const [network = '', bits] = range.split('/');
   if (!isIP(host) || !isIP(network)) return false;
   const list = new BlockList();
   try {
-    if (bits) list.addSubnet(network, Number(bits), family(network));
-    else list.addAddress(network, family(network));
+    if (bits) list.addSubnet(network, Number(bits), ipFamily(network));
+    else list.addAddress(network, ipFamily(network));
   } catch {
     return false;
   }
-  return list.check(host, family(host));
+  return list.check(host, ipFamily(host));
 }
 
 function isExempt(host: string, port: string, entry: string): boolean {

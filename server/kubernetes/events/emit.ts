@@ -1,4 +1,3 @@
-import { isIPv6 } from 'node:net';
 import type { Logger } from 'pino';
 import { RECENT_MS, recentTransitions, type Transition } from '@/lib/alerts/transitions';
 import type { Assessment } from '@/lib/assess';
@@ -8,6 +7,7 @@ import { SECOND } from '@/lib/time';
 import { isWebUrl } from '@/lib/urls';
 import type { Config } from '../../cli/config';
 import { builtBasePath } from '../../http/site';
+import { urlHost } from '../../ip';
 import type { Feed } from '../../monitor/feed';
 import { packageFolder } from '../../package-folder';
 import type { Api } from '../api';
@@ -24,7 +24,7 @@ function linkBaseOf({ publicUrl, host, port }: EventsConfig): string {
   if (publicUrl) return publicUrl;
   const basePath = builtBasePath(packageFolder);
   if (port === 0 || host === '0.0.0.0' || host === '::') return basePath;
-  return `http://${isIPv6(host) ? `[${host}]` : host}:${port}${basePath}`;
+  return `http://${urlHost(host)}:${port}${basePath}`;
 }
 
 /** Writes one Event at a time, in the background, so that no verdict waits for it. */

@@ -1,5 +1,4 @@
 import { createHash } from 'node:crypto';
-import type { Kysely } from 'kysely';
 import type { Assessment } from '@/lib/assess';
 import type { ClusterAssessment } from '@/lib/assess/cluster';
 import type { Memory, VersionMemory } from '@/lib/assess/memory';
@@ -8,8 +7,7 @@ import { clusterGist, deploymentGist, refreshAfterMs, toMoment, unrecorded, vers
 import { measure, measuresGist } from '@/lib/history/samples';
 import { refKey } from '@/lib/ref';
 import type { DeploymentView, VersionView } from '@/lib/views';
-import type { Tables } from '../store/schema';
-import { saveAll, type Write } from '../store/writes';
+import type { Write } from '../store/writes';
 
 /** While the database is away. Past this, frozen views and samples are dropped; memories and events never are. */
 const MOST_PENDING = 20_000;
@@ -70,7 +68,7 @@ export class Journal {
   private floor = -Infinity;
 
   constructor(
-    private readonly store: Kysely<Tables> | ((writes: Write[]) => Promise<void>),
+    private readonly store: (writes: Write[]) => Promise<void>,
     private readonly pollIntervalMs: number,
   ) {}
 
@@ -166,7 +164,7 @@ export class Journal {
   async commit(): Promise<void> {
     const taken = [...this.pending];
     const writes = [...this.pending.values()];
-    await (typeof this.store === 'function' ? this.store(writes) : saveAll(this.store, writes));
+    await this.store(writes);
     for (const [row, write] of taken) if (this.pending.get(row) === write) this.pending.delete(row);
   }
 

@@ -3,7 +3,7 @@ import type { Api } from './api';
 import { Failure } from './failure';
 import { groupPath, type Resource } from './resources';
 
-const resourceList = z.object({ resources: z.array(z.object({ name: z.string() })) });
+export const resourceList = z.object({ resources: z.array(z.object({ name: z.string() })) });
 const serverVersion = z.object({ gitVersion: z.string() });
 
 /** Which kinds a cluster serves. Any account may ask, so this needs no permission on CRDs. */

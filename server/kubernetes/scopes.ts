@@ -1,4 +1,5 @@
 import { type Coverage, deploymentKinds, type WatchKind, type WatchStatus, watchKinds } from '@/lib/observation';
+import { jointStatus } from './joint-status';
 import { resourceName, resources } from './resources';
 import type { Watch } from './watch';
 
@@ -9,18 +10,8 @@ interface Scope {
   watches: Watch[];
 }
 
-const worstFirst: Coverage[] = ['failed', 'loading', 'absent', 'synced'];
-
 function statusOf({ kind, namespace, watches }: Scope): WatchStatus {
-  const times = watches.map((watch) => watch.lastGoodAt ?? 0);
-  return {
-    kind,
-    resource: resourceName(resources[kind]),
-    namespace,
-    coverage: worstFirst.find((coverage) => watches.some((watch) => watch.coverage === coverage)) ?? 'loading',
-    lastGoodAt: Math.min(...times) || null,
-    problem: watches.find((watch) => watch.problem)?.problem ?? null,
-  };
+  return { kind, resource: resourceName(resources[kind]), namespace, ...jointStatus(watches) };
 }
 
 function isForbidden({ problem }: WatchStatus): boolean {

@@ -1,11 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { z } from 'zod';
 import type { PlatformReading } from '@/lib/observation';
 import type { Api } from '../api';
+import { resourceList } from '../discovery';
 import { Failure, toFailure } from '../failure';
 import type { Timing } from '../watch';
-
-const resourceList = z.object({ resources: z.array(z.object({ name: z.string() })) });
 
 /** Which `temporal.io` resources the cluster serves. Every account may ask, but it cannot be watched. */
 export class ServedKinds {

@@ -1,8 +1,9 @@
 import { z } from 'zod';
-import type { Coverage, PlatformReading } from '@/lib/observation';
+import type { PlatformReading } from '@/lib/observation';
 import { compareText } from '@/lib/text';
 import { cutLongText } from '@/lib/upstream-limits';
 import type { Api } from '../api';
+import { jointStatus } from '../joint-status';
 import type { Resource } from '../resources';
 import { type Sink, type Timing, Watch } from '../watch';
 import type { Parse } from './parse';
@@ -13,7 +14,6 @@ export interface Scope {
 }
 
 const identity = z.object({ metadata: z.object({ uid: z.string() }) });
-const worstFirst: Coverage[] = ['failed', 'loading', 'absent'];
 
 function uidOf(object: unknown): string | null {
   return identity.safeParse(object).data?.metadata.uid ?? null;
@@ -33,12 +33,8 @@ export class WatchGroup<Item> {
   /** Starts watching each scope when it is first asked for. */
   read(scopes: Scope[]): PlatformReading<Item> {
     const members = scopes.map((scope) => this.member(scope));
-    const watches = members.map(({ watch }) => watch);
-    const times = watches.map(({ lastGoodAt }) => lastGoodAt ?? 0);
     return {
-      coverage: worstFirst.find((coverage) => watches.some((watch) => watch.coverage === coverage)) ?? 'synced',
-      lastGoodAt: (times.length > 0 && Math.min(...times)) || null,
-      problem: watches.find(({ problem }) => problem)?.problem ?? null,
+      ...jointStatus(members.map(({ watch }) => watch)),
       items: members.flatMap(({ items }) => [...items].sort(([a], [b]) => compareText(a, b)).map(([, item]) => item)),
     };
   }

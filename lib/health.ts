@@ -1,4 +1,4 @@
-import type { Health, Phase, Severity } from './views';
+import type { Health, Phase, Rollout, Severity } from './views';
 
 const worstFirst: Health[] = ['critical', 'warning', 'unknown', 'healthy', 'idle'];
 const severestFirst: Severity[] = ['critical', 'warning', 'info'];
@@ -21,4 +21,8 @@ export function isServing(phase: Phase): boolean {
 
 export function isRetired(phase: Phase): boolean {
   return phase === 'deprecated' || phase === 'pruned';
+}
+
+export function isRollingOut({ state }: Pick<Rollout, 'state'>): boolean {
+  return state !== 'none' && state !== 'complete';
 }

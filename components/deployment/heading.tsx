@@ -6,6 +6,7 @@ import { OutLinks, PageLink } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Notice } from '@/components/ui/notice';
 import { Ago, Clock, Countdown } from '@/components/ui/time';
+import { isRollingOut } from '@/lib/health';
 import { deploymentAccount } from '@/lib/share/account';
 import { pageUrl } from '@/lib/urls';
 import type { DeploymentView, Link } from '@/lib/views';
@@ -61,7 +62,7 @@ export function Heading({ deployment, buildId, marks, verdict, showsNext, links 
   const names = buildsOf(deployment);
   const named = [...names, ...deployment.findings.flatMap((finding) => finding.names)];
   // After a verdict on another build, the "it" of the next step would seem to be that one.
-  const isUnderWay = !buildId && rollout.state !== 'none' && rollout.state !== 'complete';
+  const isUnderWay = !buildId && isRollingOut(rollout);
   const whose = isUnderWay && rollout.target && !verdict?.includes(rollout.target) ? `Build ${rollout.target}: ` : '';
   const platformUrl = usePlatformUrl();
   const account = deploymentAccount(deployment, buildId);

@@ -3,7 +3,7 @@ import { Chip, PhaseMark } from '@/components/ui/chip';
 import { PageLink } from '@/components/ui/links';
 import { queueLabels } from '@/components/ui/looks';
 import { Ago, Countdown } from '@/components/ui/time';
-import { compareHealth } from '@/lib/health';
+import { compareHealth, isRollingOut } from '@/lib/health';
 import { refKey } from '@/lib/ref';
 import { pageUrl } from '@/lib/urls';
 import type { DeploymentSummary, Rollout } from '@/lib/views';
@@ -33,7 +33,7 @@ function Build({ summary, buildId }: Props & { buildId: string }): ReactNode {
 
 function RolloutCell({ summary }: Props): ReactNode {
   const { state, target, percentage } = summary.rollout;
-  if (!target || state === 'none' || state === 'complete')
+  if (!target || !isRollingOut(summary.rollout))
     return <span className="text-muted max-lg:hidden">{rolloutLabels[state]}</span>;
   const ramp = state === 'ramping' ? percentage : null;
   return (

@@ -1,10 +1,6 @@
 import { useRendered } from '@/components/live/rendered';
+import { clusterNames } from '@/lib/platform/clusters';
 import { pageUrl } from '@/lib/urls';
-import type { StatusView } from '@/lib/views';
-
-export function clusterNames({ sources }: StatusView): string[] {
-  return [...new Set(sources.map(({ cluster }) => cluster))];
-}
 
 /** The Platform page shows one cluster at a time. */
 export function usePlatformUrl(): (cluster: string) => string {

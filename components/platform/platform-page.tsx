@@ -8,7 +8,7 @@ import { setQuery, useQueryText } from '@/components/live/url-state';
 import { Tab } from '@/components/shell/tab';
 import { Icon } from '@/components/ui/icon';
 import { foldCards } from '@/lib/findings/cards';
-import { clusterNames } from './clusters';
+import { clusterNames } from '@/lib/platform/clusters';
 import { ControllerPanels } from './controller-panel';
 import { AddonsPanel, CrdsPanel } from './dependency-panels';
 import { ConnectionsPanel, KubernetesPanel } from './source-panels';

@@ -3,11 +3,13 @@ import type { ReactNode } from 'react';
 import { usePresent, useZone } from '@/components/live/clock';
 import { useLive } from '@/components/live/queries';
 import { useRendered } from '@/components/live/rendered';
-import { clusterNames, usePlatformUrl } from '@/components/platform/clusters';
+import { usePlatformUrl } from '@/components/platform/clusters';
 import { handOverFocus, Stepper } from '@/components/timeline/stepper';
 import { Icon } from '@/components/ui/icon';
 import { PageLink } from '@/components/ui/links';
 import { exactTime } from '@/components/ui/time';
+import { mayWatch } from '@/lib/observation/kubernetes';
+import { clusterNames } from '@/lib/platform/clusters';
 import { type FrozenCluster, frozenClusters } from '@/lib/platform/frozen';
 import { list } from '@/lib/text';
 import { formatDuration } from '@/lib/time';
@@ -33,8 +35,7 @@ export function ControllerBanners({ status }: { status: StatusView }): ReactNode
   const platformUrl = usePlatformUrl();
   const { deployment } = useRendered().view;
   const concernsPage = ({ cluster, namespaces }: FrozenCluster): boolean =>
-    !deployment ||
-    (cluster === deployment.cluster && (namespaces.length === 0 || namespaces.includes(deployment.namespace)));
+    !deployment || (cluster === deployment.cluster && mayWatch(namespaces, deployment.namespace));
   const frozen = frozenClusters(status).filter(concernsPage);
   return frozen.map(({ cluster, namespaces, stale }) => (
     <Warning key={cluster} name="controller">

@@ -1,4 +1,4 @@
-import type { Condition, Controller } from '../observation';
+import { type Condition, type Controller, mayWatch } from '../observation';
 import type { Behaviour } from '../platform/releases';
 import { behavesSo, isVersion } from '../platform/versions';
 import { conditionOf } from './scalers';
@@ -21,9 +21,7 @@ export function saysPolled(reason: string | null | undefined): boolean {
 
 /** The controllers whose watch list may hold this deployment's namespace. */
 export function controllersOf({ kubernetes, ref }: Scene): Controller[] {
-  return kubernetes.controllers.filter(
-    ({ watchNamespaces = [] }) => watchNamespaces.length === 0 || watchNamespaces.includes(ref.namespace),
-  );
+  return kubernetes.controllers.filter(({ watchNamespaces }) => mayWatch(watchNamespaces, ref.namespace));
 }
 
 /** Undefined while we cannot see it, or several controllers differ. */

@@ -1,4 +1,5 @@
 import { type Card, foldCards } from '../findings/cards';
+import { isRollingOut } from '../health';
 import { plural } from '../text';
 import type { DeploymentSummary, Finding, StatusView } from '../views';
 import { compareSummaries } from './order';
@@ -16,7 +17,7 @@ export interface FleetFilter {
 export function isShown({ deletedAt, health, rollout }: DeploymentSummary, show: Show): boolean {
   if (deletedAt !== null || show === 'deleted') return deletedAt !== null && show === 'deleted';
   if (show === 'attention') return health === 'critical' || health === 'warning';
-  if (show === 'rolling') return rollout.state !== 'none' && rollout.state !== 'complete';
+  if (show === 'rolling') return isRollingOut(rollout);
   return true;
 }
 

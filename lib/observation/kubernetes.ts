@@ -236,6 +236,11 @@ export interface Controller {
   ready: number;
 }
 
+/** Whether a controller's watch list may hold the namespace. One that we cannot tell may hold any. */
+export function mayWatch(watchNamespaces: string[] | null | undefined, namespace: string): boolean {
+  return !watchNamespaces?.length || watchNamespaces.includes(namespace);
+}
+
 export interface KubernetesFacts {
   /** Null when it is gone, unseen or malformed. */
   resource: WorkerDeployment | null;

@@ -1,3 +1,5 @@
+import { isRollingOut } from '../health';
+import { mayWatch } from '../observation';
 import { list, plural } from '../text';
 import type { DeploymentSummary } from '../views';
 import type { Release } from './releases';
@@ -18,13 +20,12 @@ export function deploymentBlockers(
   ahead: Release[],
   fleet: PlannedDeployment[],
 ): string[] {
-  const watched = controller.watchNamespaces ?? [];
   const own = fleet.filter(
     (each) =>
-      each.cluster === cluster.cluster && !each.deletedAt && (watched.length === 0 || watched.includes(each.namespace)),
+      each.cluster === cluster.cluster && !each.deletedAt && mayWatch(controller.watchNamespaces, each.namespace),
   );
   const rebuild = ahead.find(({ stops }) => stops?.includes('rebuild'));
-  const rolling = own.filter(({ rollout }) => rollout.state !== 'none' && rollout.state !== 'complete');
+  const rolling = own.filter(({ rollout }) => isRollingOut(rollout));
   const unmigrated = own.filter(({ findings }) => findings.some(({ rule }) => rule === 'LegacyKindUnmanaged'));
   return [
     ...(rebuild && rolling.length > 0

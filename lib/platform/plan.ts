@@ -5,7 +5,7 @@ import { deploymentBlockers, type PlannedDeployment } from './deployment-blocker
 import { guide, helm, installationOf, RELEASES_URL } from './installation';
 import { type Release, releases } from './releases';
 import { type Hop, routeBetween, unfinished } from './route';
-import { planSteps } from './steps';
+import { crdsText, planSteps } from './steps';
 import type { Site } from './stops';
 import { compareVersions, namedRelease, releaseOf } from './versions';
 
@@ -40,7 +40,7 @@ function blockersOf(site: Site, hops: Hop[], fleet: PlannedDeployment[]): Upgrad
   const chartless = hops.filter(({ to }) => !to.chart).map(({ to }) => to.version);
   return notes(
     missingCrds.length > 0 &&
-      `Controller ${version} lacks the ${list(missingCrds, 6)} CRD${missingCrds.length > 1 ? 's' : ''}. Install its CRDs chart before anything else.`,
+      `Controller ${version} lacks ${crdsText(missingCrds)}. Install its CRDs chart before anything else.`,
     state === 'down' && `The controller has no ready pod${trouble}. Get it running before you upgrade it.`,
     state === 'upgrading' && `The upgrade to ${version} has not finished: pods of another version still run${trouble}.`,
     ...(ahead.length > 0 ? deploymentBlockers(site, ahead, fleet) : []),

@@ -18,7 +18,7 @@ import { type Hop, unfinished } from './route';
 import { type Site, stops } from './stops';
 import { behavesSo, compareVersions, crdName, crdsChartFor, firstReleaseWith, neededCrds } from './versions';
 
-function crdsText(kinds: CrdKind[]): string {
+export function crdsText(kinds: CrdKind[]): string {
   return `the ${list(kinds, 6)} CRD${kinds.length === 1 ? '' : 's'}`;
 }
 

@@ -1,4 +1,5 @@
 import { json, problem, route } from '@/app/api/responses';
+import { clusterNames } from '@/lib/platform/clusters';
 import { controllerKey } from '@/lib/platform/controllers';
 import { upgradePlan } from '@/lib/platform/plan';
 import { isVersion } from '@/lib/platform/versions';
@@ -9,7 +10,7 @@ export const dynamic = 'force-dynamic';
 
 export const GET = route<{ cluster: string }>(({ cluster: name }, query) => {
   const { sources, clusters = [] } = getDashboard().status();
-  const watched = [...new Set(sources.map(({ cluster }) => cluster))];
+  const watched = clusterNames({ sources });
   if (!watched.includes(name)) {
     return problem(
       404,

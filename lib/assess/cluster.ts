@@ -118,7 +118,7 @@ function temporalView(cluster: string, source: TemporalStatus): SourceView {
 }
 
 /** The state of several lists together: complete only when each one is. */
-export function worstListing(listings: StatusView['listing'][]): StatusView['listing'] {
+function worstListing(listings: StatusView['listing'][]): StatusView['listing'] {
   const worstFirst = ['unwatched', 'failed', 'forbidden', 'loading', 'synced', 'absent'] as const;
   return worstFirst.find((listing) => listings.includes(listing)) ?? 'loading';
 }

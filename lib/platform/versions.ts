@@ -48,7 +48,7 @@ export function behavesSo(version: string, behaviour: Behaviour): boolean {
 }
 
 /** Null when none of them is a version. */
-export function newestOf(versions: (string | null)[]): string | null {
+function newestOf(versions: (string | null)[]): string | null {
   return versions.filter(isVersion).sort(compareVersions).at(-1) ?? null;
 }
 

@@ -23,7 +23,7 @@ function isContainer(value: unknown): value is Record<string, unknown> {
 }
 
 /** Every value inside `value`, with the way to it. */
-export function partsOf(value: unknown, path: Path = []): { path: Path; value: unknown }[] {
+function partsOf(value: unknown, path: Path = []): { path: Path; value: unknown }[] {
   if (!isContainer(value)) return [];
   return Object.entries(value).flatMap(([key, part]) => [
     { path: [...path, key], value: part },

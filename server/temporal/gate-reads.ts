@@ -18,7 +18,7 @@ const closedStatuses = new Map<number, GateStatus>([
 ]);
 
 /** The top message is often only "Activity task failed". Details and stack traces are never read. */
-export function innermostMessage(failure: Failure): string | null {
+function innermostMessage(failure: Failure): string | null {
   let message = '';
   for (let cause = failure; cause; cause = cause.cause) message = cause.message || message;
   return clip(message) || null;

@@ -1,4 +1,4 @@
-import { useRouter } from 'next/navigation';
+import { usePathname, useRouter } from 'next/navigation';
 import { type KeyboardEvent, type ReactNode, useEffect, useId, useMemo, useRef, useState } from 'react';
 import { useRuleNames } from '@/components/live/provider';
 import { useFetchedFleet } from '@/components/live/queries';
@@ -13,6 +13,7 @@ function isShortcut(event: globalThis.KeyboardEvent): boolean {
 
 export function Search(): ReactNode {
   const router = useRouter();
+  const pathname = usePathname();
   const at = useFrozenAt();
   const id = useId();
   const input = useRef<HTMLInputElement>(null);
@@ -44,7 +45,9 @@ export function Search(): ReactNode {
   function leave(url?: string): void {
     setQuery('');
     input.current?.blur();
-    if (url) router.push(atMoment(url, at));
+    // The fleet page filters what it holds, so the server need not draw it again.
+    if (pathname === '/' && url?.startsWith('/?')) window.history.pushState(null, '', atMoment(url, at).slice(1));
+    else if (url) router.push(atMoment(url, at));
     else if (cameFrom.current instanceof HTMLElement) cameFrom.current.focus({ preventScroll: true });
   }
 

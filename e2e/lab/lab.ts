@@ -65,7 +65,7 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
 
   try {
     const temporal = await createTemporal(sandbox, programs, options.temporal ?? {});
-    cleanups.push(() => temporal.connection.close());
+    cleanups.push(() => temporal.disconnect());
     const [kubernetes, worker] = await Promise.all([
       startKubernetes(sandbox, programs, crds),
       buildWorker(),

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
-import { Client, Connection } from '@temporalio/client';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { Client, Connection, defaultGrpcRetryOptions, makeGrpcRetryInterceptor } from '@temporalio/client';
 import type { Programs } from '../programs';
 import { freePort, type Sandbox, Server } from './sandbox';
 
@@ -11,6 +12,8 @@ export interface TemporalOptions {
   /** Namespaces beside `default`. */
   namespaces?: string[];
 }
+
+const RETRY_MARGIN_MS = 50;
 
 // The poller history keeps its 300 s, so a killed worker stays listed. Only a graceful shutdown leaves the list,
 // which lets a scaled-down version be deleted without the wait.
@@ -29,6 +32,8 @@ export class TemporalServer extends Server {
   readonly connection: Connection;
   /** A change takes effect at the next start. */
   readonly dynamicConfig: NonNullable<TemporalOptions['dynamicConfig']>;
+  private isClosing = false;
+  private readonly retries = new Set<Promise<unknown>>();
 
   constructor(sandbox: Sandbox, program: string, port: number, uiPort: number, options: TemporalOptions) {
     const config = { ...(options.stock ? {} : fastConfig), ...options.dynamicConfig };
@@ -47,7 +52,24 @@ export class TemporalServer extends Server {
     this.address = `127.0.0.1:${port}`;
     this.uiUrl = `http://127.0.0.1:${uiPort}`;
     const channelArgs = { 'grpc.initial_reconnect_backoff_ms': 200, 'grpc.max_reconnect_backoff_ms': 500 };
-    this.connection = Connection.lazy({ address: this.address, channelArgs });
+    const { retryableDecider, delayFunction } = defaultGrpcRetryOptions();
+    const retry = makeGrpcRetryInterceptor({
+      retryableDecider: (attempt, status) => !this.isClosing && retryableDecider(attempt, status),
+      delayFunction: (attempt, status) => {
+        const delayMs = delayFunction(attempt, status);
+        const due: Promise<unknown> = sleep(delayMs + RETRY_MARGIN_MS).then(() => this.retries.delete(due));
+        this.retries.add(due);
+        return delayMs;
+      },
+    });
+    this.connection = Connection.lazy({ address: this.address, channelArgs, interceptors: [retry] });
+  }
+
+  /** The client retries from a timer, which on a closed channel throws where nothing can catch it. */
+  async disconnect(): Promise<void> {
+    this.isClosing = true;
+    await Promise.all(this.retries);
+    await this.connection.close();
   }
 
   client(namespace = 'default'): Client {

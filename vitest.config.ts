@@ -7,14 +7,14 @@ export default defineConfig({
   test: {
     // A limit against hangs, not a measure of speed.
     testTimeout: 60_000,
+    // Importing everything anew for each file would take longer than most of the tests.
+    isolate: false,
+    maxWorkers: '100%',
     projects: [
+      { extends: true, test: { name: 'unit', include: ['{lib,components,app,scripts}/**/*.test.{ts,tsx}'] } },
       {
         extends: true,
-        test: {
-          name: 'unit',
-          include: ['{lib,server,components,app,scripts}/**/*.test.{ts,tsx}'],
-          exclude: [...defaultExclude, postgresOnly],
-        },
+        test: { name: 'server', include: ['server/**/*.test.ts'], exclude: [...defaultExclude, postgresOnly] },
       },
       {
         extends: true,

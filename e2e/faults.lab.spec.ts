@@ -7,6 +7,7 @@ import { expect } from '@playwright/test';
 import { Connection } from '@temporalio/client';
 import fc from 'fast-check';
 import Database from 'libsql';
+import { progressive } from './lab/controller/manifests';
 import { type App, startDashboard } from './lab/index';
 import { startRelay } from './lab/servers/relay';
 import { grant } from './support/accounts';
@@ -206,14 +207,15 @@ const stepsIn = (events) =>
 
 /** Two dashboards follow one rollout, and each is killed once in each of its ten steps. */
 async function killed() {
-  const app = await lab.createDeployment({ namespace: 'killed', name: 'killed' });
+  const ramp = [5, 10, 25, 50];
+  const app = await lab.createDeployment({ namespace: 'killed', name: 'killed', rollout: progressive(...ramp) });
   const old = await release(app, '1');
   const pinned = await app.startWorkflow({ build: old });
   const victims = await Promise.all([1, 2].map(async () => ({ ...(await watch([app])), everShown: new Set() })));
   const steps = [
     () => app.deploy('2'),
     () => app.registered(),
-    ...[5, 10, 25, 50].map((percentage) => () => app.ramp(percentage)),
+    ...ramp.map((percentage) => () => app.ramp(percentage)),
     () => app.promote(),
     () => pinned.end().then(() => app.drained(old)),
     () => app.scaleDown(old),

@@ -64,8 +64,7 @@ test('check and wait give the verdicts in a terminal', async () => {
   const fine = serving('fine');
   await sideBySide({
     'wait follows a ramp': async () => {
-      const steps = [{ rampPercentage: 10, pauseDuration: '30s' }];
-      const { app } = await serving('ramp', { rollout: { strategy: 'Progressive', steps } });
+      const { app } = await serving('ramp');
       const build = await register(app, '2');
       const run = rollcall('wait', 'ramp/app', '--build', build);
       await run.shows(`${build} is pending`);

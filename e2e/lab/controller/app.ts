@@ -124,8 +124,15 @@ export class App {
     return runs;
   }
 
-  ramp(percentage: number, { skewMs = defaultSkewMs } = {}): Promise<void> {
-    return this.route(percentage, skewMs);
+  /** Only to a step of the spec: the status of a first step has no percentage, so a reader takes the spec's. */
+  async ramp(percentage: number, { skewMs = defaultSkewMs } = {}): Promise<void> {
+    const { steps = [] } = manifests.rolloutOf(this.options);
+    if (!steps.some(({ rampPercentage }) => rampPercentage === percentage)) {
+      throw new Error(
+        `The controller would not ramp ${this.deploymentName} to ${percentage}%: it is no step of its spec`,
+      );
+    }
+    await this.route(percentage, skewMs);
   }
 
   promote({ skewMs = defaultSkewMs } = {}): Promise<void> {

@@ -80,9 +80,19 @@ export function connectionManifest(app: AppOptions, hostPort: string): KubeObjec
   };
 }
 
+export function progressive(...percentages: number[]): NonNullable<AppOptions['rollout']> {
+  return {
+    strategy: 'Progressive',
+    steps: percentages.map((rampPercentage) => ({ rampPercentage, pauseDuration: '30s' })),
+  };
+}
+
+export function rolloutOf(app: AppOptions): NonNullable<AppOptions['rollout']> {
+  return app.rollout ?? progressive(10, 50);
+}
+
 export function workerDeploymentManifest(app: AppOptions, template: PodTemplate): KubeObject {
   const { namespace, name, annotations } = app;
-  const steps = [10, 50].map((rampPercentage) => ({ rampPercentage, pauseDuration: '30s' }));
   const connection = { name: `${name}-temporal` };
   const objectRef = { apiGroup: 'temporal.io', kind: 'ClusterConnection', ...connection };
   return {
@@ -93,7 +103,7 @@ export function workerDeploymentManifest(app: AppOptions, template: PodTemplate)
       replicas: app.replicas ?? (app.keda ? undefined : 1),
       minReadySeconds: 0,
       progressDeadlineSeconds: 600,
-      rollout: { ...(app.rollout ?? { strategy: 'Progressive', steps }), gate: app.gate },
+      rollout: { ...rolloutOf(app), gate: app.gate },
       sunset: { scaledownDelay: '1h', deleteDelay: '24h', ...app.sunset },
       workerOptions: {
         connectionRef: app.clusterConnection ? { objectRef } : connection,

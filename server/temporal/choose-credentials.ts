@@ -2,7 +2,7 @@ import { dialled, hostOf, serviceAt, serviceNames } from './address';
 import { type Credentials, hasIdentity } from './credentials';
 import { AccessError } from './errors';
 import type { OwnCredentials } from './own-credentials';
-import type { Route } from './routes';
+import type { Route } from './route';
 
 export interface Choices {
   route: Route;

@@ -4,7 +4,7 @@ import { SECOND } from '@/lib/time';
 import type { Bucket, Budget, Demand } from './budget';
 import { type Dial, openChannel } from './channel';
 import type { Dialer } from './dialer';
-import { AccessError, isRefusal, withoutKey } from './errors';
+import { AccessError, isRefusal, withoutSecrets } from './errors';
 
 const DEADLINE_MS = 8 * SECOND;
 /** How old credentials get before they are read again: in poll intervals, and at most. */
@@ -13,19 +13,23 @@ const reload = {
   working: { intervals: 8, mostMs: 300 * SECOND },
 };
 
-export interface Answer<T> {
+interface Answer<T> {
   answer: T;
   /** When the request was sent. */
   readAt: number;
 }
 
-/** Makes one call, within the budget and with a deadline. */
-export type Call = <T>(
-  bucket: Bucket,
-  request: (service: WorkflowService, namespace: string) => Promise<T>,
-) => Promise<Answer<T>>;
+type Request<T> = (service: WorkflowService, namespace: string) => Promise<T>;
 
-export interface ClientOptions {
+/** Makes one call, within the budget and with a deadline. */
+export type Call = <T>(bucket: Bucket, request: Request<T>) => Promise<Answer<T>>;
+
+interface Channel {
+  connection: Connection;
+  dial: Dial;
+}
+
+interface ClientOptions {
   namespace: string;
   dialer: Dialer;
   budgetOf(server: string): Budget;
@@ -37,7 +41,7 @@ export class TemporalClient {
   /** That of the server we reach, which only dialling may reveal. */
   budget: Budget;
   private demand: Demand = () => 0;
-  private open: { connection: Connection; dial: Dial } | null = null;
+  private open: Channel | null = null;
   private failure: unknown = null;
   private loading: Promise<void> | null = null;
   private loadedAt = 0;
@@ -48,31 +52,25 @@ export class TemporalClient {
     this.budget = options.budgetOf(options.dialer.server(options.namespace));
   }
 
+  /** Tells the budget how many calls our polls need, so that it can stretch everyone's intervals. */
   declare(demand: Demand): void {
     this.demand = demand;
     this.budget.demands.add(demand);
   }
 
   caller(patienceMs: number): Call {
-    const { dialer, namespace } = this.options;
+    const { dialer } = this.options;
     return async (bucket, request) => {
       try {
-        await this.connection();
-        const send = async (): Promise<Answer<Awaited<ReturnType<typeof request>>>> => {
-          const connection = await this.connection();
-          const readAt = Date.now();
-          const answer = await connection.withDeadline(readAt + DEADLINE_MS, () =>
-            request(connection.workflowService, namespace),
-          );
-          return { answer, readAt };
-        };
-        const answer = await this.budget.spend(bucket, patienceMs, send, isRefusal);
+        // First, so that a call that cannot be made costs nothing, and one that can is charged to the right server.
+        await this.channel();
+        const answer = await this.budget.spend(bucket, patienceMs, () => this.send(request), isRefusal);
         dialer.succeeded();
         return answer;
       } catch (error) {
         // The Secret may have been rotated, and a proxy that rejects the old one may just hang up: so any failure counts.
         this.isFailing = true;
-        throw dialer.failed(withoutKey(error, this.open?.dial.options.apiKey));
+        throw dialer.failed(error);
       }
     };
   }
@@ -83,14 +81,28 @@ export class TemporalClient {
     this.replace(null, 0);
   }
 
+  private async send<T>(request: Request<T>): Promise<Answer<T>> {
+    const { connection, dial } = await this.channel();
+    const readAt = Date.now();
+    try {
+      const answer = await connection.withDeadline(readAt + DEADLINE_MS, () =>
+        request(connection.workflowService, this.options.namespace),
+      );
+      return { answer, readAt };
+    } catch (error) {
+      // Those of this call: by now, newer ones may be in use.
+      throw withoutSecrets(error, dial.options);
+    }
+  }
+
   /** An open connection stays in use while its credentials are read again, so a slow API server delays no call. */
-  private async connection(): Promise<Connection> {
+  private async channel(): Promise<Channel> {
     const { intervals, mostMs } = reload[this.isFailing ? 'failing' : 'working'];
     const isDue = Date.now() - this.loadedAt > Math.min(mostMs, intervals * this.options.pollIntervalMs);
     if (isDue && !this.closed) this.loading ??= this.load();
     if (!this.open) await this.loading;
     if (!this.open) throw this.failure ?? new Error('The connection is closed');
-    return this.open.connection;
+    return this.open;
   }
 
   private async load(): Promise<void> {
@@ -113,7 +125,7 @@ export class TemporalClient {
   }
 
   /** Calls under way get `graceMs` to finish on the old connection. */
-  private replace(next: TemporalClient['open'], graceMs: number): void {
+  private replace(next: Channel | null, graceMs: number): void {
     const old = this.open?.connection;
     this.open = next;
     if (old) setTimeout(() => old.close().catch(() => undefined), graceMs).unref();

@@ -1,4 +1,4 @@
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { ServerCredentials, status } from '@grpc/grpc-js';
@@ -173,6 +173,22 @@ describe('our settings', () => {
     expect((await connect(temporal.address, { config }).outcome()).detail).toBe('Bearer … has expired');
   });
 
+  test('stay out of a refusal that arrives after they were replaced', async () => {
+    const temporal = await new FakeTemporal().start();
+    const refusals = [];
+    temporal.handlers.DescribeWorkerDeployment = () => new Promise((_, reject) => refusals.push(reject));
+    const site = connect(temporal.address, {
+      config: { own: [ownKey(temporal.address, { tls: false })] },
+      pollIntervalMs: 10,
+    });
+    site.follow({ queues: [queue] });
+    await site.until((facts) => refusals[0] && facts.queues[0]);
+    renameSync(write('next', 'newer'), join(home, 'key'));
+    await site.until(() => keysSent(temporal).includes('Bearer newer'));
+    refusals[0]({ code: status.UNAUTHENTICATED, details: 'Bearer ours has expired' });
+    expect((await site.until((facts) => facts.problem)).detail).toBe('Bearer … has expired');
+  });
+
   test('name the file that cannot be read', async () => {
     const { address } = await new FakeTemporal().start();
     const own = [{ ...unset, hostPort: address, apiKeyFile: join(home, 'gone') }];
@@ -194,6 +210,15 @@ describe("Temporal's variables and profile", () => {
     const secrets = { 'shop/key': { token: 'theirs' }, 'shop/ca': { 'ca.crt': ca } };
     expect(await connect(NAMED, { ...setting, secrets }).outcome()).toBeNull();
     expect(keysSent(temporal)).toEqual(['Bearer ours', 'Bearer theirs']);
+  });
+
+  test('a token in a header stays out of a refusal that quotes it', async () => {
+    const temporal = await new FakeTemporal().start();
+    const details = 'the token MARKER-123 of team a has expired';
+    temporal.handlers.DescribeWorkerDeployment = () => Promise.reject({ code: status.UNAUTHENTICATED, details });
+    const headers = { TEMPORAL_GRPC_META_AUTHORIZATION: 'Bearer MARKER-123', TEMPORAL_GRPC_META_TEAM: 'a' };
+    const env = { ...profile('[profile.default]'), ...headers, TEMPORAL_ADDRESS: temporal.address };
+    expect((await connect(temporal.address, { env }).outcome()).detail).toBe('the token … of team a has expired');
   });
 
   test("TEMPORAL_ADDRESS does not redirect a profile's key", async () => {

@@ -22,6 +22,10 @@ export function usesSecrets({ mutualTlsSecret, apiKeySecret, caSecret }: Connect
   return Boolean(mutualTlsSecret || apiKeySecret || caSecret);
 }
 
+export function usesTls(access: ConnectionAccess): boolean {
+  return usesSecrets(access) || Boolean(access.serverName);
+}
+
 /** Whether they say who we are, rather than only whom to trust. */
 export function hasIdentity({ pair, apiKey, headers }: Credentials): boolean {
   return pair !== null || apiKey !== null || Object.keys(headers).length > 0;
@@ -72,7 +76,7 @@ export async function connectionCredentials(
   const mutual = mutualName ? { name: mutualName, secret: await open(mutualName) } : null;
   return {
     from: 'connection',
-    tls: usesSecrets(access) || Boolean(serverName),
+    tls: usesTls(access),
     serverName,
     ca: (caSecret ? await read(caSecret, 'ca.crt') : mutual?.secret.get('ca.crt')) ?? null,
     pair: mutual && {

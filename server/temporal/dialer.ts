@@ -5,11 +5,12 @@ import { MissingPermission } from '../kubernetes/tunnel/service';
 import { hostOf } from './address';
 import type { Dial } from './channel';
 import { type Choices, chooseCredentials } from './choose-credentials';
-import { certificateOf, modeOf, toConnectionOptions, usesSecrets } from './credentials';
+import { certificateOf, modeOf, toConnectionOptions, usesTls } from './credentials';
 import { AccessError, isTransportFailure, toProblem } from './errors';
-import type { OpenRoute, Route, Routes } from './routes';
+import type { OpenRoute, Route } from './route';
+import type { Routes } from './routes';
 
-export interface DialerOptions extends Omit<Choices, 'route'> {
+interface DialerOptions extends Omit<Choices, 'route'> {
   plan: Route;
   access: ConnectionAccess;
   routes: Routes;
@@ -34,8 +35,7 @@ export class Dialer {
 
   constructor(private readonly options: DialerOptions) {
     const { access, plan } = options;
-    const tls = usesSecrets(access) || Boolean(access.serverName);
-    const mode = modeOf({ apiKey: access.apiKeySecret, pair: access.mutualTlsSecret, tls });
+    const mode = modeOf({ apiKey: access.apiKeySecret, pair: access.mutualTlsSecret, tls: usesTls(access) });
     this.identity = { mode, credentialsFrom: 'connection', certificate: null };
     this.route = plan;
   }
@@ -62,14 +62,11 @@ export class Dialer {
   async dial(): Promise<Dial> {
     const { routes, plan } = this.options;
     routes.check(plan);
-    const opened = await routes
-      .open(plan, this.broken)
-      .catch((error: Error) => (error instanceof Failure ? fromTunnel(error) : error));
-    if (opened instanceof Error) {
+    const opened = await routes.open(plan, this.broken).catch(async (error: unknown) => {
       // A certificate that ends matters to the workers, whether or not we get through.
       await this.authenticate().catch(() => undefined);
-      throw opened;
-    }
+      throw error instanceof Failure ? fromTunnel(error) : error;
+    });
     this.route = opened;
     const { target, tunnel } = opened;
     return {

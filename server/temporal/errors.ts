@@ -1,6 +1,7 @@
 import { isGrpcServiceError } from '@temporalio/client';
 import type { Obstacle, Problem, ProblemKind } from '@/lib/observation';
 import { clip, messageOf } from '@/lib/text';
+import type { Dial } from './channel';
 
 const grpc = {
   invalid: 3,
@@ -38,9 +39,16 @@ export function isMissingApi(error: unknown): error is { details: string } {
   return /deployment.* (disabled|not allowed|not enabled) (on|for) this namespace/i.test(details);
 }
 
-/** A proxy may quote the key that it refuses. */
-export function withoutKey(error: unknown, apiKey: unknown): unknown {
-  if (isGrpcServiceError(error) && typeof apiKey === 'string') error.details = error.details.replaceAll(apiKey, '…');
+/** A shorter word in a header, such as `Bearer` or a team's name, is no token, and hiding it would garble the text. */
+const headerToken = /\S{8,}/g;
+
+/** A proxy may quote the key or the header that it refuses. */
+export function withoutSecrets(error: unknown, { apiKey, metadata = {} }: Dial['options']): unknown {
+  if (!isGrpcServiceError(error)) return error;
+  const tokens = Object.values(metadata).flatMap((value) => String(value).match(headerToken) ?? []);
+  for (const secret of typeof apiKey === 'string' ? [apiKey, ...tokens] : tokens) {
+    error.details = error.details.replaceAll(secret, '…');
+  }
   return error;
 }
 

@@ -3,7 +3,6 @@ import { type ClientConfigProfile, type ConfigDataSource, loadClientConfigProfil
 import type { OwnAccess } from '../cli/config';
 import { type Credentials, headerValue } from './credentials';
 import { AccessError } from './errors';
-import type { Environment } from './routes';
 
 /** Credentials of our own, and the one address that they are for. */
 export interface OwnCredentials {
@@ -95,7 +94,7 @@ function faultOf(error: unknown): string {
 }
 
 /** From Temporal's standard variables and profile file. `faults` says why some of them are not used. */
-export function fromEnvironment(environment: Environment): { own: OwnCredentials[]; faults: string[] } {
+export function fromEnvironment(environment: NodeJS.Dict<string>): { own: OwnCredentials[]; faults: string[] } {
   const overrideEnvVars = Object.fromEntries(
     Object.entries(environment).filter((entry): entry is [string, string] => Boolean(entry[1])),
   );

@@ -1,6 +1,4 @@
 import { lookup } from 'node:dns/promises';
-import type { TemporalAccess } from '@/lib/observation';
-import { cloudUiUrl } from '@/lib/temporal-ui';
 import type { TemporalConfig } from '../cli/config';
 import { Failure } from '../kubernetes/failure';
 import type { KubernetesSource } from '../kubernetes/source';
@@ -9,39 +7,16 @@ import { Tunnel } from '../kubernetes/tunnel/tunnel';
 import {
   dialled,
   hostOf,
-  isAllowed,
   isInClusterDomain,
-  isServiceAllowed,
   parseAddress,
   type ServiceName,
   serviceAt,
   serviceNames,
   spell,
 } from './address';
+import { isAllowed, isRouteAllowed, isServiceAllowed, notAllowed } from './allow-list';
 import { AccessError } from './errors';
-
-export type Environment = Record<string, string | undefined>;
-
-/** Where a Connection's calls go. */
-export interface Route {
-  kind: TemporalAccess['route'];
-  /** As the Connection has it. */
-  hostPort: string;
-  /** `hostPort`, or where a mapping sends it. */
-  address: string;
-  /** The Service that `hostPort` may name. Null once mapped. */
-  service: ServiceName | null;
-  /** The name is dialled as it resolves here, where it may be somebody else's. Not for our own credentials. */
-  isUnproven?: boolean;
-}
-
-export interface OpenRoute extends Route {
-  /** For gRPC: `host:port`, or the path of the tunnel's socket. */
-  target: string;
-  tunnel: Tunnel | null;
-  /** Why the tunnel was not taken, on a route that stands in for it. */
-  tunnelFailure?: Failure;
-}
+import { type OpenRoute, type Route, serverOf } from './route';
 
 export interface RoutesOptions {
   kubernetes: Pick<KubernetesSource, 'api' | 'cluster' | 'context' | 'server'>;
@@ -49,7 +24,7 @@ export interface RoutesOptions {
   /** With several clusters, a cluster-local name might resolve to the wrong one's Service. */
   dialsClusterLocal: boolean;
   /** These two stand for this machine, and default to it. */
-  env?: Environment;
+  env?: NodeJS.Dict<string>;
   resolves?(host: string): Promise<boolean>;
 }
 
@@ -60,8 +35,8 @@ function resolvesHere(host: string): Promise<boolean> {
   );
 }
 
-function notAllowed(address: string): AccessError {
-  return new AccessError('forbidden', `--temporal-allow does not include ${address}`, { notAllowed: spell(address) });
+function directly(route: Route): OpenRoute {
+  return { ...route, kind: 'direct', target: dialled(route.address), tunnel: null };
 }
 
 /** Finds the way from here to each Temporal address of one cluster. */
@@ -95,65 +70,38 @@ export class Routes {
     return { kind, hostPort, address: hostPort.includes('/') ? dialled(hostPort) : hostPort, service };
   }
 
-  /** Throws unless the allow-list leaves some way to follow the plan. */
-  check({ kind, address, service }: Route): void {
-    const { allowed } = this.options.config;
+  /** Throws for a plan that must not be followed, before anything is read or dialled for it. */
+  check(plan: Route): void {
+    const { address } = plan;
     if (!parseAddress(address)) {
       throw new AccessError(
         'dns',
         `${address} is not a host and port, so it is not dialled without --temporal-address`,
       );
     }
-    const isLocal = service && (kind === 'tunnel' || service.form === 'certain');
-    if (!isAllowed(allowed, address) && !(isLocal && isServiceAllowed(allowed, address, service))) {
-      throw notAllowed(address);
-    }
+    if (!isRouteAllowed(this.options.config.allowed, plan)) throw notAllowed(address);
   }
 
   /** `broken` is why a tunnel that opened did not carry calls; another way is then preferred. */
   async open(route: Route, broken?: Failure): Promise<OpenRoute> {
-    const { address, service } = route;
-    const { port } = parseAddress(address) ?? {};
-    const direct: OpenRoute = { ...route, kind: 'direct', target: dialled(address), tunnel: null };
-    if (route.kind === 'mapped' || !(service || isInClusterDomain(address))) return { ...direct, kind: route.kind };
-    if (service && this.isInside) {
-      // Our own namespace need not be the workers'.
-      const qualified = `${service.name}.${service.namespace}.svc`;
-      const isTheirs = service.form === 'bare' && (await this.resolves(qualified));
-      return isTheirs ? { ...direct, target: `${qualified}:${port}` } : direct;
-    }
-    if (!service || route.kind === 'direct') {
-      if (this.trustsNames) return direct;
-      if (this.options.dialsClusterLocal) return { ...direct, isUnproven: true };
-      const flag = `--temporal-address ${this.options.kubernetes.cluster}/${route.hostPort}=HOST:PORT`;
-      throw new AccessError(
-        'dns',
-        `${address} may be another cluster's Service here, so it is not dialled without ${flag}`,
-      );
-    }
-    const around = broken && (await this.detour(direct, service, broken));
+    const { kind, address, service } = route;
+    if (kind === 'mapped' || !(service || isInClusterDomain(address))) return { ...directly(route), kind };
+    if (service && this.isInside) return this.fromInside(route, service);
+    if (!service || kind === 'direct') return this.withoutTunnel(route);
+
+    const around = broken && (await this.detour(route, service, broken));
     if (around) return around;
     try {
       return await this.openTunnel(route, service);
     } catch (error) {
-      const instead = await this.detour(direct, service, error);
+      const instead = await this.detour(route, service, error);
       if (!instead) throw error;
       return instead;
     }
   }
 
-  /** Names the server whose limits these calls count against, however its address is spelled. */
   serverOf(route: Route | OpenRoute, namespace: string): string {
-    const { kind, hostPort, address, service } = route;
-    // A Cloud namespace has several endpoints and one limit.
-    if (cloudUiUrl(hostPort) && cloudUiUrl(address)) return `cloud ${namespace}`;
-    const isBareHost =
-      service?.form === 'bare' && kind === 'direct' && 'target' in route && route.target === spell(address);
-    const server =
-      service && !isBareHost
-        ? `${this.options.kubernetes.server} ${serviceNames(service)[0]}`
-        : spell(address).replace(/^(localhost|\[::1\]):/, '127.0.0.1:');
-    return `${server} ${namespace}`;
+    return serverOf(route, this.options.kubernetes.server, namespace);
   }
 
   /** Closes the tunnels that none of these routes needs. */
@@ -166,17 +114,37 @@ export class Routes {
     }
   }
 
-  /** The direct route for when there is no tunnel. With one cluster, any name that resolves here will do. */
-  private async detour(direct: OpenRoute, service: ServiceName, error: unknown): Promise<OpenRoute | null> {
+  /** A bare name is looked up in the workers' namespace, which need not be our own. */
+  private async fromInside(route: Route, { name, namespace, port, form }: ServiceName): Promise<OpenRoute> {
+    const qualified = `${name}.${namespace}.svc`;
+    const isTheirs = form === 'bare' && (await this.resolves(qualified));
+    return isTheirs ? { ...directly(route), target: `${qualified}:${port}` } : directly(route);
+  }
+
+  /** For a name that may be the cluster's own, when tunnels are off or it names no Service. */
+  private withoutTunnel(route: Route): OpenRoute {
+    const { dialsClusterLocal, kubernetes } = this.options;
+    if (this.trustsNames) return directly(route);
+    if (dialsClusterLocal) return { ...directly(route), isUnproven: true };
+    const flag = `--temporal-address ${kubernetes.cluster}/${route.hostPort}=HOST:PORT`;
+    throw new AccessError(
+      'dns',
+      `${route.address} may be another cluster's Service here, so it is not dialled without ${flag}`,
+    );
+  }
+
+  /** The direct route for when the tunnel fails. With one cluster, any name that resolves here will do. */
+  private async detour(route: Route, service: ServiceName, error: unknown): Promise<OpenRoute | null> {
     const { config, dialsClusterLocal } = this.options;
-    const address = parseAddress(direct.address);
-    if (!address || !isAllowed(config.allowed, direct.address)) return null;
-    const proven = this.provenHost(error, direct.address, service);
+    const address = parseAddress(route.address);
+    if (!address || !isAllowed(config.allowed, route.address)) return null;
+    const proven = this.provenHost(error, route.address, service);
+    // `example.com` only looked like a Service, so no tunnel is missed.
     const isOrdinary = error instanceof NoSuchService && service.form !== 'certain';
     const why = isOrdinary ? { service: null } : error instanceof Failure && { tunnelFailure: error };
     for (const host of new Set([proven, dialsClusterLocal && address.host])) {
       if (!host || !(await this.resolves(host))) continue;
-      return { ...direct, ...why, target: `${host}:${address.port}`, isUnproven: host !== proven };
+      return { ...directly(route), ...why, target: `${host}:${address.port}`, isUnproven: host !== proven };
     }
     return null;
   }

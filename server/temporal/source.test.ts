@@ -1,5 +1,5 @@
 import { status } from '@grpc/grpc-js';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { FakeTemporal } from './testing/fake-temporal';
 import { connect, orders, queue } from './testing/harness';
 
@@ -108,6 +108,28 @@ describe('reading', () => {
     follow({ gates: [gate] });
     expect(await until((facts) => facts.gates[0]?.run)).toMatchObject({ status: 'Failed', runId: 'r1', failure });
     expect(temporal.count('GetWorkflowExecutionHistoryReverse')).toBe(historyReads);
+  });
+
+  test('a queue that keeps failing beside a sound one is logged once', async () => {
+    const temporal = await new FakeTemporal().start();
+    const denied = failing(status.PERMISSION_DENIED, 'no');
+    temporal.handlers.DescribeTaskQueue = ({ taskQueue }) => (taskQueue.name === 'private' ? denied() : {});
+    const log = { warn: vi.fn() };
+    const { follow, until } = connect(temporal.address, { pollIntervalMs: 10, log });
+    follow({ queues: [queue, { ...queue, name: 'private' }] });
+    await until(() => temporal.count('DescribeTaskQueue') > 6);
+    expect(log.warn.mock.calls).toEqual([[`Cannot read a task queue from Temporal at ${temporal.address}: no`]]);
+  });
+
+  test('a first refusal is no problem yet, and no good reading either', async () => {
+    const temporal = await new FakeTemporal().start();
+    const refused = failing(status.RESOURCE_EXHAUSTED, 'slow down');
+    Object.assign(temporal.handlers, { DescribeWorkerDeployment: refused, ListWorkers: refused });
+    const onChange = vi.fn();
+    const { source, follow, until } = connect(temporal.address, { onChange });
+    follow();
+    await until(() => onChange.mock.calls.length > 0);
+    expect(source.statuses()).toMatchObject([{ problem: null, lastGoodAt: null }]);
   });
 
   test('intervals stretch when the budget cannot cover the queues', async () => {

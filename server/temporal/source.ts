@@ -22,11 +22,20 @@ export interface TemporalSourceOptions extends RoutesOptions {
   onChange(namespace: string, name: string): void;
 }
 
+/** One address, Temporal namespace and credential. */
 interface Site {
   reader: TemporalReader;
   dialer: Dialer;
   /** The deployments that are read here, each with its Connection. */
   users: Map<string, string>;
+}
+
+/** Secrets and bare names mean something else in each Kubernetes namespace, so those sites are not shared beyond it. */
+function siteKey(access: ConnectionAccess, podNamespace: string, temporalNamespace: string): string {
+  const { hostPort, serverName, mutualTlsSecret, apiKeySecret, caSecret } = access;
+  const isNamespaced = usesSecrets(access) || serviceAt(hostPort, podNamespace)?.form === 'bare';
+  const scope = isNamespaced ? [podNamespace, mutualTlsSecret, apiKeySecret, caSecret] : [];
+  return JSON.stringify([hostPort, temporalNamespace, serverName, ...scope]);
 }
 
 /** One cluster's deployments in Temporal. Each is read with its own Connection's address and credential. */
@@ -40,7 +49,7 @@ export class TemporalSource {
     this.routes = new Routes(options);
   }
 
-  /** Null without a Connection. Nothing is read until `follow` gives a plan. */
+  /** Ties the deployment to its Connection's site, or gives null. Nothing is read until `follow` gives a plan. */
   facts(ref: DeploymentRef, resource: WorkerDeployment | null): TemporalFacts | null {
     const name = temporalName(ref);
     const access = resource && this.options.kubernetes.access(ref.namespace, ref.name);
@@ -48,10 +57,7 @@ export class TemporalSource {
       this.release(name);
       return null;
     }
-    const { hostPort, serverName, mutualTlsSecret, apiKeySecret, caSecret } = access;
-    const isNamespaced = usesSecrets(access) || serviceAt(hostPort, ref.namespace)?.form === 'bare';
-    const scope = isNamespaced ? [ref.namespace, mutualTlsSecret, apiKeySecret, caSecret] : [];
-    const key = JSON.stringify([hostPort, resource.temporalNamespace, serverName, ...scope]);
+    const key = siteKey(access, ref.namespace, resource.temporalNamespace);
     if (this.keyOf.get(name) !== key) this.release(name);
     const site = this.sites.get(key) ?? this.openSite(key, ref.namespace, access, resource.temporalNamespace);
     this.sites.set(key, site);

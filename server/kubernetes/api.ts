@@ -11,7 +11,7 @@ import type { Target } from './kubeconfig';
 
 export type Query = Record<string, string | undefined>;
 
-export interface Deadlines {
+interface Deadlines {
   /** For the response's headers. */
   answerMs: number;
   /** For the whole response. */
@@ -37,16 +37,22 @@ function statusMessage(body: string): string | undefined {
   }
 }
 
+function noAnswer(ms: number): Failure {
+  return new Failure('timeout', `No answer in ${formatDuration(ms)}`);
+}
+
 /** The only way to the API server, which only `create` writes to. */
 export class Api {
   private readonly stopper = new AbortController();
   readonly signal: AbortSignal = this.stopper.signal;
   private readonly credentials: Credentials;
+  private readonly deadlines: Deadlines;
 
   constructor(
     private readonly target: Target,
-    private readonly readMs: number,
+    readMs: number,
   ) {
+    this.deadlines = { answerMs: readMs, totalMs: 2 * readMs };
     setMaxListeners(0, this.signal);
     this.credentials = new Credentials(target, this.signal);
   }
@@ -56,13 +62,17 @@ export class Api {
   }
 
   get<T>(schema: z.ZodType<T>, path: string, query: Query = {}): Promise<T> {
-    const deadlines = { answerMs: this.readMs, totalMs: 2 * this.readMs };
-    return this.read(path, query, deadlines, async (response) => decode(schema, await text(response)));
+    return this.read(path, query, this.deadlines, async (response) => decode(schema, await text(response)));
+  }
+
+  /** Rejects while the server is starting, when it may still deny its CRDs. */
+  checkReady(): Promise<void> {
+    return this.read('/readyz', {}, this.deadlines, async () => {});
   }
 
   /** For Events, and only when asked to emit them. */
   async create(path: string, object: object): Promise<void> {
-    await this.read(path, {}, { answerMs: this.readMs, totalMs: 2 * this.readMs }, text, JSON.stringify(object));
+    await this.read(path, {}, this.deadlines, text, JSON.stringify(object));
   }
 
   /** Hands a successful response to `consume`. Rejects only with a `Failure`. */
@@ -80,7 +90,7 @@ export class Api {
     let giveUp: (failure: Failure) => void = () => undefined;
     const expire = (ms: number): NodeJS.Timeout =>
       setTimeout(() => {
-        timedOut = new Failure('timeout', `No answer in ${formatDuration(ms)}`);
+        timedOut = noAnswer(ms);
         request?.destroy(timedOut);
         // A request that still waits for its proxy has no socket, and reports nothing when destroyed.
         giveUp(timedOut);
@@ -119,11 +129,7 @@ export class Api {
         socket.terminate();
       };
       const stop = (): void => fail(this.signal.reason);
-      const timer = setTimeout(
-        fail,
-        this.readMs,
-        new Failure('timeout', `No answer in ${formatDuration(this.readMs)}`),
-      );
+      const timer = setTimeout(fail, this.deadlines.answerMs, noAnswer(this.deadlines.answerMs));
       this.signal.addEventListener('abort', stop);
       socket.on('error', fail).on('close', () => this.signal.removeEventListener('abort', stop));
       socket.on('unexpected-response', (_, response) => this.refusal(response).then(fail, fail));

@@ -1,12 +1,23 @@
 import { z } from 'zod';
 import type { Api } from './api';
-import { Failure } from './failure';
+import { toFailure } from './failure';
 import { groupPath, type Resource } from './resources';
 
-export const resourceList = z.object({ resources: z.array(z.object({ name: z.string() })) });
+const resourceList = z.object({ resources: z.array(z.object({ name: z.string() })) });
 const serverVersion = z.object({ gitVersion: z.string() });
 
-/** Which kinds a cluster serves. Any account may ask, so this needs no permission on CRDs. */
+/** The kinds in this resource's group and version. Null when the server knows no such group. Any account may ask. */
+export async function servedPlurals(api: Api, resource: Resource): Promise<string[] | null> {
+  try {
+    const { resources } = await api.get(resourceList, groupPath(resource));
+    return resources.map(({ name }) => name).filter((name) => !name.includes('/'));
+  } catch (error) {
+    if (toFailure(error).status === 404) return null;
+    throw error;
+  }
+}
+
+/** Tells a watch whether its CRD is missing, with no permission on CRDs. */
 export class Discovery {
   private readonly answers = new Map<string, { askedAt: number; plurals: Promise<string[] | null> }>();
 
@@ -17,22 +28,16 @@ export class Discovery {
     const path = groupPath(resource);
     let answer = this.answers.get(path);
     if (!answer || performance.now() - answer.askedAt >= maxAgeMs) {
-      answer = { askedAt: performance.now(), plurals: this.ask(path) };
+      answer = { askedAt: performance.now(), plurals: this.ask(resource).catch(() => null) };
       this.answers.set(path, answer);
     }
     return (await answer.plurals)?.includes(resource.plural) === false;
   }
 
-  private async ask(path: string): Promise<string[] | null> {
-    try {
-      return (await this.api.get(resourceList, path)).resources.map(({ name }) => name);
-    } catch (error) {
-      if (!(error instanceof Failure) || error.status !== 404) return null;
-      // A 404 may come from something that is not Kubernetes.
-      return this.api.get(serverVersion, '/version').then(
-        () => [],
-        () => null,
-      );
-    }
+  private async ask(resource: Resource): Promise<string[]> {
+    const plurals = await servedPlurals(this.api, resource);
+    // A 404 may come from something that is not Kubernetes.
+    if (!plurals) await this.api.get(serverVersion, '/version');
+    return plurals ?? [];
   }
 }

@@ -1,4 +1,4 @@
-import { spawn } from 'node:child_process';
+import { type ExecFileException, execFile } from 'node:child_process';
 import { readFileSync } from 'node:fs';
 import PQueue from 'p-queue';
 import { z } from 'zod';
@@ -25,6 +25,14 @@ const REST_MS = 10 * SECOND;
 
 /** Contexts that share a plugin take turns, so that its second run finds the login that the first one cached. */
 const turns = new Map<string, PQueue>();
+
+function credentialIn(printed: string): Credential | null {
+  try {
+    return output.parse(JSON.parse(printed)).status;
+  } catch {
+    return null;
+  }
+}
 
 /**
  * Runs a kubeconfig's credential plugin. The library's runner has no deadline, starts one process per request
@@ -90,37 +98,26 @@ export class ExecPlugin {
   }
 
   private run(): Promise<Credential> {
-    const { command, args, installHint } = this.exec;
+    const { command, args } = this.exec;
+    const limits = { signal: this.signal, timeout: this.deadlineMs, killSignal: 'SIGKILL' } as const;
     return new Promise((resolve, reject) => {
-      const env = this.environment();
-      const child = spawn(command, args ?? [], { env, signal: this.signal, stdio: ['ignore', 'pipe', 'pipe'] });
-      const printed = { stdout: '', stderr: '' };
-      const fail = (what: string): void => {
-        clearTimeout(timer);
-        const said = clip(printed.stderr, 300);
-        reject(new Failure('credentials', `The credential plugin ${command} ${what}${said && `: ${said}`}`));
-      };
-      const timer = setTimeout(() => {
-        child.kill('SIGKILL');
-        fail(`gave no answer in ${formatDuration(this.deadlineMs)}`);
-      }, this.deadlineMs);
-      for (const name of ['stdout', 'stderr'] as const) {
-        child[name].setEncoding('utf8').on('data', (chunk: string) => {
-          printed[name] += chunk;
-        });
-      }
-      child.on('error', (error: NodeJS.ErrnoException) =>
-        fail(error.code === 'ENOENT' ? `is not installed. ${installHint ?? ''}` : `could not be run (${error.code})`),
-      );
-      child.on('close', (code) => {
-        if (code !== 0) return fail('failed');
-        try {
-          resolve(output.parse(JSON.parse(printed.stdout)).status);
-          clearTimeout(timer);
-        } catch {
-          fail('did not print an ExecCredential');
-        }
+      const child = execFile(command, args ?? [], { env: this.environment(), ...limits }, (error, stdout, stderr) => {
+        const credential = error ? null : credentialIn(stdout);
+        if (credential) return resolve(credential);
+        const said = clip(stderr, 300);
+        const message = `The credential plugin ${command} ${this.faultOf(error)}${said && `: ${said}`}`;
+        reject(new Failure('credentials', message));
       });
+      // Nobody is there to answer a prompt.
+      child.stdin?.destroy();
     });
+  }
+
+  /** Not the error's own message, which quotes the arguments. */
+  private faultOf(error: ExecFileException | null): string {
+    if (!error) return 'did not print an ExecCredential';
+    if (error.code === 'ENOENT') return `is not installed. ${this.exec.installHint ?? ''}`;
+    if (typeof error.code === 'string') return `could not be run (${error.code})`;
+    return error.killed ? `gave no answer in ${formatDuration(this.deadlineMs)}` : 'failed';
   }
 }

@@ -199,6 +199,18 @@ test.each([
   expect([source.facts('bank', 'far').resource, source.facts('shop', 'orders').resource]).not.toContain(null);
 });
 
+test("learns the UID of the controller's namespace once that is allowed, with no restart", async () => {
+  const shop = manifest('Namespace', 'shop', {}, { namespace: undefined });
+  const api = await startApi(workerDeployment('orders'), manager, shop);
+  api.intercept = ({ plural }, response) => plural === 'shop' && sendStatus(response, 403, 'cannot get');
+  const { source, changed } = await watch(api);
+  await until(() => expect(api.requests.map(({ plural }) => plural)).toContain('shop'));
+  expect(source.controllers()).toMatchObject([{ namespaceUid: null }]);
+  api.intercept = () => false;
+  await until(() => expect(source.controllers()).toMatchObject([{ namespaceUid: shop.metadata.uid }]));
+  await until(() => expect(changed).toContain('orders'));
+});
+
 test('claims no fallback where the own namespace is forbidden too', async () => {
   const { source } = await limitedTo('shop', { home: 'elsewhere' });
   expect(source.watches().filter(({ namespace, narrowedTo }) => namespace || narrowedTo)).toEqual([]);

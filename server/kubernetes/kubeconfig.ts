@@ -21,8 +21,8 @@ export interface Target {
 }
 
 /** Where kubectl would look when no file is named. */
-export interface Surroundings {
-  env: Record<string, string | undefined>;
+interface Surroundings {
+  env: NodeJS.Dict<string>;
   home: string;
   serviceAccount?: string;
 }
@@ -42,7 +42,7 @@ function filesToRead(choice: Choice, { env, home }: Surroundings): { paths: stri
   throw new StartupError(`KUBECONFIG names ${list(listed)}, which does not exist. Mend it, or pass --kubeconfig.`);
 }
 
-function toTarget(kubeconfig: Kubeconfig, name: string, origin: string, env: Surroundings['env']): Target {
+function toTarget(kubeconfig: Kubeconfig, name: string, origin: string, env: NodeJS.Dict<string>): Target {
   const context = kubeconfig.contexts.get(name);
   if (!context) {
     const known = list([...kubeconfig.contexts.keys()], 8);
@@ -103,7 +103,7 @@ function fromKubeconfig(
   kubeconfig: Kubeconfig,
   contexts: string[],
   origin: string,
-  env: Surroundings['env'],
+  env: NodeJS.Dict<string>,
 ): Target[] {
   if (kubeconfig.contexts.size === 0) {
     throw new StartupError(`There are no contexts in ${origin}. Name a kubeconfig that has one with --kubeconfig.`);

@@ -23,7 +23,7 @@ import { WatchGroup } from './platform/watch-group';
 import { startApi, until } from './testing/harness';
 import { manifest, workload } from './testing/manifests';
 import { controllerSpecimen, specimens } from './testing/specimens';
-import { defaultTiming } from './watch';
+import { defaultTiming } from './timing';
 
 const runs = { seed: 7, numRuns: Number(process.env.ROLLCALL_PROPERTY_RUNS ?? 40) };
 const world = settled();

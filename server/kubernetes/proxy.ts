@@ -1,8 +1,6 @@
 import { BlockList, isIP } from 'node:net';
 import { ipFamily } from '../ip';
 
-type Environment = Record<string, string | undefined>;
-
 function isInRange(host: string, range: string): boolean {
   const [network = '', bits] = range.split('/');
   if (!isIP(host) || !isIP(network)) return false;
@@ -23,7 +21,7 @@ function isExempt(host: string, port: string, entry: string): boolean {
 }
 
 /** The proxy that kubectl takes from the environment when the kubeconfig names none. Never one for loopback. */
-export function proxyFromEnvironment(server: URL, env: Environment): string | null {
+export function proxyFromEnvironment(server: URL, env: NodeJS.Dict<string>): string | null {
   const variable = (name: string): string => (env[name] || env[name.toLowerCase()] || '').trim();
   const isSecure = server.protocol === 'https:';
   const proxy = variable(isSecure ? 'HTTPS_PROXY' : 'HTTP_PROXY');

@@ -12,14 +12,16 @@ import { Discovery } from './discovery';
 import { Failure, toFailure } from './failure';
 import { Inventory } from './inventory';
 import type { Target } from './kubeconfig';
+import type { Selection, Sink } from './list-watch';
+import { NamespaceUids } from './namespace-uids';
 import { objectKey, strings } from './parse/wire';
 import { resources } from './resources';
 import { Scopes } from './scopes';
 import type { ConnectionAccess, KubernetesSource } from './source';
-import { defaultTiming, type Sink, type Timing, Watch } from './watch';
+import { defaultTiming, type Timing } from './timing';
+import { Watch } from './watch';
 
 const secret = z.object({ data: strings });
-const namespaceObject = z.object({ metadata: z.object({ uid: z.string() }) });
 
 export class WatchedCluster implements KubernetesSource {
   readonly cluster: string;
@@ -31,8 +33,7 @@ export class WatchedCluster implements KubernetesSource {
     (kind, namespace) => this.coverage(kind, namespace),
   );
   private readonly scopes: Scopes;
-  /** By the controller Deployment's own UID: a namespace that is made anew has a new one. */
-  private readonly namespaceUids = new Map<string, string | null>();
+  private readonly namespaceUids: NamespaceUids;
   /** Deployments that were asked for and that we do not hold. Coverage decides whether they are gone. */
   private readonly missing = new Set<string>();
   private readonly changed = new Set<string>();
@@ -47,13 +48,18 @@ export class WatchedCluster implements KubernetesSource {
     this.context = target.context;
     this.server = target.server;
     this.api = new Api(target, timing.readMs);
-    const discovery = new Discovery(this.api);
-    this.scopes = new Scopes(namespaces, target.namespace, (kind, namespace) =>
-      (resources[kind].fieldSelectors ?? [undefined]).map((fieldSelector) => {
-        const sink = this.sink(kind, namespace, fieldSelector);
-        return new Watch(this.api, resources[kind], { namespace, fieldSelector }, sink, timing, discovery);
-      }),
-    );
+    this.namespaceUids = new NamespaceUids(this.api, this.inventory.controllers, timing.slowRetryMs, () => {
+      for (const { key } of this.inventory.deployments()) this.notify(key);
+    });
+    const shared = { api: this.api, timing, discovery: new Discovery(this.api) };
+    this.scopes = new Scopes(namespaces, target.namespace, (kind, namespace) => {
+      const resource = resources[kind];
+      const onCoverageChange = (): void => this.coverageChanged(kind, namespace);
+      return (resource.fieldSelectors ?? [undefined]).map((fieldSelector) => {
+        const selection = { namespace, fieldSelector };
+        return new Watch({ ...shared, resource, selection, sink: this.sink(kind, selection), onCoverageChange });
+      });
+    });
   }
 
   start(onChange: (namespace: string, name: string) => void): void {
@@ -82,7 +88,7 @@ export class WatchedCluster implements KubernetesSource {
   controllers(): Controller[] {
     return this.inventory.controllers
       .all()
-      .flatMap(({ value, uid }) => (value ? { ...value, namespaceUid: this.namespaceUids.get(uid) ?? null } : []));
+      .flatMap((entry) => (entry.value ? { ...entry.value, namespaceUid: this.namespaceUids.of(entry) } : []));
   }
 
   watches(): WatchStatus[] {
@@ -119,13 +125,14 @@ export class WatchedCluster implements KubernetesSource {
     return this.scopes.coverage(kind, place);
   }
 
-  private sink(kind: WatchKind, namespace: string | null, fieldSelector: string | undefined): Sink {
+  /** All the watches of a kind fill one collection, so each drops only what its own selection covers. */
+  private sink(kind: WatchKind, { namespace, fieldSelector }: Selection): Sink {
     const collection = this.inventory[kind];
     const subject = fieldSelector?.match(/involvedObject\.kind=(\w+)/)?.[1];
     return {
       put: (object) => {
         const key = collection.put(object);
-        if (kind === 'controllers') this.readNamespaceUids();
+        if (kind === 'controllers') this.namespaceUids.update();
         return key;
       },
       remove: (object) => collection.remove(object),
@@ -136,29 +143,14 @@ export class WatchedCluster implements KubernetesSource {
           if (ours && !keys.has(entry.key)) collection.drop(entry.key);
         }
       },
-      coverageChanged: () => {
-        const keys = [...this.inventory.deployments().map(({ key }) => key), ...this.missing];
-        const isForAll = !namespace || kind === 'controllers';
-        for (const key of keys) if (isForAll || key.startsWith(`${namespace}/`)) this.notify(key);
-        this.scopes.adjust();
-      },
     };
   }
 
-  private readNamespaceUids(): void {
-    for (const { namespace, uid } of this.inventory.controllers.all()) {
-      if (this.namespaceUids.has(uid)) continue;
-      this.namespaceUids.set(uid, null);
-      this.api.get(namespaceObject, `/api/v1/namespaces/${encodeURIComponent(namespace)}`).then(
-        ({ metadata }) => {
-          this.namespaceUids.set(uid, metadata.uid);
-          for (const { key } of this.inventory.deployments()) this.notify(key);
-        },
-        (error: unknown) => {
-          if (toFailure(error).kind !== 'forbidden') this.namespaceUids.delete(uid);
-        },
-      );
-    }
+  private coverageChanged(kind: WatchKind, namespace: string | null): void {
+    const keys = [...this.inventory.deployments().map(({ key }) => key), ...this.missing];
+    const isForAll = !namespace || kind === 'controllers';
+    for (const key of keys) if (isForAll || key.startsWith(`${namespace}/`)) this.notify(key);
+    this.scopes.adjust();
   }
 
   /** Deferred, so that a burst names each deployment once, and a listener's fault is never taken for the watch's. */

@@ -17,7 +17,7 @@ import {
 } from './wire';
 
 /** The build ID comes from the Deployment that it scales. */
-export type LoneAutoscaler = Omit<Autoscaler, 'buildId'>;
+type LoneAutoscaler = Omit<Autoscaler, 'buildId'>;
 
 const ties = z
   .object({ metadata: inNamespace, spec: z.object({ scaleTargetRef: z.object({ kind: text, name: z.string() }) }) })

@@ -3,7 +3,7 @@ import { clusterSchema } from '../../recording/format';
 import { Api } from '../api';
 import { sendStatus } from '../testing/fake-api';
 import { startApi, until } from '../testing/harness';
-import { defaultTiming } from '../watch';
+import { defaultTiming } from '../timing';
 import { PlatformReader } from './reader';
 
 const timing = { ...defaultTiming, firstRetryMs: 5, quickRetryMs: 50, slowRetryMs: 50 };
@@ -135,4 +135,15 @@ test('a new controller version is never compared with an older answer', async ()
   await until(() =>
     expect(reader.facts().served).toMatchObject({ coverage: 'synced', items: expect.arrayContaining([WRT]) }),
   );
+});
+
+test('stops watching a namespace that the controller has left', async () => {
+  const fake = await startApi();
+  const { reader, controller } = read(fake);
+  await until(() => expect(reader.facts().pods.coverage).toBe('synced'));
+  const watched = () => fake.watchedPaths().filter((path) => path.endsWith('/pods'));
+  expect(watched()).toEqual(['/api/v1/namespaces/system/pods']);
+  controller.namespace = 'elsewhere';
+  reader.facts();
+  await until(() => expect(watched()).toEqual(['/api/v1/namespaces/elsewhere/pods']));
 });

@@ -1,12 +1,13 @@
 import type { Addon, ControllerPod, Definition, MountFailure, PlatformFacts, Webhook } from '@/lib/observation';
 import { crdKinds } from '@/lib/platform/releases';
 import { crdName } from '@/lib/platform/versions';
+import type { Selection } from '../list-watch';
 import { type Resource, resources } from '../resources';
 import type { KubernetesSource } from '../source';
-import { defaultTiming, type Timing } from '../watch';
+import { defaultTiming, type Timing } from '../timing';
 import { toAddon, toControllerPod, toDefinition, toMountFailure, toWebhook } from './parse';
 import { ServedKinds } from './served-kinds';
-import { type Scope, WatchGroup } from './watch-group';
+import { WatchGroup } from './watch-group';
 
 const core = { group: '', version: 'v1' };
 const pods: Resource = { ...core, plural: 'pods', labelSelector: resources.controllers.labelSelector };
@@ -22,7 +23,7 @@ function deploymentsOf(name: string): Resource {
   return { group: 'apps', version: 'v1', plural: 'deployments', labelSelector: `app.kubernetes.io/name=${name}` };
 }
 
-const everywhere: Scope[] = [{ namespace: null, fieldSelector: undefined }];
+const everywhere: Selection[] = [{ namespace: null, fieldSelector: undefined }];
 // By name, because a cluster's CRDs together run to tens of megabytes.
 const ourDefinitions = crdKinds.map((kind) => ({ namespace: null, fieldSelector: `metadata.name=${crdName(kind)}` }));
 
@@ -60,7 +61,8 @@ export class PlatformReader {
   facts(): PlatformFacts {
     const controllers = this.kubernetes.controllers();
     const namespaces = [...new Set(controllers.map(({ namespace }) => namespace))].sort();
-    const beside = (fieldSelector?: string): Scope[] => namespaces.map((namespace) => ({ namespace, fieldSelector }));
+    const beside = (fieldSelector?: string): Selection[] =>
+      namespaces.map((namespace) => ({ namespace, fieldSelector }));
     const pods = this.pods.read(beside());
     const mounts = this.mountFailures.read(beside('involvedObject.kind=Pod,reason=FailedMount'));
     const definitions = this.definitions.read(ourDefinitions);

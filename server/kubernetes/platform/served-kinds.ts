@@ -1,13 +1,14 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { PlatformReading } from '@/lib/observation';
 import type { Api } from '../api';
-import { resourceList } from '../discovery';
-import { Failure, toFailure } from '../failure';
-import type { Timing } from '../watch';
+import { servedPlurals } from '../discovery';
+import { type Failure, toFailure } from '../failure';
+import { resourceName, resources } from '../resources';
+import { pause, type Timing } from '../timing';
 
 /** Which `temporal.io` resources the cluster serves. Every account may ask, but it cannot be watched. */
 export class ServedKinds {
   reading: PlatformReading<string> = { coverage: 'loading', lastGoodAt: null, problem: null, items: [] };
+  /** An answer counts only if there was no doubt while it was on its way. */
   private doubts = 0;
   private wake = new AbortController();
 
@@ -23,7 +24,7 @@ export class ServedKinds {
     while (!signal.aborted) {
       this.wake = new AbortController();
       await this.read();
-      await sleep(this.intervalMs, undefined, { signal: this.wake.signal }).catch(() => {});
+      await pause(this.intervalMs, this.wake.signal);
     }
   }
 
@@ -50,23 +51,16 @@ export class ServedKinds {
 
   /** A server that is starting denies its CRDs, and lists them a moment after it turns ready. */
   private async confirm(): Promise<string[]> {
-    const { readMs, firstRetryMs } = this.timing;
-    await this.api
-      .read('/readyz', {}, { answerMs: readMs, totalMs: readMs }, async () => {})
-      .catch((failure: Failure) => {
-        if (failure.status !== 403) throw failure;
-      });
-    await sleep(4 * firstRetryMs, undefined, { signal: this.api.signal });
+    await this.api.checkReady().catch((failure: Failure) => {
+      if (failure.status !== 403) throw failure;
+    });
+    await pause(4 * this.timing.firstRetryMs, this.api.signal);
     return this.list();
   }
 
   private async list(): Promise<string[]> {
-    try {
-      const { resources } = await this.api.get(resourceList, '/apis/temporal.io/v1alpha1');
-      return resources.flatMap(({ name }) => (name.includes('/') ? [] : `${name}.temporal.io`)).sort();
-    } catch (error) {
-      if (error instanceof Failure && error.status === 404) return [];
-      throw error;
-    }
+    const { workerDeployments: sibling } = resources;
+    const plurals = (await servedPlurals(this.api, sibling)) ?? [];
+    return plurals.map((plural) => resourceName({ ...sibling, plural })).sort();
   }
 }

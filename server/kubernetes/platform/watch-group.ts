@@ -4,13 +4,16 @@ import { compareText } from '@/lib/text';
 import { cutLongText } from '@/lib/upstream-limits';
 import type { Api } from '../api';
 import { jointStatus } from '../joint-status';
+import type { Selection, Sink } from '../list-watch';
 import type { Resource } from '../resources';
-import { type Sink, type Timing, Watch } from '../watch';
+import type { Timing } from '../timing';
+import { Watch } from '../watch';
 import type { Parse } from './parse';
 
-export interface Scope {
-  namespace: string | null;
-  fieldSelector: string | undefined;
+interface Member<Item> {
+  watch: Watch;
+  /** By UID. */
+  items: Map<string, Item>;
 }
 
 const identity = z.object({ metadata: z.object({ uid: z.string() }) });
@@ -19,9 +22,9 @@ function uidOf(object: unknown): string | null {
   return identity.safeParse(object).data?.metadata.uid ?? null;
 }
 
-/** The watches of one kind, in as many scopes as it takes. Only what `parse` returns is kept. */
+/** The watches of one kind, in as many selections as it takes. Only what `parse` returns is kept. */
 export class WatchGroup<Item> {
-  private readonly members = new Map<string, { watch: Watch; items: Map<string, Item> }>();
+  private members = new Map<string, Member<Item>>();
 
   constructor(
     private readonly api: Api,
@@ -30,24 +33,29 @@ export class WatchGroup<Item> {
     private readonly timing: Timing,
   ) {}
 
-  /** Starts watching each scope when it is first asked for. */
-  read(scopes: Scope[]): PlatformReading<Item> {
-    const members = scopes.map((scope) => this.member(scope));
+  /** Starts watching each selection when it is first asked for, and stops when it no longer is. */
+  read(selections: Selection[]): PlatformReading<Item> {
+    const before = this.members;
+    this.members = new Map();
+    for (const selection of selections) {
+      const key = JSON.stringify(selection);
+      this.members.set(key, before.get(key) ?? this.start(selection));
+    }
+    for (const [key, { watch }] of before) if (!this.members.has(key)) watch.stop();
+
+    const members = [...this.members.values()];
     return {
       ...jointStatus(members.map(({ watch }) => watch)),
       items: members.flatMap(({ items }) => [...items].sort(([a], [b]) => compareText(a, b)).map(([, item]) => item)),
     };
   }
 
-  private member(scope: Scope): { watch: Watch; items: Map<string, Item> } {
-    const key = JSON.stringify(scope);
-    const known = this.members.get(key);
-    if (known) return known;
+  private start(selection: Selection): Member<Item> {
+    const { api, resource, timing } = this;
     const items = new Map<string, Item>();
-    const member = { watch: new Watch(this.api, this.resource, scope, this.sink(items), this.timing), items };
-    this.members.set(key, member);
-    void member.watch.run();
-    return member;
+    const watch = new Watch({ api, resource, selection, sink: this.sink(items), timing });
+    void watch.run();
+    return { watch, items };
   }
 
   private sink(items: Map<string, Item>): Sink {
@@ -64,8 +72,6 @@ export class WatchGroup<Item> {
       keepOnly: (uids) => {
         for (const uid of items.keys()) if (!uids.has(uid)) items.delete(uid);
       },
-      // The monitor reads the cluster on every pass.
-      coverageChanged: () => {},
     };
   }
 }

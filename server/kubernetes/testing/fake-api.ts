@@ -96,6 +96,11 @@ export class FakeApi {
     this.oldestVersion = ++this.version;
   }
 
+  /** Of the watches that are open now. */
+  watchedPaths(): string[] {
+    return [...this.streams.values()].map(({ url }) => url.pathname);
+  }
+
   bookmark(): string {
     const resourceVersion = String(++this.version);
     const line = `${JSON.stringify({ type: 'BOOKMARK', object: { metadata: { resourceVersion } } })}\n`;

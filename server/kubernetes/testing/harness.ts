@@ -1,7 +1,7 @@
 import { expect, onTestFinished, vi } from 'vitest';
 import type { Coverage } from '@/lib/observation';
 import type { UserEntry } from '../kubeconfig-file';
-import type { Timing } from '../watch';
+import type { Timing } from '../timing';
 import { WatchedCluster } from '../watched-cluster';
 import { FakeApi, type Manifest } from './fake-api';
 

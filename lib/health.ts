@@ -26,3 +26,8 @@ export function isRetired(phase: Phase): boolean {
 export function isRollingOut({ state }: Pick<Rollout, 'state'>): boolean {
   return state !== 'none' && state !== 'complete';
 }
+
+/** What findings add to a health: a note adds nothing. */
+export function healthOfFindings(findings: { severity: Severity }[]): Health[] {
+  return findings.flatMap(({ severity }) => (severity === 'info' ? [] : [severity]));
+}

@@ -34,6 +34,7 @@ export function templateProblem(template: string): string | null {
 
 /** Percent-encodes all but unreserved characters, so that a value is text in any part of a URL. */
 export function encode(value: string): string {
+  if (/^[\w.~-]*$/.test(value)) return value;
   return encodeURIComponent(value.replace(/\p{Surrogate}/gu, '\uFFFD')).replace(
     /[!'()*]/g,
     (letter) => `%${letter.charCodeAt(0).toString(16).toUpperCase()}`,

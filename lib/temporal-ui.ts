@@ -1,6 +1,6 @@
 import { encode } from './links';
 
-export interface TemporalSite {
+interface TemporalSite {
   namespace: string;
   uiUrl: string | null;
 }

@@ -30,3 +30,13 @@ export function compareText(a: string, b: string): number {
 export function messageOf(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }
+
+/** Ends upstream text as a sentence. */
+export function sentence(text: string): string {
+  return /[.!?…]”?$/.test(text) ? text : `${text}.`;
+}
+
+/** For a regular expression that matches the text itself. */
+export function escapeRegExp(text: string): string {
+  return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}

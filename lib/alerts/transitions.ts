@@ -1,7 +1,7 @@
 import type { Assessment } from '../assess';
+import { gateOutcome } from '../assess/gates';
 import type { TrackedFinding } from '../findings/track';
 import { isRetired } from '../health';
-import { gateOutcome } from '../history/milestones';
 import { MINUTE } from '../time';
 import type { DeploymentView } from '../views';
 

@@ -8,6 +8,7 @@ import type { JudgedPoller } from './pollers';
 
 /** What is known about one version on one queue and task type. */
 export interface QueueFacts extends QueueRef {
+  /** The version has not registered, so this is a queue that we expect it to poll. */
   borrowed: boolean;
   /** Why it is not judged; null when it is. */
   retired: string | null;
@@ -44,7 +45,7 @@ export interface WorkerFacts {
   routingAsOfAt: number;
 }
 
-export interface Badge {
+interface Badge {
   state: QueueState;
   health: Health;
   reason: string;
@@ -59,14 +60,16 @@ function unknown(reason: string): Badge {
   return { state: 'unknown', health: 'unknown', reason };
 }
 
-function sleepBadge(
-  queue: QueueFacts,
-  reading: QueueReading,
-  workers: WorkerFacts,
-  silence: Silence,
-  settings: Settings,
-  now: number,
-): Badge | null {
+/** A queue that was read, and has no live poller. */
+interface SilentQueue {
+  queue: QueueFacts;
+  reading: QueueReading;
+  workers: WorkerFacts;
+  silence: Silence;
+}
+
+/** Null when resting at zero does not explain the silence. */
+function sleepBadge({ queue, reading, workers, silence }: SilentQueue, settings: Settings, now: number): Badge | null {
   const { waker } = workers;
   const { backlog } = queue;
   const patienceMs = (waker?.pollingIntervalMs ?? 0) + settings.startupGraceMs;
@@ -84,15 +87,10 @@ function sleepBadge(
   return { state: 'idle', health: 'idle', reason: backlog.count > 0 ? 'about to wake' : 'scaled to zero' };
 }
 
-function silentBadge(
-  queue: QueueFacts,
-  reading: QueueReading,
-  workers: WorkerFacts,
-  silence: Silence,
-  settings: Settings,
-  now: number,
-): Badge {
-  const asleep = sleepBadge(queue, reading, workers, silence, settings, now);
+/** The first that fits: asleep, busy, starting, not yet confirmed, else an outage. */
+function silentBadge(silent: SilentQueue, settings: Settings, now: number): Badge {
+  const { queue, reading, workers, silence } = silent;
+  const asleep = sleepBadge(silent, settings, now);
   if (asleep) return asleep;
   if (queue.fullSlots > 0) {
     return { state: 'busy', health: 'healthy', reason: `all ${plural(queue.fullSlots, 'slot')} in use` };
@@ -147,6 +145,7 @@ function continueSilence(queue: QueueFacts, reading: QueueReading, before: Silen
   };
 }
 
+/** The badge of one version on one queue and task type. `before` is its silence at the last assessment. */
 export function judgeQueue(
   queue: QueueFacts,
   workers: WorkerFacts,
@@ -176,7 +175,7 @@ export function judgeQueue(
   const hasWoken = before?.asleep && workers.zeroAt === null && !workers.maybeAsleep;
   const silence = continueSilence(queue, reading, hasWoken ? null : before, now);
   if (hasWoken) silence.sinceAt = now;
-  const badge = silentBadge(queue, reading, workers, silence, settings, now);
+  const badge = silentBadge({ queue, reading, workers, silence }, settings, now);
   if (badge.health === 'healthy') {
     const busy = { ...continueSilence(queue, reading, null, now), busyAt: reading.readAt };
     return { ...queue, ...badge, livePollers, silence: busy };

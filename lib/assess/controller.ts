@@ -1,7 +1,6 @@
-import { type Condition, type Controller, mayWatch } from '../observation';
+import { type Condition, type Controller, conditionOf, mayWatch } from '../observation';
 import type { Behaviour } from '../platform/releases';
 import { behavesSo, isVersion } from '../platform/versions';
-import { conditionOf } from './scalers';
 import type { Scene } from './scene';
 
 /** The controller's own poller check: a `WorkersHealthy` condition, else the one it runs once the target is current. */

@@ -10,6 +10,16 @@ export function gateWorkflowId(ref: DeploymentRef, buildId: string, taskQueue: s
   return `test-${temporalName(ref)}:${buildId}-${taskQueue}`;
 }
 
+/** Follows a gate's name in a sentence. */
+export const gateOutcome: Record<GateRun['status'], string> = {
+  Running: 'is running',
+  Completed: 'passed',
+  Failed: 'failed',
+  Canceled: 'was canceled',
+  Terminated: 'was terminated',
+  TimedOut: 'timed out',
+};
+
 export function hasFailed(run: GateRun): boolean {
   return run.status !== 'Running' && run.status !== 'Completed';
 }

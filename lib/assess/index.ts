@@ -132,7 +132,7 @@ export function assess(observation: Observation, before: Memory | null, settings
       namespace: site.namespace,
       url: workerDeploymentUrl(site, temporalName(ref)),
     },
-    links: fillLinks(settings.links, Object.assign(linkValuesOf(scene), timeRange(now - HOUR, now))),
+    links: fillLinks(settings.links, { ...timeRange(now - HOUR, now), ...linkValuesOf(scene) }),
   };
   return {
     view,

@@ -1,7 +1,7 @@
 import type { Phase } from '../views';
 import type { Routing } from './memory';
 
-export interface PhaseFacts {
+interface PhaseFacts {
   buildId: string;
   isTarget: boolean;
   /** Null when we cannot see its Deployment. */

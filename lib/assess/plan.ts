@@ -1,8 +1,9 @@
 import { isHolding, type TrackedFinding } from '../findings/track';
 import { isRetired, isServing } from '../health';
 import type { QueueRef } from '../observation';
-import { thresholds } from '../thresholds';
+import type { QueueVerdict } from './badge';
 import { gateWorkflowId, hasFailed } from './gates';
+import { isRoutingSettled } from './routing';
 import type { Scene, Version } from './scene';
 
 /** Of the poller timeout. */
@@ -37,18 +38,10 @@ function calmPollAge({ settings, temporal }: Scene): number {
 }
 
 /** An idle worker renews its polls once a minute, so a younger poll says nothing, however slowly we read. */
-function isFading(scene: Scene, { state, reading, pollers }: Version['queues'][number]): boolean {
+function isFading(scene: Scene, { state, reading, pollers }: QueueVerdict): boolean {
   const ageMs = Math.max(calmPollAge(scene), scene.settings.pollerTimeoutMs * FADING_SHARE);
   const live = pollers.filter((poller) => poller.state === 'live');
   return state === 'polling' && live.every(({ lastPollAt }) => (reading?.readAt ?? 0) - lastPollAt > ageMs);
-}
-
-/** Read since the status last changed, and long enough after Temporal's last change for the status to have followed. */
-function isRoutingSettled({ sees, temporal, routing }: Scene): boolean {
-  const reading = temporal?.routing;
-  if (!sees.routing || !reading || reading.readAt < routing.asOfAt) return false;
-  const changedAt = Math.max(reading.rampChangedAt ?? 0, ...reading.versions.map((each) => each.lastCurrentAt ?? 0));
-  return reading.readAt - changedAt > thresholds.controllerPassMs;
 }
 
 function isCalm(scene: Scene, live: Version[], findings: TrackedFinding[]): boolean {
@@ -64,11 +57,7 @@ function isCalm(scene: Scene, live: Version[], findings: TrackedFinding[]): bool
   return isRoutingSettled(scene) && !scene.candidate && live.every(isSettled) && findings.every(isMinor);
 }
 
-function isUnsettled(
-  { now, settings }: Scene,
-  version: Version,
-  { state, reading, elsewhere }: Version['queues'][number],
-): boolean {
+function isUnsettled({ now, settings }: Scene, version: Version, { state, reading, elsewhere }: QueueVerdict): boolean {
   const mayRecover = state === 'no-pollers' && now - version.lastStartAt < settings.startupGraceMs;
   return state === 'starting' || mayRecover || (state === 'unknown' && reading !== null && !elsewhere);
 }

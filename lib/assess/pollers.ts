@@ -1,4 +1,5 @@
 import type { Heartbeat, Poller, QueueReading } from '../observation';
+import { type DeploymentRef, temporalName } from '../ref';
 import { SECOND } from '../time';
 import type { PodMemory } from './memory';
 import type { Context } from './scene';
@@ -15,9 +16,20 @@ interface Host {
   hostname: string | null;
 }
 
+/** Whether a poller or a heartbeat carries this deployment's name and this build ID. */
+export function isOfVersion(
+  worker: Pick<Poller, 'deploymentName' | 'buildId'>,
+  ref: DeploymentRef,
+  buildId: string,
+): boolean {
+  return worker.buildId === buildId && worker.deploymentName === temporalName(ref);
+}
+
 /** SDKs default to `pid@host`; a custom identity often embeds the pod's name. */
 export function identityNames(identity: string, pod: Host): boolean {
-  if (identity.split('@').some((part) => part.split('.')[0] === pod.hostname)) return true;
+  const { hostname } = pod;
+  const mayBeHost = hostname !== null && identity.includes(hostname);
+  if (mayBeHost && identity.split('@').some((part) => part.split('.')[0] === hostname)) return true;
   const start = identity.indexOf(pod.name);
   const before = identity.charAt(start - 1);
   return start >= 0 && !/[a-z0-9]/.test(before + identity.charAt(start + pod.name.length));

@@ -188,12 +188,18 @@ test('a parent is never better than its worst serving child or its findings', ()
   }
 });
 
-test('the order of the inputs does not matter', () => {
+test('neither the order of the inputs nor storing the memory as JSON matters', () => {
   const ordered = ['steps', 'containers', 'conditions'];
-  const reverse = (key, value) => (Array.isArray(value) && !ordered.includes(key) ? value.toReversed() : value);
+  const reversed = (value) => {
+    for (const [key, part] of Object.entries(value)) {
+      if (Array.isArray(part) && !ordered.includes(key)) part.reverse();
+      if (typeof part === 'object' && part !== null) reversed(part);
+    }
+    return value;
+  };
   const outcome = ({ view, events, recheckAt }) => JSON.stringify([view, events, recheckAt]);
   for (const { args, result } of calls.filter((_, index) => index % 3 === 0)) {
-    const [observation, ...rest] = args;
-    expect(outcome(assess(JSON.parse(JSON.stringify(observation), reverse), ...rest))).toBe(outcome(result));
+    const [observation, memory, ...rest] = JSON.parse(JSON.stringify(args));
+    expect(outcome(assess(reversed(observation), memory, ...rest))).toBe(outcome(result));
   }
 }, 30_000);

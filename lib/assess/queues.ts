@@ -1,10 +1,9 @@
 import { isRetired } from '../health';
 import { type Backlog, type Heartbeat, type QueueReading, type QueueRef, queueKey, queueTypes } from '../observation';
-import { temporalName } from '../ref';
-import { compareText } from '../text';
+import { compareText, escapeRegExp } from '../text';
 import { judgeQueue, type QueueFacts, type QueueVerdict, type WorkerFacts } from './badge';
 import { activePods } from './pods';
-import { heartbeatNames, type JudgedPoller, judgePoller, predatesStop } from './pollers';
+import { heartbeatNames, isOfVersion, type JudgedPoller, judgePoller, predatesStop } from './pollers';
 import { allowsRest, type ScalerState, scaledWorkload } from './scalers';
 import type { Context, VersionFacts } from './scene';
 import { fresh } from './sight';
@@ -18,10 +17,7 @@ export function distinctQueues(queues: QueueRef[]): QueueRef[] {
 }
 
 export function isIgnored(name: string, patterns: string[]): boolean {
-  return patterns.some((pattern) => {
-    const parts = pattern.split('*').map((part) => part.replace(/[\\^$.|?+()[\]{}]/g, '\\$&'));
-    return new RegExp(`^${parts.join('.*')}$`, 's').test(name);
-  });
+  return patterns.some((pattern) => new RegExp(`^${pattern.split('*').map(escapeRegExp).join('.*')}$`, 's').test(name));
 }
 
 /** Where to look for a version that has not registered. */
@@ -42,7 +38,7 @@ function borrowedQueues(context: Context, version: VersionFacts, current: Versio
 
 export function listedHeartbeats({ temporal, ref, now }: Context, { buildId }: VersionFacts): Heartbeat[] {
   const reading = temporal && fresh(temporal.heartbeats, temporal.visibilityIntervalMs, now);
-  return reading?.workers.filter((beat) => beat.deploymentName === temporalName(ref) && beat.buildId === buildId) ?? [];
+  return reading?.workers.filter((beat) => isOfVersion(beat, ref, buildId)) ?? [];
 }
 
 /** Heartbeats of this version that are recent, and not from a container that has since stopped. */
@@ -62,7 +58,7 @@ function freshReading({ temporal, now }: Context, queue: QueueRef): QueueReading
 function ownPollers(context: Context, version: VersionFacts, reading: QueueReading | null): JudgedPoller[] {
   if (!reading) return [];
   return reading.pollers
-    .filter((poller) => poller.deploymentName === temporalName(context.ref) && poller.buildId === version.buildId)
+    .filter((poller) => isOfVersion(poller, context.ref, version.buildId))
     .map((poller) => judgePoller(poller, version.podMemories, reading.readAt, context))
     .sort((a, b) => compareText(a.identity, b.identity));
 }
@@ -83,10 +79,7 @@ function isUnproven(context: Context, { buildId, memory }: VersionFacts, reading
   const { unreadyAt } = memory;
   if (context.sees.pods || unreadyAt === undefined) return false;
   return !reading?.pollers.some(
-    (poller) =>
-      poller.deploymentName === temporalName(context.ref) &&
-      poller.buildId === buildId &&
-      (poller.priorReadAt ?? 0) >= unreadyAt,
+    (poller) => isOfVersion(poller, context.ref, buildId) && (poller.priorReadAt ?? 0) >= unreadyAt,
   );
 }
 

@@ -1,6 +1,8 @@
 import type { ReportedVersion, RoutingReading, WorkerDeployment } from '../observation';
+import { thresholds } from '../thresholds';
 import { SECOND } from '../time';
 import type { Memory, Routing } from './memory';
+import type { Context } from './scene';
 
 interface ReportedRoutes extends Pick<Routing, 'current' | 'ramping' | 'draining'> {
   /** Null where the status does not give it. */
@@ -127,4 +129,12 @@ export function adoptRouting(
     routing = fromStatus(resource, before, routing, reading, now);
   }
   return { routing, reportedRouting };
+}
+
+/** Read since the status last changed, and long enough after Temporal's last change for the status to have followed. */
+export function isRoutingSettled({ sees, temporal, routing }: Context): boolean {
+  const reading = temporal?.routing;
+  if (!sees.routing || !reading || reading.readAt < routing.asOfAt) return false;
+  const changedAt = Math.max(reading.rampChangedAt ?? 0, ...reading.versions.map((each) => each.lastCurrentAt ?? 0));
+  return reading.readAt - changedAt > thresholds.controllerPassMs;
 }

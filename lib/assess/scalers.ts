@@ -1,4 +1,5 @@
 import type { Autoscaler, Condition, KubernetesEvent, Workload } from '../observation';
+import { conditionOf } from '../observation';
 import { compareText } from '../text';
 
 export interface ScalerState extends Autoscaler {
@@ -10,10 +11,6 @@ export interface ScalerState extends Autoscaler {
   errorAt: number | null;
 }
 
-export function conditionOf(conditions: Condition[], type: string): Condition | undefined {
-  return conditions.find((condition) => condition.type === type);
-}
-
 /** It may put its Deployment at zero, and is free to scale it out again. */
 export function allowsRest({ min, paused, pausedOnly }: ScalerState): boolean {
   return min === 0 && (!paused || pausedOnly === 'in');
@@ -22,12 +19,6 @@ export function allowsRest({ min, paused, pausedOnly }: ScalerState): boolean {
 /** The Deployment that it scales. */
 export function scaledWorkload({ workload }: Autoscaler, workloads: Workload[]): Workload | undefined {
   return workloads.find(({ name }) => name === workload) ?? workloads[0];
-}
-
-export function newestFirst(events: KubernetesEvent[]): KubernetesEvent[] {
-  return events.toSorted(
-    (a, b) => b.lastAt - a.lastAt || compareText(a.objectName, b.objectName) || compareText(a.message, b.message),
-  );
 }
 
 /** An HPA says ScalingDisabled when its target rests at zero, which is no fault. */
@@ -57,13 +48,13 @@ function stateOf(scaler: Autoscaler, ownedHpa: Autoscaler | undefined, events: K
   const hpaReady = conditionOf(scaler.conditions, 'ScalingActive') ? !fault : null;
   const ready = conditionOf(scaler.conditions, 'Ready');
   return {
-    ...scaler,
-    paused: scaler.paused || conditionOf(scaler.conditions, 'Paused')?.status === true,
     ready: isKeda ? (ready?.status ?? null) : hpaReady,
     // KEDA 2.20.0 and 2.20.1 fold the HPA's health into Ready, but waking is not the HPA's work.
     wakes: isKeda ? ready?.status === true || ready?.reason === 'HPAMetricsUnavailable' : hpaReady === true,
     error: fault ? (event?.message ?? fault.message ?? fault.reason ?? `${fault.type} is ${fault.status}`) : null,
     errorAt: fault ? (event?.lastAt ?? fault.changedAt) : null,
+    ...scaler,
+    paused: scaler.paused || conditionOf(scaler.conditions, 'Paused')?.status === true,
   };
 }
 

@@ -7,7 +7,7 @@ import type { LinkValues } from '../links';
 import { refOf } from '../ref';
 import type { Finding } from '../views';
 import { type Scope, toSighting } from './draft';
-import type { Need, Rule } from './rule';
+import type { Hit, Need, Rule } from './rule';
 import { noteWorst, type Subject, type TrackedFinding, trackFindings } from './track';
 
 export function linkValuesOf({ ref, site }: Scene): LinkValues {
@@ -52,7 +52,7 @@ function sameSubject(cause: Finding, symptom: Finding): boolean {
 function explain(
   tracked: TrackedFinding[],
   explains: Map<string, string[]>,
-  causeRules: Set<string>,
+  isCause: (rule: string) => boolean,
 ): TrackedFinding[] {
   const open = tracked.flatMap(({ key, finding, closedAt }) =>
     finding && closedAt === null ? [{ key, finding }] : [],
@@ -66,7 +66,7 @@ function explain(
     const { finding } = each;
     if (!finding || finding.stale || each.closedAt !== null) return each;
     const symptoms = ties.filter(({ cause }) => cause === finding).map(({ symptom }) => symptom);
-    const inherited = causeRules.has(finding.rule) ? symptoms.map(({ severity }) => severity) : [];
+    const inherited = isCause(finding.rule) ? symptoms.map(({ severity }) => severity) : [];
     const causes = ties.filter(({ symptom }) => symptom === finding).map(({ cause }) => cause.rule);
     return {
       ...each,
@@ -80,35 +80,37 @@ function explain(
   });
 }
 
+function scopeOf(scene: Scene): Scope {
+  const { ref, versions, settings, now } = scene;
+  const names = versions.flatMap(({ buildId, queues, pods }) => [
+    buildId,
+    ...[...queues, ...pods].map(({ name }) => name),
+  ]);
+  return { place: refOf(ref), linkValues: linkValuesOf(scene), names, settings, now };
+}
+
+function hitsOf(rules: Rule[], scene: Scene): { rule: Rule; hit: Hit }[] {
+  const found: { rule: Rule; hit: Hit }[] = [];
+  for (const rule of rules) {
+    if (!canCheck(rule.needs, scene)) continue;
+    for (const hit of rule.check(scene)) if (canCheck(hit.needs ?? [], scene)) found.push({ rule, hit });
+  }
+  return found;
+}
+
 /** Runs every rule on the scene, and carries the findings on from the last assessment. */
 export function evaluateRules(rules: Rule[], scene: Scene, previous: TrackedFinding[]): TrackedFinding[] {
-  const { settings, now } = scene;
-  const scope: Scope = {
-    place: refOf(scene.ref),
-    linkValues: linkValuesOf(scene),
-    names: scene.versions.flatMap(({ buildId, queues, pods }) => [
-      buildId,
-      ...[...queues, ...pods].map(({ name }) => name),
-    ]),
-    settings,
-    now,
-  };
-  const ruleOf = new Map(rules.map((rule) => [rule.id, rule]));
-  const explains = new Map(previous.map(({ key, rule }) => [key, ruleOf.get(rule)?.explains ?? []]));
-  const sightings = rules
-    .filter((rule) => canCheck(rule.needs, scene))
-    .flatMap((rule) =>
-      rule
-        .check(scene)
-        .filter((hit) => canCheck(hit.needs ?? [], scene))
-        .map((hit) => {
-          const sighting = toSighting(rule, hit, scope);
-          explains.set(sighting.key, hit.explains ?? rule.explains ?? []);
-          return sighting;
-        }),
-    );
-  const disprovable = (subject: Subject): boolean => canDisprove(ruleOf.get(subject.rule), scene, subject);
-  const tracked = trackFindings(sightings, previous, disprovable, settings.holdTimeMs, now);
-  const causeRules = new Set(rules.filter(({ group }) => group === 'Causes').map(({ id }) => id));
-  return explain(tracked, explains, causeRules).map(noteWorst);
+  const hits = hitsOf(rules, scene);
+  if (hits.length === 0 && previous.length === 0) return [];
+  const scope = scopeOf(scene);
+  const ruleOf = (id: string): Rule | undefined => rules.find((rule) => rule.id === id);
+  const explains = new Map(previous.map(({ key, rule }) => [key, ruleOf(rule)?.explains ?? []]));
+  const sightings = hits.map(({ rule, hit }) => {
+    const sighting = toSighting(rule, hit, scope);
+    explains.set(sighting.key, hit.explains ?? rule.explains ?? []);
+    return sighting;
+  });
+  const disprovable = (subject: Subject): boolean => canDisprove(ruleOf(subject.rule), scene, subject);
+  const tracked = trackFindings(sightings, previous, disprovable, scene.settings.holdTimeMs, scene.now);
+  return explain(tracked, explains, (id) => ruleOf(id)?.group === 'Causes').map(noteWorst);
 }

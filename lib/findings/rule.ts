@@ -73,4 +73,9 @@ export interface Rule extends RuleRecord {
 
 export interface PlatformRule extends RuleRecord {
   check(observation: ClusterObservation, now: number): Hit[];
+  /**
+   * Whether we see enough to close a finding that hit these deployments; if not, it goes stale.
+   * By default, once every source has answered.
+   */
+  canDisprove?(observation: ClusterObservation, affects: string[]): boolean;
 }

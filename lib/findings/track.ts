@@ -6,7 +6,7 @@ import type { Finding, Severity } from '../views';
 import type { Need } from './rule';
 
 /** A finding as its rule sees it now, before it has an identity. */
-export type Draft = Omit<Finding, 'id' | 'since' | 'stale'>;
+type Draft = Omit<Finding, 'id' | 'since' | 'stale'>;
 
 export interface Subject {
   /** Unique to the rule and what it fires on. */
@@ -73,7 +73,7 @@ function unsighted(known: TrackedFinding, canDisprove: boolean, now: number): Tr
 export function trackFindings(
   sightings: Sighting[],
   previous: TrackedFinding[],
-  canDisprove: (subject: Subject) => boolean,
+  canDisprove: (unsighted: TrackedFinding) => boolean,
   holdMs: number,
   now: number,
 ): TrackedFinding[] {

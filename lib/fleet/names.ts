@@ -1,4 +1,6 @@
-export interface TextPart {
+import { escapeRegExp } from '../text';
+
+interface TextPart {
   text: string;
   start: number;
   isName: boolean;
@@ -7,7 +9,7 @@ export interface TextPart {
 /** A name that is also a word is that word in "the worker's log". */
 function patternOf(name: string): string {
   if (/^[a-z]+$/.test(name)) return `(?<!\\b(?:[Tt]he|[Aa]n?|[Ii]ts|[Nn]o|[Ee]ach|[Ee]very|live|1) )${name}(?!['’]s)`;
-  return name.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+  return escapeRegExp(name);
 }
 
 /** Cuts a sentence at the names in it. A name inside a longer one (`orders` in `orders-eu`) does not count. */

@@ -1,15 +1,10 @@
-import { compareHealth } from '../health';
+import { worstFirst } from '../present/summary';
 import { refKey } from '../ref';
-import { compareText } from '../text';
 import type { DeploymentSummary, Fleet } from '../views';
 
 /** Worst first, deleted ones last. */
 export function compareSummaries(a: DeploymentSummary, b: DeploymentSummary): number {
-  return (
-    Number(a.deletedAt !== null) - Number(b.deletedAt !== null) ||
-    compareHealth(a.health, b.health) ||
-    compareText(refKey(a), refKey(b))
-  );
+  return Number(a.deletedAt !== null) - Number(b.deletedAt !== null) || worstFirst(a, b);
 }
 
 /** The other summaries keep their identity, so that their rows are not drawn again. */

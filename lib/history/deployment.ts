@@ -2,14 +2,15 @@ import { controllerVersionOf } from '../assess/controller';
 import type { Memory } from '../assess/memory';
 import type { Scene } from '../assess/scene';
 import { kindName } from '../observation';
+import { compareVersions, isVersion } from '../platform/versions';
 import { iso } from '../time';
 import type { EventKind, TimelineEvent } from '../views';
 import type { KeyedEvent } from './event';
 
 function direction(from: string, to: string): string {
-  const [before, after] = [from, to].map((version) => /^\d+\.\d+\.\d+/.exec(version)?.[0]);
-  if (!before || !after || before === after) return 'changes';
-  return after.localeCompare(before, 'en', { numeric: true }) > 0 ? 'is upgraded' : 'is rolled back';
+  const order = isVersion(from) && isVersion(to) ? compareVersions(to, from) : 0;
+  if (order === 0) return 'changes';
+  return order > 0 ? 'is upgraded' : 'is rolled back';
 }
 
 /** What happened to the resource itself, and to its controller. */

@@ -1,4 +1,4 @@
-import { hasFailed } from '../assess/gates';
+import { gateOutcome, hasFailed } from '../assess/gates';
 import type { VersionMemory } from '../assess/memory';
 import type { Scene, Version } from '../assess/scene';
 import { isRetired } from '../health';
@@ -16,15 +16,6 @@ type Note = (
   told?: number | null,
   more?: Partial<TimelineEvent>,
 ) => void;
-
-export const gateOutcome: Record<GateRun['status'], string> = {
-  Running: 'is running',
-  Completed: 'passed',
-  Failed: 'failed',
-  Canceled: 'was canceled',
-  Terminated: 'was terminated',
-  TimedOut: 'timed out',
-};
 
 function noteGates(scene: Scene, version: Version, before: GateRun[], note: Note): void {
   for (const run of version.memory.gates) {

@@ -79,9 +79,7 @@ export function recordScene(
   const recorded = scene.versions.map((each) =>
     recordVersion(scene, each, known.get(each.buildId), watched, canRecordSteps),
   );
-  const events = recorded.flatMap((each) => each.events);
-
-  events.push(...recordDeployment(scene, previous, watched));
+  const events = [...recorded.flatMap((each) => each.events), ...recordDeployment(scene, previous, watched)];
 
   const versions = recorded.map((each) => each.version);
   if (versions.every((version, index) => version === scene.versions[index])) return { scene, events };

@@ -67,7 +67,7 @@ function toldSince(scene: Scene, version: Version, before: NewStep | undefined):
   return at !== null && at > floor - SECOND ? Math.max(floor, Math.min(at, scene.now)) : null;
 }
 
-function summarise(
+function describeStep(
   { phase, percentage }: Step,
   { buildId, workload, isTarget }: Version,
   before: Step | undefined,
@@ -130,7 +130,7 @@ export function recordSteps(scene: Scene, version: Version, watched: boolean): {
       at: iso(step.at),
       kind: step.phase,
       buildId,
-      summary: summarise(step, version, steps[index - 1]),
+      summary: describeStep(step, version, steps[index - 1]),
       approximate: step.timing === 'approximate',
       ...(step.phase === 'ramping' && { percentage: step.percentage }),
     };

@@ -77,3 +77,12 @@ export interface ClusterObservation {
   /** Absent from recordings that are older than the field. */
   platform?: PlatformFacts | undefined;
 }
+
+/** Every watch and every Temporal has given a first answer, good or bad. */
+export function hasAnswered({ watches, temporal }: ClusterObservation): boolean {
+  return (
+    watches.length > 0 &&
+    watches.every(({ coverage }) => coverage !== 'loading') &&
+    temporal.every(({ problem, lastGoodAt }) => problem !== null || lastGoodAt !== null)
+  );
+}

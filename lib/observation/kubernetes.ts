@@ -1,3 +1,4 @@
+import { compareText } from '../text';
 import type { Coverage, WatchKind } from './source';
 
 export interface Condition {
@@ -7,6 +8,10 @@ export interface Condition {
   reason: string | null;
   message: string | null;
   changedAt: number | null;
+}
+
+export function conditionOf(conditions: Condition[], type: string): Condition | undefined {
+  return conditions.find((condition) => condition.type === type);
 }
 
 export interface RampStep {
@@ -220,6 +225,12 @@ export interface KubernetesEvent {
   message: string;
   count: number;
   lastAt: number;
+}
+
+export function newestFirst(events: KubernetesEvent[]): KubernetesEvent[] {
+  return events.toSorted(
+    (a, b) => b.lastAt - a.lastAt || compareText(a.objectName, b.objectName) || compareText(a.message, b.message),
+  );
 }
 
 /** A Deployment of the controller itself. */

@@ -96,7 +96,7 @@ function standsIn(other: Controller, { watchNamespaces = [] }: Controller): bool
 }
 
 /** An old release left at zero replicas, whose work another controller does. It needs nothing. */
-export function isRetired(
+export function isLeftover(
   controller: Pick<ControllerView, 'state' | 'freezesStatuses'> & { pods: unknown[] },
 ): boolean {
   return controller.state === 'down' && !controller.freezesStatuses && controller.pods.length === 0;
@@ -128,7 +128,7 @@ export function judgeControllers(observation: ClusterObservation, now: number): 
       freezesStatuses:
         each.state === 'down' && !running.some(({ controller }) => standsIn(controller, each.controller)),
     }))
-    .map((each) => (isRetired(each) ? { ...each, missingCrds: [] } : each))
+    .map((each) => (isLeftover(each) ? { ...each, missingCrds: [] } : each))
     .sort((a, b) => compareText(controllerKey(a.controller), controllerKey(b.controller)));
 }
 

@@ -1,5 +1,5 @@
 import type { HelmRelease } from '../observation';
-import { command, kubectlIn } from '../rules/commands';
+import { command, kubectlIn } from '../shell';
 import type { ClusterView, ControllerView } from '../views';
 import { crdName } from './versions';
 

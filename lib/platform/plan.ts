@@ -1,6 +1,6 @@
 import { list, plural } from '../text';
 import type { ClusterView, ControllerView, UpgradePlan } from '../views';
-import { controllerKey, isRetired } from './controllers';
+import { controllerKey, isLeftover } from './controllers';
 import { deploymentBlockers, type PlannedDeployment } from './deployment-blockers';
 import { guide, helm, installationOf, RELEASES_URL } from './installation';
 import { type Release, releases } from './releases';
@@ -116,7 +116,7 @@ function planFor(site: Site, target: Release, fleet: PlannedDeployment[]): Body 
 /** The one that an upgrade begins with. */
 export function oldestController(cluster: ClusterView | undefined): ControllerView | undefined {
   return cluster?.controllers
-    .filter((each) => !isRetired(each))
+    .filter((each) => !isLeftover(each))
     .sort((a, b) => compareVersions(a.version ?? '', b.version ?? ''))[0];
 }
 

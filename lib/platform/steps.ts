@@ -1,4 +1,4 @@
-import { kubectlIn, quote } from '../rules/commands';
+import { kubectlIn, quote } from '../shell';
 import { list } from '../text';
 import type { PlanStep } from '../views';
 import {

@@ -1,4 +1,4 @@
-import { kubectlIn } from '../rules/commands';
+import { kubectlIn } from '../shell';
 import type { ClusterView, ControllerView, PlanStep } from '../views';
 import { WEBHOOK_SECRET } from './controllers';
 import { guide, helm, type Installation, onController } from './installation';

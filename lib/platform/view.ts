@@ -1,7 +1,7 @@
 import type { ClusterObservation, PlatformFacts } from '../observation';
 import { iso } from '../time';
 import type { ClusterView, ControllerView } from '../views';
-import { type ControllerVerdict, isRetired, judgeControllers } from './controllers';
+import { type ControllerVerdict, isLeftover, judgeControllers } from './controllers';
 import { crdKinds } from './releases';
 import { unseenParts } from './sight';
 import { crdChartFloor, crdName, neededCrds, needsOf } from './versions';
@@ -37,7 +37,7 @@ function controllerView(verdict: ControllerVerdict, { certManager }: PlatformFac
 }
 
 export function crdViews({ served, definitions }: PlatformFacts, verdicts: ControllerVerdict[]): ClusterView['crds'] {
-  const controllers = verdicts.flatMap((verdict) => (isRetired(verdict) ? [] : verdict.controller));
+  const controllers = verdicts.flatMap((verdict) => (isLeftover(verdict) ? [] : verdict.controller));
   const needs = controllers.map(({ version, watchNamespaces }) => neededCrds(version, watchNamespaces));
   const knowsNeeds =
     needs.length > 0 && !needs.includes(null) && !controllers.some(({ version }) => needsOf(version)?.unconfirmed);

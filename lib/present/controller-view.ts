@@ -1,6 +1,6 @@
 import { isControllerDown, pollerCheck, saysPolled } from '../assess/controller';
-import { conditionOf } from '../assess/scalers';
 import type { Scene, Version } from '../assess/scene';
+import { conditionOf } from '../observation';
 import type { Phase, VersionView } from '../views';
 
 const phasesOfStatus = new Map<string, Phase[]>([

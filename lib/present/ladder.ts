@@ -1,8 +1,7 @@
-import { hasFailed } from '../assess/gates';
+import { gateOutcome, hasFailed } from '../assess/gates';
 import type { Step } from '../assess/memory';
 import type { Scene, Version } from '../assess/scene';
 import { forecast, type Progress, sunsetOf } from '../assess/schedule';
-import { gateOutcome } from '../history/milestones';
 import type { RampStep } from '../observation';
 import { runUrl } from '../temporal-ui';
 import { formatDuration, isoOrNull } from '../time';

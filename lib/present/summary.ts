@@ -1,7 +1,7 @@
 import { compareHealth, isRetired } from '../health';
 import { type DeploymentRef, refKey } from '../ref';
 import { compareText } from '../text';
-import type { DeploymentSummary, DeploymentView, Finding } from '../views';
+import type { DeploymentSummary, DeploymentView, Finding, Health } from '../views';
 
 /** A deployment's row on the fleet page. */
 export function summarise(view: DeploymentView): DeploymentSummary {
@@ -32,7 +32,7 @@ export function summarise(view: DeploymentView): DeploymentSummary {
   };
 }
 
-export function worstFirst(a: DeploymentSummary, b: DeploymentSummary): number {
+export function worstFirst(a: DeploymentRef & { health: Health }, b: DeploymentRef & { health: Health }): number {
   return compareHealth(a.health, b.health) || compareText(refKey(a), refKey(b));
 }
 

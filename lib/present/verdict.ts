@@ -1,8 +1,7 @@
 import type { Scene, Version } from '../assess/scene';
 import { foldCards } from '../findings/cards';
-import { isRetired, isServing, worstHealth } from '../health';
-import { sentence } from '../rules/phrases';
-import { list } from '../text';
+import { healthOfFindings, isRetired, isServing, worstHealth } from '../health';
+import { list, sentence } from '../text';
 import type { Finding, Health, Rollout, WorkersHealthy } from '../views';
 
 export interface Verdict {
@@ -10,12 +9,9 @@ export interface Verdict {
   verdict: string;
 }
 
-function healthOfFindings(findings: Finding[]): Health[] {
-  return findings.flatMap(({ severity }) => (severity === 'info' ? [] : [severity]));
-}
-
 /** `subject` is the build that the reader knows it is about, if any. */
 function worstSummary(findings: Finding[], subject = ''): string | undefined {
+  if (findings.length === 0) return undefined;
   const lead = foldCards(findings.filter(({ severity }) => severity !== 'info'))[0]?.lead;
   if (!lead) return undefined;
   const { buildId = subject, stale, summary } = lead;
@@ -61,13 +57,9 @@ export function versionVerdict(version: Version, findings: Finding[], blind: str
     unsure ? 'unknown' : 'idle',
   ]);
   const phase = describePhase(version);
-  if (!unsure) return { health, verdict: worstSummary(own, version.buildId) ?? `${phase}.${describeQueues(version)}` };
-  return {
-    health,
-    verdict:
-      worstSummary(own, version.buildId) ??
-      (blind ? `${blind}. Last known: ${phase}.` : `${phase}. No verdict yet (${unsure}).`),
-  };
+  const doubt = blind ? `${blind}. Last known: ${phase}.` : `${phase}. No verdict yet (${unsure}).`;
+  const otherwise = unsure ? doubt : `${phase}.${describeQueues(version)}`;
+  return { health, verdict: worstSummary(own, version.buildId) ?? otherwise };
 }
 
 function describeRollout({ current, candidate, resource }: Scene, rollout: Rollout): string {

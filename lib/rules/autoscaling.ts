@@ -1,13 +1,14 @@
-import { conditionOf, type ScalerState, scaledWorkload } from '../assess/scalers';
+import { type ScalerState, scaledWorkload } from '../assess/scalers';
 import type { Scene, Version } from '../assess/scene';
 import type { Hit, Rule } from '../findings/rule';
 import { isServing } from '../health';
 import type { Template } from '../observation';
-import { compareText, list, plural } from '../text';
+import { conditionOf } from '../observation';
+import { compareText, list, plural, sentence } from '../text';
 import { HOUR, iso } from '../time';
 import type { NextStep } from '../views';
 import { kubectl, resourceOfKind, resumeScaler, scalerName } from './commands';
-import { build, conditionClue, scaledVersions, sentence } from './phrases';
+import { build, conditionClue, scaledVersions } from './phrases';
 import { replicaOwnersConflict } from './replica-owners';
 
 function describeScaler(scene: Scene, scaler: ScalerState): NextStep {
@@ -32,8 +33,9 @@ function eachScaler(
   return scaledVersions(scene).flatMap((version) =>
     version.scalers.flatMap((scaler) => {
       const hit = check(scaler, version);
+      if (!hit) return [];
       const nextSteps = [describeScaler(scene, scaler)];
-      return hit ? [{ version, instance: scaler.name, names: [scaler.name], nextSteps, ...hit }] : [];
+      return [{ version, instance: scaler.name, names: [scaler.name], nextSteps, ...hit }];
     }),
   );
 }

@@ -1,8 +1,8 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
+import { command } from '../shell';
 import { bothTypes } from '../testing/objects';
 import { settled, World } from '../testing/world';
-import { command } from './commands';
 
 const awkward = [
   `it's "x"`,

@@ -2,25 +2,8 @@ import { controllersOf } from '../assess/controller';
 import type { Scene, Version } from '../assess/scene';
 import type { Autoscaler, QueueRef, ServiceAddress } from '../observation';
 import { temporalName } from '../ref';
+import { command, kubectlIn } from '../shell';
 import type { NextStep } from '../views';
-
-/** One word for a POSIX shell. */
-export function quote(word: string): string {
-  return /^[\w@%+:,./-][\w@%+=:,./-]*$/.test(word) ? word : `'${word.replaceAll("'", `'\\''`)}'`;
-}
-
-export function command(...words: string[]): string {
-  return words.map(quote).join(' ');
-}
-
-export function kubectlIn(context: string | null, namespace: string | null, ...words: string[]): string {
-  return command(
-    'kubectl',
-    ...(context ? ['--context', context] : []),
-    ...(namespace ? ['-n', namespace] : []),
-    ...words,
-  );
-}
 
 export function kubectl(scene: Scene, ...words: string[]): string {
   return kubectlIn(scene.kubeContext, scene.ref.namespace, ...words);

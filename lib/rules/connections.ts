@@ -1,10 +1,11 @@
 import type { Hit, PlatformRule } from '../findings/rule';
 import type { ClusterObservation, TemporalAccess, TemporalStatus } from '../observation';
-import { list, plural } from '../text';
+import { hasAnswered } from '../observation';
+import { command, kubectlIn } from '../shell';
+import { list, plural, sentence } from '../text';
 import { DAY, iso } from '../time';
 import type { Finding, NextStep } from '../views';
-import { command, kubectlIn, reach } from './commands';
-import { sentence } from './phrases';
+import { reach } from './commands';
 
 const CERTIFICATE_NOTICE_MS = 14 * DAY;
 
@@ -26,6 +27,11 @@ function deploymentsOf(sources: TemporalStatus[]): string[] {
   return sources.flatMap(({ deployments }) => deployments).sort();
 }
 
+/** Another failure of a connection hides whether its namespace exists, or which certificate it has. */
+function failingFor({ temporal }: ClusterObservation, affects: string[]): TemporalStatus[] {
+  return temporal.filter(({ problem, deployments }) => problem && deployments.some((each) => affects.includes(each)));
+}
+
 export function listNamespaces({ context }: ClusterObservation, { address, access }: TemporalStatus): NextStep {
   const { at, how } = reach(context, address, access?.route === 'tunnel' ? access.service : undefined);
   return {
@@ -44,6 +50,8 @@ const temporalNamespaceMissing: PlatformRule = {
   firesWhen: 'Temporal answers that the namespace of a WorkerDeployment does not exist.',
   meaning: 'Its workers cannot poll, and the controller cannot roll anything out.',
   mend: "Create the namespace, or correct workerOptions.temporalNamespace or the Connection's hostPort.",
+  canDisprove: (observation, affects) =>
+    hasAnswered(observation) && failingFor(observation, affects).every(({ problem }) => problem?.kind === 'not-found'),
   check(observation) {
     const missing = observation.temporal.filter(({ problem }) => problem?.kind === 'not-found');
     return groupBy(missing, ({ address, namespace }) => `${address} ${namespace}`).flatMap((sources): Hit[] => {
@@ -87,6 +95,8 @@ const certificateExpiring: PlatformRule = {
   firesWhen: `A connection's client certificate ends within ${CERTIFICATE_NOTICE_MS / DAY} days.`,
   meaning: 'Temporal refuses new connections with it once it has ended. Open ones may last until a restart.',
   mend: 'Renew the certificate in the Secret or file that the finding names.',
+  canDisprove: (observation, affects) =>
+    hasAnswered(observation) && failingFor(observation, affects).every(({ access }) => access?.certificate),
   check(observation, now) {
     const ending = observation.temporal.filter(
       ({ access }) => access?.certificate && access.certificate.endsAt - now <= CERTIFICATE_NOTICE_MS,

@@ -19,9 +19,9 @@ import {
 import { seesControllers, unseenParts } from '../platform/sight';
 import { crdChartFloor, crdName, crdsChartFor } from '../platform/versions';
 import { crdViews } from '../platform/view';
+import { kubectlIn } from '../shell';
 import { list, plural } from '../text';
 import type { Finding, NextStep } from '../views';
-import { kubectlIn } from './commands';
 
 const UNAFFECTED = 'Workers keep polling, and routing stays as it is.';
 
@@ -103,6 +103,7 @@ const controllerDown: PlatformRule = {
   mend: `Mend what the finding names. A pod that stays in ContainerCreating usually lacks Secret ${WEBHOOK_SECRET}.`,
   family: 'Controller',
   held: true,
+  canDisprove: (observation) => seesControllers(observation) && observation.platform?.pods.coverage !== 'loading',
   check(observation, now) {
     const { platform } = observation;
     const down = judgeControllers(observation, now).filter(({ state }) => state === 'down');
@@ -163,6 +164,7 @@ const crdMissing: PlatformRule = {
   mend: 'In this order: label the existing CRDs for Helm, install the CRDs chart, then upgrade or restart the controller.',
   explains: ['ControllerDown'],
   family: 'Controller',
+  canDisprove: (observation) => seesControllers(observation) && observation.platform?.served.coverage === 'synced',
   check(observation, now) {
     const { platform } = observation;
     const lacking = judgeControllers(observation, now).filter(({ missingCrds }) => missingCrds.length > 0);
@@ -179,6 +181,7 @@ const webhookUntrusted: PlatformRule = {
   meaning: 'The API server cannot verify the webhook, so it refuses changes to the resources that the webhook checks.',
   mend: "Get cert-manager's CA injector running, or with a certificate of your own, set the chart's certmanager.caBundle.",
   held: true,
+  canDisprove: ({ platform }) => platform?.webhooks.coverage === 'synced',
   check(observation) {
     const { platform, context } = observation;
     if (platform?.webhooks.coverage !== 'synced') return [];
@@ -211,16 +214,6 @@ const webhookUntrusted: PlatformRule = {
 };
 
 export const controllerRules: PlatformRule[] = [controllerDown, crdMissing, webhookUntrusted];
-
-/** Whether we see enough to close a finding of one of these rules. Undefined for any other rule. */
-export function canCheckController(observation: ClusterObservation, rule: string): boolean | undefined {
-  const { platform } = observation;
-  return {
-    [controllerDown.id]: seesControllers(observation) && platform?.pods.coverage !== 'loading',
-    [crdMissing.id]: seesControllers(observation) && platform?.served.coverage === 'synced',
-    [webhookUntrusted.id]: platform?.webhooks.coverage === 'synced',
-  }[rule];
-}
 
 /** The deployment rules whose hits name the controller as their shared cause. */
 const frozenSymptoms = ['RolloutStalled', 'RoutingDisagrees', 'ReconcileBlocked', 'SunsetOverdue'];

@@ -1,8 +1,7 @@
-import { hasFailed, isFreshRun } from '../assess/gates';
+import { gateOutcome, hasFailed, isFreshRun } from '../assess/gates';
 import type { Scene } from '../assess/scene';
 import { progressOf } from '../assess/schedule';
 import type { Hit, Rule } from '../findings/rule';
-import { gateOutcome } from '../history/milestones';
 import type { GateRun } from '../observation';
 import { runUrl } from '../temporal-ui';
 import { list, plural } from '../text';

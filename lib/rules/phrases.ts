@@ -83,8 +83,3 @@ export function conditionClue(owner: string, { type, status, reason, message, ch
   const why = [reason, message].filter(Boolean).join(': ');
   return { text: `${owner} has ${type}=${word}${why ? ` (${why})` : ''}.`, at: changedAt, atLabel: 'Since' };
 }
-
-/** Ends upstream text as a sentence. */
-export function sentence(text: string): string {
-  return /[.!?…]”?$/.test(text) ? text : `${text}.`;
-}

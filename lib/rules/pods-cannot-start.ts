@@ -1,12 +1,12 @@
 import { activePods, type PodState } from '../assess/pods';
-import { conditionOf, newestFirst } from '../assess/scalers';
 import type { Scene, Version } from '../assess/scene';
 import type { Hit, Rule } from '../findings/rule';
 import { isServing } from '../health';
 import type { Condition, Workload } from '../observation';
-import { plural } from '../text';
+import { conditionOf, newestFirst } from '../observation';
+import { plural, sentence } from '../text';
 import { controllerLogs, describeResource, kubectl } from './commands';
-import { build, deadQueues, liveVersions, podsAre, sentence, stake, workerSymptoms } from './phrases';
+import { build, deadQueues, liveVersions, podsAre, stake, workerSymptoms } from './phrases';
 
 interface Obstacle {
   title: string;

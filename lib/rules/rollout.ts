@@ -1,12 +1,11 @@
 import type { QueueVerdict } from '../assess/badge';
 import { controllerHas, controllersOf, isControllerDown } from '../assess/controller';
 import { activePods } from '../assess/pods';
-import { conditionOf } from '../assess/scalers';
 import type { Scene, Version } from '../assess/scene';
 import { progressOf } from '../assess/schedule';
 import type { Clue, Hit, Rule } from '../findings/rule';
 import { isServing } from '../health';
-import { queueKey } from '../observation';
+import { conditionOf, queueKey } from '../observation';
 import { temporalName } from '../ref';
 import { list, plural } from '../text';
 import { thresholds } from '../thresholds';

@@ -1,13 +1,12 @@
 import { isControllerDown } from '../assess/controller';
-import { reportedRoutes } from '../assess/routing';
-import { conditionOf } from '../assess/scalers';
+import { isRoutingSettled, reportedRoutes } from '../assess/routing';
 import type { Scene } from '../assess/scene';
-import type { Clue, Hit, Rule } from '../findings/rule';
-import { type Condition, type Controller, connectionKindOf } from '../observation';
+import type { Rule } from '../findings/rule';
+import type { Controller } from '../observation';
 import { temporalName } from '../ref';
-import { thresholds } from '../thresholds';
 import { controllerLogs, describeResource, describeRouting, temporalStep } from './commands';
-import { conditionClue, sentence, stillServes } from './phrases';
+import { stillServes } from './phrases';
+import { reconcileBlocked } from './reconcile-blocked';
 
 /** `release/namespace`, and from 1.7 that namespace's UID. The controller claims the older form back by itself. */
 function holds({ release, namespace, namespaceUid }: Controller, identity: string): boolean {
@@ -93,9 +92,7 @@ const routingDisagrees: Rule = {
       reported.ramping !== ramping ||
       Math.abs((reported.percentage ?? reading.rampPercentage) - reading.rampPercentage) > 0.01;
     // Every change takes some seconds to reach the queues and the status, and our reading may be older than it.
-    const changedAt = Math.max(reading.rampChangedAt ?? 0, ...reading.versions.map((each) => each.lastCurrentAt ?? 0));
-    const isSettled =
-      reading.readAt >= scene.routing.asOfAt && reading.readAt - changedAt > thresholds.controllerPassMs;
+    const isSettled = isRoutingSettled(scene);
     // A superseded ramp stands until the new target takes its first step, so that one gets its startup grace.
     const strayRamp = ramping !== null && ramping !== resource.target.buildId && !scene.candidate?.inGrace;
     const inTemporal = routesText(reading.current, ramping, reading.rampPercentage);
@@ -116,88 +113,6 @@ const routingDisagrees: Rule = {
           { text: `Status: ${inStatus}.` },
         ],
         nextSteps: [...describeRouting(scene), describeResource(scene), ...controllerLogs(scene)],
-      },
-    ];
-  },
-};
-
-/** The controller's error reasons, in plain words. Those of the connection hit every deployment on it. */
-const blockers = new Map<string, { words: string; ofConnection?: true }>([
-  ['ConnectionNotFound', { words: 'its Connection does not exist', ofConnection: true }],
-  ['TemporalConnectionNotFound', { words: 'its TemporalConnection does not exist', ofConnection: true }],
-  ['AuthSecretInvalid', { words: "the Connection's Secret is missing or invalid", ofConnection: true }],
-  ['TemporalClientCreationFailed', { words: 'it cannot connect to Temporal', ofConnection: true }],
-  ['TemporalStateFetchFailed', { words: 'it cannot read the deployment from Temporal', ofConnection: true }],
-  ['ClusterConnectionUnsupported', { words: 'a namespace-scoped controller cannot use a ClusterConnection' }],
-  ['PlanGenerationFailed', { words: 'it cannot work out its next step' }],
-  ['PlanExecutionFailed', { words: 'its next step fails' }],
-  ['InvalidSpec', { words: 'the spec is invalid' }],
-]);
-
-function blockingCondition(conditions: Condition[]): Condition | undefined {
-  const find = (type: string): Condition | undefined => conditionOf(conditions, type);
-  // Controller 1.3 has no Ready, and reports only on its connection.
-  const ready = find('Ready') ?? find('TemporalConnectionHealthy');
-  // Reconciling is also True all through a rollout, but then so is Progressing.
-  const retries = find('Reconciling')?.status === true && find('Progressing')?.status === false;
-  if (ready?.status === false && (blockers.has(ready.reason ?? '') || retries)) return ready;
-  return find('Stalled')?.status ? find('Stalled') : undefined;
-}
-
-/** What the kstatus conditions of 1.13 add. */
-function outlook(conditions: Condition[]): Clue[] {
-  if (conditionOf(conditions, 'Stalled')?.status) return [{ text: 'It is Stalled: waiting will not mend it.' }];
-  return conditionOf(conditions, 'Reconciling')?.status ? [{ text: 'It is Reconciling: it keeps trying.' }] : [];
-}
-
-const reconcileBlocked: Rule = {
-  id: 'ReconcileBlocked',
-  group: 'Rollout',
-  title: 'Controller blocked',
-  aliases: [...blockers.keys()],
-  severity: 'warning',
-  held: true,
-  firesWhen: 'The controller reports an error reason, or has not observed the latest spec.',
-  meaning: 'Running workers are unaffected, but rollouts and sunsets wait, and the versions in the status are stale.',
-  mend: "Mend what the controller's message names.",
-  explains: ['RolloutStalled', 'RoutingDisagrees', 'SunsetOverdue', 'VersionNotRegistered'],
-  needs: ['resource'],
-  check: (scene): Hit[] => {
-    const { resource } = scene;
-    if (!resource || resource.deletingAt) return [];
-    const common = {
-      impact: 'Rollouts and sunsets wait, and the versions in its status are stale. Running workers are unaffected.',
-      nextSteps: [describeResource(scene), ...controllerLogs(scene)],
-    };
-    const failure = blockingCondition(resource.conditions);
-    if (failure) {
-      const blocker = blockers.get(failure.reason ?? '');
-      const connection = scene.site?.address ?? `${scene.ref.namespace}/${resource.connectionName}`;
-      const why = blocker?.words.replace(/\bConnection\b/, connectionKindOf(resource).name) ?? failure.reason;
-      const words = `The controller is blocked: ${why}`;
-      return [
-        {
-          ...common,
-          summary: failure.message ? `${sentence(words)} “${failure.message}”` : words,
-          sharedCause: blocker?.ofConnection && `${failure.reason}:${connection}`,
-          // Its time is that of the last flip, which during a rollout is not when the error began.
-          evidence: [
-            conditionClue(`The ${scene.kind}`, { ...failure, message: null, changedAt: null }),
-            ...outlook(resource.conditions),
-          ],
-        },
-      ];
-    }
-    if (resource.observedGeneration === null || resource.observedGeneration >= resource.generation) return [];
-    const down = isControllerDown(scene);
-    return [
-      {
-        ...common,
-        summary: `The controller has not acted on the latest spec${down ? ': it has no ready pod' : ''}`,
-        sharedCause: down ? 'controller' : undefined,
-        evidence: [
-          { text: `The spec is at generation ${resource.generation}, the status at ${resource.observedGeneration}.` },
-        ],
       },
     ];
   },

@@ -1,8 +1,7 @@
 import { controllerHas, controllersOf, controllerVersionOf, isControllerDown } from '../assess/controller';
-import { conditionOf } from '../assess/scalers';
 import type { Scene } from '../assess/scene';
 import type { Hit, Rule } from '../findings/rule';
-import { hasStatus } from '../observation';
+import { conditionOf, hasStatus } from '../observation';
 import { list } from '../text';
 import { thresholds } from '../thresholds';
 import { controllerLogs, describeResource, kubectl, resourceName } from './commands';

@@ -1,5 +1,5 @@
 import { activePods } from '../assess/pods';
-import { identityNames, judgePoller } from '../assess/pollers';
+import { identityNames, isOfVersion, judgePoller } from '../assess/pollers';
 import type { Scene, Version } from '../assess/scene';
 import type { Hit, Rule } from '../findings/rule';
 import type { Poller, QueueReading } from '../observation';
@@ -22,7 +22,7 @@ export function strays(scene: Scene, version: Version): Stray[] {
     .filter(({ state }) => state !== 'polling')
     .flatMap(({ reading }) =>
       (reading?.pollers ?? []).flatMap((poller): Stray[] => {
-        const isOwn = poller.deploymentName === temporalName(scene.ref) && poller.buildId === version.buildId;
+        const isOwn = isOfVersion(poller, scene.ref, version.buildId);
         // Pods that share a hostname cannot be told apart.
         if (!reading || isOwn || otherPods.some((pod) => identityNames(poller.identity, pod))) return [];
         const { pod, state, lastPollAt } = judgePoller(poller, version.podMemories, reading.readAt, scene);

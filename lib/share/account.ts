@@ -1,6 +1,6 @@
 import { type Card, foldCards } from '../findings/cards';
 import { fleetHeadline, openFindings, provesAbsence } from '../fleet/filter';
-import { isRetired, worstHealth } from '../health';
+import { healthOfFindings, isRetired, worstHealth } from '../health';
 import { refKey } from '../ref';
 import { list, plural } from '../text';
 import { pageUrl } from '../urls';
@@ -77,7 +77,7 @@ export function fleetAccount({ deployments }: Fleet, { listing, findings }: Stat
     path: pageUrl.fleet(),
     health: worstHealth([
       ...existing.map(({ health }) => health),
-      ...findings.flatMap(({ severity }) => (severity === 'info' ? [] : [severity])),
+      ...healthOfFindings(findings),
       provesAbsence(listing) ? 'idle' : 'unknown',
     ]),
     verdict: `${existing.length > 0 ? fleetHeadline(deployments, listing) : nothing}.`,

@@ -2,7 +2,7 @@ import type { Dashboard } from '../dashboard';
 import { provesAbsence } from '../fleet/filter';
 import { explainMissing } from '../fleet/missing';
 import { type DeploymentRef, refKey } from '../ref';
-import { sentence } from '../rules/phrases';
+import { sentence } from '../text';
 import { iso } from '../time';
 import { atMoment, pageUrl } from '../urls';
 import type { DeploymentView, Fleet, Link, StatusView, Timeline } from '../views';
@@ -16,7 +16,7 @@ export interface Found {
   at: string | null;
   status: StatusView;
 }
-export type FoundFleet = Found & { fleet: Fleet };
+type FoundFleet = Found & { fleet: Fleet };
 type FoundVerdict = Found & { deployment: DeploymentView; timeline?: Timeline };
 export type FoundDeployment = Required<FoundVerdict>;
 

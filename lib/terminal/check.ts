@@ -1,8 +1,7 @@
 import { compareFindings } from '../findings/cards';
-import { compareHealth, worstHealth } from '../health';
-import { affects } from '../present/summary';
+import { worstHealth } from '../health';
+import { affects, worstFirst } from '../present/summary';
 import { refKey } from '../ref';
-import { compareText } from '../text';
 import { iso } from '../time';
 import type { DeploymentView, Finding, SourceView } from '../views';
 import { type Doubt, deploymentDoubts, holdDoubt, holdDoubts, listingDoubt } from './doubts';
@@ -29,7 +28,7 @@ export interface CheckReport {
   sources: SourceView[];
 }
 
-export interface CheckState {
+interface CheckState {
   report: CheckReport;
   /** What a longer wait could still settle. The report is final when this is empty. */
   awaited: string[];
@@ -94,9 +93,7 @@ export function judgeCheck(snapshot: Snapshot, named: Named | null, publicUrl: s
     report: {
       result: isCritical ? 'critical' : all.some(({ grave }) => grave) ? 'unknown' : 'fine',
       checkedAt: iso(now),
-      deployments: each
-        .map(({ look, doubts }) => present(look, doubts, platform, publicUrl))
-        .sort((a, b) => compareHealth(a.health, b.health) || compareText(refKey(a), refKey(b))),
+      deployments: each.map(({ look, doubts }) => present(look, doubts, platform, publicUrl)).sort(worstFirst),
       findings,
       doubts: shared.map(({ text }) => text),
       sources: status.sources,

@@ -1,7 +1,6 @@
 import { hasRecovered } from '../assess/pods';
-import { heartbeatNames, predatesStop } from '../assess/pollers';
+import { heartbeatNames, isOfVersion, predatesStop } from '../assess/pollers';
 import type { Container, Heartbeat } from '../observation';
-import { temporalName } from '../ref';
 import type { PodView, PollerView, TaskQueueView, VersionView } from '../views';
 import { isSameWorker, type Look } from './look';
 
@@ -29,18 +28,17 @@ function provesPolling(look: Look, version: VersionView, queue: TaskQueueView, p
   const { observation } = look;
   const reading = observation.temporal?.queues.find(({ name, type }) => name === queue.name && type === queue.type);
   const hasAdvanced = (reading?.pollers ?? []).some(
-    ({ identity, buildId, deploymentName, priorReadAt }) =>
-      identity === poller.identity &&
-      buildId === version.buildId &&
-      deploymentName === temporalName(observation.ref) &&
-      priorReadAt !== null,
+    (each) =>
+      each.identity === poller.identity &&
+      isOfVersion(each, observation.ref, version.buildId) &&
+      each.priorReadAt !== null,
   );
   return poller.state === 'live' && isAlive(look, version, poller.pod, hasAdvanced);
 }
 
 function provesBusy(look: Look, version: VersionView, queue: TaskQueueView, beat: Heartbeat, readAt: number): boolean {
   const { observation, memory, settings, firstBeats } = look;
-  const isOwn = beat.deploymentName === temporalName(observation.ref) && beat.buildId === version.buildId;
+  const isOwn = isOfVersion(beat, observation.ref, version.buildId);
   const isFull =
     beat.taskQueue === queue.name && beat.slots.some(({ type, free }) => type === queue.type && free === 0);
   if (!isOwn || !isFull || readAt - beat.beatAt > settings.pollerTimeoutMs) return false;

@@ -12,7 +12,7 @@ import { isSound, unproven } from './proof';
 
 export const waitExitCodes = { done: 0, failed: 1, waiting: 3 } as const;
 
-export interface WaitGoal {
+interface WaitGoal {
   named: Named;
   /** Null follows the target, wherever it moves. */
   build: string | null;

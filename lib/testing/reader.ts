@@ -54,7 +54,7 @@ export class Reader {
       const before = known.get(key) as (T & Reading) | undefined;
       const isDue =
         !before || readAt - before.readAt >= every[pace] - 100 || (hurried && /^(routing|queue|gate)/.test(key));
-      const reading = isDue ? { ...structuredClone(answer(before)), readAt } : before;
+      const reading = isDue ? { ...JSON.parse(JSON.stringify(answer(before))), readAt } : before;
       isNews ||= isDue;
       this.readings.set(key, reading);
       return reading;

@@ -13,7 +13,7 @@ interface Case {
   runMs?: number;
 }
 
-export interface FiringCase extends Case {
+interface FiringCase extends Case {
   /** It must not fire for this long. */
   notBeforeMs?: number;
   is: Partial<Finding> & { severity: Severity };
@@ -23,7 +23,7 @@ export interface FiringCase extends Case {
   mend?(world: World): unknown;
 }
 
-export interface RuleCases {
+interface RuleCases {
   fires: Record<string, FiringCase>;
   quiet: Record<string, Case>;
   mend(world: World): unknown;

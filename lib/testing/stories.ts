@@ -4,7 +4,7 @@ import type { WorkerOptions } from './build';
 import { statusOf } from './status';
 import { settled, type World } from './world';
 
-export type Arrival = 'status first' | 'Temporal first';
+type Arrival = 'status first' | 'Temporal first';
 export const arrivals: Arrival[] = ['status first', 'Temporal first'];
 
 /**

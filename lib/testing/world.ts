@@ -55,7 +55,7 @@ export class World {
   judge = assess;
   private reader: Reader;
   private last: Assessment | null = null;
-  private lastSeen = '';
+  private lastSeen: { json: string; copy: KubernetesFacts } | null = null;
   private memory: Memory | null = null;
   private stoppedAt: number | null = null;
   private readonly stored = new Map<string, TimelineEvent>();
@@ -100,7 +100,7 @@ export class World {
     this.now += ms - (this.now % 100);
     const plan = this.stoppedAt === null && !this.temporalDown ? this.last?.plan : null;
     // The readers never paused during a leap. And with no news from Kubernetes, there is nothing to judge before theirs.
-    const hasNews = JSON.stringify(this.tick().observe().kubernetes) !== this.lastSeen;
+    const hasNews = JSON.stringify(this.tick().observe().kubernetes) !== this.lastSeen?.json;
     if (plan && (ms > TICK_MS || !hasNews)) this.reader.follow(plan, this.now);
     return this.look();
   }
@@ -132,11 +132,11 @@ export class World {
   }
 
   feed(observation: Observation): this {
-    this.lastSeen = JSON.stringify(observation.kubernetes);
+    const json = JSON.stringify(observation.kubernetes);
     // A copy, because tests change the objects in place.
-    const kubernetes = JSON.parse(this.lastSeen);
-    this.last = this.judge({ ...observation, kubernetes }, this.memory, this.settings, this.now);
-    this.memory = JSON.parse(JSON.stringify(this.last.memory));
+    if (json !== this.lastSeen?.json) this.lastSeen = { json, copy: JSON.parse(json) };
+    this.last = this.judge({ ...observation, kubernetes: this.lastSeen.copy }, this.memory, this.settings, this.now);
+    this.memory = this.last.memory;
     this.views.push(this.last.view);
     this.store(this.last.events);
     return this;
@@ -177,7 +177,7 @@ export class World {
 
   /** As the monitor starts: from the stored memory, with no readings, and with the watches answering one by one. */
   startRollcall(): this {
-    const resumed = this.memory && resumeAfterStop(this.memory, this.stoppedAt ?? this.now);
+    const resumed = this.memory && resumeAfterStop(JSON.parse(JSON.stringify(this.memory)), this.stoppedAt ?? this.now);
     this.memory = resumed?.memory ?? null;
     this.store(resumed?.events ?? []);
     this.stoppedAt = null;

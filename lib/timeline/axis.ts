@@ -4,7 +4,7 @@ import type { Lane, Stretch } from './lanes';
 export const ranges = ['fit', '1h', '24h', '30d'] as const;
 export type Range = (typeof ranges)[number];
 
-export interface Segment {
+interface Segment {
   from: number;
   to: number;
   x: number;

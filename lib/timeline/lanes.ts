@@ -18,7 +18,7 @@ export interface GateMark {
   event: TimelineEvent;
 }
 
-export type LaneVersion = Pick<VersionView, 'buildId' | 'phase' | 'phaseSince' | 'phaseSinceApproximate'>;
+type LaneVersion = Pick<VersionView, 'buildId' | 'phase' | 'phaseSince' | 'phaseSinceApproximate'>;
 
 export interface Lane<Version extends LaneVersion = LaneVersion> {
   version: Version;

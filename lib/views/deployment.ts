@@ -3,14 +3,14 @@ import { findingSchema } from './finding';
 import { versionSchema } from './version';
 import { conditionSchema, healthSchema, linkSchema, phaseSchema, queueStateSchema, time } from './words';
 
-export const nextSchema = z.object({
+const nextSchema = z.object({
   label: z.string().describe('For a table cell: "Current", "Needs a new build"'),
   sentence: z.string().describe('With no full stop, so that "in 18 s" can follow: "It becomes current"'),
   dueAt: time.nullable(),
 });
 export type Next = z.infer<typeof nextSchema>;
 
-export const ladderStepSchema = z.object({
+const ladderStepSchema = z.object({
   label: z.string(),
   state: z.enum(['done', 'active', 'failed', 'skipped', 'upcoming']),
   at: time.nullable().describe('When it began, or is expected to'),
@@ -20,7 +20,7 @@ export const ladderStepSchema = z.object({
 });
 export type LadderStep = z.infer<typeof ladderStepSchema>;
 
-export const upcomingSchema = z.object({
+const upcomingSchema = z.object({
   buildId: z.string(),
   phase: phaseSchema,
   percentage: z.number().nullable(),
@@ -28,7 +28,7 @@ export const upcomingSchema = z.object({
 });
 export type Upcoming = z.infer<typeof upcomingSchema>;
 
-export const rolloutSchema = z.object({
+const rolloutSchema = z.object({
   state: z.enum(['none', 'complete', 'registering', 'gate', 'gate-failed', 'waiting', 'ramping']),
   strategy: z.string().nullable(),
   current: z.string().nullable(),
@@ -38,7 +38,7 @@ export const rolloutSchema = z.object({
 });
 export type Rollout = z.infer<typeof rolloutSchema>;
 
-export const workersHealthySchema = z.object({
+const workersHealthySchema = z.object({
   status: z.enum(['True', 'False', 'Unknown']),
   reason: z.enum(['PollersHealthy', 'NoActivePollers', 'PollerStatusUnknown']),
   message: z.string(),

@@ -1,10 +1,10 @@
 import { z } from 'zod';
 import { linkSchema, severitySchema, time } from './words';
 
-export const evidenceSchema = z.object({ text: z.string(), at: time.nullable() });
+const evidenceSchema = z.object({ text: z.string(), at: time.nullable() });
 export type Evidence = z.infer<typeof evidenceSchema>;
 
-export const nextStepSchema = z.object({
+const nextStepSchema = z.object({
   text: z.string(),
   command: z.string().optional().describe('Shell-quoted, with the real names filled in'),
   url: z.string().optional(),

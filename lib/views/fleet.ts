@@ -19,7 +19,7 @@ const accessSchema = z.object({
 });
 export type AccessView = z.infer<typeof accessSchema>;
 
-export const sourceSchema = z.object({
+const sourceSchema = z.object({
   cluster: z.string(),
   system: z.enum(['kubernetes', 'temporal']),
   name: z.string().describe('The watched resource, or the Temporal address and namespace'),

@@ -4,7 +4,7 @@ import { time } from './words';
 
 const helmReleaseSchema = z.object({ namespace: z.string(), name: z.string() });
 
-export const controllerPodSchema = z.object({
+const controllerPodSchema = z.object({
   name: z.string(),
   version: z.string().nullable(),
   ready: z.boolean(),
@@ -15,7 +15,7 @@ export const controllerPodSchema = z.object({
 });
 export type ControllerPodView = z.infer<typeof controllerPodSchema>;
 
-export const controllerSchema = z.object({
+const controllerSchema = z.object({
   namespace: z.string(),
   name: z.string().describe('Of its Deployment'),
   release: z.string().nullable().describe('Its Helm release'),
@@ -62,7 +62,7 @@ export const clusterSchema = z.object({
 });
 export type ClusterView = z.infer<typeof clusterSchema>;
 
-export const planStepSchema = z.object({
+const planStepSchema = z.object({
   kind: z.enum(['prepare', 'adopt', 'crds', 'controller', 'stop', 'check']),
   release: z.string().nullable().describe('The controller version that this step leads to'),
   summary: z.string(),

@@ -3,7 +3,7 @@ import { queueTypes } from '../observation/temporal';
 import { time } from './words';
 
 /** Null is "not measured". */
-export const measuresSchema = z.object({
+const measuresSchema = z.object({
   readyReplicas: z.number().nullable(),
   trafficPercentage: z.number().nullable(),
   queues: z.array(
@@ -18,7 +18,7 @@ export const measuresSchema = z.object({
 });
 export type Measures = z.infer<typeof measuresSchema>;
 
-export const sampleSchema = measuresSchema.extend({ at: time });
+const sampleSchema = measuresSchema.extend({ at: time });
 export type Sample = z.infer<typeof sampleSchema>;
 
 export const samplesSchema = z.object({

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { phaseSchema, severitySchema, time } from './words';
 
-export const eventKindSchema = z.enum([
+const eventKindSchema = z.enum([
   ...phaseSchema.options,
   'registered',
   'pollers-active',

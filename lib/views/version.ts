@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { gateStatuses, queueTypes } from '../observation/temporal';
 import { conditionSchema, healthSchema, linkSchema, phaseSchema, queueStateSchema, time } from './words';
 
-export const pollerSchema = z.object({
+const pollerSchema = z.object({
   identity: z.string(),
   state: z.enum(['live', 'stale', 'ghost']),
   pod: z.string().nullable(),
@@ -12,7 +12,7 @@ export const pollerSchema = z.object({
 });
 export type PollerView = z.infer<typeof pollerSchema>;
 
-export const taskQueueSchema = z.object({
+const taskQueueSchema = z.object({
   name: z.string(),
   type: z.enum(queueTypes),
   state: queueStateSchema,
@@ -27,7 +27,7 @@ export const taskQueueSchema = z.object({
 });
 export type TaskQueueView = z.infer<typeof taskQueueSchema>;
 
-export const gateSchema = z.object({
+const gateSchema = z.object({
   workflowId: z.string(),
   runId: z.string(),
   workflowType: z.string().nullable(),
@@ -40,7 +40,7 @@ export const gateSchema = z.object({
 });
 export type GateView = z.infer<typeof gateSchema>;
 
-export const autoscalerSchema = z.object({
+const autoscalerSchema = z.object({
   kind: z.string(),
   name: z.string(),
   ready: z.boolean().nullable(),
@@ -54,7 +54,7 @@ export const autoscalerSchema = z.object({
 });
 export type AutoscalerView = z.infer<typeof autoscalerSchema>;
 
-export const podSchema = z.object({
+const podSchema = z.object({
   name: z.string(),
   ready: z.boolean(),
   failing: z.boolean(),
@@ -67,7 +67,7 @@ export const podSchema = z.object({
 });
 export type PodView = z.infer<typeof podSchema>;
 
-export const kubernetesEventSchema = z.object({
+const kubernetesEventSchema = z.object({
   at: time,
   warning: z.boolean(),
   object: z.string(),
@@ -77,7 +77,7 @@ export const kubernetesEventSchema = z.object({
 });
 export type KubernetesEventView = z.infer<typeof kubernetesEventSchema>;
 
-export const changeSchema = z.object({
+const changeSchema = z.object({
   area: z.enum(['container', 'image', 'resources', 'queues', 'env', 'args', 'annotations']),
   container: z.string().nullable(),
   name: z.string(),

@@ -8,10 +8,9 @@ import {
   type WatchKind,
   type WatchStatus,
 } from '../../observation';
-import { list } from '../../text';
+import { kubectlIn } from '../../shell';
+import { list, sentence } from '../../text';
 import type { NextStep } from '../../views';
-import { kubectlIn } from '../commands';
-import { sentence } from '../phrases';
 import { escalation, lastGood, trouble } from './trouble';
 
 /** Verdicts go on without these, so their loss becomes a warning only where a deployment is known to use them. */

@@ -1,10 +1,9 @@
 import type { Hit } from '../../findings/rule';
 import type { ClusterObservation, Permission, ProblemKind, ServiceAddress, TemporalStatus } from '../../observation';
-import { list, plural } from '../../text';
+import { command, kubectlIn } from '../../shell';
+import { list, plural, sentence } from '../../text';
 import type { Finding, NextStep } from '../../views';
-import { command, kubectlIn } from '../commands';
 import { hasOwnFinding, listNamespaces, showsOwnFinding } from '../connections';
-import { sentence } from '../phrases';
 import { escalation, lastGood, trouble } from './trouble';
 
 const FIRST_LOCAL_PORT = 7233;

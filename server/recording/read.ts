@@ -1,51 +1,21 @@
-import { createReadStream } from 'node:fs';
 import { z } from 'zod';
 import type { ClusterObservation, Observation } from '@/lib/observation';
 import { refKey } from '@/lib/ref';
 import { messageOf } from '@/lib/text';
 import { StartupError } from '../startup-error';
 import { applyChange, shiftTimes } from './delta';
-import {
-  clusterSchema,
-  FORMAT,
-  type Header,
-  headerSchema,
-  LONGEST_LINE_BYTES,
-  lineSchema,
-  observationSchema,
-  VERSION,
-} from './format';
+import { clusterSchema, FORMAT, type Header, headerSchema, lineSchema, observationSchema, VERSION } from './format';
+import { linesOf } from './lines';
 
 export type Frame = { at: number } & ({ deployment: Observation } | { cluster: ClusterObservation });
 type Entry = { header: Header } | { frame: Frame } | { cutOff: true };
 
-export interface Contents {
+interface Contents {
   header: Header;
   frames: number;
   startAt: number;
   endAt: number;
   cutOff: boolean;
-}
-
-const NEWLINE = 10;
-
-/** Never holds more than the limit of one line. `ended` is false for a last line with no newline. */
-async function* linesOf(path: string): AsyncGenerator<{ text: string; ended: boolean }> {
-  let rest: Buffer = Buffer.alloc(0);
-  const check = (bytes: number): void => {
-    if (bytes > LONGEST_LINE_BYTES)
-      throw new Error(`it is longer than the limit of ${LONGEST_LINE_BYTES / 2 ** 20} MB`);
-  };
-  for await (const chunk of createReadStream(path)) {
-    rest = Buffer.concat([rest, chunk]);
-    for (let end = rest.indexOf(NEWLINE); end >= 0; end = rest.indexOf(NEWLINE)) {
-      check(end);
-      yield { text: rest.toString('utf8', 0, end).trim(), ended: true };
-      rest = rest.subarray(end + 1);
-    }
-    check(rest.length);
-  }
-  yield { text: rest.toString().trim(), ended: false };
 }
 
 /** Undefined for anything else. The parser's own message would quote the line. */
@@ -68,14 +38,16 @@ function parseHeader(json: unknown, path: string): Header {
   return headerSchema.parse(json);
 }
 
+/** Each line is a change to the last about the same subject, so the parser must see them all, in order. */
 function frameParser({ clusters }: Header, shiftMs: number): (json: unknown) => Frame {
   const last = new Map<string, unknown>();
   let latestAt = 0;
   return (json) => {
     if (json === undefined) throw new Error('it is not JSON');
     const { at, of, change } = lineSchema.parse(json);
-    if (!clusters.includes(of.split('/')[0] ?? ''))
+    if (!clusters.includes(of.split('/')[0] ?? '')) {
       throw new Error('it is about a cluster that the first line does not name');
+    }
     last.set(of, applyChange(last.get(of), change));
     // The recording machine's clock may have been set back.
     latestAt = Math.max(latestAt, at + shiftMs);
@@ -83,8 +55,8 @@ function frameParser({ clusters }: Header, shiftMs: number): (json: unknown) => 
     const facts = clusters.includes(of)
       ? { cluster: clusterSchema.parse(value) }
       : { deployment: observationSchema.parse(value) };
-    if ((facts.cluster ? facts.cluster.cluster : refKey(facts.deployment.ref)) !== of)
-      throw new Error('it holds facts about something else');
+    const subject = facts.cluster ? facts.cluster.cluster : refKey(facts.deployment.ref);
+    if (subject !== of) throw new Error('it holds facts about something else');
     return { at: latestAt, ...facts };
   };
 }
@@ -129,16 +101,16 @@ export async function inspect(path: string): Promise<Contents> {
   const contents = { frames: 0, startAt: 0, endAt: 0, cutOff: false };
   for await (const entry of entriesOf(path, 0)) {
     if ('header' in entry) header = entry.header;
-    else if ('cutOff' in entry) contents.cutOff = true;
-    else
-      Object.assign(contents, {
-        frames: contents.frames + 1,
-        startAt: contents.startAt || entry.frame.at,
-        endAt: entry.frame.at,
-      });
+    if ('cutOff' in entry) contents.cutOff = true;
+    if ('frame' in entry) {
+      contents.frames++;
+      contents.startAt ||= entry.frame.at;
+      contents.endAt = entry.frame.at;
+    }
   }
-  if (!header || contents.frames === 0)
+  if (!header || contents.frames === 0) {
     throw new StartupError(`${path} holds no observation. Give --replay a file that --record wrote.`);
+  }
   return { header, ...contents };
 }
 
@@ -146,7 +118,8 @@ export async function inspect(path: string): Promise<Contents> {
 export async function* framesOf(path: string, count: number, shiftMs: number): AsyncGenerator<Frame> {
   let left = count;
   for await (const entry of entriesOf(path, shiftMs)) {
-    if ('frame' in entry) yield entry.frame;
-    if ('frame' in entry && --left === 0) return;
+    if (!('frame' in entry)) continue;
+    yield entry.frame;
+    if (--left === 0) return;
   }
 }

@@ -1,57 +1,15 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import type { ClusterObservation, Observation } from '@/lib/observation';
-import { unseen } from '@/lib/observation/unseen';
-import { type DeploymentRef, refKey } from '@/lib/ref';
 import { SECOND } from '@/lib/time';
 import type { Config } from '../cli/config';
 import { assemble, type RunningMonitor } from '../monitor/assemble';
-import type { Feed } from '../monitor/feed';
 import { SUSPENDED_MS, TICK_MS } from '../monitor/monitor';
 import { openSqlite } from '../store/sqlite';
-import { type Frame, framesOf, inspect } from './read';
+import { framesOf, inspect } from './read';
+import { RecordedFeed } from './recorded-feed';
 
 /** The demo opens this long before its end, and plays that much in real time. */
 const DEMO_LIVE_MS = 30 * SECOND;
-
-class RecordedFeed implements Feed {
-  private readonly deployments = new Map<string, Observation>();
-  private facts: ClusterObservation;
-  private onChange: (ref: DeploymentRef) => void = () => undefined;
-
-  constructor(readonly cluster: string) {
-    this.facts = { cluster, context: null, server: '', watches: [], temporal: [] };
-  }
-
-  play(frame: Frame): void {
-    if ('cluster' in frame) {
-      if (frame.cluster.cluster === this.cluster) this.facts = frame.cluster;
-    } else if (frame.deployment.ref.cluster === this.cluster) {
-      this.deployments.set(refKey(frame.deployment.ref), frame.deployment);
-      this.onChange(frame.deployment.ref);
-    }
-  }
-
-  start(onChange: (ref: DeploymentRef) => void): void {
-    this.onChange = onChange;
-  }
-
-  observe(ref: DeploymentRef): Observation {
-    return this.deployments.get(refKey(ref)) ?? unseen(ref, 'loading');
-  }
-
-  observeCluster(): ClusterObservation {
-    return this.facts;
-  }
-
-  covers(): boolean {
-    return true;
-  }
-
-  follow(): void {}
-
-  stop(): void {}
-}
 
 /**
  * Plays a recording through the same monitor as a live cluster, into a database in memory.
@@ -106,6 +64,7 @@ export async function startReplay(
     await settle();
   }
 
+  // Returns once the past has been played. Only the demo has more to play after that.
   let playing: Promise<void> = Promise.resolve();
   await new Promise<void>((resolve, reject) => {
     playing = play(resolve).then(resolve, (error: unknown) => {

@@ -69,6 +69,7 @@ export function dormantVersion({ temporal, settings, now }: Context, memory: Ver
     phase: 'pruned',
     isTarget: false,
     traffic: 0,
+    trafficUnknown: false,
     reported: undefined,
     summary,
     registered: temporalSaysRegistered || memory.queues.length > 0,

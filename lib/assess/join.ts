@@ -112,6 +112,7 @@ export function joinVersion(
     phase,
     isTarget,
     traffic: trafficOf(phase, routing),
+    trafficUnknown: routing.isGuess === true && (phase === 'ramping' || phase === 'current'),
     reported,
     summary,
     registered,

@@ -9,6 +9,8 @@ export interface Routing {
   current: string | null;
   ramping: string | null;
   percentage: number;
+  /** Neither the status nor Temporal has given `percentage`, so it must not be stated. */
+  isGuess?: boolean | undefined;
   rampChangedAt: number | null;
   draining: string[];
 }

@@ -1,5 +1,6 @@
 import type { Phase } from '../views';
 import type { Routing } from './memory';
+import type { VersionFacts } from './scene';
 
 interface PhaseFacts {
   buildId: string;
@@ -28,4 +29,9 @@ export function phaseOf(version: PhaseFacts, routing: Routing): Phase {
 export function trafficOf(phase: Phase, routing: Routing): number {
   if (phase === 'ramping') return routing.percentage;
   return phase === 'current' ? Math.round((100 - routing.percentage) * 100) / 100 : 0;
+}
+
+/** "10% of new workflows". */
+export function shareOf({ traffic, trafficUnknown }: Pick<VersionFacts, 'traffic' | 'trafficUnknown'>): string {
+  return `${trafficUnknown ? 'an unknown share' : `${traffic}%`} of new workflows`;
 }

@@ -82,11 +82,13 @@ function fromStatus(
   // The status of the first ramp step has no percentage yet, and a superseded ramp never has one.
   const sameRamp = percentage === null && ramping === known.ramping;
   const assumed = sameRamp ? known.percentage : (resource.steps[0]?.percentage ?? 0);
+  const isGuess = ramping !== null && (sameRamp ? known.isGuess : ramping !== resource.target?.buildId);
   return {
     asOfAt: now,
     current,
     ramping,
     percentage: ramping === null ? 0 : (percentage ?? assumed),
+    ...(isGuess && { isGuess }),
     rampChangedAt: sameRamp ? known.rampChangedAt : rampChangedAt,
     draining: drainingAmong(stillDraining, current, ramping),
   };

@@ -43,7 +43,10 @@ export interface VersionFacts {
   buildId: string;
   phase: Phase;
   isTarget: boolean;
+  /** Its share of new workflows, in percent. */
   traffic: number;
+  /** `traffic` rests on a guess at the ramp. */
+  trafficUnknown: boolean;
   reported: ReportedVersion | undefined;
   summary: VersionSummary | undefined;
   /** A worker of this build has polled. */

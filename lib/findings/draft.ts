@@ -47,7 +47,11 @@ export function toSighting(rule: RuleRecord, hit: Hit, { place, linkValues, name
       ...(hit.affects && { affects: hit.affects }),
       ...(hit.tasksWait && { tasksWait: true }),
       explainedBy: [],
-      cards: [ownCard, ...(hit.sharedCause ? [`${rule.id}:${place.cluster}:${hit.sharedCause}`] : [])],
+      cards: [
+        ownCard,
+        ...(hit.sharedCause ? [`${rule.id}:${place.cluster}:${hit.sharedCause}`] : []),
+        ...(hit.controllerDown ? [`controller:${place.cluster}`] : []),
+      ],
       evidence: evidence.map(toEvidence),
       nextSteps,
       links: fillLinks([...(runbook ? [{ label: 'Runbook', url: runbook }] : []), ...settings.links], {

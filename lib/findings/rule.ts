@@ -38,6 +38,8 @@ export interface Hit {
   pod?: string | undefined;
   /** Hits of this rule with the same cause are one card, across deployments. */
   sharedCause?: string | undefined;
+  /** It comes of the controller being down. All such hits in a cluster are one card, whatever their rules. */
+  controllerDown?: boolean;
   /** Replaces the rule's own list, where only some hits explain anything. */
   explains?: string[];
   affects?: string[];

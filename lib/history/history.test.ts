@@ -251,3 +251,27 @@ test("a gate's reason survives a reading that lacks it", () => {
   for (const run of world.temporal.gates.values()) run.failure = null;
   expect(world.startRollcall().run().version('v2').gates).toMatchObject([{ failure: 'boom' }]);
 });
+
+test("a superseded ramp's share is not stated until Temporal gives it", () => {
+  const before = withCandidate();
+  before.temporal.ramp('v2', 50);
+  before.run().deploy('v3');
+  const { kubernetes, temporal, ...rest } = before.run().observe();
+  const problem = { kind: 'refused', detail: 'ECONNREFUSED', sinceAt: before.now };
+  const world = Object.assign(new World(), { now: before.now });
+
+  world.feed({ ...rest, kubernetes, temporal: { ...temporal, problem, routing: null, queues: [] } });
+  expect(phases(world, 'v2').at(-1)).toBe('~ramping ?');
+  expect(of(world, 'ramping')[0].summary).toBe('v2 is ramping; the status does not say at what share');
+  for (const id of ['v1', 'v2']) {
+    expect(world.version(id)).toMatchObject({
+      trafficUnknown: true,
+      verdict: expect.stringContaining('with an unknown share of new workflows'),
+    });
+  }
+
+  world.feed({ ...rest, kubernetes, temporal: { ...temporal, routing: { ...temporal.routing, readAt: world.now } } });
+  expect(world.version('v2').trafficPercentage).toBe(50);
+  expect(world.version('v2').trafficUnknown).toBeUndefined();
+  expect(phases(world, 'v2').at(-1)).toMatch('ramping 50');
+});

@@ -61,7 +61,7 @@ function workersOf(version: Version): number | null {
 
 function noteRampPollers(scene: Scene, version: Version, serial: number, note: Note): boolean {
   const sides = [version, scene.current].flatMap((each) => (each ? [{ ...each, workers: workersOf(each) }] : []));
-  if (sides.some(({ workers }) => workers === null)) return false;
+  if (version.trafficUnknown || sides.some(({ workers }) => workers === null)) return false;
   const counts = sides.map(({ buildId, workers }) => `${buildId} has ${plural(workers ?? 0, 'worker')}`);
   note('pollers-active', String(serial), `Every queue is polled at ${version.traffic}%: ${counts.join(', ')}`);
   return true;

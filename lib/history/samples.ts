@@ -10,7 +10,7 @@ export function measure(version: VersionView, blind: boolean): Measures {
   const gone = version.phase === 'pruned';
   return {
     readyReplicas: version.replicas?.ready ?? null,
-    trafficPercentage: blind || gone ? null : version.trafficPercentage,
+    trafficPercentage: blind || gone || version.trafficUnknown ? null : version.trafficPercentage,
     queues: (isRetired(version.phase) ? [] : version.taskQueues).map(({ name, type, livePollers, backlog }) => ({
       name,
       type,

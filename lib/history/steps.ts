@@ -69,7 +69,7 @@ function toldSince(scene: Scene, version: Version, before: NewStep | undefined):
 
 function describeStep(
   { phase, percentage }: Step,
-  { buildId, workload, isTarget }: Version,
+  { buildId, workload, isTarget, trafficUnknown }: Version,
   before: Step | undefined,
 ): string {
   switch (phase) {
@@ -77,6 +77,7 @@ function describeStep(
       if (!before && !workload && !isTarget) return `${buildId} first appears in Temporal`;
       return before ? `${buildId} is the target again` : `${buildId} is the new target`;
     case 'ramping':
+      if (trafficUnknown) return `${buildId} is ramping; the status does not say at what share`;
       return percentage === null
         ? `${buildId} first got new workflows; Temporal no longer knows what share`
         : `${buildId} ramps to ${percentage}%`;
@@ -94,7 +95,7 @@ function describeStep(
 function advance(scene: Scene, version: Version, watched: boolean): Step[] {
   const { steps } = version.memory;
   const last = steps.at(-1);
-  const percentage = version.phase === 'ramping' ? version.traffic : null;
+  const percentage = version.phase === 'ramping' && !version.trafficUnknown ? version.traffic : null;
   if (last?.phase === version.phase && last.percentage === percentage) {
     // The status is often first with a change, with no time or one cut to the second. Temporal then gives the exact one.
     const at = toldSince(scene, version, steps.at(-2));

@@ -14,6 +14,11 @@ export function conditionOf(conditions: Condition[], type: string): Condition | 
   return conditions.find((condition) => condition.type === type);
 }
 
+/** A condition need have neither a message nor a reason. */
+export function whyOf(condition: Condition | undefined): string {
+  return condition?.message ?? condition?.reason ?? 'no reason is given';
+}
+
 export interface RampStep {
   percentage: number;
   pauseMs: number;

@@ -129,6 +129,8 @@ export interface GateReading extends Reading {
 export interface TemporalFacts {
   address: string;
   namespace: string;
+  /** The Service behind `address`, while we reach it through the tunnel. */
+  tunnelTo?: ServiceAddress | undefined;
   /** Base of Temporal's UI. */
   uiUrl: string | null;
   problem: Problem | null;

@@ -1,5 +1,6 @@
 import { hasEnded } from '../assess/pods';
 import type { ClusterObservation, Container, Controller, ControllerPod, PlatformFacts } from '../observation';
+import { whyOf } from '../observation';
 import { compareText } from '../text';
 import { SECOND } from '../time';
 import type { ControllerView } from '../views';
@@ -51,7 +52,7 @@ function troubleOf(
   if (held?.waiting?.reason.includes('Image')) return `container ${held.name} cannot pull ${held.image}`;
   if (held) return `container ${held.name} cannot start (${held.waiting?.message ?? held.waiting?.reason})`;
   const unscheduled = pod.conditions.find(({ type, status }) => type === 'PodScheduled' && status === false);
-  return unscheduled ? `it cannot be scheduled (${unscheduled.message ?? unscheduled.reason})` : null;
+  return unscheduled ? `it cannot be scheduled (${whyOf(unscheduled)})` : null;
 }
 
 function judgePod(pod: ControllerPod, { mountFailures }: PlatformFacts, now: number): PodVerdict {

@@ -1,3 +1,4 @@
+import { shareOf } from '../assess/phase';
 import type { Scene, Version } from '../assess/scene';
 import { foldCards } from '../findings/cards';
 import { healthOfFindings, isRetired, isServing, worstHealth } from '../health';
@@ -30,9 +31,9 @@ function describePhase(version: Version): string {
     case 'pending':
       return version.registered ? 'Pending, and not routed to yet' : 'Pending: its workers have not registered yet';
     case 'ramping':
-      return `Ramping, with ${version.traffic}% of new workflows`;
+      return `Ramping, with ${shareOf(version)}`;
     case 'current':
-      return `Current, with ${version.traffic}% of new workflows`;
+      return `Current, with ${shareOf(version)}`;
     case 'draining':
       return 'Draining: it serves only the workflows pinned to it';
     case 'deprecated':

@@ -144,6 +144,7 @@ function versionView(scene: Scene, version: Version, findings: Finding[], blind:
     ...versionVerdict(version, findings, blind),
     isTarget: version.isTarget,
     trafficPercentage: version.traffic,
+    ...(version.trafficUnknown && { trafficUnknown: true }),
     image: memory.image,
     taskQueues: version.queues.map((queue) => queueView(scene, queue, heartbeats, listed)),
     gates: memory.gates.toReversed().map((run) => ({

@@ -3,21 +3,22 @@ import type { DeploymentView, Timeline, TimelineEvent, VersionView } from '../vi
 import { phaseSchema } from '../views/words';
 
 function presentPhase(version: VersionView, known: TimelineEvent[], assessedAt: string): TimelineEvent[] {
-  const { buildId, phase, phaseSince, trafficPercentage } = version;
+  const { buildId, phase, phaseSince } = version;
+  const percentage = version.trafficUnknown ? null : version.trafficPercentage;
   const last = known.findLast((event) => event.buildId === buildId && phaseSchema.safeParse(event.kind).success);
   const isRamping = phase === 'ramping';
-  if (last?.kind === phase && (!isRamping || last.percentage === trafficPercentage)) return [];
+  if (last?.kind === phase && (!isRamping || last.percentage === percentage)) return [];
   const isDated = phaseSince !== null && phaseSince > (last?.at ?? '');
   return [
     {
       at: isDated ? phaseSince : assessedAt,
       kind: phase,
       buildId,
-      summary: `${buildId} is ${phase}${isRamping ? ` at ${trafficPercentage}%` : ''}`,
+      summary: `${buildId} is ${phase}${isRamping && percentage !== null ? ` at ${percentage}%` : ''}`,
       // Steps before it may be missing, so no duration should be read from it as exact.
       approximate: true,
       momentAt: null,
-      ...(isRamping && { percentage: trafficPercentage }),
+      ...(isRamping && { percentage }),
     },
   ];
 }

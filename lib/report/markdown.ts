@@ -29,7 +29,7 @@ function table({ column, rows, empty }: Section, zone: string): string {
 export function reportMarkdown({ title, zone, notes, facts, sections }: Report, url: string): string {
   const blocks = [
     `# ${literal(title)}`,
-    ...notes,
+    ...notes.map(literal),
     facts.map(({ term, text }) => `- **${literal(term)}:** ${literal(text)}`).join('\n'),
     ...sections.flatMap((section) => [`## ${section.title}`, table(section, zone)]),
     link('This report in Rollcall', url),

@@ -106,6 +106,14 @@ describe('a report', () => {
     ]);
   });
 
+  it('does not pass missing history off as a quiet rollout', () => {
+    const timeline = { events: [], incomplete: 'The <database> is away' };
+    const partial = buildReport({ deployment, timeline, status: { now: time(300) } }, 'b', parseZone('UTC'));
+    const markdown = reportMarkdown(partial, 'http://r.example/');
+    expect(markdown).toContain('This report may lack events. The &lt;database&gt; is away.');
+    expect(markdown).not.toMatch(/None seen|No gap/);
+  });
+
   it('keeps upstream text inside its Markdown cell', () => {
     const lines = reportMarkdown(report, 'http://r.example/').split('\n');
     expect(lines).toContain(

@@ -2,7 +2,7 @@ import { refKey } from '../ref';
 import { type Fact, factsOf } from '../share/account';
 import type { FoundDeployment } from '../share/lookup';
 import { RECORDING_NOTE } from '../share/summary';
-import { capitalise } from '../text';
+import { capitalise, sentence } from '../text';
 import { formatDuration } from '../time';
 import type { EventKind, TimelineEvent } from '../views';
 import { between, type PastRollout, pastRollouts } from './rollouts';
@@ -83,7 +83,7 @@ function scalerFate(error: TimelineEvent, own: TimelineEvent[]): string {
 }
 
 export function buildReport({ deployment, timeline, status }: FoundDeployment, buildId: string, zone: Zone): Report {
-  const { events } = timeline;
+  const { events, incomplete } = timeline;
   const own = events.filter((event) => event.buildId === buildId);
   const tries = pastRollouts(events).filter((each) => each.buildId === buildId);
   const rollout = tries.at(-1);
@@ -160,6 +160,7 @@ export function buildReport({ deployment, timeline, status }: FoundDeployment, b
     zone: zone.name,
     notes: [
       status.recording && RECORDING_NOTE,
+      incomplete && `This report may lack events. ${sentence(incomplete)}`,
       sections[0]?.rows.some(({ momentAt }) => momentAt === null) &&
         'Some steps are from before Rollcall’s history: it has only what Temporal and Kubernetes remembered of them.',
       shown.some((row) => row.time.startsWith('≈')) && '≈ marks a time that Rollcall neither saw nor was told.',
@@ -173,6 +174,6 @@ export function buildReport({ deployment, timeline, status }: FoundDeployment, b
       }),
       ...(rollout ? durations(rollout, own, old) : []),
     ],
-    sections,
+    sections: incomplete ? sections.map((section) => ({ ...section, empty: 'Not known.' })) : sections,
   };
 }

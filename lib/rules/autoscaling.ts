@@ -3,7 +3,7 @@ import type { Scene, Version } from '../assess/scene';
 import type { Hit, Rule } from '../findings/rule';
 import { isServing } from '../health';
 import type { Template } from '../observation';
-import { conditionOf } from '../observation';
+import { conditionOf, whyOf } from '../observation';
 import { compareText, list, plural, sentence } from '../text';
 import { HOUR, iso } from '../time';
 import type { NextStep } from '../views';
@@ -86,7 +86,7 @@ function failingTemplates(scene: Scene): Hit[] {
       {
         instance: template.name,
         needs: ['templates'],
-        summary: `Template ${template.name} fails to apply: ${errors[0]?.error ?? ready?.message ?? ready?.reason}`,
+        summary: `Template ${template.name} fails to apply: ${errors[0]?.error ?? whyOf(ready)}`,
         impact: `${list(errors.map(({ buildId }) => buildId)) || 'Its versions'} will not get this ${template.kind ?? 'object'} as written.`,
         explains: ['ReconcileBlocked'],
         evidence: ready

@@ -1,5 +1,6 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
+import { assess } from '../assess';
 import { command } from '../shell';
 import { bothTypes } from '../testing/objects';
 import { settled, World } from '../testing/world';
@@ -55,4 +56,21 @@ test('a worker that has never run has no log to read', () => {
   expect(firstCommand()).toMatch(/ describe pod orders-v2-1$/);
   build.crashLoop();
   expect(firstCommand()).toContain(' logs orders-v2-1 ');
+});
+
+const service = { namespace: 'temporal', name: 'frontend', port: 7233 };
+
+test.each([
+  ['frontend.temporal.svc.cluster.local:7233', undefined, true],
+  ['frontend.temporal:7233', service, true],
+  ['frontend:7233', service, true],
+  ['example.com:7233', undefined, false],
+])('a temporal command for %s works from outside the cluster', (address, tunnelTo, isForwarded) => {
+  const world = settled();
+  world.judge = (observation, ...rest) =>
+    assess({ ...observation, temporal: { ...observation.temporal, address, tunnelTo } }, ...rest);
+  world.build('v1').crashLoop();
+  const [, { text, command }] = world.run().finding('NoActivePollers').nextSteps;
+  expect(command).toContain(`--address ${isForwarded ? '127.0.0.1:17233' : address} `);
+  expect(text.includes('-n temporal port-forward service/frontend 17233:7233')).toBe(isForwarded);
 });

@@ -1,3 +1,4 @@
+import { serviceAt } from '../address';
 import { controllersOf } from '../assess/controller';
 import type { Scene, Version } from '../assess/scene';
 import type { Autoscaler, QueueRef, ServiceAddress } from '../observation';
@@ -26,17 +27,18 @@ export function reach(
   };
 }
 
-/** Only `.svc` proves a Service: `example.com` has the form of `name.namespace`. */
-function certainService(address: string): ServiceAddress | undefined {
-  const [, name, namespace, port] =
-    /^([\w-]+)\.([\w-]+)\.svc(?:\.cluster\.local\.?)?:(\d+)$/.exec(address.toLowerCase()) ?? [];
-  return name && namespace ? { namespace, name, port: Number(port) } : undefined;
+/** The Service that a command must be forwarded to. Inside the cluster, its address works as it is. */
+function serviceToForward({ temporal, kubeContext, ref }: Scene, address: string): ServiceAddress | undefined {
+  if (temporal?.tunnelTo) return temporal.tunnelTo;
+  const service = serviceAt(address, ref.namespace);
+  return kubeContext && service?.form === 'certain' ? service : undefined;
 }
 
 /** A step with a `temporal` command; none while we do not know the address. */
-export function temporalStep({ site, kubeContext }: Scene, text: string, ...words: string[]): NextStep[] {
+export function temporalStep(scene: Scene, text: string, ...words: string[]): NextStep[] {
+  const { site, kubeContext } = scene;
   if (!site) return [];
-  const { at, how } = reach(kubeContext, site.address, kubeContext ? certainService(site.address) : undefined);
+  const { at, how } = reach(kubeContext, site.address, serviceToForward(scene, site.address));
   return [{ text: text + how, command: command('temporal', ...words, '--address', at, '--namespace', site.namespace) }];
 }
 

@@ -71,7 +71,8 @@ test('a temporal command for a cluster-local address comes with its port-forward
   };
   const access = { route: 'tunnel', service: { namespace: 'temporal', name: 'frontend', port: 7233 } };
   expect(judge([{ problem: problem('not-found'), access }]).findings[0].nextSteps).toEqual([forwarded]);
-  const step = (address, kubeContext) => temporalStep({ site: { address, namespace: 'default' }, kubeContext }, 'Look');
+  const step = (address, kubeContext) =>
+    temporalStep({ site: { address, namespace: 'default' }, ref: { namespace: 'shop' }, kubeContext }, 'Look');
   expect(step(hostPort, 'prod')).toEqual([forwarded]);
   expect(step(hostPort, null)[0].command).toContain(hostPort);
   expect(step('example.com:7233', 'prod')).toEqual([

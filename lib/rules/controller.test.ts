@@ -6,6 +6,8 @@ import { frozenClusters } from '../platform/frozen';
 import { parts } from '../platform/sight';
 import { START } from '../testing/objects';
 import { blind, controller, crashing, crdsOf, installed, judgeAt, managerPod, seen } from '../testing/platform';
+import { withCandidate } from '../testing/stories';
+import { World } from '../testing/world';
 import { MINUTE } from '../time';
 
 const held = (observation) => judgeAt(observation, MINUTE, judgeAt(observation).memory);
@@ -93,16 +95,16 @@ describe('ControllerDown', () => {
     expect(frozenClusters(result)).toEqual([]);
   });
 
-  test('a rollout that stalls without it joins its card', () => {
-    const [finding] = held(down('1.12.0', crashing)).findings;
-    const stalled = {
-      ...finding,
-      id: 'x',
-      rule: 'RolloutStalled',
-      severity: 'warning',
-      cards: ['RolloutStalled:prod:controller'],
-    };
-    expect(foldCards([stalled, finding])).toMatchObject([{ lead: { rule: 'ControllerDown' }, related: [{ id: 'x' }] }]);
+  test.each([
+    ['RolloutStalled', withCandidate],
+    ['NotReconciled', () => new World()],
+  ])('%s for want of it joins its card', (rule, from) => {
+    const world = from();
+    world.controllers[0].ready = 0;
+    const symptom = world.run(3 * MINUTE).finding(rule);
+    expect(foldCards([symptom, ...held(down('1.12.0', crashing)).findings])).toMatchObject([
+      { lead: { rule: 'ControllerDown' }, related: [{ rule }] },
+    ]);
   });
 });
 

@@ -83,6 +83,7 @@ function downHit(observation: ClusterObservation, platform: PlatformFacts, verdi
   return {
     instance: controllerKey(controller),
     severity: freezesStatuses ? 'critical' : 'warning',
+    controllerDown: freezesStatuses,
     summary: `${named(controller)} in ${controller.namespace} has no ready pod${trouble ? `: ${trouble}` : ''}`,
     impact: freezesStatuses ? frozenImpact(verdict) : 'Another controller watches its namespaces, and is running.',
     evidence: pods.length > 0 ? pods.slice(0, 3).map(podClue) : [{ text: noPods }],
@@ -215,16 +216,11 @@ const webhookUntrusted: PlatformRule = {
 
 export const controllerRules: PlatformRule[] = [controllerDown, crdMissing, webhookUntrusted];
 
-/** The deployment rules whose hits name the controller as their shared cause. */
-const frozenSymptoms = ['RolloutStalled', 'RoutingDisagrees', 'ReconcileBlocked', 'SunsetOverdue'];
-
-/** Makes one card of a controller that is down, the CRDs that it lacks, and what stalls without it. */
+/** Ties a controller that is down to the CRDs that it lacks. */
 export function explainControllerDown(findings: Finding[]): Finding[] {
   return findings.map((finding) => {
     if (finding.rule !== controllerDown.id) return finding;
-    const { cluster, cards, severity } = finding;
-    const lacksCrds = findings.some((each) => each.rule === crdMissing.id && each.cards[0] === cards[0]);
-    const symptoms = severity === 'critical' ? frozenSymptoms.map((rule) => `${rule}:${cluster}:controller`) : [];
-    return { ...finding, explainedBy: lacksCrds ? [crdMissing.id] : [], cards: [...cards, ...symptoms] };
+    const lacksCrds = findings.some(({ rule, cards }) => rule === crdMissing.id && cards[0] === finding.cards[0]);
+    return { ...finding, explainedBy: lacksCrds ? [crdMissing.id] : [] };
   });
 }

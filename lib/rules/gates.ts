@@ -45,7 +45,7 @@ const gateFailed: Rule = {
       severity: scene.current ? 'warning' : 'critical',
       summary: `${version.buildId} will not be promoted: ${gateName(scene, run)} ${gateOutcome[run.status]}${run.failure ? `: “${run.failure}”` : ''}`,
       impact: `The controller will not retry. ${stillServes(scene)}`,
-      evidence: [{ text: `${run.workflowId} ended as ${run.status}.`, at: run.closedAt, atLabel: 'Closed' }],
+      evidence: [{ text: `${run.workflowId} ${gateOutcome[run.status]}.`, at: run.closedAt, atLabel: 'Closed' }],
       nextSteps: [
         ...inspectRun(scene, run),
         ...temporalStep(

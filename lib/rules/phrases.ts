@@ -1,4 +1,5 @@
 import type { QueueVerdict } from '../assess/badge';
+import { shareOf } from '../assess/phase';
 import type { Scene, Version } from '../assess/scene';
 import type { Clue } from '../findings/rule';
 import { isRetired } from '../health';
@@ -49,8 +50,10 @@ export function deadQueues(version: Version): [string, QueueVerdict[]][] {
 
 export function stillServes({ current }: Scene): string {
   if (!current) return 'No version is current, so nothing serves.';
-  const isDead = current.queues.some(({ silence }) => silence?.outage);
-  return isDead ? `${current.buildId} stays current, and lacks pollers.` : `${current.buildId} still serves.`;
+  const { buildId, queues } = current;
+  if (queues.some(({ silence }) => silence?.outage)) return `${buildId} stays current, and lacks pollers.`;
+  const isSeen = queues.length > 0 && queues.every(({ health }) => health !== 'unknown');
+  return isSeen ? `${buildId} still serves.` : `${buildId} stays current.`;
 }
 
 export function pinnedCount({ pinned }: Version): string {
@@ -59,12 +62,12 @@ export function pinnedCount({ pinned }: Version): string {
 
 /** Who depends on a serving or pending version. */
 export function stake(scene: Scene, version: Version): string {
-  const { phase, registered, pinned, traffic } = version;
+  const { phase, registered, pinned } = version;
   if (phase === 'pending') {
     // The controller does not look at pollers, so it may well promote a registered build.
     return `${registered ? 'It gets no new workflows yet.' : 'The rollout cannot go on.'} ${stillServes(scene)}`;
   }
-  if (phase !== 'draining') return `It gets ${traffic}% of new workflows.`;
+  if (phase !== 'draining') return `It gets ${shareOf(version)}.`;
   return pinned?.count === 0
     ? 'It gets no new workflows, and none is pinned to it.'
     : `It gets no new workflows, but ${pinnedCount(version)} cannot go on without it.`;

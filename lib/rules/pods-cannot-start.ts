@@ -3,7 +3,7 @@ import type { Scene, Version } from '../assess/scene';
 import type { Hit, Rule } from '../findings/rule';
 import { isServing } from '../health';
 import type { Condition, Workload } from '../observation';
-import { conditionOf, newestFirst } from '../observation';
+import { conditionOf, newestFirst, whyOf } from '../observation';
 import { plural, sentence } from '../text';
 import { controllerLogs, describeResource, kubectl } from './commands';
 import { build, deadQueues, liveVersions, podsAre, stake, workerSymptoms } from './phrases';
@@ -80,7 +80,7 @@ function refusedPods(scene: Scene, version: Version): Hit | null {
   return {
     version,
     title: /quota/i.test(failure.message ?? '') ? 'Quota exceeded' : 'Pods refused',
-    summary: `Kubernetes refuses to create its pods: ${failure.message ?? failure.reason}`,
+    summary: `Kubernetes refuses to create its pods: ${whyOf(failure)}`,
     impact: stake(scene, version),
     evidence: [
       {

@@ -1,7 +1,7 @@
 import { isControllerDown } from '../assess/controller';
 import type { Scene } from '../assess/scene';
 import type { Clue, Hit, Rule } from '../findings/rule';
-import { type Condition, conditionOf, connectionKindOf } from '../observation';
+import { type Condition, conditionOf, connectionKindOf, whyOf } from '../observation';
 import { sentence } from '../text';
 import { controllerLogs, describeResource } from './commands';
 import { conditionClue } from './phrases';
@@ -61,7 +61,9 @@ export const reconcileBlocked: Rule = {
     if (failure) {
       const blocker = blockers.get(failure.reason ?? '');
       const connection = scene.site?.address ?? `${scene.ref.namespace}/${resource.connectionName}`;
-      const why = blocker?.words.replace(/\bConnection\b/, connectionKindOf(resource).name) ?? failure.reason;
+      const why =
+        blocker?.words.replace(/\bConnection\b/, connectionKindOf(resource).name) ??
+        whyOf({ ...failure, message: null });
       const words = `The controller is blocked: ${why}`;
       return [
         {
@@ -82,7 +84,7 @@ export const reconcileBlocked: Rule = {
       {
         ...consequences(scene),
         summary: `The controller has not acted on the latest spec${down ? ': it has no ready pod' : ''}`,
-        sharedCause: down ? 'controller' : undefined,
+        controllerDown: down,
         evidence: [
           { text: `The spec is at generation ${resource.generation}, the status at ${resource.observedGeneration}.` },
         ],

@@ -50,7 +50,7 @@ const rolloutStalled: Rule = {
       {
         version,
         summary: `${nextStep ? `The ramp of ${version.buildId} to ${nextStep.percentage}%` : `The promotion of ${version.buildId}`} is overdue${why}`,
-        sharedCause: down ? 'controller' : undefined,
+        controllerDown: down,
         impact: `${version.traffic > 0 ? `It stays at ${version.traffic}% of` : 'It gets no'} new workflows. ${stillServes(scene)}`,
         evidence: [
           dueAt === null

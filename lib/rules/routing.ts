@@ -106,7 +106,7 @@ const routingDisagrees: Rule = {
     return [
       {
         summary,
-        sharedCause: differs && isControllerDown(scene) ? 'controller' : undefined,
+        controllerDown: differs && isControllerDown(scene),
         impact: "Workflows follow Temporal's routing, whatever the status says.",
         evidence: [
           { text: `Temporal: ${inTemporal}.`, at: reading.readAt, atLabel: 'Last read' },

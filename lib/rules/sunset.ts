@@ -81,7 +81,7 @@ const sunsetOverdue: Rule = {
         {
           version,
           summary: `The ${sunset.step} of drained build ${version.buildId} is overdue`,
-          sharedCause: isControllerDown(scene) ? 'controller' : undefined,
+          controllerDown: isControllerDown(scene),
           impact: sunset.step === 'deletion' ? 'It counts towards the version limits.' : 'Its pods run for nothing.',
           evidence: [{ text: 'It was due:', at: sunset.dueAt }, { text: likelyReason(scene, version, sunset) }],
           nextSteps: [

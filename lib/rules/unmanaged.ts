@@ -62,7 +62,7 @@ const legacyKindUnmanaged: Rule = {
   },
 };
 
-function whyUnreconciled(scene: Scene): { why: string; mend?: string; sharedCause?: string } {
+function whyUnreconciled(scene: Scene): { why: string; mend?: string } & Pick<Hit, 'sharedCause' | 'controllerDown'> {
   const { kubernetes, ref, sees, resource } = scene;
   if (!sees.controllers) return { why: 'Rollcall cannot see the controller, or which namespaces it watches' };
   if (kubernetes.controllers.length === 0) {
@@ -77,7 +77,7 @@ function whyUnreconciled(scene: Scene): { why: string; mend?: string; sharedCaus
       sharedCause: `namespace:${ref.namespace}`,
     };
   }
-  if (isControllerDown(scene)) return { why: 'the controller has no ready pod', sharedCause: 'controller' };
+  if (isControllerDown(scene)) return { why: 'the controller has no ready pod', controllerDown: true };
   if (!resource?.legacy && controllerHas(scene, 'renamed-kinds') === false) {
     const mend = 'Upgrade the controller to 1.7 or later';
     return { why: 'controllers before 1.7 do not know this kind', mend, sharedCause: 'version' };
@@ -106,11 +106,11 @@ const notReconciled: Rule = {
     // A legacy object is shown only while its twin has no status.
     const isOfTwin = isLegacyDropped(scene);
     if (isOfTwin ? !resource.legacy?.hasTwin : hasStatus(resource)) return [];
-    const { why, mend, sharedCause } = whyUnreconciled(scene);
+    const { why, mend, ...cause } = whyUnreconciled(scene);
     return [
       {
         summary: `${isOfTwin ? 'Its WorkerDeployment twin' : `The ${scene.kind}`} has no status: ${why}`,
-        sharedCause,
+        ...cause,
         impact: 'Nothing rolls it out, and edits to it do nothing.',
         evidence: [
           {

@@ -52,11 +52,16 @@ export function missing(dashboard: Dashboard, target: Target, isPast = false): P
   );
 }
 
+const whyIncomplete: Partial<Record<StatusView['listing'], string>> = {
+  loading: 'it is still listing WorkerDeployments',
+  forbidden: 'it may not list WorkerDeployments',
+};
+
 /** "Cannot see" is never "gone". But the past, or a cluster that we do not watch, will not appear by waiting. */
 function unknown(dashboard: Dashboard, what: string, path: string, mayAppear = true): Problem {
   const { listing } = dashboard.status();
   if (mayAppear && !provesAbsence(listing)) {
-    const detail = `Rollcall cannot see yet whether ${what} exists: its list of WorkerDeployments is not complete (${listing}).`;
+    const detail = `Rollcall cannot see yet whether ${what} exists: ${whyIncomplete[listing] ?? 'it cannot list WorkerDeployments'}.`;
     return { problem: 503, title: `Cannot see ${what} yet`, detail, links: [] };
   }
   const { sentence: detail, suggestions } = explainMissing(path, dashboard.fleet().deployments, []);

@@ -45,9 +45,9 @@ function findingLines(findings: Finding[]): string[] {
   });
 }
 
-function versionLine({ buildId, phase, trafficPercentage, taskQueues }: VersionView): string {
+function versionLine({ buildId, phase, trafficPercentage, trafficUnknown, taskQueues }: VersionView): string {
   const queues = taskQueues.map(({ name, type, state }) => `${name} (${type}) ${state}`).join(', ');
-  return `${buildId} ${phase}${trafficPercentage > 0 ? ` ${trafficPercentage}%` : ''}${queues && `: ${queues}`}`;
+  return `${buildId} ${phase}${trafficPercentage > 0 && !trafficUnknown ? ` ${trafficPercentage}%` : ''}${queues && `: ${queues}`}`;
 }
 
 function deploymentLines(deployment: CheckedDeployment): string[] {

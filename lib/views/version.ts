@@ -96,6 +96,12 @@ export const versionSchema = z.object({
   verdict: z.string().describe('One sentence, which names what makes its health what it is'),
   isTarget: z.boolean(),
   trafficPercentage: z.number().describe('Its share of new workflows'),
+  trafficUnknown: z
+    .boolean()
+    .optional()
+    .describe(
+      '`trafficPercentage` is a guess: only Temporal knows the share of a superseded ramp, and it has not been read',
+    ),
   image: z.string().nullable(),
   taskQueues: z.array(taskQueueSchema),
   gates: z.array(gateSchema),

@@ -1,3 +1,4 @@
+import { serviceAt } from '../../address';
 import type { Hit } from '../../findings/rule';
 import type { ClusterObservation, Permission, ProblemKind, ServiceAddress, TemporalStatus } from '../../observation';
 import { command, kubectlIn } from '../../shell';
@@ -12,8 +13,8 @@ const OWN_CREDENTIALS = 'give Rollcall its own credentials under connections in 
 /** Recordings that are older than `access` have only the address. */
 function serviceOf({ access, hostPort }: TemporalStatus): ServiceAddress | undefined {
   if (access) return access.service;
-  const [, name, namespace, port] = /^([\w-]+)\.([\w-]+)(?:\.svc(?:\.[\w.-]+)?)?:(\d+)$/.exec(hostPort) ?? [];
-  return name && namespace ? { namespace, name, port: Number(port) } : undefined;
+  const service = serviceAt(hostPort, '');
+  return service && service.form !== 'bare' ? service : undefined;
 }
 
 /** Each address gets a local port of its own, so that all the forwards can run at once. */

@@ -11,6 +11,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { z } from 'zod';
 import { Api } from './api';
+import { controlDeadlines, passDeadlines } from './testing/harness';
 
 async function listen(server) {
   await once(server.listen(0, '127.0.0.1'), 'listening');
@@ -71,11 +72,17 @@ test('a SOCKS proxy resolves the name itself', async () => {
 });
 
 test('a proxy that never answers meets the deadline', async () => {
-  const proxy = createServer().on('connect', (_, client) => onTestFinished(() => void client.destroy()));
+  controlDeadlines();
+  const proxy = createServer();
   const address = `127.0.0.1:${await listen(proxy)}`;
-  const api = apiFor({ server: `https://${address}`, cluster: { 'proxy-url': `http://${address}` } }, 200);
-  await expect(headersOf(api)).rejects.toMatchObject({ kind: 'timeout' });
-  await expect(api.upgrade('/', {}, 'v4.channel.k8s.io')).rejects.toMatchObject({ kind: 'timeout' });
+  const api = apiFor({ server: `https://${address}`, cluster: { 'proxy-url': `http://${address}` } });
+  for (const ask of [() => headersOf(api), () => api.upgrade('/', {}, 'v4.channel.k8s.io')]) {
+    const asking = ask();
+    const [, client] = await once(proxy, 'connect');
+    onTestFinished(() => void client.destroy());
+    passDeadlines();
+    await expect(asking).rejects.toMatchObject({ kind: 'timeout' });
+  }
 });
 
 test('contexts that share a plugin run it one at a time, and each once', async () => {

@@ -38,15 +38,18 @@ describe.each(watchKinds)('%s', (kind) => {
   const own = { ...specimens('orders', styles[kind]), controllers: controllerSpecimen() };
   const neighbours = specimens('neighbour', styles[kind]);
   const old = workload(own.workerDeployments ?? own.legacyDeployments, 'old', 'v0');
-  const holding = (object) => {
-    const inventory = new Inventory(() => {});
-    inventory.workloads.put(old);
-    for (const [each, value] of [...Object.entries(neighbours), ...Object.entries({ ...own, [kind]: object })]) {
-      inventory[each].put(value);
-    }
-    return inventory;
+  const inventory = new Inventory(() => {});
+  inventory.workloads.put(old);
+  for (const [each, value] of Object.entries(neighbours)) inventory[each].put(value);
+  const bystanders = inventory[kind].all();
+  for (const [each, value] of Object.entries(own)) inventory[each].put(value);
+  /** Puts the object in the place of our own of this kind, and gives what is kept of it. */
+  const hold = (object) => {
+    for (const entry of inventory[kind].all()) if (!bystanders.includes(entry)) inventory[kind].drop(entry.key);
+    inventory[kind].put(object);
+    return inventory[kind].all().find(({ uid }) => uid === own[kind].metadata.uid);
   };
-  const observe = (inventory) => ({
+  const observe = () => ({
     ...sound,
     kubernetes: {
       ...inventory.facts('shop', 'orders'),
@@ -54,15 +57,14 @@ describe.each(watchKinds)('%s', (kind) => {
       coverage: uniformCoverage('synced'),
     },
   });
-  const before = holding(own[kind]);
-  const entryIn = (inventory) => inventory[kind].all().find(({ uid }) => uid === own[kind].metadata.uid);
-  const { memory } = assess(observe(before), null, defaultSettings, world.now);
+  const before = structuredClone({ entry: hold(own[kind]), neighbour: inventory.facts('shop', 'neighbour') });
+  const { memory } = assess(observe(), null, defaultSettings, world.now);
 
   test('unknown fields change nothing', () => {
-    expect(entryIn(before).fault).toBeNull();
+    expect(before.entry.fault).toBeNull();
     fc.assert(
       fc.property(withUnknownFields(own[kind], isRecord), (object) => {
-        expect(entryIn(holding(object))).toEqual(entryIn(before));
+        expect(hold(object)).toEqual(before.entry);
       }),
       { ...runs, numRuns: 10 },
     );
@@ -72,15 +74,14 @@ describe.each(watchKinds)('%s', (kind) => {
     let refused = 0;
     fc.assert(
       fc.property(damaged(own[kind]), (object) => {
-        const inventory = holding(object);
-        expect(inventory.facts('shop', 'neighbour')).toEqual(before.facts('shop', 'neighbour'));
-        const observation = observe(inventory);
+        if (hold(object)?.fault) refused++;
+        expect(inventory.facts('shop', 'neighbour')).toEqual(before.neighbour);
+        const observation = observe();
         const { malformed } = observation.kubernetes;
         expect(malformed.filter((each) => each.kind !== kind)).toEqual([]);
         const { view } = assess(observation, memory, defaultSettings, world.now);
         deploymentSchema.parse(view);
         observationSchema.parse(JSON.parse(JSON.stringify(observation)));
-        if (entryIn(inventory)?.fault) refused++;
         if (malformed.length === 0) return;
         expect(view).toMatchObject({ blind: expect.stringContaining('Cannot parse'), deletedAt: null });
         expect(['healthy', 'idle']).not.toContain(view.health);
@@ -95,10 +96,10 @@ describe.each(watchKinds)('%s', (kind) => {
     for (const [field, object] of withEachTextHuge(own[kind])) {
       // The API server refuses a long one itself.
       if (/^metadata\.(name|namespace|uid)$/.test(field)) continue;
-      const inventory = new Inventory(() => {});
-      inventory[kind].put(object);
+      const collection = new Inventory(() => {})[kind];
+      collection.put(object);
       const limit = /(message|reason|applyError)$/.test(field) ? 500 : 1000;
-      expect.soft(longestText(inventory[kind].all()), field).toBeLessThanOrEqual(limit);
+      expect.soft(longestText(collection.all()), field).toBeLessThanOrEqual(limit);
     }
   });
 });
@@ -198,8 +199,10 @@ describe.each(Object.entries(platformParsers))('%s', (name, parse) => {
       withPart(object, ['metadata', 'uid'], `${uid}`),
     );
     const server = await startApi();
-    server.intercept = ({ watch }, response) =>
-      !watch && Boolean(response.end(JSON.stringify({ metadata: { resourceVersion: '1' }, items: objects })));
+    // Ten times the limit: a megabyte in each field would make a list of tens of megabytes.
+    const shorten = (_, value) => (value === MEGABYTE_OF_TEXT ? value.slice(0, 10_000) : value);
+    const list = JSON.stringify({ metadata: { resourceVersion: '1' }, items: objects }, shorten);
+    server.intercept = ({ watch }, response) => !watch && Boolean(response.end(list));
     const target = { name: 'test', context: null, namespace: null, server: server.url, cluster: {}, user: {} };
     const api = new Api(target, defaultTiming.readMs);
     onTestFinished(() => api.stop());

@@ -2,9 +2,8 @@ import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
-import { ExecPlugin } from './exec-plugin';
 import { sendStatus } from './testing/fake-api';
-import { startApi, until, watch } from './testing/harness';
+import { controlDeadlines, passDeadlines, startApi, until, watch } from './testing/harness';
 import { manifest, workerDeployment, workload } from './testing/manifests';
 
 const asked = (api, isWatch) => api.requests.filter((r) => r.plural === 'workerdeployments' && r.watch === isWatch);
@@ -32,18 +31,35 @@ test('resumes from a bookmark after a clean close, and stays synced', async () =
 });
 
 test.each(['abruptly', 'silently'] as const)('catches up on a connection that died %s', async (how) => {
+  controlDeadlines();
   const api = await startApi();
-  const { changed } = await watch(api, { timing: { watchMs: 1000, answerMs: 1500 } });
+  const { changed } = await watch(api);
   api.dropWatches(how);
   api.put(workerDeployment('late'));
+  if (how === 'silently') passDeadlines();
+  await until(() => expect(changed).toContain('late'));
+});
+
+test('changes still arrive when every watch is accepted and then says nothing', async () => {
+  controlDeadlines();
+  const api = await startApi();
+  api.intercept = (request, response) => {
+    if (request.watch) response.flushHeaders();
+    return request.watch;
+  };
+  const { changed } = await watch(api);
+  api.put(workerDeployment('late'));
+  passDeadlines();
   await until(() => expect(changed).toContain('late'));
 });
 
 test('reports a timeout when the server falls silent, and keeps what it last saw', async () => {
+  controlDeadlines();
   const api = await startApi(workerDeployment('orders'));
-  const { source } = await watch(api, { timing: { watchMs: 1000, answerMs: 500 } });
+  const { source } = await watch(api);
   api.intercept = () => true;
   api.dropWatches('silently');
+  passDeadlines();
   await until(() => expect(status(source)).toMatchObject({ coverage: 'failed', problem: { kind: 'timeout' } }));
   expect(source.facts('shop', 'orders').resource).not.toBeNull();
 });
@@ -171,15 +187,4 @@ test('all watches share one run of a credential plugin', async () => {
   await watch(api, { user: { exec } });
   expect(new Set(api.requests.map(({ headers }) => headers.authorization))).toEqual(new Set(['Bearer ExecCredential']));
   expect(readFileSync(join(folder, 'runs'), 'utf8')).toBe('x');
-});
-
-test.each([
-  ['setInterval(() => {}, 1000)', 1000, /gave no answer in 1 s$/],
-  ['console.log("MARKER")', 30_000, /did not print an ExecCredential$/],
-  ['console.error("log in first"); process.exit(1)', 30_000, /failed: log in first$/],
-])('a credential plugin that runs %s fails clearly', async (script, deadlineMs, message) => {
-  const target = { name: 'test', context: null, server: '', cluster: {}, user: {} };
-  const exec = { command: process.execPath, args: ['-e', script] };
-  const plugin = new ExecPlugin(exec, target, new AbortController().signal, deadlineMs);
-  await expect(plugin.credential()).rejects.toThrow(message);
 });

@@ -22,6 +22,11 @@ async function play(path: string, demo = false) {
   return replay.dashboard;
 }
 
+function stopTheClock() {
+  vi.useFakeTimers({ toFake: ['Date'] });
+  onTestFinished(() => vi.useRealTimers());
+}
+
 function fileOf(text: string) {
   const path = join(scratchFolder(), 'recording.jsonl');
   writeFileSync(path, text);
@@ -47,7 +52,7 @@ test('a replay comes to the verdicts and timeline of the run that it recorded', 
   const path = fileOf('');
   const world = new World({ holdTimeMs: 45_000 });
   const recorder = new Recorder(path, ['prod'], world.settings, silentLog);
-  vi.useFakeTimers({ toFake: ['Date'] });
+  stopTheClock();
   world.judge = (observation, memory, settings, now) => {
     vi.setSystemTime(now);
     recorder.tap({ observe: () => observation }).observe(observation.ref);
@@ -76,6 +81,8 @@ test('recording never overwrites a file', () => {
 
 test('the demo opens in the present, with history, a rollout under way, an outage and a failed gate', async () => {
   expect(statSync(demoFile).size).toBeLessThanOrEqual(1_000_000);
+  // The demo plays on while it loads, so a slow machine would open it at a later moment.
+  stopTheClock();
   const dashboard = await play(demoFile, true);
   const { deployments } = dashboard.fleet();
   expect(deployments.length).toBeGreaterThanOrEqual(6);

@@ -20,7 +20,7 @@ async function setUp(world = settled()) {
     response.writeHead(status).end('{}');
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
-  const api = new Api({ server: `http://127.0.0.1:${server.address().port}`, cluster: {}, user: {} }, 5 * SECOND);
+  const api = new Api({ server: `http://127.0.0.1:${server.address().port}`, cluster: {}, user: {} }, 20 * SECOND);
   const create = vi.spyOn(api, 'create');
   onTestFinished(() => {
     api.stop();

@@ -34,6 +34,17 @@ export async function until(check: () => unknown): Promise<void> {
   await vi.waitFor(check, { timeout: 30_000, interval: 10 });
 }
 
+/** Deadlines then pass when the test says so, however slow the machine. Retries still wait in real time. */
+export function controlDeadlines(): void {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+}
+
+/** With `controlDeadlines`: long enough for every open request to be overdue. */
+export function passDeadlines(): void {
+  vi.advanceTimersByTime(quick.watchMs + quick.answerMs);
+}
+
 export async function startApi(...objects: Manifest[]): Promise<FakeApi> {
   const api = new FakeApi();
   api.put(...objects);

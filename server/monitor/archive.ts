@@ -16,11 +16,19 @@ import { toTimeline } from '@/lib/history/record';
 import { type TimedMeasures, thin } from '@/lib/history/samples';
 import { unseen } from '@/lib/observation/unseen';
 import { affects, summarise, worstFirst } from '@/lib/present/summary';
-import { type DeploymentRef, refKey } from '@/lib/ref';
+import { type DeploymentRef, parseRefKey, refKey } from '@/lib/ref';
 import { defaultSettings } from '@/lib/settings';
 import { iso, SECOND } from '@/lib/time';
 import type { DeploymentSummary, Samples, StatusView, Timeline, VersionView } from '@/lib/views';
-import { DamagedMoment, readFirstMomentAt, readMoment, readRevisions, readSamples } from '../store/reads';
+import {
+  DamagedMoment,
+  intact,
+  readFirstMomentAt,
+  readMoment,
+  readMoments,
+  readRevisions,
+  readSamples,
+} from '../store/reads';
 import type { Tables } from '../store/schema';
 
 const CHART_BUCKETS = 200;
@@ -61,10 +69,10 @@ export class Archive {
 
   async deployment(ref: DeploymentRef, at: number): ReturnType<Dashboard['deploymentAt']> {
     const status = await this.status([ref.cluster], at);
-    const moment = await this.moment<DeploymentMoment>(refKey(ref), '', at);
+    const [moment] = intact(await this.deploymentMoments([ref], at));
     if (!status || !moment) return null;
-    const stored = await Promise.all(moment.builds.map((build) => this.moment<VersionView>(refKey(ref), build, at)));
-    const view = toView(moment, new Map(stored.filter((each) => each !== null).map((each) => [each.buildId, each])));
+    const versions = await this.versionMoments(ref, moment.builds, at);
+    const view = toView(moment, new Map(versions.map((version) => [version.buildId, version])));
     const platform = view.deletedAt ? [] : status.findings.filter((finding) => affects(finding, ref));
     const deployment = { ...view, findings: [...view.findings, ...platform].sort(compareFindings) };
     return { status, deployment, timeline: await this.timeline(ref, at) };
@@ -92,8 +100,18 @@ export class Archive {
     return readRevisions(this.db, refKey(ref));
   }
 
-  protected moment<T>(subject: string, build: string, at: number): Promise<T | null> {
-    return readMoment<T>(this.db, subject, build, at);
+  protected clusterMoment(cluster: string, at: number): Promise<ClusterMoment | null> {
+    return readMoment<ClusterMoment>(this.db, cluster, '', at);
+  }
+
+  protected deploymentMoments(refs: DeploymentRef[], at: number): Promise<(DeploymentMoment | DamagedMoment)[]> {
+    const wanted = refs.map((ref) => ({ subject: refKey(ref), build: '' }));
+    return readMoments<DeploymentMoment>(this.db, wanted, at);
+  }
+
+  protected async versionMoments(ref: DeploymentRef, builds: string[], at: number): Promise<VersionView[]> {
+    const wanted = builds.map((build) => ({ subject: refKey(ref), build }));
+    return intact(await readMoments<VersionView>(this.db, wanted, at));
   }
 
   protected measures(ref: DeploymentRef, build: string, from: number, to: number): Promise<TimedMeasures[]> {
@@ -106,30 +124,19 @@ export class Archive {
     const last = this.lastFleet;
     this.lastFleet = null;
     if (last?.question === question && performance.now() - last.readAt < SECOND) return last.deployments;
-    const stored = await Promise.all(refs.map((ref) => this.summary(ref, at)));
-    const deployments = stored.filter((each) => each !== null).sort(worstFirst);
+    const deployments = (await this.deploymentMoments(refs, at))
+      .map((moment) =>
+        moment instanceof DamagedMoment ? unreadable(parseRefKey(moment.subject), at) : toSummary(moment),
+      )
+      .sort(worstFirst);
     this.lastFleet = { question, readAt: performance.now(), deployments };
     return deployments;
   }
 
-  private async summary(ref: DeploymentRef, at: number): Promise<DeploymentSummary | null> {
-    try {
-      const moment = await this.moment<DeploymentMoment>(refKey(ref), '', at);
-      return moment && toSummary(moment);
-    } catch (error) {
-      if (error instanceof DamagedMoment) return unreadable(ref, at);
-      throw error;
-    }
-  }
-
   private async status(clusters: string[], at: number): Promise<StatusView | null> {
-    const stored = await Promise.all(clusters.map((cluster) => this.moment<ClusterMoment>(cluster, '', at)));
+    const stored = await Promise.all(clusters.map((cluster) => this.clusterMoment(cluster, at)));
     const moments = stored.filter((moment) => moment !== null);
     if (moments.length === 0 || at < this.cutoff()) return null;
-    return {
-      now: iso(at),
-      ...joinClusters(moments),
-      historyProblem: null,
-    };
+    return { now: iso(at), ...joinClusters(moments), historyProblem: null };
   }
 }

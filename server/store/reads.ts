@@ -7,8 +7,9 @@ import { type DeploymentRef, parseRefKey } from '@/lib/ref';
 import { iso } from '@/lib/time';
 import type { Measures } from '@/lib/views';
 import { StartupError } from '../startup-error';
+import { inChunks } from './batches';
 import type { Tables } from './schema';
-import { entriesOf, jsonAt, rowsFrom, rowsOf } from './series';
+import { entriesOf, jsonAt, type Row, rowsFrom, type Series } from './series';
 
 type Db = Kysely<Tables>;
 
@@ -18,7 +19,14 @@ export interface Handover {
   memories: { ref: DeploymentRef; memory: Memory }[];
 }
 
-export class DamagedMoment extends Error {}
+export class DamagedMoment extends Error {
+  constructor(
+    readonly subject: string,
+    storedAt: number,
+  ) {
+    super(`The view of ${subject} stored at ${iso(storedAt)} is damaged`);
+  }
+}
 
 const unmeasured: Measures = { readyReplicas: null, trafficPercentage: null, queues: [] };
 
@@ -67,14 +75,38 @@ export async function readRevisions(db: Db, deployment: string): Promise<Revisio
   return rows.map(({ key, body, recorded_at }) => ({ key, event: JSON.parse(body), recordedAt: recorded_at }));
 }
 
-/** The last one stored up to `at`. */
+/** Of each series, the last moment stored up to `at`, if there is one. In no order. */
+export async function readMoments<T>(
+  db: Db,
+  wanted: Pick<Series, 'subject' | 'build'>[],
+  at: number,
+): Promise<(T | DamagedMoment)[]> {
+  const moments: (T | DamagedMoment)[] = [];
+  for (const chunk of inChunks(wanted)) {
+    const { rows } = await sql<Row & { subject: string }>`
+      with wanted (subject, build) as (values ${sql.join(chunk.map(({ subject, build }) => sql`(${subject}, ${build})`))})
+      select wanted.subject, at, packed, body from wanted
+      join moments on moments.subject = wanted.subject and moments.build = wanted.build and at = (
+        select max(at) from moments where subject = wanted.subject and build = wanted.build and at <= ${at}
+      )`.execute(db);
+    for (const row of rows) {
+      const json = jsonAt(row, at);
+      moments.push(json ? JSON.parse(json) : new DamagedMoment(row.subject, row.at));
+    }
+  }
+  return moments;
+}
+
+/** For a caller that cannot do without any of them. */
+export function intact<T>(moments: (T | DamagedMoment)[]): T[] {
+  return moments.map((moment) => {
+    if (moment instanceof DamagedMoment) throw moment;
+    return moment;
+  });
+}
+
 export async function readMoment<T>(db: Db, subject: string, build: string, at: number): Promise<T | null> {
-  const rows = rowsOf(db, { table: 'moments', subject, build });
-  const row = await rows.where('at', '<=', at).orderBy('at', 'desc').limit(1).executeTakeFirst();
-  if (!row) return null;
-  const json = jsonAt(row, at);
-  if (!json) throw new DamagedMoment(`The view of ${subject} stored at ${iso(row.at)} is damaged`);
-  return JSON.parse(json);
+  return intact(await readMoments<T>(db, [{ subject, build }], at))[0] ?? null;
 }
 
 export async function readFirstMomentAt(db: Db, subject: string): Promise<number | null> {

@@ -56,8 +56,8 @@ export function toPack(table: Series['table'], entries: Entry[]): Row {
   };
 }
 
-/** Takes most packs in one piece, which saves copying them. */
-const INFLATE_BYTES = 128 * 1024;
+/** Few packs shrink by more. Room for the whole of one saves copying it together, which is half of the work. */
+const PACK_RATIO = 64;
 
 function splitPack(bytes: Buffer): Line[] {
   const lines: Line[] = [];
@@ -76,7 +76,7 @@ function linesOf({ at, packed, body }: Row): Line[] | null {
     if (packed === 0)
       return [{ at, json: typeof body === 'string' ? JSON.stringify(JSON.parse(body)) : inflateSync(body) }];
     const bytes = typeof body === 'string' ? Buffer.from(body, 'base64') : body;
-    return splitPack(inflateSync(bytes, { chunkSize: INFLATE_BYTES }));
+    return splitPack(inflateSync(bytes, { chunkSize: PACK_RATIO * bytes.byteLength }));
   } catch {
     return null;
   }

@@ -1,10 +1,12 @@
 import type { Kysely } from 'kysely';
 import { emptyMemory } from '@/lib/assess/memory';
 import type { Revision } from '@/lib/history/event';
-import { eventsAt, toMoment } from '@/lib/history/moments';
+import { type ClusterMoment, type DeploymentMoment, eventsAt, toMoment } from '@/lib/history/moments';
 import { resumeAfterStop } from '@/lib/history/record';
 import { measure, type TimedMeasures } from '@/lib/history/samples';
 import { type DeploymentRef, parseRefKey, refKey } from '@/lib/ref';
+import type { VersionView } from '@/lib/views';
+import type { DamagedMoment } from '../../store/reads';
 import type { Tables } from '../../store/schema';
 import { Archive } from '../archive';
 import type { RemoteCluster } from './remote-cluster';
@@ -39,17 +41,25 @@ export class SharedArchive extends Archive {
     return [...stored, ...resumeAfterStop(emptyMemory, sinceAt).events.map((gap) => ({ ...gap, recordedAt: sinceAt }))];
   }
 
-  protected override async moment<T>(subject: string, build: string, at: number): Promise<T | null> {
-    const { cluster } = parseRefKey(subject);
+  protected override async clusterMoment(cluster: string, at: number): Promise<ClusterMoment | null> {
     if (this.clusters.isNamesake(cluster)) return null;
-    const remote = this.clusters.find(cluster);
-    if (!remote?.silence || at < remote.silence.sinceAt) return super.moment<T>(subject, build, at);
-    if (subject === cluster) return { ...remote.silentAssessment(), listing: 'unwatched' } as T;
-    const view = remote.silentView(subject);
-    if (!view) return null;
-    return (
-      build === '' ? toMoment(view) : (view.versions.find(({ buildId }) => buildId === build) ?? null)
-    ) as T | null;
+    const silent = this.silentAt(cluster, at)?.silentAssessment();
+    return silent ? { ...silent, listing: 'unwatched' } : super.clusterMoment(cluster, at);
+  }
+
+  protected override async deploymentMoments(
+    refs: DeploymentRef[],
+    at: number,
+  ): Promise<(DeploymentMoment | DamagedMoment)[]> {
+    const ours = refs.filter(({ cluster }) => !this.clusters.isNamesake(cluster));
+    const watched = ours.filter(({ cluster }) => !this.silentAt(cluster, at));
+    const silent = ours.flatMap((ref) => this.silentAt(ref.cluster, at)?.silentView(refKey(ref)) ?? []);
+    return [...silent.map(toMoment), ...(await super.deploymentMoments(watched, at))];
+  }
+
+  protected override async versionMoments(ref: DeploymentRef, builds: string[], at: number): Promise<VersionView[]> {
+    const remote = this.silentAt(ref.cluster, at);
+    return remote ? (remote.silentView(refKey(ref))?.versions ?? []) : super.versionMoments(ref, builds, at);
   }
 
   protected override async measures(
@@ -65,5 +75,11 @@ export class SharedArchive extends Archive {
     if (!remote?.silence || !version || remote.silence.sinceAt > to) return stored;
     const at = Math.max(from, remote.silence.sinceAt);
     return [...stored.filter((sample) => sample.at < at), { at, measures: measure(version, true) }];
+  }
+
+  /** The cluster, if its monitor is silent now and already was at `at`. */
+  private silentAt(cluster: string, at: number): RemoteCluster | null {
+    const remote = this.clusters.find(cluster);
+    return remote?.silence && at >= remote.silence.sinceAt ? remote : null;
   }
 }

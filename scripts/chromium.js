@@ -2,7 +2,8 @@ import { accessSync, constants, existsSync, statSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { run, runPackage } from './project.js';
 
-const names = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
+// The headless shell comes first: the whole browser spends a second of CPU on the toolbar of every new window.
+const names = ['chromium-headless-shell', 'chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
 
 /** Without these, Chromium calls out to its maker's hosts at every start. */
 export const chromiumArgs = [
@@ -52,7 +53,11 @@ export async function ensureChromium() {
   if (debian && process.getuid?.() === 0) {
     const env = { ...process.env, DEBIAN_FRONTEND: 'noninteractive' };
     run('apt-get', ['update', '-qq'], { env });
-    run('apt-get', ['install', '-qq', '--yes', '--no-install-recommends', 'chromium', 'fonts-dejavu-core'], { env });
+    run(
+      'apt-get',
+      ['install', '-qq', '--yes', '--no-install-recommends', 'chromium-headless-shell', 'fonts-dejavu-core'],
+      { env },
+    );
   } else {
     runPackage('@playwright/test', ['install', '--no-shell', 'chromium']);
   }

@@ -1,19 +1,15 @@
 import { isIP } from 'node:net';
 import { isLoopback } from '../http/loopback';
-import { BadValue, type Reader } from './values';
+import { BadValue, bad, parseHttpUrl, type Reader } from './values';
 
 export interface Subnet {
   address: string;
   prefix: number;
 }
 
-function bad(text: string, wanted: string): never {
-  throw new BadValue(`cannot be "${text}". Give ${wanted}.`);
-}
-
 /** Kept as written: a closing slash is part of an issuer's name. */
 export function issuer(text: string): string {
-  const url = /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : null;
+  const url = parseHttpUrl(text);
   if (text.includes('@')) throw new BadValue('holds a password. Remove it, and use --oidc-client-secret.');
   if (!url || url.search || url.hash) return bad(text, 'a URL that begins with https:// and has no ? or #');
   if (url.pathname.includes('/.well-known/')) return bad(text, 'the part before /.well-known/');

@@ -28,7 +28,7 @@ export function readWritten<T>(reader: Reader<T>, { text, origin, folder }: Writ
   }
 }
 
-function bad(text: string, wanted: string, meant: string | null = null): never {
+export function bad(text: string, wanted: string, meant: string | null = null): never {
   throw new BadValue(`cannot be "${clip(text, 200)}". Give ${wanted}.${meant ? ` Did you mean ${meant}?` : ''}`);
 }
 
@@ -108,8 +108,12 @@ export function duration(leastMs: number, mostMs = Number.MAX_SAFE_INTEGER): Rea
   return Object.assign(read, { schema: leastMs > 0 ? form : { anyOf: [form, { enum: [0, '0'] }] } });
 }
 
+export function parseHttpUrl(text: string): URL | null {
+  return /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : null;
+}
+
 export function baseUrl(text: string): string {
-  const url = /^https?:\/\//i.test(text) && URL.canParse(text) ? new URL(text) : null;
+  const url = parseHttpUrl(text);
   if (url?.username || url?.password) throw new BadValue('holds a password, which every link would show. Remove it.');
   if (!url || url.search || url.hash) return bad(text, 'a URL that begins with https:// or http:// and has no ? or #');
   return url.origin + url.pathname.replace(/\/+$/, '');

@@ -3,6 +3,7 @@ import type { Duplex } from 'node:stream';
 import { limits } from '@/lib/limits';
 import { authPaths } from '@/lib/urls';
 import { isLoopback } from './loopback';
+import { pathOf } from './path';
 import type { Site } from './site';
 
 export const CHALLENGE = 'Bearer realm="Rollcall"';
@@ -16,9 +17,9 @@ function hostname(url: string): string {
   return URL.canParse(url) ? new URL(url).hostname : '';
 }
 
-function isWellFormed(url: string): boolean {
+function isWellFormed(path: string): boolean {
   try {
-    return url.startsWith('/') && !decodeURIComponent(url.split('?')[0] ?? '').includes('\0');
+    return path.startsWith('/') && !decodeURIComponent(path).includes('\0');
   } catch {
     return false;
   }
@@ -39,7 +40,7 @@ export function findRefusal(request: IncomingMessage, site: Site): Refusal | nul
   if ((request.url?.length ?? 0) > limits.urlLength) {
     return { status: 414, detail: `This address is too long. Rollcall reads at most ${limits.urlLength} characters.` };
   }
-  if (!isWellFormed(request.url ?? '')) {
+  if (!isWellFormed(pathOf(request))) {
     const detail =
       'This address is not validly percent-encoded. The link may have been cut short; a literal % is written %25. ' +
       `Every deployment is listed at ${site.basePath || '/'}.`;

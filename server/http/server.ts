@@ -9,6 +9,7 @@ import { USER_HEADER } from '@/lib/user';
 import { createGate } from '../auth/gate';
 import { urlHost } from '../ip';
 import { StartupError } from '../startup-error';
+import { pathOf } from './path';
 import { findRefusal, redirect, refuse, refuseUnreadable } from './refusal';
 import { setSecurityHeaders } from './security-headers';
 import { type Site, withBasePath, withoutBasePath } from './site';
@@ -29,11 +30,6 @@ export interface HttpServer {
 }
 
 const DRAIN_MS = 2 * SECOND;
-
-/** Without the query, which in a sign-in's callback holds a code. */
-function pathOf({ url = '' }: IncomingMessage): string {
-  return url.split('?')[0] ?? '';
-}
 
 function listenError({ code, message }: NodeJS.ErrnoException, host: string, port: number): StartupError {
   if (code === 'EADDRINUSE') {
@@ -85,6 +81,7 @@ export async function listen(site: Site, log: Logger, stalledMs = limits.stalled
   const keepAliveTimeout = 75 * SECOND;
   const server = createServer({ keepAliveTimeout, maxHeaderSize: limits.headerBytes }, (request, response) => {
     answer(request, response).catch((err: unknown) => {
+      // Not the query, which in a sign-in's callback holds a code.
       log.error({ err, url: pathOf(request) }, 'Could not answer a request');
       if (response.headersSent) response.destroy();
       else refuse(request, response, { status: 500, detail: 'Rollcall could not answer. Its log says why.' });

@@ -1,5 +1,6 @@
 import { collectDefaultMetrics, Registry } from 'prom-client';
 import type { Dashboard } from '@/lib/dashboard';
+import { pathOf } from '../http/path';
 import type { Pages } from '../http/server';
 import { measure } from './measure';
 
@@ -15,7 +16,7 @@ function processMetrics(): Registry {
 export function withMetrics(handle: Pages['handle'], dashboard: Dashboard): Pages['handle'] {
   const own = processMetrics();
   return async (request, response) => {
-    if (request.url?.split('?')[0] !== '/metrics') return handle(request, response);
+    if (pathOf(request) !== '/metrics') return handle(request, response);
     const registry = Registry.merge([await measure(dashboard), own]);
     const body = await registry.metrics();
     response.writeHead(200, { 'Content-Type': registry.contentType, 'Cache-Control': 'no-store' });

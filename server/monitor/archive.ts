@@ -1,4 +1,3 @@
-import type { Kysely } from 'kysely';
 import { assess } from '@/lib/assess';
 import { joinClusters } from '@/lib/assess/cluster';
 import type { Dashboard } from '@/lib/dashboard';
@@ -29,7 +28,7 @@ import {
   readRevisions,
   readSamples,
 } from '../store/reads';
-import type { Tables } from '../store/schema';
+import type { Db } from '../store/schema';
 
 const CHART_BUCKETS = 200;
 
@@ -45,7 +44,7 @@ export class Archive {
   private lastFleet: { question: string; readAt: number; deployments: DeploymentSummary[] } | null = null;
 
   constructor(
-    private readonly db: Kysely<Tables>,
+    private readonly db: Db,
     /** Before this, history is deleted or about to be. */
     private readonly cutoff: () => number,
   ) {}

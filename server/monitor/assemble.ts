@@ -1,8 +1,7 @@
-import type { Kysely } from 'kysely';
 import type { Dashboard } from '@/lib/dashboard';
 import { refKey } from '@/lib/ref';
 import type { StatusView } from '@/lib/views';
-import type { Tables } from '../store/schema';
+import type { Db } from '../store/schema';
 import { Archive } from './archive';
 import { Board } from './board';
 import { soleKeeper } from './keeper';
@@ -39,9 +38,11 @@ export function dashboardOf(
 }
 
 /** The parts that a live cluster and a recording share. The caller starts the monitor and runs its passes. */
-export function assemble(
-  options: Omit<MonitorOptions, 'board' | 'keeper'> & { db: Kysely<Tables>; publicUrl: string | null },
-): { monitor: Monitor; board: Board; dashboard: Dashboard } {
+export function assemble(options: Omit<MonitorOptions, 'board' | 'keeper'> & { db: Db; publicUrl: string | null }): {
+  monitor: Monitor;
+  board: Board;
+  dashboard: Dashboard;
+} {
   const { db, feeds, settings, now, publicUrl } = options;
   const archive = new Archive(db, () => now() - settings.retentionMs);
   const board = new Board((ref) => archive.timeline(ref), now);

@@ -304,6 +304,20 @@ describe('retention', () => {
     expect(await answers()).toEqual(before);
   });
 
+  test('a deployment whose history cannot be swept keeps nothing else from it', async () => {
+    const { world, rig } = await begin({ retentionMs: 3 * DAY });
+    const { db } = rig.database;
+    const at = world.now + 1;
+    const sample = { subject: 'prod/shop/orders', build: 'v1', at, thinnable: 1, body: 'null' };
+    await db.insertInto('samples').values(sample).execute();
+    const expired = { subject: 'prod', build: 'old', at: 1, body: Buffer.from('junk') };
+    await db.insertInto('moments').values(expired).execute();
+    world.skip(2 * DAY);
+    await rig.catchUp();
+    await expect(rig.sweep()).rejects.toThrow();
+    expect(await db.selectFrom('moments').select('at').where('build', '=', 'old').execute()).toEqual([]);
+  });
+
   test('old samples are thinned, and the peak of the backlog survives', async () => {
     const { world, rig, ref } = await begin();
     const from = world.now;

@@ -1,13 +1,12 @@
-import { createHash } from 'node:crypto';
 import type { Assessment } from '@/lib/assess';
 import type { ClusterAssessment } from '@/lib/assess/cluster';
-import type { Memory, VersionMemory } from '@/lib/assess/memory';
 import type { KeyedEvent } from '@/lib/history/event';
-import { clusterGist, deploymentGist, refreshAfterMs, toMoment, unrecorded, versionGist } from '@/lib/history/moments';
-import { measure, measuresGist } from '@/lib/history/samples';
+import { clusterGist, deploymentGist, refreshAfterMs, toMoment, unrecorded } from '@/lib/history/moments';
+import { measure } from '@/lib/history/samples';
 import { refKey } from '@/lib/ref';
-import type { DeploymentView, VersionView } from '@/lib/views';
+import type { DeploymentView } from '@/lib/views';
 import type { Write } from '../store/writes';
+import { digest, digestsOf, memoryGist } from './digests';
 
 /** While the database is away. Past this, frozen views and samples are dropped; memories and events never are. */
 const MOST_PENDING = 20_000;
@@ -27,44 +26,15 @@ interface WrittenVersion {
   sampledAt: number;
 }
 
-interface Digests {
-  blind: boolean;
-  gist: string;
-  shape: string;
-  sample: string;
-}
-
-/** A gist can run to many kilobytes, and one is remembered for every version of the fleet. */
-function digest(gist: string): string {
-  return createHash('sha1').update(gist).digest('base64');
-}
-
-/** The memory of a pruned version comes as the same object each time. */
-const prunedDigests = new WeakMap<VersionMemory, string>();
-
-function shortened(version: VersionMemory): VersionMemory | string {
-  if (version.phase !== 'pruned') return version;
-  const known = prunedDigests.get(version) ?? digest(JSON.stringify(version));
-  prunedDigests.set(version, known);
-  return known;
-}
-
-/** A reading that confirms the routing is no reason to write. */
-function memoryGist(memory: Memory): string {
-  const routing = memory.routing && { ...memory.routing, asOfAt: 0 };
-  return JSON.stringify({ ...memory, routing, versions: memory.versions.map(shortened) });
-}
-
 /** Writes what changed, and only that, in one transaction. What cannot be written is kept for the next try. */
 export class Journal {
   /** By row, so that a later write replaces an earlier one. */
   private readonly pending = new Map<string, Write>();
   private readonly written = new Map<string, Map<string, Written>>();
   private readonly versions = new Map<string, Map<string, WrittenVersion>>();
-  /** A version that has not changed may come as the same object, and most versions are pruned ones. */
-  private readonly digests = new WeakMap<VersionView, Digests>();
   /** Deployments whose views are being dropped, and whose history says so. */
   private readonly dropping = new Set<string>();
+  /** Nothing that we write is dated earlier. */
   private floor = -Infinity;
 
   constructor(
@@ -94,7 +64,7 @@ export class Journal {
     const at = Date.parse(view.assessedAt);
     const versions = this.versions.get(refKey(view)) ?? new Map<string, WrittenVersion>();
     for (const version of view.versions.filter(({ phase, buildId }) => phase === 'pruned' && !versions.has(buildId))) {
-      const { gist, shape, sample } = this.digestsOf(version, view.blind !== null);
+      const { gist, shape, sample } = digestsOf(version, view.blind !== null);
       versions.set(version.buildId, { gist, at, shape, sample, sampledAt: at });
     }
     this.versions.set(refKey(view), versions);
@@ -122,7 +92,7 @@ export class Journal {
     let hasChanged = false;
     for (const version of view.versions) {
       const build = version.buildId;
-      const digests = this.digestsOf(version, view.blind !== null);
+      const digests = digestsOf(version, view.blind !== null);
       const last = known?.get(build) ?? { gist: '', at, shape: '', sample: '', sampledAt: at };
       versions.set(build, last);
       if (last.gist !== digests.gist || (version.phase !== 'pruned' && at - last.at >= refreshMs)) {
@@ -158,32 +128,18 @@ export class Journal {
   forget(subject: string): void {
     this.written.delete(subject);
     this.versions.delete(subject);
+    this.dropping.delete(subject);
   }
 
   /** One at a time. What is noted meanwhile waits for the next. */
   async commit(): Promise<void> {
     const taken = [...this.pending];
-    const writes = [...this.pending.values()];
-    await this.store(writes);
+    await this.store(taken.map(([, write]) => write));
     for (const [row, write] of taken) if (this.pending.get(row) === write) this.pending.delete(row);
   }
 
   private stamp(at: number): number {
     return at > this.floor ? at : ++this.floor;
-  }
-
-  private digestsOf(version: VersionView, blind: boolean): Digests {
-    const known = this.digests.get(version);
-    if (known && (known.blind === blind || version.phase === 'pruned')) return known;
-    const measures = measure(version, blind);
-    const digests = {
-      blind,
-      gist: digest(versionGist(version)),
-      shape: digest(measuresGist(measures)),
-      sample: digest(JSON.stringify(measures)),
-    };
-    this.digests.set(version, digests);
-    return digests;
   }
 
   private noteRow(write: Extract<Write, { subject: string }>): void {

@@ -1,9 +1,8 @@
-import type { Kysely } from 'kysely';
 import type { ClusterAssessment } from '@/lib/assess/cluster';
 import type { DeploymentRef } from '@/lib/ref';
 import type { DeploymentView } from '@/lib/views';
 import { type Handover, readHandover } from '../store/reads';
-import type { Tables } from '../store/schema';
+import type { Db } from '../store/schema';
 import { saveAll, type Write } from '../store/writes';
 
 /** Where a monitor's work is kept. What it is told to share goes to other replicas with the next `save`. */
@@ -15,6 +14,6 @@ export interface Keeper {
   unshare?(ref: DeploymentRef): void;
 }
 
-export function soleKeeper(db: Kysely<Tables>): Keeper {
+export function soleKeeper(db: Db): Keeper {
   return { load: () => readHandover(db), save: (writes) => saveAll(db, writes) };
 }

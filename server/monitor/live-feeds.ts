@@ -8,10 +8,17 @@ import type { Budget } from '../temporal/budget';
 import { TemporalSource } from '../temporal/source';
 import type { Feed } from './feed';
 
-/** A feed per cluster, from its watches and its Connections' Temporal servers. */
-export function liveFeeds(clusters: KubernetesSource[], config: Config, log: Logger): Feed[] {
+/**
+ * Makes the feed of a cluster, from its watches and its Connections' Temporal servers.
+ * All that it makes share their budgets, which therefore outlive each of them.
+ */
+export function liveFeedMaker(
+  config: Config,
+  clusterCount: number,
+  log: Logger,
+): (kubernetes: KubernetesSource) => Feed {
   const budgets = new Map<string, Budget>();
-  return clusters.map((kubernetes): Feed => {
+  return (kubernetes) => {
     const { cluster, context, server } = kubernetes;
     let notify: (ref: DeploymentRef) => void = () => undefined;
     const onChange = (namespace: string, name: string): void => notify({ cluster, namespace, name });
@@ -20,7 +27,7 @@ export function liveFeeds(clusters: KubernetesSource[], config: Config, log: Log
       config: config.temporal,
       pollIntervalMs: config.settings.pollIntervalMs,
       budgets,
-      dialsClusterLocal: clusters.length === 1,
+      dialsClusterLocal: clusterCount === 1,
       log,
       onChange,
     });
@@ -35,7 +42,6 @@ export function liveFeeds(clusters: KubernetesSource[], config: Config, log: Log
       stop() {
         kubernetes.stop();
         temporal.stop();
-        for (const budget of budgets.values()) budget.stop();
       },
       covers: (namespace) => kubernetes.covers(namespace),
       observe(ref) {
@@ -54,5 +60,9 @@ export function liveFeeds(clusters: KubernetesSource[], config: Config, log: Log
       }),
       follow: (ref, plan) => temporal.follow(ref, plan),
     };
-  });
+  };
+}
+
+export function liveFeeds(clusters: KubernetesSource[], config: Config, log: Logger): Feed[] {
+  return clusters.map(liveFeedMaker(config, clusters.length, log));
 }

@@ -49,10 +49,11 @@ export class Monitor {
   private readonly followed = new Map<string, Followed>();
   private readonly dirty = new Set<string>();
   private readonly clusterMemories = new Map<string, TrackedFinding[]>();
+  /** The clusters whose first list is complete. */
   private readonly listed = new Set<string>();
   private saving: Promise<void> | null = null;
   private problem: string | null = null;
-  private isStopped = false;
+  private isAbandoned = false;
 
   constructor(private readonly options: MonitorOptions) {
     this.feeds = new Map(options.feeds.map((feed) => [feed.cluster, feed]));
@@ -124,7 +125,7 @@ export class Monitor {
 
   /** After the last pass, when another monitor has taken over: nothing more is written or shown. */
   abandon(): void {
-    this.isStopped = true;
+    this.isAbandoned = true;
     for (const feed of this.feeds.values()) feed.stop();
     this.options.board.setHistoryProblem(this, null);
   }
@@ -236,7 +237,7 @@ export class Monitor {
       )
       .then((problem) => {
         this.saving = null;
-        if (!this.isStopped) this.noteOutcome(problem);
+        if (!this.isAbandoned) this.noteOutcome(problem);
       });
     return this.saving;
   }

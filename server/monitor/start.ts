@@ -1,11 +1,10 @@
-import type { Kysely } from 'kysely';
 import type { Logger } from 'pino';
 import type { DeploymentRef } from '@/lib/ref';
 import type { Settings } from '@/lib/settings';
 import { messageOf } from '@/lib/text';
-import { HOUR, SECOND } from '@/lib/time';
+import { HOUR, MINUTE, SECOND } from '@/lib/time';
 import type { Config } from '../cli/config';
-import type { Tables } from '../store/schema';
+import type { Db } from '../store/schema';
 import { assemble, type RunningMonitor } from './assemble';
 import type { Board } from './board';
 import type { Feed } from './feed';
@@ -22,7 +21,7 @@ export interface Duties {
   settings: Settings;
   log: Logger;
   /** What retention may delete, and through which connection. Null while it may delete nothing. */
-  owned(): { db: Kysely<Tables>; clusters: string[]; refs: DeploymentRef[] } | null;
+  owned(): { db: Db; clusters: string[]; refs: DeploymentRef[] } | null;
 }
 
 /** Starts a monitor, and runs its passes and retention. Returns the way to end those. */
@@ -34,9 +33,10 @@ export async function runMonitor({ monitor, board, settings, log, owned }: Dutie
     return (await monitor.pass()) ? 0 : TICK_MS;
   });
   const sweepEveryMs = Math.min(HOUR, Math.max(SECOND, settings.retentionMs / 10));
+  const firstSweepMs = Math.min(sweepEveryMs, MINUTE);
   const sweeps: Repeater = new Repeater(async () => {
     const history = owned();
-    if (!history) return Math.min(sweepEveryMs, 60 * SECOND);
+    if (!history) return firstSweepMs;
     await sweep({
       ...history,
       board,
@@ -49,14 +49,14 @@ export async function runMonitor({ monitor, board, settings, log, owned }: Dutie
   });
   await monitor.start(() => passes.runWithin(GATHER_MS));
   passes.runWithin(0);
-  sweeps.runWithin(Math.min(sweepEveryMs, 60 * SECOND));
+  sweeps.runWithin(firstSweepMs);
   return async () => void (await Promise.all([passes.stop(), sweeps.stop()]));
 }
 
 /** On a database that nobody else writes to. */
 export async function startMonitor(
   feeds: Feed[],
-  db: Kysely<Tables>,
+  db: Db,
   config: Pick<Config, 'settings' | 'publicUrl'>,
   log: Logger,
 ): Promise<RunningMonitor> {

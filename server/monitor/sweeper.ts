@@ -1,13 +1,12 @@
-import type { Kysely } from 'kysely';
 import { type DeploymentRef, refKey } from '@/lib/ref';
 import { DAY } from '@/lib/time';
 import { pack } from '../store/packing';
 import { expire, forget, thinSamples } from '../store/retention';
-import type { Tables } from '../store/schema';
+import type { Db } from '../store/schema';
 import type { Board } from './board';
 
 export interface Sweep {
-  db: Kysely<Tables>;
+  db: Db;
   board: Board;
   /** The deployments and clusters whose history is ours to delete. */
   refs: DeploymentRef[];
@@ -18,34 +17,36 @@ export interface Sweep {
   isStopped(): boolean;
 }
 
-/** Applies `--retention`, thins and packs, a deployment at a time. */
-export async function sweep({
-  db,
-  board,
-  refs,
-  clusters,
-  now,
-  retentionMs,
-  onForgotten,
-  isStopped,
-}: Sweep): Promise<void> {
+/** By whole days, so that a pack with room is rewritten once a day and not at every sweep. */
+function packBefore(now: number): number {
+  return Math.floor(now / DAY) * DAY - DAY;
+}
+
+async function sweepDeployment(ref: DeploymentRef, { db, board, now, retentionMs, onForgotten }: Sweep): Promise<void> {
+  const key = refKey(ref);
   const cutoff = now - retentionMs;
-  // By whole days, so that a pack with room is rewritten once a day and not at every sweep.
-  const packBefore = Math.floor(now / DAY) * DAY - DAY;
-  for (const ref of refs) {
-    if (isStopped()) return;
-    const key = refKey(ref);
-    const isLongDeleted = (): boolean => Date.parse(board.deployment(ref)?.deletedAt ?? '') < cutoff;
-    if (isLongDeleted() && (await forget(db, key, cutoff, () => !isLongDeleted()))) {
-      onForgotten(ref);
-      continue;
-    }
-    await expire(db, key, board.deployment(ref)?.versions.map(({ buildId }) => buildId) ?? [], cutoff);
-    await thinSamples(db, key, now - DAY);
-    await pack(db, key, packBefore);
+  const isLongDeleted = (): boolean => Date.parse(board.deployment(ref)?.deletedAt ?? '') < cutoff;
+  if (isLongDeleted() && (await forget(db, key, cutoff, () => !isLongDeleted()))) return onForgotten(ref);
+  await expire(db, key, board.deployment(ref)?.versions.map(({ buildId }) => buildId) ?? [], cutoff);
+  await thinSamples(db, key, now - DAY);
+  await pack(db, key, packBefore(now));
+}
+
+async function sweepCluster(cluster: string, { db, now, retentionMs }: Sweep): Promise<void> {
+  await expire(db, cluster, [], now - retentionMs);
+  await pack(db, cluster, packBefore(now));
+}
+
+/** Applies `--retention`, thins and packs, a subject at a time. The first failure is thrown once the rest is done. */
+export async function sweep(task: Sweep): Promise<void> {
+  const steps = [
+    ...task.refs.map((ref) => () => sweepDeployment(ref, task)),
+    ...task.clusters.map((cluster) => () => sweepCluster(cluster, task)),
+  ];
+  const failures: unknown[] = [];
+  for (const step of steps) {
+    if (task.isStopped()) return;
+    await step().catch((error: unknown) => failures.push(error));
   }
-  for (const cluster of clusters) {
-    await expire(db, cluster, [], cutoff);
-    await pack(db, cluster, packBefore);
-  }
+  if (failures.length > 0) throw failures[0];
 }

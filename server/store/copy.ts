@@ -6,14 +6,14 @@ import { messageOf } from '@/lib/text';
 import { MINUTE, SECOND } from '@/lib/time';
 import { StartupError } from '../startup-error';
 import { ROWS_AT_ONCE } from './batches';
+import { lockFolder } from './folder-lock';
 import { Address } from './postgres/address';
 import { lockKey, migrate, refusal } from './postgres/migrate';
 import { Session } from './postgres/session';
-import type { SharedTables, Tables } from './schema';
-import { lockFolder, openSqlite } from './sqlite';
+import type { Db, SharedTables, Tables } from './schema';
+import { openSqlite } from './sqlite';
 import { indexable } from './text';
 
-type Db = Kysely<Tables>;
 type Row = Record<string, unknown>;
 
 /** Each table's column that begins with the cluster's name. */

@@ -43,6 +43,26 @@ test.each([
   expect(bytes()).toEqual(before);
 });
 
+test('damage that the start did not look for ends all writing, and the next start looks', async () => {
+  const { folder, file, bytes } = await history({});
+  const whole = readFileSync(file);
+  writeFileSync(file, Buffer.from(whole).fill(0xff, whole.length - PAGE));
+  const before = bytes();
+  const { db, close } = await openSqlite(folder, 0);
+  const message = /^The history in .* is damaged \(.*\), and is left untouched from now on\. Move it/;
+  await expect(db.selectFrom('samples').selectAll().execute()).rejects.toThrow(message);
+  await expect(saveAll(db, [{ table: 'deployments', deployment: 'a/b/c', memory: {} }])).rejects.toThrow(message);
+  expect(await db.selectFrom('deployments').selectAll().execute()).toEqual([]);
+  await close();
+  await expect(openSqlite(folder, 0)).rejects.toThrow(/^Cannot open the history in .*; it is left untouched/);
+  expect(bytes()).toEqual(before);
+
+  const restored = (await history({})).folder;
+  copyFileSync(`${file}.damaged`, join(restored, 'history.db.damaged'));
+  await (await openSqlite(restored, 0)).close();
+  expect(existsSync(join(restored, 'history.db.damaged'))).toBe(false);
+});
+
 test('what a crash left in the log is kept', async () => {
   const { db, close } = await openSqlite((await history({ crashed: true })).folder);
   expect(await db.selectFrom('samples').select('at').execute()).toHaveLength(200);

@@ -1,9 +1,6 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import type { Kysely } from 'kysely';
-import type { Tables } from './schema';
+import type { Db } from './schema';
 import { type Entry, entriesOf, isLoose, type Row, rowsFrom, rowsOf, type Series, toPack } from './series';
-
-type Db = Kysely<Tables>;
 
 /** More would save little, slow a frozen page, and lose more with a damaged row. */
 export const PACK_ENTRIES = 32;

@@ -1,4 +1,4 @@
-import { type Kysely, sql } from 'kysely';
+import { sql } from 'kysely';
 import type { Memory } from '@/lib/assess/memory';
 import type { TrackedFinding } from '@/lib/findings/track';
 import type { Revision } from '@/lib/history/event';
@@ -8,10 +8,8 @@ import { iso } from '@/lib/time';
 import type { Measures } from '@/lib/views';
 import { StartupError } from '../startup-error';
 import { inChunks } from './batches';
-import type { Tables } from './schema';
+import type { Db } from './schema';
 import { entriesOf, jsonAt, type Row, rowsFrom, type Series } from './series';
-
-type Db = Kysely<Tables>;
 
 /** What a monitor takes up from the last one. */
 export interface Handover {

@@ -1,13 +1,10 @@
 import { setImmediate as breathe } from 'node:timers/promises';
-import type { Kysely } from 'kysely';
 import { thin } from '@/lib/history/samples';
 import { HOUR } from '@/lib/time';
 import { looseSeries, splitAt } from './packing';
-import type { Tables } from './schema';
+import type { Db } from './schema';
 import { entriesOf, isLoose, type Series } from './series';
 import { storable } from './text';
-
-type Db = Kysely<Tables>;
 
 /** Small enough that verdicts and pages never wait on it. */
 const BATCH = 500;

@@ -1,4 +1,4 @@
-import type { Generated } from 'kysely';
+import type { Generated, Kysely } from 'kysely';
 
 /** 0, or how many entries the row's `body` holds as a pack (see `series.ts`). `at` is then that of the first. */
 type Packed = Generated<number>;
@@ -29,6 +29,9 @@ export interface Tables {
   /** `body`: a version's measures, as JSON. `thinnable` is 1 while only the backlog tells it from the one before. */
   samples: { subject: string; build: string; at: number; thinnable: 0 | 1; body: string; packed: Packed };
 }
+
+/** A connection to the history, on either database, or a transaction in it. */
+export type Db = Kysely<Tables>;
 
 /** On PostgreSQL only. */
 export type SharedTables = {

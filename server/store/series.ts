@@ -1,6 +1,6 @@
 import { deflateSync, inflateSync } from 'node:zlib';
-import { type Kysely, type SelectQueryBuilder, sql } from 'kysely';
-import type { Tables } from './schema';
+import { type SelectQueryBuilder, sql } from 'kysely';
+import type { Db, Tables } from './schema';
 
 /** The moments or samples of one version, deployment or cluster, in the order of time. */
 export interface Series {
@@ -29,10 +29,7 @@ export interface Row {
 /** A literal, or the database cannot tell that the index of loose rows applies. */
 export const isLoose = sql<boolean>`packed = 0`;
 
-export function rowsOf(
-  db: Kysely<Tables>,
-  { table, subject, build }: Series,
-): SelectQueryBuilder<Tables, Series['table'], Row> {
+export function rowsOf(db: Db, { table, subject, build }: Series): SelectQueryBuilder<Tables, Series['table'], Row> {
   return db
     .selectFrom(table)
     .select(['at', 'packed', 'body'])
@@ -41,7 +38,7 @@ export function rowsOf(
 }
 
 /** Oldest first, beginning with the last one up to `from`. One statement, so that packing cannot come in between. */
-export function rowsFrom(db: Kysely<Tables>, series: Series, from: number): ReturnType<typeof rowsOf> {
+export function rowsFrom(db: Db, series: Series, from: number): ReturnType<typeof rowsOf> {
   const holding = rowsOf(db, series).clearSelect().select('at').where('at', '<=', from).orderBy('at', 'desc').limit(1);
   return rowsOf(db, series).where('at', '>=', sql<number>`coalesce(${holding}, ${from})`).orderBy('at');
 }

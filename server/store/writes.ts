@@ -1,12 +1,12 @@
 import { deflateSync } from 'node:zlib';
-import { type Kysely, type Selectable, sql } from 'kysely';
+import { type Selectable, sql } from 'kysely';
 import type { Memory } from '@/lib/assess/memory';
 import type { TrackedFinding } from '@/lib/findings/track';
 import type { KeyedEvent } from '@/lib/history/event';
 import type { ClusterMoment, DeploymentMoment } from '@/lib/history/moments';
 import type { EventKind, Measures, VersionView } from '@/lib/views';
 import { inChunks } from './batches';
-import type { Tables } from './schema';
+import type { Db, Tables } from './schema';
 import { indexable } from './text';
 
 export type Write =
@@ -25,6 +25,7 @@ export type Write =
 /** A long-lived version gathers these without end, so they go by their own age. */
 const passingKinds: EventKind[] = ['finding-opened', 'scaler-error', 'scaler-recovered'];
 
+/** Counts up from beyond what any earlier run reached. */
 let position = Date.now() * 1000;
 
 const keyColumns: { [Table in keyof Tables]: (keyof Tables[Table] & string)[] } = {
@@ -67,7 +68,7 @@ function toRow(write: Write): Selectable<Tables[keyof Tables]> {
   }
 }
 
-async function upsert(db: Kysely<Tables>, table: keyof Tables, rows: object[]): Promise<void> {
+async function upsert(db: Db, table: keyof Tables, rows: object[]): Promise<void> {
   const keys: string[] = keyColumns[table];
   const columns = Object.keys(rows[0] ?? {});
   const replaced = columns.filter((column) => !keys.includes(column) && column !== 'position');
@@ -80,7 +81,7 @@ async function upsert(db: Kysely<Tables>, table: keyof Tables, rows: object[]): 
 }
 
 /** Every revision of an event ends when its latest one says. */
-async function markEnds(db: Kysely<Tables>, writes: Write[]): Promise<void> {
+async function markEnds(db: Db, writes: Write[]): Promise<void> {
   const events = writes.filter((write) => write.table === 'events');
   const latest = new Map(events.map((write) => [`${write.deployment} ${write.key}`, write]));
   for (const chunk of inChunks([...latest.values()])) {
@@ -97,7 +98,7 @@ async function markEnds(db: Kysely<Tables>, writes: Write[]): Promise<void> {
 }
 
 /** Many rows a statement, since each costs a round trip to PostgreSQL. Writing the same again changes nothing. */
-export async function saveInside(transaction: Kysely<Tables>, writes: Write[]): Promise<void> {
+export async function saveInside(transaction: Db, writes: Write[]): Promise<void> {
   for (const table of Object.keys(keyColumns) as (keyof Tables)[]) {
     for (const chunk of inChunks(writes.filter((write) => write.table === table))) {
       await upsert(transaction, table, chunk.map(toRow));
@@ -107,6 +108,6 @@ export async function saveInside(transaction: Kysely<Tables>, writes: Write[]): 
 }
 
 /** All or none, so that a memory never gets ahead of the events it produced. */
-export async function saveAll(db: Kysely<Tables>, writes: Write[]): Promise<void> {
+export async function saveAll(db: Db, writes: Write[]): Promise<void> {
   await db.transaction().execute((transaction) => saveInside(transaction, writes));
 }

@@ -1,7 +1,5 @@
-import { type Kysely, sql } from 'kysely';
-import type { Tables } from '@/server/store/schema';
-
-type Db = Kysely<Tables>;
+import { sql } from 'kysely';
+import type { Db } from '@/server/store/schema';
 
 /** The column of each table that names the deployment. */
 const owners = { deployments: 'deployment', events: 'deployment', moments: 'subject', samples: 'subject' } as const;

@@ -1,8 +1,7 @@
-import type { Kysely } from 'kysely';
 import { DAY, HOUR, SECOND } from '@/lib/time';
 import { PACK_ENTRIES, pack } from '@/server/store/packing';
 import { thinSamples } from '@/server/store/retention';
-import type { Tables } from '@/server/store/schema';
+import type { Db } from '@/server/store/schema';
 import { contentOf, type Space, spaceFrom } from './database';
 import { Life } from './life';
 
@@ -30,7 +29,7 @@ export interface Generated {
 }
 
 /** An episode that is scaled must pay for packs of its own, and not ride in the room left by the one before. */
-async function closePacks(db: Kysely<Tables>): Promise<void> {
+async function closePacks(db: Db): Promise<void> {
   for (const table of ['moments', 'samples'] as const) {
     await db.updateTable(table).set({ packed: PACK_ENTRIES }).where('packed', '>', 0).execute();
   }
@@ -40,7 +39,7 @@ async function closePacks(db: Kysely<Tables>): Promise<void> {
  * Lives all the rollouts and outages of 90 days. What happens every day is lived for some hours at the end, when
  * the deployment remembers the most versions, and scaled by how often the average deployment does it.
  */
-export async function generate(db: Kysely<Tables>): Promise<Generated> {
+export async function generate(db: Db): Promise<Generated> {
   const startAt = Date.now() - (DAYS - 1) * DAY;
   const life = new Life(db, startAt);
   const { world } = life;

@@ -1,4 +1,3 @@
-import type { Kysely } from 'kysely';
 import { assess } from '@/lib/assess';
 import { assessCluster } from '@/lib/assess/cluster';
 import { refKey } from '@/lib/ref';
@@ -7,7 +6,7 @@ import { bothTypes } from '@/lib/testing/objects';
 import { World } from '@/lib/testing/world';
 import { HOUR, MINUTE, SECOND } from '@/lib/time';
 import { Journal } from '@/server/monitor/journal';
-import type { Tables } from '@/server/store/schema';
+import type { Db } from '@/server/store/schema';
 import { saveAll } from '@/server/store/writes';
 
 const REPLICAS = 3;
@@ -22,7 +21,7 @@ export class Life {
   private builds = 0;
   private seed = 1;
 
-  constructor(db: Kysely<Tables>, startAt: number) {
+  constructor(db: Db, startAt: number) {
     const { world } = this;
     const { cluster } = world.ref;
     this.journal = new Journal((writes) => saveAll(db, writes), world.settings.pollIntervalMs);

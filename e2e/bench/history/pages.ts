@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { iso } from '@/lib/time';
+import { iso, MINUTE } from '@/lib/time';
 import { atMoment, pageUrl } from '@/lib/urls';
 import type { Sandbox } from '../../lab/servers/sandbox';
 import { launchBrowser, timeToText, withPage } from '../browser';
@@ -50,11 +50,13 @@ export async function frozenPage(
     ]);
     const startMs = Date.now() - dashboard.startedAt;
     const history = `${bytes(statSync(join(dataDir, 'history.db')).size)} of history for ${options.size} deployments`;
-    for (const [name, live, text] of [
-      ['deployment', pageUrl.deployment(ref), 'payments'],
-      ['fleet', pageUrl.fleet(), ref.name],
+    // Every copy has the outage at once, so that fleet also carries findings, of which the live one has none.
+    for (const [name, live, text, at] of [
+      ['deployment page', pageUrl.deployment(ref), 'payments', outageAt],
+      ['fleet page', pageUrl.fleet(), ref.name, outageAt],
+      ['fleet page with no outage', pageUrl.fleet(), ref.name, outageAt - 10 * MINUTE],
     ] as const) {
-      const frozen = atMoment(live, iso(outageAt));
+      const frozen = atMoment(live, iso(at));
       for (const path of [live, frozen]) await dashboard.text(path);
       const open = (path: string): Promise<number> =>
         withPage(browser, (page) => timeToText(page, dashboard.url + path, text));
@@ -64,7 +66,7 @@ export async function frozenPage(
         () => open(live),
       );
       report.add({
-        what: `A frozen ${name} page, over ${history}`,
+        what: `A frozen ${name}, over ${history}`,
         figure: `${time(frozenMs)}; live ${time(liveMs)}; ${times(frozenMs / liveMs)} as long (ready after ${time(startMs)}, in ${bytes(dashboard.usage().residentBytes)})`,
         target: 'at most twice as long',
         met: frozenMs <= 2 * liveMs,

@@ -1,4 +1,3 @@
-import type { Kysely } from 'kysely';
 import { emptyMemory } from '@/lib/assess/memory';
 import type { Revision } from '@/lib/history/event';
 import { type ClusterMoment, type DeploymentMoment, eventsAt, toMoment } from '@/lib/history/moments';
@@ -7,7 +6,7 @@ import { measure, type TimedMeasures } from '@/lib/history/samples';
 import { type DeploymentRef, parseRefKey, refKey } from '@/lib/ref';
 import type { VersionView } from '@/lib/views';
 import type { DamagedMoment } from '../../store/reads';
-import type { Tables } from '../../store/schema';
+import type { Db } from '../../store/schema';
 import { Archive } from '../archive';
 import type { RemoteCluster } from './remote-cluster';
 
@@ -20,7 +19,7 @@ export interface Clusters {
 /** A monitor records its silence only when it comes back. Until then, the silence is laid over what it stored. */
 export class SharedArchive extends Archive {
   constructor(
-    db: Kysely<Tables>,
+    db: Db,
     cutoff: () => number,
     private readonly clusters: Clusters,
   ) {

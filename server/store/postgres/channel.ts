@@ -1,6 +1,6 @@
 import { deflateSync, inflateSync } from 'node:zlib';
-import { type Kysely, sql } from 'kysely';
-import type { Tables } from '../schema';
+import { sql } from 'kysely';
+import type { Db } from '../schema';
 import type { Session } from './session';
 
 /** A payload holds less than 8,000 bytes. */
@@ -17,7 +17,7 @@ export type Message =
   | { kind: 'hello'; cluster: string };
 
 /** In one statement, so that the parts arrive together and in order, and only if the transaction commits. */
-export async function notify(db: Kysely<Tables>, message: Message): Promise<void> {
+export async function notify(db: Db, message: Message): Promise<void> {
   const text = deflateSync(JSON.stringify(message)).toString('base64');
   const count = Math.ceil(text.length / PART_LENGTH);
   const parts = Array.from(

@@ -1,8 +1,8 @@
-import { type Kysely, type RawBuilder, sql } from 'kysely';
+import { type RawBuilder, sql } from 'kysely';
 import { compareText } from '@/lib/text';
 import { StartupError } from '../../startup-error';
 import { postgresMigrations } from '../migrations';
-import type { Tables } from '../schema';
+import type { Db } from '../schema';
 import { type Address, isPassing } from './address';
 
 const tables = ['deployments', 'clusters', 'events', 'moments', 'samples', 'monitors', 'verdicts', 'copies'];
@@ -12,7 +12,7 @@ export function lockKey(name: string): RawBuilder<string> {
   return sql`hashtextextended('rollcall/' || current_schema() || '/' || ${name}, 0)`;
 }
 
-async function missingMigrations(db: Kysely<Tables>, address: Address): Promise<string[]> {
+async function missingMigrations(db: Db, address: Address): Promise<string[]> {
   const { rows: found } = await sql`
     select 1 from pg_tables where schemaname = current_schema() and tablename = 'kysely_migration'`.execute(db);
   const { rows } = found.length
@@ -31,7 +31,7 @@ async function missingMigrations(db: Kysely<Tables>, address: Address): Promise<
 }
 
 /** Not Kysely's migrator: that makes its own tables outside any lock, and leaves them behind when it fails. */
-async function migrateInside(db: Kysely<Tables>, address: Address): Promise<void> {
+async function migrateInside(db: Db, address: Address): Promise<void> {
   const { rows } = await sql<{ encoding: string }>`
     select current_setting('server_encoding') as encoding,
       set_config('idle_in_transaction_session_timeout', '10s', true),
@@ -56,7 +56,7 @@ export function refusal(address: Address, error: unknown): StartupError {
 }
 
 /** Brings the schema up to date, all or nothing. Any number of replicas may call it at once. */
-export async function migrate(db: Kysely<Tables>, address: Address): Promise<void> {
+export async function migrate(db: Db, address: Address): Promise<void> {
   try {
     if ((await missingMigrations(db, address)).length > 0) {
       await db

@@ -1,9 +1,7 @@
 import { randomUUID } from 'node:crypto';
-import { type Kysely, sql } from 'kysely';
-import type { SharedTables, Tables } from '../schema';
+import { sql } from 'kysely';
+import type { Db, SharedTables } from '../schema';
 import { lockKey } from './migrate';
-
-type Db = Kysely<Tables>;
 
 /** Who monitors a cluster, or last did. */
 export interface Tenure {

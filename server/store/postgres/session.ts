@@ -1,7 +1,7 @@
 import { Kysely, PostgresDialect, type PostgresPoolClient } from 'kysely';
 import pg from 'pg';
 import { formatDuration } from '@/lib/time';
-import type { Tables } from '../schema';
+import type { Db, Tables } from '../schema';
 import { storable } from '../text';
 import type { Address } from './address';
 
@@ -25,7 +25,7 @@ function kyselyOver(
   borrow: () => Promise<{ client: pg.Client; release(): void }>,
   end: () => Promise<void>,
   timeoutMs: number,
-): Kysely<Tables> {
+): Db {
   async function connect(): Promise<PostgresPoolClient> {
     const { client, release } = await borrow();
     const run = (text: string, values: unknown[]): Promise<unknown> => query(client, text, values, timeoutMs);
@@ -36,7 +36,7 @@ function kyselyOver(
 
 /** One connection that is never made anew, so a lock that it took is held for as long as its queries succeed. */
 export class Session {
-  readonly db: Kysely<Tables>;
+  readonly db: Db;
   /** Why it ended. Null while it is open. */
   ended: Error | null = null;
   private queue: Promise<void> = Promise.resolve();
@@ -93,7 +93,7 @@ export class Session {
 }
 
 /** For reading. While `problem` names one, queries fail at once, so that no page waits for a server that is away. */
-export function openPool(address: Address, timeoutMs: number, problem: () => string | null): Kysely<Tables> {
+export function openPool(address: Address, timeoutMs: number, problem: () => string | null): Db {
   const pool = new pg.Pool({ ...address.clientConfig(timeoutMs), max: 4, allowExitOnIdle: true });
   // The pool drops a broken connection, and a query that was using it rejects.
   pool.on('error', () => undefined).on('connect', (client) => client.on('error', () => undefined));

@@ -1,9 +1,8 @@
 import { deflateSync, inflateSync } from 'node:zlib';
-import type { Kysely } from 'kysely';
 import type { ClusterAssessment } from '@/lib/assess/cluster';
 import type { DeploymentView } from '@/lib/views';
 import { inChunks } from '../batches';
-import type { SharedTables, Tables } from '../schema';
+import type { Db, SharedTables } from '../schema';
 
 /** What a monitor shows of one deployment, or of its cluster. */
 export type Verdict = { view: DeploymentView; listed: boolean } | { assessment: ClusterAssessment };
@@ -18,7 +17,7 @@ export interface StoredVerdict {
 }
 
 export async function writeVerdicts(
-  db: Kysely<Tables>,
+  db: Db,
   cluster: string,
   revision: number,
   verdicts: [subject: string, verdict: Verdict | null][],
@@ -50,7 +49,7 @@ function decode(body: Buffer): Verdict {
   }
 }
 
-export async function readVerdicts(db: Kysely<Tables>, cluster: string, after: number): Promise<StoredVerdict[]> {
+export async function readVerdicts(db: Db, cluster: string, after: number): Promise<StoredVerdict[]> {
   const rows = await db
     .withTables<SharedTables>()
     .selectFrom('verdicts')

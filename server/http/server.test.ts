@@ -114,12 +114,13 @@ test('refuses a long address or long headers, and names the limit', async () => 
 });
 
 test('hangs up on a stream that is not read, and not on one that is', async () => {
-  const { server } = await start({}, 1000);
+  const { server } = await start({}, 200);
   const responses = [];
-  const chunk = Buffer.alloc(256 * 1024);
   server.serve({
     ...pages,
     async handle(_, response) {
+      // The first never has to wait for its reader, so no pause of the machine can pass for a stall.
+      const chunk = Buffer.alloc(responses.length === 0 ? 1 : 4 * 2 ** 20);
       responses.push(response);
       // As Next does, it writes no more until the socket drains.
       const timer = setInterval(() => response.writableNeedDrain || response.write(chunk), 10);

@@ -123,7 +123,7 @@ describe('frozen views', () => {
     expect(frozen.deployment.versions[0].taskQueues.map(({ state }) => state)).toEqual(['no-pollers', 'no-pollers']);
 
     world.run().build('v1').start();
-    world.run(15 * MINUTE);
+    world.run(MINUTE).skip(14 * MINUTE);
     for (const step of drill(world, 'status first')) step();
     await rig.catchUp();
     await rig.crashAndStart();

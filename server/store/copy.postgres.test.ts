@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import { settled, World } from '@/lib/testing/world';
@@ -20,19 +20,17 @@ const contents = (db) =>
     readSamples(db, key, 'v1', 0, Infinity),
   ]);
 
-/** With `isRunning`, its Rollcall still has the folder. */
-async function history(isRunning = false) {
+/** `folder` is a copy of the one in use: libsql ends a closed connection, and rewrites its file, whenever it is collected. */
+async function history() {
   const world = new World();
   const rig = await new Rig(world, 'sqlite').start();
   settled({}, world);
   await rig.catchUp();
   const held = await contents(rig.database.db);
   await pack(rig.database.db, key, Infinity);
-  if (!isRunning) {
-    await rig.database.close();
-    rig.database.close = async () => {};
-  }
-  return { folder: rig.folder, held };
+  const folder = scratchFolder();
+  for (const name of ['history.db', 'history.db-wal']) copyFileSync(join(rig.folder, name), join(folder, name));
+  return { folder, inUse: rig.folder, held };
 }
 
 async function target() {
@@ -79,5 +77,5 @@ test('a failure at the last table leaves nothing, and the copy can be run again'
 test('a folder with no history, or one in use, is named', async () => {
   const url = await emptyHistory();
   await expect(copyHistory(scratchFolder(), url)).rejects.toThrow('There is no history.db in');
-  await expect(copyHistory((await history(true)).folder, url)).rejects.toThrow('Another Rollcall is using');
+  await expect(copyHistory((await history()).inUse, url)).rejects.toThrow('Another Rollcall is using');
 });

@@ -6,29 +6,33 @@ import { defaultSettings } from '@/lib/settings';
 import { phaseSchema } from '@/lib/views/words';
 import { Address } from '../../store/postgres/address';
 import { beat, beginTerm, evictStuckHolder, tryLock } from '../../store/postgres/monitors';
+import { TICK_MS } from '../monitor';
 import { Stage } from '../testing/stage';
 import { emptyHistory, openPostgres, runSql, skipWithoutStore } from '../testing/stores';
 import { startReplica } from './start';
 
 beforeEach(skipWithoutStore);
 
-const brisk = { tickMs: 100, answerMs: 3000, hungMs: 3000, silentMs: 4500, graceMs: 2000 };
-// Nothing times out, however busy the machine.
+// Nothing times out, however busy the machine. A test that needs a silence dates it back, or shortens `silentMs`.
 const patient = { tickMs: 100, answerMs: 60_000, hungMs: 60_000, silentMs: 60_000, graceMs: 60_000 };
+// For a replica whose network will hang. A pause of the machine only makes it give way sooner.
+const brisk = { tickMs: 100, answerMs: 1500, hungMs: 1500, silentMs: 2500, graceMs: 1000 };
+const dateBack = "update monitors set beat_at = beat_at - interval '61 seconds'";
 const until = (check) => vi.waitFor(check, { timeout: 40_000, interval: 50 });
 
 /** Each replica reaches the database through a network of its own. */
-async function setUp({ onTestFinished }, timing = patient) {
+async function setUp({ onTestFinished }) {
   const url = await emptyHistory();
   async function start(name, stage, { identity = ['ca'], settings = {}, before = (_) => {}, ...options } = {}) {
     const network = await startRelay(Number(new URL(url).port));
     before(network);
     const lines = [];
     const log = pino({}, { write: (line) => lines.push(line) });
-    const address = new Address(Object.assign(new URL(options.url ?? url), { port: network.port }).href);
+    const address = new Address(Object.assign(new URL(url), { port: network.port }).href);
     const candidate = { cluster: stage.cluster, identity, newFeed: () => stage.feed(name) };
     const config = { settings: { ...defaultSettings, ...settings }, publicUrl: null };
-    const { dashboard, stop } = await startReplica([candidate], address, config, log, options.timing ?? timing);
+    const timing = { ...patient, ...options.timing };
+    const { dashboard, stop } = await startReplica([candidate], address, config, log, timing);
     onTestFinished(async () => {
       network.close();
       await stop();
@@ -38,7 +42,7 @@ async function setUp({ onTestFinished }, timing = patient) {
       (await dashboard.timeline(stage.world.ref)).events
         .filter(({ kind }) => phaseSchema.safeParse(kind).success)
         .map(({ buildId, kind, percentage }) => [buildId, kind, percentage].filter(Boolean).join(' '));
-    return { dashboard, network, stop, view, phases, logs: () => lines.join('') };
+    return { dashboard, network, timing, stop, view, phases, logs: () => lines.join('') };
   }
   return { url, start };
 }
@@ -53,7 +57,7 @@ describe.concurrent('replicas', () => {
     const stage = new Stage();
     const a = await start('a', stage);
     await until(async () => expect((await a.dashboard.fleetAt(Date.now())).fleet.deployments).toHaveLength(1));
-    const b = await start('b', stage, { timing: { ...patient, tickMs: 60_000 } });
+    const b = await start('b', stage, { timing: { tickMs: 60_000 } });
     const events = [];
     b.dashboard.subscribe(
       stage.world.ref,
@@ -104,10 +108,10 @@ describe.concurrent('replicas', () => {
 
   test('a monitor whose connection hangs is replaced, gives way, and no phase is lost or doubled', async (context) => {
     const { expect } = context;
-    const { start } = await setUp(context, brisk);
+    const { start } = await setUp(context);
     const stage = new Stage();
-    const a = await start('a', stage);
-    const b = await start('b', stage, { timing: patient });
+    const a = await start('a', stage, { timing: brisk });
+    const b = await start('b', stage);
     await until(async () => expect(await b.phases()).toContain('v1 current'));
     stage.play(deploy);
     await until(async () => expect(await b.phases()).toContain('v2 pending'));
@@ -128,11 +132,12 @@ describe.concurrent('replicas', () => {
 
   test('without the database every replica goes on, and the monitor stores what happened afterwards', async (context) => {
     const { expect } = context;
-    const { start, url } = await setUp(context, { ...patient, silentMs: 4500 });
+    const { start, url } = await setUp(context);
     const stage = new Stage();
     const [a, b] = [await start('a', stage), await start('b', stage)];
     await until(async () => expect(await b.phases()).toContain('v1 current'));
     for (const { network } of [a, b]) network.cut();
+    b.timing.silentMs = 0;
     await until(() => expect(a.logs()).toContain('History is not being kept'));
     stage.announcers.clear();
     for (const [step, phase] of [
@@ -147,8 +152,10 @@ describe.concurrent('replicas', () => {
     expect([...stage.announcers]).toEqual([]);
 
     // The follower is back first, and must leave the lock alone.
+    await runSql(url, dateBack);
     b.network.mend();
     await until(() => expect(b.logs()).toContain('can be read again'));
+    b.timing.silentMs = patient.silentMs;
     a.network.mend();
     await until(async () => {
       expect([[...stage.watchers], [...stage.announcers]]).toEqual([['a'], ['a']]);
@@ -160,24 +167,26 @@ describe.concurrent('replicas', () => {
 
   test('a full disk leaves both replicas with live verdicts and a warning', async (context) => {
     const { expect } = context;
-    const { start, url } = await setUp(context, { ...patient, silentMs: 3000, graceMs: 500 });
+    const { start, url } = await setUp(context);
     const stage = new Stage();
-    const [a, b] = [
-      await start('a', stage),
-      await start('b', stage, { timing: { ...patient, silentMs: 3000, graceMs: 500 } }),
-    ];
+    const a = await start('a', stage);
+    await until(async () => expect(await a.phases()).toContain('v1 current'));
+    const b = await start('b', stage, { timing: { graceMs: 0 } });
     await until(async () => expect((await b.view()).health).toBe('healthy'));
     await runSql(
       url,
       `create function full_disk() returns trigger language plpgsql as $$ begin raise disk_full; end $$`,
     );
-    await runSql(url, 'create trigger full_disk before update on monitors execute function full_disk()');
+    const trigger = 'create trigger full_disk before update on monitors execute function full_disk()';
+    await runSql(url, `do $$ begin lock table monitors; ${dateBack}; ${trigger}; end $$`);
     stage.play((world) => world.build('v1').crashLoop());
     await until(async () =>
       expect([(await a.view()).health, (await b.view()).health]).toEqual(['critical', 'critical']),
     );
-    expect(a.dashboard.status().historyProblem).toContain('disk_full');
-    expect(b.dashboard.status().historyProblem).toBe('No replica is writing the history of prod.');
+    await until(() => {
+      expect(a.dashboard.status().historyProblem).toContain('disk_full');
+      expect(b.dashboard.status().historyProblem).toBe('No replica is writing the history of prod.');
+    });
     await runSql(url, 'drop trigger full_disk on monitors');
     await until(() => expect([[...stage.watchers], b.dashboard.status().historyProblem]).toEqual([['a'], null]));
   });
@@ -197,7 +206,7 @@ describe.concurrent('replicas', () => {
 
   test("a silent cluster is unknown whatever its monitor's clock said, and another's retention spares it", async (context) => {
     const { expect } = context;
-    const { start, url } = await setUp(context, { ...patient, silentMs: 4500 });
+    const { start, url } = await setUp(context);
     const [east, west] = [new Stage('east'), new Stage('west')];
     const a = await start('a', east);
     const b = await start('b', west);
@@ -208,6 +217,8 @@ describe.concurrent('replicas', () => {
     const watchedAt = Date.now();
     await b.stop();
     await runSql(url, "update clusters set alive_at = alive_at + 3600000 where cluster = 'west'");
+    // A monitor counts as having watched for a tick past its last word.
+    a.timing.silentMs = TICK_MS + 100;
     await until(async () => expect((await a.view(ref)).health).toBe('unknown'));
 
     const frozen = await a.dashboard.deploymentAt(ref, Date.now());
@@ -237,13 +248,13 @@ describe.concurrent('replicas', () => {
 
   test('a monitor that is cut off announces nothing that its successor will', async (context) => {
     const { expect } = context;
-    const { start } = await setUp(context, brisk);
+    const { start } = await setUp(context);
     const stage = new Stage();
     const outages = new Set();
     const feed = stage.feed.bind(stage);
     stage.feed = (name) => ({ ...feed(name), announce: ({ view }) => view.health === 'critical' && outages.add(name) });
-    const a = await start('a', stage);
-    const b = await start('b', stage, { timing: patient });
+    const a = await start('a', stage, { timing: brisk });
+    const b = await start('b', stage);
     await until(async () => expect(await b.phases()).toContain('v1 current'));
     a.network.freeze();
     stage.play((world) => world.build('v1').crashLoop());
@@ -270,8 +281,9 @@ describe.concurrent('replicas', () => {
     const body = `decode('${deflateSync(json).toString('hex')}', 'hex')`;
     await runSql(url, `update verdicts set body = ${body} where subject in ('west', 'west/shop/refunds')`);
     await runSql(url, `update verdicts set body = 'not deflated' where subject = 'west/shop/orders'`);
+    await runSql(url, dateBack);
 
-    const east = await start('east', new Stage('east'), { timing: { ...patient, silentMs: 2000 } });
+    const east = await start('east', new Stage('east'));
     await until(() => expect(healths(east)).toEqual(['east/orders healthy', ...all('unknown')]));
     expect(east.dashboard.status().historyProblem).toBeNull();
     expect((await east.view({ ...west.world.ref, name: 'invoices' })).versions).toHaveLength(1);

@@ -1,18 +1,20 @@
 import type { Health, Phase, Rollout, Severity } from './views';
 
-const worstFirst: Health[] = ['critical', 'warning', 'unknown', 'healthy', 'idle'];
-const severestFirst: Severity[] = ['critical', 'warning', 'info'];
+/** Worst first. */
+export const healths = ['critical', 'warning', 'unknown', 'healthy', 'idle'] as const;
+/** Worst first. */
+export const severities = ['critical', 'warning', 'info'] as const;
 
 export function compareHealth(a: Health, b: Health): number {
-  return worstFirst.indexOf(a) - worstFirst.indexOf(b);
+  return healths.indexOf(a) - healths.indexOf(b);
 }
 
 export function compareSeverity(a: Severity, b: Severity): number {
-  return severestFirst.indexOf(a) - severestFirst.indexOf(b);
+  return severities.indexOf(a) - severities.indexOf(b);
 }
 
-export function worstHealth(healths: Health[]): Health {
-  return worstFirst.find((health) => healths.includes(health)) ?? 'idle';
+export function worstHealth(found: Health[]): Health {
+  return healths.find((health) => found.includes(health)) ?? 'idle';
 }
 
 export function isServing(phase: Phase): boolean {

@@ -51,12 +51,10 @@ export const apiUrl = {
   deployment: (ref: DeploymentRef): string => `${api}/deployments/${refPath(ref)}`,
   version: (ref: DeploymentRef, buildId: string): string =>
     `${api}/deployments/${refPath(ref)}/versions/${encodeURIComponent(buildId)}`,
-  timeline: (ref: DeploymentRef): string => `${api}/deployments/${refPath(ref)}/timeline`,
   report: (ref: DeploymentRef, buildId: string, tz?: string): string =>
     withQuery(`${apiUrl.version(ref, buildId)}/report`, { tz }),
   samples: (ref: DeploymentRef, from: string, to?: string): string =>
     withQuery(`${apiUrl.deployment(ref)}/samples`, { from, to }),
-  findings: (): string => `${api}/findings`,
   status: (): string => `${api}/status`,
   openApi: (): string => `${api}/openapi.json`,
   stream: (subject: StreamSubject): string =>

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { foldCards } from '../findings/cards';
 import { problemKinds, watchKinds } from '../observation';
@@ -42,7 +42,8 @@ function judge({ watches = {}, temporal = [{}] }, afterMs = 0, previous = []) {
 }
 
 test.each(platformRules.map(({ id }) => id))('%s has its cases here or beside its rule', (id) => {
-  const files = ['cluster.test.ts', '../rules/controller.test.ts', '../rules/connections.test.ts'];
+  const beside = readdirSync(new URL('../rules', import.meta.url)).filter((file) => file.endsWith('.test.ts'));
+  const files = ['cluster.test.ts', ...beside.map((file) => `../rules/${file}`)];
   expect(files.some((file) => readFileSync(new URL(file, import.meta.url), 'utf8').includes(id))).toBe(true);
 });
 

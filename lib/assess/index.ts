@@ -35,6 +35,7 @@ export interface Assessment {
   recheckAt: number;
 }
 
+/** Soon while something is in doubt, else when the first reading goes stale. */
 function recheckTime({ now, settings, temporal, versions }: Scene, memory: Memory): number {
   const isWaiting = versions.some(({ queues }) =>
     queues.some(({ health, reading, elsewhere }) => health === 'unknown' && reading && !elsewhere),

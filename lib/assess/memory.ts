@@ -47,6 +47,7 @@ export interface Step {
   phase: Phase;
   percentage: number | null;
   at: number;
+  /** Temporal or Kubernetes gave `at`, we watched it happen, or neither. */
   timing: 'told' | 'seen' | 'approximate';
 }
 

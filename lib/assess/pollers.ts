@@ -75,6 +75,7 @@ function isGhostOf({ polledAt, firstReadAt, priorReadAt }: Poller, pod: PodMemor
   return predatesStop(wasWatched ? Math.min(polledAt, firstReadAt) : polledAt, pod);
 }
 
+/** A ghost is a poller that Temporal still lists, though the container that it names has stopped since its poll. */
 export function judgePoller(
   poller: Poller,
   pods: PodMemory[],

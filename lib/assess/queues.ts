@@ -8,6 +8,7 @@ import { allowsRest, type ScalerState, scaledWorkload } from './scalers';
 import type { Context, VersionFacts } from './scene';
 import { fresh } from './sight';
 
+/** The reason on the badges of a retired version. */
 export const NO_LONGER_NEEDED = 'no longer needed';
 
 export function distinctQueues(queues: QueueRef[]): QueueRef[] {
@@ -55,6 +56,7 @@ function freshReading({ temporal, now }: Context, queue: QueueRef): QueueReading
   return temporal && fresh(reading, temporal.queueIntervalMs, now);
 }
 
+/** The queue's pollers that belong to this version, each judged live, stale or a ghost. */
 function ownPollers(context: Context, version: VersionFacts, reading: QueueReading | null): JudgedPoller[] {
   if (!reading) return [];
   return reading.pollers

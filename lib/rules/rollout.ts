@@ -1,5 +1,6 @@
 import type { QueueVerdict } from '../assess/badge';
 import { controllerHas, controllersOf, isControllerDown } from '../assess/controller';
+import { shareOf } from '../assess/phase';
 import { activePods } from '../assess/pods';
 import type { Scene, Version } from '../assess/scene';
 import { progressOf } from '../assess/schedule';
@@ -51,7 +52,7 @@ const rolloutStalled: Rule = {
         version,
         summary: `${nextStep ? `The ramp of ${version.buildId} to ${nextStep.percentage}%` : `The promotion of ${version.buildId}`} is overdue${why}`,
         controllerDown: down,
-        impact: `${version.traffic > 0 ? `It stays at ${version.traffic}% of` : 'It gets no'} new workflows. ${stillServes(scene)}`,
+        impact: `${version.traffic > 0 ? `It stays at ${shareOf(version)}` : 'It gets no new workflows'}. ${stillServes(scene)}`,
         evidence: [
           dueAt === null
             ? {

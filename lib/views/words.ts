@@ -1,12 +1,12 @@
 import { z } from 'zod';
+import { healths, severities } from '../health';
 
 export const time = z.iso.datetime().describe('RFC 3339, in UTC');
 
-/** Worst first. */
-export const healthSchema = z.enum(['critical', 'warning', 'unknown', 'healthy', 'idle']);
+export const healthSchema = z.enum(healths);
 export type Health = z.infer<typeof healthSchema>;
 
-export const severitySchema = z.enum(['critical', 'warning', 'info']);
+export const severitySchema = z.enum(severities);
 export type Severity = z.infer<typeof severitySchema>;
 
 /** In the order of a version's life. */

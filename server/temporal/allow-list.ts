@@ -1,4 +1,5 @@
-import { hostOf, type ServiceName, serviceNames, spell } from './address';
+import type { ServiceName } from '@/lib/address';
+import { hostOf, serviceNames, spell } from './address';
 import { AccessError } from './errors';
 import type { Route } from './route';
 

@@ -1,4 +1,5 @@
-import { dialled, hostOf, serviceAt, serviceNames } from './address';
+import { serviceAt } from '@/lib/address';
+import { dialled, hostOf, serviceNames } from './address';
 import { type Credentials, hasIdentity } from './credentials';
 import { AccessError } from './errors';
 import type { OwnCredentials } from './own-credentials';

@@ -1,8 +1,9 @@
+import type { ServiceName } from '@/lib/address';
 import type { TemporalAccess } from '@/lib/observation';
 import { cloudUiUrl } from '@/lib/temporal-ui';
 import type { Failure } from '../kubernetes/failure';
 import type { Tunnel } from '../kubernetes/tunnel/tunnel';
-import { type ServiceName, serviceNames, spell } from './address';
+import { serviceNames, spell } from './address';
 
 /** Where a Connection's calls go. */
 export interface Route {

@@ -1,19 +1,11 @@
 import { lookup } from 'node:dns/promises';
+import { parseAddress, type ServiceName, serviceAt } from '@/lib/address';
 import type { TemporalConfig } from '../cli/config';
 import { Failure } from '../kubernetes/failure';
 import type { KubernetesSource } from '../kubernetes/source';
 import { MissingPermission, NoSuchService } from '../kubernetes/tunnel/service';
 import { Tunnel } from '../kubernetes/tunnel/tunnel';
-import {
-  dialled,
-  hostOf,
-  isInClusterDomain,
-  parseAddress,
-  type ServiceName,
-  serviceAt,
-  serviceNames,
-  spell,
-} from './address';
+import { dialled, hostOf, isInClusterDomain, serviceNames, spell } from './address';
 import { isAllowed, isRouteAllowed, isServiceAllowed, notAllowed } from './allow-list';
 import { AccessError } from './errors';
 import { type OpenRoute, type Route, serverOf } from './route';

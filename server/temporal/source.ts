@@ -1,10 +1,11 @@
 import type { Logger } from 'pino';
+import { serviceAt } from '@/lib/address';
 import type { ReadPlan } from '@/lib/assess/plan';
 import type { TemporalFacts, TemporalStatus, WorkerDeployment } from '@/lib/observation';
 import { type DeploymentRef, temporalName } from '@/lib/ref';
 import { cloudUiUrl } from '@/lib/temporal-ui';
 import type { ConnectionAccess, KubernetesSource } from '../kubernetes/source';
-import { serviceAt, spell } from './address';
+import { spell } from './address';
 import { Budget } from './budget';
 import { TemporalClient } from './client';
 import { connectionCredentials, usesSecrets } from './credentials';

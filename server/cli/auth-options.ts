@@ -2,6 +2,7 @@ import { DAY, HOUR, SECOND } from '@/lib/time';
 import { isLoopback } from '../http/loopback';
 import * as read from './auth-values';
 import type { Option, OptionValues } from './options';
+import { asFlag } from './spelling';
 import { UsageError } from './usage-error';
 import { duration, name, oneOf } from './values';
 
@@ -133,7 +134,7 @@ function readProxy({ one, all }: OptionValues): ProxyConfig {
 function refuseUnused({ all }: OptionValues, keys: string[], modes: string): void {
   const key = keys.find((candidate) => all(candidate as keyof typeof authOptions).length > 0);
   if (!key) return;
-  const flag = `--${key.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+  const flag = asFlag(key);
   throw new UsageError(`${flag} has no effect without ${modes}. Add that, or remove ${flag}.`);
 }
 

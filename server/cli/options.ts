@@ -1,6 +1,7 @@
 import { DAY, HOUR, SECOND } from '@/lib/time';
 import { authOptions } from './auth-options';
 import { logFormats, logLevels } from './config';
+import { asFlag } from './spelling';
 import * as values from './values';
 
 export interface Option<T = unknown> {
@@ -132,7 +133,7 @@ export function optionOf(key: OptionKey): Option {
 }
 
 export function flagOf(key: OptionKey): string {
-  return `--${key.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+  return asFlag(key);
 }
 
 export function variableOf(key: OptionKey): string {

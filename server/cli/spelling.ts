@@ -29,3 +29,8 @@ export function suggest(word: string, known: readonly string[]): string {
   const meant = nearest(word, known);
   return meant ? `Did you mean ${meant}?` : `Use one of: ${known.join(', ')}.`;
 }
+
+/** `dataDir` as `--data-dir`. */
+export function asFlag(key: string): string {
+  return `--${key.replace(/[A-Z]/g, '-$&').toLowerCase()}`;
+}

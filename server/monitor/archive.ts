@@ -1,7 +1,6 @@
 import { assess } from '@/lib/assess';
 import { joinClusters } from '@/lib/assess/cluster';
 import type { Dashboard } from '@/lib/dashboard';
-import { compareFindings } from '@/lib/findings/cards';
 import type { Revision } from '@/lib/history/event';
 import {
   type ClusterMoment,
@@ -14,7 +13,7 @@ import {
 import { toTimeline } from '@/lib/history/record';
 import { type TimedMeasures, thin } from '@/lib/history/samples';
 import { unseen } from '@/lib/observation/unseen';
-import { affects, summarise, worstFirst } from '@/lib/present/summary';
+import { summarise, worstFirst } from '@/lib/present/summary';
 import { type DeploymentRef, parseRefKey, refKey } from '@/lib/ref';
 import { defaultSettings } from '@/lib/settings';
 import { iso, SECOND } from '@/lib/time';
@@ -29,6 +28,7 @@ import {
   readSamples,
 } from '../store/reads';
 import type { Db } from '../store/schema';
+import { withPlatformFindings } from './platform-findings';
 
 const CHART_BUCKETS = 200;
 
@@ -37,6 +37,16 @@ function unreadable(ref: DeploymentRef, at: number): DeploymentSummary {
   const { view } = assess(unseen(ref, 'loading'), null, defaultSettings, at);
   const blind = 'Its stored view is damaged';
   return { ...summarise(view), health: 'unknown', verdict: `${blind}.`, blind, findings: [] };
+}
+
+/** No more than a chart can draw. The first stays, because it says what held at the chart's left edge. */
+function drawable(samples: TimedMeasures[], spanMs: number): TimedMeasures[] {
+  if (samples.length <= CHART_BUCKETS) return samples;
+  return [...new Set([...samples.slice(0, 1), ...thin(samples, spanMs / CHART_BUCKETS)])];
+}
+
+function isMeasured({ measures }: TimedMeasures): boolean {
+  return measures.trafficPercentage !== null || measures.queues.length > 0;
 }
 
 /** The past, as it was stored. Nothing here judges again. */
@@ -72,8 +82,7 @@ export class Archive {
     if (!status || !moment) return null;
     const versions = await this.versionMoments(ref, moment.builds, at);
     const view = toView(moment, new Map(versions.map((version) => [version.buildId, version])));
-    const platform = view.deletedAt ? [] : status.findings.filter((finding) => affects(finding, ref));
-    const deployment = { ...view, findings: [...view.findings, ...platform].sort(compareFindings) };
+    const deployment = withPlatformFindings(view, status.findings);
     return { status, deployment, timeline: await this.timeline(ref, at) };
   }
 
@@ -81,15 +90,8 @@ export class Archive {
     const start = Math.max(from, this.cutoff());
     const versions: Samples['versions'] = [];
     for (const buildId of start <= to ? builds : []) {
-      const all = await this.measures(ref, buildId, start, to);
-      const drawn =
-        all.length > CHART_BUCKETS
-          ? [...new Set([...all.slice(0, 1), ...thin(all, (to - start) / CHART_BUCKETS)])]
-          : all;
-      const isMeasured = drawn.some(
-        ({ measures }) => measures.trafficPercentage !== null || measures.queues.length > 0,
-      );
-      if (isMeasured)
+      const drawn = drawable(await this.measures(ref, buildId, start, to), to - start);
+      if (drawn.some(isMeasured))
         versions.push({ buildId, samples: drawn.map(({ at, measures }) => ({ at: iso(at), ...measures })) });
     }
     return { from: iso(from), to: iso(to), versions };

@@ -1,13 +1,13 @@
 import { type ClusterAssessment, joinClusters } from '@/lib/assess/cluster';
 import type { StreamSubject } from '@/lib/dashboard';
-import { compareFindings } from '@/lib/findings/cards';
-import { affects, summarise, worstFirst } from '@/lib/present/summary';
+import { summarise, worstFirst } from '@/lib/present/summary';
 import { type DeploymentRef, refKey, refOf } from '@/lib/ref';
 import { withPresentPhases } from '@/lib/replicas/timeline';
 import { messageOf } from '@/lib/text';
 import { iso, SECOND } from '@/lib/time';
 import type { DeploymentSummary, DeploymentView, Fleet, StatusView, StreamEvent, Timeline } from '@/lib/views';
 import { settlesWithin } from './patience';
+import { withPlatformFindings } from './platform-findings';
 
 const STATUS_EVERY_MS = 4 * SECOND;
 /** How long a view waits for its timeline, so that a page gets both at once. */
@@ -58,6 +58,7 @@ export class Board {
     };
   }
 
+  /** Each `owner` sets and clears a problem of its own, and the oldest is shown. */
   setHistoryProblem(owner: object, problem: string | null): void {
     if (problem) this.historyProblems.set(owner, problem);
     else this.historyProblems.delete(owner);
@@ -78,9 +79,7 @@ export class Board {
 
   deployment(ref: DeploymentRef): DeploymentView | null {
     const view = this.entries.get(refKey(ref))?.view;
-    if (!view || view.deletedAt) return view ?? null;
-    const platform = this.clusters.get(ref.cluster)?.findings.filter((finding) => affects(finding, ref)) ?? [];
-    return { ...view, findings: [...view.findings, ...platform].sort(compareFindings) };
+    return view ? withPlatformFindings(view, this.clusters.get(ref.cluster)?.findings ?? []) : null;
   }
 
   /** While history is not being kept or cannot be read, each version's present phase is added to what is known. */
@@ -103,8 +102,8 @@ export class Board {
   }
 
   postTimelines(): void {
-    const keys = this.historyProblems.size > 0 ? [] : [...this.changedTimelines];
-    for (const key of keys) {
+    if (this.historyProblems.size > 0) return;
+    for (const key of [...this.changedTimelines]) {
       const view = this.entries.get(key)?.view;
       this.changedTimelines.delete(key);
       if (view) void this.sendDeployment(view, this.viewersOf(key), true);
@@ -141,8 +140,9 @@ export class Board {
   postCluster(cluster: string, assessment: ClusterAssessment): void {
     const isNews = JSON.stringify(this.clusters.get(cluster)?.findings) !== JSON.stringify(assessment.findings);
     this.clusters.set(cluster, assessment);
+    if (!isNews) return;
     // A deployment's view includes the platform findings that affect it.
-    for (const subject of isNews ? new Set([...this.viewers].map((viewer) => viewer.subject)) : []) {
+    for (const subject of new Set([...this.viewers].map((viewer) => viewer.subject))) {
       const view = this.entries.get(subject)?.view;
       if (view?.cluster === cluster) void this.sendDeployment(view, this.viewersOf(subject), false);
     }

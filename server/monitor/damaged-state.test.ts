@@ -22,7 +22,9 @@ test.each([
     const config = { settings: defaultSettings, publicUrl: null };
     const { dashboard, stop } = await startMonitor([stage.feed('a')], db, config, log);
     const healths = () => dashboard.fleet().deployments.map(({ health }) => health);
-    await vi.waitFor(() => expect(healths()).toEqual(['healthy', 'healthy']), { timeout: 40_000, interval: 5 }).finally(stop);
+    await vi
+      .waitFor(() => expect(healths()).toEqual(['healthy', 'healthy']), { timeout: 40_000, interval: 5 })
+      .finally(stop);
   }
   await run();
   await (table === 'clusters'

@@ -3,6 +3,7 @@ import { drill } from '@/lib/testing/stories';
 import { settled, World } from '@/lib/testing/world';
 import { DAY, HOUR, MINUTE, SECOND } from '@/lib/time';
 import { phaseSchema } from '@/lib/views/words';
+import { phasesOf } from './testing/phases';
 import { Rig } from './testing/rig';
 import { skipWithoutStore } from './testing/stores';
 
@@ -16,12 +17,7 @@ async function begin(settings = {}) {
   return { world, rig, ref: world.ref };
 }
 
-async function phases(rig: Rig) {
-  const timeline = await rig.parts.dashboard.timeline(rig.world.ref);
-  return timeline.events
-    .filter(({ kind }) => phaseSchema.safeParse(kind).success)
-    .map(({ buildId, kind, percentage }) => [buildId, kind, percentage].filter(Boolean).join(' '));
-}
+const phases = (rig) => phasesOf(rig.parts.dashboard, rig.world.ref);
 
 const drillPhases = [
   'v1 pending',

@@ -1,10 +1,9 @@
 import { sql } from 'kysely';
-import { beforeEach, expect, onTestFinished, test } from 'vitest';
-import { emptyHistory, openPostgres, skipWithoutStore, store } from '../monitor/testing/stores';
+import { beforeEach, expect, test } from 'vitest';
+import { openStore, skipWithoutStore } from '../monitor/testing/stores';
 import { pack } from './packing';
 import { readFirstMomentAt, readMoment, readSamples } from './reads';
 import { expire, thinSamples } from './retention';
-import { openSqlite } from './sqlite';
 import { saveAll } from './writes';
 
 beforeEach(skipWithoutStore);
@@ -23,8 +22,7 @@ const sample = (index) => ({ table: 'samples', subject, build: '', at: at(index)
 const range = (from, to) => Array.from({ length: to - from }, (_, index) => from + index);
 
 async function open(count) {
-  const { db, close } = await (store === 'postgres' ? openPostgres(await emptyHistory()) : openSqlite(null));
-  onTestFinished(close);
+  const db = await openStore();
   await saveAll(db, [...range(0, count).map((index) => moment(index)), ...range(0, count).map(sample)]);
   return db;
 }

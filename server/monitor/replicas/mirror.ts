@@ -120,9 +120,9 @@ export class Mirror {
     const last = this.find(tenure.cluster)?.read;
     const after = last?.term === tenure.term && last.revision <= tenure.revision ? last.revision : -1;
     // Before a monitor's first word, any rows are those of one long gone.
-    const isWorthReading = after !== tenure.revision && tenure.silentForMs !== null;
-    if (tenure.silentForMs === null && !this.ownClusters.includes(tenure.cluster)) return;
-    const rows = isWorthReading ? await readVerdicts(db, tenure.cluster, after) : [];
+    const hasSpoken = tenure.silentForMs !== null;
+    if (!hasSpoken && !this.ownClusters.includes(tenure.cluster)) return;
+    const rows = hasSpoken && after !== tenure.revision ? await readVerdicts(db, tenure.cluster, after) : [];
     this.cluster(tenure.cluster).update(tenure, askedAt, rows, after < 0);
     // A standby server refuses it, and then has no figures to send either.
     if (after < 0) await notify(db, { kind: 'hello', cluster: tenure.cluster }).catch(() => undefined);

@@ -3,10 +3,10 @@ import { pino } from 'pino';
 import { beforeEach, describe, test, vi } from 'vitest';
 import { startRelay } from '@/e2e/lab/servers/relay';
 import { defaultSettings } from '@/lib/settings';
-import { phaseSchema } from '@/lib/views/words';
 import { Address } from '../../store/postgres/address';
 import { beat, beginTerm, evictStuckHolder, tryLock } from '../../store/postgres/monitors';
 import { TICK_MS } from '../monitor';
+import { phasesOf } from '../testing/phases';
 import { Stage } from '../testing/stage';
 import { emptyHistory, openPostgres, runSql, skipWithoutStore } from '../testing/stores';
 import { startReplica } from './start';
@@ -38,10 +38,7 @@ async function setUp({ onTestFinished }) {
       await stop();
     });
     const view = (ref = stage.world.ref) => dashboard.deployment(ref);
-    const phases = async () =>
-      (await dashboard.timeline(stage.world.ref)).events
-        .filter(({ kind }) => phaseSchema.safeParse(kind).success)
-        .map(({ buildId, kind, percentage }) => [buildId, kind, percentage].filter(Boolean).join(' '));
+    const phases = () => phasesOf(dashboard, stage.world.ref);
     return { dashboard, network, timing, stop, view, phases, logs: () => lines.join('') };
   }
   return { url, start };

@@ -119,6 +119,7 @@ export class Seat {
     await this.checkName(tenure);
     if (this.isNamesake || (tenure && performance.now() < this.deferUntil)) return;
     if (!(await tryLock(db, cluster))) {
+      // The server's own limit on the holder's session comes first.
       const stuckMs = 1.2 * this.context.timing.hungMs;
       if ((tenure?.silentForMs ?? Infinity) > stuckMs) await evictStuckHolder(db, cluster, stuckMs);
       return;

@@ -1,10 +1,11 @@
 import { randomBytes } from 'node:crypto';
 import { sql } from 'kysely';
-import { inject, type TestContext } from 'vitest';
+import { inject, onTestFinished, type TestContext } from 'vitest';
 import { Address } from '../../store/postgres/address';
 import { migrate } from '../../store/postgres/migrate';
 import { Session } from '../../store/postgres/session';
-import type { OpenDatabase } from '../../store/sqlite';
+import type { Db } from '../../store/schema';
+import { type OpenDatabase, openSqlite } from '../../store/sqlite';
 
 declare module 'vitest' {
   interface ProvidedContext {
@@ -48,4 +49,11 @@ export async function openPostgres(url: string): Promise<OpenDatabase> {
     throw error;
   });
   return { db: session.db, close: () => session.close() };
+}
+
+/** An empty history on this run's database, until the test ends. */
+export async function openStore(): Promise<Db> {
+  const { db, close } = await (store === 'postgres' ? openPostgres(await emptyHistory()) : openSqlite(null));
+  onTestFinished(close);
+  return db;
 }

@@ -1,0 +1,11 @@
+import type { Dashboard } from '@/lib/dashboard';
+import type { DeploymentRef } from '@/lib/ref';
+import { phaseSchema } from '@/lib/views/words';
+
+/** The phases on a deployment's timeline, such as "v2 ramping 10". */
+export async function phasesOf(dashboard: Dashboard, ref: DeploymentRef): Promise<string[]> {
+  const { events = [] } = (await dashboard.timeline(ref)) ?? {};
+  return events
+    .filter(({ kind }) => phaseSchema.safeParse(kind).success)
+    .map(({ buildId, kind, percentage }) => [buildId, kind, percentage].filter(Boolean).join(' '));
+}

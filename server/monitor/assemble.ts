@@ -4,7 +4,7 @@ import type { StatusView } from '@/lib/views';
 import type { Db } from '../store/schema';
 import { Archive } from './archive';
 import { Board } from './board';
-import { soleKeeper } from './keeper';
+import { type Keeper, soleKeeper } from './keeper';
 import { Monitor, type MonitorOptions } from './monitor';
 
 export interface RunningMonitor {
@@ -38,14 +38,16 @@ export function dashboardOf(
 }
 
 /** The parts that a live cluster and a recording share. The caller starts the monitor and runs its passes. */
-export function assemble(options: Omit<MonitorOptions, 'board' | 'keeper'> & { db: Db; publicUrl: string | null }): {
+export function assemble(
+  options: Omit<MonitorOptions, 'board' | 'keeper'> & { db: Db; publicUrl: string | null; keeper?: Keeper },
+): {
   monitor: Monitor;
   board: Board;
   dashboard: Dashboard;
 } {
-  const { db, feeds, settings, now, publicUrl } = options;
+  const { db, feeds, settings, now, publicUrl, keeper = soleKeeper(db) } = options;
   const archive = new Archive(db, () => now() - settings.retentionMs);
   const board = new Board((ref) => archive.timeline(ref), now);
   const dashboard = dashboardOf(board, archive, () => feeds.map(({ cluster }) => cluster), publicUrl);
-  return { monitor: new Monitor({ ...options, board, keeper: soleKeeper(db) }), board, dashboard };
+  return { monitor: new Monitor({ ...options, board, keeper }), board, dashboard };
 }

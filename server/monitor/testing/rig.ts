@@ -10,8 +10,10 @@ import { unseen } from '@/lib/observation/unseen';
 import type { DeploymentRef } from '@/lib/ref';
 import type { World } from '@/lib/testing/world';
 import { type OpenDatabase, openSqlite } from '../../store/sqlite';
+import type { Write } from '../../store/writes';
 import { assemble } from '../assemble';
 import type { Feed } from '../feed';
+import { type Keeper, soleKeeper } from '../keeper';
 import { sweep } from '../sweeper';
 import { emptyHistory, openPostgres, store } from './stores';
 
@@ -75,6 +77,7 @@ export class Rig {
     this.parts = assemble({
       feeds: [feed],
       db,
+      keeper: this.thrifty(soleKeeper(db)),
       settings,
       log: silentLog,
       now: () => this.now + this.skewMs,
@@ -86,10 +89,10 @@ export class Rig {
 
   /** Plays what the world has observed since the last call. */
   async catchUp(): Promise<this> {
-    for (const { observation, now } of this.queued.splice(0)) {
-      this.now = now;
-      this.latest = observation;
-      this.notify(observation.ref);
+    for (let next = this.queued.shift(); next; next = this.queued.shift()) {
+      this.now = next.now;
+      this.latest = next.observation;
+      this.notify(next.observation.ref);
       await this.parts.monitor.pass();
       await this.parts.monitor.stored();
     }
@@ -132,5 +135,12 @@ export class Rig {
 
   async count(table: 'events' | 'moments' | 'samples' | 'deployments'): Promise<number> {
     return (await this.database.db.selectFrom(table).selectAll().execute()).length;
+  }
+
+  /** Most passes only note that the cluster is alive. As on a replica, that is left to a later one that will say it too. */
+  private thrifty({ load, save }: Keeper): Keeper {
+    const canWait = (writes: Write[]): boolean =>
+      this.queued.length > 0 && writes.every(({ table }) => table === 'clusters');
+    return { load, save: async (writes) => (canWait(writes) ? undefined : save(writes)) };
   }
 }

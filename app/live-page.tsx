@@ -11,7 +11,7 @@ import { findFleet } from '@/lib/share/lookup';
 import { isProblem, type Problem } from '@/lib/share/problem';
 import { apiUrl } from '@/lib/urls';
 import { readUser, USER_HEADER } from '@/lib/user';
-import { getDashboard } from '@/server/monitor/accessor';
+import { getDashboard, setPageStatus } from '@/server/monitor/accessor';
 
 const rules = ruleReference.map(({ id, title, aliases }) => ({ id, title, aliases }));
 
@@ -36,8 +36,9 @@ export async function LivePage({ subject = 'status', found, moments = [], childr
   );
 }
 
-/** `server/http/page-status.ts` gives it its HTTP status. */
 export function problemPage(problem: Problem): ReactNode {
+  // "Cannot see yet" is a page that opens by itself later, and proxies replace the body of a 503.
+  if (problem.problem !== 503) setPageStatus(problem.problem);
   // With nowhere else to go, the page waits for its subject to be seen.
   const isUnseen = problem.problem === 503 && problem.links.length === 0;
   return <LivePage>{isUnseen ? <UnseenPage title={problem.title} /> : <ProblemPage {...problem} />}</LivePage>;

@@ -25,6 +25,5 @@ export async function preparePages({ host, basePath }: Site, port: number): Prom
     request.url = withBasePath(request.url ?? '/', basePath);
     return handler(request, response);
   };
-  const dashboard = getDashboard();
-  return { handle: withMetrics(withPageStatus(render, dashboard), dashboard), close: () => app.close() };
+  return { handle: withMetrics(withPageStatus(render), getDashboard()), close: () => app.close() };
 }

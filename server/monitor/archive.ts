@@ -16,7 +16,7 @@ import { unseen } from '@/lib/observation/unseen';
 import { summarise, worstFirst } from '@/lib/present/summary';
 import { type DeploymentRef, parseRefKey, refKey } from '@/lib/ref';
 import { defaultSettings } from '@/lib/settings';
-import { iso, SECOND } from '@/lib/time';
+import { iso } from '@/lib/time';
 import type { DeploymentSummary, Samples, StatusView, Timeline, VersionView } from '@/lib/views';
 import {
   DamagedMoment,
@@ -51,8 +51,6 @@ function isMeasured({ measures }: TimedMeasures): boolean {
 
 /** The past, as it was stored. Nothing here judges again. */
 export class Archive {
-  private lastFleet: { question: string; readAt: number; deployments: DeploymentSummary[] } | null = null;
-
   constructor(
     private readonly db: Db,
     /** Before this, history is deleted or about to be. */
@@ -119,19 +117,12 @@ export class Archive {
     return readSamples(this.db, refKey(ref), build, from, to);
   }
 
-  /** A page asks twice, for its HTTP status and for its content, and each time would unpack a row per deployment. */
   private async summaries(refs: DeploymentRef[], at: number): Promise<DeploymentSummary[]> {
-    const question = [at, ...refs.map(refKey).sort()].join();
-    const last = this.lastFleet;
-    this.lastFleet = null;
-    if (last?.question === question && performance.now() - last.readAt < SECOND) return last.deployments;
-    const deployments = (await this.deploymentMoments(refs, at))
+    return (await this.deploymentMoments(refs, at))
       .map((moment) =>
         moment instanceof DamagedMoment ? unreadable(parseRefKey(moment.subject), at) : toSummary(moment),
       )
       .sort(worstFirst);
-    this.lastFleet = { question, readAt: performance.now(), deployments };
-    return deployments;
   }
 
   private async status(clusters: string[], at: number): Promise<StatusView | null> {

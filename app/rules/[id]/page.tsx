@@ -7,12 +7,16 @@ import { RulePage } from '@/components/rules/rule-page';
 import { Tab } from '@/components/shell/tab';
 import { findRule, ruleReference } from '@/lib/rules/reference';
 import { atMoment, pageUrl } from '@/lib/urls';
+import { setPageStatus } from '@/server/monitor/accessor';
 
 export default async function Page(props: RouteProps<{ id: string }>): Promise<ReactNode> {
   const { id } = await paramsOf(props);
   const query = await queryOf(props);
   const rule = findRule(id);
-  if (!rule) return <NotFound />;
+  if (!rule) {
+    setPageStatus(404);
+    return <NotFound />;
+  }
   if (rule.id !== id) redirect(atMoment(pageUrl.rule(rule.id), query.get('at')));
   const causes = ruleReference.filter(({ explains }) => explains.includes(rule.id));
   return statusPage(

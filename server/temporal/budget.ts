@@ -18,7 +18,6 @@ const RATE_WINDOW_S = 30;
 class Lane {
   readonly queue: PQueue;
   private refusals = 0;
-  private resume: NodeJS.Timeout | undefined;
 
   constructor(perSecond: number) {
     this.queue = new PQueue({ intervalCap: perSecond, interval: SECOND, strict: true });
@@ -28,16 +27,11 @@ class Lane {
     if (this.queue.isPaused) return;
     const pauseMs = Math.min(LONGEST_PAUSE_MS, FIRST_PAUSE_MS * 2 ** this.refusals++);
     this.queue.pause();
-    this.resume = setTimeout(() => this.queue.start(), pauseMs * (0.75 + Math.random() / 2));
+    setTimeout(() => this.queue.start(), pauseMs * (0.75 + Math.random() / 2)).unref();
   }
 
   accepted(): void {
     if (!this.queue.isPaused) this.refusals = 0;
-  }
-
-  stop(): void {
-    clearTimeout(this.resume);
-    this.queue.clear();
   }
 }
 
@@ -82,10 +76,6 @@ export class Budget {
 
   callsPerSecond(): number {
     return Math.round((this.recentCalls().length / RATE_WINDOW_S) * 10) / 10;
-  }
-
-  stop(): void {
-    for (const lane of Object.values(this.lanes)) lane.stop();
   }
 
   private recentCalls(): number[] {

@@ -64,7 +64,8 @@ export class TemporalSource {
     this.sites.set(key, site);
     this.keyOf.set(name, key);
     site.users.set(name, access.clusterWide ? access.name : `${ref.namespace}/${access.name}`);
-    return site.reader.facts(name);
+    const { route, service } = site.dialer.describe();
+    return { ...site.reader.facts(name), ...(route === 'tunnel' && { tunnelTo: service }) };
   }
 
   follow(ref: DeploymentRef, plan: ReadPlan): void {

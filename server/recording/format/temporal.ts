@@ -37,6 +37,7 @@ const worker = { identity: text, deploymentName: maybeText, buildId: maybeText }
 export const temporal = record({
   address: text,
   namespace: text,
+  tunnelTo: record({ namespace: text, name: text, port: number }).optional(),
   uiUrl: maybeText,
   problem,
   queueIntervalMs: millis,

@@ -13,8 +13,6 @@ FROM node:24-bookworm-slim
 COPY --from=build /build/package /app
 RUN install --directory --owner=1000 --group=1000 /data && ln --symbolic /app/dist/rollcall.js /usr/local/bin/rollcall
 ENV ROLLCALL_HOST=0.0.0.0 ROLLCALL_DATA_DIR=/data
-# On a large machine with no memory limit, Node 24 would keep 128 MB for young objects.
-ENV NODE_OPTIONS=--max-semi-space-size=16
 # By number, so that Kubernetes can verify runAsNonRoot. Only /data and /tmp are written to.
 USER 1000:1000
 VOLUME /data

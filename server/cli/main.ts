@@ -4,6 +4,7 @@ import { clip } from '@/lib/text';
 import { StartupError } from '../startup-error';
 import { type Flags, readFlags, readVariables } from './command-line';
 import { commands, type Outcome } from './commands';
+import { tuneEngine } from './engine';
 import { maskPasswords } from './mask';
 import { UsageError } from './usage-error';
 
@@ -23,6 +24,7 @@ async function run(flags: Flags): Promise<Outcome | null> {
   const { request } = flags;
   const variables = readVariables(process.env, process.cwd());
   if (request.command === 'serve') {
+    tuneEngine();
     const { serve } = await import('./serve');
     await serve(flags, variables);
     return null;

@@ -1,4 +1,3 @@
-import { setFlagsFromString } from 'node:v8';
 import type { Logger } from 'pino';
 import { SECOND } from '@/lib/time';
 import { listen } from '../http/server';
@@ -11,14 +10,6 @@ import type { Layer } from './options';
 import { chooseSubject, startSubject } from './subject';
 
 const STOP_DEADLINE_MS = 10 * SECOND;
-
-/** V8's defaults suit a process that is busy for a short while, and ours is nearly idle for months. */
-function tuneEngine(): void {
-  // With memory to spare, the heap would grow to four times what is in use before it is collected.
-  setFlagsFromString('--heap-growing-percent=50');
-  // Waking helper threads costs more than the little that a young collection has to move.
-  setFlagsFromString('--no-parallel-scavenge');
-}
 
 /** Next logs these and lives on, which would leave a dead monitor behind a live page. */
 function exitOnCrash(log: Logger): void {
@@ -48,7 +39,6 @@ function exitOnSignal(log: Logger, stop: () => Promise<void>): void {
 
 /** What can be wrong is checked cheapest first, and history is opened only once the port is ours. */
 export async function serve(flags: Layer, variables: Layer): Promise<void> {
-  tuneEngine();
   const config = loadConfig(flags, variables);
   const log = createLog(config);
   const site = readSite(config, packageFolder, process.env.ROLLCALL_BASE_PATH, (message) => log.warn(message));

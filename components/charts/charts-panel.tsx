@@ -1,5 +1,6 @@
 import dynamic from 'next/dynamic';
 import { memo, type ReactNode } from 'react';
+import { useNow } from '@/components/live/clock';
 import { useLive } from '@/components/live/queries';
 import { setQuery, useQueryChoice, useQueryText } from '@/components/live/url-state';
 import { Notice } from '@/components/ui/notice';
@@ -8,7 +9,7 @@ import { RangeButtons } from '@/components/ui/range-buttons';
 import { chartRows, type Metric, queueKey, sampledQueues } from '@/lib/charts/rows';
 import { stepMarks } from '@/lib/charts/window';
 import { plural } from '@/lib/text';
-import { formatDuration, SECOND } from '@/lib/time';
+import { formatDuration, MINUTE, SECOND } from '@/lib/time';
 import { ranges } from '@/lib/timeline/axis';
 import type { Samples, TimelineEvent } from '@/lib/views';
 import { MOST_LINES, strokeOf } from './strokes';
@@ -38,9 +39,10 @@ interface Props {
   events: TimelineEvent[];
   buildId: string | undefined;
   queue: string | undefined;
+  today: number;
 }
 
-const Charts = memo(function Charts({ samples, events, buildId, queue }: Props): ReactNode {
+const Charts = memo(function Charts({ samples, events, buildId, queue, today }: Props): ReactNode {
   const own = samples.versions.filter((version) => buildId === undefined || version.buildId === buildId);
   const shown = { ...samples, versions: own.slice(0, MOST_LINES) };
   const builds = shown.versions.map((version) => version.buildId);
@@ -61,7 +63,7 @@ const Charts = memo(function Charts({ samples, events, buildId, queue }: Props):
             <figcaption className="text-xs font-medium">{chart.title}</figcaption>
             <div className="h-32">
               {rows.length > 0 ? (
-                <StepChart {...chart} builds={builds} rows={rows} marks={marks} from={from} to={to} />
+                <StepChart {...chart} builds={builds} rows={rows} marks={marks} from={from} to={to} today={today} />
               ) : (
                 <p className="note grid h-full place-items-center rounded-md border border-dashed border-line">
                   Not measured
@@ -91,6 +93,8 @@ const Charts = memo(function Charts({ samples, events, buildId, queue }: Props):
 export function ChartsPanel({ buildId }: { buildId?: string }): ReactNode {
   const { versions } = useLive('deployment');
   const { events } = useLive('timeline');
+  // To the minute, or the charts would be drawn again each second.
+  const today = Math.floor(useNow() / MINUTE) * MINUTE;
   const [range, setRange] = useQueryChoice('span', ranges);
   const { data: samples, error, isPlaceholderData, refetch } = useSamples(range, buildId);
   const queues = samples ? sampledQueues(samples) : [];
@@ -129,7 +133,7 @@ export function ChartsPanel({ buildId }: { buildId?: string }): ReactNode {
             </button>
           </Notice>
         )}
-        {samples && <Charts samples={samples} events={events} buildId={buildId} queue={queue} />}
+        {samples && <Charts samples={samples} events={events} buildId={buildId} queue={queue} today={today} />}
         {!samples && !error && (
           <p data-loading className="grid h-76 place-items-center rounded-md bg-sunken text-muted">
             Loading the charts…

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { CartesianGrid, Line, LineChart, ReferenceLine, Tooltip, XAxis, YAxis } from 'recharts';
-import { useZone } from '@/components/live/clock';
+import { useZone } from '@/components/live/zone';
 import { shortTime } from '@/components/ui/time';
 import type { ChartRow } from '@/lib/charts/rows';
 import type { StepMark } from '@/lib/charts/window';
@@ -13,6 +13,8 @@ interface Props {
   marks: StepMark[];
   from: number;
   to: number;
+  /** Times on any other day get their date. */
+  today: number;
   format(value: number): string;
   /** The top of the scale, if it has one. */
   most?: number;
@@ -22,9 +24,11 @@ const small = { fill: 'var(--color-muted)', fontSize: 11 };
 const tooltip = { background: 'var(--color-surface)', borderColor: 'var(--color-line)', borderRadius: 6, fontSize: 12 };
 
 /** The only file that imports recharts, so that it loads apart from the page. */
-export function StepChart({ title, builds, rows, marks, from, to, format, most }: Props): ReactNode {
+export function StepChart({ title, builds, rows, marks, from, to, today, format, most }: Props): ReactNode {
   const zone = useZone();
-  const time = (at: unknown): string => shortTime(Number(at), to, zone);
+  const time = (at: unknown): string => shortTime(Number(at), today, zone);
+  const highest = Math.max(...rows.flatMap(({ values }) => values.map((value) => value ?? 0)));
+  const top = most ?? Math.max(2, Math.ceil(highest / 2) * 2);
   return (
     <LineChart
       responsive
@@ -47,9 +51,8 @@ export function StepChart({ title, builds, rows, marks, from, to, format, most }
         height={22}
       />
       <YAxis
-        domain={[0, most ?? ((highest: number) => Math.max(2, Math.ceil(highest / 2) * 2))]}
-        tickCount={3}
-        allowDecimals={false}
+        domain={[0, top]}
+        ticks={[0, top / 2, top]}
         tickFormatter={format}
         tick={small}
         axisLine={false}

@@ -2,7 +2,6 @@
 
 import type { ReactNode } from 'react';
 import { ChartsPanel } from '@/components/charts/charts-panel';
-import { Cards } from '@/components/findings/cards';
 import { useLive } from '@/components/live/queries';
 import { PastRollouts } from '@/components/report/past-rollouts';
 import { TimelinePanel } from '@/components/timeline/timeline-panel';
@@ -22,10 +21,10 @@ export function DeploymentPage(): ReactNode {
         deployment={deployment}
         marks={<Chip tone={health}>{deployment.deletedAt && 'Deleted'}</Chip>}
         verdict={verdict}
+        cards={foldCards(findings)}
         showsNext
         links={[...(temporal?.url ? [{ label: 'Temporal', url: temporal.url }] : []), ...links]}
       />
-      <Cards cards={foldCards(findings)} />
       <TimelinePanel deployment={deployment} events={events} />
       <div className={`grid grid-cols-1 items-start gap-4 ${ladder.length > 0 ? 'lg:grid-cols-[3fr_2fr]' : ''}`}>
         <QueueGrid deployment={deployment} />

@@ -1,69 +1,43 @@
-import { Fragment, type ReactNode } from 'react';
-import { usePlatformUrl } from '@/components/platform/clusters';
+import type { ReactNode } from 'react';
+import { Cards } from '@/components/findings/cards';
+import { usePlatformUrl } from '@/components/platform/use-platform-url';
 import { ShareButton } from '@/components/share/share-button';
 import { Tab } from '@/components/shell/tab';
 import { OutLinks, PageLink } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Notice } from '@/components/ui/notice';
 import { Ago, Clock, Countdown } from '@/components/ui/time';
+import type { Card } from '@/lib/findings/cards';
 import { isRollingOut } from '@/lib/health';
 import { deploymentAccount } from '@/lib/share/account';
 import { pageUrl } from '@/lib/urls';
 import type { DeploymentView, Link } from '@/lib/views';
+import { Breadcrumb } from './breadcrumb';
+import { buildsOf } from './builds';
 
 interface Props {
   deployment: DeploymentView;
   /** Set on a version's page, which then leads back to the deployment. */
   buildId?: string;
   marks: ReactNode;
-  /** Null when the card below says the same. */
-  verdict: string | null;
+  verdict: string;
+  cards: Card[];
   showsNext: boolean;
   links: Link[];
 }
 
-export function buildsOf(deployment: DeploymentView): string[] {
-  return deployment.versions.map(({ buildId }) => buildId);
-}
-
-export function Breadcrumb({
-  deployment: { cluster, namespace },
-  parents,
-}: {
-  deployment: DeploymentView;
-  parents: Link[];
-}): ReactNode {
-  const crumbs = [
-    { label: 'Fleet', url: pageUrl.fleet() },
-    { label: `${cluster} / ${namespace}`, url: pageUrl.fleet({ namespace }) },
-    ...parents,
-  ];
-  return (
-    <nav aria-label="Breadcrumb" className="note -mb-0.5 flex w-full gap-1 sm:-mb-1.5">
-      {crumbs.map(({ label, url }, index) => (
-        <Fragment key={url}>
-          {index > 0 && <span> / </span>}
-          <PageLink
-            href={url}
-            title={label}
-            className={`hover:text-ink hover:underline ${index > 0 ? 'truncate' : 'shrink-0'}`}
-          >
-            {label}
-          </PageLink>
-        </Fragment>
-      ))}
-    </nav>
-  );
-}
-
-export function Heading({ deployment, buildId, marks, verdict, showsNext, links }: Props): ReactNode {
+/** The first screen. On a phone, the findings come before the links, so that the next command is in sight. */
+export function Heading({ deployment, buildId, marks, verdict, cards, showsNext, links }: Props): ReactNode {
   const { name, kind = 'WorkerDeployment', deletedAt, blind, rollout } = deployment;
   const next = showsNext ? rollout.next : null;
   const names = buildsOf(deployment);
   const named = [...names, ...deployment.findings.flatMap((finding) => finding.names)];
   // After a verdict on another build, the "it" of the next step would seem to be that one.
   const isUnderWay = !buildId && isRollingOut(rollout);
-  const whose = isUnderWay && rollout.target && !verdict?.includes(rollout.target) ? `Build ${rollout.target}: ` : '';
+  const whose = isUnderWay && rollout.target && !verdict.includes(rollout.target) ? `Build ${rollout.target}: ` : '';
+  const isOnCard = cards[0] !== undefined && verdict.includes(cards[0].lead.summary);
+  // A deployment's verdict also tells of the rollout, so it yields to the card only where room is short.
+  const said = isOnCard && buildId ? '' : verdict;
   const platformUrl = usePlatformUrl();
   const account = deploymentAccount(deployment, buildId);
   const reported = [buildId, rollout.target, ...names].find((each) => each && names.includes(each));
@@ -85,7 +59,7 @@ export function Heading({ deployment, buildId, marks, verdict, showsNext, links 
           )}
         </div>
         <div className="flex min-w-0 gap-2 max-sm:contents sm:ml-auto">
-          <div className="flex min-w-0 flex-wrap gap-2 max-sm:order-last">
+          <div className="flex min-w-0 flex-wrap gap-2 max-sm:order-last max-sm:mt-1.5">
             <OutLinks links={links} className="button whitespace-normal" />
             {reported && (
               <PageLink href={pageUrl.report(deployment, reported)} className="button">
@@ -95,8 +69,12 @@ export function Heading({ deployment, buildId, marks, verdict, showsNext, links 
           </div>
           <ShareButton account={account} assessedAt={deployment.assessedAt} />
         </div>
-        <p data-verdict hidden={!verdict && !next} className="order-2 w-full text-base">
-          {verdict && <Named text={verdict} names={named} />}{' '}
+        <p
+          data-verdict
+          hidden={!said && !next}
+          className={`order-2 w-full text-base ${isOnCard ? 'max-sm:hidden' : ''}`}
+        >
+          <Named text={said} names={named} />{' '}
           {next && (
             <>
               <Named text={whose + next.sentence} names={names} />
@@ -112,10 +90,13 @@ export function Heading({ deployment, buildId, marks, verdict, showsNext, links 
         </p>
         {blind && !deletedAt && (
           <p data-notice="blind" className="order-2 w-full text-muted">
-            {!verdict?.includes(blind) && `${blind}. `}{' '}
+            {!verdict.includes(blind) && `${blind}. `}{' '}
             <PageLink href={platformUrl(deployment.cluster)}>See what Rollcall can read</PageLink>.
           </p>
         )}
+        <div className="order-2 mt-1.5 w-full empty:hidden sm:mt-2.5">
+          <Cards cards={cards} />
+        </div>
       </div>
       {deletedAt && (
         <Notice state="absent" title={`This ${kind} was deleted`}>

@@ -7,7 +7,7 @@ import { Panel } from '@/components/ui/panel';
 import { Clock, Countdown } from '@/components/ui/time';
 import { GateFailure, hasFailed } from '@/components/version/gates';
 import type { DeploymentView, LadderStep } from '@/lib/views';
-import { buildsOf } from './heading';
+import { buildsOf } from './builds';
 
 const strategyTitles: Record<string, string> = {
   Progressive: 'Progressive rollout',

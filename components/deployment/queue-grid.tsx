@@ -34,8 +34,8 @@ function QueueCell({ version, row }: { version: VersionView; row: TaskQueueView 
 }
 
 function ScalerCell({ version: { autoscalers, unseen, buildId } }: { version: VersionView }): ReactNode {
-  if (unseen.includes('autoscalers')) return <span className="note">Cannot see</span>;
-  if (autoscalers.length === 0) return <span className="note">None</span>;
+  if (unseen.includes('autoscalers')) return 'Cannot see';
+  if (autoscalers.length === 0) return <span className="text-muted">None</span>;
   return autoscalers.map((scaler) => (
     <div key={`${scaler.kind} ${scaler.name}`}>
       <ScalerChip buildId={buildId} scaler={scaler} /> <span className="note inline-block">{scalerLimits(scaler)}</span>
@@ -62,7 +62,7 @@ export function QueueGrid({ deployment }: { deployment: DeploymentView }): React
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
       <section aria-label="Task queues by version" tabIndex={0} className="overflow-x-auto">
         <table
-          className="w-full table-fixed [&_:is(td,th)]:py-2 [&_:is(td,th)]:pr-3 [&_tbody_tr]:border-t [&_tbody_tr]:border-line [&_th:first-child]:sticky [&_th:first-child]:left-0 [&_th:first-child]:bg-surface"
+          className="w-full table-fixed [&_:is(td,th)]:py-2 [&_:is(td,th)]:pr-3 [&_tbody]:align-baseline [&_tbody_tr]:border-t [&_tbody_tr]:border-line [&_th:first-child]:sticky [&_th:first-child]:left-0 [&_th:first-child]:bg-surface"
           style={{ minWidth: 96 + versions.length * 100 + Math.max(0, versions.length - 2) * 44 }}
         >
           <thead className="note align-bottom">
@@ -83,10 +83,11 @@ export function QueueGrid({ deployment }: { deployment: DeploymentView }): React
             </tr>
           </thead>
           <tbody>
-            {rows.map((row) => (
+            {rows.map((row, place) => (
               <tr key={`${row.type} ${row.name}`}>
                 <th scope="row">
-                  <code>{row.name}</code>
+                  {/* A long name is spelled out once, not for each task type. */}
+                  <code className={row.name === rows[place - 1]?.name ? 'line-clamp-1' : ''}>{row.name}</code>
                   <div className="note">{row.type}</div>
                 </th>
                 {cells((version) => (

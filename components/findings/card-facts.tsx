@@ -6,33 +6,14 @@ import { Clock } from '@/components/ui/time';
 import type { Card } from '@/lib/findings/cards';
 import { impactsOf, siblingsOf } from '@/lib/fleet/impacts';
 import { list } from '@/lib/text';
-import type { Link, NextStep } from '@/lib/views';
+import { evidenceOf, linksOf, namesOf, stepKey, stepsOf } from './card-lists';
 import { Cause, RuleChip, StaleChip, Step, Subject } from './finding-parts';
-
-function distinct<Item>(items: Item[], keyOf: (item: Item) => string): Item[] {
-  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
-}
-
-const stepKey = ({ command, url, text }: NextStep): string => command ?? url ?? text;
-
-/** Each cause's first command comes first, because the cause is what gets mended. */
-export function stepsOf({ lead, causes }: Card): NextStep[] {
-  const first = causes.flatMap(({ nextSteps }) => nextSteps.find(({ command }) => command) ?? []);
-  return distinct([...first, ...lead.nextSteps, ...causes.flatMap(({ nextSteps }) => nextSteps)], stepKey);
-}
-
-export function linksOf({ lead, causes }: Card): Link[] {
-  return distinct(
-    [lead, ...causes].flatMap(({ links }) => links),
-    ({ url }) => url,
-  );
-}
 
 function Fact({ term, children }: { term: string; children: ReactNode }): ReactNode {
   return (
     <>
       <dt>{term}</dt>
-      <dd className="grid grid-cols-1 gap-1">{children}</dd>
+      <dd className="grid grid-cols-1 gap-1 [&>button]:mt-0">{children}</dd>
     </>
   );
 }
@@ -44,9 +25,9 @@ export function Impacts({ card }: { card: Card }): ReactNode {
     <>
       {impacts.map(({ text, queues }) => (
         <p key={text} data-impact>
-          <Named text={text} names={[card.lead, ...card.causes].flatMap(({ names }) => names)} />
+          <Named text={text} names={namesOf(card)} />
           {hasSiblings && (
-            <span className="note block">
+            <span className="note line-clamp-2">
               On <Named text={list(queues, 3)} names={queues} />
             </span>
           )}
@@ -59,13 +40,9 @@ export function Impacts({ card }: { card: Card }): ReactNode {
 
 export function CardFacts({ card }: { card: Card }): ReactNode {
   const { lead, causes } = card;
-  const names = [lead, ...causes].flatMap((finding) => finding.names);
+  const names = namesOf(card);
   const links = linksOf(card);
-  const allEvidence = distinct(
-    [lead, ...causes].flatMap((finding) => finding.evidence),
-    ({ text }) => text,
-  );
-  const [evidence, moreEvidence] = useCapped(allEvidence, 3, 'pieces of evidence');
+  const [evidence, moreEvidence] = useCapped(evidenceOf(card), 3, 'pieces of evidence');
   const [steps, moreSteps] = useCapped(stepsOf(card), lead.rule === 'SourceUnavailable' ? 5 : 1, 'steps');
   const siblings = siblingsOf(card);
   const others = card.related.filter((finding) => !siblings.includes(finding));

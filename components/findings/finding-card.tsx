@@ -5,15 +5,19 @@ import { Ago, Clock } from '@/components/ui/time';
 import type { Card } from '@/lib/findings/cards';
 import { siblingsOf } from '@/lib/fleet/impacts';
 import { plural } from '@/lib/text';
-import { CardFacts, Impacts, linksOf, stepsOf } from './card-facts';
+import { CardFacts, Impacts } from './card-facts';
+import { linksOf, stepsOf } from './card-lists';
 import { Cause, RuleChip, StaleChip, Subject } from './finding-parts';
 
+const summaryLooks = { critical: 'font-semibold', warning: '', info: 'text-muted' };
+
+/** Follows the summary on its line, as far as there is room. */
 function Brief({ card }: { card: Card }): ReactNode {
   const step = stepsOf(card).find(({ url }) => url);
   const links = [...(step?.url ? [{ label: step.text, url: step.url }] : []), ...linksOf(card)];
   const others = card.related.length - siblingsOf(card).length;
   return (
-    <div className="grid grid-cols-1 gap-1 not-empty:mt-1">
+    <>
       {card.lead.severity === 'critical' && <Impacts card={card} />}
       {card.causes.map((cause) => (
         <Cause key={cause.id} finding={cause} lead={card.lead} />
@@ -24,7 +28,7 @@ function Brief({ card }: { card: Card }): ReactNode {
           {others > 0 && <span className="text-muted">{plural(others, 'related finding')}</span>}
         </div>
       )}
-    </div>
+    </>
   );
 }
 
@@ -37,6 +41,7 @@ export function FindingCard({ card, hasRoom }: { card: Card; hasRoom: boolean })
   const [expanded, setExpanded] = useState(false);
   // A source that cannot be read is only a note at first, but its steps name the flag that mends it.
   const alwaysOpen = (lead.severity === 'critical' && hadRoom) || lead.rule === 'SourceUnavailable';
+  const isOpen = alwaysOpen || expanded;
   const border = lead.severity === 'critical' ? 'border-critical' : lead.stale ? 'border-muted' : '';
   const quiet = lead.severity === 'info' && !alwaysOpen;
   return (
@@ -66,13 +71,14 @@ export function FindingCard({ card, hasRoom }: { card: Card; hasRoom: boolean })
           </button>
         )}
       </div>
-      <h2
-        className={`mt-1.5 ${alwaysOpen ? 'text-base' : ''} ${alwaysOpen || lead.severity === 'critical' ? 'font-semibold' : ''} ${quiet ? 'text-muted' : ''}`}
-      >
-        <Named text={lead.summary} names={lead.names} />
-        {siblings > 0 && `. The same goes for ${plural(siblings, 'more queue')}`}
-      </h2>
-      {alwaysOpen || expanded ? <CardFacts card={card} /> : <Brief card={card} />}
+      <div className="mt-1.5 flex flex-wrap gap-x-4 gap-y-1 *:min-w-0">
+        <h2 className={alwaysOpen ? 'text-base font-semibold' : summaryLooks[lead.severity]}>
+          <Named text={lead.summary} names={lead.names} />
+          {siblings > 0 && `. The same goes for ${plural(siblings, 'more queue')}`}
+        </h2>
+        {!isOpen && <Brief card={card} />}
+      </div>
+      {isOpen && <CardFacts card={card} />}
     </article>
   );
 }

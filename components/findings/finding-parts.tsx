@@ -1,6 +1,6 @@
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
-import { usePlatformUrl } from '@/components/platform/clusters';
+import { usePlatformUrl } from '@/components/platform/use-platform-url';
 import { Chip } from '@/components/ui/chip';
 import { Command } from '@/components/ui/command';
 import { OutLink, PageLink } from '@/components/ui/links';

@@ -1,4 +1,4 @@
-import { createContext, type ReactNode, useContext, useEffect, useState, useSyncExternalStore } from 'react';
+import { createContext, type ReactNode, useContext, useEffect, useState } from 'react';
 import { SECOND } from '@/lib/time';
 import { useLive } from './queries';
 import { useFrozenAt, useRendered } from './rendered';
@@ -50,38 +50,4 @@ export function useNow(): number {
   const present = usePresent();
   const at = useFrozenAt();
   return at === null ? present : Date.parse(at);
-}
-
-export type Zone = 'UTC' | 'Local';
-
-const ZONE_KEY = 'rollcall.zone';
-const zoneListeners = new Set<() => void>();
-let chosenZone: Zone | undefined;
-
-function readZone(): Zone {
-  try {
-    chosenZone ??= localStorage.getItem(ZONE_KEY) === 'Local' ? 'Local' : 'UTC';
-  } catch {
-    chosenZone = 'UTC';
-  }
-  return chosenZone;
-}
-
-export function setZone(zone: Zone): void {
-  chosenZone = zone;
-  for (const listener of zoneListeners) listener();
-  try {
-    localStorage.setItem(ZONE_KEY, zone);
-  } catch {
-    // With storage blocked, the choice lasts until the next reload.
-  }
-}
-
-function watchZone(listener: () => void): () => void {
-  zoneListeners.add(listener);
-  return () => zoneListeners.delete(listener);
-}
-
-export function useZone(): Zone {
-  return useSyncExternalStore(watchZone, readZone, () => 'UTC');
 }

@@ -1,8 +1,9 @@
 import type { ReactNode } from 'react';
 import { useFrozenAt } from '@/components/live/rendered';
 import { Chip } from '@/components/ui/chip';
-import type { Look } from '@/components/ui/looks';
+import { type Look, podLook } from '@/components/ui/looks';
 import { Panel } from '@/components/ui/panel';
+import { StatusLine } from '@/components/ui/status-line';
 import { Ago } from '@/components/ui/time';
 import { controllerKey } from '@/lib/platform/controllers';
 import { capitalise, list, plural } from '@/lib/text';
@@ -17,18 +18,14 @@ const stateLooks: Record<ControllerView['state'], Look> = {
 };
 
 function Pod({ pod }: { pod: ControllerPodView }): ReactNode {
-  const { name, version, ready, status, trouble, restarts, createdAt } = pod;
+  const { name, version, trouble, restarts, createdAt } = pod;
   // A restart alone is not stored, so the count is not that of a frozen page's instant.
   const frozen = useFrozenAt() !== null;
   return (
     <li data-pod={name} className="grid grid-cols-1 gap-1">
-      <div className="flex flex-wrap items-center justify-between gap-x-2.5 gap-y-1">
-        <code className="min-w-0">{name}</code>
-        <Chip tone={trouble ? 'critical' : ready ? 'healthy' : 'idle'}>
-          {status}
-          {status === 'Running' && !ready && ', not ready'}
-        </Chip>
-      </div>
+      <StatusLine look={podLook(pod, Boolean(trouble))}>
+        <code>{name}</code>
+      </StatusLine>
       {trouble && <p>{capitalise(trouble)}.</p>}
       <p className="note">
         {version && `${version} · `}

@@ -1,25 +1,11 @@
 import type { ReactNode } from 'react';
-import { Chip } from '@/components/ui/chip';
 import type { Look } from '@/components/ui/looks';
 import { Panel } from '@/components/ui/panel';
+import { StatusLine } from '@/components/ui/status-line';
 import type { ClusterView } from '@/lib/views';
 import { Unseen } from './unseen';
 
 type Props = { cluster: ClusterView };
-
-function Row({ name, look, children }: { name: ReactNode; look: Look; children?: ReactNode }): ReactNode {
-  return (
-    <>
-      <div className="flex items-start justify-between gap-3">
-        <span className="min-w-0">{name}</span>
-        <span className="shrink-0">
-          <Chip tone={look.tone}>{look.label}</Chip>
-        </span>
-      </div>
-      {children}
-    </>
-  );
-}
 
 const ROW = 'grid grid-cols-1 gap-1';
 const unknown: Look = { label: 'Unknown', tone: 'unknown' };
@@ -38,13 +24,14 @@ export function CrdsPanel({ cluster: { crds, crdChartFloor, unseen } }: Props): 
         <ul className="rows">
           {crds.map((crd) => (
             <li key={crd.kind} data-crd={crd.kind} className={ROW}>
-              <Row name={<code>{crd.kind}</code>} look={crdLook(crd)}>
-                <p className="note">
-                  {crd.needed === null ? 'Not known to be needed' : crd.needed ? 'Needed' : 'Not needed'}
-                  {crd.helmRelease && ` · Helm release ${crd.helmRelease.name}`}
-                  {crd.served && !crd.helmRelease && !unseen.definitions && ' · not labelled for Helm'}
-                </p>
-              </Row>
+              <StatusLine look={crdLook(crd)}>
+                <code>{crd.kind}</code>
+              </StatusLine>
+              <p className="note">
+                {crd.needed === null ? 'Not known to be needed' : crd.needed ? 'Needed' : 'Not needed'}
+                {crd.helmRelease && ` · Helm release ${crd.helmRelease.name}`}
+                {crd.served && !crd.helmRelease && !unseen.definitions && ' · not labelled for Helm'}
+              </p>
             </li>
           ))}
         </ul>
@@ -68,31 +55,30 @@ export function AddonsPanel({ cluster: { keda, certManager, controllers, webhook
     <Panel title="KEDA, cert-manager and webhooks">
       <ul className="rows">
         <li data-addon="keda" className={ROW}>
-          <Row name={`KEDA ${keda.version ?? ''}`} look={addonLook(keda)}>
-            {keda.installed !== false && <Unseen what="its version" why={unseen.keda} />}
-            {keda.installed && !keda.version && !unseen.keda && (
-              <p className="note">Its CRD is served, and Rollcall finds no operator to take the version from.</p>
-            )}
-          </Row>
+          <StatusLine look={addonLook(keda)}>KEDA {keda.version}</StatusLine>
+          {keda.installed !== false && <Unseen what="its version" why={unseen.keda} />}
+          {keda.installed && !keda.version && !unseen.keda && (
+            <p className="note">Its CRD is served, and Rollcall finds no operator to take the version from.</p>
+          )}
         </li>
         <li data-addon="cert-manager" className={ROW}>
-          <Row name={`cert-manager ${certManager.version ?? ''}`} look={addonLook(certManager)}>
-            <Unseen what="whether it is installed" why={unseen.certManager} />
-            {controllers.some(({ certManagerSubchart }) => certManagerSubchart) && (
-              <p className="note">A subchart of the controller, which 1.11 no longer has.</p>
-            )}
-          </Row>
+          <StatusLine look={addonLook(certManager)}>cert-manager {certManager.version}</StatusLine>
+          <Unseen what="whether it is installed" why={unseen.certManager} />
+          {controllers.some(({ certManagerSubchart }) => certManagerSubchart) && (
+            <p className="note">A subchart of the controller, which 1.11 no longer has.</p>
+          )}
         </li>
         {(unseen.webhooks || webhooks.length === 0) && (
           <li data-addon="webhook" className={ROW}>
-            <Row name="Admission webhook" look={unseen.webhooks ? unknown : notInstalled}>
-              <Unseen what="its CA bundle" why={unseen.webhooks} />
-            </Row>
+            <StatusLine look={unseen.webhooks ? unknown : notInstalled}>Admission webhook</StatusLine>
+            <Unseen what="its CA bundle" why={unseen.webhooks} />
           </li>
         )}
         {(unseen.webhooks ? [] : webhooks).map(({ name, hasCaBundle }) => (
           <li key={name} data-addon="webhook" className={ROW}>
-            <Row name={<code>{name}</code>} look={webhookLook(hasCaBundle)} />
+            <StatusLine look={webhookLook(hasCaBundle)}>
+              <code>{name}</code>
+            </StatusLine>
           </li>
         ))}
       </ul>

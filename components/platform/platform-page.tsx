@@ -69,8 +69,8 @@ export function PlatformPage(): ReactNode {
       ) : (
         name && <ConnectionsPanel sources={own} />
       )}
-      {cluster && <UpgradePanel cluster={cluster} />}
       {name && <KubernetesPanel sources={own} />}
+      {cluster && <UpgradePanel cluster={cluster} />}
     </>
   );
 }

@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
 import { useNow } from '@/components/live/clock';
 import { useFrozenAt } from '@/components/live/rendered';
-import { Chip } from '@/components/ui/chip';
 import { sourceLooks } from '@/components/ui/looks';
 import { Panel } from '@/components/ui/panel';
-import { Ago, Clock } from '@/components/ui/time';
+import { StatusLine } from '@/components/ui/status-line';
+import { Ago, Clock, Day } from '@/components/ui/time';
 import type { ProblemKind } from '@/lib/observation/source';
 import { list } from '@/lib/text';
 import { formatDuration } from '@/lib/time';
@@ -43,10 +43,7 @@ function Certificate({ holder, endsAt }: NonNullable<AccessView['certificate']>)
   const left = Date.parse(endsAt) - useNow();
   return (
     <dd className={left < 0 ? 'text-critical' : undefined}>
-      {left < 0 ? `Expired ${formatDuration(-left)} ago` : `Expires in ${formatDuration(left)}`}, on{' '}
-      <time dateTime={endsAt} className="whitespace-nowrap">
-        {endsAt.slice(0, 10)}
-      </time>
+      {left < 0 ? `Expired ${formatDuration(-left)} ago` : `Expires in ${formatDuration(left)}`}, on <Day at={endsAt} />
       <code className="block text-muted">{holder}</code>
     </dd>
   );
@@ -91,12 +88,9 @@ function Source({ source }: { source: SourceView }): ReactNode {
   const frozen = useFrozenAt() !== null;
   return (
     <li data-source={name} data-state={state} className="grid break-inside-avoid grid-cols-1 gap-1">
-      <div className="flex items-start justify-between gap-3">
-        <code className="min-w-0">{name}</code>
-        <span className="shrink-0">
-          <Chip tone={optional && problem ? 'unknown' : tone}>{label}</Chip>
-        </span>
-      </div>
+      <StatusLine look={{ label, tone: optional && problem ? 'unknown' : tone }}>
+        <code>{name}</code>
+      </StatusLine>
       {problem && (
         <p className={optional ? 'text-muted' : undefined}>
           <strong className="font-semibold">{problemLabels[problem.kind]}</strong> since <Clock at={problem.since} />:{' '}

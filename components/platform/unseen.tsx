@@ -4,7 +4,7 @@ import type { ReactNode } from 'react';
 export function Unseen({ what, why }: { what: string; why: string | undefined }): ReactNode {
   if (!why) return null;
   return (
-    <p data-unseen className="rounded-md border border-dashed border-muted px-2.5 py-1.5 text-muted">
+    <p data-unseen className="unseen">
       Unknown: {what}. {why}
     </p>
   );

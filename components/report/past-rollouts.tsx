@@ -4,7 +4,7 @@ import { Chip } from '@/components/ui/chip';
 import { PageLink } from '@/components/ui/links';
 import { outcomeTones } from '@/components/ui/looks';
 import { Panel } from '@/components/ui/panel';
-import { Ago, Clock } from '@/components/ui/time';
+import { Ago } from '@/components/ui/time';
 import { between, pastRollouts } from '@/lib/report/rollouts';
 import { capitalise } from '@/lib/text';
 import { pageUrl } from '@/lib/urls';
@@ -24,9 +24,9 @@ export function PastRollouts({
   if (rollouts.length === 0) return null;
   return (
     <Panel title="Rollouts">
-      <table className="w-full [&_td]:py-2 [&_td:not(:last-child)]:pr-3">
-        <thead className="note">
-          <tr className="*:pb-1.5 *:font-medium">
+      <table className="listing">
+        <thead>
+          <tr>
             <th scope="col">Report</th>
             <th scope="col">Outcome</th>
             <th scope="col" className="max-sm:hidden">
@@ -37,7 +37,7 @@ export function PastRollouts({
         </thead>
         <tbody>
           {rollouts.map(({ buildId, outcome, start, end }) => (
-            <tr key={`${buildId} ${start.at}`} data-outcome={outcome} className="border-t border-line">
+            <tr key={`${buildId} ${start.at}`} data-outcome={outcome}>
               <td>
                 <PageLink href={pageUrl.report(deployment, buildId)} aria-label={`Report of ${buildId}`}>
                   <code>{buildId}</code>
@@ -50,7 +50,7 @@ export function PastRollouts({
                 </Chip>
               </td>
               <td className="tabular-nums max-sm:hidden">
-                <Clock at={start.at} approximate={start.approximate} />
+                <Ago at={start.at} approximate={start.approximate} />
               </td>
               <td className="whitespace-nowrap tabular-nums">
                 {between(start, end) ?? <Ago at={start.at} suffix=" so far" />}

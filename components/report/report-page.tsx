@@ -2,7 +2,8 @@
 
 import { useRouter } from 'next/navigation';
 import { Fragment, type ReactNode } from 'react';
-import { Breadcrumb, buildsOf } from '@/components/deployment/heading';
+import { Breadcrumb } from '@/components/deployment/breadcrumb';
+import { buildsOf } from '@/components/deployment/builds';
 import { useLive } from '@/components/live/queries';
 import { useFrozenAt } from '@/components/live/rendered';
 import { Tab } from '@/components/shell/tab';
@@ -24,10 +25,10 @@ function Rows({ section: { column, rows, empty }, zone }: { section: Section; zo
   const deployment = useLive('deployment');
   if (rows.length === 0) return <p className="text-muted">{empty}</p>;
   return (
-    <table className="w-full [&_td]:py-2 [&_td]:align-baseline">
-      <thead className="note">
-        <tr className="*:pb-1.5 *:font-medium">
-          <th scope="col" className="w-24 pr-3 sm:w-44">
+    <table className="listing">
+      <thead>
+        <tr>
+          <th scope="col" className="w-24 sm:w-44">
             Time ({zone})
           </th>
           <th scope="col">{column}</th>
@@ -35,8 +36,8 @@ function Rows({ section: { column, rows, empty }, zone }: { section: Section; zo
       </thead>
       <tbody>
         {[...rows.entries()].map(([place, { time, text, url, momentAt }]) => (
-          <tr key={place} className="border-t border-line">
-            <td className="note pr-3 tabular-nums">
+          <tr key={place}>
+            <td className="note tabular-nums">
               {momentAt ? (
                 <PageLink href={pageUrl.deployment(deployment)} at={momentAt} title="See that moment">
                   {time}
@@ -70,10 +71,10 @@ function Controls({ buildId, report: { zone }, markdown, zones }: Props): ReactN
       atMoment(pageUrl.report(deployment, buildId, choice || Intl.DateTimeFormat().resolvedOptions().timeZone), at),
     );
   return (
-    <div className="flex flex-wrap gap-2 sm:ml-auto">
+    <div className="flex gap-2 max-sm:w-full sm:ml-auto">
       <select
         aria-label="Time zone"
-        className="button w-44 truncate pr-1"
+        className="button min-w-0 truncate pr-1 max-sm:flex-1 sm:w-44"
         value={zone}
         onChange={({ target }) => choose(target.value)}
       >

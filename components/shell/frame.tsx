@@ -1,19 +1,18 @@
 'use client';
 
 import { type ReactNode, useRef } from 'react';
-import { useConnection, useFresh, useObstacle } from '@/components/live/provider';
+import { useConnection, useFresh } from '@/components/live/provider';
 import { useLive } from '@/components/live/queries';
 import { useRendered } from '@/components/live/rendered';
-import { Ago, Clock } from '@/components/ui/time';
-import { ControllerBanners, PastBanner, Warning } from './banners';
 import { Header } from './header';
+import { PastBanner } from './past-banner';
 import { RecordingBanner } from './recording-banner';
+import { ConnectionWarning, ControllerWarnings, HistoryWarning } from './warnings';
 
 export function Frame({ children }: { children: ReactNode }): ReactNode {
   const status = useLive('status');
   const connection = useConnection();
   const main = useRef<HTMLElement>(null);
-  const obstacle = useObstacle();
   const { at, presentAt } = useRendered();
   return (
     <div data-connection={connection} data-fresh={useFresh()}>
@@ -29,22 +28,10 @@ export function Frame({ children }: { children: ReactNode }): ReactNode {
       <RecordingBanner recording={status.recording} now={at ? presentAt : status.now} />
       <div className="sticky top-0 z-30">
         {at && <PastBanner at={at} />}
-        {connection === 'lost' && !obstacle && (
-          <Warning name="connection">
-            <strong>Connection to Rollcall lost.</strong> This page shows how things stood at <Clock at={status.now} />,{' '}
-            <span aria-live="off">
-              <Ago at={status.now} />
-            </span>
-            . Reconnecting…
-          </Warning>
-        )}
+        <ConnectionWarning status={status} />
       </div>
-      <ControllerBanners status={status} />
-      {status.historyProblem && (
-        <Warning name="history">
-          <strong>History is not being kept.</strong> {status.historyProblem}
-        </Warning>
-      )}
+      <ControllerWarnings status={status} />
+      <HistoryWarning status={status} />
       <main
         ref={main}
         tabIndex={-1}

@@ -1,10 +1,9 @@
 import { usePathname } from 'next/navigation';
 import { memo, type ReactNode } from 'react';
-import { setZone, useZone } from '@/components/live/clock';
+import { setZone, useZone } from '@/components/live/zone';
 import { PageLink } from '@/components/ui/links';
 import { pageUrl } from '@/lib/urls';
 import { LiveIndicator } from './live-indicator';
-import { ObstacleBanner } from './obstacle-banner';
 import { Search } from './search';
 import { UserMenu } from './user-menu';
 
@@ -19,38 +18,35 @@ export const Header = memo(function Header(): ReactNode {
   const zone = useZone();
   const active = sections.findLast(({ url }) => path.startsWith(url));
   return (
-    <>
-      <header className="flex flex-wrap items-center gap-x-3 gap-y-1.5 border-b border-line bg-surface px-3.5 py-2.5 sm:gap-x-5 sm:px-7">
-        <PageLink href={pageUrl.fleet()} className="text-base font-bold">
-          Rollcall
-        </PageLink>
-        <nav aria-label="Sections" className="mr-auto flex gap-3 sm:gap-5">
-          {sections.map((section) => (
-            <PageLink
-              key={section.url}
-              href={section.url}
-              aria-current={section === active ? 'true' : undefined}
-              className="py-0.5 text-muted hover:text-ink decoration-2 underline-offset-8 aria-[current]:text-ink aria-[current]:underline"
-            >
-              {section.label}
-            </PageLink>
-          ))}
-        </nav>
-        <LiveIndicator />
-        <div className="flex w-full gap-2 md:contents">
-          <Search />
-          <button
-            type="button"
-            className="button md:order-2"
-            title={`Show times in ${zone === 'UTC' ? 'local time' : 'UTC'}`}
-            onClick={() => setZone(zone === 'UTC' ? 'Local' : 'UTC')}
+    <header className="flex flex-wrap items-center gap-x-3 gap-y-1.5 border-b border-line bg-surface px-3.5 py-2.5 sm:gap-x-5 sm:px-7">
+      <PageLink href={pageUrl.fleet()} className="text-base font-bold">
+        Rollcall
+      </PageLink>
+      <nav aria-label="Sections" className="mr-auto flex gap-3 sm:gap-5">
+        {sections.map((section) => (
+          <PageLink
+            key={section.url}
+            href={section.url}
+            aria-current={section === active ? 'true' : undefined}
+            className="py-0.5 text-muted hover:text-ink decoration-2 underline-offset-8 aria-[current]:text-ink aria-[current]:underline"
           >
-            {zone}
-          </button>
-          <UserMenu />
-        </div>
-      </header>
-      <ObstacleBanner />
-    </>
+            {section.label}
+          </PageLink>
+        ))}
+      </nav>
+      <LiveIndicator />
+      <div className="relative flex w-full gap-2 md:w-auto">
+        <Search />
+        <button
+          type="button"
+          className="button"
+          title={`Show times in ${zone === 'UTC' ? 'local time' : 'UTC'}`}
+          onClick={() => setZone(zone === 'UTC' ? 'Local' : 'UTC')}
+        >
+          {zone}
+        </button>
+        <UserMenu />
+      </div>
+    </header>
   );
 });

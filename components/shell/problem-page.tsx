@@ -15,7 +15,7 @@ export function ProblemPage({ title, detail, forms, links }: Omit<Problem, 'prob
     <>
       <Tab name={title} />
       <h1 className="title">{title}</h1>
-      <p className="text-base">{detail}</p>
+      <p className="max-w-3xl text-base">{detail}</p>
       {forms && (
         <Panel title="Accepted forms">
           <ul className="rows font-mono text-[13px]">
@@ -26,7 +26,7 @@ export function ProblemPage({ title, detail, forms, links }: Omit<Problem, 'prob
         </Panel>
       )}
       {links.length > 0 && (
-        <Panel title="Did you mean">
+        <Panel title="Where to go from here">
           <ul className="rows">
             {links.map(({ label, url }) => (
               <li key={url}>

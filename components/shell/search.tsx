@@ -61,7 +61,7 @@ export function Search(): ReactNode {
   }
 
   return (
-    <search className="relative min-w-0 flex-1 md:w-[290px] md:flex-none">
+    <search className="min-w-0 flex-1 md:relative md:w-[290px] md:flex-none">
       <input
         ref={input}
         role="combobox"

@@ -9,11 +9,7 @@ export function UserMenu(): ReactNode {
   if (!user || obstacle === 'signed-out') return null;
   const title = `Signed in as ${user.name}`;
   return (
-    <form
-      method="post"
-      action={served(authPaths.signOut)}
-      className="flex shrink-0 items-center gap-2 md:order-3 md:max-lg:ml-auto"
-    >
+    <form method="post" action={served(authPaths.signOut)} className="flex shrink-0 items-center gap-2">
       <span title={title} className="note max-w-24 truncate sm:max-w-48">
         <span className="sr-only">Signed in as </span>
         {user.name}

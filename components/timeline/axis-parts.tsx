@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
-import { useZone } from '@/components/live/clock';
+import { useZone } from '@/components/live/zone';
 import { timeParts } from '@/components/ui/time';
 import { DAY, formatDuration, HOUR } from '@/lib/time';
 import type { Axis } from '@/lib/timeline/axis';
 import type { Stretch } from '@/lib/timeline/lanes';
 import { captions } from '@/lib/timeline/marks';
 import { placeAt, placeOver } from './geometry';
-import { CaptionText } from './marks';
+import { CaptionText } from './outages';
 
 /** In one unit, which is all that a shortened stretch has room for. */
 function roughly(length: number): string {
@@ -15,20 +15,22 @@ function roughly(length: number): string {
 
 export function AxisLabels({ axis, endLabel }: { axis: Axis; endLabel: string }): ReactNode {
   const zone = useZone();
-  // The date goes where it changes, and on the last tick, since the first may be scrolled out of sight.
-  const label = (tick: number, index: number): string => {
-    const before = (index < axis.ticks.length - 1 && axis.ticks[index - 1]) || axis.to;
+  const byDay = axis.linear && axis.to - axis.from > DAY;
+  const labels = axis.ticks.map((tick, index) => {
     const { date, day, clock } = timeParts(tick, zone);
-    if (!axis.linear) return date === timeParts(before, zone).date ? clock : `${day} ${clock.slice(0, 5)}`;
-    return axis.to - axis.from > DAY ? day : clock.slice(0, 5);
-  };
+    // The date goes where it changes, and on the last tick, since the first may be scrolled out of sight.
+    const before = (index < axis.ticks.length - 1 && axis.ticks[index - 1]) || axis.to;
+    const isDated = !byDay && date !== timeParts(before, zone).date;
+    return { tick, above: isDated && day, text: byDay ? day : axis.linear ? clock.slice(0, 5) : clock };
+  });
   return (
     <div className="timeline-row h-10 whitespace-nowrap text-muted">
       <div className="timeline-label max-sm:hidden" />
       <div className="relative col-start-2">
-        {axis.ticks.map((tick, index) => (
+        {labels.map(({ tick, above, text }) => (
           <span key={tick} className="absolute text-[11.5px] tabular-nums" style={placeAt(axis, tick)}>
-            {label(tick, index)}
+            {above && <span className="absolute -top-3.5 font-medium">{above} </span>}
+            {text}
           </span>
         ))}
         {axis.segments

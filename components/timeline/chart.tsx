@@ -11,16 +11,16 @@ import { useNow } from '@/components/live/clock';
 import { useConnection } from '@/components/live/provider';
 import { useLive } from '@/components/live/queries';
 import { useTravel } from '@/components/live/travel';
-import { iso } from '@/lib/time';
-import { fitAxis, linearAxis, type Range, timeAt } from '@/lib/timeline/axis';
+import { fitAxis, linearAxis, type Range } from '@/lib/timeline/axis';
 import { buildLanes, controllerChanges, stretchesOf } from '@/lib/timeline/lanes';
 import { futureSteps } from '@/lib/timeline/marks';
 import { momentsOf } from '@/lib/timeline/moments';
 import type { DeploymentView, TimelineEvent, VersionView } from '@/lib/views';
 import { AxisLabels, Backdrop } from './axis-parts';
+import { clickedMoment } from './clicked-moment';
 import { ControllerRow } from './controller-marks';
 import { LaneRow } from './lane-row';
-import { Outages } from './marks';
+import { Outages } from './outages';
 
 interface Props {
   deployment: DeploymentView;
@@ -61,25 +61,16 @@ export function Chart({ deployment, versions, events, range }: Props): ReactNode
     range === 'fit' && 'Not to scale: short steps are widened.',
     axis.segments.some(({ shortened }) => shortened) && '⋯ marks a quiet stretch, drawn shorter.',
     lanes.some(({ bars }) => bars.some(({ event }) => event.approximate)) && '≈ marks an approximate start.',
-    'Select a point to see that moment; ← and → step through events.',
+    'Select a point to see that moment.',
   ];
   // A title alone reaches neither the keyboard nor a finger.
   const describe = ({ target }: SyntheticEvent): void =>
     setDetail(target instanceof Element ? (target.closest('[title]')?.getAttribute('title') ?? null) : null);
   const [, travel] = useTravel();
-  function goToMoment({ target, clientX, detail: clicks }: MouseEvent): void {
-    const plot = scroller.current?.querySelector('[data-plot]')?.getBoundingClientRect();
-    if (!plot || !(target instanceof Element) || target.closest('a, .timeline-label, [data-upcoming]')) return;
-    // Some browsers count a drag of the scroll bar as a click.
-    if (target === scroller.current) return;
-    const mark = target.closest<HTMLElement>('[data-moment]');
-    const isPointed = clicks > 0 && (!mark || mark.dataset.lasts !== undefined);
-    if (isPointed ? clientX > plot.right : !mark) return;
-    // No view shows an event before its own moment, and none is older than the first.
+  function goToMoment(click: MouseEvent<HTMLElement>): void {
     const [first] = momentsOf(events, versions.length === 1 ? versions[0]?.buildId : undefined);
-    const earliest = Date.parse(mark?.dataset.moment || (first ?? iso(axis.from)));
-    const pointed = timeAt(axis, (axis.width * (clientX - plot.left)) / plot.width);
-    travel(iso(isPointed ? Math.max(pointed, earliest) : earliest));
+    const moment = clickedMoment(click, axis, first);
+    if (moment) travel(moment);
   }
   return (
     <>
@@ -88,7 +79,7 @@ export function Chart({ deployment, versions, events, range }: Props): ReactNode
       <section
         ref={scroller}
         aria-label="Timeline"
-        className="flex flex-row-reverse overflow-x-auto"
+        className="-mt-2.5 flex flex-row-reverse overflow-x-auto pt-3.5"
         data-steps
         onClick={goToMoment}
         onFocus={describe}
@@ -112,7 +103,13 @@ export function Chart({ deployment, versions, events, range }: Props): ReactNode
           )}
         </div>
       </section>
-      <p className="note mt-1 min-h-[18px]">{detail ?? hints.filter(Boolean).join(' ')}</p>
+      {/* The hints keep their room, so that what is below stays in place. */}
+      <p className="note mt-1 grid grid-cols-1 *:col-start-1 *:row-start-1">
+        <span className={detail ? 'invisible' : ''}>
+          {hints.filter(Boolean).join(' ')} <span className="max-sm:hidden">← and → step through events.</span>
+        </span>
+        <span>{detail}</span>
+      </p>
     </>
   );
 }

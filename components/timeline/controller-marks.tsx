@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { useZone } from '@/components/live/clock';
+import { useZone } from '@/components/live/zone';
 import { shortTime } from '@/components/ui/time';
 import type { Axis } from '@/lib/timeline/axis';
 import type { Stretch } from '@/lib/timeline/lanes';

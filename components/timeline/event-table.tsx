@@ -1,6 +1,6 @@
 import { useSearchParams } from 'next/navigation';
 import type { ReactNode } from 'react';
-import { buildsOf } from '@/components/deployment/heading';
+import { buildsOf } from '@/components/deployment/builds';
 import { useCapped } from '@/components/ui/capped';
 import { OutLink, PageLink } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
@@ -15,10 +15,23 @@ interface Props {
   showsBuild?: boolean;
 }
 
+/** A finding's summary begins with its rule. */
+function Summary({ event: { summary, rule }, names }: { event: TimelineEvent; names: string[] }): ReactNode {
+  if (!rule || !summary.startsWith(rule)) return <Named text={summary} names={names} />;
+  return (
+    <>
+      <PageLink href={pageUrl.rule(rule)} className="link font-semibold">
+        {rule}
+      </PageLink>
+      <Named text={summary.slice(rule.length)} names={names} />
+    </>
+  );
+}
+
 function Lasted({ event: { at, until } }: { event: TimelineEvent }): ReactNode {
   if (until === undefined) return null;
   return (
-    <span className="note">
+    <span className="note whitespace-nowrap">
       {until === null ? 'still open' : `for ${formatDuration(Date.parse(until) - Date.parse(at))}`}
     </span>
   );
@@ -38,9 +51,9 @@ export function EventTable({ deployment, events, showsBuild = false }: Props): R
   if (rows.length === 0) return <p className="text-muted">Nothing is recorded yet.</p>;
   return (
     <>
-      <table data-steps className="w-full [&_td]:py-2 [&_td]:align-baseline [&_td:not(:last-child)]:pr-4">
-        <thead className="note">
-          <tr className="*:pb-1.5 *:font-medium">
+      <table data-steps className="listing">
+        <thead>
+          <tr>
             <th scope="col" className="w-0">
               Time
             </th>
@@ -54,7 +67,7 @@ export function EventTable({ deployment, events, showsBuild = false }: Props): R
         </thead>
         <tbody>
           {rows.map(({ event, place }) => (
-            <tr key={place} data-kind={event.kind} className="border-t border-line">
+            <tr key={place} data-kind={event.kind}>
               <td className="note tabular-nums">
                 {event.momentAt ? (
                   <PageLink href={here(event)} at={event.momentAt} scroll={false}>
@@ -76,16 +89,11 @@ export function EventTable({ deployment, events, showsBuild = false }: Props): R
                 </td>
               )}
               <td>
-                <Named text={event.summary} names={names} /> <Lasted event={event} />{' '}
+                <Summary event={event} names={names} /> <Lasted event={event} />{' '}
                 {event.url && (
                   <OutLink url={event.url} className="link inline-block text-xs">
                     Open the run
                   </OutLink>
-                )}
-                {event.rule && (
-                  <PageLink href={pageUrl.rule(event.rule)} className="link inline-block text-xs">
-                    {event.rule}
-                  </PageLink>
                 )}
               </td>
             </tr>

@@ -10,7 +10,8 @@ import type { Lane } from '@/lib/timeline/lanes';
 import { type FutureStep, visibleGates } from '@/lib/timeline/marks';
 import { pageUrl } from '@/lib/urls';
 import type { VersionView } from '@/lib/views';
-import { FutureBar, Gate, Outages, PhaseBar } from './marks';
+import { FutureBar, Gate, PhaseBar } from './marks';
+import { Outages } from './outages';
 
 function Standing({ version }: { version: VersionView }): ReactNode {
   const { phase, health, trafficPercentage, phaseSince } = version;

@@ -1,20 +1,15 @@
 import type { ReactNode } from 'react';
-import { useZone, type Zone } from '@/components/live/clock';
+import { useZone } from '@/components/live/zone';
 import { Icon } from '@/components/ui/icon';
 import { phaseLooks } from '@/components/ui/looks';
 import { shortTime } from '@/components/ui/time';
-import { formatDuration } from '@/lib/time';
 import type { Axis } from '@/lib/timeline/axis';
-import type { Bar, GateMark, Stretch } from '@/lib/timeline/lanes';
-import { type Caption, captions, type FutureStep, isOutage } from '@/lib/timeline/marks';
+import type { Bar, GateMark } from '@/lib/timeline/lanes';
+import type { FutureStep } from '@/lib/timeline/marks';
 import { isWebUrl } from '@/lib/urls';
 import type { Phase } from '@/lib/views';
-import { percent, placeAt, placeOver } from './geometry';
-
-function during({ from, to, open, event }: Stretch, now: number, zone: Zone): string {
-  const start = `${event.approximate ? 'about ' : ''}${shortTime(from, now, zone)}`;
-  return `${open ? `since ${start}` : `${start} to ${shortTime(to, now, zone)}`} (${formatDuration(to - from)})`;
-}
+import { during } from './during';
+import { placeAt, placeOver } from './geometry';
 
 function stepLabel(phase: Phase, percentage: number | null | undefined): string {
   return phase === 'ramping' && percentage != null ? `${percentage}%` : phaseLooks[phase].label;
@@ -86,62 +81,6 @@ export function Gate({ gate: { at, result, event }, axis }: { gate: GateMark; ax
     <a href={event.url} target="_blank" rel="noreferrer" {...shared}>
       <Icon name={icon} />
     </a>
-  );
-}
-
-export function CaptionText({
-  caption: { stretch, x, endsThere },
-  axis,
-  children,
-}: {
-  caption: Caption;
-  axis: Axis;
-  children: ReactNode;
-}): ReactNode {
-  return (
-    <span
-      className={`absolute top-1 rounded-sm bg-surface text-[11px] leading-[14px] whitespace-nowrap ${endsThere ? '-translate-x-full pr-1' : ''} ${isOutage(stretch) ? 'text-critical' : 'text-muted'}`}
-      style={{ left: percent(axis, x) }}
-    >
-      {children}, {formatDuration(stretch.to - stretch.from)}
-    </span>
-  );
-}
-
-export function Outages({ outages, axis }: { outages: Stretch[]; axis: Axis }): ReactNode {
-  const zone = useZone();
-  const shown = outages.filter(({ to }) => to > axis.from).sort((a, b) => Number(isOutage(a)) - Number(isOutage(b)));
-  if (shown.length === 0) return null;
-  const keyOf = ({ event }: Stretch): string => `${event.findingId} ${event.at}`;
-  return (
-    <div className="relative mt-[3px] h-4">
-      {shown.map((outage) => {
-        const title = `${outage.event.rule}, ${during(outage, axis.to, zone)}: ${outage.event.summary}`;
-        const color = isOutage(outage) ? 'h-1 bg-critical' : 'h-[3px] bg-warning/55';
-        return (
-          <button
-            key={keyOf(outage)}
-            type="button"
-            title={title}
-            aria-label={title}
-            data-outage={outage.event.rule}
-            data-moment={outage.event.momentAt ?? ''}
-            data-lasts
-            className="absolute flex h-full min-w-1"
-            style={placeOver(axis, outage)}
-          >
-            <span className={`w-full rounded-full ${color}`} />
-          </button>
-        );
-      })}
-      <div className="pointer-events-none">
-        {captions(shown, axis).map((caption) => (
-          <CaptionText key={keyOf(caption.stretch)} caption={caption} axis={axis}>
-            {isOutage(caption.stretch) ? 'no pollers' : caption.stretch.event.rule}
-          </CaptionText>
-        ))}
-      </div>
-    </div>
   );
 }
 

@@ -31,7 +31,7 @@ export function TimelinePanel({
       </Panel>
     );
   const controls = (
-    <div className="flex flex-wrap items-center gap-x-3 gap-y-2">
+    <div className="flex flex-wrap items-center gap-x-3 gap-y-2 max-sm:contents">
       {view === 'chart' && (
         <div className="mr-3 flex flex-wrap gap-x-2.5 text-xs max-md:hidden">
           {phases.map((phase) => (
@@ -39,7 +39,7 @@ export function TimelinePanel({
           ))}
         </div>
       )}
-      <fieldset aria-label="Time range and form" className="flex gap-1.5">
+      <fieldset aria-label="Time range and form" className="flex gap-1.5 max-sm:order-last max-sm:w-full">
         {view === 'chart' && <RangeButtons range={range} onChoose={setRange} />}
         <button
           type="button"

@@ -2,7 +2,6 @@ import type { Outcome } from '@/lib/report/rollouts';
 import type { GateView, Health, LadderStep, Phase, PollerView, QueueState, Severity, SourceView } from '@/lib/views';
 import type { IconName } from './icon';
 
-/** Every status that we show gets its colour, icon and label here. */
 export type Tone = Health | Severity;
 
 export const tones: Record<Tone, { label: string; icon: IconName; text: string; fill: string }> = {
@@ -60,6 +59,13 @@ export const pollerLooks: Record<PollerView['state'], Look> = {
   stale: { label: 'Stale', tone: 'warning' },
   ghost: { label: 'Pod stopped', tone: 'critical' },
 };
+
+export function podLook({ status, ready }: { status: string; ready: boolean }, isFailing: boolean): Look {
+  return {
+    label: status === 'Running' && !ready ? 'Running, not ready' : status,
+    tone: isFailing ? 'critical' : ready ? 'healthy' : 'idle',
+  };
+}
 
 export const gateLooks: Record<GateView['status'], Look> = {
   Running: { label: 'Running', tone: 'info' },

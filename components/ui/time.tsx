@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
-import { useNow, useZone, type Zone } from '@/components/live/clock';
+import { useNow } from '@/components/live/clock';
 import { useConnection } from '@/components/live/provider';
+import { useZone, type Zone } from '@/components/live/zone';
 import { formatDuration, MINUTE, SECOND } from '@/lib/time';
 
 const months = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
@@ -53,6 +54,10 @@ export function Moment(props: Props): ReactNode {
   return <Stamp {...props}>{date === timeParts(useNow(), zone).date ? clock : `${day} ${clock}`}</Stamp>;
 }
 
+export function Day(props: Props): ReactNode {
+  return <Stamp {...props}>{timeParts(Date.parse(props.at), useZone()).date}</Stamp>;
+}
+
 /** Counted back from the page's time, unless `from` gives another. */
 export function Ago({ suffix = ' ago', from, ...props }: Props & { suffix?: string; from?: string }): ReactNode {
   const now = useNow();
@@ -69,12 +74,8 @@ export function Countdown({ at, as = 'in' }: { at: string; as?: 'in' | 'left' })
   // Without the stream, we cannot tell a late step from one that we missed.
   if (useConnection() === 'lost')
     return <Stamp at={at}>{`${as === 'in' ? 'at' : 'until'} ${shortTime(Date.parse(at), now, zone)}`}</Stamp>;
-  if (left < -LATE)
-    return (
-      <Stamp at={at}>
-        {as === 'in' ? `(overdue by ${formatDuration(-left)})` : `overdue by ${formatDuration(-left)}`}
-      </Stamp>
-    );
+  const overdue = `overdue by ${formatDuration(-left)}`;
+  if (left < -LATE) return <Stamp at={at}>{as === 'in' ? `(${overdue})` : overdue}</Stamp>;
   if (left < SECOND / 2) return <Stamp at={at}>any moment now</Stamp>;
   return <Stamp at={at}>{as === 'in' ? `in ${formatDuration(left)}` : `${formatDuration(left)} left`}</Stamp>;
 }

@@ -1,11 +1,14 @@
 import type { ReactNode } from 'react';
+import { useLive } from '@/components/live/queries';
+import { usePlatformUrl } from '@/components/platform/use-platform-url';
 import { PageLink } from '@/components/ui/links';
-import { pageUrl } from '@/lib/urls';
 
 export function CannotSee({ what }: { what: string }): ReactNode {
+  const { cluster } = useLive('deployment');
+  const platformUrl = usePlatformUrl();
   return (
-    <p data-unseen className="rounded-md border border-dashed border-muted px-2.5 py-1.5 text-muted not-last:mb-2.5">
-      Rollcall cannot see {what} now. <PageLink href={pageUrl.platform()}>See why</PageLink>.
+    <p data-unseen className="unseen not-last:mb-2.5">
+      Rollcall cannot see {what} now. <PageLink href={platformUrl(cluster)}>See why</PageLink>.
     </p>
   );
 }

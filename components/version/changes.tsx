@@ -36,7 +36,7 @@ export function Changes({
   );
   return (
     <Panel title={title}>
-      {image && (
+      {image && !items.some(({ to }) => to === image) && (
         <p className="not-last:mb-2.5">
           <span className="text-muted">Image </span>
           <code>{image}</code>

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { buildsOf } from '@/components/deployment/heading';
+import { buildsOf } from '@/components/deployment/builds';
 import { phaseLooks, tones } from '@/components/ui/looks';
 import { Named } from '@/components/ui/named';
 import { Panel } from '@/components/ui/panel';

@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import { useCapped } from '@/components/ui/capped';
-import { Chip } from '@/components/ui/chip';
 import { OutLinks } from '@/components/ui/links';
-import type { Tone } from '@/components/ui/looks';
+import { podLook } from '@/components/ui/looks';
 import { Panel } from '@/components/ui/panel';
+import { StatusLine } from '@/components/ui/status-line';
 import { Ago } from '@/components/ui/time';
 import { plural } from '@/lib/text';
-import type { PodView, VersionView } from '@/lib/views';
+import type { VersionView } from '@/lib/views';
 import { CannotSee } from './cannot-see';
 
 export function replicasText({ replicas, unseen }: VersionView): string {
@@ -15,10 +15,6 @@ export function replicasText({ replicas, unseen }: VersionView): string {
   return replicas.wanted === 0 && replicas.ready === 0
     ? 'Scaled to zero'
     : `${replicas.ready} of ${replicas.wanted} ready`;
-}
-
-function podTone({ failing, ready }: PodView): Tone {
-  return failing ? 'critical' : ready ? 'healthy' : 'idle';
 }
 
 export function Pods({ version }: { version: VersionView }): ReactNode {
@@ -47,13 +43,9 @@ export function Pods({ version }: { version: VersionView }): ReactNode {
       <ul className="rows">
         {pods.map((pod) => (
           <li key={pod.name} data-pod={pod.name} className="grid grid-cols-1 gap-1">
-            <div className="flex flex-wrap items-center justify-between gap-x-2.5 gap-y-1">
-              <code className="min-w-0">{pod.name}</code>
-              <Chip tone={unseen ? 'unknown' : podTone(pod)}>
-                {pod.status}
-                {pod.status === 'Running' && !pod.ready && ', not ready'}
-              </Chip>
-            </div>
+            <StatusLine look={{ ...podLook(pod, pod.failing), ...(unseen && { tone: 'unknown' }) }}>
+              <code>{pod.name}</code>
+            </StatusLine>
             {pod.detail && <p>{pod.detail}</p>}
             <div className="note flex flex-wrap gap-x-3">
               <span>

@@ -3,53 +3,25 @@
 import type { ReactNode } from 'react';
 import { ChartsPanel } from '@/components/charts/charts-panel';
 import { Heading } from '@/components/deployment/heading';
-import { Cards } from '@/components/findings/cards';
 import { useLive } from '@/components/live/queries';
 import { NotFoundPage } from '@/components/shell/not-found-page';
 import { Chart } from '@/components/timeline/chart';
 import { EventTable } from '@/components/timeline/event-table';
 import { LiveStepper } from '@/components/timeline/stepper';
-import { Chip, PhaseMark } from '@/components/ui/chip';
-import { phaseLooks } from '@/components/ui/looks';
 import { Panel } from '@/components/ui/panel';
-import { Clock } from '@/components/ui/time';
 import { foldCards } from '@/lib/findings/cards';
 import { findingsOf } from '@/lib/share/account';
 import { lifeStory } from '@/lib/timeline/lanes';
 import { momentsOf } from '@/lib/timeline/moments';
-import type { VersionView } from '@/lib/views';
 import { Autoscalers } from './autoscalers';
 import { Changes } from './changes';
 import { ControllerView } from './controller-view';
 import { Gates, hasFailed } from './gates';
 import { KubernetesEvents } from './kubernetes-events';
+import { Marks } from './marks';
 import { Pinned } from './pinned';
 import { Pods } from './pods';
 import { Queues } from './queues';
-
-function Marks({
-  version: { health, phase, phaseSince, phaseSinceApproximate, trafficPercentage },
-}: {
-  version: VersionView;
-}): ReactNode {
-  return (
-    <>
-      <Chip tone={health} />
-      <span data-version-phase={phase} className="text-[13px]">
-        <PhaseMark phase={phase}>
-          {phaseLooks[phase].label}
-          {phaseSince && (
-            <>
-              {' '}
-              since <Clock at={phaseSince} approximate={phaseSinceApproximate} />
-            </>
-          )}
-          {trafficPercentage > 0 && ` · ${trafficPercentage}% of new workflows`}
-        </PhaseMark>
-      </span>
-    </>
-  );
-}
 
 export function VersionPage({ buildId }: { buildId: string }): ReactNode {
   const deployment = useLive('deployment');
@@ -57,8 +29,6 @@ export function VersionPage({ buildId }: { buildId: string }): ReactNode {
   const version = deployment.versions.find((candidate) => candidate.buildId === buildId);
   if (!version) return <NotFoundPage />;
   const pruned = version.phase === 'pruned';
-  const cards = foldCards(findingsOf(deployment, version));
-  const isOnCard = cards[0] !== undefined && version.verdict.includes(cards[0].lead.summary);
   const gateFailed = version.gates.some(hasFailed);
   const column = 'grid grid-cols-1 gap-4';
   return (
@@ -66,12 +36,12 @@ export function VersionPage({ buildId }: { buildId: string }): ReactNode {
       <Heading
         deployment={deployment}
         buildId={buildId}
-        marks={<Marks version={version} />}
-        verdict={isOnCard ? null : version.verdict}
+        marks={<Marks deployment={deployment} version={version} />}
+        verdict={version.verdict}
+        cards={foldCards(findingsOf(deployment, version))}
         showsNext={version.isTarget && (version.phase === 'pending' || version.phase === 'ramping')}
         links={version.links}
       />
-      <Cards cards={cards} />
       {pruned && (
         <Panel title="Its life">
           <Chart deployment={{ ...deployment, upcoming: [] }} versions={[version]} events={events} range="fit" />

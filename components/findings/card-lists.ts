@@ -1,0 +1,34 @@
+import type { Card } from '@/lib/findings/cards';
+import type { Finding, Link, NextStep } from '@/lib/views';
+
+function distinct<Item>(items: Item[], keyOf: (item: Item) => string): Item[] {
+  return [...new Map(items.map((item) => [keyOf(item), item])).values()];
+}
+
+export function stepKey({ command, url, text }: NextStep): string {
+  return command ?? url ?? text;
+}
+
+/** Each cause's first command comes first, because the cause is what gets mended. */
+export function stepsOf({ lead, causes }: Card): NextStep[] {
+  const first = causes.flatMap(({ nextSteps }) => nextSteps.find(({ command }) => command) ?? []);
+  return distinct([...first, ...lead.nextSteps, ...causes.flatMap(({ nextSteps }) => nextSteps)], stepKey);
+}
+
+export function linksOf({ lead, causes }: Card): Link[] {
+  return distinct(
+    [lead, ...causes].flatMap(({ links }) => links),
+    ({ url }) => url,
+  );
+}
+
+export function evidenceOf({ lead, causes }: Card): Finding['evidence'] {
+  return distinct(
+    [lead, ...causes].flatMap(({ evidence }) => evidence),
+    ({ text }) => text,
+  );
+}
+
+export function namesOf({ lead, causes }: Card): string[] {
+  return [lead, ...causes].flatMap(({ names }) => names);
+}

@@ -1,0 +1,64 @@
+import type { ReactNode } from 'react';
+import { useZone } from '@/components/live/zone';
+import { formatDuration } from '@/lib/time';
+import type { Axis } from '@/lib/timeline/axis';
+import type { Stretch } from '@/lib/timeline/lanes';
+import { type Caption, captions, isOutage } from '@/lib/timeline/marks';
+import { during } from './during';
+import { percent, placeOver } from './geometry';
+
+export function CaptionText({
+  caption: { stretch, x, endsThere },
+  axis,
+  children,
+}: {
+  caption: Caption;
+  axis: Axis;
+  children: ReactNode;
+}): ReactNode {
+  return (
+    <span
+      className={`absolute top-1 rounded-sm bg-surface text-[11px] leading-[14px] whitespace-nowrap ${endsThere ? '-translate-x-full pr-1' : ''} ${isOutage(stretch) ? 'text-critical' : 'text-muted'}`}
+      style={{ left: percent(axis, x) }}
+    >
+      {children}, {formatDuration(stretch.to - stretch.from)}
+    </span>
+  );
+}
+
+export function Outages({ outages, axis }: { outages: Stretch[]; axis: Axis }): ReactNode {
+  const zone = useZone();
+  const shown = outages.filter(({ to }) => to > axis.from).sort((a, b) => Number(isOutage(a)) - Number(isOutage(b)));
+  if (shown.length === 0) return null;
+  const keyOf = ({ event }: Stretch): string => `${event.findingId} ${event.at}`;
+  return (
+    <div className="relative mt-[3px] h-4">
+      {shown.map((outage) => {
+        const title = `${outage.event.rule}, ${during(outage, axis.to, zone)}: ${outage.event.summary}`;
+        const color = isOutage(outage) ? 'h-1 bg-critical' : 'h-[3px] bg-warning/55';
+        return (
+          <button
+            key={keyOf(outage)}
+            type="button"
+            title={title}
+            aria-label={title}
+            data-outage={outage.event.rule}
+            data-moment={outage.event.momentAt ?? ''}
+            data-lasts
+            className="absolute flex h-full min-w-1"
+            style={placeOver(axis, outage)}
+          >
+            <span className={`w-full rounded-full ${color}`} />
+          </button>
+        );
+      })}
+      <div className="pointer-events-none">
+        {captions(shown, axis).map((caption) => (
+          <CaptionText key={keyOf(caption.stretch)} caption={caption} axis={axis}>
+            {isOutage(caption.stretch) ? 'no pollers' : caption.stretch.event.rule}
+          </CaptionText>
+        ))}
+      </div>
+    </div>
+  );
+}

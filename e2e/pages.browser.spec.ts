@@ -1,20 +1,19 @@
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import AxeBuilder from '@axe-core/playwright';
-import { expect, type Page, test } from '@playwright/test';
+import { expect, type Page } from '@playwright/test';
 import { apiUrl, pageUrl } from '@/lib/urls';
+import { audit, expectToFit, test } from './support/audit';
+import { DemoServers } from './support/demo-server';
 import { crowded, empty, legacyRef, partial, silent, veteran, wide } from './support/extremes';
-import { Replays } from './support/replays';
 
-const recordings = { crowded, empty, partial, silent };
+const recordings = { empty, partial, silent, crowded };
 const bases: Record<string, string> = {};
 const orders = pageUrl.deployment(veteran.ref);
 const oldVersion = pageUrl.version(veteran.ref, veteran.oldBuild);
 const member = (index: number) => ({ cluster: 'prod', namespace: `team-${index % 25}`, name: `service-${index}` });
 const [crashing, ramping, gated] = [0, 1, 2].map(member);
 
-let replays: Replays;
-let errors: string[];
+const servers = new DemoServers();
 
 // Far from the server's zone and language, so that anything that depends on them fails to hydrate.
 test.use({ timezoneId: 'Asia/Kathmandu', locale: 'de-DE' });
@@ -45,33 +44,15 @@ async function ask(path: string) {
   return (await fetch(bases.crowded + path)).json();
 }
 
-async function wording(page: Page): Promise<string> {
-  const labels = await page
-    .locator('[title], [aria-label]')
-    .evaluateAll((all) => all.flatMap((each) => [each.title, each.ariaLabel]));
-  return [await page.title(), await page.locator('body').innerText(), ...labels].join('\n');
-}
-
+// The small ones first, which start while the large one is simulated.
 test.beforeAll(async () => {
-  replays = new Replays();
   const starts = Object.entries(recordings).map(async ([name, record]) => {
-    bases[name] = (await replays.start('--replay', record().write(join(replays.home, `${name}.jsonl`)))).url;
+    bases[name] = (await servers.replay(record().write(join(servers.home, `${name}.jsonl`)))).url;
   });
   await Promise.all(starts);
 });
 
-test.afterAll(() => replays.stop());
-
-test.beforeEach(({ page }) => {
-  errors = [];
-  page.on('console', (message) => ['error', 'warning'].includes(message.type()) && errors.push(message.text()));
-  page.on('pageerror', (error) => errors.push(error.message));
-});
-
-test.afterEach(() => expect(errors).toEqual([]));
-
-const RAW =
-  /undefined|NaN|\bnull\b|\[object|Invalid Date|no-pollers|gate-failed|api-key|not-found|_(STATUS|STATE|TYPE)_/;
+test.afterAll(() => servers.stop());
 
 const pages = [
   ['500 deployments', 'crowded', '/?namespace=team-1', /of 500 deployments need attention/],
@@ -84,53 +65,42 @@ const pages = [
   ['100 versions', 'crowded', orders, /Show 9\d older versions/],
   ['a failed gate', 'crowded', `${pageUrl.deployment(gated)}?view=table`, /ledger schema 41/],
   ['a week-old link', 'crowded', `${oldVersion}?at=${veteran.oldAt}`, /This is the past.*7 d before/s],
+  ['a pruned version', 'crowded', oldVersion, /Pruned 7 d ago.*1\.99\.0 is current.*5 Jan 08:59/s],
   ['the legacy kind', 'crowded', pageUrl.deployment(legacyRef), /staging is down.*TemporalWorkerDeployment/s],
   ['connections', 'crowded', `/platform?cluster=${wide.ref.cluster}`, /Expires in 5 d.*port-forward.*no API for/s],
   ['a controller that is down', 'crowded', '/platform', /controller of staging,.*CRD missing.*Upgrade plan/s],
   ['the rules', 'empty', pageUrl.rules(), /NoActivePollers/],
   ['a rule', 'empty', pageUrl.rule('NoActivePollers'), /No live worker/],
-  ['a wrong address', 'crowded', `${orders}z`, /no record of.*Did you mean/s],
+  ['no rule that matches', 'empty', pageUrl.rules('zzz'), /No rule matches.*Try fewer words/s],
+  ['no deployment that matches', 'crowded', '/?q=zzz', /No deployment matches.*Clear the filters/s],
+  ['a wrong address', 'crowded', `${orders}z`, /no record of.*Where to go.*prod\/shop\/orders/s],
+  ['no such page', 'empty', '/nowhere', /Not found.*go to the fleet/s],
+  ['a link from before history', 'crowded', `${orders}?at=1000000000`, /history begins.*Its first moment/s],
+  ['a time that is none', 'empty', '/?at=soon', /Accepted forms.*Mend the address/s],
+  ['a deployment that cannot be seen', 'silent', `${orders}z`, /does not mean it is gone/],
 ] as const;
 
-/** The rules whose result depends on the theme or the width. */
-const LOOKS = ['color-contrast', 'link-in-text-block', 'scrollable-region-focusable'];
-
-async function violations(page: Page, rules?: string[]) {
-  const axe = new AxeBuilder({ page }).setLegacyMode().options({ resultTypes: ['violations'] });
-  const found = await (rules ? axe.withRules(rules) : axe).analyze();
-  return found.violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
-}
-
-async function expectToFit(page: Page, width: number) {
-  await page.setViewportSize({ width, height: 800 });
-  await expect.poll(() => page.evaluate(() => document.documentElement.scrollWidth), page.url()).toBe(width);
-}
-
 // One test, so that the pages share a warm browser.
-test('every page has plain words, nothing for axe in either theme, and no sideways scrolling', async ({ page }) => {
+test('every page has plain words, nothing for axe in either theme, and no sideways scrolling', async ({
+  page,
+  errors,
+}) => {
   test.slow();
   for (const [name, recording, path, says] of pages) {
     await test.step(name, async () => {
-      await page.emulateMedia({ colorScheme: 'light' });
-      await page.setViewportSize({ width: 1280, height: 800 });
       await open(page, path, recording);
-      await expect(page.locator('[data-loading], [data-chart] [class*=animate-pulse]')).toHaveCount(0);
       const share = page.locator('button:text-is("Share")');
       if (await share.count()) await share.press('Enter');
-      const text = await wording(page);
-      expect.soft(text, name).toMatch(says);
-      expect.soft(text, name).not.toMatch(RAW);
-      await expect.soft(page.locator('[data-health]:empty, .chip:not(:has(svg)), .chip > span:empty')).toHaveCount(0);
-      await expectToFit(page, 1280);
-      expect.soft(await violations(page), `${name}, light`).toEqual([]);
-
-      await page.emulateMedia({ colorScheme: 'dark' });
-      await expectToFit(page, 360);
-      expect.soft(await violations(page, LOOKS), `${name}, dark`).toEqual([]);
+      await audit(page, name, says);
     });
   }
-  // The browser logs the status of the wrong address.
-  expect(errors.splice(0)).toEqual([expect.stringContaining('404')]);
+  // The browser logs the status of each wrong address.
+  expect(errors.splice(0).map((error) => /status of (\d+)/.exec(error)?.[1] ?? error)).toEqual([
+    '404',
+    '404',
+    '404',
+    '400',
+  ]);
 });
 
 test('the longest pages fit a phone, a tablet and a wall screen', async ({ page }) => {
@@ -141,15 +111,27 @@ test('the longest pages fit a phone, a tablet and a wall screen', async ({ page 
   }
 });
 
-test('a phone shows the queue, impact, cause and next command on its first screen', async ({ page }) => {
-  await page.setViewportSize({ width: 360, height: 740 });
-  await open(page, pageUrl.version(crashing, 'v1'));
-  const card = page.locator('[data-rule=NoActivePollers]');
-  for (const part of ['h2', '[data-impact]', '[data-cause]', 'ol code.block']) {
-    await expect(card.locator(part)).toBeInViewport({ ratio: 1 });
-  }
-  // Another cluster's controller is no concern of this page.
-  await expect(page.locator('[data-banner=controller]')).toHaveCount(0);
+test.describe('on a phone', () => {
+  test.use({ viewport: { width: 360, height: 740 }, hasTouch: true, isMobile: true });
+
+  test('the first screen has the queue, impact, cause and next command, and a tap gives the exact time', async ({
+    page,
+  }) => {
+    const card = page.locator('[data-rule=NoActivePollers]');
+    for (const path of [pageUrl.version(crashing, 'v1'), pageUrl.deployment(crashing)]) {
+      await open(page, path);
+      for (const part of ['h2', '[data-impact]', '[data-cause]', 'ol code.block']) {
+        await expect(card.locator(part)).toBeInViewport({ ratio: 1 });
+      }
+      // Another cluster's controller is no concern of this page.
+      await expect(page.locator('[data-banner=controller]')).toHaveCount(0);
+    }
+    const age = card.locator('time').nth(1);
+    await age.tap();
+    await expect
+      .poll(() => age.evaluate((time) => getComputedStyle(time, '::after').content))
+      .toBe('"2026-01-12 08:59:59 UTC"');
+  });
 });
 
 test('what is not measured shows as neither zero nor healthy', async ({ page }) => {
@@ -181,6 +163,8 @@ test('/ and Ctrl-K find deployments, builds, queues and pods', async ({ page }) 
   }
   const share = page.getByRole('button', { name: 'Share' });
   await share.press('/');
+  await page.keyboard.insertText('ledger');
+  await audit(page, 'the search', /ledger-10.*Filter the fleet/s);
   await page.keyboard.press('Escape');
   await expect(share).toBeFocused();
 });
@@ -237,6 +221,7 @@ test('times are exact on demand, and the choice of local time outlasts a reload'
   await expect(age).toHaveAttribute('title', '2026-01-12 14:44:59 local time');
   await open(page, `${oldVersion}?at=${veteran.oldAt}`);
   await expect(page.locator('[data-banner=past] time')).toHaveText('2026-01-05 14:45:14 local time');
+  await expect(page.locator('[data-banner=recording]')).toContainText('2026-01-12 14:45:00 local time');
 });
 
 test('a change in the fleet draws one row, and moves neither the rows being read nor the focus', async ({ page }) => {
@@ -297,12 +282,13 @@ test('an outage that opens above a reader moves neither the page nor the focus',
   await expect(queues).toBeFocused();
 });
 
-test('a page that cannot be drawn says what to do, and that this is a recording', async ({ page }) => {
+test('a page that cannot be drawn says what to do, and that this is a recording', async ({ page, errors }) => {
   const send = await tapStream(page);
   await open(page, orders, 'partial');
   await send('timeline', { events: null });
   await expect(page.locator('main')).toContainText(/could not be drawn.*Reload/);
   await expect(page.locator('[data-banner=recording]')).toBeVisible();
+  await audit(page, 'the error page', /could not be drawn/);
   expect(errors.splice(0)).not.toEqual([]);
 });
 

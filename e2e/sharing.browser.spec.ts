@@ -2,8 +2,9 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { get } from 'node:http';
 import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
-import { expect, type Page, test } from '@playwright/test';
-import { Replays } from './support/replays';
+import { expect, type Page } from '@playwright/test';
+import { audit, test } from './support/audit';
+import { type DemoServer, DemoServers } from './support/demo-server';
 
 const root = join(import.meta.dirname, '..');
 const recording = join(root, 'server', 'recording', 'demo.jsonl');
@@ -13,9 +14,10 @@ const crashing = `${checkout}/v/0.13.2-f678`;
 const report = `${orders}/v/2.10.2-8d45/report`;
 const api = (page: string) => page.replace('/d/', '/api/v1/deployments/').replace('/v/', '/versions/');
 
-let replays: Replays;
+const servers = new DemoServers();
 let base: string;
-let errors: string[];
+let cutOff: DemoServer;
+let demo: DemoServer;
 
 async function eventsOf(page: string) {
   return (await (await fetch(`${base}${api(page)}/timeline`)).json()).events;
@@ -36,19 +38,35 @@ async function expectFrozenAt(page: Page, at: string) {
 }
 
 test.beforeAll(async () => {
-  replays = new Replays();
-  base = (await replays.start('--replay', recording)).url;
+  const lines = readFileSync(recording, 'utf8').split('\n');
+  writeFileSync(join(servers.home, 'cut.jsonl'), `${lines.slice(0, Math.floor(lines.length / 8)).join('\n')}\n{"at":`);
+  [{ url: base }, cutOff, demo] = await Promise.all([
+    servers.replay(recording),
+    servers.replay('cut.jsonl', ['--public-url', 'https://rollcall.example']),
+    servers.start([]),
+  ]);
 });
 
-test.afterAll(() => replays.stop());
+test.afterAll(() => servers.stop());
 
-test.beforeEach(({ page }) => {
-  errors = [];
-  page.on('console', (message) => message.type() === 'error' && errors.push(message.text()));
-  page.on('pageerror', (error) => errors.push(error.message));
+test('the demo is labelled, and the tab stops claiming a health when Rollcall goes', async ({ page, errors }) => {
+  const { url, child } = demo;
+  await page.goto(`${url}/d/demo/search/indexer`);
+  await expect(page.locator('[data-banner=recording]')).toContainText('npm start -- --kubeconfig FILE');
+  await expect(page.getByRole('banner')).toContainText('Recording');
+  await expect(page.getByRole('banner')).not.toContainText('Live');
+  await expect(page).toHaveTitle(/^Healthy: search\/indexer/);
+  // The charts' script must be in before its server goes.
+  await expect(page.locator('.recharts-wrapper').first()).toBeVisible();
+  const icon = page.locator('link[rel=icon]');
+  const healthy = await icon.getAttribute('href');
+  child.kill('SIGKILL');
+  await expect(page).toHaveTitle(/^Offline: search\/indexer/);
+  await expect(icon).not.toHaveAttribute('href', healthy);
+  await audit(page, 'a lost connection', /Connection to Rollcall lost.*Reconnecting/s);
+  await page.close();
+  expect(errors.splice(0).filter((error) => !error.includes('net::ERR_'))).toEqual([]);
 });
-
-test.afterEach(() => expect(errors).toEqual([]));
 
 test('a frozen page shows the past without a stream, keeps its moment, and leads back', async ({ page }) => {
   const at = await momentOf(checkout, { kind: 'ramping', percentage: 50 });
@@ -222,6 +240,7 @@ test('charts load apart from the page, and loading, failed and empty differ', as
   await expect(panel).toContainText('Loading the charts');
   release();
   await expect(panel.locator('[data-notice=failed]')).toBeVisible();
+  await audit(page, 'charts that failed', /charts could not be loaded.*Try again/s);
   await page.unrouteAll();
   await panel.getByRole('button', { name: 'Try again' }).click();
   await expect(panel.locator('[data-chart=trafficPercentage] .recharts-wrapper .recharts-line-curve')).toHaveCount(2);
@@ -235,9 +254,7 @@ test('charts load apart from the page, and loading, failed and empty differ', as
 });
 
 test('a cut-off recording says so, and its clock stands still', async ({ page }) => {
-  const lines = readFileSync(recording, 'utf8').split('\n');
-  writeFileSync(join(replays.home, 'cut.jsonl'), `${lines.slice(0, Math.floor(lines.length / 8)).join('\n')}\n{"at":`);
-  const { url } = await replays.start('--replay', 'cut.jsonl', '--public-url', 'https://rollcall.example');
+  const { url } = cutOff;
   await page.clock.install();
   await page.goto(`${url}/platform`);
   await expect(page.getByRole('banner')).toContainText('Recording ended');
@@ -252,20 +269,5 @@ test('a cut-off recording says so, and its clock stands still', async ({ page })
   await page.getByRole('button', { name: 'Copy frozen link' }).click();
   const { now } = await (await fetch(`${url}/api/v1/status`)).json();
   await expect(page.getByLabel('What is shared')).toHaveValue(`https://rollcall.example/?at=${now}`);
-});
-
-test('the demo is labelled, and the tab stops claiming a health when Rollcall goes', async ({ page }) => {
-  const { url, child } = await replays.start('--demo');
-  await page.goto(`${url}/d/demo/search/indexer`);
-  await expect(page.locator('[data-banner=recording]')).toContainText('npm start -- --kubeconfig FILE');
-  await expect(page.getByRole('banner')).toContainText('Recording');
-  await expect(page.getByRole('banner')).not.toContainText('Live');
-  await expect(page).toHaveTitle(/^Healthy: search\/indexer/);
-  const icon = page.locator('link[rel=icon]');
-  const healthy = await icon.getAttribute('href');
-  child.kill('SIGKILL');
-  await expect(page).toHaveTitle(/^Offline: search\/indexer/);
-  await expect(icon).not.toHaveAttribute('href', healthy);
-  await page.close();
-  errors = errors.filter((error) => !error.includes('net::ERR_'));
+  await audit(page, 'a copied link', /What is shared/);
 });

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
-import AxeBuilder from '@axe-core/playwright';
 import { expect, type Page, test } from '@playwright/test';
 import { freePort } from './lab/servers/sandbox';
+import { audit } from './support/audit';
 import { ask, type DemoServer, DemoServers } from './support/demo-server';
 import { CLIENT_SECRET, createProvider, type OidcProvider, signInAs } from './support/oidc-provider';
 import { everyRoute } from './support/routes';
@@ -18,13 +18,15 @@ let main: DemoServer;
 /** Started while the provider is down. Its sessions are short. */
 let replica: DemoServer;
 let proxied: DemoServer;
+/** Signed in to `replica` beforehand, so that its session runs out during other tests. */
+let expiring: { page: Page; cookie: { cookie: string } };
 
 const heading = (page: Page) => page.getByRole('heading', { level: 1 });
 const live = (page: Page) => expect(page.locator('[data-connection=live]')).toBeVisible();
 
-async function signIn(page: Page, url: string, account = 'on-call') {
+async function signIn(page: Page, url: string) {
   await page.goto(url);
-  await signInAs(page, account);
+  await signInAs(page, 'on-call');
   await live(page);
 }
 
@@ -33,11 +35,25 @@ async function cookieOf(page: Page) {
   return { cookie: `${name}=${value}` };
 }
 
-async function expectAccessible(page: Page) {
-  expect((await new AxeBuilder({ page }).analyze()).violations).toEqual([]);
+/** On a slow machine a short session can end before its page is live. It is then begun again. */
+async function liveBriefly(page: Page) {
+  const again = page.getByRole('button', { name: 'Sign in again' });
+  let cookie: { cookie: string };
+  await expect(async () => {
+    if (await again.isVisible()) await again.click();
+    await page.waitForFunction(() => document.querySelector('[data-connection=live]'), null, { timeout: 5000 });
+    cookie = await cookieOf(page);
+  }).toPass();
+  return cookie;
 }
 
-test.beforeAll(async () => {
+function expectFirstPage(status: number) {
+  return expect
+    .poll(async () => (await ask(main.url, { accept: 'text/html' })).status, { intervals: [100] })
+    .toBe(status);
+}
+
+test.beforeAll(async ({ browser }) => {
   const ports = [await freePort(), await freePort()];
   provider = await createProvider(ports.map((port) => `http://127.0.0.1:${port}`));
   [main, replica, proxied] = await Promise.all([
@@ -46,10 +62,15 @@ test.beforeAll(async () => {
     servers.start(['--auth', 'proxy', '--trusted-proxy', '127.0.0.0/8', '--api-token', TOKEN]),
   ]);
   await provider.up();
-  await expect.poll(async () => (await ask(main.url, { accept: 'text/html' })).status).toBe(302);
+  await expectFirstPage(302);
+  const page = await browser.newPage();
+  await page.goto(`${replica.url}${orders}?range=1h`);
+  await signInAs(page, 'on-call');
+  expiring = { page, cookie: await liveBriefly(page) };
 });
 
 test.afterAll(async () => {
+  await expiring?.page.close();
   servers.stop();
   await provider.down();
 });
@@ -118,9 +139,7 @@ test('shared links survive the sign-in in two tabs at once, and signing out ends
   expect(await context.cookies(main.url)).toMatchObject([
     { name: 'rollcall_session', httpOnly: true, sameSite: 'Lax' },
   ]);
-  await expectAccessible(page);
-  await page.setViewportSize({ width: 390, height: 664 });
-  expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(390);
+  await audit(page, 'signed in', /Sign out/);
   expect(errors).toEqual([]);
 
   const cookie = await cookieOf(page);
@@ -131,6 +150,7 @@ test('shared links survive the sign-in in two tabs at once, and signing out ends
   await page.getByRole('button', { name: 'Sign out' }).click();
   await expect(heading(page)).toHaveText('You are signed out');
   await expect(page.getByRole('link', { name: /^Sign out of localhost/ })).toBeVisible();
+  await audit(page, 'signed out', /Sign in again/);
   await expect(other.locator('[data-banner=signed-out]')).toContainText('Your session has ended');
   expect([await context.cookies(main.url), await status(main)]).toEqual([[], 401]);
 });
@@ -139,6 +159,7 @@ test('only the allow-list gets in, and the others are told why', async ({ page, 
   await page.goto(main.url + orders);
   await signInAs(page, '');
   await expect(page.getByRole('main')).toContainText(/did not finish.*access_denied/s);
+  await audit(page, 'cancelled', /Try again/);
   await page.getByRole('link', { name: 'Try again' }).click();
 
   for (const [account, reason] of [
@@ -149,7 +170,7 @@ test('only the allow-list gets in, and the others are told why', async ({ page, 
     await expect(heading(page)).toHaveText('You do not have access');
     await expect(page.getByRole('main')).toContainText(reason);
     expect(await context.cookies(main.url)).toEqual([]);
-    await expectAccessible(page);
+    await audit(page, `refused: ${account}`, /Sign in as someone else/);
     await page.getByRole('link', { name: 'Sign in as someone else' }).click();
   }
   await signInAs(page, 'contractor');
@@ -172,23 +193,23 @@ test('the return address stays on the site, and a callback works only in its own
   expect(page.url()).toBe(main.url + orders);
 });
 
-test('when a session expires its stream ends, and the open page says so', async ({ page }) => {
-  await signIn(page, `${replica.url}${orders}?range=1h`);
-  const cookie = await cookieOf(page);
+test('when a session expires its stream ends, and the open page says so', async () => {
+  const { page, cookie } = expiring;
   await expect(page.locator('[data-banner=signed-out]')).toContainText('Your session has ended');
   await expect(page.locator('[data-fresh=false]')).toBeVisible();
   await expect(page.getByRole('banner')).toContainText('Signed out');
   expect((await ask(`${replica.url}/api/v1/stream`, cookie)).status).toBe(401);
-  await page.getByRole('button', { name: 'Sign in again' }).click();
-  await live(page);
+  await audit(page, 'an ended session', /not updating.*Sign in again/s);
+  expect(await liveBriefly(page)).not.toEqual(cookie);
   expect(page.url()).toBe(`${replica.url}${orders}?range=1h`);
+  await page.close();
 });
 
 test('a provider that is down stops only new sign-ins, and says so', async ({ page, browser }) => {
   await signIn(page, main.url);
   await provider.down();
   const newcomer = await browser.newPage();
-  await expect.poll(async () => (await ask(main.url, { accept: 'text/html' })).status).toBe(503);
+  await expectFirstPage(503);
   await newcomer.goto(main.url + orders);
   await expect(heading(newcomer)).toHaveText('Signing in is not possible now');
   await page.reload();
@@ -196,7 +217,8 @@ test('a provider that is down stops only new sign-ins, and says so', async ({ pa
   expect((await ask(`${main.url}/metrics`, bearer)).status).toBe(200);
 
   await provider.up();
-  await expect.poll(async () => (await ask(main.url, { accept: 'text/html' })).status).toBe(302);
+  await audit(newcomer, 'the provider is down', /Try again/);
+  await expectFirstPage(302);
   await newcomer.getByRole('link', { name: 'Try again' }).click();
   await signInAs(newcomer, 'on-call');
   await expect(newcomer).toHaveURL(main.url + orders);
@@ -206,6 +228,7 @@ test('a provider that is down stops only new sign-ins, and says so', async ({ pa
 test("behind a proxy, the header names the user, and the session is the proxy's", async ({ page }) => {
   expect((await page.goto(proxied.url))?.status()).toBe(401);
   await expect(page.getByRole('main')).toContainText('X-Forwarded-User');
+  await audit(page, 'not signed in', /through its sign-in proxy/);
   await page.setExtraHTTPHeaders({ 'X-Forwarded-User': 'on-call' });
   await page.reload();
   await live(page);
@@ -225,8 +248,9 @@ test('past its limits it refuses clearly, and SIGTERM ends it with every stream 
   expect(await (await watch()).json()).toMatchObject({ status: 429, detail: expect.stringContaining('1000 viewers') });
 
   await page.setExtraHTTPHeaders({ 'X-Forwarded-User': 'on-call' });
-  await page.goto(url);
+  await page.goto(`${url}/rules/NoActivePollers`);
   await expect(page.locator('[data-banner=full]')).toContainText('limit of 1000 viewers');
+  await audit(page, 'too many viewers', /not updating.*Reload/s);
   await streams.pop().body.cancel();
   await live(page);
   await expect(page.locator('[data-banner=full]')).toHaveCount(0);

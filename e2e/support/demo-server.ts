@@ -13,19 +13,31 @@ export interface DemoServer {
   output(): string;
 }
 
-/** Dashboards that play the demo, in an empty home with a bare environment, where no kubeconfig can be found. */
+const builtScript = join(projectRoot, 'dist', 'rollcall.js');
+
+/** Dashboards that play a recording, in an empty home with a bare environment, where no kubeconfig can be found. */
 export class DemoServers {
   private readonly children: ChildProcess[] = [];
-  private home: string | undefined;
+  private folder: string | undefined;
 
-  /** Rejects with what it printed, if it ends before it is ready. */
-  start(flags: string[], script = join(projectRoot, 'dist', 'rollcall.js'), variables = {}): Promise<DemoServer> {
-    this.home ??= mkdtempSync(join(tmpdir(), 'rollcall-'));
+  /** Made on first use, since Playwright also loads a spec only to list its tests. */
+  get home(): string {
+    this.folder ??= mkdtempSync(join(tmpdir(), 'rollcall-'));
+    return this.folder;
+  }
+
+  /** Plays the demo. Rejects with what it printed, if it ends before it is ready. */
+  start(flags: string[], script = builtScript, variables = {}): Promise<DemoServer> {
+    return this.run([script, '--demo', ...flags], variables);
+  }
+
+  replay(file: string, flags: string[] = []): Promise<DemoServer> {
+    return this.run([builtScript, '--replay', file, ...flags], {});
+  }
+
+  private run(args: string[], variables: object): Promise<DemoServer> {
     const env = { HOME: this.home, USERPROFILE: this.home, PATH: process.env.PATH, ROLLCALL_PORT: '0', ...variables };
-    const child = spawn(process.execPath, [script, '--demo', ...flags], {
-      cwd: this.home,
-      env: { ...env, NODE_ENV: 'production' },
-    });
+    const child = spawn(process.execPath, args, { cwd: this.home, env: { ...env, NODE_ENV: 'production' } });
     this.children.push(child);
     let output = '';
     return new Promise((resolve, reject) => {
@@ -42,7 +54,7 @@ export class DemoServers {
 
   stop(): void {
     for (const child of this.children) child.kill('SIGKILL');
-    if (this.home) rmSync(this.home, { recursive: true, maxRetries: 3 });
+    if (this.folder) rmSync(this.folder, { recursive: true, maxRetries: 3 });
   }
 }
 

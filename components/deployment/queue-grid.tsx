@@ -70,13 +70,15 @@ export function QueueGrid({ deployment }: { deployment: DeploymentView }): React
               <th scope="col" className={`font-medium ${versions.length > 2 ? 'w-24 sm:w-[26%]' : 'w-[38%]'}`}>
                 Queue
               </th>
-              {versions.map(({ buildId, phase, trafficPercentage }) => (
+              {versions.map(({ buildId, phase, trafficPercentage, trafficUnknown }) => (
                 <th key={buildId} scope="col">
                   <PageLink href={pageUrl.version(deployment, buildId)} className="link mr-1 font-mono">
                     {buildId}
                   </PageLink>{' '}
                   <span className="inline-block font-medium">
-                    <PhaseMark phase={phase}>{phase === 'ramping' ? `${trafficPercentage}%` : undefined}</PhaseMark>
+                    <PhaseMark phase={phase}>
+                      {phase === 'ramping' && !trafficUnknown ? `${trafficPercentage}%` : undefined}
+                    </PhaseMark>
                   </span>
                 </th>
               ))}

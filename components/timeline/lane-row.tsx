@@ -14,8 +14,9 @@ import { FutureBar, Gate, PhaseBar } from './marks';
 import { Outages } from './outages';
 
 function Standing({ version }: { version: VersionView }): ReactNode {
-  const { phase, health, trafficPercentage, phaseSince } = version;
-  const label = `${phaseLooks[phase].label}${trafficPercentage > 0 && trafficPercentage < 100 ? ` ${trafficPercentage}%` : ''}`;
+  const { phase, health, trafficPercentage, trafficUnknown, phaseSince } = version;
+  const isSplit = !trafficUnknown && trafficPercentage > 0 && trafficPercentage < 100;
+  const label = `${phaseLooks[phase].label}${isSplit ? ` ${trafficPercentage}%` : ''}`;
   const troubled = health === 'critical' || health === 'warning';
   if (!isRetired(phase) || troubled)
     return (

@@ -9,7 +9,7 @@ import type { DeploymentView, VersionView } from '@/lib/views';
 
 /** A version's health and phase. An old link also leads to the version that serves in its place. */
 export function Marks({ deployment, version }: { deployment: DeploymentView; version: VersionView }): ReactNode {
-  const { health, phase, phaseSince, phaseSinceApproximate, trafficPercentage } = version;
+  const { health, phase, phaseSince, phaseSinceApproximate, trafficPercentage, trafficUnknown } = version;
   const since = phaseSince && { at: phaseSince, approximate: phaseSinceApproximate };
   const current = deployment.versions.find((each) => each.phase === 'current');
   return (
@@ -23,7 +23,9 @@ export function Marks({ deployment, version }: { deployment: DeploymentView; ver
               since <Clock {...since} />
             </>
           )}
-          {trafficPercentage > 0 && <span className="max-sm:hidden"> · {trafficPercentage}% of new workflows</span>}
+          {trafficPercentage > 0 && !trafficUnknown && (
+            <span className="max-sm:hidden"> · {trafficPercentage}% of new workflows</span>
+          )}
         </PhaseMark>
       </span>
       {current && isRetired(phase) && (

@@ -78,7 +78,9 @@ export function waitingTasks(queues: { backlog: Backlog | null }[]): string {
   const count = backlogs.reduce((sum, backlog) => sum + backlog.count, 0);
   if (count === 0) return backlogs.length < queues.length ? 'The backlog is not measured.' : 'No task is waiting.';
   const age = formatDuration(Math.max(...backlogs.map(({ ageMs }) => ageMs)));
-  return count === 1 ? `1 task waiting, for ${age}.` : `${count} tasks waiting, the oldest for ${age}.`;
+  return count === 1
+    ? `1 task waiting, for ${age}.`
+    : `${count.toLocaleString('en')} tasks waiting, the oldest for ${age}.`;
 }
 
 export function conditionClue(owner: string, { type, status, reason, message, changedAt }: Condition): Clue {

@@ -20,12 +20,13 @@ body { margin: 0; padding: 12vh 14px; background: var(--page); color: var(--ink)
 main { max-width: 34rem; margin: auto; padding: 20px 24px; border: 1px solid var(--line); border-radius: 10px;
   background: var(--surface); overflow-wrap: anywhere }
 h1 { margin: 8px 0; font-size: 22px }
+code { white-space: nowrap }
 a { color: var(--link) }`;
 
 /** A page that needs nothing else, since scripts, styles and fonts are closed to whoever sees it. */
 export function sendNotice(response: ServerResponse, { status, title, lines, links }: Notice): void {
   const paragraphs = [
-    ...lines.map(escapeHtml),
+    ...lines.map((line) => escapeHtml(line).replace(/--[a-z][a-z-]{1,30}/g, '<code>$&</code>')),
     ...links.map(({ label, url }) => `<a href="${escapeHtml(url)}">${escapeHtml(label)}</a>`),
   ];
   if (status === 401) response.setHeader('WWW-Authenticate', CHALLENGE);

@@ -41,6 +41,8 @@ async function buildIfStale(output, inputs, build, setting = '') {
 }
 
 const KUBERNETES_CLIENT = '@kubernetes/client-node';
+/** Each is scores of small modules, which Node would find and read one by one at every start. */
+const bundled = [KUBERNETES_CLIENT, 'kysely', 'yaml', 'zod'];
 
 /**
  * We use only the client's `KubeConfig`. Its module imports every generated API class, 60 MB once loaded, for the sake
@@ -72,7 +74,7 @@ export function ensureCommand() {
       bundle: true,
       // In one file every import would be hoisted, and `--help` would wait for Next.
       splitting: true,
-      external: Object.keys(dependencies).filter((name) => name !== KUBERNETES_CLIENT),
+      external: Object.keys(dependencies).filter((name) => !bundled.includes(name)),
       plugins: [kubeConfigOnly],
       // For the CommonJS packages that come with it.
       banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
@@ -95,12 +97,12 @@ export function parseBasePath(text) {
 }
 
 /**
- * @param {boolean} keepsPath
+ * @param {string | undefined} given
+ * @param {string | undefined} kept
  * @returns {string}
  */
-function chooseBasePath(keepsPath) {
-  const built = /** @type {{basePath: string} | null} */ (readJson(join(root, '.next', 'routes-manifest.json')));
-  const text = process.env.ROLLCALL_BASE_PATH?.trim() || (keepsPath && built?.basePath) || '';
+export function chooseBasePath(given, kept) {
+  const text = given?.trim() || kept || '';
   return parseBasePath(text) ?? fail(`ROLLCALL_BASE_PATH cannot be "${text}". Give a path such as /rollcall, or /.`);
 }
 
@@ -133,6 +135,7 @@ function buildPages(basePath) {
 export function ensurePages({ keepsPath = false } = {}) {
   const configs = readdirSync(root).filter((name) => /^(next|postcss)\.config\./.test(name));
   const inputs = ['app', 'components', 'server/monitor/accessor.ts', ...configs];
-  const basePath = chooseBasePath(keepsPath);
+  const built = /** @type {{basePath: string} | null} */ (readJson(join(root, '.next', 'routes-manifest.json')));
+  const basePath = chooseBasePath(process.env.ROLLCALL_BASE_PATH, keepsPath ? built?.basePath : undefined);
   return buildIfStale('.next/BUILD_ID', inputs, () => buildPages(basePath), basePath);
 }

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
 import { isInstalled } from './dependencies.js';
-import { hashInputs } from './outputs.js';
+import { chooseBasePath, hashInputs } from './outputs.js';
 
 let folder: string;
 beforeEach(() => {
@@ -38,4 +38,14 @@ test('a build goes stale when a source changes or moves, and not for a test', ()
   const second = hash();
   renameSync(join(folder, 'lib/deep/a.ts'), join(folder, 'lib/deep/b.ts'));
   expect(new Set([first, second, hash()]).size).toBe(3);
+});
+
+test.each([
+  [undefined, '/ops', '/ops'],
+  [' ', '/ops', '/ops'],
+  ['/', '/ops', ''],
+  ['other/', '/ops', '/other'],
+  [undefined, undefined, ''],
+])('with the base path %j, after a build for %j, it builds for %j', (given, kept, path) => {
+  expect(chooseBasePath(given, kept)).toBe(path);
 });

@@ -1,11 +1,16 @@
 import { defineConfig } from '@playwright/test';
 import { chromiumArgs, findChromium } from './scripts/chromium.js';
 
+const heavy = ['*.lab.spec.ts', 'sub-path.browser.spec.ts'];
+
 export default defineConfig({
   testDir: 'e2e',
-  testMatch: '*.spec.ts',
-  // A lab is several servers and their workers: two at once starve each other.
-  workers: 1,
+  // Two labs or builds at once starve each other, so they take turns. The other specs use the time that they wait.
+  workers: 2,
+  projects: [
+    { name: 'heavy', testMatch: heavy, workers: 1 },
+    { name: 'light', testMatch: '*.spec.ts', testIgnore: heavy, workers: 1 },
+  ],
   retries: 0,
   forbidOnly: Boolean(process.env.CI),
   reporter: 'list',

@@ -10,6 +10,9 @@ export default defineConfig({
     // Importing everything anew for each file would take longer than most of the tests.
     isolate: false,
     maxWorkers: '100%',
+    maxConcurrency: 12,
+    // In so short a run, V8's optimiser costs more than it saves.
+    execArgv: ['--no-opt'],
     projects: [
       { extends: true, test: { name: 'unit', include: ['{lib,components,app,scripts}/**/*.test.{ts,tsx}'] } },
       {

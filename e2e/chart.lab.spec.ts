@@ -7,9 +7,9 @@ import { commands } from '@/server/cli/commands';
 import { loadConfig } from '@/server/cli/load-config';
 import { findingsOf, getText, pagePath, untilHealth } from './support/api';
 import { expectAlerts, helm, installMonitoringCrds, promtool, render, runInstalled } from './support/chart';
-import { eventually, register, release, sharedLab, sideBySide, test } from './support/test';
+import { eventually, lab, register, release, sideBySide, test, withLab } from './support/test';
 
-const lab = sharedLab();
+withLab();
 const publicUrl = 'https://rollcall.example.com';
 const TOKEN = 'a-token-for-prometheus';
 const settings = { pollInterval: '1s', pollerTimeout: '8s', startupGrace: '20s', holdTime: '3s' };

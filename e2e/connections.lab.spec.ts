@@ -5,12 +5,13 @@ import { stringify } from 'yaml';
 import { DAY } from '@/lib/time';
 import { startDashboard } from './lab/index';
 import { freePort } from './lab/servers/sandbox';
+import { access } from './scenarios/access';
 import { grant, kubeconfigOf } from './support/accounts';
-import { getText, untilHealth } from './support/api';
-import { eventually, release, sharedLab, sideBySide, test } from './support/test';
+import { getJson, statusOf, untilHealth } from './support/api';
+import { eventually, lab, release, sideBySide, test, withLab } from './support/test';
 import { selfSigned, startTlsFront } from './support/tls-front';
 
-const lab = sharedLab({ keda: false });
+withLab({ keda: false });
 const rule = (resources, verbs) => ({ apiGroups: ['*'], resources, verbs });
 const watching = [rule(['*'], ['list', 'watch']), rule(['secrets', 'services', 'namespaces'], ['get'])];
 // Each Service is spelled unlike its Connection, which allows the tunnel but no look-up of the name on this machine.
@@ -29,7 +30,7 @@ async function kubeconfigWith(name, rules) {
 }
 
 async function findings(dashboard, namespace) {
-  const all = JSON.parse(await getText(dashboard, '/api/v1/findings')).findings;
+  const all = (await getJson(dashboard, '/api/v1/findings')).findings;
   return all.filter(({ affects }) => affects?.some((name) => name.startsWith(`${namespace}/`)));
 }
 
@@ -37,7 +38,7 @@ const untilFindings = (dashboard, namespace, expected) =>
   eventually.poll(() => findings(dashboard, namespace)).toMatchObject(expected);
 
 async function untilSource(dashboard, address, state) {
-  const sources = async () => JSON.parse(await getText(dashboard, '/api/v1/status')).sources;
+  const sources = async () => (await statusOf(dashboard)).sources;
   await eventually
     .poll(async () => (await sources()).find(({ name }) => name.endsWith(address)))
     .toMatchObject({ state });
@@ -179,7 +180,7 @@ async function missingNamespace(dashboard) {
   await untilFindings(dashboard, 'typo', []);
 }
 
-test('connections', async ({ open }) => {
+async function connections(open) {
   const keys = { keyed: 'first', own: 'own-1', profile: 'profile-1', stranger: 'none' };
   const fronts = {};
   for (const [name, apiKey] of Object.entries(keys)) fronts[name] = await startTlsFront(lab, { apiKey });
@@ -189,13 +190,19 @@ test('connections', async ({ open }) => {
       .map(({ cert }) => cert)
       .join('\n'),
   );
-  const connections = [
+  const settings = [
     { hostPort: fronts.keyed.hostPort, caFile },
     { hostPort: fronts.own.hostPort, caFile, apiKeyFile: write('own.key', 'own-1\n') },
   ];
   const kubeconfig = await kubeconfigWith('forwarder', [...watching, rule(['pods/portforward'], ['get', 'create'])]);
   const dashboard = await startDashboard(lab, {
-    flags: ['--kubeconfig', kubeconfig, '--config', write('settings.yaml', stringify({ connections })), ...onLoopback],
+    flags: [
+      '--kubeconfig',
+      kubeconfig,
+      '--config',
+      write('settings.yaml', stringify({ connections: settings })),
+      ...onLoopback,
+    ],
     env: {
       NODE_EXTRA_CA_CERTS: write('stranger.pem', fronts.stranger.cert),
       TEMPORAL_CONFIG_FILE: write('temporal.toml', `[profile.default]\naddress = "${fronts.profile.hostPort}"\n`),
@@ -214,4 +221,7 @@ test('connections', async ({ open }) => {
     for (const front of Object.values(fronts)) front.close();
   });
   expect(dashboard.logs()).not.toMatch(/own-\d|profile-1/);
-});
+}
+
+test('connections and access', ({ open }) =>
+  sideBySide({ connections: () => connections(open), access: () => access(open) }));

@@ -11,12 +11,12 @@ import { progressive } from './lab/controller/manifests';
 import { type App, startDashboard } from './lab/index';
 import { startRelay } from './lab/servers/relay';
 import { grant } from './support/accounts';
-import { pagePath, timelineOf, untilHealth, viewOf } from './support/api';
+import { pagePath, statusOf, timelineOf, untilHealth, viewOf } from './support/api';
 import { startApiProxy } from './support/api-proxy';
-import { eventually, release, sharedLab, sideBySide, test } from './support/test';
-import { keepVigil, statusOf } from './support/vigil';
+import { alone, eventually, lab, release, sideBySide, test, withLab } from './support/test';
+import { keepVigil } from './support/vigil';
 
-const lab = sharedLab();
+withLab();
 
 /** How long green may outlast a fault: three poll intervals, a failed retry, or a watch's end and its deadline. */
 const grace = { temporal: 4000, kubernetes: 6000, silence: 52_000 };
@@ -318,19 +318,21 @@ async function unusableHistory() {
   database.close();
 }
 
-test('a dashboard stays truthful and recovers through faults of its own network, access, process and disk', ({
-  open,
-}) =>
-  sideBySide({
-    'a network that swallows everything': deadNetwork,
-    'a watch that is silently dead': deadWatch,
-    'kill -9 at 20 moments of a rollout': killed,
-    'a watch reset, then expired, then an object recreated during a gap': brokenWatches,
-    'a token expired, then permissions withdrawn': lostAccess,
-    'one connection of two down': oneConnection,
-    'a full disk, then a second instance': () => fullDisk(open),
-    'a corrupt database, and a newer one': unusableHistory,
-  }));
+test(
+  'a dashboard stays truthful and recovers through faults of its own network, access, process and disk',
+  alone,
+  ({ open }) =>
+    sideBySide({
+      'a network that swallows everything': deadNetwork,
+      'a watch that is silently dead': deadWatch,
+      'kill -9 at 20 moments of a rollout': killed,
+      'a watch reset, then expired, then an object recreated during a gap': brokenWatches,
+      'a token expired, then permissions withdrawn': lostAccess,
+      'one connection of two down': oneConnection,
+      'a full disk, then a second instance': () => fullDisk(open),
+      'a corrupt database, and a newer one': unusableHistory,
+    }),
+);
 
 test('a dashboard stays truthful and recovers when Temporal and the API server go away', async () => {
   const { dashboard, vigil, finish } = await watch([steady]);

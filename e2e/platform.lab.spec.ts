@@ -6,12 +6,12 @@ import { type Dashboard, startDashboard } from './lab/index';
 import { versionKey } from './lab/kubelet/kubelet';
 import { chooseCrds, installCrd, looseCrd } from './lab/servers/crds';
 import { grant, kubeconfigOf } from './support/accounts';
-import { getText, pagePath, untilHealth } from './support/api';
+import { getJson, pagePath, statusOf, untilHealth } from './support/api';
 import { describeCards } from './support/locators';
 import { Terminal } from './support/terminal';
-import { eventually, release, sharedLab, sideBySide, test } from './support/test';
+import { eventually, lab, release, sideBySide, test, withLab } from './support/test';
 
-const lab = sharedLab({ bare: true, crds: false });
+withLab({ bare: true, crds: false });
 const namespace = 'temporal-system';
 const legacyKinds = ['TemporalWorkerDeployment', 'TemporalConnection'];
 
@@ -34,7 +34,7 @@ function writeCrdsChart(): string {
 }
 
 async function planTo(dashboard: Dashboard, to: string) {
-  return upgradePlanSchema.parse(JSON.parse(await getText(dashboard, `/api/v1/clusters/lab/upgrade-plan?to=${to}`)));
+  return upgradePlanSchema.parse(await getJson(dashboard, `/api/v1/clusters/lab/upgrade-plan?to=${to}`));
 }
 
 function paste(command: string) {
@@ -212,7 +212,7 @@ test('the page, the plan and the frozen banner of a working installation', async
   await untilHealth(dashboard, app, 'healthy');
   await lab.controller.stop();
   await eventually.poll(() => describeCards(cards)).toEqual(['critical ControllerDown']);
-  const whileDown = JSON.parse(await getText(dashboard, '/api/v1/status')).now;
+  const whileDown = (await statusOf(dashboard)).now;
   for (const path of [
     '/',
     pagePath(app),

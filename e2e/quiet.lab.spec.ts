@@ -1,10 +1,10 @@
 import { expect } from '@playwright/test';
 import { startDashboard } from './lab/index';
 import { viewOf } from './support/api';
-import { eventually, release, sharedLab, sideBySide, test } from './support/test';
+import { eventually, lab, release, sideBySide, test, withLab } from './support/test';
 import { alarming, recordPage, recordStream } from './support/witness';
 
-const lab = sharedLab();
+withLab();
 
 test('saturation, sleep, waking and restarts of pods and servers raise no alarm', async ({ open }) => {
   const dashboard = await startDashboard(lab);

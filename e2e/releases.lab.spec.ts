@@ -5,13 +5,13 @@ import { podTemplate, workerDeploymentManifest } from './lab/controller/manifest
 import { startDashboard } from './lab/index';
 import { installCrd, looseCrd, readCrds } from './lab/servers/crds';
 import { grant, kubeconfigOf } from './support/accounts';
-import { getText, pagePath, timelineOf, untilHealth, viewOf } from './support/api';
+import { getJson, pagePath, statusOf, timelineOf, untilHealth, viewOf } from './support/api';
 import { badge, phasesShown } from './support/locators';
-import { eventually, release, sharedLab, sideBySide, test } from './support/test';
+import { eventually, lab, release, sideBySide, test, withLab } from './support/test';
 import { recordStream } from './support/witness';
 
 // The schemas of 1.8 refuse both a new legacy object and `objectRef`.
-const lab = sharedLab({ crds: false });
+withLab({ crds: false });
 
 function legacyCrds() {
   const folder = join(process.env.ROLLCALL_LAB_CRDS ?? lab.dir, 'controller-1.3');
@@ -24,8 +24,6 @@ async function runController(version) {
   const image = `manager=temporalio/temporal-worker-controller:v${version}`;
   await lab.kubectl('-n', namespace, 'set', 'image', `deployment/${name}`, image);
 }
-
-const statusOf = async (dashboard) => JSON.parse(await getText(dashboard, '/api/v1/status'));
 
 async function rename(dashboard, open) {
   const legacySource = async () =>
@@ -74,7 +72,7 @@ async function rename(dashboard, open) {
   await page.getByRole('button', { name: 'Table' }).click();
   await expect(page.locator('tr[data-kind=deployment-renamed]')).toContainText('takes over');
   await expect(page.locator('tr[data-kind=controller-changed]')).toHaveCount(2);
-  const { deployments } = JSON.parse(await getText(dashboard, '/api/v1/deployments'));
+  const { deployments } = await getJson(dashboard, '/api/v1/deployments');
   expect(deployments.filter(({ name }) => name === 'orders')).toHaveLength(1);
   await page.close();
 }

@@ -7,12 +7,13 @@ import { startDashboard, waitFor } from './lab/index';
 import { projectRoot } from './lab/programs';
 import { startPostgres } from './lab/servers/postgres';
 import { startRelay } from './lab/servers/relay';
-import { apiPath, getText, pagePath, untilHealth } from './support/api';
+import { checkAndWait } from './scenarios/terminal';
+import { apiPath, getJson, pagePath, untilHealth } from './support/api';
 import { badge, phasesShown } from './support/locators';
-import { eventually, register, release, sharedLab, sideBySide, test } from './support/test';
+import { eventually, lab, register, release, sideBySide, test, withLab } from './support/test';
 import { recordStream } from './support/witness';
 
-const lab = sharedLab();
+withLab();
 const cleanups = [];
 test.afterAll(() => Promise.all(cleanups.map((cleanup) => cleanup())));
 
@@ -46,7 +47,6 @@ function kubeconfigThrough(relays) {
   return file;
 }
 
-const getJson = async (dashboard, path) => JSON.parse(await getText(dashboard, path));
 const healths = async (dashboard) =>
   (await getJson(dashboard, '/api/v1/deployments')).deployments.map((each) => `${each.cluster} ${each.health}`).sort();
 
@@ -202,9 +202,10 @@ async function severalClusters(open) {
   );
 }
 
-test('replicas and clusters share a database', async ({ open }) => {
+test('replicas and clusters share a database, and check and wait give the verdicts in a terminal', async ({ open }) => {
   await sideBySide({
     'a monitor is killed, and another frozen, in mid-rollout': () => takeover(open),
     'several clusters': () => severalClusters(open),
+    'check and wait': checkAndWait,
   });
 });

@@ -3,10 +3,10 @@ import { expect } from '@playwright/test';
 import { startDashboard } from './lab/index';
 import { apiPath, getText, listedPollers, pagePath, timelineOf, untilHealth, viewOf } from './support/api';
 import { badge, cardsOf, describeCards, phasesShown } from './support/locators';
-import { eventually, register, release, sharedLab, sideBySide, test } from './support/test';
+import { alone, eventually, lab, register, release, sideBySide, test, withLab } from './support/test';
 import { alarming, recordPage, recordStream } from './support/witness';
 
-const lab = sharedLab();
+withLab();
 const TOLERANCE_MS = 2000;
 
 /** A dashboard for one namespace, so that a scenario can kill its own. */
@@ -34,9 +34,7 @@ async function killAndRestart(dashboard, page, meanwhile = async () => {}) {
   await expect(page.locator('[data-banner=connection]')).toHaveCount(0);
 }
 
-test('the drill shows each step on an open page with no warning, survives a kill, and is reported', async ({
-  open,
-}) => {
+async function drill(open) {
   const app = await lab.createDeployment({ namespace: 'order', name: 'order-fulfillment', keda: true });
   const dashboard = await watch('order');
   const fleetStream = await recordStream(dashboard);
@@ -121,9 +119,9 @@ test('the drill shows each step on an open page with no warning, survives a kill
     await expect(report.getByRole('cell', { name: polled })).toBeVisible();
     await report.close();
   });
+  await page.close();
   await dashboard.stop();
-  await app.remove();
-});
+}
 
 async function lateStart(open) {
   const app = await lab.createDeployment({ namespace: 'late', name: 'late' });
@@ -266,9 +264,11 @@ async function failedGate(open) {
   await dashboard.stop();
 }
 
-test('incidents', ({ open }) =>
+test('a rollout and its incidents', alone, ({ open }) =>
   sideBySide({
+    'the drill shows each step on an open page with no warning, survives a kill, and is reported': () => drill(open),
     'an outage shows while Temporal lists the poller, and its frozen link lasts': () => outage(open),
     'a first start, a kill in mid-rollout and a deletion leave the history whole': () => lateStart(open),
     'a failed gate shows its reason as text, and links to its run': () => failedGate(open),
-  }));
+  }),
+);

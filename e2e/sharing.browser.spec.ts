@@ -4,10 +4,8 @@ import { join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { expect, type Page } from '@playwright/test';
 import { audit, test } from './support/audit';
-import { type DemoServer, DemoServers } from './support/demo-server';
+import { type DemoServer, DemoServers, demoRecording } from './support/demo-server';
 
-const root = join(import.meta.dirname, '..');
-const recording = join(root, 'server', 'recording', 'demo.jsonl');
 const orders = '/d/demo/order/order-fulfillment';
 const checkout = '/d/demo/checkout/checkout-abandon';
 const crashing = `${checkout}/v/0.13.2-f678`;
@@ -38,12 +36,12 @@ async function expectFrozenAt(page: Page, at: string) {
 }
 
 test.beforeAll(async () => {
-  const lines = readFileSync(recording, 'utf8').split('\n');
+  const lines = readFileSync(demoRecording, 'utf8').split('\n');
   writeFileSync(join(servers.home, 'cut.jsonl'), `${lines.slice(0, Math.floor(lines.length / 8)).join('\n')}\n{"at":`);
   [{ url: base }, cutOff, demo] = await Promise.all([
-    servers.replay(recording),
+    servers.replay(demoRecording),
     servers.replay('cut.jsonl', ['--public-url', 'https://rollcall.example']),
-    servers.start([]),
+    servers.demo(),
   ]);
 });
 

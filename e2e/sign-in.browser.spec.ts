@@ -57,9 +57,9 @@ test.beforeAll(async ({ browser }) => {
   const ports = [await freePort(), await freePort()];
   provider = await createProvider(ports.map((port) => `http://127.0.0.1:${port}`));
   [main, replica, proxied] = await Promise.all([
-    servers.start([...provider.flags, ...secrets, '--port', `${ports[0]}`]),
-    servers.start([...provider.flags, ...secrets, '--port', `${ports[1]}`, '--session-lifetime', '8s']),
-    servers.start(['--auth', 'proxy', '--trusted-proxy', '127.0.0.0/8', '--api-token', TOKEN]),
+    servers.brief([...provider.flags, ...secrets, '--port', `${ports[0]}`]),
+    servers.brief([...provider.flags, ...secrets, '--port', `${ports[1]}`, '--session-lifetime', '8s']),
+    servers.brief(['--auth', 'proxy', '--trusted-proxy', '127.0.0.0/8', '--api-token', TOKEN]),
   ]);
   await provider.up();
   await expectFirstPage(302);
@@ -264,7 +264,7 @@ test('a wrong client secret is named as the cause, and no secret is shown or log
   replica.child.kill('SIGTERM');
   await once(replica.child, 'exit');
   const port = new URL(replica.url).port;
-  const wrong = await servers.start([...provider.flags, '--port', port, '--oidc-client-secret', `${CLIENT_SECRET}2`]);
+  const wrong = await servers.brief([...provider.flags, '--port', port, '--oidc-client-secret', `${CLIENT_SECRET}2`]);
   await page.goto(wrong.url);
   await signInAs(page, 'on-call');
   await expect(page.getByRole('main')).toContainText('invalid_client');

@@ -1,4 +1,3 @@
-import { execFileSync } from 'node:child_process';
 import { cpSync, linkSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, type Page, test } from '@playwright/test';
@@ -6,6 +5,7 @@ import { projectRoot } from './lab/programs';
 import { freePort } from './lab/servers/sandbox';
 import { ask, type DemoServer, DemoServers } from './support/demo-server';
 import { createProvider, signInAs } from './support/oidc-provider';
+import { alone } from './support/test';
 
 const BASE = '/ops/rollcall';
 const orders = '/d/demo/order/order-fulfillment';
@@ -14,7 +14,8 @@ let folder: string;
 let server: DemoServer;
 
 const live = (page: Page) => expect(page.locator('[data-connection=live]')).toBeVisible();
-const npmStart = (flags: string[], env = {}) => servers.start(flags, join(folder, 'scripts', 'start.js'), env);
+const isNoCache = (path: string) => path !== join(projectRoot, '.next', 'cache');
+const npmStart = (flags: string[], env = {}) => servers.brief(flags, join(folder, 'scripts', 'start.js'), env);
 
 /** Turbopack follows no symbolic link out of its project, and a copy would be slow. */
 function hardLink(from: string, to: string) {
@@ -27,7 +28,7 @@ function hardLink(from: string, to: string) {
   }
 }
 
-test.describe.configure({ mode: 'serial' });
+test.describe.configure({ mode: 'serial', timeout: 240_000 });
 
 test.beforeAll(async () => {
   test.setTimeout(240_000);
@@ -35,13 +36,10 @@ test.beforeAll(async () => {
   mkdirSync(join(projectRoot, '.lab'), { recursive: true });
   folder = mkdtempSync(join(projectRoot, '.lab', 'sub-path-'));
   for (const name of readdirSync(projectRoot)) {
-    if (!/^(app|components|lib|public|scripts|server|.*\.(json|config\.\w+))$/.test(name)) continue;
-    cpSync(join(projectRoot, name), join(folder, name), { recursive: true });
+    if (!/^(app|components|lib|public|scripts|server|dist|\.next|.*\.(json|config\.\w+))$/.test(name)) continue;
+    cpSync(join(projectRoot, name), join(folder, name), { recursive: true, filter: isNoCache });
   }
   hardLink(join(projectRoot, 'node_modules'), join(folder, 'node_modules'));
-  const env = { ...process.env, ROLLCALL_BASE_PATH: `${BASE}/` };
-  execFileSync(process.execPath, [join(folder, 'scripts', 'build.js')], { env, stdio: 'pipe' });
-  server = await npmStart([]);
 });
 
 test.afterAll(() => {
@@ -49,7 +47,20 @@ test.afterAll(() => {
   rmSync(folder, { recursive: true, maxRetries: 3 });
 });
 
-test('a start without the variable keeps the built path, which every answer honours', async () => {
+test('the build for the root is stale for another path, and for no other', alone, async () => {
+  for (const [path, builds] of [
+    ['/', false],
+    [`${BASE}/`, true],
+  ]) {
+    const { url, output, child } = await npmStart([], { ROLLCALL_BASE_PATH: path });
+    expect(output().includes('Building'), output()).toBe(builds);
+    expect((await ask(url + orders)).body).toContain(`"${path}_next/static/`);
+    child.kill();
+  }
+});
+
+test('a start without the variable keeps the built path, which every answer honours', alone, async () => {
+  server = await npmStart([]);
   const { url } = server;
   const { origin, pathname } = new URL(url);
   expect(pathname).toBe(BASE);
@@ -67,7 +78,7 @@ test('a start without the variable keeps the built path, which every answer hono
   await expect(npmStart(['--public-url', origin])).rejects.toThrow(/code 2: .*at the root.*under \/ops\/rollcall/);
 });
 
-test('the pages work under it, and ask for nothing outside it', async ({ page }) => {
+test('the pages work under it, and ask for nothing outside it', alone, async ({ page }) => {
   const { url } = server;
   const faults: string[] = [];
   page.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
@@ -127,7 +138,7 @@ test('the pages work under it, and ask for nothing outside it', async ({ page })
   expect(faults).toEqual([]);
 });
 
-test('signing in and out works under it, and its cookies stay in it', async ({ page, context }) => {
+test('signing in and out works under it, and its cookies stay in it', alone, async ({ page, context }) => {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}${BASE}`;
   const provider = await createProvider([url]);
@@ -147,12 +158,4 @@ test('signing in and out works under it, and its cookies stay in it', async ({ p
   } finally {
     await provider.down();
   }
-});
-
-test('another value makes the build stale', async () => {
-  server.child.kill();
-  const atRoot = await npmStart([], { ROLLCALL_BASE_PATH: '/' });
-  expect(new URL(atRoot.url).pathname).toBe('/');
-  const { status, body } = await ask(atRoot.url + orders);
-  expect([status, body.includes('"/_next/static/'), body.includes(BASE)]).toEqual([200, true, false]);
 });

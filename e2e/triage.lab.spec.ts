@@ -1,15 +1,16 @@
 import { expect } from '@playwright/test';
 import { startDashboard } from './lab/index';
+import { rareCommands } from './scenarios/commands';
 import { findingsOf, untilHealth } from './support/api';
 import { commonForms } from './support/command-forms';
 import { cardsOf, describeCards } from './support/locators';
 import { Terminal } from './support/terminal';
-import { eventually, register, release, sharedLab, sideBySide, test } from './support/test';
+import { alone, eventually, lab, register, release, sideBySide, test, withLab } from './support/test';
 
-const lab = sharedLab();
+withLab();
 
-test('each fault is one card with its cause, whose commands work, and clears when mended', async ({ open }) => {
-  const dashboard = await startDashboard(lab);
+async function faults(open) {
+  const dashboard = await startDashboard(lab, { flags: ['--namespace', 'triage'] });
   const fleet = await open(dashboard.url);
   const terminal = new Terminal(lab);
 
@@ -31,7 +32,6 @@ test('each fault is one card with its cause, whose commands work, and clears whe
   async function expectCleared(app) {
     await eventually.poll(() => describeCards(cardsOf(fleet, app))).toEqual([]);
     await untilHealth(dashboard, app, 'healthy');
-    await app.remove();
   }
 
   async function badTarget(name, behaviour, cause, words) {
@@ -113,4 +113,11 @@ test('each fault is one card with its cause, whose commands work, and clears whe
     },
   });
   expect(terminal.unproven(commonForms)).toEqual([]);
-});
+}
+
+test('triage', alone, ({ open }) =>
+  sideBySide({
+    'each fault is one card with its cause, whose commands work, and clears when mended': () => faults(open),
+    'every other form of command prints what its step promises, or mends': rareCommands,
+  }),
+);

@@ -5,6 +5,8 @@ import { ensureChromium } from './chromium.js';
 import { ensureLabPrograms } from './lab-programs.js';
 import { readJson, root, runPackage } from './project.js';
 
+const rounds = { together: '--grep-invert=@alone', alone: '--grep=@alone' };
+
 /** @typedef {{passed: number, failed: number, skipped: number}} Tally */
 
 /**
@@ -35,13 +37,14 @@ function runVitest(report) {
 
 /**
  * @param {string} report
- * @param {string[]} specs
+ * @param {string} round A name for the folder in which failures leave their screenshots.
+ * @param {string[]} filters
  * @returns {Tally}
  */
-function runPlaywright(report, specs) {
+function runPlaywright(report, round, filters) {
   const env = { ...process.env, PLAYWRIGHT_JSON_OUTPUT_FILE: report };
-  const filters = specs.map((spec) => `e2e/${spec}`);
-  const succeeded = runPackage('@playwright/test', ['test', '--reporter=list,json', ...filters], { env });
+  const args = ['test', '--reporter=list,json', '--pass-with-no-tests', `--output=test-results/${round}`, ...filters];
+  const succeeded = runPackage('@playwright/test', args, { env });
   const result = /** @type {{stats: Record<string, number>} | null} */ (readJson(report));
   const { expected = 0, unexpected = 0, flaky = 0, skipped = 0 } = result?.stats ?? {};
   return counted(succeeded, { passed: expected, failed: unexpected + flaky, skipped });
@@ -61,14 +64,19 @@ const skippedSpecs = specs.filter(
 );
 
 const reports = mkdtempSync(join(tmpdir(), 'rollcall-test-'));
-const unit = suite ? { passed: 0, failed: 0, skipped: 0 } : runVitest(join(reports, 'vitest.json'));
-const endToEnd = runPlaywright(
-  join(reports, 'playwright.json'),
-  specs.filter((name) => !skippedSpecs.includes(name)),
-);
+const files = specs.filter((name) => !skippedSpecs.includes(name)).map((name) => `e2e/${name}`);
+const tallies = [
+  ...(suite ? [] : [runVitest(join(reports, 'vitest.json'))]),
+  // With no file named, Playwright would run them all.
+  ...Object.entries(files.length > 0 ? rounds : {}).map(([round, filter]) =>
+    runPlaywright(join(reports, `${round}.json`), round, [filter, ...files]),
+  ),
+];
 rmSync(reports, { recursive: true });
 
-const skippedTests = unit.skipped + endToEnd.skipped;
+/** @type {(outcome: keyof Tally) => number} */
+const total = (outcome) => tallies.reduce((sum, tally) => sum + tally[outcome], 0);
+const skippedTests = total('skipped');
 const skips = skippedSpecs.length + skippedTests;
 const skipsFail = /^(true|1)$/i.test(process.env.CI ?? '');
 if (skips > 0) {
@@ -82,6 +90,6 @@ if (skips > 0) {
   console.log(['', '!'.repeat(80), ...lines.filter(Boolean), '!'.repeat(80)].join('\n'));
 }
 
-const failed = unit.failed + endToEnd.failed + (skipsFail ? skips : 0);
-console.log(`\n${unit.passed + endToEnd.passed} passed, ${failed} failed`);
+const failed = total('failed') + (skipsFail ? skips : 0);
+console.log(`\n${total('passed')} passed, ${failed} failed`);
 process.exitCode = failed > 0 ? 1 : 0;

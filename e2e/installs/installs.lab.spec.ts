@@ -9,7 +9,7 @@ import { projectRoot } from '../lab/programs';
 import { freePort } from '../lab/servers/sandbox';
 import { pagePath } from '../support/api';
 import { badge } from '../support/locators';
-import { eventually, release, sharedLab, test } from '../support/test';
+import { eventually, lab, release, test, withLab } from '../support/test';
 
 const scratch = mkdtempSync(join(tmpdir(), 'rollcall-installs-'));
 const commands = {
@@ -44,7 +44,7 @@ test.beforeAll(() => {
   writeFileSync(join(project, 'package.json'), '{}');
   run(project, 'npm', ...install, makeRepository(join(scratch, 'repository')));
 });
-const lab = sharedLab();
+withLab();
 test.afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
 for (const [index, [source, command]] of Object.entries(commands).entries()) {

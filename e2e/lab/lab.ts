@@ -40,6 +40,7 @@ export interface Lab extends Stage {
   kubectl(...args: string[]): Promise<string>;
   temporalCli(...args: string[]): Promise<string>;
   stop(): Promise<void>;
+  stopped: AbortSignal;
 }
 
 async function refreshStatus(app: App, controller: Manager, intervalMs: number, stopped: AbortSignal): Promise<void> {
@@ -112,6 +113,7 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
       kubectl: (...args) => run(programs.kubectl, args),
       temporalCli: (...args) => run(programs.temporal, args),
       stop,
+      stopped: stopping.signal,
     };
   } catch (error) {
     await stop();

@@ -1,4 +1,4 @@
-import type { DeploymentView, Finding, TimelineEvent } from '@/lib/views';
+import type { DeploymentView, Finding, StatusView, TimelineEvent } from '@/lib/views';
 import type { App, Dashboard, Lab } from '../lab/index';
 import { eventually } from './test';
 
@@ -15,6 +15,14 @@ export async function getText({ url }: Dashboard, path: string): Promise<string>
   const text = await response.text();
   if (!response.ok) throw new Error(`GET ${path}: ${response.status} ${text}`);
   return text;
+}
+
+export async function getJson<T>(dashboard: Dashboard, path: string): Promise<T> {
+  return JSON.parse(await getText(dashboard, path));
+}
+
+export function statusOf(dashboard: Dashboard): Promise<StatusView> {
+  return getJson(dashboard, '/api/v1/status');
 }
 
 /** Undefined until the dashboard has seen it. */
@@ -34,7 +42,7 @@ export async function findingsOf(dashboard: Dashboard, app: App): Promise<Findin
 }
 
 export async function timelineOf(dashboard: Dashboard, app: App): Promise<TimelineEvent[]> {
-  return JSON.parse(await getText(dashboard, apiPath(app, '/timeline'))).events;
+  return (await getJson<{ events: TimelineEvent[] }>(dashboard, apiPath(app, '/timeline'))).events;
 }
 
 /** The identities that Temporal itself lists. */

@@ -42,7 +42,7 @@ export const commonForms: Form[] = [
   { is: /^worker deployment manager-identity unset /, prints: () => [/success/i], mends: true },
 ];
 
-/** The others, which `commands.lab.spec.ts` brings about. */
+/** The others, which `scenarios/commands.ts` brings about. */
 export const rareForms: Form[] = [
   { is: /^describe deployment (\S+)$/, prints: ({ word }) => [word, 'Replicas:', 'Conditions:'] },
   { is: /^describe horizontalpodautoscalers.autoscaling\/(\S+)$/, prints: () => ['FailedGetResourceMetric'] },

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { type IncomingHttpHeaders, type OutgoingHttpHeaders, request } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -14,6 +14,7 @@ export interface DemoServer {
 }
 
 const builtScript = join(projectRoot, 'dist', 'rollcall.js');
+export const demoRecording = join(projectRoot, 'server', 'recording', 'demo.jsonl');
 
 /** Dashboards that play a recording, in an empty home with a bare environment, where no kubeconfig can be found. */
 export class DemoServers {
@@ -26,15 +27,24 @@ export class DemoServers {
     return this.folder;
   }
 
-  /** Plays the demo. Rejects with what it printed, if it ends before it is ready. */
-  start(flags: string[], script = builtScript, variables = {}): Promise<DemoServer> {
-    return this.run([script, '--demo', ...flags], variables);
+  demo(): Promise<DemoServer> {
+    return this.run([builtScript, '--demo'], {});
+  }
+
+  /** Plays the demo up to its first rollout, which starts in half the time. */
+  brief(flags: string[], script = builtScript, variables = {}): Promise<DemoServer> {
+    const file = join(this.home, 'brief.jsonl');
+    const lines = readFileSync(demoRecording, 'utf8').split('\n');
+    const last = lines.findIndex((line) => line.includes('2.10.2-8d45'));
+    if (!existsSync(file)) writeFileSync(file, `${lines.slice(0, last + 1).join('\n')}\n`);
+    return this.run([script, '--replay', file, ...flags], variables);
   }
 
   replay(file: string, flags: string[] = []): Promise<DemoServer> {
     return this.run([builtScript, '--replay', file, ...flags], {});
   }
 
+  /** Rejects with what it printed, if it ends before it is ready. */
   private run(args: string[], variables: object): Promise<DemoServer> {
     const env = { HOME: this.home, USERPROFILE: this.home, PATH: process.env.PATH, ROLLCALL_PORT: '0', ...variables };
     const child = spawn(process.execPath, args, { cwd: this.home, env: { ...env, NODE_ENV: 'production' } });

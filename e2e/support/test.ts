@@ -19,10 +19,6 @@ export const test = base.extend<{ open: Open }>({
       // A context each, because a browser holds only six connections to a host, and each page keeps one.
       const context = await browser.newContext(phone ? { viewport: { width: 390, height: 664 } } : {});
       contexts.push(context);
-      await context.route(
-        ({ hostname }) => hostname !== '127.0.0.1',
-        (route) => route.abort(),
-      );
       const page = await context.newPage();
       page.on('pageerror', (error) => errors.push(`${page.url()}: ${error.message}`));
       page.on('console', (message) => {
@@ -30,7 +26,7 @@ export const test = base.extend<{ open: Open }>({
         if (message.type() === 'error' && !isExpected) errors.push(`${page.url()}: ${message.text()}`);
       });
       expect((await page.goto(url))?.status(), url).toBe(200);
-      if (!new URL(url).searchParams.has('at')) await expect(page.locator('[data-connection=live]')).toBeVisible();
+      if (!new URL(url).searchParams.has('at')) await eventually(page.locator('[data-connection=live]')).toBeVisible();
       return page;
     });
     await Promise.all(contexts.map((context) => context.close()));
@@ -41,16 +37,20 @@ export const test = base.extend<{ open: Open }>({
 /** Long enough for a startup grace, a poller timeout and the confirmation of a silence, one after another. */
 export const eventually = expect.configure({ timeout: 60_000 });
 
-/** One lab for the tests of a file. The object is filled in before the first of them. */
-export function sharedLab(options: LabOptions = {}): Lab {
-  const lab = {} as Lab;
+/** The lab of the spec that is running. */
+export const lab = {} as Lab;
+
+/** Starts one lab for the tests of a file. */
+export function withLab(options: LabOptions = {}): void {
   test.describe.configure({ timeout: 240_000 });
   test.beforeAll(async () => {
     Object.assign(lab, await startLab(options));
   });
   test.afterAll(() => lab.stop?.());
-  return lab;
 }
+
+/** For a test that fills both cores by itself. `npm test` runs nothing beside it. */
+export const alone = { tag: '@alone' };
 
 /** Most of a scenario is waiting, so they share the time. Each is a step, and each failure is reported. */
 export async function sideBySide(scenarios: Record<string, () => Promise<unknown>>): Promise<void> {
@@ -61,8 +61,8 @@ export async function sideBySide(scenarios: Record<string, () => Promise<unknown
   if (failures.length > 0) throw new Error(failures.join('\n\n'));
 }
 
-// With more at once on two cores, a worker outlasts its startup grace.
-const starts = new PQueue({ concurrency: 2 });
+// With many more at once on two cores, a worker outlasts its startup grace.
+const starts = new PQueue({ concurrency: 4 });
 
 export function release(app: App, tag: string, behaviour?: Behaviour): Promise<string> {
   return starts.add(() => app.release(tag, behaviour));

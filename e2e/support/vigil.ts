@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@playwright/test';
-import type { DeploymentView, StatusView, TimelineEvent } from '@/lib/views';
+import type { DeploymentView, TimelineEvent } from '@/lib/views';
 import type { App, Dashboard } from '../lab/index';
-import { apiPath, getText, pagePath, untilHealth } from './api';
+import { apiPath, getText, pagePath, statusOf, untilHealth } from './api';
 import { eventually } from './test';
 import { recordStream } from './witness';
 
@@ -34,10 +34,6 @@ export interface Vigil {
 const OLDEST_EVIDENCE_MS = 15_000;
 const patiently = expect.configure({ timeout: 120_000 });
 
-export async function statusOf(dashboard: Dashboard): Promise<StatusView> {
-  return JSON.parse(await getText(dashboard, '/api/v1/status'));
-}
-
 function isGreen({ health, workersHealthy, versions }: DeploymentView): boolean {
   return [health, ...versions.map((each) => each.health)].includes('healthy') || workersHealthy.status === 'True';
 }
@@ -65,17 +61,13 @@ export async function keepVigil(dashboard: Dashboard, apps: App[]): Promise<Vigi
   let absence = { isOn: false };
   let hasEnded = false;
 
-  function sent<T>(app: App, type: string): T[] {
-    const events = streams
-      .get(app)
-      ?.text()
-      .match(new RegExp(`(?<=^event: ${type}\ndata: ).*(?=\n\n)`, 'gm'));
-    return (events ?? []).map((json) => JSON.parse(json));
-  }
+  const sent = <T>(app: App, type: string): T[] => streams.get(app)?.sent<T>(type) ?? [];
   const viewsSince = (app: App, at: number): DeploymentView[] =>
     sent<DeploymentView>(app, 'deployment').filter(({ assessedAt }) => Date.parse(assessedAt) > at);
 
   const paths = ['/', '/readyz', '/platform', ...apps.flatMap((app) => [pagePath(app), apiPath(app, '/timeline')])];
+  // A page's first visit loads its code, which holds up the monitor, and must not count against a fault's grace.
+  for (const path of paths) await getText(dashboard, path);
   const visits = (async () => {
     for (let turn = 0; !hasEnded; turn++) {
       const [before, wasAway, path] = [absence, absence.isOn, paths[turn % paths.length] ?? '/'];

@@ -5,32 +5,36 @@ import { type App, type Dashboard, waitFor } from '../lab/index';
 
 export interface StreamRecord {
   text(): string;
+  /** The data of each event of a type, oldest first. */
+  sent<T>(type: string): T[];
   /** Everything that was ever warning or critical. */
   alarms(): string[];
   stop(): void;
 }
 
-function alarmsIn(json: string): string[] {
-  const alarms: string[] = [];
-  JSON.parse(json, (_, value) => {
-    if (/^(warning|critical)$/.test(value?.severity ?? value?.health) || value?.reason === 'NoActivePollers') {
-      alarms.push(`${value.rule ?? value.name ?? value.buildId}: ${value.summary ?? value.verdict ?? value.reason}`);
-    }
-    return value;
-  });
-  return alarms;
+function alarmsIn(value: unknown): string[] {
+  if (typeof value !== 'object' || value === null) return [];
+  const { severity, health, reason, rule, name, buildId, summary, verdict } = value as Record<string, unknown>;
+  const isAlarm = /^(warning|critical)$/.test(String(severity ?? health)) || reason === 'NoActivePollers';
+  const within = Object.values(value).flatMap(alarmsIn);
+  return isAlarm ? [...within, `${rule ?? name ?? buildId}: ${summary ?? verdict ?? reason}`] : within;
 }
 
 /** Records the fleet's stream, or one deployment's, and reconnects as a page does. */
 export async function recordStream({ url }: Dashboard, app?: App): Promise<StreamRecord> {
   const stopping = new AbortController();
   const source = `${url}/api/v1/stream${app ? `?deployment=lab/${app.deploymentName}` : ''}`;
-  const connections: string[] = [];
+  const events: { type: string; json: string; data: unknown }[] = [];
   async function listen(): Promise<void> {
     const { body } = await fetch(source, { signal: stopping.signal });
-    const place = connections.push('') - 1;
+    let rest = '';
     const write = (chunk: string): void => {
-      connections[place] += chunk;
+      const blocks = (rest + chunk).split('\n\n');
+      rest = blocks.pop() ?? '';
+      for (const block of blocks) {
+        const [, type, json] = /^event: (.*)\ndata: (.*)$/m.exec(block) ?? [];
+        if (type && json) events.push({ type, json, data: JSON.parse(json) });
+      }
     };
     await body?.pipeThrough(new TextDecoderStream()).pipeTo(new WritableStream({ write }));
   }
@@ -40,11 +44,11 @@ export async function recordStream({ url }: Dashboard, app?: App): Promise<Strea
       await sleep(100, null, { ref: false });
     }
   })();
-  const events = (): string[] => connections.flatMap((text) => text.match(/(?<=^data: ).*(?=\n)/gm) ?? []);
-  await waitFor('the stream to open', () => events().length > 1);
+  await waitFor('the stream to open', () => events.length > 1);
   return {
-    text: () => connections.join('\n'),
-    alarms: () => [...new Set(events().flatMap(alarmsIn))],
+    text: () => events.map(({ json }) => json).join('\n'),
+    sent: <T>(wanted: string) => events.flatMap(({ type, data }) => (type === wanted ? [data as T] : [])),
+    alarms: () => [...new Set(events.flatMap(({ data }) => alarmsIn(data)))],
     stop: () => stopping.abort(),
   };
 }

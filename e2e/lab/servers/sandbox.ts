@@ -10,6 +10,8 @@ import { projectRoot } from '../programs';
 import { Hopeless, waitFor } from '../wait';
 
 const keptOutput = 4_000_000;
+// The Go servers live for a minute, and would spend a fifth of their CPU on keeping a small heap small.
+const commonEnvironment = { PATH: process.env.PATH, GOGC: '400' };
 
 export class Child {
   /** Standard output and error, interleaved. */
@@ -102,7 +104,7 @@ export class Sandbox {
   /** Nothing is inherited but PATH, so no program finds this machine's kubeconfig, proxy or Temporal settings. */
   spawn(program: string, args: string[], env: Record<string, string> = {}, cwd = this.dir): Child {
     if (this.closed) throw new Hopeless('The lab has stopped');
-    const environment: Record<string, string | undefined> = { PATH: process.env.PATH, HOME: this.dir, ...env };
+    const environment: Record<string, string | undefined> = { ...commonEnvironment, HOME: this.dir, ...env };
     const spawned = spawn(program, args, { cwd, detached: true, env: environment as NodeJS.ProcessEnv, ...this.user });
     const child = new Child(spawned);
     this.children.add(child);
@@ -123,11 +125,13 @@ export class Sandbox {
 }
 
 const handedOut = new Set<number>();
+/** Each of Playwright's two workers has a range of its own. */
+const firstPort = process.env.TEST_PARALLEL_INDEX === '1' ? 26_000 : 20_000;
 
 /** Below the ephemeral range, so that no outgoing connection takes the port while its server restarts. */
 export async function freePort(): Promise<number> {
   for (;;) {
-    const port = randomInt(20_000, 32_000);
+    const port = firstPort + randomInt(6000);
     if (handedOut.has(port)) continue;
     handedOut.add(port);
     const free = await new Promise<boolean>((resolve) => {

@@ -29,6 +29,8 @@ async function poll(taskQueue: string): Promise<void> {
     maxConcurrentActivityTaskPolls: 2,
     maxConcurrentWorkflowTaskPolls: 4,
     maxCachedWorkflows: 100,
+    // Runs workflows on this thread: one of their own would load the SDK again for each queue.
+    debugMode: true,
     maxHeartbeatThrottleInterval: '1s',
     stickyQueueScheduleToStartTimeout: '2s',
     workerDeploymentOptions: versioned

@@ -4,16 +4,13 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { parse, stringify } from 'yaml';
-import { fastTimings } from './lab/dashboard';
-import { freePort } from './lab/servers/sandbox';
-import { listedPollers } from './support/api';
-import { eventually, register, release, sharedLab, sideBySide, test } from './support/test';
+import { fastTimings } from '../lab/dashboard';
+import { freePort } from '../lab/servers/sandbox';
+import { listedPollers } from '../support/api';
+import { eventually, lab, register, release, sideBySide, test } from '../support/test';
 
-const bin = join(import.meta.dirname, '..', 'dist', 'rollcall.js');
+const bin = join(import.meta.dirname, '..', '..', 'dist', 'rollcall.js');
 const publicUrl = 'https://rollcall.example';
-const lab = sharedLab();
-const running = new AbortController();
-test.afterAll(() => running.abort());
 
 /** The environment is a dashboard's, which the commands must be able to share. */
 function rollcall(...args: string[]) {
@@ -25,7 +22,7 @@ function rollcall(...args: string[]) {
     ROLLCALL_PUBLIC_URL: `${publicUrl}/`,
     ROLLCALL_TEMPORAL_UI_URL: lab.temporal.uiUrl,
   };
-  const child = spawn(process.execPath, [bin, ...fastTimings, ...args], { env, signal: running.signal });
+  const child = spawn(process.execPath, [bin, ...fastTimings, ...args], { env, signal: lab.stopped });
   const exit = once(child, 'close').then(([code]) => code);
   const run = {
     stdout: '',
@@ -55,7 +52,7 @@ async function threeContexts(): Promise<string> {
   return file;
 }
 
-test('check and wait give the verdicts in a terminal', async () => {
+export async function checkAndWait() {
   async function serving(name, options = {}) {
     const app = await lab.createDeployment({ namespace: name, name: 'app', queues: [name], ...options });
     return { app, build: await release(app, '1') };
@@ -140,4 +137,4 @@ test('check and wait give the verdicts in a terminal', async () => {
     expect(text).toMatch(/^Timed out: lab\/fine\/app: Waiting for the controller to see generation/);
   });
   expect(existsSync(join(lab.dir, 'untouched'))).toBe(false);
-});
+}

@@ -6,19 +6,20 @@ import { assessCluster } from '@/lib/assess/cluster';
 import { defaultSettings } from '@/lib/settings';
 import { DAY } from '@/lib/time';
 import { framesOf, inspect } from '@/server/recording/read';
-import { startDashboard, waitFor } from './lab/index';
-import { findingsOf, untilHealth } from './support/api';
-import { rareForms } from './support/command-forms';
-import { Terminal } from './support/terminal';
-import { eventually, register, release, sharedLab, sideBySide, test } from './support/test';
+import { startDashboard, waitFor } from '../lab/index';
+import { findingsOf, untilHealth } from '../support/api';
+import { rareForms } from '../support/command-forms';
+import { Terminal } from '../support/terminal';
+import { eventually, lab, register, release, sideBySide, test } from '../support/test';
 
-const lab = sharedLab();
 const settings = { ...defaultSettings, holdTimeMs: 0, startupGraceMs: 0 };
 const temporalIo = 'temporal.io/v1alpha1';
 
-test('every other form of command prints what its step promises, or mends', async () => {
+export async function rareCommands() {
   const recording = join(lab.dir, 'recording.jsonl');
-  const dashboard = await startDashboard(lab, { flags: ['--hold-time', '1s', '--record', recording] });
+  const dashboard = await startDashboard(lab, {
+    flags: ['--namespace', 'rare', '--hold-time', '1s', '--record', recording],
+  });
   const terminal = new Terminal(lab);
   const create = (name, options = {}) => lab.createDeployment({ namespace: 'rare', name, ...options });
   const named = (apiVersion, kind, name) => ({ apiVersion, kind, metadata: { namespace: 'rare', name } });
@@ -185,4 +186,4 @@ test('every other form of command prints what its step promises, or mends', asyn
     }
   });
   expect(terminal.unproven(rareForms)).toEqual([]);
-});
+}

@@ -3,15 +3,14 @@ import { join } from 'node:path';
 import { inflateSync } from 'node:zlib';
 import { expect } from '@playwright/test';
 import Database from 'libsql';
-import { startDashboard } from './lab/index';
-import { freePort } from './lab/servers/sandbox';
-import { apiPath, getText, pagePath, timelineOf, untilHealth } from './support/api';
-import { badge, phasesShown } from './support/locators';
-import { eventually, register, release, sharedLab, sideBySide, test } from './support/test';
-import { startTlsFront } from './support/tls-front';
-import { recordStream } from './support/witness';
+import { startDashboard } from '../lab/index';
+import { freePort } from '../lab/servers/sandbox';
+import { apiPath, getJson, getText, pagePath, statusOf, timelineOf, untilHealth } from '../support/api';
+import { badge, phasesShown } from '../support/locators';
+import { eventually, lab, register, release, sideBySide, test } from '../support/test';
+import { startTlsFront } from '../support/tls-front';
+import { recordStream } from '../support/witness';
 
-const lab = sharedLab({ keda: false });
 const MARKER = 'hunter2-planted';
 
 function rowsOf(file) {
@@ -134,9 +133,9 @@ async function unreachableTemporal(open) {
   await untilHealth(mended, app, 'healthy');
 
   await test.step('a cluster without KEDA is quiet', async () => {
-    const { sources } = JSON.parse(await getText(mended, '/api/v1/status'));
+    const { sources } = await statusOf(mended);
     expect(sources.find(({ name }) => name.includes('keda'))).toMatchObject({ state: 'absent', problem: null });
-    expect(JSON.parse(await getText(mended, '/api/v1/findings'))).toEqual({ findings: [] });
+    expect(await getJson(mended, '/api/v1/findings')).toEqual({ findings: [] });
     expect(stream.alarms()).toEqual([]);
     expect(mended.logs()).not.toMatch(/keda/i);
   });
@@ -144,8 +143,8 @@ async function unreachableTemporal(open) {
   await page.close();
 }
 
-test('access', ({ open }) =>
+export const access = (open) =>
   sideBySide({
     'a planted secret is found nowhere, and the recording plays': () => secrets(open),
     'an unreachable Temporal is unknown, and the flag that the page names mends it': () => unreachableTemporal(open),
-  }));
+  });

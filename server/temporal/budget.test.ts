@@ -45,3 +45,17 @@ test('a refusal pauses its own kind of call, for longer each time', async () => 
   expect(times[1] - times[0]).toBeGreaterThanOrEqual(1500);
   expect(times[2] - times[1]).toBeGreaterThanOrEqual(3000);
 });
+
+test('the calls of a client that has closed do not hold up the next one', async () => {
+  const budget = new Budget();
+  const closing = new AbortController();
+  const sent = [];
+  const spend = (name, signal) => budget.spend('visibility', 0, async () => sent.push(name), isRefusal, signal);
+  const dead = Promise.allSettled([1, 2, 3, 4, 5, 6, 7, 8].map((name) => spend(name, closing.signal)));
+  await vi.advanceTimersByTimeAsync(10);
+  closing.abort();
+  void spend('next');
+  await vi.advanceTimersByTimeAsync(1100);
+  expect(sent).toEqual([1, 2, 'next']);
+  await dead;
+});

@@ -46,12 +46,13 @@ export class Budget {
   readonly demands = new Set<Demand>();
   private sentAt: number[] = [];
 
-  /** Calls go in order of arrival plus `patienceMs`, so urgent ones overtake and none starves. */
+  /** Calls go in order of arrival plus `patienceMs`, so urgent ones overtake and none starves. An aborted one costs nothing. */
   spend<T>(
     bucket: Bucket,
     patienceMs: number,
     call: () => Promise<T>,
     isRefusal: (error: unknown) => boolean,
+    signal?: AbortSignal,
   ): Promise<T> {
     const lane = this.lanes[bucket];
     const send = async (): Promise<T> => {
@@ -65,7 +66,7 @@ export class Budget {
         throw error;
       }
     };
-    return lane.queue.add(send, { priority: -(Date.now() + patienceMs) });
+    return lane.queue.add(send, { priority: -(Date.now() + patienceMs), signal });
   }
 
   /** How long a round of every reader's polls takes. */

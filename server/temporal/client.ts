@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { Connection, WorkflowService } from '@temporalio/client';
 import { SECOND } from '@/lib/time';
@@ -46,10 +47,12 @@ export class TemporalClient {
   private loading: Promise<void> | null = null;
   private loadedAt = 0;
   private isFailing = false;
-  private closed = false;
+  private readonly closing = new AbortController();
 
   constructor(private readonly options: ClientOptions) {
     this.budget = options.budgetOf(options.dialer.server(options.namespace));
+    // Each call that waits for the budget listens.
+    setMaxListeners(0, this.closing.signal);
   }
 
   /** Tells the budget how many calls our polls need, so that it can stretch everyone's intervals. */
@@ -60,11 +63,12 @@ export class TemporalClient {
 
   caller(patienceMs: number): Call {
     const { dialer } = this.options;
+    const { signal } = this.closing;
     return async (bucket, request) => {
       try {
         // First, so that a call that cannot be made costs nothing, and one that can is charged to the right server.
         await this.channel();
-        const answer = await this.budget.spend(bucket, patienceMs, () => this.send(request), isRefusal);
+        const answer = await this.budget.spend(bucket, patienceMs, () => this.send(request), isRefusal, signal);
         dialer.succeeded();
         return answer;
       } catch (error) {
@@ -76,7 +80,7 @@ export class TemporalClient {
   }
 
   close(): void {
-    this.closed = true;
+    this.closing.abort();
     this.budget.demands.delete(this.demand);
     this.replace(null, 0);
   }
@@ -99,7 +103,7 @@ export class TemporalClient {
   private async channel(): Promise<Channel> {
     const { intervals, mostMs } = reload[this.isFailing ? 'failing' : 'working'];
     const isDue = Date.now() - this.loadedAt > Math.min(mostMs, intervals * this.options.pollIntervalMs);
-    if (isDue && !this.closed) this.loading ??= this.load();
+    if (isDue && !this.closing.signal.aborted) this.loading ??= this.load();
     if (!this.open) await this.loading;
     if (!this.open) throw this.failure ?? new Error('The connection is closed');
     return this.open;
@@ -109,7 +113,7 @@ export class TemporalClient {
     const { dialer, namespace, budgetOf } = this.options;
     try {
       const dial = await dialer.dial();
-      if (this.closed || isDeepStrictEqual(this.open?.dial, dial)) return;
+      if (this.closing.signal.aborted || isDeepStrictEqual(this.open?.dial, dial)) return;
       this.replace({ connection: openChannel(dial, namespace), dial }, DEADLINE_MS);
       this.budget.demands.delete(this.demand);
       this.budget = budgetOf(dialer.server(namespace));

@@ -214,11 +214,17 @@ describe("Temporal's variables and profile", () => {
 
   test('a token in a header stays out of a refusal that quotes it', async () => {
     const temporal = await new FakeTemporal().start();
-    const details = 'the token MARKER-123 of team a has expired';
+    const details = 'the token MARKER-123 of team a has expired for payments.a1b2c';
     temporal.handlers.DescribeWorkerDeployment = () => Promise.reject({ code: status.UNAUTHENTICATED, details });
-    const headers = { TEMPORAL_GRPC_META_AUTHORIZATION: 'Bearer MARKER-123', TEMPORAL_GRPC_META_TEAM: 'a' };
+    const headers = {
+      TEMPORAL_GRPC_META_AUTHORIZATION: 'Bearer MARKER-123',
+      TEMPORAL_GRPC_META_TEAM: 'a',
+      TEMPORAL_GRPC_META_TEMPORAL_NAMESPACE: 'payments.a1b2c',
+    };
     const env = { ...profile('[profile.default]'), ...headers, TEMPORAL_ADDRESS: temporal.address };
-    expect((await connect(temporal.address, { env }).outcome()).detail).toBe('the token … of team a has expired');
+    expect((await connect(temporal.address, { env }).outcome()).detail).toBe(
+      'the token … of team a has expired for payments.a1b2c',
+    );
   });
 
   test("TEMPORAL_ADDRESS does not redirect a profile's key", async () => {

@@ -45,7 +45,8 @@ const headerToken = /\S{8,}/g;
 /** A proxy may quote the key or the header that it refuses. */
 export function withoutSecrets(error: unknown, { apiKey, metadata = {} }: Dial['options']): unknown {
   if (!isGrpcServiceError(error)) return error;
-  const tokens = Object.values(metadata).flatMap((value) => String(value).match(headerToken) ?? []);
+  const { 'temporal-namespace': _, ...headers } = metadata;
+  const tokens = Object.values(headers).flatMap((value) => String(value).match(headerToken) ?? []);
   for (const secret of typeof apiKey === 'string' ? [apiKey, ...tokens] : tokens) {
     error.details = error.details.replaceAll(secret, '…');
   }

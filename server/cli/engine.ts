@@ -1,12 +1,14 @@
 import { setFlagsFromString } from 'node:v8';
 
-type Invocation = Pick<NodeJS.Process, 'execPath' | 'execArgv' | 'argv' | 'env'>;
+type Invocation = Pick<NodeJS.Process, 'execPath' | 'execArgv' | 'argv' | 'env' | 'send'>;
 type Execve = (file: string, args: string[], env: NodeJS.ProcessEnv) => never;
 
-/** The same command with a cap on V8's space for young objects; null when it has one already. */
-export function withYoungCap({ execPath, execArgv, argv, env }: Invocation): string[] | null {
+/** The same command with a cap on V8's space for young objects; null when it has one, or must not start again. */
+export function withYoungCap({ execPath, execArgv, argv, env, send }: Invocation): string[] | null {
   const isCapped = [...execArgv, env.NODE_OPTIONS ?? ''].some((flags) => /max[-_]semi[-_]space[-_]size/.test(flags));
-  return isCapped ? null : [execPath, ...execArgv, '--max-semi-space-size=16', ...argv.slice(1)];
+  // A new start would lose a parent's channel, and a file that a shell's `<(command)` names.
+  const inherits = send || [...argv, ...Object.values(env)].some((text) => /\/(dev|proc\/self)\/fd\//.test(text ?? ''));
+  return isCapped || inherits ? null : [execPath, ...execArgv, '--max-semi-space-size=16', ...argv.slice(1)];
 }
 
 /** V8's defaults suit a process that is busy for a short while, and ours is nearly idle for months. */

@@ -5,8 +5,9 @@ import { require as requireTs } from 'tsx/cjs/api';
 import { pageUrl } from '@/lib/urls';
 import { commands } from '@/server/cli/commands';
 import { loadConfig } from '@/server/cli/load-config';
+import { expectAlerts, promtool } from './support/alerts';
 import { findingsOf, getText, pagePath, untilHealth } from './support/api';
-import { expectAlerts, helm, installMonitoringCrds, promtool, render, runInstalled } from './support/chart';
+import { helm, installMonitoringCrds, render, runInstalled } from './support/chart';
 import { eventually, lab, register, release, sideBySide, test, withLab } from './support/test';
 
 withLab();

@@ -60,8 +60,7 @@ const expectProblem = (dashboard, system, kind) =>
     .toContain(`${system} ${kind}`);
 const kindsOf = async (dashboard, app) => (await timelineOf(dashboard, app)).map(({ kind }) => kind);
 
-async function deadNetwork() {
-  const { proxy, dashboard, vigil, finish } = await watch([steady]);
+async function deadNetwork({ proxy, dashboard, vigil, finish }) {
   await vigil.endure(steady, {
     begin: proxy.swallow,
     graceMs: grace.silence,
@@ -71,8 +70,7 @@ async function deadNetwork() {
   await finish();
 }
 
-async function deadWatch() {
-  const { proxy, dashboard, vigil, finish } = await watch([steady], 'unheard');
+async function deadWatch({ proxy, dashboard, vigil, finish }) {
   proxy.silence();
   const unheard = await marker('unheard', 'unheard');
   expect(await viewOf(dashboard, unheard)).toBeUndefined();
@@ -318,21 +316,20 @@ async function unusableHistory() {
   database.close();
 }
 
-test(
-  'a dashboard stays truthful and recovers through faults of its own network, access, process and disk',
-  alone,
-  ({ open }) =>
-    sideBySide({
-      'a network that swallows everything': deadNetwork,
-      'a watch that is silently dead': deadWatch,
-      'kill -9 at 20 moments of a rollout': killed,
-      'a watch reset, then expired, then an object recreated during a gap': brokenWatches,
-      'a token expired, then permissions withdrawn': lostAccess,
-      'one connection of two down': oneConnection,
-      'a full disk, then a second instance': () => fullDisk(open),
-      'a corrupt database, and a newer one': unusableHistory,
-    }),
-);
+test('a dashboard stays truthful through faults of its network, access, process and disk', alone, async ({ open }) => {
+  // These two wait longest, so their dashboards start ahead of the crowd.
+  const [swallowed, unheard] = await Promise.all([watch([steady]), watch([steady], 'unheard')]);
+  await sideBySide({
+    'a network that swallows everything': () => deadNetwork(swallowed),
+    'a watch that is silently dead': () => deadWatch(unheard),
+    'kill -9 at 20 moments of a rollout': killed,
+    'a watch reset, then expired, then an object recreated during a gap': brokenWatches,
+    'a token expired, then permissions withdrawn': lostAccess,
+    'one connection of two down': oneConnection,
+    'a full disk, then a second instance': () => fullDisk(open),
+    'a corrupt database, and a newer one': unusableHistory,
+  });
+});
 
 test('a dashboard stays truthful and recovers when Temporal and the API server go away', async () => {
   const { dashboard, vigil, finish } = await watch([steady]);

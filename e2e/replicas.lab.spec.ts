@@ -4,10 +4,10 @@ import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { parse, stringify } from 'yaml';
 import { startDashboard, waitFor } from './lab/index';
-import { projectRoot } from './lab/programs';
+import { builtCommand } from './lab/programs';
 import { startPostgres } from './lab/servers/postgres';
 import { startRelay } from './lab/servers/relay';
-import { checkAndWait } from './scenarios/terminal';
+import { checkAndWait, waitTimesOut } from './scenarios/terminal';
 import { apiPath, getJson, pagePath, untilHealth } from './support/api';
 import { badge, phasesShown } from './support/locators';
 import { eventually, lab, register, release, sideBySide, test, withLab } from './support/test';
@@ -149,8 +149,7 @@ async function severalClusters(open) {
   const healthyAt = new Date().toISOString();
   const frozen = await getJson(alone, `${apiPath(app)}?at=${healthyAt}`);
   await alone.stop();
-  const script = join(projectRoot, 'dist', 'rollcall.js');
-  const copy = lab.sandbox.spawn(process.execPath, [script, 'copy-history', '--data-dir', alone.dataDir], {
+  const copy = lab.sandbox.spawn(process.execPath, [builtCommand, 'copy-history', '--data-dir', alone.dataDir], {
     ROLLCALL_DATABASE_URL: database.url,
   });
   expect(await copy.exited, copy.output).toBe(0);
@@ -208,4 +207,5 @@ test('replicas and clusters share a database, and check and wait give the verdic
     'several clusters': () => severalClusters(open),
     'check and wait': checkAndWait,
   });
+  await test.step('wait times out on a spec that the controller has not seen', waitTimesOut);
 });

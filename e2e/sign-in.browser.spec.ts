@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { expect, type Page, test } from '@playwright/test';
 import { freePort } from './lab/servers/sandbox';
+import { ask } from './support/ask';
 import { audit } from './support/audit';
-import { ask, type DemoServer, DemoServers } from './support/demo-server';
+import { type DemoServer, DemoServers } from './support/demo-server';
 import { CLIENT_SECRET, createProvider, type OidcProvider, signInAs } from './support/oidc-provider';
 import { everyRoute } from './support/routes';
 

@@ -5,8 +5,9 @@ import { type AddressInfo, createServer, type Server } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from '@playwright/test';
+import { builtCommand } from './lab/programs';
+import { freePort } from './lab/servers/sandbox';
 
-const bin = join(import.meta.dirname, '..', 'dist', 'rollcall.js');
 let home: string;
 let child: ChildProcess | undefined;
 
@@ -19,7 +20,7 @@ async function holdPort(): Promise<{ server: Server; port: number }> {
 /** In an empty home with a bare environment, so that no real kubeconfig can be found. */
 function rollcall(args: string[], variables = {}) {
   const env = { HOME: home, USERPROFILE: home, ROLLCALL_PORT: '0', ROLLCALL_DATA_DIR: 'data', ...variables };
-  const started = spawn(process.execPath, [bin, ...args], { cwd: home, env });
+  const started = spawn(process.execPath, [builtCommand, ...args], { cwd: home, env });
   const run = { output: '', exit: once(started, 'close').then(([code]) => code) };
   for (const stream of [started.stdout, started.stderr]) {
     stream.on('data', (chunk) => {
@@ -41,12 +42,10 @@ async function expectRefusal(args: string[], code: number, line: RegExp) {
 
 test.beforeEach(async () => {
   home = mkdtempSync(join(tmpdir(), 'rollcall-'));
-  const closed = await holdPort();
-  await new Promise((resolve) => closed.server.close(resolve));
   const kubeconfig = {
     'current-context': 'away',
     contexts: [{ name: 'away', context: { cluster: 'away', user: 'me' } }],
-    clusters: [{ name: 'away', cluster: { server: `https://127.0.0.1:${closed.port}` } }],
+    clusters: [{ name: 'away', cluster: { server: `https://127.0.0.1:${await freePort()}` } }],
     users: [{ name: 'me', user: { token: 'MARKER' } }],
   };
   writeFileSync(join(home, 'good'), JSON.stringify(kubeconfig));

@@ -3,7 +3,8 @@ import { join } from 'node:path';
 import { expect, type Page, test } from '@playwright/test';
 import { projectRoot } from './lab/programs';
 import { freePort } from './lab/servers/sandbox';
-import { ask, type DemoServer, DemoServers } from './support/demo-server';
+import { ask } from './support/ask';
+import { type DemoServer, DemoServers } from './support/demo-server';
 import { createProvider, signInAs } from './support/oidc-provider';
 import { alone } from './support/test';
 

@@ -3,7 +3,7 @@ import { tmpdir } from 'node:os';
 import { join, posix } from 'node:path';
 import { ensureChromium } from './chromium.js';
 import { ensureLabPrograms } from './lab-programs.js';
-import { readJson, root, runPackage } from './project.js';
+import { fail, readJson, root, runPackage } from './project.js';
 
 const rounds = { together: '--grep-invert=@alone', alone: '--grep=@alone' };
 
@@ -65,14 +65,14 @@ const skippedSpecs = specs.filter(
 
 const reports = mkdtempSync(join(tmpdir(), 'rollcall-test-'));
 const files = specs.filter((name) => !skippedSpecs.includes(name)).map((name) => `e2e/${name}`);
-const tallies = [
-  ...(suite ? [] : [runVitest(join(reports, 'vitest.json'))]),
-  // With no file named, Playwright would run them all.
-  ...Object.entries(files.length > 0 ? rounds : {}).map(([round, filter]) =>
-    runPlaywright(join(reports, `${round}.json`), round, [filter, ...files]),
-  ),
-];
+const unit = suite ? [] : [runVitest(join(reports, 'vitest.json'))];
+// With no file named, Playwright would run them all.
+const endToEnd = Object.entries(files.length > 0 ? rounds : {}).map(([round, filter]) =>
+  runPlaywright(join(reports, `${round}.json`), round, [filter, ...files]),
+);
 rmSync(reports, { recursive: true });
+if (files.length > 0 && endToEnd.every(({ passed, failed }) => passed + failed === 0)) fail('Playwright ran no test.');
+const tallies = [...unit, ...endToEnd];
 
 /** @type {(outcome: keyof Tally) => number} */
 const total = (outcome) => tallies.reduce((sum, tally) => sum + tally[outcome], 0);

@@ -2,10 +2,9 @@ import { type Browser, chromium, type Page } from '@playwright/test';
 import { chromiumArgs, findChromium } from '../../scripts/chromium.js';
 
 export async function launchBrowser(): Promise<Browser> {
-  const loopbackOnly = '--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1';
   // Playwright's own handlers would exit before the dashboard has written its profile.
   const signals = { handleSIGINT: false, handleSIGTERM: false };
-  return chromium.launch({ executablePath: await findChromium(), args: [...chromiumArgs, loopbackOnly], ...signals });
+  return chromium.launch({ executablePath: await findChromium(), args: chromiumArgs, ...signals });
 }
 
 /** Each page has a context of its own, so its cache is cold. */

@@ -1,7 +1,6 @@
 import { readFileSync } from 'node:fs';
-import { join } from 'node:path';
 import type { DeploymentSummary } from '@/lib/views';
-import { projectRoot } from '../lab/programs';
+import { builtCommand, projectRoot } from '../lab/programs';
 import { type Child, freePort, type Sandbox } from '../lab/servers/sandbox';
 
 /** Linux counts CPU time in hundredths of a second. */
@@ -28,7 +27,7 @@ export class Dashboard {
 
   static async start(sandbox: Sandbox, nodeFlags: string[], flags: string[]): Promise<Dashboard> {
     const port = String(await freePort());
-    const args = [...nodeFlags, join(projectRoot, 'dist', 'rollcall.js'), '--port', port, ...flags];
+    const args = [...nodeFlags, builtCommand, '--port', port, ...flags];
     const dashboard = new Dashboard(`http://127.0.0.1:${port}`, sandbox.spawn(process.execPath, args, {}, projectRoot));
     await dashboard.child.ready(() => dashboard.text('/readyz'));
     return dashboard;

@@ -2,7 +2,7 @@ import { runOnFleet } from './fleet-run';
 import { runOnHistory } from './history/history-run';
 import { readOptions } from './options';
 import { Report } from './report';
-import { runTakeover } from './takeover-run';
+import { runTakeover } from './takeover';
 
 const options = readOptions();
 const report = new Report();

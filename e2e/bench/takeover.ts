@@ -1,11 +1,11 @@
-// How long a cluster goes without a monitor when its replica is killed, or frozen. All timings are the defaults.
-import { cpus, loadavg } from 'node:os';
+import { SECOND } from '@/lib/time';
 import type { DeploymentView } from '@/lib/views';
-import { type App, type Dashboard, startDashboard, startLab, waitFor } from '../lab/index';
+import { type App, type Dashboard, type Lab, startDashboard, startLab, waitFor } from '../lab/index';
 import { startPostgres } from '../lab/servers/postgres';
+import { time } from './figures';
+import type { Report } from './report';
 
 const FAULTS = ['SIGKILL', 'SIGKILL', 'SIGKILL', 'SIGSTOP'] as const;
-const TARGET_SECONDS = 15;
 
 /** Healthy, on readings from Temporal that were all taken after `since`. */
 async function isFresh({ url }: Dashboard, app: App, since: number): Promise<boolean> {
@@ -15,14 +15,12 @@ async function isFresh({ url }: Dashboard, app: App, since: number): Promise<boo
   return health === 'healthy' && queues.every(({ readAt }) => Date.parse(readAt ?? '') > since);
 }
 
-const lab = await startLab({ temporal: { stock: true } });
-const database = await startPostgres(lab.programs);
-try {
+async function takeovers(lab: Lab, databaseUrl: string): Promise<{ fault: string; ms: number }[]> {
   const app = await lab.createDeployment({ namespace: 'bench', name: 'orders' });
   await app.release('1');
-  const options = { fast: false, flags: ['--database-url', database.url] };
+  const options = { fast: false, flags: ['--database-url', databaseUrl] };
   let leader = await startDashboard(lab, options);
-  const results: { fault: string; seconds: number }[] = [];
+  const results = [];
   for (const fault of FAULTS) {
     const follower = await startDashboard(lab, options);
     await waitFor('the follower to serve', () => isFresh(follower, app, 0));
@@ -31,16 +29,26 @@ try {
     else leader.freeze();
     const goneAt = Date.now();
     await waitFor('a fresh verdict', () => isFresh(follower, app, goneAt));
-    results.push({ fault, seconds: (Date.now() - faultAt) / 1000 });
+    results.push({ fault, ms: Date.now() - faultAt });
     await leader.kill();
     leader = follower;
   }
-  console.table(results);
-  console.log(`${cpus().length} × ${cpus()[0]?.model}, load ${loadavg()[0]?.toFixed(1)}, Node ${process.version}`);
-  const met = results.every(({ seconds }) => seconds <= TARGET_SECONDS);
-  console.log(`A fresh verdict from the other replica within ${TARGET_SECONDS} s: ${met ? 'met' : 'MISSED'}`);
-  process.exitCode = met ? 0 : 1;
-} finally {
-  await database.close();
-  await lab.stop();
+  return results;
+}
+
+/** How long a cluster goes without a monitor when its replica is killed, or frozen. All timings are the defaults. */
+export async function runTakeover(report: Report): Promise<void> {
+  const lab = await startLab({ temporal: { stock: true } });
+  try {
+    const database = await startPostgres(lab.programs);
+    const results = await takeovers(lab, database.url).finally(() => database.close());
+    report.add({
+      what: 'The monitoring replica is killed or frozen, to a fresh verdict from the other',
+      figure: results.map(({ fault, ms }) => `${fault} ${time(ms)}`).join(', '),
+      target: 'at most 15 s',
+      met: results.every(({ ms }) => ms <= 15 * SECOND),
+    });
+  } finally {
+    await lab.stop();
+  }
 }

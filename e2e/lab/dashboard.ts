@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Lab } from './lab';
-import { projectRoot } from './programs';
+import { builtCommand } from './programs';
 import { type Child, freePort } from './servers/sandbox';
 
 export interface DashboardOptions {
@@ -9,7 +9,6 @@ export interface DashboardOptions {
   flags?: string[];
   env?: Record<string, string>;
   dataDir?: string;
-  port?: number;
   /** `false` keeps the dashboard's default timings in place of `fastTimings`. */
   fast?: boolean;
 }
@@ -50,14 +49,13 @@ function flagValue(flags: string[], name: string): string | undefined {
 
 /** Runs the built dashboard with the read-only kubeconfig. Its cluster is named `lab`. */
 export async function startDashboard(lab: Lab, options: DashboardOptions = {}): Promise<Dashboard> {
-  const script = join(projectRoot, 'dist', 'rollcall.js');
-  if (!existsSync(script)) throw new Error(`${script} is missing: run npm run build`);
+  if (!existsSync(builtCommand)) throw new Error(`${builtCommand} is missing: run npm run build`);
   const { flags = [] } = options;
-  const port = Number(flagValue(flags, '--port') ?? options.port ?? (await freePort()));
+  const port = Number(flagValue(flags, '--port') ?? (await freePort()));
   const dataDir = flagValue(flags, '--data-dir') ?? options.dataDir ?? mkdtempSync(join(lab.dir, 'data-'));
   const url = `http://127.0.0.1:${port}`;
   const args = [
-    script,
+    builtCommand,
     ...['--kubeconfig', lab.readOnlyKubeconfig, '--port', String(port), '--data-dir', dataDir],
     ...['--temporal-ui-url', lab.temporal.uiUrl],
     ...(options.fast === false ? [] : fastTimings),

@@ -2,5 +2,4 @@ export type { App } from './controller/app';
 export type { AppOptions, Behaviour, Gate, Step } from './controller/types';
 export { type Dashboard, type DashboardOptions, startDashboard } from './dashboard';
 export { type Lab, type LabOptions, startLab } from './lab';
-export { ensurePrograms, findPrograms } from './programs';
 export { waitFor } from './wait';

@@ -1,3 +1,4 @@
+import { setMaxListeners } from 'node:events';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { App } from './controller/app';
 import { Manager } from './controller/manager';
@@ -11,6 +12,10 @@ import { Sandbox, type Server } from './servers/sandbox';
 import { createTemporal, type TemporalOptions } from './servers/temporal';
 import { buildWorker } from './worker/build';
 
+const STATUS_INTERVAL_MS = 2000;
+/** A kubelet's first crash-loop back-off. */
+const BACKOFF_MS = 10_000;
+
 export interface LabOptions {
   /** A folder of upstream CRDs. Defaults to ROLLCALL_LAB_CRDS; `false` insists on the lab's loose ones. */
   crds?: string | false;
@@ -19,10 +24,6 @@ export interface LabOptions {
   /** Servers and kubelet only: no controller Deployment, and only the CRDs that `crds` names. */
   bare?: boolean;
   temporal?: TemporalOptions;
-  /** The first crash-loop back-off. A kubelet's is 10 s. */
-  backoffMs?: number;
-  /** How often each status is refreshed between steps. 0 leaves it to the steps. */
-  statusIntervalMs?: number;
 }
 
 export interface Lab extends Stage {
@@ -43,8 +44,8 @@ export interface Lab extends Stage {
   stopped: AbortSignal;
 }
 
-async function refreshStatus(app: App, controller: Manager, intervalMs: number, stopped: AbortSignal): Promise<void> {
-  while (await sleep(intervalMs, true, { signal: stopped }).catch(() => false)) {
+async function refreshStatus(app: App, controller: Manager, stopped: AbortSignal): Promise<void> {
+  while (await sleep(STATUS_INTERVAL_MS, true, { signal: stopped }).catch(() => false)) {
     // A pass fails while a test has a server down. The status then stays as it was.
     if (app.exists && !controller.paused) await app.reconcile().catch(() => {});
   }
@@ -53,11 +54,13 @@ async function refreshStatus(app: App, controller: Manager, intervalMs: number, 
 export async function startLab(options: LabOptions = {}): Promise<Lab> {
   const { programs, advice } = findPrograms();
   if (!programs) throw new Error(advice);
-  const { bare = false, keda = true, backoffMs = 10_000, statusIntervalMs = 2000 } = options;
+  const { bare = false, keda = true } = options;
   const crdFolder = (options.crds ?? process.env.ROLLCALL_LAB_CRDS) || undefined;
   const crds = chooseCrds({ folder: crdFolder, keda, loose: !bare });
   const sandbox = new Sandbox();
   const stopping = new AbortController();
+  // Each deployment's wait for its next status listens.
+  setMaxListeners(0, stopping.signal);
   const cleanups: (() => unknown)[] = [() => sandbox.close()];
   async function stop(): Promise<void> {
     stopping.abort();
@@ -74,7 +77,7 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
     ]);
     const { kube, apiServer, kubeconfig, readOnlyKubeconfig } = kubernetes;
     const heartbeatMs = options.temporal?.stock ? 60_000 : 1000;
-    const kubelet = new Kubelet(sandbox, kubernetes, worker, { backoffMs, heartbeatMs });
+    const kubelet = new Kubelet(sandbox, kubernetes, worker, { backoffMs: BACKOFF_MS, heartbeatMs });
     cleanups.push(
       () => kube.close(),
       () => kubelet.stop(),
@@ -91,7 +94,7 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
       if (secret)
         await kube.apply({ apiVersion: 'v1', kind: 'Secret', metadata: { namespace, name }, stringData: secret });
       const app = new App(stage, spec);
-      if (statusIntervalMs > 0) void refreshStatus(app, controller, statusIntervalMs, stopping.signal);
+      void refreshStatus(app, controller, stopping.signal);
       return app;
     }
 

@@ -1,7 +1,6 @@
 import { parseArgs } from 'node:util';
 import { type Dashboard, startDashboard } from './dashboard';
 import { type Lab, startLab } from './lab';
-import { ensurePrograms } from './programs';
 import { playStory } from './story';
 
 const usage = `Usage: npm run lab -- [OPTIONS] [-- DASHBOARD FLAGS]
@@ -40,9 +39,6 @@ async function main(): Promise<void> {
     console.log(usage);
     return;
   }
-  const { advice } = await ensurePrograms();
-  if (advice) throw new Error(advice);
-
   narrate('Starting etcd, Kubernetes and Temporal');
   lab = await startLab({ bare: values.bare, crds: values.crds });
   if (!values.bare && !values['no-dashboard']) dashboard = await startDashboard(lab, { flags: argv.slice(split + 1) });

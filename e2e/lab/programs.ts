@@ -5,6 +5,7 @@ import { fileURLToPath } from 'node:url';
 import { fetchPromtool } from './promtool';
 
 export const projectRoot = join(dirname(fileURLToPath(import.meta.url)), '..', '..');
+export const builtCommand = join(projectRoot, 'dist', 'rollcall.js');
 const prefix = join(projectRoot, '.lab', 'programs');
 const pixiProject = join(projectRoot, '.lab', 'pixi');
 const debianPrograms = join(projectRoot, '.lab', 'debian');

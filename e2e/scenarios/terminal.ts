@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { parse, stringify } from 'yaml';
 import { fastTimings } from '../lab/dashboard';
+import { builtCommand } from '../lab/programs';
 import { freePort } from '../lab/servers/sandbox';
 import { listedPollers } from '../support/api';
-import { eventually, lab, register, release, sideBySide, test } from '../support/test';
+import { eventually, lab, register, release, sideBySide } from '../support/test';
 
-const bin = join(import.meta.dirname, '..', '..', 'dist', 'rollcall.js');
 const publicUrl = 'https://rollcall.example';
 
 /** The environment is a dashboard's, which the commands must be able to share. */
@@ -22,7 +22,7 @@ function rollcall(...args: string[]) {
     ROLLCALL_PUBLIC_URL: `${publicUrl}/`,
     ROLLCALL_TEMPORAL_UI_URL: lab.temporal.uiUrl,
   };
-  const child = spawn(process.execPath, [bin, ...fastTimings, ...args], { env, signal: lab.stopped });
+  const child = spawn(process.execPath, [builtCommand, ...fastTimings, ...args], { env, signal: lab.stopped });
   const exit = once(child, 'close').then(([code]) => code);
   const run = {
     stdout: '',
@@ -119,22 +119,15 @@ export async function checkAndWait() {
       expect(await rollcall('check', 'blind/other').endsWith(3)).toContain('There is no WorkerDeployment blind/other');
     },
   });
-
-  await test.step('wait times out on a spec that the controller has not seen', async () => {
-    lab.controller.paused = true;
-    // It queues behind any pass that is under way.
-    await (await fine).app.reconcile();
-    await lab.kubectl(
-      '--namespace',
-      'fine',
-      'patch',
-      'workerdeployment',
-      'app',
-      '--type=merge',
-      '--patch={"spec":{"replicas":2}}',
-    );
-    const text = await rollcall('wait', 'fine/app', '--timeout', '4s').endsWith(3);
-    expect(text).toMatch(/^Timed out: lab\/fine\/app: Waiting for the controller to see generation/);
-  });
   expect(existsSync(join(lab.dir, 'untouched'))).toBe(false);
+}
+
+/** Pauses the lab's controller for good, so nothing may run beside or after it. */
+export async function waitTimesOut() {
+  const app = await lab.createDeployment({ namespace: 'unseen', name: 'app', replicas: 0 });
+  lab.controller.paused = true;
+  await app.deploy('1');
+  await lab.kube.patch(app.resource(), { spec: { replicas: 2 } });
+  const text = await rollcall('wait', 'unseen/app', '--timeout', '4s').endsWith(3);
+  expect(text).toMatch(/^Timed out: lab\/unseen\/app: Waiting for the controller to see generation/);
 }

@@ -12,7 +12,6 @@ export interface PolicyRule {
   apiGroups: string[];
   resources: string[];
   verbs: string[];
-  resourceNames?: string[];
 }
 
 /** Creates the service account, and sets what it may do in one namespace, or in all. A second call replaces the rules. */

@@ -1,11 +1,8 @@
 import { type ChildProcess, spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { type IncomingHttpHeaders, type OutgoingHttpHeaders, request } from 'node:http';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { text } from 'node:stream/consumers';
-import { projectRoot } from '../lab/programs';
+import { builtCommand, projectRoot } from '../lab/programs';
 
 export interface DemoServer {
   url: string;
@@ -13,7 +10,6 @@ export interface DemoServer {
   output(): string;
 }
 
-const builtScript = join(projectRoot, 'dist', 'rollcall.js');
 export const demoRecording = join(projectRoot, 'server', 'recording', 'demo.jsonl');
 
 /** Dashboards that play a recording, in an empty home with a bare environment, where no kubeconfig can be found. */
@@ -28,11 +24,11 @@ export class DemoServers {
   }
 
   demo(): Promise<DemoServer> {
-    return this.run([builtScript, '--demo'], {});
+    return this.run([builtCommand, '--demo'], {});
   }
 
   /** Plays the demo up to its first rollout, which starts in half the time. */
-  brief(flags: string[], script = builtScript, variables = {}): Promise<DemoServer> {
+  brief(flags: string[], script = builtCommand, variables = {}): Promise<DemoServer> {
     const file = join(this.home, 'brief.jsonl');
     const lines = readFileSync(demoRecording, 'utf8').split('\n');
     const last = lines.findIndex((line) => line.includes('2.10.2-8d45'));
@@ -41,7 +37,7 @@ export class DemoServers {
   }
 
   replay(file: string, flags: string[] = []): Promise<DemoServer> {
-    return this.run([builtScript, '--replay', file, ...flags], {});
+    return this.run([builtCommand, '--replay', file, ...flags], {});
   }
 
   /** Rejects with what it printed, if it ends before it is ready. */
@@ -66,19 +62,4 @@ export class DemoServers {
     for (const child of this.children) child.kill('SIGKILL');
     if (this.folder) rmSync(this.folder, { recursive: true, maxRetries: 3 });
   }
-}
-
-export interface Answer {
-  status: number;
-  headers: IncomingHttpHeaders;
-  body: string;
-}
-
-/** Sends any header and follows no redirect. Of an event stream it reads only the first piece. */
-export async function ask(url: string, headers: OutgoingHttpHeaders = {}, method = 'GET'): Promise<Answer> {
-  const [response] = await once(request(url, { headers, method }).end(), 'response');
-  const isStream = method === 'GET' && response.headers['content-type']?.startsWith('text/event-stream');
-  const body = isStream ? String((await once(response, 'data'))[0]) : await text(response);
-  if (isStream) response.destroy();
-  return { status: response.statusCode, headers: response.headers, body };
 }

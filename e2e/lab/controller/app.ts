@@ -9,12 +9,12 @@ import { Reporter } from './reporter';
 import type { Scaler } from './scaler';
 import { ScalerTemplate } from './scaler-template';
 import type { GateRun, VersionStatus, Versions } from './status';
-import { TemporalDeployment } from './temporal-deployment';
+import { queueTypes, TemporalDeployment } from './temporal-deployment';
 import type { AppOptions, Behaviour, Gate, Stage, Step } from './types';
 import { startWorkflows, type WorkflowOptions, type Workflows } from './workflows';
 
 /** How long the status shows the skew of the pass that changed routing. */
-const defaultSkewMs = 300;
+const skewMs = 300;
 
 /** One WorkerDeployment, and the steps that controller 1.12 takes on it. Nothing advances until a step is called. */
 export class App {
@@ -87,7 +87,7 @@ export class App {
   /** Waits until the build is Available and Temporal knows all its queues. KEDA's "Version not found" then clears. */
   async registered(build = this.target): Promise<void> {
     const behaviour = this.behaviours.get(build);
-    const expected = manifests.queuesOf(this.options, behaviour).length * (behaviour?.only ? 1 : 2);
+    const expected = manifests.queuesOf(this.options, behaviour).length * Object.keys(queueTypes).length;
     await waitFor(`${build} to register`, async () => (await this.temporal.queues(build)).length >= expected);
     this.log('registered', build);
     const scaler = this.template.scalers.get(build);
@@ -125,18 +125,18 @@ export class App {
   }
 
   /** Only to a step of the spec: the status of a first step has no percentage, so a reader takes the spec's. */
-  async ramp(percentage: number, { skewMs = defaultSkewMs } = {}): Promise<void> {
+  async ramp(percentage: number): Promise<void> {
     const { steps = [] } = manifests.rolloutOf(this.options);
     if (!steps.some(({ rampPercentage }) => rampPercentage === percentage)) {
       throw new Error(
         `The controller would not ramp ${this.deploymentName} to ${percentage}%: it is no step of its spec`,
       );
     }
-    await this.route(percentage, skewMs);
+    await this.route(percentage);
   }
 
-  promote({ skewMs = defaultSkewMs } = {}): Promise<void> {
-    return this.route('current', skewMs);
+  promote(): Promise<void> {
+    return this.route('current');
   }
 
   /** Deploys, registers, runs the gate if there is one, and promotes with no ramp: how a first version arrives. */
@@ -237,18 +237,6 @@ export class App {
     await this.reconcile();
   }
 
-  /** Reports an error such as `TemporalStateFetchFailed`, until `unblock` or the next routing change. */
-  async block(reason: string, message: string): Promise<void> {
-    this.reporter.blocked = { reason, message };
-    await this.reporter.event('Warning', reason, message);
-    await this.reconcile();
-  }
-
-  async unblock(): Promise<void> {
-    this.reporter.blocked = undefined;
-    await this.reconcile();
-  }
-
   /** Rewrites the status from what Temporal and the Deployments say now. */
   reconcile(): Promise<Versions> {
     return this.reporter.pass();
@@ -258,15 +246,15 @@ export class App {
     return startWorkflows(this.stage.temporal, this.options, options);
   }
 
-  /** Fills every activity slot that the build has on one queue, and leaves `waiting` more tasks in its backlog. */
-  saturate(build: string, { queue, waiting = 0 }: { queue?: string; waiting?: number } = {}): Promise<Workflows> {
+  /** Fills every activity slot that the build has on its first queue. */
+  saturate(build: string): Promise<Workflows> {
     const slots = (this.behaviours.get(build)?.activitySlots ?? 10) * this.workers(build).podNames().length;
-    return this.startWorkflow({ type: 'occupySlot', build, queue, count: slots + waiting });
+    return this.startWorkflow({ type: 'occupySlot', build, count: slots });
   }
 
   workers(build: string): Workers {
     const key = versionKey(this.namespace, manifests.clean(this.name), build);
-    return new Workers(this.stage.kube, this.stage.kubelet, key, (step) => this.log(step, build));
+    return new Workers(this.stage.kubelet, key, (step) => this.log(step, build));
   }
 
   scaler(build: string): Scaler {
@@ -294,7 +282,7 @@ export class App {
     await this.stage.kube.apply(manifests.workerDeploymentManifest(this.options, spec.template));
   }
 
-  private async route(to: number | 'current', skewMs: number): Promise<void> {
+  private async route(to: number | 'current'): Promise<void> {
     const { reporter, target } = this;
     const status = to === 'current' ? 'Current' : 'Ramping';
     await reporter.exclusively(async () => {

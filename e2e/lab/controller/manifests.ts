@@ -47,21 +47,18 @@ export function podTemplate(app: AppOptions, tag: string, behaviour: Behaviour):
     env: envList({
       LAB_QUEUES: queuesOf(app, behaviour).join(','),
       LAB_ACTIVITY_SLOTS: behaviour.activitySlots,
-      LAB_ONLY: behaviour.only,
       LAB_CRASH: behaviour.crash,
       LAB_UNVERSIONED: behaviour.unversioned,
       LAB_BUILD_ID: behaviour.registerAs?.buildId,
       LAB_DEPLOYMENT_NAME: behaviour.registerAs?.deploymentName,
-      LAB_IDENTITY: behaviour.identity,
       ...behaviour.env,
     }),
     envFrom: app.secret && [{ secretRef: { name: app.name } }],
     resources: { limits: { memory: behaviour.memoryLimit ?? '512Mi' } },
   };
-  const sidecars = behaviour.sidecar ? [{ name: 'sidecar', image: 'registry.example/proxy:1.0.0' }] : [];
   return {
     metadata: { labels: { 'app.kubernetes.io/name': app.name }, annotations: behaviour.annotations },
-    spec: { containers: [worker, ...sidecars] },
+    spec: { containers: [worker] },
   };
 }
 

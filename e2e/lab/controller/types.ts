@@ -14,17 +14,12 @@ export interface Gate {
 export interface Behaviour {
   queues?: string[];
   activitySlots?: number;
-  /** Polls for one task type only. */
-  only?: 'workflow' | 'activity';
   /** Crash-loops from the start. */
   crash?: Crash;
   unpullable?: boolean;
   unversioned?: boolean;
   /** Ignores the injected variables and polls under these names. */
   registerAs?: { buildId?: string; deploymentName?: string };
-  identity?: string;
-  /** Adds a container named `sidecar`. */
-  sidecar?: boolean;
   memoryLimit?: string;
   env?: Record<string, string>;
   args?: string[];

@@ -11,14 +11,11 @@ export interface WorkflowOptions {
   /** Pins the runs to this build. Without it they go where Temporal routes them, and are pinned there. */
   build?: string;
   count?: number;
-  input?: unknown;
 }
 
 export interface Workflows {
-  ids: string[];
   /** Lets them complete, which needs a worker. */
   end(): Promise<void>;
-  terminate(): Promise<void>;
 }
 
 export async function startWorkflows(
@@ -26,7 +23,7 @@ export async function startWorkflows(
   app: AppOptions,
   options: WorkflowOptions,
 ): Promise<Workflows> {
-  const { type = 'longRunning', queue = queuesOf(app)[0] ?? app.name, build, count = 1, input } = options;
+  const { type = 'longRunning', queue = queuesOf(app)[0] ?? app.name, build, count = 1 } = options;
   const client = temporal.client(temporalNamespace(app));
   const deploymentName = temporalName(app);
   const batch = `${app.name}-${randomUUID().slice(0, 8)}`;
@@ -35,7 +32,6 @@ export async function startWorkflows(
       client.workflow.start(type, {
         taskQueue: queue,
         workflowId: `${batch}-${index}`,
-        args: input === undefined ? [] : [input],
         versioningOverride: build ? { pinnedTo: { deploymentName, buildId: build } } : undefined,
       }),
     ),
@@ -49,13 +45,9 @@ export async function startWorkflows(
     );
   }
   return {
-    ids: handles.map((handle) => handle.workflowId),
     async end(): Promise<void> {
       if (type !== 'quick') await Promise.all(handles.map((handle) => handle.signal('finish')));
       await Promise.all(handles.map((handle) => handle.result()));
-    },
-    async terminate(): Promise<void> {
-      await Promise.all(handles.map((handle) => handle.terminate()));
     },
   };
 }

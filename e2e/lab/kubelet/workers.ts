@@ -1,4 +1,3 @@
-import type { Kube } from '../servers/kube';
 import { waitFor } from '../wait';
 import type { Kubelet } from './kubelet';
 import type { RunningPod } from './pod';
@@ -7,7 +6,6 @@ import type { Crash, Faults } from './types';
 /** What a test can do to the pods of one version, with no new build. */
 export class Workers {
   constructor(
-    private readonly kube: Kube,
     private readonly kubelet: Kubelet,
     private readonly version: string,
     private readonly log: (step: string) => void,
@@ -29,11 +27,8 @@ export class Workers {
 
   /** The pods stay Ready. One that replaces them works. */
   freeze(): void {
-    this.signal('frozen', 'SIGSTOP');
-  }
-
-  thaw(): void {
-    this.signal('thawed', 'SIGCONT');
+    for (const pod of this.pods()) pod.containers[0]?.signal('SIGSTOP');
+    this.log('frozen');
   }
 
   stopPolling(queue: string): void {
@@ -45,17 +40,9 @@ export class Workers {
   }
 
   /** One exit with code 1 in each pod. */
-  restart(container: 'worker' | 'sidecar' = 'worker'): void {
-    for (const pod of this.pods()) pod.containers.find(({ spec }) => spec.name === container)?.kill('error');
-    this.log(`${container}-restarted`);
-  }
-
-  /** Deletes the pods, and waits until they are gone. Their ReplicaSet makes new ones. */
-  async replacePods(): Promise<void> {
-    const old = this.pods();
-    await Promise.all(old.map(({ pod }) => this.kube.delete(pod)));
-    this.log('pods-replaced');
-    await waitFor('the old pods to go', () => !this.pods().some((pod) => old.includes(pod)));
+  restart(): void {
+    for (const pod of this.pods()) pod.containers[0]?.kill('error');
+    this.log('restarted');
   }
 
   async gone(): Promise<void> {
@@ -68,11 +55,6 @@ export class Workers {
 
   private stoppedQueues(): string[] {
     return this.kubelet.faultsOf(this.version).stoppedQueues ?? [];
-  }
-
-  private signal(step: string, signal: NodeJS.Signals): void {
-    for (const pod of this.pods()) pod.containers[0]?.signal(signal);
-    this.log(step);
   }
 
   private set(step: string, faults: Faults): void {

@@ -116,9 +116,9 @@ test('check cannot tell when the cluster is unreachable, and says why', async ()
 });
 
 test('serves although the cluster is unreachable, and stops cleanly under an open stream', async () => {
-  const run = rollcall(['--kubeconfig', 'good', '--port', '0']);
+  const run = rollcall(['--kubeconfig', 'good', '--port', '0', '--log-format', 'json']);
   await expect.poll(() => run.output, { timeout: 60_000 }).toContain('ready at');
-  const url = run.output.match(/ready at (\S+)/)[1];
+  const url = run.output.match(/ready at ([^"]+)/)[1];
 
   expect((await fetch(`${url}/readyz`)).status).toBe(200);
   await expect.poll(async () => (await fetch(url)).text()).toMatch(/refused/i);
@@ -133,6 +133,7 @@ test('serves although the cluster is unreachable, and stops cleanly under an ope
   child.kill('SIGTERM');
   expect(await stream.text()).toContain('data:');
   expect(await run.exit).toBe(0);
+  expect(run.output.split('\n').filter((line) => line && !line.startsWith('{"level"'))).toEqual([]);
 });
 
 test('with no kubeconfig at all it plays the demo, and touches no history', async () => {

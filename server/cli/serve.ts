@@ -1,3 +1,4 @@
+import { format } from 'node:util';
 import type { Logger } from 'pino';
 import { SECOND } from '@/lib/time';
 import { listen } from '../http/server';
@@ -50,6 +51,8 @@ export async function serve(flags: Layer, variables: Layer): Promise<void> {
   provideDashboard(monitor.dashboard);
   exitOnSignal(log, () => server.close(() => monitor.stop()));
 
+  // Next prints remarks there, which would be lines of text among those of JSON.
+  console.log = (...parts: unknown[]): void => log.debug(format(...parts));
   const { preparePages } = await import('../http/pages');
   server.serve(await preparePages(site, server.port));
   log.info(`Rollcall is ready at ${server.url}`);

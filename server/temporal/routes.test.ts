@@ -87,6 +87,7 @@ describe('the tunnel', () => {
     site.follow({ queues: [queue] });
     await site.until((facts) => facts.queues[0]);
     expect(site.access()).toMatchObject({ route: 'tunnel', mode: 'plaintext' });
+    expect(site.facts().tunnelTo).toMatchObject({ namespace: 'temporal', name: 'frontend' });
     expect(new Set(api.requests.map(({ authorization }) => authorization))).toEqual(new Set(['Bearer kube']));
     expect(temporal.calls[0].headers.authorization).toBeUndefined();
 

@@ -63,7 +63,7 @@ async function queryPostgres(url: string, text: string): Promise<Record<string, 
   }
 }
 
-export class PostgresServer extends Server {
+class PostgresServer extends Server {
   constructor(
     private readonly sandbox: Sandbox,
     program: string,

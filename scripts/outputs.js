@@ -46,7 +46,8 @@ const bundled = [KUBERNETES_CLIENT, 'kysely', 'yaml', 'zod'];
 
 /**
  * We use only the client's `KubeConfig`. Its module imports every generated API class, 60 MB once loaded, for the sake
- * of `makeApiClient`, which we never call. So that module is bundled without them.
+ * of `makeApiClient`, which we never call. So that module is bundled without them, and without `node-fetch`, which
+ * serves another such method and makes Node 24 warn at every start.
  * @type {import('esbuild').Plugin}
  */
 const kubeConfigOnly = {
@@ -58,6 +59,7 @@ const kubeConfigOnly = {
     build.onLoad({ filter: /client-node.dist.gen.index\.js$/ }, () => ({
       contents: 'export let createConfiguration, ServerConfiguration;',
     }));
+    build.onLoad({ filter: /node_modules.node-fetch./ }, () => ({ contents: 'export let Headers;' }));
   },
 };
 

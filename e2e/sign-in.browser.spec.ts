@@ -48,10 +48,8 @@ async function liveBriefly(page: Page) {
   return cookie;
 }
 
-function expectFirstPage(status: number) {
-  return expect
-    .poll(async () => (await ask(main.url, { accept: 'text/html' })).status, { intervals: [100] })
-    .toBe(status);
+function expectFirstPage(status: number, { url } = main) {
+  return expect.poll(async () => (await ask(url, { accept: 'text/html' })).status, { intervals: [100] }).toBe(status);
 }
 
 test.beforeAll(async ({ browser }) => {
@@ -63,7 +61,7 @@ test.beforeAll(async ({ browser }) => {
     servers.brief(['--auth', 'proxy', '--trusted-proxy', '127.0.0.0/8', '--api-token', TOKEN]),
   ]);
   await provider.up();
-  await expectFirstPage(302);
+  for (const server of [main, replica]) await expectFirstPage(302, server);
   const page = await browser.newPage();
   await page.goto(`${replica.url}${orders}?range=1h`);
   await signInAs(page, 'on-call');

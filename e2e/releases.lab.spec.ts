@@ -26,13 +26,17 @@ async function runController(version) {
 }
 
 async function rename(dashboard, open) {
-  const legacySource = async () =>
-    (await statusOf(dashboard)).sources.find(({ name }) => name === 'temporalworkerdeployments.temporal.io');
-  await eventually.poll(legacySource).toMatchObject({ state: 'absent', problem: null });
+  const legacySources = async () =>
+    (await statusOf(dashboard)).sources.filter(({ name }) => /^temporal(workerdeployment|connection)s\./.test(name));
+  const untilLegacyKinds = (state) =>
+    eventually.poll(legacySources).toMatchObject(Array(2).fill({ state, problem: null }));
+  await untilLegacyKinds('absent');
   const crds = legacyCrds();
   await Promise.all(crds.map((crd) => installCrd(lab.kube, crd)));
-  await runController('1.6.0');
   const app = await lab.createDeployment({ namespace: 'old', name: 'orders', legacy: true });
+  await runController('1.6.0');
+  // Each kind is found by itself, and a deployment that is seen before its connection rightly gets a gap.
+  await untilLegacyKinds('up');
   const build = await release(app, '1');
   await untilHealth(dashboard, app, 'healthy');
   const page = await open(dashboard.url + pagePath(app));
@@ -56,7 +60,7 @@ async function rename(dashboard, open) {
 
   await runController('1.9.0');
   await Promise.all(crds.map((crd) => lab.kube.delete(crd)));
-  await eventually.poll(legacySource).toMatchObject({ state: 'absent', problem: null });
+  await untilLegacyKinds('absent');
   await eventually
     .poll(async () => (await viewOf(dashboard, forgotten)).verdict)
     .toContain('TemporalWorkerDeployment was deleted');

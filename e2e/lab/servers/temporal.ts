@@ -23,6 +23,8 @@ const fastConfig = {
   'matching.longPollExpirationInterval': '4s',
   'matching.TaskQueueInfoByBuildIdTTL': '0s',
   'matching.maxDeployments': 1000,
+  // The scripted steps ask far more often than a controller does, and would get a dashboard refused by chance.
+  'frontend.globalNamespaceWorkerDeploymentReadRPS': 1000,
   'frontend.enableCancelWorkerPollsOnShutdown': true,
 };
 

@@ -4,6 +4,8 @@ import type { Health, Phase, Rollout, Severity } from './views';
 export const healths = ['critical', 'warning', 'unknown', 'healthy', 'idle'] as const;
 /** Worst first. */
 export const severities = ['critical', 'warning', 'info'] as const;
+/** In the order of a version's life. */
+export const phases = ['pending', 'ramping', 'current', 'draining', 'deprecated', 'pruned'] as const;
 
 export function compareHealth(a: Health, b: Health): number {
   return healths.indexOf(a) - healths.indexOf(b);

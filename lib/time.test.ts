@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { formatDuration, parseDuration } from './time';
+import { formatDuration, formatSpan, parseDuration } from './time';
 
 test.each([
   [-5, '0 s'],
@@ -11,6 +11,15 @@ test.each([
   [259_200, '3 d'],
 ])('%i s reads %s', (seconds, text) => {
   expect(formatDuration(seconds * 1000)).toBe(text);
+});
+
+test('what lasted a moment is not said to have lasted no time', () => {
+  expect([1000, 1499, 1500, 61_000].map((to) => formatSpan(1000, to))).toEqual([
+    'under 1 s',
+    'under 1 s',
+    '1 s',
+    '1 min',
+  ]);
 });
 
 test('Go durations, and days', () => {

@@ -22,6 +22,11 @@ export function formatDuration(ms: number): string {
   return hours < 48 ? `${hours} h` : `${Math.round(hours / 24)} d`;
 }
 
+/** How long something lasted. "0 s" would say that it never happened. */
+export function formatSpan(from: number, to: number): string {
+  return to - from < SECOND / 2 ? 'under 1 s' : formatDuration(to - from);
+}
+
 const unitMs: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: SECOND, m: MINUTE, h: HOUR, d: DAY };
 const durationPart = /(\d+(?:\.\d*)?|\.\d+)(ns|us|µs|ms|s|m|h|d)/g;
 

@@ -6,8 +6,9 @@ import { setQuery, useQueryChoice, useQueryText } from '@/components/live/url-st
 import { Notice } from '@/components/ui/notice';
 import { Panel } from '@/components/ui/panel';
 import { RangeButtons } from '@/components/ui/range-buttons';
-import { chartRows, type Metric, queueKey, sampledQueues } from '@/lib/charts/rows';
+import { chartRows, type Metric, sampledQueues } from '@/lib/charts/rows';
 import { stepMarks } from '@/lib/charts/window';
+import { queueKey } from '@/lib/observation/temporal';
 import { plural } from '@/lib/text';
 import { formatDuration, MINUTE, SECOND } from '@/lib/time';
 import { ranges } from '@/lib/timeline/axis';

@@ -1,9 +1,9 @@
 import type { Zone } from '@/components/live/zone';
 import { shortTime } from '@/components/ui/time';
-import { formatDuration } from '@/lib/time';
+import { formatSpan } from '@/lib/time';
 import type { Stretch } from '@/lib/timeline/lanes';
 
 export function during({ from, to, open, event }: Stretch, now: number, zone: Zone): string {
   const start = `${event.approximate ? 'about ' : ''}${shortTime(from, now, zone)}`;
-  return `${open ? `since ${start}` : `${start} to ${shortTime(to, now, zone)}`} (${formatDuration(to - from)})`;
+  return `${open ? `since ${start}` : `${start} to ${shortTime(to, now, zone)}`} (${formatSpan(from, to)})`;
 }

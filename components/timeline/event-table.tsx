@@ -5,7 +5,7 @@ import { useCapped } from '@/components/ui/capped';
 import { OutLink, PageLink } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Moment } from '@/components/ui/time';
-import { formatDuration } from '@/lib/time';
+import { formatSpan } from '@/lib/time';
 import { pageUrl } from '@/lib/urls';
 import type { DeploymentView, TimelineEvent } from '@/lib/views';
 
@@ -32,7 +32,7 @@ function Lasted({ event: { at, until } }: { event: TimelineEvent }): ReactNode {
   if (until === undefined) return null;
   return (
     <span className="note whitespace-nowrap">
-      {until === null ? 'still open' : `for ${formatDuration(Date.parse(until) - Date.parse(at))}`}
+      {until === null ? 'still open' : `for ${formatSpan(Date.parse(at), Date.parse(until))}`}
     </span>
   );
 }

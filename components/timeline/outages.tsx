@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useZone } from '@/components/live/zone';
-import { formatDuration } from '@/lib/time';
+import { formatSpan } from '@/lib/time';
 import type { Axis } from '@/lib/timeline/axis';
 import type { Stretch } from '@/lib/timeline/lanes';
 import { type Caption, captions, isOutage } from '@/lib/timeline/marks';
@@ -21,7 +21,7 @@ export function CaptionText({
       className={`absolute top-1 rounded-sm bg-surface text-[11px] leading-[14px] whitespace-nowrap ${endsThere ? '-translate-x-full pr-1' : ''} ${isOutage(stretch) ? 'text-critical' : 'text-muted'}`}
       style={{ left: percent(axis, x) }}
     >
-      {children}, {formatDuration(stretch.to - stretch.from)}
+      {children}, {formatSpan(stretch.from, stretch.to)}
     </span>
   );
 }

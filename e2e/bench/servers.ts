@@ -1,8 +1,7 @@
-import { basename } from 'node:path';
 import { findPrograms, type Programs } from '../lab/programs';
 import { chooseCrds } from '../lab/servers/crds';
 import { type Kubernetes, startKubernetes } from '../lab/servers/kubernetes';
-import { type Child, freePort, Sandbox } from '../lab/servers/sandbox';
+import { freePort, Sandbox } from '../lab/servers/sandbox';
 import { createTemporal, type TemporalServer } from '../lab/servers/temporal';
 
 export const temporalNamespaces = ['bench0', 'bench1', 'bench2', 'bench3', 'bench4'];
@@ -27,39 +26,20 @@ export interface Servers extends Kubernetes {
   temporalMetricsUrl: string;
 }
 
-class TunedSandbox extends Sandbox {
-  controllerManager: Child | undefined;
-
-  constructor(private readonly temporalFlags: string[]) {
-    super();
-  }
-
-  override spawn(program: string, args: string[], env: Record<string, string> = {}, cwd?: string): Child {
-    const name = basename(program);
-    const flags = name === 'temporal' ? this.temporalFlags : [];
-    // The Go servers trade memory for less collecting.
-    const child = super.spawn(program, [...args, ...flags], { GOGC: '200', ...env }, cwd);
-    if (name === 'kube-controller-manager') this.controllerManager = child;
-    return child;
-  }
-}
-
 /** The lab's servers with nothing that acts on objects: no kubelet, controller or kube-controller-manager. */
 export async function startServers(temporalDb: string | undefined): Promise<Servers> {
   const { programs, advice } = findPrograms();
   if (!programs) throw new Error(advice);
   const metricsPort = await freePort();
-  const sandbox = new TunedSandbox([
-    `--metrics-port=${metricsPort}`,
-    ...(temporalDb ? [`--db-filename=${temporalDb}`] : []),
-  ]);
+  const sandbox = new Sandbox();
   const crds = chooseCrds({ folder: process.env.ROLLCALL_LAB_CRDS || undefined, keda: true, loose: true });
   const temporal = await createTemporal(sandbox, programs, {
     stock: true,
     namespaces: temporalNamespaces,
     dynamicConfig,
+    flags: [`--metrics-port=${metricsPort}`, ...(temporalDb ? [`--db-filename=${temporalDb}`] : [])],
   });
   const [kubernetes] = await Promise.all([startKubernetes(sandbox, programs, crds), temporal.start()]);
-  await sandbox.controllerManager?.kill();
+  await kubernetes.controllerManager.kill();
   return { ...kubernetes, sandbox, programs, temporal, temporalMetricsUrl: `http://127.0.0.1:${metricsPort}/metrics` };
 }

@@ -1,22 +1,17 @@
+import { type QueueRef, queueKey } from '../observation/temporal';
 import { compareText } from '../text';
 import type { Sample, Samples } from '../views';
 
 export type Metric = 'livePollers' | 'backlogCount' | 'backlogAgeSeconds' | 'readyReplicas' | 'trafficPercentage';
 
-export interface Queue {
+interface Queue extends QueueRef {
   key: string;
-  name: string;
-  type: string;
 }
 
 /** A value for each version, in the order of the samples. Null is a gap. */
 export interface ChartRow {
   at: number;
   values: (number | null)[];
-}
-
-export function queueKey({ name, type }: Omit<Queue, 'key'>): string {
-  return `${type}:${name}`;
 }
 
 /** Each queue and type once, by name, workflow tasks first. */

@@ -1,7 +1,7 @@
 import type { Memory, VersionMemory } from '../assess/memory';
 import type { Scene, Version } from '../assess/scene';
 import type { TrackedFinding } from '../findings/track';
-import { formatDuration, iso, isoOrNull } from '../time';
+import { formatSpan, iso, isoOrNull } from '../time';
 import type { TimelineEvent } from '../views';
 import { recordDeployment } from './deployment';
 import type { KeyedEvent } from './event';
@@ -9,7 +9,7 @@ import { recordMilestones } from './milestones';
 import { recordSteps } from './steps';
 
 function gapEvent({ sinceAt, reason }: NonNullable<Memory['gap']>, until: number | null): KeyedEvent {
-  const length = until === null ? '' : ` for ${formatDuration(until - sinceAt)}`;
+  const length = until === null ? '' : ` for ${formatSpan(sinceAt, until)}`;
   const summary = `Not watching${length}: ${reason}`;
   return {
     key: `gap/${sinceAt}`,
@@ -118,7 +118,7 @@ export function recordFindings(before: TrackedFinding[], after: TrackedFinding[]
 export function toTimeline(stored: TimelineEvent[]): TimelineEvent[] {
   const ends = stored.flatMap(({ until, ...event }): TimelineEvent[] => {
     if (event.kind !== 'finding-opened' || !until) return [];
-    const summary = `${event.rule} ends after ${formatDuration(Date.parse(until) - Date.parse(event.at))}`;
+    const summary = `${event.rule} ends after ${formatSpan(Date.parse(event.at), Date.parse(until))}`;
     return [{ ...event, at: until, kind: 'finding-closed', summary }];
   });
   return [...stored, ...ends].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));

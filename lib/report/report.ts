@@ -3,7 +3,7 @@ import { type Fact, factsOf } from '../share/account';
 import type { FoundDeployment } from '../share/lookup';
 import { RECORDING_NOTE } from '../share/summary';
 import { capitalise, sentence } from '../text';
-import { formatDuration } from '../time';
+import { formatSpan } from '../time';
 import type { EventKind, TimelineEvent } from '../views';
 import { between, type PastRollout, pastRollouts } from './rollouts';
 import { offsetText, wallTime, type Zone } from './zone';
@@ -43,7 +43,7 @@ function ofKind(events: TimelineEvent[], ...kinds: EventKind[]): TimelineEvent[]
 }
 
 function lasted(from: string, to: string): string {
-  return formatDuration(Date.parse(to) - Date.parse(from));
+  return formatSpan(Date.parse(from), Date.parse(to));
 }
 
 /** The last steps of the build that a rollout replaced, unless and until that build comes back. */

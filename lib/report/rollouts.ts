@@ -1,4 +1,4 @@
-import { formatDuration } from '../time';
+import { formatSpan } from '../time';
 import type { TimelineEvent } from '../views';
 
 export type Outcome = 'in progress' | 'promoted' | 'rolled back' | 'gate failed' | 'superseded';
@@ -51,7 +51,7 @@ function standingFailure(steps: TimelineEvent[]): TimelineEvent | undefined {
 /** The time from one event to another, if both have happened. */
 export function between(from: TimelineEvent | undefined, to: TimelineEvent | null | undefined): string | null {
   if (!from || !to) return null;
-  return `${from.approximate || to.approximate ? '≈ ' : ''}${formatDuration(Date.parse(to.at) - Date.parse(from.at))}`;
+  return `${from.approximate || to.approximate ? '≈ ' : ''}${formatSpan(Date.parse(from.at), Date.parse(to.at))}`;
 }
 
 /** Oldest first. */

@@ -1,3 +1,4 @@
+import { phases } from '../health';
 import type { EventKind, Phase, TimelineEvent, VersionView } from '../views';
 
 export interface Stretch {
@@ -27,8 +28,6 @@ export interface Lane<Version extends LaneVersion = LaneVersion> {
   gates: GateMark[];
   outages: Stretch[];
 }
-
-export const phases: Phase[] = ['pending', 'ramping', 'current', 'draining', 'deprecated', 'pruned'];
 
 /** Events that last: `not-watching` and `finding-opened`. */
 export function stretchesOf(events: TimelineEvent[], kind: EventKind, now: number): Stretch[] {

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { healths, severities } from '../health';
+import { healths, phases, severities } from '../health';
 
 export const time = z.iso.datetime().describe('RFC 3339, in UTC');
 
@@ -9,8 +9,7 @@ export type Health = z.infer<typeof healthSchema>;
 export const severitySchema = z.enum(severities);
 export type Severity = z.infer<typeof severitySchema>;
 
-/** In the order of a version's life. */
-export const phaseSchema = z.enum(['pending', 'ramping', 'current', 'draining', 'deprecated', 'pruned']);
+export const phaseSchema = z.enum(phases);
 export type Phase = z.infer<typeof phaseSchema>;
 
 export const queueStateSchema = z.enum(['retired', 'unknown', 'polling', 'idle', 'busy', 'starting', 'no-pollers']);

@@ -5,11 +5,12 @@ import { stringify } from 'yaml';
 import type { Programs } from '../programs';
 import { installCrd } from './crds';
 import { Kube, type KubeObject } from './kube';
-import { freePort, type Sandbox, Server } from './sandbox';
+import { type Child, freePort, type Sandbox, Server } from './sandbox';
 
 export interface Kubernetes {
   kube: Kube;
   apiServer: Server;
+  controllerManager: Child;
   kubeconfig: string;
   readOnlyKubeconfig: string;
   tls: { cert: string; key: string };
@@ -114,7 +115,7 @@ export async function startKubernetes(sandbox: Sandbox, programs: Programs, crds
   const kubeconfig = writeKubeconfig(file('admin.kubeconfig'), kube.url, readCa(), adminToken);
   const readOnlyKubeconfig = writeKubeconfig(file('read-only.kubeconfig'), kube.url, readCa(), readerToken);
   // After the CRDs: the garbage collector looks for new kinds only every 30 s.
-  const manager = sandbox.spawn(
+  const controllerManager = sandbox.spawn(
     programs['kube-controller-manager'],
     flags({
       kubeconfig,
@@ -125,7 +126,7 @@ export async function startKubernetes(sandbox: Sandbox, programs: Programs, crds
       'kube-api-burst': 400,
     }),
   );
-  await manager.ready(() => kube.request('GET', '/api/v1/namespaces/default/serviceaccounts/default'));
+  await controllerManager.ready(() => kube.request('GET', '/api/v1/namespaces/default/serviceaccounts/default'));
   const tls = { cert: readCa(), key: readFileSync(file('certs/apiserver.key'), 'utf8') };
-  return { kube, apiServer, kubeconfig, readOnlyKubeconfig, tls };
+  return { kube, apiServer, controllerManager, kubeconfig, readOnlyKubeconfig, tls };
 }

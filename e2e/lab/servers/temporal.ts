@@ -11,6 +11,8 @@ export interface TemporalOptions {
   dynamicConfig?: Record<string, string | number | boolean>;
   /** Namespaces beside `default`. */
   namespaces?: string[];
+  /** For `temporal server start-dev`. They come last, so they win. */
+  flags?: string[];
 }
 
 const RETRY_MARGIN_MS = 50;
@@ -45,6 +47,7 @@ export class TemporalServer extends Server {
       ...['journal_mode=WAL', 'synchronous=OFF'].map((pragma) => `--sqlite-pragma=${pragma}`),
       ...(options.namespaces ?? []).map((namespace) => `--namespace=${namespace}`),
       ...Object.entries(config).map(([key, value]) => `--dynamic-config-value=${key}=${JSON.stringify(value)}`),
+      ...(options.flags ?? []),
     ];
     super(
       () => sandbox.spawn(program, args(), { TEMPORAL_VERSION_CHECK_DISABLED: '1' }),

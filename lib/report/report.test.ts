@@ -25,7 +25,7 @@ it.each([
   ['b pending, c pending, b deprecated, c current', ['b superseded 20 s', 'c promoted 20 s']],
   ['b pending, b ramping, c pending, b draining', ['b superseded 30 s', 'c in progress null']],
   ['b pending, b ramping, b draining, c pending', ['b rolled back 20 s', 'c in progress null']],
-  ['b pending, b current, a draining, a current, b draining', ['b rolled back 10 s', 'a promoted 0 s']],
+  ['b pending, b current, a draining, a current, b draining', ['b rolled back 10 s', 'a promoted under 1 s']],
 ])('judges %s', (text, expected) => {
   const rollouts = pastRollouts(story(text)).slice(1);
   expect(rollouts.map(({ buildId, outcome, start, end }) => `${buildId} ${outcome} ${between(start, end)}`)).toEqual(

@@ -1,8 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { phases } from '../health';
 import { DAY, HOUR, iso, MINUTE, SECOND } from '../time';
 import { fitAxis, linearAxis, position } from './axis';
-import { buildLanes, lifeStory, phases, recentVersions, stretchesOf } from './lanes';
+import { buildLanes, lifeStory, recentVersions, stretchesOf } from './lanes';
 import { captions, futureSteps, visibleGates } from './marks';
 
 const now = Date.parse('2026-03-10T12:03:00Z');

@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Lab } from './lab';
-import { builtCommand } from './programs';
+import { builtCommand, shortLived } from './programs';
 import { type Child, freePort } from './servers/sandbox';
 
 export interface DashboardOptions {
@@ -55,6 +55,7 @@ export async function startDashboard(lab: Lab, options: DashboardOptions = {}): 
   const dataDir = flagValue(flags, '--data-dir') ?? options.dataDir ?? mkdtempSync(join(lab.dir, 'data-'));
   const url = `http://127.0.0.1:${port}`;
   const args = [
+    ...shortLived,
     builtCommand,
     ...['--kubeconfig', lab.readOnlyKubeconfig, '--port', String(port), '--data-dir', dataDir],
     ...['--temporal-ui-url', lab.temporal.uiUrl],

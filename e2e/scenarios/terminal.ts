@@ -5,7 +5,7 @@ import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { parse, stringify } from 'yaml';
 import { fastTimings } from '../lab/dashboard';
-import { builtCommand } from '../lab/programs';
+import { builtCommand, shortLived } from '../lab/programs';
 import { freePort } from '../lab/servers/sandbox';
 import { listedPollers } from '../support/api';
 import { eventually, lab, register, release, sideBySide } from '../support/test';
@@ -22,7 +22,10 @@ function rollcall(...args: string[]) {
     ROLLCALL_PUBLIC_URL: `${publicUrl}/`,
     ROLLCALL_TEMPORAL_UI_URL: lab.temporal.uiUrl,
   };
-  const child = spawn(process.execPath, [builtCommand, ...fastTimings, ...args], { env, signal: lab.stopped });
+  const child = spawn(process.execPath, [...shortLived, builtCommand, ...fastTimings, ...args], {
+    env,
+    signal: lab.stopped,
+  });
   const exit = once(child, 'close').then(([code]) => code);
   const run = {
     stdout: '',

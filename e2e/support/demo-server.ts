@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { builtCommand, projectRoot } from '../lab/programs';
+import { builtCommand, projectRoot, shortLived } from '../lab/programs';
 
 export interface DemoServer {
   url: string;
@@ -43,7 +43,10 @@ export class DemoServers {
   /** Rejects with what it printed, if it ends before it is ready. */
   private run(args: string[], variables: object): Promise<DemoServer> {
     const env = { HOME: this.home, USERPROFILE: this.home, PATH: process.env.PATH, ROLLCALL_PORT: '0', ...variables };
-    const child = spawn(process.execPath, args, { cwd: this.home, env: { ...env, NODE_ENV: 'production' } });
+    const child = spawn(process.execPath, [...shortLived, ...args], {
+      cwd: this.home,
+      env: { ...env, NODE_ENV: 'production' },
+    });
     this.children.push(child);
     let output = '';
     return new Promise((resolve, reject) => {

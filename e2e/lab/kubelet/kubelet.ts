@@ -5,6 +5,7 @@ import type { AddressInfo } from 'node:net';
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { condition, mergeConditions } from '../conditions';
+import { shortLived } from '../programs';
 import type { Kubernetes } from '../servers/kubernetes';
 import type { Sandbox } from '../servers/sandbox';
 import type { WorkerBuild } from '../worker/build';
@@ -44,7 +45,7 @@ export class Kubelet {
       stopped: this.stopping.signal,
       faultsOf: (pod) => this.faultsOf(keyOf(pod)),
       launch: (pod, env) =>
-        sandbox.spawn(process.execPath, [worker.script], {
+        sandbox.spawn(process.execPath, [...shortLived, worker.script], {
           LAB_HEARTBEAT_MS: String(options.heartbeatMs),
           ...env,
           HOSTNAME: pod.metadata.name,

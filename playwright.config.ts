@@ -1,5 +1,10 @@
+import { setFlagsFromString } from 'node:v8';
 import { defineConfig } from '@playwright/test';
 import { chromiumArgs, findChromium } from './scripts/chromium.js';
+
+// In so short a run V8's optimiser costs more than it saves, here and in the browser.
+setFlagsFromString('--no-opt');
+const args = [...chromiumArgs, '--js-flags=--no-turbofan'];
 
 const heavy = ['*.lab.spec.ts', 'sub-path.browser.spec.ts'];
 
@@ -19,7 +24,7 @@ export default defineConfig({
   use: {
     // Otherwise a locator that matches nothing waits out the whole test.
     actionTimeout: 60_000,
-    launchOptions: { executablePath: await findChromium(), args: chromiumArgs },
+    launchOptions: { executablePath: await findChromium(), args },
     screenshot: 'only-on-failure',
   },
 });

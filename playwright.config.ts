@@ -6,7 +6,7 @@ import { chromiumArgs, findChromium } from './scripts/chromium.js';
 setFlagsFromString('--no-opt');
 const args = [...chromiumArgs, '--js-flags=--no-turbofan'];
 
-const heavy = ['*.lab.spec.ts', 'sub-path.browser.spec.ts'];
+const heavy = ['*.lab.spec.ts', 'installs/*.spec.ts'];
 
 export default defineConfig({
   testDir: 'e2e',

@@ -54,7 +54,7 @@ await import('./build.js');
 const noPrograms = await ensureLabPrograms();
 const noChromium = await ensureChromium();
 
-// A folder of e2e/ is a suite of its own, such as the installs, which need the network.
+// A folder of e2e/ is a suite of its own, such as the installs, which need the network and build again.
 const [suite = ''] = process.argv.slice(2);
 const specs = readdirSync(join(root, 'e2e', suite))
   .filter((name) => name.endsWith('.spec.ts'))

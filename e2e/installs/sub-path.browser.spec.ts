@@ -1,12 +1,11 @@
 import { cpSync, linkSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, type Page, test } from '@playwright/test';
-import { projectRoot } from './lab/programs';
-import { freePort } from './lab/servers/sandbox';
-import { ask } from './support/ask';
-import { type DemoServer, DemoServers } from './support/demo-server';
-import { createProvider, signInAs } from './support/oidc-provider';
-import { alone } from './support/test';
+import { projectRoot } from '../lab/programs';
+import { freePort } from '../lab/servers/sandbox';
+import { ask } from '../support/ask';
+import { type DemoServer, DemoServers } from '../support/demo-server';
+import { createProvider, signInAs } from '../support/oidc-provider';
 
 const BASE = '/ops/rollcall';
 const orders = '/d/demo/order/order-fulfillment';
@@ -48,7 +47,7 @@ test.afterAll(() => {
   rmSync(folder, { recursive: true, maxRetries: 3 });
 });
 
-test('the build for the root is stale for another path, and for no other', alone, async () => {
+test('the build for the root is stale for another path, and for no other', async () => {
   for (const [path, builds] of [
     ['/', false],
     [`${BASE}/`, true],
@@ -60,7 +59,7 @@ test('the build for the root is stale for another path, and for no other', alone
   }
 });
 
-test('a start without the variable keeps the built path, which every answer honours', alone, async () => {
+test('a start without the variable keeps the built path, which every answer honours', async () => {
   server = await npmStart([]);
   const { url } = server;
   const { origin, pathname } = new URL(url);
@@ -79,7 +78,7 @@ test('a start without the variable keeps the built path, which every answer hono
   await expect(npmStart(['--public-url', origin])).rejects.toThrow(/code 2: .*at the root.*under \/ops\/rollcall/);
 });
 
-test('the pages work under it, and ask for nothing outside it', alone, async ({ page }) => {
+test('the pages work under it, and ask for nothing outside it', async ({ page }) => {
   const { url } = server;
   const faults: string[] = [];
   page.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
@@ -139,7 +138,7 @@ test('the pages work under it, and ask for nothing outside it', alone, async ({ 
   expect(faults).toEqual([]);
 });
 
-test('signing in and out works under it, and its cookies stay in it', alone, async ({ page, context }) => {
+test('signing in and out works under it, and its cookies stay in it', async ({ page, context }) => {
   const port = await freePort();
   const url = `http://127.0.0.1:${port}${BASE}`;
   const provider = await createProvider([url]);

@@ -1,0 +1,27 @@
+import { afterEach, expect, it, vi } from 'vitest';
+import { Poll } from './poll';
+
+afterEach(() => vi.useRealTimers());
+
+it.each([
+  [15_000, 500],
+  [1000, 50],
+])('reads every %i ms, in step with other polls and at most %i ms early', async (intervalMs, beatMs) => {
+  vi.useFakeTimers({ now: 0 });
+  const readings = [];
+  for (let index = 0; index < 30; index++) {
+    const times = [];
+    readings.push(times);
+    const poll = new Poll({ read: async () => times.push(Date.now()), intervalMs: () => intervalMs, onResult() {} });
+    poll.want('orders', { pace: 'normal', serving: true });
+    await vi.advanceTimersByTimeAsync(7);
+  }
+  await vi.advanceTimersByTimeAsync(3 * intervalMs);
+
+  for (const [first, second, third] of readings) {
+    expect(second % beatMs).toBe(0);
+    expect(second - first).toBeLessThanOrEqual(intervalMs);
+    expect(second - first).toBeGreaterThan(intervalMs - beatMs);
+    expect(third - second).toBe(intervalMs);
+  }
+});

@@ -15,8 +15,8 @@ test.each([
 
 test('what lasted a moment is not said to have lasted no time', () => {
   expect([1000, 1499, 1500, 61_000].map((to) => formatSpan(1000, to))).toEqual([
-    'under 1 s',
-    'under 1 s',
+    'less than 1 s',
+    'less than 1 s',
     '1 s',
     '1 min',
   ]);

@@ -24,7 +24,7 @@ export function formatDuration(ms: number): string {
 
 /** How long something lasted. "0 s" would say that it never happened. */
 export function formatSpan(from: number, to: number): string {
-  return to - from < SECOND / 2 ? 'under 1 s' : formatDuration(to - from);
+  return to - from < SECOND / 2 ? 'less than 1 s' : formatDuration(to - from);
 }
 
 const unitMs: Record<string, number> = { ns: 1e-6, us: 1e-3, µs: 1e-3, ms: 1, s: SECOND, m: MINUTE, h: HOUR, d: DAY };

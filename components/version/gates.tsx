@@ -5,7 +5,7 @@ import { OutLink } from '@/components/ui/links';
 import { gateLooks } from '@/components/ui/looks';
 import { Panel } from '@/components/ui/panel';
 import { Clock } from '@/components/ui/time';
-import { formatDuration } from '@/lib/time';
+import { formatSpan } from '@/lib/time';
 import type { GateView } from '@/lib/views';
 
 export function hasFailed({ status }: GateView): boolean {
@@ -58,7 +58,7 @@ export function Gates({ gates }: { gates: GateView[] }): ReactNode {
               {gate.startedAt && (
                 <span className="note sm:ml-auto">
                   <Clock at={gate.startedAt} />
-                  {gate.closedAt && `, took ${formatDuration(Date.parse(gate.closedAt) - Date.parse(gate.startedAt))}`}
+                  {gate.closedAt && `, took ${formatSpan(Date.parse(gate.startedAt), Date.parse(gate.closedAt))}`}
                 </span>
               )}
             </div>

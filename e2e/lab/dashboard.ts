@@ -9,7 +9,7 @@ export interface DashboardOptions {
   flags?: string[];
   env?: Record<string, string>;
   dataDir?: string;
-  /** `false` keeps the dashboard's default timings in place of `fastTimings`. */
+  /** `false` keeps the dashboard's default timings in place of `fastTimings`, and Node's default flags. */
   fast?: boolean;
 }
 
@@ -50,16 +50,16 @@ function flagValue(flags: string[], name: string): string | undefined {
 /** Runs the built dashboard with the read-only kubeconfig. Its cluster is named `lab`. */
 export async function startDashboard(lab: Lab, options: DashboardOptions = {}): Promise<Dashboard> {
   if (!existsSync(builtCommand)) throw new Error(`${builtCommand} is missing: run npm run build`);
-  const { flags = [] } = options;
+  const { flags = [], fast = true } = options;
   const port = Number(flagValue(flags, '--port') ?? (await freePort()));
   const dataDir = flagValue(flags, '--data-dir') ?? options.dataDir ?? mkdtempSync(join(lab.dir, 'data-'));
   const url = `http://127.0.0.1:${port}`;
   const args = [
-    ...shortLived,
+    ...(fast ? shortLived : []),
     builtCommand,
     ...['--kubeconfig', lab.readOnlyKubeconfig, '--port', String(port), '--data-dir', dataDir],
     ...['--temporal-ui-url', lab.temporal.uiUrl],
-    ...(options.fast === false ? [] : fastTimings),
+    ...(fast ? fastTimings : []),
     ...flags,
   ];
   const runs: Child[] = [];

@@ -25,12 +25,16 @@ it.each([
   ['b pending, c pending, b deprecated, c current', ['b superseded 20 s', 'c promoted 20 s']],
   ['b pending, b ramping, c pending, b draining', ['b superseded 30 s', 'c in progress null']],
   ['b pending, b ramping, b draining, c pending', ['b rolled back 20 s', 'c in progress null']],
-  ['b pending, b current, a draining, a current, b draining', ['b rolled back 10 s', 'a promoted under 1 s']],
+  ['b pending, b current, a draining, a current, b draining', ['b rolled back 10 s', 'a promoted less than 1 s']],
 ])('judges %s', (text, expected) => {
   const rollouts = pastRollouts(story(text)).slice(1);
   expect(rollouts.map(({ buildId, outcome, start, end }) => `${buildId} ${outcome} ${between(start, end)}`)).toEqual(
     expected,
   );
+});
+
+it('gives a rough length for steps that were first seen together', () => {
+  expect(between(event(0, 'b', 'pending', { approximate: true }), event(0, 'b', 'current'))).toBe('≈ 1 s');
 });
 
 it.each([

@@ -1,4 +1,4 @@
-import { formatSpan } from '../time';
+import { formatDuration, formatSpan, SECOND } from '../time';
 import type { TimelineEvent } from '../views';
 
 export type Outcome = 'in progress' | 'promoted' | 'rolled back' | 'gate failed' | 'superseded';
@@ -51,7 +51,9 @@ function standingFailure(steps: TimelineEvent[]): TimelineEvent | undefined {
 /** The time from one event to another, if both have happened. */
 export function between(from: TimelineEvent | undefined, to: TimelineEvent | null | undefined): string | null {
   if (!from || !to) return null;
-  return `${from.approximate || to.approximate ? '≈ ' : ''}${formatSpan(Date.parse(from.at), Date.parse(to.at))}`;
+  const [start, end] = [Date.parse(from.at), Date.parse(to.at)];
+  if (from.approximate || to.approximate) return `≈ ${formatDuration(Math.max(SECOND, end - start))}`;
+  return formatSpan(start, end);
 }
 
 /** Oldest first. */

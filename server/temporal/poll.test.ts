@@ -6,7 +6,7 @@ afterEach(() => vi.useRealTimers());
 it.each([
   [15_000, 500],
   [1000, 50],
-])('reads every %i ms, in step with other polls and at most %i ms early', async (intervalMs, beatMs) => {
+])('reads every %i ms, in step with other polls and at most %i ms late', async (intervalMs, beatMs) => {
   vi.useFakeTimers({ now: 0 });
   const readings = [];
   for (let index = 0; index < 30; index++) {
@@ -19,9 +19,10 @@ it.each([
   await vi.advanceTimersByTimeAsync(3 * intervalMs);
 
   for (const [first, second, third] of readings) {
-    expect(second % beatMs).toBe(0);
-    expect(second - first).toBeLessThanOrEqual(intervalMs);
-    expect(second - first).toBeGreaterThan(intervalMs - beatMs);
-    expect(third - second).toBe(intervalMs);
+    expect([second % beatMs, third % beatMs]).toEqual([0, 0]);
+    for (const gapMs of [second - first, third - second]) {
+      expect(gapMs).toBeGreaterThan(intervalMs);
+      expect(gapMs).toBeLessThanOrEqual(intervalMs + beatMs);
+    }
   }
 });

@@ -40,10 +40,13 @@ function atPace(normalMs: number, pace: Pace): number {
   return pace === 'rare' ? RARE_INTERVALS * normalMs : normalMs;
 }
 
-/** A little early, at a moment that other polls share: to wake for each call alone takes a third more CPU. */
+/**
+ * A moment that other polls share, because to wake for each call alone takes a third more CPU. Never early: a silence
+ * is confirmed after two whole intervals, and would wait for a third.
+ */
 function onBeat(lastAt: number, intervalMs: number): number {
   const beatMs = Math.min(LONGEST_BEAT_MS, intervalMs / 20);
-  return Math.floor((lastAt + intervalMs) / beatMs) * beatMs;
+  return (Math.floor((lastAt + intervalMs) / beatMs) + 1) * beatMs;
 }
 
 /** One thing that is read again and again, for as long as some deployment wants it. */

@@ -10,7 +10,7 @@ import { projectRoot } from '../programs';
 import { Hopeless, waitFor } from '../wait';
 
 const keptOutput = 4_000_000;
-// The Go servers live for a minute, and would spend a fifth of their CPU on keeping a small heap small.
+// The Go servers would spend a fifth of their CPU on keeping a small heap small.
 const commonEnvironment = { PATH: process.env.PATH, GOGC: '400' };
 
 export class Child {

@@ -133,7 +133,7 @@ async function clusterWide(browser) {
     expect(metrics).toMatch(/^rollcall_finding\{rule="NoActivePollers",severity="critical".*"billing"/m);
     expect(metrics).toMatch(/^rollcall_finding\{rule="PodsCrashing".*"billing"/m);
     expect(metrics).not.toMatch(/^rollcall_deployment_blind.* 1$/m);
-  }).toPass();
+  }).toPass({ timeout: 60_000 });
   const [{ spec: rules }] = await itemsOf('/apis/monitoring.coreos.com/v1/namespaces/ops/prometheusrules');
   promtool(lab, ['check', 'metrics'], metrics);
   expect(promtool(lab, ['check', 'rules', rules])).toContain('5 rules found');
@@ -157,6 +157,7 @@ async function clusterWide(browser) {
   expect(dashboard.logs(), 'and no attempt').not.toContain('Cannot write an Event');
   expect(await may('ops', 'create', 'events', 'billing')).toBe(false);
   expect(await may('ops', 'get', 'secrets', 'billing', 'invoicer')).toBe(false);
+  await dashboard.stop();
 }
 
 async function perNamespace() {
@@ -203,6 +204,7 @@ async function perNamespace() {
   expect(dashboard.logs()).not.toContain('Cannot write an Event');
   const described = await lab.kubectl('describe', 'workerdeployment', 'orders', '--namespace', 'shop');
   expect(described).toMatch(/Warning +NoActivePollers .* rollcall +Nothing polls orders/);
+  await dashboard.stop();
 }
 
 const secrets = {

@@ -221,6 +221,7 @@ async function connections(open) {
     for (const front of Object.values(fronts)) front.close();
   });
   expect(dashboard.logs()).not.toMatch(/own-\d|profile-1/);
+  await dashboard.stop();
 }
 
 test('connections and access', ({ open }) =>

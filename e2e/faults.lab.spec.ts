@@ -77,6 +77,7 @@ async function deadWatch({ proxy, dashboard, vigil, finish }) {
   await expect.poll(() => viewOf(dashboard, unheard), { timeout: grace.silence }).toBeDefined();
   await vigil.recovered(steady);
   await finish();
+  await unheard.retire();
 }
 
 async function brokenWatches() {
@@ -119,6 +120,7 @@ async function brokenWatches() {
     ]);
   expect((await kindsOf(dashboard, second)).filter((kind) => kind === 'deployment-recreated')).toHaveLength(1);
   await finish();
+  await second.retire();
 }
 
 /** Signed with the lab's own key, because the server issues none that lasts under ten minutes. */
@@ -193,6 +195,7 @@ async function oneConnection() {
     end: relay.mend,
   });
   await finish();
+  await far.retire();
 }
 
 const stepsIn = (events) =>
@@ -251,6 +254,7 @@ async function killed() {
     expect(database.prepare('pragma integrity_check').raw().all()).toEqual([['ok']]);
     database.close();
   }
+  await app.retire();
 }
 
 async function fullDisk(open) {
@@ -286,6 +290,7 @@ async function fullDisk(open) {
   );
   await vigil.recovered(app);
   await finish();
+  await app.retire();
 }
 
 async function unusableHistory() {

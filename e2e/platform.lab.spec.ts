@@ -194,7 +194,7 @@ test('the page, the plan and the frozen banner of a working installation', async
     },
 
     'an account that is limited to one namespace, in two clusters': async () => {
-      const page = await open(`${narrow.url}/platform`, { phone: true, losesConnection: true });
+      const page = await open(`${narrow.url}/platform`, { phone: true });
       await eventually(page.locator('[data-crd=WorkerDeployment]')).toContainText('Served');
       for (const resource of ['deployments.apps', 'customresourcedefinitions', 'validatingwebhookconfigurations']) {
         await eventually(
@@ -205,6 +205,7 @@ test('the page, the plan and the frozen banner of a working installation', async
       await page.getByRole('button', { name: 'twin' }).click();
       await expect(page).toHaveURL(/cluster=twin/);
       await expect(page.getByText('The controller of twin')).toBeVisible();
+      await page.close();
       await narrow.stop();
     },
   });

@@ -131,6 +131,7 @@ async function oneNamespace(wide, open) {
     .poll(async () => (await viewOf(dashboard, app)).versions[0].taskQueues[0])
     .toMatchObject({ state: 'unknown', reason: 'no replica is ready, and its pods cannot be read' });
   await page.close();
+  await dashboard.stop();
 }
 
 test('releases', async ({ open }) => {

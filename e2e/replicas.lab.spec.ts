@@ -1,14 +1,11 @@
-import { randomUUID } from 'node:crypto';
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect } from '@playwright/test';
-import { parse, stringify } from 'yaml';
 import { startDashboard, waitFor } from './lab/index';
-import { builtCommand } from './lab/programs';
+import { builtCommand, shortLived } from './lab/programs';
 import { startPostgres } from './lab/servers/postgres';
 import { startRelay } from './lab/servers/relay';
-import { checkAndWait, waitTimesOut } from './scenarios/terminal';
+import { checkAndWait, waitTimesOut } from './scenarios/check-and-wait';
 import { apiPath, getJson, pagePath, untilHealth } from './support/api';
+import { readKubeconfig, saveKubeconfig } from './support/kubeconfig';
 import { badge, phasesShown } from './support/locators';
 import { eventually, lab, register, release, sideBySide, test, withLab } from './support/test';
 import { recordStream } from './support/witness';
@@ -29,12 +26,11 @@ async function relayTo(address) {
   return relay;
 }
 
-const labConfig = () => parse(readFileSync(lab.readOnlyKubeconfig, 'utf8'));
-const kubernetesRelay = () => relayTo(labConfig().clusters[0].cluster.server);
+const kubernetesRelay = () => relayTo(readKubeconfig(lab).clusters[0].cluster.server);
 
 /** A context for each name, which reaches the lab through that relay. */
 function kubeconfigThrough(relays) {
-  const config = labConfig();
+  const config = readKubeconfig(lab);
   const [{ cluster }] = config.clusters;
   const names = Object.keys(relays);
   config.clusters = names.map((name) => ({
@@ -42,9 +38,7 @@ function kubeconfigThrough(relays) {
     cluster: { ...cluster, server: `https://127.0.0.1:${relays[name].port}` },
   }));
   config.contexts = names.map((name) => ({ name, context: { cluster: name, user: config.users[0].name } }));
-  const file = join(lab.dir, `${randomUUID()}.kubeconfig`);
-  writeFileSync(file, stringify({ ...config, 'current-context': names[0] }), { mode: 0o600 });
-  return file;
+  return saveKubeconfig(lab, { ...config, 'current-context': names[0] });
 }
 
 const healths = async (dashboard) =>
@@ -114,6 +108,7 @@ async function takeover(open) {
     await eventually.poll(() => phasesOf(each, app, old)).toEqual([...oldPhases, 'draining']);
     await each.stop();
   }
+  await app.retire();
 }
 
 async function severalClusters(open) {
@@ -149,9 +144,8 @@ async function severalClusters(open) {
   const healthyAt = new Date().toISOString();
   const frozen = await getJson(alone, `${apiPath(app)}?at=${healthyAt}`);
   await alone.stop();
-  const copy = lab.sandbox.spawn(process.execPath, [builtCommand, 'copy-history', '--data-dir', alone.dataDir], {
-    ROLLCALL_DATABASE_URL: database.url,
-  });
+  const copying = [...shortLived, builtCommand, 'copy-history', '--data-dir', alone.dataDir];
+  const copy = lab.sandbox.spawn(process.execPath, copying, { ROLLCALL_DATABASE_URL: database.url });
   expect(await copy.exited, copy.output).toBe(0);
   const [east, west] = await Promise.all(
     ['lab', 'west'].map((name) =>
@@ -195,10 +189,14 @@ async function severalClusters(open) {
     }
     const page = await open(east.url + pagePath(app).replace('/lab/', '/west/'));
     await expect(badge(page, old)).toHaveAttribute('data-state', 'unknown');
+    await page.close();
   });
   expect(copy.output + east.logs() + west.logs() + (await fleet.content())).not.toContain(
     new URL(database.url).password,
   );
+  await fleet.context().close();
+  await east.stop();
+  await app.retire();
 }
 
 test('replicas and clusters share a database, and check and wait give the verdicts in a terminal', async ({ open }) => {

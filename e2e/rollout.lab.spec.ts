@@ -121,6 +121,7 @@ async function drill(open) {
   });
   await page.close();
   await dashboard.stop();
+  await app.retire();
 }
 
 async function lateStart(open) {
@@ -227,7 +228,9 @@ async function outage(open) {
   await frozen.getByRole('link', { name: 'Back to live' }).click();
   await expect(frozen.locator('[data-kind=pruned]')).toBeVisible();
   await expect(frozen.locator('article[data-rule]')).toHaveCount(0);
-  await frozen.close();
+  await Promise.all([frozen.close(), frozenFleet.close()]);
+  await dashboard.stop();
+  await app.retire();
 }
 
 async function failedGate(open) {
@@ -262,6 +265,7 @@ async function failedGate(open) {
   await expect(temporalUi.locator('body')).toContainText('</script><b>schema');
   await page.context().close();
   await dashboard.stop();
+  await app.retire();
 }
 
 test('a rollout and its incidents', alone, ({ open }) =>

@@ -257,6 +257,8 @@ test('a cut-off recording says so, and its clock stands still', async ({ page })
   await page.goto(`${url}/platform`);
   await expect(page.getByRole('banner')).toContainText('Recording ended');
   await expect(page.locator('[data-banner=recording]')).toContainText(/It has ended.*cut off/);
+  // Until the page has come alive, there is no timer to advance.
+  await expect(page.locator('[data-connection=live]')).toBeVisible();
   const before = await page.locator('main').innerText();
   expect(before).toMatch(/\d s ago/);
   await page.clock.runFor(5000);

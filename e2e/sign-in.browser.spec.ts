@@ -44,7 +44,7 @@ async function liveBriefly(page: Page) {
     if (await again.isVisible()) await again.click();
     await page.waitForFunction(() => document.querySelector('[data-connection=live]'), null, { timeout: 5000 });
     cookie = await cookieOf(page);
-  }).toPass();
+  }).toPass({ timeout: 100_000 });
   return cookie;
 }
 

@@ -113,6 +113,8 @@ async function faults(open) {
     },
   });
   expect(terminal.unproven(commonForms)).toEqual([]);
+  await fleet.close();
+  await dashboard.stop();
 }
 
 test('triage', alone, ({ open }) =>

@@ -21,6 +21,10 @@ export function time(ms: number): string {
   return ms < 1000 ? `${ms.toFixed(ms < 10 ? 1 : 0)} ms` : `${(ms / 1000).toFixed(ms < 10_000 ? 2 : 0)} s`;
 }
 
+export function spread(delays: number[]): string {
+  return `worst ${time(worst(delays))}, median ${time(median(delays))} of ${delays.length}`;
+}
+
 export function bytes(count: number): string {
   if (count >= 1e9) return `${(count / 1e9).toFixed(2)} GB`;
   return count >= 1e6 ? `${(count / 1e6).toFixed(0)} MB` : `${(count / 1e3).toFixed(count < 1e4 ? 1 : 0)} kB`;

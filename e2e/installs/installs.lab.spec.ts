@@ -11,10 +11,10 @@ import { pagePath } from '../support/api';
 import { badge } from '../support/locators';
 import { eventually, lab, release, test, withLab } from '../support/test';
 
-const scratch = mkdtempSync(join(tmpdir(), 'rollcall-installs-'));
+let scratch: string;
 const commands = {
-  'a packed file, globally': join(scratch, 'global', 'bin', 'rollcall'),
-  'a git URL': join(scratch, 'project', 'node_modules', '.bin', 'rollcall'),
+  'a packed file, globally': 'global/bin/rollcall',
+  'a git URL': 'project/node_modules/.bin/rollcall',
 };
 
 function run(cwd: string, program: string, ...args: string[]): void {
@@ -34,6 +34,7 @@ function makeRepository(folder: string): string {
 
 test.beforeAll(() => {
   test.setTimeout(900_000);
+  scratch = mkdtempSync(join(tmpdir(), 'rollcall-installs-'));
   const install = ['install', '--no-audit', '--no-fund'];
   run(projectRoot, 'npm', 'pack', '--pack-destination', scratch);
   const [tarball] = readdirSync(scratch);
@@ -47,8 +48,9 @@ test.beforeAll(() => {
 withLab();
 test.afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
-for (const [index, [source, command]] of Object.entries(commands).entries()) {
+for (const [index, [source, path]] of Object.entries(commands).entries()) {
   test(`installed from ${source}, it shows a crash, keeps history and plays the demo`, async ({ open }) => {
+    const command = join(scratch, path);
     async function serve(...flags: string[]) {
       const port = await freePort();
       const url = `http://127.0.0.1:${port}`;

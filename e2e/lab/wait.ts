@@ -7,7 +7,7 @@ export class Hopeless extends Error {}
 export async function waitFor<T>(
   what: string,
   probe: () => T | Promise<T>,
-  timeoutMs = 90_000,
+  { timeoutMs = 90_000, intervalMs = 150 } = {},
 ): Promise<Exclude<T, false | null | undefined>> {
   const deadline = Date.now() + timeoutMs;
   let cause: unknown;
@@ -20,7 +20,7 @@ export async function waitFor<T>(
       if (error instanceof Hopeless) throw error;
       cause = error;
     }
-    await sleep(150);
+    await sleep(intervalMs);
   } while (Date.now() < deadline);
   throw new Error(`Waited ${timeoutMs / 1000} s for ${what}${cause ? `: ${cause}` : ''}`, { cause });
 }

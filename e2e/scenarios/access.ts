@@ -107,6 +107,7 @@ async function secrets(open) {
   const summaries = (events) => events.map(({ summary }) => summary).sort();
   expect(summaries(await timelineOf(replay, app))).toEqual(expect.arrayContaining(summaries(timeline)));
   await replayed.close();
+  await replay.stop();
 }
 
 async function unreachableTemporal(open) {
@@ -141,6 +142,7 @@ async function unreachableTemporal(open) {
   });
   stream.stop();
   await page.close();
+  await mended.stop();
 }
 
 export const access = (open) =>

@@ -5,15 +5,15 @@ import { assess } from '@/lib/assess';
 import { assessCluster } from '@/lib/assess/cluster';
 import { defaultSettings } from '@/lib/settings';
 import { DAY } from '@/lib/time';
-import { framesOf, inspect } from '@/server/recording/read';
+import { type Frame, framesOf, inspect } from '@/server/recording/read';
+import { temporalApi } from '../lab/controller/manifests';
 import { startDashboard, waitFor } from '../lab/index';
-import { findingsOf, untilHealth } from '../support/api';
+import { apiPath, findingsOf, getJson, untilHealth } from '../support/api';
 import { rareForms } from '../support/command-forms';
 import { Terminal } from '../support/terminal';
 import { eventually, lab, register, release, sideBySide, test } from '../support/test';
 
 const settings = { ...defaultSettings, holdTimeMs: 0, startupGraceMs: 0 };
-const temporalIo = 'temporal.io/v1alpha1';
 
 export async function rareCommands() {
   const recording = join(lab.dir, 'recording.jsonl');
@@ -26,20 +26,24 @@ export async function rareCommands() {
   const ofRule = (findings, rule) => findings.filter((finding) => finding.rule === rule);
 
   async function fired(app, rule, words = '') {
-    const matching = async () =>
-      ofRule(await findingsOf(dashboard, app), rule).filter((f) => f.summary.includes(words));
-    const findings = await waitFor(`${rule} ${words}`, async () => (await matching()).length > 0 && matching(), 60_000);
+    const matching = async () => {
+      const found = ofRule(await findingsOf(dashboard, app), rule).filter((f) => f.summary.includes(words));
+      return found.length > 0 && found;
+    };
+    const findings = await waitFor(`${rule} ${words}`, matching, { timeoutMs: 60_000 });
     await terminal.inspect(findings);
     return findings;
   }
 
   const cleared = (app, rule) =>
-    eventually.poll(async () => ofRule(await findingsOf(dashboard, app), rule)).toEqual([]);
+    eventually.poll(async () => ofRule((await getJson(dashboard, apiPath(app))).findings, rule)).toEqual([]);
 
   async function lastFrame(isWanted) {
-    const frames = [];
-    for await (const frame of framesOf(recording, (await inspect(recording)).frames, 0)) frames.push(frame);
-    return structuredClone(frames.findLast(isWanted));
+    let last: Frame;
+    for await (const frame of framesOf(recording, (await inspect(recording)).frames, 0)) {
+      if (isWanted(frame)) last = frame;
+    }
+    return structuredClone(last);
   }
 
   /** For a rule that takes hours or eighty versions: judges the lab's real facts, once `doctor` has aged them. */
@@ -52,7 +56,7 @@ export async function rareCommands() {
         const found = ofRule(assess(deployment, null, settings, at).view.findings, rule);
         return found.length > 0 && found;
       },
-      20_000,
+      { timeoutMs: 20_000, intervalMs: 1000 },
     );
     await terminal.inspect(findings);
     return findings;
@@ -122,7 +126,7 @@ export async function rareCommands() {
       await fired(app, 'ScalerNotPerVersion');
 
       // The controller applies a template again only when its content changes.
-      const template = named(temporalIo, 'WorkerResourceTemplate', 'keda-scaler');
+      const template = named(temporalApi, 'WorkerResourceTemplate', 'keda-scaler');
       const before = (await lab.kube.get(template)).spec.template;
       await lab.kube.delete(object);
       await terminal.mend(await fired(app, 'ScalerMissing'));
@@ -159,7 +163,12 @@ export async function rareCommands() {
   await test.step('a source that cannot be read', async () => {
     const { at, cluster } = await lastFrame((frame) => frame.cluster?.temporal.length > 0);
     const problem = (kind) => ({ kind, detail: kind, sinceAt: at });
-    const judge = (changes) => assessCluster({ ...cluster, ...changes }, [], settings, at).findings;
+    function judge(changes) {
+      const { findings } = assessCluster({ ...cluster, ...changes }, [], settings, at);
+      const commands = findings.flatMap(({ nextSteps }) => nextSteps).filter(({ command }) => command);
+      expect(commands, JSON.stringify(changes)).not.toEqual([]);
+      return findings;
+    }
     const pods = cluster.watches.find(({ kind }) => kind === 'pods');
     for (const [kind, namespace] of [
       ['forbidden', null],
@@ -186,4 +195,5 @@ export async function rareCommands() {
     }
   });
   expect(terminal.unproven(rareForms)).toEqual([]);
+  await dashboard.stop();
 }

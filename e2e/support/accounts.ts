@@ -1,7 +1,5 @@
-import { readFileSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
-import { parse, stringify } from 'yaml';
 import type { Lab } from '../lab/index';
+import { readKubeconfig, saveKubeconfig } from './kubeconfig';
 
 export interface Account {
   namespace: string;
@@ -31,9 +29,7 @@ export async function grant(lab: Lab, account: Account, rules: PolicyRule[], nam
 
 /** A kubeconfig file with a real token of the service account. */
 export async function kubeconfigOf(lab: Lab, { namespace, name }: Account): Promise<string> {
-  const config = parse(readFileSync(lab.readOnlyKubeconfig, 'utf8'));
+  const config = readKubeconfig(lab);
   config.users[0].user.token = (await lab.kubectl('--namespace', namespace, 'create', 'token', name)).trim();
-  const file = join(lab.dir, `${namespace}-${name}.kubeconfig`);
-  writeFileSync(file, stringify(config), { mode: 0o600 });
-  return file;
+  return saveKubeconfig(lab, config);
 }

@@ -1,11 +1,11 @@
 import { once } from 'node:events';
-import { readFileSync, writeFileSync } from 'node:fs';
+import { writeFileSync } from 'node:fs';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { Agent, request } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
-import { parse, stringify } from 'yaml';
 import type { Lab } from '../lab/index';
+import { readKubeconfig, saveKubeconfig } from './kubeconfig';
 
 /** Stands between one dashboard and the real API server. It makes up no answer: it only loses, cuts or delays them. */
 export interface ApiProxy {
@@ -29,8 +29,11 @@ export interface ApiProxy {
 }
 
 export async function startApiProxy(lab: Lab): Promise<ApiProxy> {
-  const config = parse(readFileSync(lab.readOnlyKubeconfig, 'utf8'));
-  const agent = new Agent({ keepAlive: true, ca: atob(config.clusters[0].cluster['certificate-authority-data']) });
+  const config = readKubeconfig(lab);
+  const agent = new Agent({
+    keepAlive: true,
+    ca: atob(config.clusters[0].cluster['certificate-authority-data'] ?? ''),
+  });
   const open = new Map<ServerResponse, { watch: string; silence(): void }>();
   const outdated = new Set<string>();
   const expired = new Set<string>();
@@ -66,12 +69,12 @@ export async function startApiProxy(lab: Lab): Promise<ApiProxy> {
   const server = createServer(forward);
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
   const { port } = server.address() as AddressInfo;
-  const [kubeconfig, tokenFile] = [join(lab.dir, `${port}.kubeconfig`), join(lab.dir, `${port}.token`)];
+  const tokenFile = join(lab.dir, `${port}.token`);
   const setToken = (token: string): void => writeFileSync(tokenFile, token, { mode: 0o600 });
-  setToken(config.users[0].user.token);
+  setToken(config.users[0].user.token ?? '');
   config.clusters[0].cluster = { server: `http://127.0.0.1:${port}` };
   config.users[0].user = { tokenFile };
-  writeFileSync(kubeconfig, stringify(config));
+  const kubeconfig = saveKubeconfig(lab, config);
 
   function reset(): void {
     for (const { socket } of open.keys()) socket?.resetAndDestroy();

@@ -23,7 +23,6 @@ export interface FrontCall {
 /** Its own pair is self-signed, and so serves as the authority too. */
 export interface TlsFront extends Pair {
   hostPort: string;
-  port: number;
   calls: FrontCall[];
   /** Revokes what was admitted so far, and cuts the connections that a certificate opened. */
   admit(admission: Admission): void;
@@ -96,7 +95,6 @@ export async function startTlsFront(lab: Lab, first?: Admission, name = 'localho
   return {
     ...own,
     hostPort: `localhost:${port}`,
-    port,
     calls,
     admit(next) {
       admission = next;

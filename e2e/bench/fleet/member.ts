@@ -52,11 +52,13 @@ export class Member {
   /** Does only what a kept database lacks. */
   async register(): Promise<void> {
     for (const { buildId } of [this.draining, this.current]) {
-      const isRegistered = async (): Promise<boolean> =>
-        (await this.temporal.queues(buildId)).length === 2 || sleep(REGISTRATION_LOOK_MS, false);
-      await waitFor(`${this.deploymentName} ${buildId} to register`, isRegistered, 300_000);
+      const isRegistered = async (): Promise<boolean> => (await this.temporal.queues(buildId)).length === 2;
+      await waitFor(`${this.deploymentName} ${buildId} to register`, isRegistered, {
+        timeoutMs: 300_000,
+        intervalMs: REGISTRATION_LOOK_MS,
+      });
     }
-    await waitFor(`${this.deploymentName} to be routed`, () => this.route(), 300_000);
+    await waitFor(`${this.deploymentName} to be routed`, () => this.route(), { timeoutMs: 300_000 });
     await this.untilPropagated();
   }
 

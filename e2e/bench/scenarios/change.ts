@@ -22,7 +22,7 @@ async function measure(page: Page, selector: string, member: Member, series: num
     await member.writeStatus(build);
     const shown = async (): Promise<number | undefined> =>
       (await sightings()).find(({ text }) => text.includes(build))?.at;
-    delays.push((await waitFor(`${build} on the page`, shown, 15_000)) - changedAt);
+    delays.push((await waitFor(`${build} on the page`, shown, { timeoutMs: 15_000 })) - changedAt);
     // Out of step with the monitor's passes.
     await sleep((run * 37) % 200);
   }

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '@/lib/time';
 import { waitFor } from '../../lab/wait';
 import type { Bench } from '../bench';
@@ -8,14 +7,14 @@ import { budgetText, measureLoad } from '../temporal-load';
 /** Every deployment of the fleet works, so any verdict but `healthy` is not yet the right one. */
 export async function untilEveryVerdict({ dashboard, fleet }: Bench): Promise<number> {
   const probe = async (): Promise<boolean> => {
-    await sleep(SECOND / 2);
     const deployments = await dashboard.fleet();
     const healthy = deployments.filter(({ health }) => health === 'healthy').length;
     const other = deployments.find(({ health }) => health !== 'healthy');
     if (healthy < fleet.size) throw new Error(`${healthy} of ${fleet.size} are healthy. ${other?.verdict ?? ''}`);
     return true;
   };
-  await waitFor('every verdict', probe, Math.min(4 * MINUTE, 30 * SECOND + fleet.size * SECOND));
+  const timeoutMs = Math.min(4 * MINUTE, 30 * SECOND + fleet.size * SECOND);
+  await waitFor('every verdict', probe, { timeoutMs, intervalMs: SECOND / 2 });
   return Date.now() - dashboard.startedAt;
 }
 

@@ -1,4 +1,3 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Page } from '@playwright/test';
 import { MINUTE, SECOND } from '@/lib/time';
 import { pageUrl } from '@/lib/urls';
@@ -6,7 +5,7 @@ import { waitFor } from '../../lab/wait';
 import { recordPage } from '../../support/witness';
 import type { Bench } from '../bench';
 import { openLive, withPage } from '../browser';
-import { median, time, times, worst } from '../figures';
+import { spread, time, times, worst } from '../figures';
 import type { Member } from '../fleet/member';
 
 export interface Death {
@@ -19,12 +18,12 @@ export interface Death {
 async function kill(page: Page, member: Member): Promise<Death> {
   const badges = (id: string): string => `[data-queue][data-build="${id}"]`;
   const green = page.locator('[data-queue][data-build][data-health=healthy]');
-  await waitFor('four green badges', async () => (await green.count()) === 4, 30 * SECOND);
+  await waitFor('four green badges', async () => (await green.count()) === 4, { timeoutMs: 30 * SECOND });
   const red = await recordPage(page, `${badges(member.current.buildId)}[data-health=critical]`);
   const otherNotGreen = await recordPage(page, `${badges(member.draining.buildId)}:not([data-health=healthy])`);
   const killedAt = Date.now();
   await member.current.crashLoop();
-  const { at } = await waitFor('a red badge', async () => (await red())[0], MINUTE);
+  const { at } = await waitFor('a red badge', async () => (await red())[0], { timeoutMs: MINUTE });
   return { member, killedAt, redAfterMs: at - killedAt, otherStayedGreen: (await otherNotGreen()).length === 0 };
 }
 
@@ -40,7 +39,7 @@ export async function redBadge({ browser, dashboard, fleet, report }: Bench): Pr
   const stayedGreen = deaths.every(({ otherStayedGreen }) => otherStayedGreen);
   report.add({
     what: `The current version's pods die, to a red badge, at ${fleet.size}`,
-    figure: `worst ${time(worst(delays))}, median ${time(median(delays))} of ${delays.length}; the draining version ${stayedGreen ? 'stayed' : 'did not stay'} green`,
+    figure: `${spread(delays)}; the draining version ${stayedGreen ? 'stayed' : 'did not stay'} green`,
     target: 'at most 5 s',
     met: worst(delays) <= 5 * SECOND && stayedGreen,
   });
@@ -51,9 +50,8 @@ export async function redBadge({ browser, dashboard, fleet, report }: Bench): Pr
 export async function pollerDrop({ report }: Bench, deaths: Death[]): Promise<void> {
   const drops = await Promise.all(
     deaths.map(async ({ member, killedAt }) => {
-      const isDropped = async (): Promise<boolean> =>
-        (await member.lastListedPollAt()) === null || sleep(SECOND, false);
-      await waitFor('Temporal to drop the poller', isDropped, 8 * MINUTE);
+      const isDropped = async (): Promise<boolean> => (await member.lastListedPollAt()) === null;
+      await waitFor('Temporal to drop the poller', isDropped, { timeoutMs: 8 * MINUTE, intervalMs: SECOND });
       return Date.now() - killedAt;
     }),
   );

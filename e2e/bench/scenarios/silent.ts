@@ -5,7 +5,7 @@ import { MINUTE, SECOND } from '@/lib/time';
 import type { DeploymentView } from '@/lib/views';
 import { waitFor } from '../../lab/wait';
 import type { Bench } from '../bench';
-import { median, time, worst } from '../figures';
+import { spread, time, worst } from '../figures';
 import type { Member } from '../fleet/member';
 import { openViewer } from '../viewer';
 
@@ -18,17 +18,13 @@ async function shownAt(
 ): Promise<number> {
   const { heard, close } = await openViewer(dashboard, ref);
   const first = (): number | undefined => heard.find((event) => event.type === 'deployment' && holds(event.data))?.at;
-  return waitFor(what, first, 4 * MINUTE).finally(close);
+  return waitFor(what, first, { timeoutMs: 4 * MINUTE }).finally(close);
 }
 
 /** Each at another point of the poll interval. */
 function staggered(members: Member[], measure: (member: Member) => Promise<number>): Promise<number[]> {
   const stepMs = defaultSettings.pollIntervalMs / members.length;
   return Promise.all(members.map((member, index) => sleep(index * stepMs).then(() => measure(member))));
-}
-
-function spread(delays: number[]): string {
-  return `worst ${time(worst(delays))}, median ${time(median(delays))} of ${delays.length}`;
 }
 
 export async function silentPod(bench: Bench): Promise<void> {

@@ -1,6 +1,6 @@
 import type { Bench } from '../bench';
 import { openLive, withPage } from '../browser';
-import { median, time, worst } from '../figures';
+import { spread, time, worst } from '../figures';
 
 export async function typing({ browser, dashboard, fleet, report }: Bench): Promise<void> {
   const name = fleet.members.at(-1)?.app.name ?? '';
@@ -32,7 +32,7 @@ export async function typing({ browser, dashboard, fleet, report }: Bench): Prom
     const applyMs = await applied.evaluate(({ ms }) => ms);
     report.add({
       what: `Typing in the fleet's filter, key to paint, at ${fleet.size}`,
-      figure: `worst ${time(worst(keys))}, median ${time(median(keys))} of ${keys.length} keys`,
+      figure: `${spread(keys)} keys`,
       target: 'under 100 ms a key',
       met: worst(keys) < 100,
     });

@@ -15,6 +15,8 @@ import { startWorkflows, type WorkflowOptions, type Workflows } from './workflow
 
 /** How long the status shows the skew of the pass that changed routing. */
 const skewMs = 300;
+/** For a wait whose every look is a whole reconcile pass. */
+const passes = { intervalMs: 400 };
 
 /** One WorkerDeployment, and the steps that controller 1.12 takes on it. Nothing advances until a step is called. */
 export class App {
@@ -49,7 +51,7 @@ export class App {
     return this.reporter.target;
   }
 
-  /** Whether the WorkerDeployment exists: from the first `deploy` until `remove`. */
+  /** Whether the WorkerDeployment exists: from the first `deploy` until `remove` or `retire`. */
   get exists(): boolean {
     return this.reporter.resource !== undefined;
   }
@@ -115,11 +117,12 @@ export class App {
   /** Starts the gate and waits for its end, passed or not. */
   async runGate(gate?: Gate): Promise<GateRun[]> {
     await this.startGate(gate);
-    const runs = await waitFor('the gate to end', async () => {
+    const endedRuns = async (): Promise<GateRun[] | false> => {
       await this.reconcile();
       const latest = this.reporter.gates.get(this.target) ?? [];
       return latest.every(({ status }) => status !== 'Running') && latest;
-    });
+    };
+    const runs = await waitFor('the gate to end', endedRuns, passes);
     this.log(runs.every(({ status }) => status === 'Completed') ? 'gate-passed' : 'gate-failed', this.target);
     return runs;
   }
@@ -205,6 +208,14 @@ export class App {
     this.log('removed', this.target);
   }
 
+  /** Ends its status passes and freezes its workers, which leaves the CPU to the scenarios that still run. */
+  async retire(): Promise<void> {
+    await this.reporter.exclusively(async () => {
+      this.reporter.resource = undefined;
+    });
+    for (const build of this.reporter.children.keys()) this.workers(build).freeze();
+  }
+
   /** What a person does before the upgrade to 1.7: a Connection and a WorkerDeployment beside the legacy pair. */
   async createTwin(): Promise<KubeObject> {
     const { kube, temporal } = this.stage;
@@ -254,7 +265,7 @@ export class App {
 
   workers(build: string): Workers {
     const key = versionKey(this.namespace, manifests.clean(this.name), build);
-    return new Workers(this.stage.kubelet, key, (step) => this.log(step, build));
+    return new Workers(this.stage.kubelet, key);
   }
 
   scaler(build: string): Scaler {
@@ -330,12 +341,13 @@ export class App {
   }
 
   private async until(build: string, what: string, holds: (version: VersionStatus) => boolean): Promise<void> {
-    await waitFor(`${this.deploymentName} ${build} ${what}`, async () => {
+    const isReached = async (): Promise<boolean> => {
       const { targetVersion, currentVersion, deprecatedVersions = [] } = await this.reconcile();
       return [targetVersion, currentVersion, ...deprecatedVersions].some(
         (each) => each?.buildID === build && holds(each),
       );
-    });
+    };
+    await waitFor(`${this.deploymentName} ${build} ${what}`, isReached, passes);
   }
 
   private log(step: string, buildId: string, details: Partial<Step> = {}): void {

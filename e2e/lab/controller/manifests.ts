@@ -50,7 +50,6 @@ export function podTemplate(app: AppOptions, tag: string, behaviour: Behaviour):
       LAB_CRASH: behaviour.crash,
       LAB_UNVERSIONED: behaviour.unversioned,
       LAB_BUILD_ID: behaviour.registerAs?.buildId,
-      LAB_DEPLOYMENT_NAME: behaviour.registerAs?.deploymentName,
       ...behaviour.env,
     }),
     envFrom: app.secret && [{ secretRef: { name: app.name } }],

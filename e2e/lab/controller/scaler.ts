@@ -90,9 +90,9 @@ export class Scaler {
     this.log('asleep');
   }
 
-  async wake(replicas = 1): Promise<void> {
+  async wake(): Promise<void> {
     this.lastActiveTime = kubeTime();
-    await this.scale(replicas, 'Activated');
+    await this.scale(1, 'Activated');
     this.log('awake');
   }
 

@@ -104,8 +104,7 @@ export function legacyConditions(conditions: Condition[]): Condition[] {
 }
 
 export function blockedConditions(reason: string, message: string): Condition[] {
-  const connection = /^(ConnectionNotFound|AuthSecretInvalid|Temporal)/.test(reason) ? ['ConnectionHealthy'] : [];
-  return ['Ready', 'Progressing', ...connection].map((type) => condition(type, false, reason, message));
+  return ['Ready', 'Progressing'].map((type) => condition(type, false, reason, message));
 }
 
 /** `unpolled` are the current version's queues that no worker of any build polls. */

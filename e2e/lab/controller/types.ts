@@ -18,8 +18,8 @@ export interface Behaviour {
   crash?: Crash;
   unpullable?: boolean;
   unversioned?: boolean;
-  /** Ignores the injected variables and polls under these names. */
-  registerAs?: { buildId?: string; deploymentName?: string };
+  /** Ignores the injected variables and polls under this build ID. */
+  registerAs?: { buildId: string };
   memoryLimit?: string;
   env?: Record<string, string>;
   args?: string[];
@@ -30,9 +30,6 @@ export interface Behaviour {
 
 export interface KedaOptions {
   minReplicaCount?: number;
-  maxReplicaCount?: number;
-  pollingInterval?: number;
-  cooldownPeriod?: number;
 }
 
 export interface AppOptions {

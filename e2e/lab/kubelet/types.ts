@@ -17,7 +17,7 @@ export interface ContainerSpec {
 
 export interface Pod extends KubeObject {
   metadata: KubeObject['metadata'] & { uid: string; labels?: Record<string, string>; deletionTimestamp?: string };
-  spec: { nodeName?: string; containers: ContainerSpec[]; terminationGracePeriodSeconds?: number };
+  spec: { containers: ContainerSpec[]; terminationGracePeriodSeconds?: number };
 }
 
 export const nodeName = 'lab-node';

@@ -8,7 +8,6 @@ export class Workers {
   constructor(
     private readonly kubelet: Kubelet,
     private readonly version: string,
-    private readonly log: (step: string) => void,
   ) {}
 
   podNames(): string[] {
@@ -17,32 +16,30 @@ export class Workers {
 
   /** Kills the worker now, and again before each restart can poll. */
   crashLoop(crash: Crash = 'error'): void {
-    this.set('crash-loop', { crash });
+    this.set({ crash });
   }
 
   /** Ends a crash loop, and skips what is left of the back-off. */
   recover(): void {
-    this.set('recovered', { crash: false });
+    this.set({ crash: false });
   }
 
   /** The pods stay Ready. One that replaces them works. */
   freeze(): void {
     for (const pod of this.pods()) pod.containers[0]?.signal('SIGSTOP');
-    this.log('frozen');
   }
 
   stopPolling(queue: string): void {
-    this.set('queue-stopped', { stoppedQueues: [...this.stoppedQueues(), queue] });
+    this.set({ stoppedQueues: [...this.stoppedQueues(), queue] });
   }
 
   resumePolling(queue: string): void {
-    this.set('queue-resumed', { stoppedQueues: this.stoppedQueues().filter((stopped) => stopped !== queue) });
+    this.set({ stoppedQueues: this.stoppedQueues().filter((stopped) => stopped !== queue) });
   }
 
   /** One exit with code 1 in each pod. */
   restart(): void {
     for (const pod of this.pods()) pod.containers[0]?.kill('error');
-    this.log('restarted');
   }
 
   async gone(): Promise<void> {
@@ -57,8 +54,7 @@ export class Workers {
     return this.kubelet.faultsOf(this.version).stoppedQueues ?? [];
   }
 
-  private set(step: string, faults: Faults): void {
+  private set(faults: Faults): void {
     this.kubelet.setFaults(this.version, faults);
-    this.log(step);
   }
 }

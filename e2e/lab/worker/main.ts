@@ -11,7 +11,7 @@ Runtime.install({
 });
 const connection = await NativeConnection.connect({ address: env.TEMPORAL_ADDRESS });
 const version = {
-  deploymentName: env.LAB_DEPLOYMENT_NAME ?? env.TEMPORAL_DEPLOYMENT_NAME ?? '',
+  deploymentName: env.TEMPORAL_DEPLOYMENT_NAME ?? '',
   buildId: env.LAB_BUILD_ID ?? env.TEMPORAL_WORKER_BUILD_ID ?? '',
 };
 const versioned = env.LAB_UNVERSIONED !== 'true' && version.buildId !== '';

@@ -1,13 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
-import { parse, stringify } from 'yaml';
 import { fastTimings } from '../lab/dashboard';
 import { builtCommand, shortLived } from '../lab/programs';
 import { freePort } from '../lab/servers/sandbox';
 import { listedPollers } from '../support/api';
+import { readKubeconfig, saveKubeconfig } from '../support/kubeconfig';
 import { eventually, lab, register, release, sideBySide } from '../support/test';
 
 const publicUrl = 'https://rollcall.example';
@@ -46,13 +46,11 @@ function rollcall(...args: string[]) {
 
 /** The lab twice, and a cluster that is down. */
 async function threeContexts(): Promise<string> {
-  const config = parse(readFileSync(lab.readOnlyKubeconfig, 'utf8'));
+  const config = readKubeconfig(lab);
   const [{ context }] = config.contexts;
   config.clusters.push({ name: 'down', cluster: { server: `https://127.0.0.1:${await freePort()}` } });
   config.contexts.push({ name: 'twin', context }, { name: 'down', context: { ...context, cluster: 'down' } });
-  const file = join(lab.dir, 'three.kubeconfig');
-  writeFileSync(file, stringify(config), { mode: 0o600 });
-  return file;
+  return saveKubeconfig(lab, config);
 }
 
 export async function checkAndWait() {
@@ -61,7 +59,6 @@ export async function checkAndWait() {
     return { app, build: await release(app, '1') };
   }
 
-  const fine = serving('fine');
   await sideBySide({
     'wait follows a ramp': async () => {
       const { app } = await serving('ramp');
@@ -74,6 +71,7 @@ export async function checkAndWait() {
       expect(await run.endsWith(0)).toBe(
         `Done: lab/ramp/app: ${build} is current and polled\n  ${publicUrl}/d/lab/ramp/app/v/${build}\n`,
       );
+      await app.retire();
     },
     'wait fails on a gate, and check reports it': async () => {
       const { app, build: old } = await serving('gate');
@@ -92,6 +90,7 @@ export async function checkAndWait() {
       expect(superseded).toContain(`${old} was superseded`);
       expect(checked).toMatch(/^WARNING .*GateFailed/s);
       expect(failed + run.stderr + checked).not.toContain('\u001b');
+      await app.retire();
     },
     'a crash loop that Temporal still lists is critical': async () => {
       const { app, build } = await serving('crash');
@@ -101,9 +100,10 @@ export async function checkAndWait() {
       const text = await rollcall('check', 'crash/app').endsWith(1);
       expect(text).toMatch(/^CRITICAL lab\/crash\/app.*NoActivePollers.*PodsCrashing.*kubectl/s);
       expect(await listedPollers(lab, 'crash')).not.toEqual([]);
+      await app.retire();
     },
     'a healthy deployment is fine, unless a cluster is down': async () => {
-      const { build } = await fine;
+      const { app, build } = await serving('fine');
       const flags = ['--namespace', 'fine', '--kubeconfig', await threeContexts(), '--context', 'lab'];
       const [json, partial] = await Promise.all([
         rollcall('check', '--json', ...flags, '--context', 'twin').endsWith(0),
@@ -115,11 +115,13 @@ export async function checkAndWait() {
         deployments: ['lab', 'twin'].map((cluster) => ({ ...deployment, url: `${publicUrl}/d/${cluster}/fine/app` })),
       });
       expect(partial).toMatch(/^HEALTHY {2}lab\/fine\/app.*Cannot list WorkerDeployments in down/s);
+      await app.retire();
     },
     'an unreachable Temporal and a wrong name are unknown': async () => {
-      await serving('blind', { connection: { hostPort: `127.0.0.1:${await freePort()}` } });
+      const { app } = await serving('blind', { connection: { hostPort: `127.0.0.1:${await freePort()}` } });
       expect(await rollcall('check', 'blind/app').endsWith(3)).toContain('Temporal refuses the connection');
       expect(await rollcall('check', 'blind/other').endsWith(3)).toContain('There is no WorkerDeployment blind/other');
+      await app.retire();
     },
   });
   expect(existsSync(join(lab.dir, 'untouched'))).toBe(false);

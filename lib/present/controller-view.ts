@@ -24,7 +24,7 @@ function aboutPollers(scene: Scene, version: Version): string[] {
   const ready = conditionOf(scene.resource?.conditions ?? [], 'Ready');
   if (isDead && saysPolled(says)) {
     return [
-      `The controller says ${says}. It counts pollers that Temporal still lists after they died, and up to 1.13 those of other builds too.`,
+      `The controller says ${says}. It counts pollers that Temporal still lists after they died, and up to its release 1.13 those of other builds too.`,
     ];
   }
   if (isDead && version === scene.current && ready?.status) {

@@ -79,7 +79,7 @@ function sunsetRung(scene: Scene, target: Version): LadderStep[] {
   if (sunset) {
     return [rung(label, 'active', old.memory.steps.at(-1)?.at, { endsAt: isoOrNull(sunset.deletionAt) })];
   }
-  const note = `${formatDuration(resource.scaledownDelayMs + resource.deleteDelayMs)} after it drains`;
+  const note = `pruned ${formatDuration(resource.scaledownDelayMs + resource.deleteDelayMs)} after it drains`;
   return [rung(label, old === current ? 'upcoming' : 'active', null, { note })];
 }
 

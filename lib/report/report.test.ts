@@ -96,7 +96,7 @@ describe('a report', () => {
       expect.arrayContaining([
         { term: 'Ramp', text: '30 s' },
         { term: 'Drain of a', text: '≈ 25 s' },
-        { term: 'First sight to pruning', text: '90 s' },
+        { term: 'To the pruning of a', text: '90 s' },
       ]),
     );
   });

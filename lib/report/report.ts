@@ -67,7 +67,7 @@ function durations(rollout: PastRollout, own: TimelineEvent[], old: TimelineEven
     Ramp: between(first(during, 'ramping'), end),
     [end?.kind === 'current' ? 'To promotion' : 'To its end']: between(start, end),
     [`Drain of ${replaced}`]: between(first(old, 'draining'), first(old, 'deprecated')),
-    'First sight to pruning': between(start, first(old, 'pruned')),
+    [`To the pruning of ${replaced}`]: between(start, first(old, 'pruned')),
   });
 }
 

@@ -71,6 +71,13 @@ const podsCrashing: Rule = {
           nextSteps: [
             { text: 'Read the log of the run that crashed', command: kubectl(scene, ...logs) },
             { text: 'Describe the pod', command: kubectl(scene, 'describe', 'pod', pod.name) },
+            ...(oom
+              ? [
+                  {
+                    text: `Raise the memory limit of ${container.name} in the ${scene.kind}, or go back to a build that fits`,
+                  },
+                ]
+              : []),
           ],
           names: [container.name],
         },

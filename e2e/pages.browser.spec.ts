@@ -66,6 +66,12 @@ const pages = [
   ['100 versions', 'crowded', orders, /Show 9\d older versions/],
   ['a failed gate', 'crowded', `${pageUrl.deployment(gated)}?view=table`, /ledger schema 41/],
   ['a week-old link', 'crowded', `${oldVersion}?at=${veteran.oldAt}`, /This is the past.*7 d before/s],
+  [
+    'a time when Rollcall was off',
+    'crowded',
+    `${orders}?at=2026-01-06T09:00:00Z`,
+    /not watching.*Step to the previous/s,
+  ],
   ['a pruned version', 'crowded', oldVersion, /Pruned 7 d ago.*1\.99\.0 is current.*5 Jan 08:59/s],
   ['the legacy kind', 'crowded', pageUrl.deployment(legacyRef), /staging is down.*TemporalWorkerDeployment/s],
   ['connections', 'crowded', `/platform?cluster=${wide.ref.cluster}`, /Expires in 5 d.*port-forward.*no API for/s],
@@ -129,6 +135,8 @@ test.describe('on a phone', () => {
     }
     const age = card.locator('time').nth(1);
     await age.tap();
+    // The hover that a tap leaves behind does not last.
+    await page.mouse.move(0, 0);
     await expect
       .poll(() => age.evaluate((time) => getComputedStyle(time, '::after').content))
       .toBe('"2026-01-12 08:59:59 UTC"');
@@ -212,7 +220,44 @@ test('the fleet keeps its filters through a visit, Back and reload', async ({ pa
   await expect(rows).toHaveText(['service-122', 'service-121']);
 });
 
-test('times are exact on demand, and the choice of local time outlasts a reload', async ({ page }) => {
+test('an unfolded list and the place in it outlast a visit, Back and reload', async ({ page }) => {
+  await open(page, orders);
+  await page.getByRole('button', { name: /^Show all \d+ rollouts/ }).click();
+  const report = page.getByRole('link', { name: 'Report of 1.40.0' });
+  await report.click();
+  await expect(page.getByRole('heading', { level: 1 })).toHaveText('Rollout of 1.40.0');
+  await page.goBack();
+  await expect(report).toBeInViewport();
+  await page.reload();
+  await expect(report).toBeInViewport();
+  await page.getByRole('button', { name: 'Show fewer rollouts' }).click();
+  await page.reload();
+  await expect(page.locator('[data-connection=live]')).toBeVisible();
+  await expect(report).toHaveCount(0);
+});
+
+test('with several clusters, a card in the fleet names its own', async ({ page }) => {
+  await open(page, '/?q=service-120');
+  await expect(page.locator('article[data-rule=NoActivePollers]')).toContainText('prod/team-20/service-120');
+});
+
+test('a report follows the switch of time zones, unless its link names one', async ({ page }) => {
+  const report = pageUrl.report(veteran.ref, veteran.oldBuild);
+  const column = page.getByRole('columnheader', { name: /^Time/ }).first();
+  await open(page, report);
+  await page.getByRole('button', { name: 'UTC' }).click();
+  await expect(column).toHaveText(/Asia\/Kath?mandu/);
+  await open(page, report);
+  await expect(column).toHaveText(/Asia\/Kath?mandu/);
+  await page.getByLabel('Time zone').selectOption('UTC');
+  await expect(column).toHaveText('Time (UTC)');
+  await open(page, `${report}?tz=Asia/Bangkok`);
+  await expect(column).toHaveText('Time (Asia/Bangkok)');
+  await page.getByRole('button', { name: 'Local' }).click();
+  await expect(column).toHaveText('Time (UTC)');
+});
+
+test('times are exact on demand, and the choice of local time outlasts a reload', async ({ page, errors }) => {
   await open(page, pageUrl.version(crashing, 'v1'));
   const age = page.locator('[data-rule=NoActivePollers] time').nth(1);
   await expect(age).toHaveText('1 s');
@@ -223,6 +268,10 @@ test('times are exact on demand, and the choice of local time outlasts a reload'
   await open(page, `${oldVersion}?at=${veteran.oldAt}`);
   await expect(page.locator('[data-banner=past] time')).toHaveText('2026-01-05 14:45:14 local time');
   await expect(page.locator('[data-banner=recording]')).toContainText('2026-01-12 14:45:00 local time');
+  await open(page, `${orders}?at=1000000000`);
+  await expect(page.locator('main')).toContainText('at 2001-09-09 07:31:40 local time');
+  await expect(page.locator('main')).not.toContainText('UTC');
+  expect(errors.splice(0)).toEqual([expect.stringContaining('status of 404')]);
 });
 
 test('a change in the fleet draws one row, and moves neither the rows being read nor the focus', async ({ page }) => {
@@ -290,7 +339,7 @@ test('a page that cannot be drawn says what to do, and that this is a recording'
   await expect(page.locator('main')).toContainText(/could not be drawn.*Reload/);
   await expect(page.locator('[data-banner=recording]')).toBeVisible();
   await audit(page, 'the error page', /could not be drawn/);
-  expect(errors.splice(0)).not.toEqual([]);
+  expect([...new Set(errors.splice(0))]).toEqual([expect.stringMatching(/^TypeError: .*\bnull\b/)]);
 });
 
 test('the deployment page needs at most 200 kB of gzipped script before its charts', async () => {

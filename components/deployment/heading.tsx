@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { Cards } from '@/components/findings/cards';
+import { useRendered } from '@/components/live/rendered';
 import { usePlatformUrl } from '@/components/platform/use-platform-url';
 import { ShareButton } from '@/components/share/share-button';
 import { Tab } from '@/components/shell/tab';
@@ -39,6 +40,7 @@ export function Heading({ deployment, buildId, marks, verdict, cards, showsNext,
   // A deployment's verdict also tells of the rollout, so it yields to the card only where room is short.
   const said = isOnCard && buildId ? '' : verdict;
   const platformUrl = usePlatformUrl();
+  const wasOff = useRendered().view.status.listing === 'unwatched';
   const account = deploymentAccount(deployment, buildId);
   const reported = [buildId, rollout.target, ...names].find((each) => each && names.includes(each));
   return (
@@ -91,7 +93,12 @@ export function Heading({ deployment, buildId, marks, verdict, cards, showsNext,
         {blind && !deletedAt && (
           <p data-notice="blind" className="order-2 w-full text-muted">
             {!verdict.includes(blind) && `${blind}. `}{' '}
-            <PageLink href={platformUrl(deployment.cluster)}>See what Rollcall can read</PageLink>.
+            {wasOff ? (
+              'Step to the previous event to see the last that it knew'
+            ) : (
+              <PageLink href={platformUrl(deployment.cluster)}>See what Rollcall can read</PageLink>
+            )}
+            .
           </p>
         )}
         <div className="order-2 mt-1.5 w-full empty:hidden sm:mt-2.5">

@@ -63,11 +63,11 @@ export function QueueGrid({ deployment }: { deployment: DeploymentView }): React
       <section aria-label="Task queues by version" tabIndex={0} className="overflow-x-auto">
         <table
           className="w-full table-fixed [&_:is(td,th)]:py-2 [&_:is(td,th)]:pr-3 [&_tbody]:align-baseline [&_tbody_tr]:border-t [&_tbody_tr]:border-line [&_th:first-child]:sticky [&_th:first-child]:left-0 [&_th:first-child]:bg-surface"
-          style={{ minWidth: 96 + versions.length * 100 + Math.max(0, versions.length - 2) * 44 }}
+          style={{ minWidth: 84 + versions.length * 106 + Math.max(0, versions.length - 2) * 44 }}
         >
           <thead className="note align-bottom">
             <tr>
-              <th scope="col" className={`font-medium ${versions.length > 2 ? 'w-24 sm:w-[26%]' : 'w-[38%]'}`}>
+              <th scope="col" className={`font-medium ${versions.length > 2 ? 'w-24 sm:w-[26%]' : 'w-21 sm:w-[38%]'}`}>
                 Queue
               </th>
               {versions.map(({ buildId, phase, trafficPercentage, trafficUnknown }) => (

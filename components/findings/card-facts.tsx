@@ -19,7 +19,7 @@ function Fact({ term, children }: { term: string; children: ReactNode }): ReactN
 }
 
 export function Impacts({ card }: { card: Card }): ReactNode {
-  const [impacts, more] = useCapped(impactsOf(card), 3, 'impacts');
+  const [impacts, more] = useCapped(impactsOf(card), 3, 'impacts', card.lead.id);
   const hasSiblings = siblingsOf(card).length > 0;
   return (
     <>
@@ -42,11 +42,11 @@ export function CardFacts({ card }: { card: Card }): ReactNode {
   const { lead, causes } = card;
   const names = namesOf(card);
   const links = linksOf(card);
-  const [evidence, moreEvidence] = useCapped(evidenceOf(card), 3, 'pieces of evidence');
-  const [steps, moreSteps] = useCapped(stepsOf(card), lead.rule === 'SourceUnavailable' ? 5 : 1, 'steps');
+  const [evidence, moreEvidence] = useCapped(evidenceOf(card), 3, 'pieces of evidence', lead.id);
+  const [steps, moreSteps] = useCapped(stepsOf(card), lead.rule === 'SourceUnavailable' ? 5 : 1, 'steps', lead.id);
   const siblings = siblingsOf(card);
   const others = card.related.filter((finding) => !siblings.includes(finding));
-  const [related, moreRelated] = useCapped(others, 3, 'related findings');
+  const [related, moreRelated] = useCapped(others, 3, 'related findings', lead.id);
   return (
     <dl className="facts sm:mt-3">
       {lead.impact && (

@@ -1,4 +1,5 @@
 import { type ReactNode, useState } from 'react';
+import { useUnfolded } from '@/components/live/url-state';
 import { OutLinks } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Ago, Clock } from '@/components/ui/time';
@@ -38,7 +39,7 @@ export function FindingCard({ card, hasRoom }: { card: Card; hasRoom: boolean })
   // A worse problem that arrives above it must not fold what someone is reading.
   const [hadRoom, setHadRoom] = useState(hasRoom);
   if (hasRoom && !hadRoom) setHadRoom(true);
-  const [expanded, setExpanded] = useState(false);
+  const [expanded, toggle] = useUnfolded('details', lead.id);
   // A source that cannot be read is only a note at first, but its steps name the flag that mends it.
   const alwaysOpen = (lead.severity === 'critical' && hadRoom) || lead.rule === 'SourceUnavailable';
   const isOpen = alwaysOpen || expanded;
@@ -61,12 +62,7 @@ export function FindingCard({ card, hasRoom }: { card: Card; hasRoom: boolean })
           {lead.stale && <StaleChip />}
         </div>
         {!alwaysOpen && (
-          <button
-            type="button"
-            className="link shrink-0 text-[13px]"
-            aria-expanded={expanded}
-            onClick={() => setExpanded(!expanded)}
-          >
+          <button type="button" className="link shrink-0 text-[13px]" aria-expanded={expanded} onClick={toggle}>
             {expanded ? 'Less' : 'Details'}
           </button>
         )}

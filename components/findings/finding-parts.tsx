@@ -1,6 +1,6 @@
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
-import { usePlatformUrl } from '@/components/platform/use-platform-url';
+import { useHasSeveralClusters, usePlatformUrl } from '@/components/platform/use-platform-url';
 import { Chip } from '@/components/ui/chip';
 import { Command } from '@/components/ui/command';
 import { OutLink, PageLink } from '@/components/ui/links';
@@ -32,6 +32,7 @@ export function StaleChip(): ReactNode {
 export function Subject({ finding: { cluster, namespace, name, buildId } }: { finding: Finding }): ReactNode {
   const path = usePathname();
   const platformUrl = usePlatformUrl();
+  const namesCluster = useHasSeveralClusters();
   if (!namespace || !name)
     return path !== pageUrl.platform() && <PageLink href={platformUrl(cluster)}>{cluster} platform</PageLink>;
   const ref = { cluster, namespace, name };
@@ -40,6 +41,7 @@ export function Subject({ finding: { cluster, namespace, name, buildId } }: { fi
     <>
       {!inside && (
         <PageLink href={pageUrl.deployment(ref)} title={cluster} className="link max-w-full truncate font-semibold">
+          {namesCluster && `${cluster}/`}
           {namespace}/{name}
         </PageLink>
       )}

@@ -28,7 +28,10 @@ export function ListingNotice({ listing, known, namespaces = [] }: Props): React
     case 'unwatched':
       return (
         <Notice state="stale" title="Rollcall was not running at this time">
-          <p>It has no verdict for this moment. What is shown is the last that it knew before.</p>
+          <p>
+            It has no verdict for this moment.{' '}
+            {known > 0 ? 'What is shown is the last that it knew before.' : 'Try an earlier or a later one.'}
+          </p>
         </Notice>
       );
     case 'forbidden':

@@ -25,3 +25,9 @@ export function useQueryChoice<Choice extends string>(
     (choice) => setQuery({ [name]: choice === choices[0] ? '' : choice }),
   ];
 }
+
+/** Whether a part of the page is unfolded, and its toggle. The server draws it so too, which keeps a reload in place. */
+export function useUnfolded(part: string, owner?: string): [boolean, () => void] {
+  const [shown, show] = useQueryChoice(owner ? `${part}.${owner}` : part, ['few', 'all']);
+  return [shown === 'all', () => show(shown === 'all' ? 'few' : 'all')];
+}

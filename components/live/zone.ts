@@ -6,7 +6,7 @@ const ZONE_KEY = 'rollcall.zone';
 const zoneListeners = new Set<() => void>();
 let chosenZone: Zone | undefined;
 
-function readZone(): Zone {
+export function readZone(): Zone {
   try {
     chosenZone ??= localStorage.getItem(ZONE_KEY) === 'Local' ? 'Local' : 'UTC';
   } catch {
@@ -25,7 +25,7 @@ export function setZone(zone: Zone): void {
   }
 }
 
-function watchZone(listener: () => void): () => void {
+export function watchZone(listener: () => void): () => void {
   zoneListeners.add(listener);
   return () => zoneListeners.delete(listener);
 }

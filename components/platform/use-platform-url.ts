@@ -2,8 +2,12 @@ import { useRendered } from '@/components/live/rendered';
 import { clusterNames } from '@/lib/platform/clusters';
 import { pageUrl } from '@/lib/urls';
 
+export function useHasSeveralClusters(): boolean {
+  return clusterNames(useRendered().view.status).length > 1;
+}
+
 /** The Platform page shows one cluster at a time. */
 export function usePlatformUrl(): (cluster: string) => string {
-  const hasChoice = clusterNames(useRendered().view.status).length > 1;
+  const hasChoice = useHasSeveralClusters();
   return (cluster) => pageUrl.platform() + (hasChoice ? `?${new URLSearchParams({ cluster })}` : '');
 }

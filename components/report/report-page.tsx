@@ -1,6 +1,5 @@
 'use client';
 
-import { useRouter } from 'next/navigation';
 import { Fragment, type ReactNode } from 'react';
 import { Breadcrumb } from '@/components/deployment/breadcrumb';
 import { buildsOf } from '@/components/deployment/builds';
@@ -13,6 +12,7 @@ import { Named } from '@/components/ui/named';
 import { Panel } from '@/components/ui/panel';
 import type { Report, Section } from '@/lib/report/report';
 import { apiUrl, atMoment, pageUrl } from '@/lib/urls';
+import { browserZone, useReportZone } from './use-report-zone';
 
 interface Props {
   buildId: string;
@@ -63,20 +63,16 @@ function Rows({ section: { column, rows, empty }, zone }: { section: Section; zo
 
 function Controls({ buildId, report: { zone }, markdown, zones }: Props): ReactNode {
   const deployment = useLive('deployment');
-  const router = useRouter();
   const at = useFrozenAt();
   const [label, copy] = useCopy('Copy as Markdown');
-  const choose = (choice: string): void =>
-    router.push(
-      atMoment(pageUrl.report(deployment, buildId, choice || Intl.DateTimeFormat().resolvedOptions().timeZone), at),
-    );
+  const choose = useReportZone();
   return (
     <div className="flex gap-2 max-sm:w-full sm:ml-auto">
       <select
         aria-label="Time zone"
         className="button min-w-0 truncate pr-1 max-sm:flex-1 sm:w-44"
         value={zone}
-        onChange={({ target }) => choose(target.value)}
+        onChange={({ target }) => choose(target.value || browserZone())}
       >
         <option value="">This browser’s zone</option>
         {[...new Set(['UTC', zone, ...zones])].map((each) => (

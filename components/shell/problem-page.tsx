@@ -2,20 +2,25 @@
 
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
+import { useZone } from '@/components/live/zone';
 import { PageLink } from '@/components/ui/links';
 import { Panel } from '@/components/ui/panel';
+import { exactTime } from '@/components/ui/time';
 import type { Problem } from '@/lib/share/problem';
 import { pageUrl } from '@/lib/urls';
 import { Tab } from './tab';
 
 /** An address that leads to no one view: why, and where to go from here. */
-export function ProblemPage({ title, detail, forms, links }: Omit<Problem, 'problem'>): ReactNode {
+export function ProblemPage({ title, detail, forms, instants = [], links }: Omit<Problem, 'problem'>): ReactNode {
   const path = usePathname();
+  const zone = useZone();
+  const inZone = (text: string): string =>
+    instants.reduce((said, at) => said.replace(exactTime(at, 'UTC'), exactTime(at, zone)), text);
   return (
     <>
       <Tab name={title} />
       <h1 className="title">{title}</h1>
-      <p className="max-w-3xl text-base">{detail}</p>
+      <p className="max-w-3xl text-base">{inZone(detail)}</p>
       {forms && (
         <Panel title="Accepted forms">
           <ul className="rows font-mono text-[13px]">
@@ -30,7 +35,7 @@ export function ProblemPage({ title, detail, forms, links }: Omit<Problem, 'prob
           <ul className="rows">
             {links.map(({ label, url }) => (
               <li key={url}>
-                <PageLink href={url}>{label}</PageLink>
+                <PageLink href={url}>{inZone(label)}</PageLink>
               </li>
             ))}
           </ul>

@@ -39,6 +39,14 @@ export function Chart({ deployment, versions, events, range }: Props): ReactNode
   const scroller = useRef<HTMLElement>(null);
   const [scrolls, setScrolls] = useState(false);
   useEffect(() => setScrolls(scroller.current !== null && scroller.current.scrollWidth > scroller.current.clientWidth));
+  const [plotWidth, setPlotWidth] = useState(0);
+  useEffect(() => {
+    const plot = scroller.current?.querySelector('[data-plot]');
+    if (!plot) return;
+    const observer = new ResizeObserver(() => setPlotWidth(plot.clientWidth));
+    observer.observe(plot);
+    return () => observer.disconnect();
+  }, []);
   const [detail, setDetail] = useState<string | null>(null);
   const lanes = buildLanes(versions, events, now);
   const gaps = stretchesOf(events, 'not-watching', now);
@@ -48,7 +56,8 @@ export function Chart({ deployment, versions, events, range }: Props): ReactNode
     now,
   );
   const changes = controllerChanges(events, now);
-  const axis = range === 'fit' ? fitAxis(lanes, [...gaps, ...shared, ...changes], now) : linearAxis(range, now);
+  const axis =
+    range === 'fit' ? fitAxis(lanes, [...gaps, ...shared, ...changes], now, plotWidth) : linearAxis(range, now);
   const shownChanges = changes.filter(({ from }) => from >= axis.from);
   const future = futureSteps(deployment.upcoming);
   const sizes = {

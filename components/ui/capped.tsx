@@ -1,8 +1,9 @@
-import { type ReactNode, useState } from 'react';
+import type { ReactNode } from 'react';
+import { useUnfolded } from '@/components/live/url-state';
 
-/** The first few of a list that may be long, and the button that shows the rest. */
-export function useCapped<Item>(items: Item[], most: number, noun: string): [Item[], ReactNode] {
-  const [all, setAll] = useState(false);
+/** The first few of a list that may be long, and the button that shows the rest. `owner` tells like lists apart. */
+export function useCapped<Item>(items: Item[], most: number, noun: string, owner?: string): [Item[], ReactNode] {
+  const [all, toggle] = useUnfolded(noun, owner);
   if (items.length <= most) return [items, null];
   return [
     all ? items : items.slice(0, most),
@@ -11,7 +12,7 @@ export function useCapped<Item>(items: Item[], most: number, noun: string): [Ite
       type="button"
       className="link mt-2 justify-self-start text-xs"
       aria-expanded={all}
-      onClick={() => setAll(!all)}
+      onClick={toggle}
     >
       {all ? `Show fewer ${noun}` : `Show all ${items.length} ${noun}`}
     </button>,

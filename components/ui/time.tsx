@@ -37,7 +37,8 @@ interface Props {
 function Stamp({ at, approximate, children }: Props & { children: string }): ReactNode {
   const title = `${exactTime(at, useZone())}${approximate ? ' (approximate)' : ''}`;
   return (
-    <time dateTime={at} title={title} className="whitespace-nowrap">
+    // A tap focuses it, which shows the title. As tab stops, times would bury the links.
+    <time dateTime={at} title={title} tabIndex={-1} className="whitespace-nowrap">
       {approximate ? `≈ ${children}` : children}
     </time>
   );

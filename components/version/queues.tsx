@@ -43,7 +43,7 @@ function Poller({ poller, queue }: { poller: PollerView; queue: TaskQueueView })
 
 function Queue({ buildId, queue }: { buildId: string; queue: TaskQueueView }): ReactNode {
   const frozen = useFrozenAt() !== null;
-  const [pollers, more] = useCapped(queue.pollers, 5, 'pollers');
+  const [pollers, more] = useCapped(queue.pollers, 5, 'pollers', `${queue.type} ${queue.name}`);
   return (
     <li>
       <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1">

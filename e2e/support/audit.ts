@@ -41,9 +41,15 @@ function violations(page: Page): Promise<string[]> {
   });
 }
 
+function clippedChips(page: Page): Promise<string[]> {
+  return page
+    .locator('.chip > span')
+    .evaluateAll((all) => all.flatMap((each) => (each.scrollWidth > each.clientWidth ? (each.textContent ?? '') : [])));
+}
+
 /**
- * Checks the page as it stands: plain words, health never by colour alone, no sideways scrolling, and nothing for any
- * rule of axe, light on a laptop and dark on a phone.
+ * Checks the page as it stands: plain words, health never by colour alone, no clipped badge, no sideways scrolling, and
+ * nothing for any rule of axe, light on a laptop and dark on a phone.
  */
 export async function audit(page: Page, name: string, says: RegExp): Promise<void> {
   await expect(page.locator('[data-loading], [data-chart] [class*=animate-pulse]')).toHaveCount(0);
@@ -56,6 +62,7 @@ export async function audit(page: Page, name: string, says: RegExp): Promise<voi
 
   await page.emulateMedia({ colorScheme: 'dark' });
   await expectToFit(page, 360);
+  expect.soft(await clippedChips(page), `${name}, clipped on a phone`).toEqual([]);
   expect.soft(await violations(page), `${name}, dark`).toEqual([]);
   await page.emulateMedia({ colorScheme: 'light' });
   await page.setViewportSize({ width: 1280, height: 800 });

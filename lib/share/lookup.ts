@@ -26,6 +26,7 @@ function tooEarly(what: string, at: number, start: string | null, path: string):
     problem: 404,
     title: 'No record of that moment',
     detail: `Rollcall has no record of ${what} at ${utcText(iso(at))}.${begins ? ` Its history begins at ${utcText(begins)}.` : ''}`,
+    instants: [iso(at), ...(begins ? [begins] : [])],
     links: [
       ...(begins ? [{ label: `Its first moment, ${utcText(begins)}`, url: atMoment(path, begins) }] : []),
       { label: 'The latest view', url: path },

@@ -10,6 +10,8 @@ export interface Problem {
   detail: string;
   /** What we would have accepted. */
   forms?: string[];
+  /** Those that the texts give in UTC, for a page to give in the reader's zone. */
+  instants?: string[];
   links: Link[];
 }
 

@@ -85,17 +85,18 @@ function widen(segments: Segment[], need: Need): void {
   if (width < need.width) for (const segment of inside) segment.width *= need.width / width;
 }
 
-function spacedTicks(segments: Segment[], width: number): number[] {
+function spacedTicks(segments: Segment[], width: number, drawnWidth: number): number[] {
+  const gap = TICK_GAP * Math.min(1, width / drawnWidth);
   let free = 0;
   return segments.flatMap(({ from, x }) => {
-    if (x < free || x > width - TICK_GAP) return [];
-    free = x + TICK_GAP;
+    if (x < free || x > width - gap) return [];
+    free = x + gap;
     return [from];
   });
 }
 
-/** Shortens quiet stretches and widens brief steps until each can be read. */
-export function fitAxis(lanes: Lane[], others: Stretch[], now: number): Axis {
+/** Shortens quiet stretches and widens brief steps until each can be read. The wider it is drawn, the more ticks fit. */
+export function fitAxis(lanes: Lane[], others: Stretch[], now: number, drawnWidth = 0): Axis {
   const steps = lanes.flatMap(needsOf);
   const start = Math.min(now - SECOND, ...steps.map(({ from }) => from));
   // Only the latest get room of their own, or a month of flapping would bury the rollout.
@@ -121,7 +122,7 @@ export function fitAxis(lanes: Lane[], others: Stretch[], now: number): Axis {
     segment.x = width;
     width += segment.width;
   }
-  return { from: start, to: now, width, segments, ticks: spacedTicks(segments, width), linear: false };
+  return { from: start, to: now, width, segments, ticks: spacedTicks(segments, width, drawnWidth), linear: false };
 }
 
 /** The inverse of `position`. */

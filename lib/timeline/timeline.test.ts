@@ -83,6 +83,13 @@ describe('axes', () => {
     expect(axis.width).toBeLessThan(300);
   });
 
+  it('ticks at every step once it is drawn wide enough', () => {
+    const lane = laneOf(drill);
+    const starts = lane.bars.map(({ from }) => from);
+    expect(fitAxis([lane], [], now).ticks.length).toBeLessThan(starts.length);
+    expect(fitAxis([lane], [], now, 900).ticks).toEqual(starts);
+  });
+
   it('gives every bar room, whatever the times, even equal ones or ones ahead of our clock', () => {
     const ago = fc.oneof(fc.integer({ min: -5, max: 5 }), fc.integer({ min: -MINUTE, max: 90 * DAY }));
     const steps = fc.array(

@@ -7,6 +7,13 @@ it('keeps a build ID inside its segment', () => {
   expect(pageUrl.version(ref, 'a/b?c#%')).toBe('/d/eu/shop/orders/v/a%2Fb%3Fc%23%25');
 });
 
+it("names a report's zone even when it is UTC, since a link with none follows its reader's", () => {
+  expect([pageUrl.report(ref, 'v1'), pageUrl.report(ref, 'v1', 'UTC')]).toEqual([
+    '/d/eu/shop/orders/v/v1/report',
+    '/d/eu/shop/orders/v/v1/report?tz=UTC',
+  ]);
+});
+
 it.each(['fleet', 'status', ref])('reads back the stream subject %j', (subject) => {
   expect(parseStreamSubject(new URL(apiUrl.stream(subject), 'http://localhost').searchParams)).toEqual(subject);
 });

@@ -31,7 +31,7 @@ export const pageUrl = {
   subject: (ref: DeploymentRef, buildId?: string): string =>
     buildId === undefined ? pageUrl.deployment(ref) : pageUrl.version(ref, buildId),
   report: (ref: DeploymentRef, buildId: string, tz?: string): string =>
-    withQuery(`${pageUrl.version(ref, buildId)}/report`, { tz: tz === 'UTC' ? undefined : tz }),
+    withQuery(`${pageUrl.version(ref, buildId)}/report`, { tz }),
   go: (namespace: string, name: string, buildId?: string): string =>
     `/go/${[namespace, name, ...(buildId === undefined ? [] : [buildId])].map(encodeURIComponent).join('/')}`,
   /** Of the fleet, without a `ref`. `shown` only keeps caches from reusing the picture of another time. */

@@ -23,7 +23,8 @@ export function useHeldOrder(deployments: DeploymentSummary[]): [DeploymentSumma
       ref,
       onPointerEnter: () => setPointed(true),
       onPointerLeave: () => setPointed(false),
-      onFocus: () => setFocused(true),
+      // A click focuses a time with no ring, so nothing would explain why the rows stay.
+      onFocus: ({ target }) => setFocused(!target.matches('time')),
       onBlur: ({ currentTarget, relatedTarget }) => setFocused(currentTarget.contains(relatedTarget)),
     },
   ];

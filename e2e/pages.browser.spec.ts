@@ -315,6 +315,14 @@ test('a change in the fleet draws one row, and moves neither the rows being read
 
   await page.getByRole('button', { name: 'Share' }).focus();
   await expect.poll(async () => (await order()).indexOf(orderBefore[50])).toBeLessThan(15);
+
+  // Asking for an exact time leaves the focus in the table, which must not hold the rows.
+  const time = rows.locator('time').first();
+  await time.click();
+  await page.mouse.move(0, 0);
+  await expect(time).toBeFocused();
+  await send('summary', { ...deployments[60], health: 'critical' });
+  await expect.poll(async () => (await order()).indexOf(orderBefore[60])).toBeLessThan(15);
 });
 
 test('an outage that opens above a reader moves neither the page nor the focus', async ({ page }) => {

@@ -73,6 +73,7 @@ test('a controller upgraded before its CRDs is one card, whose commands mend it'
   await expect(page.locator('[data-step]').last()).toContainText('v1.6.0');
 
   await cards.getByRole('button', { name: /steps/ }).click();
+  await expect(cards.getByRole('button', { name: 'Show fewer steps' })).toBeVisible();
   const [adopt = '', install = '', ...rest] = await cards.locator('ol code.block').allTextContents();
   const installLocal = install.replace(/oci:\S+/, writeCrdsChart());
   expect((await paste(installLocal)).output).toContain('invalid ownership metadata');

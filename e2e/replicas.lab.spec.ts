@@ -160,6 +160,9 @@ async function severalClusters(open) {
     expect(await getJson(west, `${apiPath(app)}?at=${healthyAt}`)).toEqual(frozen);
   });
   const fleet = await open(east.url);
+  const blindSpotCards = fleet.locator('article[data-rule=SourceUnavailable]');
+  // The copy brought an open finding, which closes only once every watch has answered. Killed sooner, it stays as stale.
+  await eventually(blindSpotCards).toHaveCount(0);
   await west.kill();
 
   await test.step('verdicts go on while the database is stopped, and are stored when it is back', async () => {
@@ -180,7 +183,7 @@ async function severalClusters(open) {
   });
 
   await test.step('a silent cluster is unknown, now and in a frozen link', async () => {
-    await eventually(fleet.locator('article[data-rule=SourceUnavailable]')).toContainText('has gone silent');
+    await eventually(blindSpotCards).toContainText('has gone silent');
     expect(await healths(east)).toEqual(['lab healthy', 'west unknown']);
     for (const query of ['', `?at=${new Date().toISOString()}`]) {
       const view = await getJson(east, westApi + query);

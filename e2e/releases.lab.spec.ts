@@ -42,14 +42,17 @@ async function rename(dashboard, open) {
   const page = await open(dashboard.url + pagePath(app));
   await expect(page.locator('[data-resource-kind]')).toHaveText('TemporalWorkerDeployment');
   const stream = await recordStream(dashboard, app);
+  const kindsOfWhole = async () =>
+    (await timelineOf(dashboard, app)).filter(({ buildId }) => buildId === null).map(({ kind }) => kind);
 
   const options = { namespace: 'old', name: 'forgotten', legacy: true };
   const forgotten = await lab.createDeployment(options);
   await lab.kube.apply(workerDeploymentManifest(options, podTemplate(options, '1', {})));
   await app.createTwin();
   await runController('1.7.0');
-  await eventually(page.locator('[data-controller-change]')).toHaveAccessibleName(/upgraded from 1.6.0 to 1.7.0/);
+  await eventually.poll(kindsOfWhole, { intervals: [100] }).toEqual(['controller-changed']);
   await lab.kube.delete(await app.migrate());
+  await eventually(page.locator('[data-controller-change]')).toHaveAccessibleName(/upgraded from 1.6.0 to 1.7.0/);
   await eventually(page.locator('[data-resource-kind]')).toHaveCount(0);
 
   const unmanaged = async () =>
@@ -69,8 +72,7 @@ async function rename(dashboard, open) {
   stream.stop();
   expect(stream.alarms()).toEqual([]);
   expect(stream.text()).not.toMatch(/"state":"(ghost|unknown)"|"pods":\[\]/);
-  const whole = (await timelineOf(dashboard, app)).filter(({ buildId }) => buildId === null);
-  expect(whole.map(({ kind }) => kind)).toEqual(['controller-changed', 'deployment-renamed', 'controller-changed']);
+  expect(await kindsOfWhole()).toEqual(['controller-changed', 'deployment-renamed', 'controller-changed']);
   expect(await phasesShown(page, build)).toEqual(['pending', 'current']);
   await expect(badge(page, build)).toHaveAttribute('data-state', 'polling');
   await page.getByRole('button', { name: 'Table' }).click();
@@ -135,7 +137,8 @@ async function oneNamespace(wide, open) {
 }
 
 test('releases', async ({ open }) => {
-  const dashboard = await startDashboard(lab);
+  // Between the upgrade and its migration the twin has no status. The hold time must cover that, as the default does.
+  const dashboard = await startDashboard(lab, { flags: ['--hold-time', '8s'] });
   await sideBySide({
     'the legacy CRDs arrive, the rename is followed on an open page, and they leave': () => rename(dashboard, open),
     'an account limited to one namespace is told what it cannot see': () => oneNamespace(dashboard, open),

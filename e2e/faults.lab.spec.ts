@@ -327,12 +327,19 @@ test('a dashboard stays truthful through faults of its network, access, process 
   await sideBySide({
     'a network that swallows everything': () => deadNetwork(swallowed),
     'a watch that is silently dead': () => deadWatch(unheard),
-    'kill -9 at 20 moments of a rollout': killed,
-    'a watch reset, then expired, then an object recreated during a gap': brokenWatches,
-    'a token expired, then permissions withdrawn': lostAccess,
-    'one connection of two down': oneConnection,
-    'a full disk, then a second instance': () => fullDisk(open),
-    'a corrupt database, and a newer one': unusableHistory,
+    // Two dozen starts of a dashboard fill both cores, which must not count against a grace of a few seconds.
+    async 'the other faults'() {
+      await sideBySide({
+        'a watch reset, then expired, then an object recreated during a gap': brokenWatches,
+        'a token expired, then permissions withdrawn': lostAccess,
+        'one connection of two down': oneConnection,
+        'a full disk, then a second instance': () => fullDisk(open),
+      });
+      await sideBySide({
+        'kill -9 at 20 moments of a rollout': killed,
+        'a corrupt database, and a newer one': unusableHistory,
+      });
+    },
   });
 });
 

@@ -202,11 +202,15 @@ async function severalClusters(open) {
   await app.retire();
 }
 
-test('replicas and clusters share a database, and check and wait give the verdicts in a terminal', async ({ open }) => {
+test('replicas and clusters share a database', async ({ open }) => {
   await sideBySide({
     'a monitor is killed, and another frozen, in mid-rollout': () => takeover(open),
     'several clusters': () => severalClusters(open),
-    'check and wait': checkAndWait,
   });
+});
+
+// Not beside the replicas: a dozen commands that start at once delay the lab's controller past the hold time.
+test('check and wait give the verdicts in a terminal', async () => {
+  await checkAndWait();
   await test.step('wait times out on a spec that the controller has not seen', waitTimesOut);
 });

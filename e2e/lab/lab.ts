@@ -41,7 +41,6 @@ export interface Lab extends Stage {
   kubectl(...args: string[]): Promise<string>;
   temporalCli(...args: string[]): Promise<string>;
   stop(): Promise<void>;
-  stopped: AbortSignal;
 }
 
 async function refreshStatus(app: App, controller: Manager, stopped: AbortSignal): Promise<void> {
@@ -116,7 +115,6 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
       kubectl: (...args) => run(programs.kubectl, args),
       temporalCli: (...args) => run(programs.temporal, args),
       stop,
-      stopped: stopping.signal,
     };
   } catch (error) {
     await stop();

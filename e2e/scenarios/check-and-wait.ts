@@ -1,5 +1,3 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect } from '@playwright/test';
@@ -15,33 +13,22 @@ const publicUrl = 'https://rollcall.example';
 /** The environment is a dashboard's, which the commands must be able to share. */
 function rollcall(...args: string[]) {
   const env = {
-    HOME: lab.dir,
     KUBECONFIG: lab.readOnlyKubeconfig,
     ROLLCALL_HOST: '0.0.0.0',
     ROLLCALL_DATA_DIR: join(lab.dir, 'untouched'),
     ROLLCALL_PUBLIC_URL: `${publicUrl}/`,
     ROLLCALL_TEMPORAL_UI_URL: lab.temporal.uiUrl,
   };
-  const child = spawn(process.execPath, [...shortLived, builtCommand, ...fastTimings, ...args], {
-    env,
-    signal: lab.stopped,
-  });
-  const exit = once(child, 'close').then(([code]) => code);
-  const run = {
-    stdout: '',
-    stderr: '',
-    shows: (text: string) => eventually.poll(() => run.stderr).toContain(text),
+  // Linux shares the CPU out by session. As plain children, all the commands would starve on the test's one share.
+  const child = lab.sandbox.spawn(process.execPath, [...shortLived, builtCommand, ...fastTimings, ...args], env);
+  return {
+    progress: () => child.stderr,
+    shows: (text: string) => eventually.poll(() => child.stderr).toContain(text),
     async endsWith(code: number) {
-      expect(await exit, run.stderr + run.stdout).toBe(code);
-      return run.stdout;
+      expect(await child.exited, child.output).toBe(code);
+      return child.stdout;
     },
   };
-  for (const name of ['stdout', 'stderr']) {
-    child[name].on('data', (chunk) => {
-      run[name] += chunk;
-    });
-  }
-  return run;
 }
 
 /** The lab twice, and a cluster that is down. */
@@ -89,7 +76,7 @@ export async function checkAndWait() {
       expect(failed).toContain(`${publicUrl}/d/lab/gate/app/v/${build}`);
       expect(superseded).toContain(`${old} was superseded`);
       expect(checked).toMatch(/^WARNING .*GateFailed/s);
-      expect(failed + run.stderr + checked).not.toContain('\u001b');
+      expect(failed + run.progress() + checked).not.toContain('\u001b');
       await app.retire();
     },
     'a crash loop that Temporal still lists is critical': async () => {

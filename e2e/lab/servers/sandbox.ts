@@ -16,6 +16,8 @@ const commonEnvironment = { PATH: process.env.PATH, GOGC: '400' };
 export class Child {
   /** Standard output and error, interleaved. */
   output = '';
+  stdout = '';
+  stderr = '';
   running = true;
   /** The exit code as a container runtime reports it: 128 plus the signal for a kill. */
   readonly exited: Promise<number>;
@@ -24,8 +26,12 @@ export class Child {
     const keep = (chunk: unknown): void => {
       this.output = (this.output + String(chunk)).slice(-keptOutput);
     };
-    process.stdout?.on('data', keep);
-    process.stderr?.on('data', keep);
+    for (const stream of ['stdout', 'stderr'] as const) {
+      process[stream]?.on('data', (chunk) => {
+        keep(chunk);
+        this[stream] = (this[stream] + String(chunk)).slice(-keptOutput);
+      });
+    }
     process.stdin?.on('error', () => {});
     process.on('error', keep);
     this.exited = new Promise((resolve) => {

@@ -7,11 +7,11 @@ import { Notice } from '@/components/ui/notice';
 import { Panel } from '@/components/ui/panel';
 import { RangeButtons } from '@/components/ui/range-buttons';
 import { chartRows, type Metric, sampledQueues } from '@/lib/charts/rows';
-import { stepMarks } from '@/lib/charts/window';
+import { axisStart, stepMarks } from '@/lib/charts/window';
 import { queueKey } from '@/lib/observation/temporal';
 import { plural } from '@/lib/text';
 import { formatDuration, MINUTE, SECOND } from '@/lib/time';
-import { ranges } from '@/lib/timeline/axis';
+import { type Range, ranges } from '@/lib/timeline/axis';
 import type { Samples, TimelineEvent } from '@/lib/views';
 import { MOST_LINES, strokeOf } from './strokes';
 import { useSamples } from './use-samples';
@@ -41,13 +41,14 @@ interface Props {
   buildId: string | undefined;
   queue: string | undefined;
   today: number;
+  range: Range;
 }
 
-const Charts = memo(function Charts({ samples, events, buildId, queue, today }: Props): ReactNode {
+const Charts = memo(function Charts({ samples, events, buildId, queue, today, range }: Props): ReactNode {
   const own = samples.versions.filter((version) => buildId === undefined || version.buildId === buildId);
   const shown = { ...samples, versions: own.slice(0, MOST_LINES) };
   const builds = shown.versions.map((version) => version.buildId);
-  const [from, to] = [Date.parse(samples.from), Date.parse(samples.to)];
+  const [from, to] = [axisStart(shown, range), Date.parse(samples.to)];
   const marks = stepMarks(events, from, to);
   if (builds.length === 0)
     return (
@@ -134,7 +135,9 @@ export function ChartsPanel({ buildId }: { buildId?: string }): ReactNode {
             </button>
           </Notice>
         )}
-        {samples && <Charts samples={samples} events={events} buildId={buildId} queue={queue} today={today} />}
+        {samples && (
+          <Charts samples={samples} events={events} buildId={buildId} queue={queue} today={today} range={range} />
+        )}
         {!samples && !error && (
           <p data-loading className="grid h-76 place-items-center rounded-md bg-sunken text-muted">
             Loading the charts…

@@ -3,7 +3,7 @@ import { useNow } from '@/components/live/clock';
 import { useConnection } from '@/components/live/provider';
 import { fetchJson, useLive } from '@/components/live/queries';
 import { useFrozenAt } from '@/components/live/rendered';
-import { chartWindow } from '@/lib/charts/window';
+import { axisStart, chartWindow } from '@/lib/charts/window';
 import { limits } from '@/lib/limits';
 import { refKey } from '@/lib/ref';
 import { DAY, iso, isoOrNull, MINUTE, SECOND } from '@/lib/time';
@@ -12,8 +12,8 @@ import { apiUrl } from '@/lib/urls';
 import type { Samples } from '@/lib/views';
 
 /** About as often as the chart would move by a pixel. */
-function refreshMs(samples: Samples | undefined): number {
-  const length = samples ? Date.parse(samples.to) - Date.parse(samples.from) : 0;
+function refreshMs(samples: Samples | undefined, range: Range): number {
+  const length = samples ? Date.parse(samples.to) - axisStart(samples, range) : 0;
   return Math.min(5 * MINUTE, Math.max(10 * SECOND, length / 360));
 }
 
@@ -34,7 +34,7 @@ export function useSamples(range: Range, buildId: string | undefined): UseQueryR
     },
     // From moment to moment the charts stay in place, dimmed.
     placeholderData: (previous) => previous,
-    refetchInterval: ({ state }) => isRunning && refreshMs(state.data),
+    refetchInterval: ({ state }) => isRunning && refreshMs(state.data, range),
     gcTime: MINUTE,
     retry: 1,
     networkMode: 'always',

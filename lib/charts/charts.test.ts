@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { chartRows, sampledQueues } from './rows';
-import { chartWindow, stepMarks } from './window';
+import { axisStart, chartWindow, stepMarks } from './window';
 
 const time = (at) => new Date(at).toISOString();
 const sample = (at, livePollers) => ({
@@ -53,6 +53,17 @@ it('fits the latest rollout, or the life of a version', () => {
   expect(chartWindow('fit', events, 'a', 900_000)).toEqual({ from: 85_000, to: 315_000 });
   expect(chartWindow('fit', events, 'b', 100_000_000)).toEqual({ from: 13_600_000, to: null });
   expect(chartWindow('1h', events, 'a', 4_000_000)).toEqual({ from: 400_000, to: null });
+});
+
+it('fits what was measured, when that is only the end of the window', () => {
+  const of = (...all) => ({ from: time(100_000), to: time(900_000), versions: all.map((samples) => ({ samples })) });
+  const start = (...all) => axisStart(of(...all), 'fit');
+  expect(axisStart(of([sample(700_000, 1)]), '1h')).toBe(100_000);
+  expect(start([sample(700_000, 1)], [sample(100_000, null), sample(600_000, 0)])).toBe(585_000);
+  expect(start([{ ...sample(600_000, null), readyReplicas: 0 }])).toBe(585_000);
+  expect(start([sample(899_000, 1)])).toBe(840_000);
+  expect(start([sample(100_000, 1), sample(200_000, null), sample(899_000, 1)])).toBe(100_000);
+  expect(start([sample(600_000, null)], [])).toBe(100_000);
 });
 
 it('marks the steps in range, and labels those with room', () => {

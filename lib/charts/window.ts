@@ -1,7 +1,7 @@
 import { pastRollouts } from '../report/rollouts';
 import { DAY, HOUR, MINUTE, SECOND } from '../time';
 import type { Range } from '../timeline/axis';
-import type { TimelineEvent } from '../views';
+import type { Sample, Samples, TimelineEvent } from '../views';
 
 const lengths = { '1h': HOUR, '24h': DAY, '30d': 30 * DAY };
 const MARGIN = 15 * SECOND;
@@ -24,6 +24,17 @@ export function chartWindow(
   const from = Math.min(Date.parse(rollout.start.at) - MARGIN, now - MINUTE);
   // On a month's scale, today's outage would not show.
   return end < now ? { from, to: end } : { from: Math.max(from, now - DAY), to: null };
+}
+
+function isMeasured({ readyReplicas, queues }: Sample): boolean {
+  return readyReplicas !== null || queues.some(({ livePollers }) => livePollers !== null);
+}
+
+/** `fit` begins with the measurements, which on a first run or after days off would be a dot at the right edge. */
+export function axisStart({ from, to, versions }: Samples, range: Range): number {
+  const firsts = versions.flatMap(({ samples }) => samples.find(isMeasured)?.at ?? []).map(Date.parse);
+  if (range !== 'fit' || firsts.length === 0) return Date.parse(from);
+  return Math.max(Date.parse(from), Math.min(Math.min(...firsts) - MARGIN, Date.parse(to) - MINUTE));
 }
 
 export interface StepMark {

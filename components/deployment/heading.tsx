@@ -10,6 +10,7 @@ import { Notice } from '@/components/ui/notice';
 import { Ago, Clock, Countdown } from '@/components/ui/time';
 import type { Card } from '@/lib/findings/cards';
 import { isRollingOut } from '@/lib/health';
+import { naming } from '@/lib/present/naming';
 import { deploymentAccount } from '@/lib/share/account';
 import { pageUrl } from '@/lib/urls';
 import type { DeploymentView, Link } from '@/lib/views';
@@ -35,7 +36,7 @@ export function Heading({ deployment, buildId, marks, verdict, cards, showsNext,
   const named = [...names, ...deployment.findings.flatMap((finding) => finding.names)];
   // After a verdict on another build, the "it" of the next step would seem to be that one.
   const isUnderWay = !buildId && isRollingOut(rollout);
-  const whose = isUnderWay && rollout.target && !verdict.includes(rollout.target) ? `Build ${rollout.target}: ` : '';
+  const whose = isUnderWay && rollout.target && !verdict.includes(rollout.target) ? rollout.target : null;
   const isOnCard = cards[0] !== undefined && verdict.includes(cards[0].lead.summary);
   // A deployment's verdict also tells of the rollout, so it yields to the card only where room is short.
   const said = isOnCard && buildId ? '' : verdict;
@@ -79,7 +80,7 @@ export function Heading({ deployment, buildId, marks, verdict, cards, showsNext,
           <Named text={said} names={named} />{' '}
           {next && (
             <>
-              <Named text={whose + next.sentence} names={names} />
+              <Named text={whose ? naming(whose, next.sentence) : next.sentence} names={names} />
               {next.dueAt && (
                 <>
                   {' '}

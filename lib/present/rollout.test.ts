@@ -3,11 +3,28 @@ import { bothTypes } from '../testing/objects';
 import { asleep, withCandidate, withDrained, withDraining } from '../testing/stories';
 import { settled, World } from '../testing/world';
 import { HOUR, iso, MINUTE, SECOND } from '../time';
+import { naming } from './naming';
 import { summarise } from './summary';
 
 const ladder = ({ view }) => view.ladder.map(({ state, label }) => `${state}: ${label}`);
 
 describe('what happens next', () => {
+  test('each step can be told with the name of its build', () => {
+    const world = settled();
+    const next = () => naming('v2', world.run().view.rollout.next.sentence);
+    world.resource.gateWorkflowType = 'Smoke';
+    const v2 = world.deploy('v2');
+    expect(next()).toBe('Next, build v2’s workers register with Temporal');
+    v2.start().gate();
+    expect(next()).toBe('Next, build v2’s gate must pass');
+    v2.gate({ status: 'Failed' });
+    expect(next()).toBe('The rollout of v2 needs a new build');
+    v2.gate({ status: 'Completed' });
+    expect(next()).toBe('Build v2 ramps to 10%');
+    world.temporal.ramp('v2', 50);
+    expect(next()).toBe('Build v2 becomes current');
+  });
+
   test('registering, the gate, each step and the promotion', () => {
     const world = settled();
     const next = () => [world.run().view.rollout.state, world.view.rollout.next.label, world.view.rollout.next.dueAt];

@@ -41,7 +41,10 @@ function noAnswer(ms: number): Failure {
   return new Failure('timeout', `No answer in ${formatDuration(ms)}`);
 }
 
-/** The only way to the API server, which only `create` writes to. */
+/**
+ * The only way to the API server, which only `create` writes to. Each request has a connection of its own: behind a
+ * load balancer, a kept one would lead a renewed watch back to the server that is shutting down.
+ */
 export class Api {
   private readonly stopper = new AbortController();
   readonly signal: AbortSignal = this.stopper.signal;

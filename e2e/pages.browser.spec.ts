@@ -40,6 +40,14 @@ async function tapStream(page: Page) {
     );
 }
 
+async function tabTo(page: Page, selector: string) {
+  for (let presses = 0; presses < 40; presses++) {
+    await page.keyboard.press('Tab');
+    if (await page.locator(`${selector}:focus`).count()) return;
+  }
+  throw new Error(`Tab never reaches ${selector}`);
+}
+
 async function ask(path: string) {
   return (await fetch(bases.crowded + path)).json();
 }
@@ -179,17 +187,10 @@ test('/ and Ctrl-K find deployments, builds, queues and pods', async ({ page }) 
 });
 
 test('the keyboard alone reaches the timeline and its table, and Back and reload keep the view', async ({ page }) => {
-  async function tabTo(selector: string) {
-    for (let presses = 0; presses < 40; presses++) {
-      await page.keyboard.press('Tab');
-      if (await page.locator(`${selector}:focus`).count()) return;
-    }
-    throw new Error(`Tab never reaches ${selector}`);
-  }
   await open(page, orders);
-  await tabTo('button:text-is("Skip to the content")');
+  await tabTo(page, 'button:text-is("Skip to the content")');
   await page.keyboard.press('Enter');
-  await tabTo('button:text-is("Table")');
+  await tabTo(page, 'button:text-is("Table")');
   await page.keyboard.press('Enter');
   const newest = page.locator('[data-kind]').first();
   await expect(newest).toBeVisible();
@@ -198,19 +199,25 @@ test('the keyboard alone reaches the timeline and its table, and Back and reload
   await expect(page.locator('[data-connection=live]')).toBeVisible();
   await page.goBack();
   await expect(page.locator('[data-lane="1.99.0"]')).toBeVisible();
-  await tabTo('[data-lane] [data-phase=current]');
+  await tabTo(page, '[data-lane] [data-phase=current]');
   await page.keyboard.press('Enter');
   await expect(page.locator('[data-banner=past]')).toContainText('1.99.0 becomes current');
 });
 
-test('the fleet keeps its filters through a visit, Back and reload', async ({ page }) => {
+test('the fleet leads past its cards, and keeps its filters through a visit, Back and reload', async ({ page }) => {
   await open(page, '/');
+  const rows = page.locator('[data-deployment] th a');
+  await expect(rows.first()).not.toBeInViewport();
+  await page.getByRole('button', { name: /^Skip \d+ problems/ }).press('Enter');
+  await expect(rows.first()).toBeInViewport();
+  await page.keyboard.press('Tab');
+  await expect(rows.first()).toBeFocused();
+
   await page.keyboard.press('/');
   await page.keyboard.insertText('service-12');
   await page.getByRole('option', { name: /^Filter the fleet/ }).click();
   await expect(page).toHaveURL(/q=service-12/);
   await page.getByRole('button', { name: /^Rolling out/ }).click();
-  const rows = page.locator('[data-deployment] th a');
   await expect(rows).toHaveText(['service-122', 'service-121']);
   await rows.first().click();
   await expect(page.getByRole('heading', { level: 1 })).toHaveText('service-122');
@@ -262,6 +269,13 @@ test('times are exact on demand, and the choice of local time outlasts a reload'
   const age = page.locator('[data-rule=NoActivePollers] time').nth(1);
   await expect(age).toHaveText('1 s');
   await expect(age).toHaveAttribute('title', '2026-01-12 08:59:59 UTC');
+  const shown = () => age.evaluate((time) => getComputedStyle(time, '::after').content);
+  await tabTo(page, 'button:has-text("Let Tab stop at times")');
+  await page.keyboard.press('Enter');
+  await tabTo(page, '[data-rule=NoActivePollers] time');
+  expect(await shown()).toBe('none');
+  await page.keyboard.press('Tab');
+  expect(await shown()).toBe('"2026-01-12 08:59:59 UTC"');
   await page.getByRole('button', { name: 'UTC' }).click();
   await page.reload();
   await expect(age).toHaveAttribute('title', '2026-01-12 14:44:59 local time');

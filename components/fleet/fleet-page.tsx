@@ -1,6 +1,6 @@
 'use client';
 
-import type { ReactNode } from 'react';
+import { type ReactNode, useRef } from 'react';
 import { Cards } from '@/components/findings/cards';
 import { useRuleNames } from '@/components/live/provider';
 import { useLive } from '@/components/live/queries';
@@ -18,6 +18,9 @@ import { FleetTable } from './fleet-table';
 import { ListingNotice } from './listing-notice';
 import { soleNamespaces } from './sole-namespaces';
 
+/** More than these push the list of deployments off a laptop's screen. */
+const FEW_CARDS = 4;
+
 export function FleetPage(): ReactNode {
   const fleet = useLive('fleet');
   const status = useLive('status');
@@ -31,6 +34,12 @@ export function FleetPage(): ReactNode {
   const filter = { show, namespace: useQueryText('namespace'), q: useQueryText('q') };
   const shown = filterFleet(deployments, filter, rules);
   const existing = deployments.filter((summary) => isShown(summary, 'all')).length;
+  const cards = fleetCards(shown, findings, filter.q, rules);
+  const list = useRef<HTMLDivElement>(null);
+  function skipCards(): void {
+    list.current?.scrollIntoView();
+    list.current?.focus({ preventScroll: true });
+  }
   return (
     <>
       <Tab name={account.name} health={account.health} />
@@ -42,8 +51,17 @@ export function FleetPage(): ReactNode {
       {(listing !== 'synced' || shown.length === 0) && (
         <ListingNotice listing={listing} known={existing} namespaces={namespaces} />
       )}
-      <Cards cards={fleetCards(shown, findings, filter.q, rules)} />
-      {shown.length > 0 && <FleetTable deployments={shown} />}
+      {cards.length > FEW_CARDS && shown.length > 0 && (
+        <button type="button" className="link -my-2 justify-self-start py-1 text-[13px]" onClick={skipCards}>
+          Skip {cards.length} problems, to the list of deployments
+        </button>
+      )}
+      <Cards cards={cards} />
+      {shown.length > 0 && (
+        <div ref={list} tabIndex={-1} className="scroll-mt-24 outline-none">
+          <FleetTable deployments={shown} />
+        </div>
+      )}
       {shown.length === 0 && existing > 0 && (
         <Notice state="empty" title="No deployment matches">
           {filter.q && (

@@ -24,7 +24,7 @@ export function useHeldOrder(deployments: DeploymentSummary[]): [DeploymentSumma
       onPointerEnter: () => setPointed(true),
       onPointerLeave: () => setPointed(false),
       // A click focuses a time with no ring, so nothing would explain why the rows stay.
-      onFocus: ({ target }) => setFocused(!target.matches('time')),
+      onFocus: ({ target }) => setFocused(!target.matches('time:not(:focus-visible)')),
       onBlur: ({ currentTarget, relatedTarget }) => setFocused(currentTarget.contains(relatedTarget)),
     },
   ];

@@ -1,4 +1,4 @@
-import type { ReactNode } from 'react';
+import { createContext, type ReactNode, useContext } from 'react';
 import { useNow } from '@/components/live/clock';
 import { useConnection } from '@/components/live/provider';
 import { useZone, type Zone } from '@/components/live/zone';
@@ -29,6 +29,9 @@ export function exactTime(at: string, zone: Zone): string {
   return `${date} ${clock} ${zone === 'UTC' ? zone : 'local time'}`;
 }
 
+/** Whether Tab stops at times. Only on request, since they would bury the links. */
+export const TimeStopsContext = createContext(false);
+
 interface Props {
   at: string;
   approximate?: boolean;
@@ -36,9 +39,10 @@ interface Props {
 
 function Stamp({ at, approximate, children }: Props & { children: string }): ReactNode {
   const title = `${exactTime(at, useZone())}${approximate ? ' (approximate)' : ''}`;
+  const isStop = useContext(TimeStopsContext);
   return (
-    // A tap focuses it, which shows the title. As tab stops, times would bury the links.
-    <time dateTime={at} title={title} tabIndex={-1} className="whitespace-nowrap">
+    // With the focus, by a tap or by Tab, it shows the title.
+    <time dateTime={at} title={title} tabIndex={isStop ? 0 : -1} className="whitespace-nowrap">
       {approximate ? `≈ ${children}` : children}
     </time>
   );

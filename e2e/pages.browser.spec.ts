@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
-import { expect, type Page } from '@playwright/test';
+import { expect, type Locator, type Page } from '@playwright/test';
 import { apiUrl, pageUrl } from '@/lib/urls';
 import { audit, expectToFit, test } from './support/audit';
 import { DemoServers } from './support/demo-server';
@@ -46,6 +46,10 @@ async function tabTo(page: Page, selector: string) {
     if (await page.locator(`${selector}:focus`).count()) return;
   }
   throw new Error(`Tab never reaches ${selector}`);
+}
+
+function exactShownBy(time: Locator) {
+  return time.evaluate((element) => getComputedStyle(element, '::after').content);
 }
 
 async function ask(path: string) {
@@ -145,9 +149,7 @@ test.describe('on a phone', () => {
     await age.tap();
     // The hover that a tap leaves behind does not last.
     await page.mouse.move(0, 0);
-    await expect
-      .poll(() => age.evaluate((time) => getComputedStyle(time, '::after').content))
-      .toBe('"2026-01-12 08:59:59 UTC"');
+    await expect.poll(() => exactShownBy(age)).toBe('"2026-01-12 08:59:59 UTC"');
   });
 });
 
@@ -269,13 +271,12 @@ test('times are exact on demand, and the choice of local time outlasts a reload'
   const age = page.locator('[data-rule=NoActivePollers] time').nth(1);
   await expect(age).toHaveText('1 s');
   await expect(age).toHaveAttribute('title', '2026-01-12 08:59:59 UTC');
-  const shown = () => age.evaluate((time) => getComputedStyle(time, '::after').content);
   await tabTo(page, 'button:has-text("Let Tab stop at times")');
   await page.keyboard.press('Enter');
   await tabTo(page, '[data-rule=NoActivePollers] time');
-  expect(await shown()).toBe('none');
+  expect(await exactShownBy(age)).toBe('none');
   await page.keyboard.press('Tab');
-  expect(await shown()).toBe('"2026-01-12 08:59:59 UTC"');
+  expect(await exactShownBy(age)).toBe('"2026-01-12 08:59:59 UTC"');
   await page.getByRole('button', { name: 'UTC' }).click();
   await page.reload();
   await expect(age).toHaveAttribute('title', '2026-01-12 14:44:59 local time');

@@ -32,8 +32,9 @@ function isMeasured({ readyReplicas, queues }: Sample): boolean {
 
 /** `fit` begins with the measurements, which on a first run or after days off would be a dot at the right edge. */
 export function axisStart({ from, to, versions }: Samples, range: Range): number {
+  if (range !== 'fit') return Date.parse(from);
   const firsts = versions.flatMap(({ samples }) => samples.find(isMeasured)?.at ?? []).map(Date.parse);
-  if (range !== 'fit' || firsts.length === 0) return Date.parse(from);
+  if (firsts.length === 0) return Date.parse(from);
   return Math.max(Date.parse(from), Math.min(Math.min(...firsts) - MARGIN, Date.parse(to) - MINUTE));
 }
 

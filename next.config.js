@@ -6,7 +6,7 @@ const basePath = process.env.ROLLCALL_BASE_PATH ?? '';
 /** @type {import('next').NextConfig} */
 const config = {
   basePath,
-  // For lib/urls.ts, in the browser too.
+  // For lib/links/urls.ts, in the browser too.
   env: { BUILT_BASE_PATH: basePath },
   poweredByHeader: false,
   devIndicators: false,

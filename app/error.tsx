@@ -3,7 +3,7 @@
 import { type ReactNode, useEffect, useState } from 'react';
 import { RecordingBanner } from '@/components/shell/recording-banner';
 import { Notice } from '@/components/ui/notice';
-import { apiUrl } from '@/lib/urls';
+import { apiUrl } from '@/lib/links/urls';
 import type { StatusView } from '@/lib/views';
 
 export default function ErrorPage(): ReactNode {

@@ -5,12 +5,12 @@ import type { Rendered } from '@/components/live/rendered';
 import { Frame } from '@/components/shell/frame';
 import { ProblemPage } from '@/components/shell/problem-page';
 import { UnseenPage } from '@/components/shell/unseen-page';
-import type { StreamSubject } from '@/lib/dashboard';
+import { readUser, USER_HEADER } from '@/lib/api/user';
+import { apiUrl } from '@/lib/links/urls';
 import { ruleReference } from '@/lib/rules/reference';
 import { findFleet } from '@/lib/share/lookup';
 import { isProblem, type Problem } from '@/lib/share/problem';
-import { apiUrl } from '@/lib/urls';
-import { readUser, USER_HEADER } from '@/lib/user';
+import type { StreamSubject } from '@/lib/views';
 import { getDashboard, setPageStatus } from '@/server/monitor/accessor';
 
 const rules = ruleReference.map(({ id, title, aliases }) => ({ id, title, aliases }));

@@ -1,12 +1,12 @@
 import { headers } from 'next/headers';
 import type { ReactNode } from 'react';
 import { previewSize } from '@/components/share/preview-card';
+import { clip } from '@/lib/format/text';
+import { atMoment, linkBase, pageUrl } from '@/lib/links/urls';
 import type { Account } from '@/lib/share/account';
 import { utcText } from '@/lib/share/instant';
 import type { Found, Target } from '@/lib/share/lookup';
 import { headline, RECORDING_NOTE } from '@/lib/share/summary';
-import { clip } from '@/lib/text';
-import { atMoment, linkBase, pageUrl } from '@/lib/urls';
 import { getDashboard } from '@/server/monitor/accessor';
 
 interface Props {

@@ -1,4 +1,4 @@
-import { decodeSegment } from '@/lib/urls';
+import { decodeSegment } from '@/lib/links/urls';
 
 export interface RouteProps<Params = unknown> {
   params: Promise<Params>;

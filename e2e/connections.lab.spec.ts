@@ -2,7 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
 import { expect } from '@playwright/test';
 import { stringify } from 'yaml';
-import { DAY } from '@/lib/time';
+import { DAY } from '@/lib/format/time';
 import { startDashboard } from './lab/index';
 import { freePort } from './lab/servers/sandbox';
 import { access } from './scenarios/access';

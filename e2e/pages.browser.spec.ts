@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { expect, type Locator, type Page } from '@playwright/test';
-import { apiUrl, pageUrl } from '@/lib/urls';
+import { apiUrl, pageUrl } from '@/lib/links/urls';
 import { audit, expectToFit, test } from './support/audit';
 import { DemoServers } from './support/demo-server';
 import { crowded, empty, legacyRef, partial, silent, veteran, wide } from './support/extremes';

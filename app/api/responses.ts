@@ -1,5 +1,5 @@
+import { apiUrl } from '@/lib/links/urls';
 import { isProblem, type Problem } from '@/lib/share/problem';
-import { apiUrl } from '@/lib/urls';
 
 const titles = {
   400: 'Bad Request',

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { LivePage, problemPage } from '@/app/live-page';
 import { OpenGraph } from '@/app/open-graph';
 import { paramsOf, queryOf, type RouteProps } from '@/app/page-props';
-import { refOf } from '@/lib/ref';
+import { refOf } from '@/lib/observation/ref';
 import { deploymentAccount } from '@/lib/share/account';
 import { findDeployment, type Target } from '@/lib/share/lookup';
 import { isProblem } from '@/lib/share/problem';

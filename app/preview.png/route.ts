@@ -1,7 +1,7 @@
 import { ImageResponse } from 'next/og';
 import { respond, route } from '@/app/api/responses';
 import { previewCard, previewSize } from '@/components/share/preview-card';
-import { parseRefKey } from '@/lib/ref';
+import { parseRefKey } from '@/lib/observation/ref';
 import { type Account, deploymentAccount, fleetAccount } from '@/lib/share/account';
 import { findFleet, findVerdict } from '@/lib/share/lookup';
 import type { StatusView } from '@/lib/views';

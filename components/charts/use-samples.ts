@@ -3,12 +3,12 @@ import { useNow } from '@/components/live/clock';
 import { useConnection } from '@/components/live/provider';
 import { fetchJson, useLive } from '@/components/live/queries';
 import { useFrozenAt } from '@/components/live/rendered';
+import { limits } from '@/lib/api/limits';
 import { axisStart, chartWindow } from '@/lib/charts/window';
-import { limits } from '@/lib/limits';
-import { refKey } from '@/lib/ref';
-import { DAY, iso, isoOrNull, MINUTE, SECOND } from '@/lib/time';
+import { DAY, iso, isoOrNull, MINUTE, SECOND } from '@/lib/format/time';
+import { apiUrl } from '@/lib/links/urls';
+import { refKey } from '@/lib/observation/ref';
 import type { Range } from '@/lib/timeline/axis';
-import { apiUrl } from '@/lib/urls';
 import type { Samples } from '@/lib/views';
 
 /** About as often as the chart would move by a pixel. */

@@ -2,13 +2,13 @@
 
 import type { ReactNode } from 'react';
 import { ChartsPanel } from '@/components/charts/charts-panel';
+import { Heading } from '@/components/heading/heading';
 import { useLive } from '@/components/live/queries';
-import { PastRollouts } from '@/components/report/past-rollouts';
 import { TimelinePanel } from '@/components/timeline/timeline-panel';
 import { Chip } from '@/components/ui/chip';
 import { foldCards } from '@/lib/findings/cards';
-import { Heading } from './heading';
 import { Ladder } from './ladder';
+import { PastRollouts } from './past-rollouts';
 import { QueueGrid } from './queue-grid';
 
 export function DeploymentPage(): ReactNode {

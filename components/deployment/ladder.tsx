@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
+import { GateFailure, hasFailed } from '@/components/gates/gates';
 import { Icon } from '@/components/ui/icon';
 import { OutLink } from '@/components/ui/links';
-import { stepLooks } from '@/components/ui/looks';
 import { Named } from '@/components/ui/named';
 import { Panel } from '@/components/ui/panel';
+import { stepLooks } from '@/components/ui/status-styles';
 import { Clock, Countdown } from '@/components/ui/time';
-import { GateFailure, hasFailed } from '@/components/version/gates';
 import type { DeploymentView, LadderStep } from '@/lib/views';
-import { buildsOf } from './builds';
+import { buildsOf } from '@/lib/views/builds';
 
 const strategyTitles: Record<string, string> = {
   Progressive: 'Progressive rollout',

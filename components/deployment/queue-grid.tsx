@@ -3,13 +3,13 @@ import { useCapped } from '@/components/ui/capped';
 import { PhaseMark } from '@/components/ui/chip';
 import { PageLink } from '@/components/ui/links';
 import { Panel } from '@/components/ui/panel';
-import { ScalerChip, scalerLimits } from '@/components/version/autoscalers';
-import { replicasText } from '@/components/version/pods';
-import { QueueBadge, queueNote } from '@/components/version/queue-badge';
-import { compareHealth, isRetired } from '@/lib/health';
-import { compareText } from '@/lib/text';
-import { pageUrl } from '@/lib/urls';
+import { ScalerChip, scalerLimits } from '@/components/workers/autoscalers';
+import { replicasText } from '@/components/workers/pods';
+import { QueueBadge, queueNote } from '@/components/workers/queue-badge';
+import { compareText } from '@/lib/format/text';
+import { pageUrl } from '@/lib/links/urls';
 import type { DeploymentView, TaskQueueView, VersionView } from '@/lib/views';
+import { compareHealth, isRetired } from '@/lib/views/health';
 
 const MOST_DEPRECATED = 2;
 

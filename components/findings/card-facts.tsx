@@ -5,7 +5,7 @@ import { Named } from '@/components/ui/named';
 import { Clock } from '@/components/ui/time';
 import type { Card } from '@/lib/findings/cards';
 import { impactsOf, siblingsOf } from '@/lib/fleet/impacts';
-import { list } from '@/lib/text';
+import { list } from '@/lib/format/text';
 import { evidenceOf, linksOf, namesOf, stepKey, stepsOf } from './card-lists';
 import { Cause, RuleChip, StaleChip, Step, Subject } from './finding-parts';
 

@@ -5,7 +5,7 @@ import { Named } from '@/components/ui/named';
 import { Ago, Clock } from '@/components/ui/time';
 import type { Card } from '@/lib/findings/cards';
 import { siblingsOf } from '@/lib/fleet/impacts';
-import { plural } from '@/lib/text';
+import { plural } from '@/lib/format/text';
 import { CardFacts, Impacts } from './card-facts';
 import { linksOf, stepsOf } from './card-lists';
 import { Cause, RuleChip, StaleChip, Subject } from './finding-parts';

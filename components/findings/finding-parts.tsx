@@ -1,11 +1,11 @@
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
-import { useHasSeveralClusters, usePlatformUrl } from '@/components/platform/use-platform-url';
+import { useHasSeveralClusters, usePlatformUrl } from '@/components/live/use-platform-url';
 import { Chip } from '@/components/ui/chip';
 import { Command } from '@/components/ui/command';
 import { OutLink, PageLink } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
-import { pageUrl } from '@/lib/urls';
+import { pageUrl } from '@/lib/links/urls';
 import type { Finding, NextStep } from '@/lib/views';
 
 export function RuleChip({ finding: { rule, severity } }: { finding: Finding }): ReactNode {

@@ -6,16 +6,16 @@ import { useRuleNames } from '@/components/live/provider';
 import { useLive } from '@/components/live/queries';
 import { setQuery, useQueryChoice, useQueryText } from '@/components/live/url-state';
 import { ShareButton } from '@/components/share/share-button';
+import { ListingNotice } from '@/components/shell/listing-notice';
 import { Tab } from '@/components/shell/tab';
 import { PageLink } from '@/components/ui/links';
 import { Notice } from '@/components/ui/notice';
 import { PARTIAL_FLEET } from '@/lib/findings/cards';
 import { filterFleet, fleetCards, fleetHeadline, isShown, shows } from '@/lib/fleet/filter';
+import { pageUrl } from '@/lib/links/urls';
 import { fleetAccount } from '@/lib/share/account';
-import { pageUrl } from '@/lib/urls';
 import { Filters } from './filters';
 import { FleetTable } from './fleet-table';
-import { ListingNotice } from './listing-notice';
 import { soleNamespaces } from './sole-namespaces';
 
 /** More than these push the list of deployments off a laptop's screen. */

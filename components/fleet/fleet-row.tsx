@@ -1,12 +1,12 @@
 import { memo, type ReactNode } from 'react';
 import { Chip, PhaseMark } from '@/components/ui/chip';
 import { PageLink } from '@/components/ui/links';
-import { queueLabels } from '@/components/ui/looks';
+import { queueLabels } from '@/components/ui/status-styles';
 import { Ago, Countdown } from '@/components/ui/time';
-import { compareHealth, isRollingOut } from '@/lib/health';
-import { refKey } from '@/lib/ref';
-import { pageUrl } from '@/lib/urls';
+import { pageUrl } from '@/lib/links/urls';
+import { refKey } from '@/lib/observation/ref';
 import type { DeploymentSummary, Rollout } from '@/lib/views';
+import { compareHealth, isRollingOut } from '@/lib/views/health';
 
 interface Props {
   summary: DeploymentSummary;

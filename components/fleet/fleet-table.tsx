@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useQueryChoice } from '@/components/live/url-state';
-import { refKey } from '@/lib/ref';
+import { refKey } from '@/lib/observation/ref';
 import type { DeploymentSummary } from '@/lib/views';
 import { FleetRow } from './fleet-row';
 import { useHeldOrder } from './use-held-order';

@@ -1,6 +1,6 @@
 import { type ComponentProps, useEffect, useRef, useState } from 'react';
 import { inHeldOrder } from '@/lib/fleet/order';
-import { refKey } from '@/lib/ref';
+import { refKey } from '@/lib/observation/ref';
 import type { DeploymentSummary } from '@/lib/views';
 
 /** Keeps a table's rows in place while someone points at it, has the focus in it, or has scrolled into it. */

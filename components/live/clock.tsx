@@ -1,5 +1,5 @@
 import { createContext, type ReactNode, useContext, useEffect, useState } from 'react';
-import { SECOND } from '@/lib/time';
+import { SECOND } from '@/lib/format/time';
 import { useLive } from './queries';
 import { useFrozenAt, useRendered } from './rendered';
 

@@ -1,4 +1,4 @@
-import { SECOND } from '@/lib/time';
+import { SECOND } from '@/lib/format/time';
 import type { StreamEvent } from '@/lib/views';
 
 export type Connection = 'connecting' | 'live' | 'lost';

@@ -2,10 +2,9 @@
 
 import { QueryClient, QueryClientProvider } from '@tanstack/react-query';
 import { createContext, type ReactNode, useContext, useEffect, useState } from 'react';
-import type { StreamSubject } from '@/lib/dashboard';
 import type { RuleName } from '@/lib/fleet/search';
-import { apiUrl } from '@/lib/urls';
-import type { StreamEvent } from '@/lib/views';
+import { apiUrl } from '@/lib/links/urls';
+import type { StreamEvent, StreamSubject } from '@/lib/views';
 import { ClockProvider, noteHeard, useNow } from './clock';
 import { type Connection, connect, type Obstacle, SILENCE } from './connect';
 import { applyEvent, forgetStreamed, useLive } from './queries';

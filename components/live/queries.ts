@@ -1,7 +1,7 @@
 import { type QueryClient, skipToken, type UseQueryResult, useQuery } from '@tanstack/react-query';
 import { withSummary } from '@/lib/fleet/order';
-import { SECOND } from '@/lib/time';
-import { apiUrl, atMoment } from '@/lib/urls';
+import { SECOND } from '@/lib/format/time';
+import { apiUrl, atMoment } from '@/lib/links/urls';
 import type { Fleet, StreamEvent } from '@/lib/views';
 import { type Streamed, useFrozenAt, useRendered } from './rendered';
 

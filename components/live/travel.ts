@@ -1,6 +1,6 @@
 import { usePathname, useRouter } from 'next/navigation';
 import { startTransition, useOptimistic } from 'react';
-import { atMoment } from '@/lib/urls';
+import { atMoment } from '@/lib/links/urls';
 import { useFrozenAt } from './rendered';
 
 /** The moment that the page is at or on its way to, and the way to another. Filters and scroll position stay. */

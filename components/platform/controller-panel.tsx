@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import { useFrozenAt } from '@/components/live/rendered';
 import { Chip } from '@/components/ui/chip';
-import { type Look, podLook } from '@/components/ui/looks';
 import { Panel } from '@/components/ui/panel';
 import { StatusLine } from '@/components/ui/status-line';
+import { type Look, podLook } from '@/components/ui/status-styles';
 import { Ago } from '@/components/ui/time';
+import { capitalise, list, plural } from '@/lib/format/text';
 import { controllerKey } from '@/lib/platform/controllers';
-import { capitalise, list, plural } from '@/lib/text';
 import type { ClusterView, ControllerPodView, ControllerView } from '@/lib/views';
 import { Unseen } from './unseen';
 

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import type { Look } from '@/components/ui/looks';
 import { Panel } from '@/components/ui/panel';
 import { StatusLine } from '@/components/ui/status-line';
+import type { Look } from '@/components/ui/status-styles';
 import type { ClusterView } from '@/lib/views';
 import { Unseen } from './unseen';
 

@@ -2,9 +2,9 @@
 
 import { type ReactNode, useState } from 'react';
 import { Cards } from '@/components/findings/cards';
-import { ListingNotice } from '@/components/fleet/listing-notice';
 import { useLive } from '@/components/live/queries';
 import { setQuery, useQueryText } from '@/components/live/url-state';
+import { ListingNotice } from '@/components/shell/listing-notice';
 import { Tab } from '@/components/shell/tab';
 import { Icon } from '@/components/ui/icon';
 import { foldCards } from '@/lib/findings/cards';

@@ -1,13 +1,13 @@
 import type { ReactNode } from 'react';
 import { useNow } from '@/components/live/clock';
 import { useFrozenAt } from '@/components/live/rendered';
-import { sourceLooks } from '@/components/ui/looks';
 import { Panel } from '@/components/ui/panel';
 import { StatusLine } from '@/components/ui/status-line';
+import { sourceLooks } from '@/components/ui/status-styles';
 import { Ago, Clock, Day } from '@/components/ui/time';
+import { list } from '@/lib/format/text';
+import { formatDuration } from '@/lib/format/time';
 import type { ProblemKind } from '@/lib/observation/source';
-import { list } from '@/lib/text';
-import { formatDuration } from '@/lib/time';
 import type { AccessView, SourceView } from '@/lib/views';
 
 const problemLabels: Record<ProblemKind, string> = {

@@ -5,11 +5,11 @@ import { Command } from '@/components/ui/command';
 import { Icon } from '@/components/ui/icon';
 import { OutLink } from '@/components/ui/links';
 import { Panel } from '@/components/ui/panel';
+import { clip } from '@/lib/format/text';
 import { controllerKey } from '@/lib/platform/controllers';
 import { oldestController, upgradePlan } from '@/lib/platform/plan';
-import { releases } from '@/lib/platform/releases';
-import { suggestedTarget } from '@/lib/platform/route';
-import { clip } from '@/lib/text';
+import { suggestedTarget } from '@/lib/platform/upgrade-path';
+import { releases } from '@/lib/releases/releases';
 import type { ClusterView, PlanStep } from '@/lib/views';
 
 function Choice(props: { label: string; name: string; value: string; options: string[] }): ReactNode {

@@ -1,8 +1,7 @@
 'use client';
 
 import { Fragment, type ReactNode } from 'react';
-import { Breadcrumb } from '@/components/deployment/breadcrumb';
-import { buildsOf } from '@/components/deployment/builds';
+import { Breadcrumb } from '@/components/heading/breadcrumb';
 import { useLive } from '@/components/live/queries';
 import { useFrozenAt } from '@/components/live/rendered';
 import { Tab } from '@/components/shell/tab';
@@ -10,8 +9,9 @@ import { useCopy } from '@/components/ui/clipboard';
 import { OutLink, PageLink } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Panel } from '@/components/ui/panel';
+import { apiUrl, atMoment, pageUrl } from '@/lib/links/urls';
 import type { Report, Section } from '@/lib/report/report';
-import { apiUrl, atMoment, pageUrl } from '@/lib/urls';
+import { buildsOf } from '@/lib/views/builds';
 import { browserZone, useReportZone } from './use-report-zone';
 
 interface Props {

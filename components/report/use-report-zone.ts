@@ -3,7 +3,7 @@ import { useCallback, useEffect } from 'react';
 import { useFrozenAt } from '@/components/live/rendered';
 import { useQueryText } from '@/components/live/url-state';
 import { readZone, watchZone } from '@/components/live/zone';
-import { atMoment } from '@/lib/urls';
+import { atMoment } from '@/lib/links/urls';
 
 export function browserZone(): string {
   return Intl.DateTimeFormat().resolvedOptions().timeZone;

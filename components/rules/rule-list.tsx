@@ -2,9 +2,9 @@ import type { ReactNode } from 'react';
 import { PageLink } from '@/components/ui/links';
 import { Notice } from '@/components/ui/notice';
 import { Panel } from '@/components/ui/panel';
+import { list } from '@/lib/format/text';
+import { pageUrl, served } from '@/lib/links/urls';
 import type { RuleEntry } from '@/lib/rules/reference';
-import { list } from '@/lib/text';
-import { pageUrl, served } from '@/lib/urls';
 
 interface Props {
   query: string;

@@ -1,8 +1,8 @@
 import { Fragment, type ReactNode } from 'react';
 import { PageLink } from '@/components/ui/links';
+import { capitalise } from '@/lib/format/text';
+import { pageUrl } from '@/lib/links/urls';
 import type { RuleEntry } from '@/lib/rules/reference';
-import { capitalise } from '@/lib/text';
-import { pageUrl } from '@/lib/urls';
 
 function ruleLinks(ids: string[]): ReactNode {
   return (

@@ -1,4 +1,4 @@
-import { clip } from '@/lib/text';
+import { clip } from '@/lib/format/text';
 
 /** What the preview's font has. For any other letter, its renderer would ask the internet. */
 const IN_FONT = /[ -~·“”‘’–—…À-ēĖ-īĮ-ķĹ-ľŁ-ňŐ-žƠơƯưȘ-țЀ-џҐґẠ-ỹ]/;

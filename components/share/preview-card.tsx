@@ -1,5 +1,5 @@
 import type { ReactElement } from 'react';
-import { solidColors, tones } from '@/components/ui/looks';
+import { solidColors, tones } from '@/components/ui/status-styles';
 import type { Account } from '@/lib/share/account';
 import { utcText } from '@/lib/share/instant';
 import { RECORDING_NOTE } from '@/lib/share/summary';

@@ -4,9 +4,9 @@ import { useConnection } from '@/components/live/provider';
 import { useLive } from '@/components/live/queries';
 import { useRendered } from '@/components/live/rendered';
 import { copy } from '@/components/ui/clipboard';
+import { atMoment, basePath } from '@/lib/links/urls';
 import type { Account } from '@/lib/share/account';
 import { freezeAt, incidentSummary, linkClipping } from '@/lib/share/summary';
-import { atMoment, basePath } from '@/lib/urls';
 
 interface Props {
   account: Account;

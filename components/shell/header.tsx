@@ -2,7 +2,7 @@ import { usePathname } from 'next/navigation';
 import { memo, type ReactNode } from 'react';
 import { setZone, useZone } from '@/components/live/zone';
 import { PageLink } from '@/components/ui/links';
-import { pageUrl } from '@/lib/urls';
+import { pageUrl } from '@/lib/links/urls';
 import { LiveIndicator } from './live-indicator';
 import { Search } from './search';
 import { UserMenu } from './user-menu';

@@ -4,7 +4,7 @@ import { useLive } from '@/components/live/queries';
 import { Icon } from '@/components/ui/icon';
 import { PageLink } from '@/components/ui/links';
 import { Ago } from '@/components/ui/time';
-import { pageUrl } from '@/lib/urls';
+import { pageUrl } from '@/lib/links/urls';
 import type { SourceView } from '@/lib/views';
 
 function isDown({ state }: SourceView): boolean {

@@ -8,7 +8,7 @@ import { handOverFocus, Stepper } from '@/components/timeline/stepper';
 import { Icon } from '@/components/ui/icon';
 import { PageLink } from '@/components/ui/links';
 import { exactTime } from '@/components/ui/time';
-import { formatDuration } from '@/lib/time';
+import { formatDuration } from '@/lib/format/time';
 
 export function PastBanner({ at }: { at: string }): ReactNode {
   const { moments, view } = useRendered();

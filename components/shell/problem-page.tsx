@@ -6,8 +6,8 @@ import { useZone } from '@/components/live/zone';
 import { PageLink } from '@/components/ui/links';
 import { Panel } from '@/components/ui/panel';
 import { exactTime } from '@/components/ui/time';
+import { pageUrl } from '@/lib/links/urls';
 import type { Problem } from '@/lib/share/problem';
-import { pageUrl } from '@/lib/urls';
 import { Tab } from './tab';
 
 /** An address that leads to no one view: why, and where to go from here. */

@@ -4,7 +4,7 @@ import { useRuleNames } from '@/components/live/provider';
 import { useFetchedFleet } from '@/components/live/queries';
 import { useFrozenAt } from '@/components/live/rendered';
 import { searchFleet } from '@/lib/fleet/search';
-import { atMoment, pageUrl } from '@/lib/urls';
+import { atMoment, pageUrl } from '@/lib/links/urls';
 
 function isShortcut(event: globalThis.KeyboardEvent): boolean {
   if (event.ctrlKey || event.metaKey) return event.key === 'k';

@@ -5,10 +5,10 @@ import { useFresh } from '@/components/live/provider';
 import { useLive } from '@/components/live/queries';
 import { useFrozenAt } from '@/components/live/rendered';
 import { iconPaths } from '@/components/ui/icon';
-import { solidColors, tones } from '@/components/ui/looks';
+import { solidColors, tones } from '@/components/ui/status-styles';
+import { served } from '@/lib/links/urls';
 import { utcText } from '@/lib/share/instant';
 import { headline } from '@/lib/share/summary';
-import { served } from '@/lib/urls';
 import type { Health } from '@/lib/views';
 
 /** Inline, because it must change when the server is out of reach. */

@@ -3,10 +3,10 @@
 import { useRouter } from 'next/navigation';
 import { type ReactNode, useEffect } from 'react';
 import { Cards } from '@/components/findings/cards';
-import { ListingNotice } from '@/components/fleet/listing-notice';
 import { useLive } from '@/components/live/queries';
 import { foldCards } from '@/lib/findings/cards';
 import { provesAbsence } from '@/lib/fleet/filter';
+import { ListingNotice } from './listing-notice';
 import { Tab } from './tab';
 
 /** For something that we do not hold while our list is incomplete: it may well exist. */

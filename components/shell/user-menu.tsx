@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { useObstacle } from '@/components/live/provider';
 import { useRendered } from '@/components/live/rendered';
-import { authPaths, served } from '@/lib/urls';
+import { authPaths, served } from '@/lib/links/urls';
 
 export function UserMenu(): ReactNode {
   const { user } = useRendered();

@@ -2,16 +2,16 @@ import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { useConnection, useObstacle } from '@/components/live/provider';
 import { useRendered } from '@/components/live/rendered';
-import { usePlatformUrl } from '@/components/platform/use-platform-url';
+import { usePlatformUrl } from '@/components/live/use-platform-url';
 import { Icon } from '@/components/ui/icon';
 import { PageLink } from '@/components/ui/links';
 import { Ago, Clock } from '@/components/ui/time';
-import { limits } from '@/lib/limits';
+import { limits } from '@/lib/api/limits';
+import { list } from '@/lib/format/text';
+import { pageUrl } from '@/lib/links/urls';
 import { mayWatch } from '@/lib/observation/kubernetes';
 import { clusterNames } from '@/lib/platform/clusters';
 import { type FrozenCluster, frozenClusters } from '@/lib/platform/frozen';
-import { list } from '@/lib/text';
-import { pageUrl } from '@/lib/urls';
 import type { StatusView } from '@/lib/views';
 
 interface Props {

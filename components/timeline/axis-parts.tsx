@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { useZone } from '@/components/live/zone';
 import { timeParts } from '@/components/ui/time';
-import { DAY, formatDuration, HOUR } from '@/lib/time';
+import { DAY, formatDuration, HOUR } from '@/lib/format/time';
 import type { Axis } from '@/lib/timeline/axis';
 import type { Stretch } from '@/lib/timeline/lanes';
 import { captions } from '@/lib/timeline/marks';

@@ -1,5 +1,5 @@
 import type { MouseEvent } from 'react';
-import { iso } from '@/lib/time';
+import { iso } from '@/lib/format/time';
 import { type Axis, timeAt } from '@/lib/timeline/axis';
 
 /** The time under the pointer, or the moment of the mark that was chosen. `first` is the page's oldest moment. */

@@ -1,6 +1,6 @@
 import type { Zone } from '@/components/live/zone';
 import { shortTime } from '@/components/ui/time';
-import { formatSpan } from '@/lib/time';
+import { formatSpan } from '@/lib/format/time';
 import type { Stretch } from '@/lib/timeline/lanes';
 
 export function during({ from, to, open, event }: Stretch, now: number, zone: Zone): string {

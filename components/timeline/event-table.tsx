@@ -1,13 +1,13 @@
 import { useSearchParams } from 'next/navigation';
 import type { ReactNode } from 'react';
-import { buildsOf } from '@/components/deployment/builds';
 import { useCapped } from '@/components/ui/capped';
 import { OutLink, PageLink } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Moment } from '@/components/ui/time';
-import { formatSpan } from '@/lib/time';
-import { pageUrl } from '@/lib/urls';
+import { formatSpan } from '@/lib/format/time';
+import { pageUrl } from '@/lib/links/urls';
 import type { DeploymentView, TimelineEvent } from '@/lib/views';
+import { buildsOf } from '@/lib/views/builds';
 
 interface Props {
   deployment: DeploymentView;

@@ -1,15 +1,15 @@
 import type { ReactNode } from 'react';
+import { hasFailed } from '@/components/gates/gates';
 import { PageLink } from '@/components/ui/links';
-import { phaseLooks, tones } from '@/components/ui/looks';
+import { phaseLooks, tones } from '@/components/ui/status-styles';
 import { Clock } from '@/components/ui/time';
-import { hasFailed } from '@/components/version/gates';
-import { isRetired } from '@/lib/health';
-import type { DeploymentRef } from '@/lib/ref';
+import { pageUrl } from '@/lib/links/urls';
+import type { DeploymentRef } from '@/lib/observation/ref';
 import type { Axis } from '@/lib/timeline/axis';
 import type { Lane } from '@/lib/timeline/lanes';
 import { type FutureStep, visibleGates } from '@/lib/timeline/marks';
-import { pageUrl } from '@/lib/urls';
 import type { VersionView } from '@/lib/views';
+import { isRetired } from '@/lib/views/health';
 import { FutureBar, Gate, PhaseBar } from './marks';
 import { Outages } from './outages';
 

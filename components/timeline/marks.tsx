@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import { useZone } from '@/components/live/zone';
 import { Icon } from '@/components/ui/icon';
-import { phaseLooks } from '@/components/ui/looks';
+import { phaseLooks } from '@/components/ui/status-styles';
 import { shortTime } from '@/components/ui/time';
+import { isWebUrl } from '@/lib/links/urls';
 import type { Axis } from '@/lib/timeline/axis';
 import type { Bar, GateMark } from '@/lib/timeline/lanes';
 import type { FutureStep } from '@/lib/timeline/marks';
-import { isWebUrl } from '@/lib/urls';
 import type { Phase } from '@/lib/views';
 import { during } from './during';
 import { placeAt, placeOver } from './geometry';

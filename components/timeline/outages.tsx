@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { useZone } from '@/components/live/zone';
-import { formatSpan } from '@/lib/time';
+import { formatSpan } from '@/lib/format/time';
 import type { Axis } from '@/lib/timeline/axis';
 import type { Stretch } from '@/lib/timeline/lanes';
 import { type Caption, captions, isOutage } from '@/lib/timeline/marks';

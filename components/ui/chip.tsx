@@ -1,7 +1,7 @@
 import type { ComponentProps, ReactNode } from 'react';
 import type { Phase } from '@/lib/views';
 import { Icon } from './icon';
-import { phaseLooks, type Tone, tones } from './looks';
+import { phaseLooks, type Tone, tones } from './status-styles';
 
 export function Chip({ tone, children, ...rest }: { tone: Tone } & ComponentProps<'span'>): ReactNode {
   const { label, icon, text, fill } = tones[tone];

@@ -3,7 +3,7 @@
 import NextLink from 'next/link';
 import type { ComponentProps, ReactNode } from 'react';
 import { useFrozenAt } from '@/components/live/rendered';
-import { atMoment, isWebUrl } from '@/lib/urls';
+import { atMoment, isWebUrl } from '@/lib/links/urls';
 import type { Link } from '@/lib/views';
 import { Icon } from './icon';
 

@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Chip } from './chip';
-import type { Look } from './looks';
+import type { Look } from './status-styles';
 
 /** The first line of a row in a list: a name, and its status at the far end. */
 export function StatusLine({ look: { tone, label }, children }: { look: Look; children: ReactNode }): ReactNode {

@@ -2,7 +2,7 @@ import { createContext, type ReactNode, useContext } from 'react';
 import { useNow } from '@/components/live/clock';
 import { useConnection } from '@/components/live/provider';
 import { useZone, type Zone } from '@/components/live/zone';
-import { formatDuration, MINUTE, SECOND } from '@/lib/time';
+import { formatDuration, MINUTE, SECOND } from '@/lib/format/time';
 
 const months = ['Jan', 'Feb', 'Mar', 'Apr', 'May', 'Jun', 'Jul', 'Aug', 'Sep', 'Oct', 'Nov', 'Dec'];
 

@@ -2,8 +2,8 @@ import type { ReactNode } from 'react';
 import { useCapped } from '@/components/ui/capped';
 import { PageLink } from '@/components/ui/links';
 import { Panel } from '@/components/ui/panel';
-import type { DeploymentRef } from '@/lib/ref';
-import { pageUrl } from '@/lib/urls';
+import { pageUrl } from '@/lib/links/urls';
+import type { DeploymentRef } from '@/lib/observation/ref';
 import type { Change, VersionView } from '@/lib/views';
 
 const areaLabels: Record<Change['area'], string> = {

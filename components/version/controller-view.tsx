@@ -1,10 +1,10 @@
 import type { ReactNode } from 'react';
-import { buildsOf } from '@/components/deployment/builds';
-import { phaseLooks, tones } from '@/components/ui/looks';
 import { Named } from '@/components/ui/named';
 import { Panel } from '@/components/ui/panel';
+import { phaseLooks, tones } from '@/components/ui/status-styles';
+import { Conditions } from '@/components/workers/conditions';
 import type { DeploymentView, VersionView } from '@/lib/views';
-import { Conditions } from './conditions';
+import { buildsOf } from '@/lib/views/builds';
 
 export function ControllerView({
   deployment,

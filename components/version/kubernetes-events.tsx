@@ -3,9 +3,9 @@ import { useCapped } from '@/components/ui/capped';
 import { Icon } from '@/components/ui/icon';
 import { Panel } from '@/components/ui/panel';
 import { Ago } from '@/components/ui/time';
-import { compareText } from '@/lib/text';
+import { CannotSee } from '@/components/workers/cannot-see';
+import { compareText } from '@/lib/format/text';
 import type { VersionView } from '@/lib/views';
-import { CannotSee } from './cannot-see';
 
 export function KubernetesEvents({ version }: { version: VersionView }): ReactNode {
   const [events, more] = useCapped(

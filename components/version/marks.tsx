@@ -1,11 +1,11 @@
 import type { ReactNode } from 'react';
 import { Chip, PhaseMark } from '@/components/ui/chip';
 import { PageLink } from '@/components/ui/links';
-import { phaseLooks } from '@/components/ui/looks';
+import { phaseLooks } from '@/components/ui/status-styles';
 import { Ago, Clock } from '@/components/ui/time';
-import { isRetired } from '@/lib/health';
-import { pageUrl } from '@/lib/urls';
+import { pageUrl } from '@/lib/links/urls';
 import type { DeploymentView, VersionView } from '@/lib/views';
+import { isRetired } from '@/lib/views/health';
 
 /** A version's health and phase. An old link also leads to the version that serves in its place. */
 export function Marks({ deployment, version }: { deployment: DeploymentView; version: VersionView }): ReactNode {

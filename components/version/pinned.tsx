@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { OutLink } from '@/components/ui/links';
 import { Panel } from '@/components/ui/panel';
 import { Ago } from '@/components/ui/time';
-import { plural } from '@/lib/text';
+import { plural } from '@/lib/format/text';
 import type { VersionView } from '@/lib/views';
 
 export function Pinned({ version: { pinned, phase } }: { version: VersionView }): ReactNode {

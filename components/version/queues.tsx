@@ -3,12 +3,12 @@ import { useFrozenAt } from '@/components/live/rendered';
 import { useCapped } from '@/components/ui/capped';
 import { Chip } from '@/components/ui/chip';
 import { OutLink } from '@/components/ui/links';
-import { pollerLooks } from '@/components/ui/looks';
 import { Panel } from '@/components/ui/panel';
+import { pollerLooks } from '@/components/ui/status-styles';
 import { Ago, Clock } from '@/components/ui/time';
-import { compareHealth } from '@/lib/health';
+import { QueueBadge, queueNote } from '@/components/workers/queue-badge';
 import type { PollerView, TaskQueueView, VersionView } from '@/lib/views';
-import { QueueBadge, queueNote } from './queue-badge';
+import { compareHealth } from '@/lib/views/health';
 
 function Poller({ poller, queue }: { poller: PollerView; queue: TaskQueueView }): ReactNode {
   const { identity, state, pod, lastPollAt, sdk, slots } = poller;

@@ -2,25 +2,25 @@
 
 import type { ReactNode } from 'react';
 import { ChartsPanel } from '@/components/charts/charts-panel';
-import { Heading } from '@/components/deployment/heading';
+import { Gates, hasFailed } from '@/components/gates/gates';
+import { Heading } from '@/components/heading/heading';
 import { useLive } from '@/components/live/queries';
 import { NotFoundPage } from '@/components/shell/not-found-page';
 import { Chart } from '@/components/timeline/chart';
 import { EventTable } from '@/components/timeline/event-table';
 import { LiveStepper } from '@/components/timeline/stepper';
 import { Panel } from '@/components/ui/panel';
+import { Autoscalers } from '@/components/workers/autoscalers';
+import { Pods } from '@/components/workers/pods';
 import { foldCards } from '@/lib/findings/cards';
 import { findingsOf } from '@/lib/share/account';
 import { lifeStory } from '@/lib/timeline/lanes';
 import { momentsOf } from '@/lib/timeline/moments';
-import { Autoscalers } from './autoscalers';
 import { Changes } from './changes';
 import { ControllerView } from './controller-view';
-import { Gates, hasFailed } from './gates';
 import { KubernetesEvents } from './kubernetes-events';
 import { Marks } from './marks';
 import { Pinned } from './pinned';
-import { Pods } from './pods';
 import { Queues } from './queues';
 
 export function VersionPage({ buildId }: { buildId: string }): ReactNode {

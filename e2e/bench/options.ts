@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
-import { MINUTE, parseDuration } from '@/lib/time';
+import { MINUTE, parseDuration } from '@/lib/format/time';
 
 const scenarios = [
   'cold-start',

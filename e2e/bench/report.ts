@@ -1,5 +1,5 @@
 import { cpus, loadavg, totalmem } from 'node:os';
-import { clip, messageOf } from '@/lib/text';
+import { clip, messageOf } from '@/lib/format/text';
 
 export interface Row {
   what: string;

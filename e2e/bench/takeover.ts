@@ -1,4 +1,4 @@
-import { SECOND } from '@/lib/time';
+import { SECOND } from '@/lib/format/time';
 import type { DeploymentView } from '@/lib/views';
 import { type App, type Dashboard, type Lab, startDashboard, startLab, waitFor } from '../lab/index';
 import { startPostgres } from '../lab/servers/postgres';

@@ -1,9 +1,8 @@
 import { get } from 'node:http';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import type { StreamSubject } from '@/lib/dashboard';
-import { apiUrl } from '@/lib/urls';
-import type { StreamEvent } from '@/lib/views';
+import { apiUrl } from '@/lib/links/urls';
+import type { StreamEvent, StreamSubject } from '@/lib/views';
 import type { Dashboard } from './dashboard';
 
 /** An open event stream. The caller reads it, and destroys it. */

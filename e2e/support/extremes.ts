@@ -1,10 +1,10 @@
+import { DAY, iso, MINUTE, SECOND } from '@/lib/format/time';
 import type { ClusterObservation, Problem, TemporalAccess, TemporalStatus, WatchStatus } from '@/lib/observation';
 import { uniformCoverage } from '@/lib/observation/unseen';
 import { bothTypes, START } from '@/lib/testing/objects';
 import { blind, controller, crashing, crdsOf, installed, managerPod, seen } from '@/lib/testing/platform';
 import { asleep, withCandidate } from '@/lib/testing/stories';
 import { settled, type World } from '@/lib/testing/world';
-import { DAY, iso, MINUTE, SECOND } from '@/lib/time';
 import { Recording } from './recordings';
 
 /** As long as Kubernetes allows, with no hyphen to break at near its end. */

@@ -1,10 +1,10 @@
 import { writeFileSync } from 'node:fs';
 import { assess } from '@/lib/assess';
+import { SECOND } from '@/lib/format/time';
 import type { ClusterObservation, Observation } from '@/lib/observation';
-import { type DeploymentRef, refKey } from '@/lib/ref';
-import { defaultSettings } from '@/lib/settings';
+import { type DeploymentRef, refKey } from '@/lib/observation/ref';
+import { defaultSettings } from '@/lib/settings/settings';
 import { World } from '@/lib/testing/world';
-import { SECOND } from '@/lib/time';
 import { changeBetween } from '@/server/recording/delta';
 import { FORMAT, VERSION } from '@/server/recording/format';
 

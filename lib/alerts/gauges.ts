@@ -1,4 +1,4 @@
-import { SECOND } from '../time';
+import { SECOND } from '../format/time';
 import type { DeploymentView, Finding, SourceView, StatusView, TaskQueueView } from '../views';
 
 type Labels = Record<string, string>;

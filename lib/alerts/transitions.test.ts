@@ -1,9 +1,9 @@
 import { describe, expect, it } from 'vitest';
 import { assess } from '../assess';
+import { HOUR, MINUTE, SECOND } from '../format/time';
 import { bothTypes } from '../testing/objects';
 import { asleep, drill, withCandidate, withDraining } from '../testing/stories';
 import { settled, World } from '../testing/world';
-import { HOUR, MINUTE, SECOND } from '../time';
 import { recentTransitions } from './transitions';
 
 /** Each distinct transition from now on, in order. With `keptMs`, one is forgotten as Kubernetes forgets an Event. */

@@ -1,9 +1,9 @@
 import type { Assessment } from '../assess';
-import { gateOutcome } from '../assess/gates';
-import type { TrackedFinding } from '../findings/track';
-import { isRetired } from '../health';
-import { MINUTE } from '../time';
+import { MINUTE } from '../format/time';
+import { gateOutcome } from '../scene/gates';
+import type { TrackedFinding } from '../scene/tracked-findings';
 import type { DeploymentView } from '../views';
+import { isRetired } from '../views/health';
 
 /** Well under the hour for which Kubernetes keeps an Event, so that one which has expired is not written again. */
 export const RECENT_MS = 10 * MINUTE;

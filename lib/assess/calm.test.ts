@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { HOUR, MINUTE, SECOND } from '../format/time';
 import { drill, withCandidate, withDraining } from '../testing/stories';
 import { settled } from '../testing/world';
-import { HOUR, MINUTE, SECOND } from '../time';
 import { assess } from '.';
 
 function planOf(world) {

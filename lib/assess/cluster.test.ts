@@ -1,12 +1,12 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { foldCards } from '../findings/cards';
+import { MINUTE } from '../format/time';
 import { problemKinds, watchKinds } from '../observation';
 import { platformRules } from '../rules';
-import { defaultSettings } from '../settings';
+import { defaultSettings } from '../settings/settings';
 import { START } from '../testing/objects';
 import { settled } from '../testing/world';
-import { MINUTE } from '../time';
 import { assessCluster } from './cluster';
 
 const problem = (kind, sinceAt = START) => ({ kind, detail: 'its own words', sinceAt });

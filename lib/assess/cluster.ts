@@ -1,14 +1,14 @@
 import { compareFindings } from '../findings/cards';
 import { toSighting } from '../findings/draft';
-import { openFindings, type TrackedFinding, trackFindings } from '../findings/track';
 import type { ClusterMoment } from '../history/moments';
 import { type ClusterObservation, hasAnswered } from '../observation';
 import { clusterView } from '../platform/view';
 import { listingOf, sourceViews, worstListing } from '../present/sources';
 import { platformRules } from '../rules';
 import { explainControllerDown } from '../rules/controller';
-import { interimHits, sourceUnavailable } from '../rules/sources';
-import type { Settings } from '../settings';
+import { interimHits, sourceUnavailable } from '../rules/source-unavailable';
+import { openFindings, type TrackedFinding, trackFindings } from '../scene/tracked-findings';
+import type { Settings } from '../settings/settings';
 import type { StatusView } from '../views';
 
 export interface ClusterAssessment extends ClusterMoment {

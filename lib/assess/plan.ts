@@ -1,10 +1,10 @@
-import { isHolding, type TrackedFinding } from '../findings/track';
-import { isRetired, isServing } from '../health';
 import type { QueueRef } from '../observation';
-import type { QueueVerdict } from './badge';
-import { gateWorkflowId, hasFailed } from './gates';
-import { isRoutingSettled } from './routing';
-import type { Scene, Version } from './scene';
+import type { QueueVerdict } from '../scene/badge';
+import { gateWorkflowId, hasFailed } from '../scene/gates';
+import { isRoutingSettled } from '../scene/routing';
+import type { Scene, Version } from '../scene/scene';
+import { isHolding, type TrackedFinding } from '../scene/tracked-findings';
+import { isRetired, isServing } from '../views/health';
 
 /** Of the poller timeout. */
 const FADING_SHARE = 0.75;

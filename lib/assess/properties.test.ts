@@ -1,15 +1,15 @@
 import fc from 'fast-check';
 import { beforeAll, expect, test } from 'vitest';
-import { compareHealth, isServing } from '../health';
+import { HOUR, MINUTE, SECOND } from '../format/time';
 import { watchKinds } from '../observation';
 import { uniformCoverage } from '../observation/unseen';
 import { bothTypes, condition, newController } from '../testing/objects';
 import { asleep, withCandidate, withDraining } from '../testing/stories';
 import { settled, World } from '../testing/world';
-import { HOUR, MINUTE, SECOND } from '../time';
+import { phaseSchema, queueStateSchema } from '../views/common';
 import { deploymentSchema } from '../views/deployment';
+import { compareHealth, isServing } from '../views/health';
 import { timelineEventSchema } from '../views/timeline';
-import { phaseSchema, queueStateSchema } from '../views/words';
 import { assess } from './index';
 
 const pick = (items, n) => items[n % items.length];

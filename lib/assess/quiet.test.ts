@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { HOUR, MINUTE, SECOND } from '../format/time';
 import { uniformCoverage } from '../observation/unseen';
 import { condition } from '../testing/objects';
 import { alarms, arrivals, asleep, drill, pass, withCandidate, withDrained, withDraining } from '../testing/stories';
 import { settled, World } from '../testing/world';
-import { HOUR, MINUTE, SECOND } from '../time';
 
 // `alarms` looks at every view since the world began, not only the last.
 

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
-import { kubernetesHits } from '../rules/sources/kubernetes';
+import { HOUR, MINUTE } from '../format/time';
+import { kubernetesHits } from '../rules/kubernetes-unavailable';
 import { bothTypes, condition, newScaler, newWorkload, START } from '../testing/objects';
 import { settled, World } from '../testing/world';
-import { HOUR, MINUTE } from '../time';
 
 const wholeEvents = (world) => world.timeline().filter(({ buildId }) => buildId === null);
 const words = (finding) => JSON.stringify(finding);

@@ -1,5 +1,5 @@
+import { DAY, HOUR, MINUTE, SECOND } from '../format/time';
 import { pastRollouts } from '../report/rollouts';
-import { DAY, HOUR, MINUTE, SECOND } from '../time';
 import type { Range } from '../timeline/axis';
 import type { Sample, Samples, TimelineEvent } from '../views';
 

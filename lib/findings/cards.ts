@@ -1,6 +1,6 @@
-import { compareSeverity } from '../health';
-import { compareText } from '../text';
+import { compareText } from '../format/text';
 import type { Finding } from '../views';
+import { compareSeverity } from '../views/health';
 
 /** One problem: its lead finding, the findings that explain it, and others that belong with it. */
 export interface Card {

@@ -1,9 +1,9 @@
-import { fillLinks, type LinkValues, timeRange } from '../links';
-import type { Settings } from '../settings';
-import { isoOrNull, MINUTE } from '../time';
+import { isoOrNull, MINUTE } from '../format/time';
+import { fillLinks, type LinkValues, timeRange } from '../links/templates';
+import type { Sighting } from '../scene/tracked-findings';
+import type { Settings } from '../settings/settings';
 import type { Evidence } from '../views';
 import type { Clue, Hit, RuleRecord } from './rule';
-import type { Sighting } from './track';
 
 const LEAD_UP_MS = 15 * MINUTE;
 

@@ -1,14 +1,15 @@
-import type { QueueVerdict } from '../assess/badge';
-import { isFreshRun } from '../assess/gates';
-import type { Scene } from '../assess/scene';
-import { isLoading } from '../assess/sight';
-import { compareSeverity } from '../health';
-import type { LinkValues } from '../links';
-import { refOf } from '../ref';
+import type { LinkValues } from '../links/templates';
+import { refOf } from '../observation/ref';
+import type { QueueVerdict } from '../scene/badge';
+import { isFreshRun } from '../scene/gates';
+import type { Scene } from '../scene/scene';
+import type { Need } from '../scene/tracked-findings';
+import { noteWorst, type Subject, type TrackedFinding, trackFindings } from '../scene/tracked-findings';
+import { isLoading } from '../scene/visibility';
 import type { Finding } from '../views';
+import { compareSeverity } from '../views/health';
 import { type Scope, toSighting } from './draft';
-import type { Hit, Need, Rule } from './rule';
-import { noteWorst, type Subject, type TrackedFinding, trackFindings } from './track';
+import type { Hit, Rule } from './rule';
 
 export function linkValuesOf({ ref, site }: Scene): LinkValues {
   return { temporalNamespace: site?.namespace, ...refOf(ref) };

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { MINUTE, SECOND } from '../format/time';
 import { uniformCoverage } from '../observation/unseen';
 import { bothTypes, condition } from '../testing/objects';
 import { withCandidate, withDraining } from '../testing/stories';
 import { settled, World } from '../testing/world';
-import { MINUTE, SECOND } from '../time';
 import { foldCards } from './cards';
 
 const crashed = (world = settled()) => {

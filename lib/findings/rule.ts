@@ -1,13 +1,10 @@
-import type { Scene, Version } from '../assess/scene';
-import type { Sight } from '../assess/sight';
 import type { ClusterObservation } from '../observation';
+import type { Scene, Version } from '../scene/scene';
+import type { Need } from '../scene/tracked-findings';
 import type { NextStep, Severity } from '../views';
 
 export const ruleGroups = ['Symptoms', 'Causes', 'Rollout', 'Sunset', 'Autoscaling', 'Platform'] as const;
 export type RuleGroup = (typeof ruleGroups)[number];
-
-/** `pollers`, `backlog` and `gates` count for each finding's own version and queue. */
-export type Need = keyof Sight | 'pollers' | 'backlog' | 'gates';
 
 export interface Clue {
   text: string;

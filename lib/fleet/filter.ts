@@ -1,7 +1,7 @@
 import { type Card, foldCards } from '../findings/cards';
-import { isRollingOut } from '../health';
-import { plural } from '../text';
+import { plural } from '../format/text';
 import type { DeploymentSummary, Finding, StatusView } from '../views';
+import { isRollingOut } from '../views/health';
 import { compareSummaries } from './order';
 import { findingTerms, hasWords, type RuleName, searchWords, summaryTerms } from './search';
 

@@ -1,5 +1,5 @@
-import { refKey, temporalName } from '../ref';
-import { decodeSegment, pageUrl } from '../urls';
+import { decodeSegment, pageUrl } from '../links/urls';
+import { refKey, temporalName } from '../observation/ref';
 import type { DeploymentSummary, Link } from '../views';
 import { nearest } from './nearest';
 import type { RuleName } from './search';

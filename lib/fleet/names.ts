@@ -1,4 +1,4 @@
-import { escapeRegExp } from '../text';
+import { escapeRegExp } from '../format/text';
 
 interface TextPart {
   text: string;

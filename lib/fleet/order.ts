@@ -1,5 +1,5 @@
+import { refKey } from '../observation/ref';
 import { worstFirst } from '../present/summary';
-import { refKey } from '../ref';
 import type { DeploymentSummary, Fleet } from '../views';
 
 /** Worst first, deleted ones last. */

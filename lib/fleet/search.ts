@@ -1,5 +1,5 @@
-import { refKey } from '../ref';
-import { pageUrl } from '../urls';
+import { pageUrl } from '../links/urls';
+import { refKey } from '../observation/ref';
 import type { DeploymentSummary, Finding } from '../views';
 
 /** As much of the rule reference as the browser needs. */

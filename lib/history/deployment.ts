@@ -1,9 +1,9 @@
-import { controllerVersionOf } from '../assess/controller';
-import type { Memory } from '../assess/memory';
-import type { Scene } from '../assess/scene';
+import { iso } from '../format/time';
 import { kindName } from '../observation';
-import { compareVersions, isVersion } from '../platform/versions';
-import { iso } from '../time';
+import { compareVersions, isVersion } from '../releases/versions';
+import { controllerVersionOf } from '../scene/controller';
+import type { Memory } from '../scene/memory';
+import type { Scene } from '../scene/scene';
 import type { EventKind, TimelineEvent } from '../views';
 import type { KeyedEvent } from './event';
 

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { DAY, HOUR, iso, MINUTE, SECOND } from '../format/time';
 import { uniformCoverage, unseen } from '../observation/unseen';
 import { newResource } from '../testing/objects';
 import { arrivals, drill, pass, phases, withCandidate, withDrained, withDraining } from '../testing/stories';
 import { settled, World } from '../testing/world';
-import { DAY, HOUR, iso, MINUTE, SECOND } from '../time';
 
 const rollout = ['pending', 'ramping 10', 'ramping 50', 'current'];
 const life = ['pending', 'current', 'draining', 'deprecated', 'pruned'];

@@ -1,12 +1,12 @@
-import { gateOutcome, hasFailed } from '../assess/gates';
-import type { VersionMemory } from '../assess/memory';
-import type { Scene, Version } from '../assess/scene';
-import { isRetired } from '../health';
+import { plural } from '../format/text';
+import { iso } from '../format/time';
+import { runUrl } from '../links/temporal-ui';
 import type { GateRun } from '../observation';
-import { runUrl } from '../temporal-ui';
-import { plural } from '../text';
-import { iso } from '../time';
+import { gateOutcome, hasFailed } from '../scene/gates';
+import type { VersionMemory } from '../scene/memory';
+import type { Scene, Version } from '../scene/scene';
 import type { EventKind, TimelineEvent } from '../views';
+import { isRetired } from '../views/health';
 import type { KeyedEvent } from './event';
 
 type Note = (

@@ -1,7 +1,6 @@
-import { isRetired } from '../health';
+import { iso, MINUTE, SECOND } from '../format/time';
 import { summarise } from '../present/summary';
-import { thresholds } from '../thresholds';
-import { iso, MINUTE, SECOND } from '../time';
+import { thresholds } from '../settings/thresholds';
 import type {
   DeploymentSummary,
   DeploymentView,
@@ -11,6 +10,7 @@ import type {
   TimelineEvent,
   VersionView,
 } from '../views';
+import { isRetired } from '../views/health';
 import type { Revision } from './event';
 
 /** A deployment as shown at one instant. Its versions are stored apart, so that an unchanged one is stored once. */

@@ -1,7 +1,7 @@
-import type { Memory, VersionMemory } from '../assess/memory';
-import type { Scene, Version } from '../assess/scene';
-import type { TrackedFinding } from '../findings/track';
-import { formatSpan, iso, isoOrNull } from '../time';
+import { formatSpan, iso, isoOrNull } from '../format/time';
+import type { Memory, VersionMemory } from '../scene/memory';
+import type { Scene, Version } from '../scene/scene';
+import type { TrackedFinding } from '../scene/tracked-findings';
 import type { TimelineEvent } from '../views';
 import { recordDeployment } from './deployment';
 import type { KeyedEvent } from './event';

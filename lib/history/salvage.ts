@@ -1,5 +1,5 @@
-import { emptyMemory, type Memory } from '../assess/memory';
 import { summarise } from '../present/summary';
+import { emptyMemory, type Memory } from '../scene/memory';
 import type { DeploymentView } from '../views';
 import { deploymentGist, versionGist } from './moments';
 

@@ -1,5 +1,5 @@
-import { isRetired } from '../health';
 import type { Measures, VersionView } from '../views';
+import { isRetired } from '../views/health';
 
 export interface TimedMeasures {
   at: number;

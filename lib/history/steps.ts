@@ -1,9 +1,9 @@
-import type { Step } from '../assess/memory';
-import type { Scene, Version } from '../assess/scene';
-import { isRetired } from '../health';
-import { iso, SECOND } from '../time';
+import { iso, SECOND } from '../format/time';
+import type { Step } from '../scene/memory';
+import type { Scene, Version } from '../scene/scene';
 import type { Phase } from '../views';
-import { phaseSchema } from '../views/words';
+import { phaseSchema } from '../views/common';
+import { isRetired } from '../views/health';
 import type { KeyedEvent } from './event';
 
 const KEPT_STEPS = 30;

@@ -1,5 +1,5 @@
-import type { DeploymentRef } from '../ref';
 import type { KubernetesFacts } from './kubernetes';
+import type { DeploymentRef } from './ref';
 import type { TemporalFacts } from './temporal';
 
 export * from './cluster';

@@ -1,4 +1,4 @@
-import { compareText } from '../text';
+import { compareText } from '../format/text';
 import type { Coverage, WatchKind } from './source';
 
 export interface Condition {

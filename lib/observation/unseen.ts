@@ -1,6 +1,6 @@
-import type { DeploymentRef } from '../ref';
 import type { Observation } from './index';
 import type { KubernetesFacts } from './kubernetes';
+import type { DeploymentRef } from './ref';
 import { type Coverage, watchKinds } from './source';
 
 export function uniformCoverage(coverage: Coverage): KubernetesFacts['coverage'] {

@@ -1,11 +1,11 @@
-import { hasEnded } from '../assess/pods';
+import { compareText } from '../format/text';
+import { SECOND } from '../format/time';
 import type { ClusterObservation, Container, Controller, ControllerPod, PlatformFacts } from '../observation';
 import { whyOf } from '../observation';
-import { compareText } from '../text';
-import { SECOND } from '../time';
+import type { CrdKind } from '../releases/releases';
+import { crdName, imageTag, neededCrds } from '../releases/versions';
+import { hasEnded } from '../scene/pods';
 import type { ControllerView } from '../views';
-import type { CrdKind } from './releases';
-import { crdName, imageTag, neededCrds } from './versions';
 
 export const WEBHOOK_SECRET = 'webhook-server-cert';
 /** A crash-looping container can be ready for a moment on each start. */

@@ -1,8 +1,8 @@
-import { isRollingOut } from '../health';
+import { list, plural } from '../format/text';
 import { mayWatch } from '../observation';
-import { list, plural } from '../text';
+import type { Release } from '../releases/releases';
 import type { DeploymentSummary } from '../views';
-import type { Release } from './releases';
+import { isRollingOut } from '../views/health';
 import type { Site } from './stops';
 
 export type PlannedDeployment = Pick<

@@ -1,7 +1,7 @@
+import { command, kubectlIn } from '../format/shell';
 import type { HelmRelease } from '../observation';
-import { command, kubectlIn } from '../shell';
+import { crdName } from '../releases/versions';
 import type { ClusterView, ControllerView } from '../views';
-import { crdName } from './versions';
 
 const CHART = 'oci://docker.io/temporalio/temporal-worker-controller';
 const DEFAULT_RELEASE = 'temporal-worker-controller';

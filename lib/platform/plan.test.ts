@@ -1,10 +1,10 @@
 import { expect, test } from 'vitest';
+import { releases } from '../releases/releases';
+import { behavesSo, compareVersions } from '../releases/versions';
 import { blind, controller, crashing, crdsOf, installed, judgeAt, managerPod, seen } from '../testing/platform';
 import { upgradePlanSchema } from '../views/platform';
 import { upgradePlan } from './plan';
-import { releases } from './releases';
-import { suggestedTarget } from './route';
-import { behavesSo, compareVersions } from './versions';
+import { suggestedTarget } from './upgrade-path';
 
 const plan = (from, to, change = {}) => upgradePlan('prod', judgeAt(installed(from, change)).clusters[0], to);
 const chartOf = ({ commands }) => /--version (\S+)/.exec(commands.join(' '))?.[1];

@@ -1,13 +1,13 @@
-import { list, plural } from '../text';
+import { list, plural } from '../format/text';
+import { type Release, releases } from '../releases/releases';
+import { compareVersions, namedRelease, releaseOf } from '../releases/versions';
 import type { ClusterView, ControllerView, UpgradePlan } from '../views';
 import { controllerKey, isLeftover } from './controllers';
 import { deploymentBlockers, type PlannedDeployment } from './deployment-blockers';
 import { guide, helm, installationOf, RELEASES_URL } from './installation';
-import { type Release, releases } from './releases';
-import { type Hop, routeBetween, unfinished } from './route';
 import { crdsText, planSteps } from './steps';
 import type { Site } from './stops';
-import { compareVersions, namedRelease, releaseOf } from './versions';
+import { type Hop, routeBetween, unfinished } from './upgrade-path';
 
 type Body = Pick<UpgradePlan, 'summary'> & Partial<Pick<UpgradePlan, 'steps' | 'blockers' | 'unchecked'>>;
 

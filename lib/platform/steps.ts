@@ -1,5 +1,7 @@
-import { kubectlIn, quote } from '../shell';
-import { list } from '../text';
+import { kubectlIn, quote } from '../format/shell';
+import { list } from '../format/text';
+import { type CrdKind, crdKinds, type Release } from '../releases/releases';
+import { behavesSo, compareVersions, crdName, crdsChartFor, firstReleaseWith, neededCrds } from '../releases/versions';
 import type { PlanStep } from '../views';
 import {
   adoptCrds,
@@ -13,10 +15,8 @@ import {
   upgradeCrds,
   valuesFile,
 } from './installation';
-import { type CrdKind, crdKinds, type Release } from './releases';
-import { type Hop, unfinished } from './route';
 import { type Site, stops } from './stops';
-import { behavesSo, compareVersions, crdName, crdsChartFor, firstReleaseWith, neededCrds } from './versions';
+import { type Hop, unfinished } from './upgrade-path';
 
 export function crdsText(kinds: CrdKind[]): string {
   return `the ${list(kinds, 6)} CRD${kinds.length === 1 ? '' : 's'}`;

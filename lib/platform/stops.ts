@@ -1,8 +1,8 @@
-import { kubectlIn } from '../shell';
+import { kubectlIn } from '../format/shell';
+import type { Stop } from '../releases/releases';
 import type { ClusterView, ControllerView, PlanStep } from '../views';
 import { WEBHOOK_SECRET } from './controllers';
 import { guide, helm, type Installation, onController } from './installation';
-import type { Stop } from './releases';
 
 export interface Site {
   cluster: ClusterView;

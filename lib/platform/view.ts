@@ -1,10 +1,10 @@
+import { iso } from '../format/time';
 import type { ClusterObservation, PlatformFacts } from '../observation';
-import { iso } from '../time';
+import { crdKinds } from '../releases/releases';
+import { crdChartFloor, crdName, neededCrds, needsOf } from '../releases/versions';
 import type { ClusterView, ControllerView } from '../views';
 import { type ControllerVerdict, isLeftover, judgeControllers } from './controllers';
-import { crdKinds } from './releases';
-import { unseenParts } from './sight';
-import { crdChartFloor, crdName, neededCrds, needsOf } from './versions';
+import { unseenParts } from './visibility';
 
 const MOST_PODS = 10;
 

@@ -1,6 +1,6 @@
-import { isControllerDown, pollerCheck, saysPolled } from '../assess/controller';
-import type { Scene, Version } from '../assess/scene';
 import { conditionOf } from '../observation';
+import { isControllerDown, pollerCheck, saysPolled } from '../scene/controller';
+import type { Scene, Version } from '../scene/scene';
 import type { Phase, VersionView } from '../views';
 
 const phasesOfStatus = new Map<string, Phase[]>([

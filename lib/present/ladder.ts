@@ -1,10 +1,10 @@
-import { gateOutcome, hasFailed } from '../assess/gates';
-import type { Step } from '../assess/memory';
-import type { Scene, Version } from '../assess/scene';
-import { forecast, type Progress, sunsetOf } from '../assess/schedule';
+import { formatDuration, isoOrNull } from '../format/time';
+import { runUrl } from '../links/temporal-ui';
 import type { RampStep } from '../observation';
-import { runUrl } from '../temporal-ui';
-import { formatDuration, isoOrNull } from '../time';
+import { gateOutcome, hasFailed } from '../scene/gates';
+import type { Step } from '../scene/memory';
+import type { Scene, Version } from '../scene/scene';
+import { forecast, type Progress, sunsetOf } from '../scene/schedule';
 import type { LadderStep } from '../views';
 
 function rung(

@@ -1,8 +1,8 @@
 import { describe, expect, test } from 'vitest';
+import { HOUR, iso, MINUTE, SECOND } from '../format/time';
 import { bothTypes } from '../testing/objects';
 import { asleep, withCandidate, withDrained, withDraining } from '../testing/stories';
 import { settled, World } from '../testing/world';
-import { HOUR, iso, MINUTE, SECOND } from '../time';
 import { naming } from './naming';
 import { summarise } from './summary';
 

@@ -1,8 +1,8 @@
-import type { Scene, Version } from '../assess/scene';
-import { forecast, type Progress, progressOf, sunsetOf } from '../assess/schedule';
+import { plural } from '../format/text';
+import { isoOrNull } from '../format/time';
 import type { RampStep } from '../observation';
-import { plural } from '../text';
-import { isoOrNull } from '../time';
+import type { Scene, Version } from '../scene/scene';
+import { forecast, type Progress, progressOf, sunsetOf } from '../scene/schedule';
 import type { DeploymentView, Next, Rollout, Upcoming } from '../views';
 import { ladderOf } from './ladder';
 

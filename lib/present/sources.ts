@@ -1,3 +1,4 @@
+import { iso, isoOrNull } from '../format/time';
 import {
   type ClusterObservation,
   deploymentKinds,
@@ -6,9 +7,8 @@ import {
   type TemporalStatus,
   type WatchStatus,
 } from '../observation';
-import { parts, platformSources } from '../platform/sight';
-import { optionalWatches } from '../rules/sources';
-import { iso, isoOrNull } from '../time';
+import { parts, platformSources } from '../platform/visibility';
+import { optionalWatches } from '../rules/source-unavailable';
 import type { AccessView, SourceView, StatusView } from '../views';
 
 const MOST_CONNECTIONS = 10;

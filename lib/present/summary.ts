@@ -1,7 +1,7 @@
-import { compareHealth, isRetired } from '../health';
-import { type DeploymentRef, refKey } from '../ref';
-import { compareText } from '../text';
+import { compareText } from '../format/text';
+import { type DeploymentRef, refKey } from '../observation/ref';
 import type { DeploymentSummary, DeploymentView, Finding, Health } from '../views';
+import { compareHealth, isRetired } from '../views/health';
 
 /** A deployment's row on the fleet page. */
 export function summarise(view: DeploymentView): DeploymentSummary {

@@ -1,9 +1,9 @@
-import { shareOf } from '../assess/phase';
-import type { Scene, Version } from '../assess/scene';
 import { foldCards } from '../findings/cards';
-import { healthOfFindings, isRetired, isServing, worstHealth } from '../health';
-import { list, sentence } from '../text';
+import { list, sentence } from '../format/text';
+import { shareOf } from '../scene/phase';
+import type { Scene, Version } from '../scene/scene';
 import type { Finding, Health, Rollout, WorkersHealthy } from '../views';
+import { healthOfFindings, isRetired, isServing, worstHealth } from '../views/health';
 
 export interface Verdict {
   health: Health;

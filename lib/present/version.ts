@@ -1,16 +1,16 @@
-import type { QueueVerdict } from '../assess/badge';
-import type { VersionMemory } from '../assess/memory';
-import type { PodState } from '../assess/pods';
-import { freshHeartbeats, listedHeartbeats } from '../assess/queues';
-import { type ScalerState, scaledWorkload } from '../assess/scalers';
-import type { Scene, Version } from '../assess/scene';
 import { linkValuesOf } from '../findings/evaluate';
-import { fillLinks, type LinkValues, timeRange } from '../links';
+import { HOUR, iso, isoOrNull, SECOND } from '../format/time';
+import { fillLinks, type LinkValues, timeRange } from '../links/templates';
+import { pinnedQuery, runUrl, searchUrl, taskQueueUrl } from '../links/temporal-ui';
 import type { Condition, Heartbeat, KubernetesEvent } from '../observation';
 import { newestFirst } from '../observation';
-import { refKey, temporalName } from '../ref';
-import { pinnedQuery, runUrl, searchUrl, taskQueueUrl } from '../temporal-ui';
-import { HOUR, iso, isoOrNull, SECOND } from '../time';
+import { refKey, temporalName } from '../observation/ref';
+import type { QueueVerdict } from '../scene/badge';
+import type { VersionMemory } from '../scene/memory';
+import type { PodState } from '../scene/pods';
+import { freshHeartbeats, listedHeartbeats } from '../scene/queues';
+import { type ScalerState, scaledWorkload } from '../scene/scalers';
+import type { Scene, Version } from '../scene/scene';
 import type {
   AutoscalerView,
   ConditionView,

@@ -1,6 +1,6 @@
-import { capitalise } from '../text';
+import { capitalise } from '../format/text';
 import type { DeploymentView, Timeline, TimelineEvent, VersionView } from '../views';
-import { phaseSchema } from '../views/words';
+import { phaseSchema } from '../views/common';
 
 function presentPhase(version: VersionView, known: TimelineEvent[], assessedAt: string): TimelineEvent[] {
   const { buildId, phase, phaseSince } = version;

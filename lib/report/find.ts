@@ -1,7 +1,7 @@
-import type { Dashboard } from '../dashboard';
+import type { Dashboard } from '../api/dashboard';
+import { clip } from '../format/text';
 import { type FoundDeployment, findDeployment, type Target } from '../share/lookup';
 import { isProblem, type Problem } from '../share/problem';
-import { clip } from '../text';
 import { buildReport, type Report } from './report';
 import { parseZone, zoneForms } from './zone';
 

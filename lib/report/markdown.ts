@@ -1,4 +1,4 @@
-import { isWebUrl } from '../urls';
+import { isWebUrl } from '../links/urls';
 import type { Report, Row, Section } from './report';
 
 const entities: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;' };

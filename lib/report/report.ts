@@ -1,9 +1,9 @@
-import { refKey } from '../ref';
+import { capitalise, sentence } from '../format/text';
+import { formatSpan } from '../format/time';
+import { refKey } from '../observation/ref';
 import { type Fact, factsOf } from '../share/account';
 import type { FoundDeployment } from '../share/lookup';
 import { RECORDING_NOTE } from '../share/summary';
-import { capitalise, sentence } from '../text';
-import { formatSpan } from '../time';
 import type { EventKind, TimelineEvent } from '../views';
 import { between, type PastRollout, pastRollouts } from './rollouts';
 import { offsetText, wallTime, type Zone } from './zone';

@@ -1,4 +1,4 @@
-import { formatDuration, formatSpan, SECOND } from '../time';
+import { formatDuration, formatSpan, SECOND } from '../format/time';
 import type { TimelineEvent } from '../views';
 
 export type Outcome = 'in progress' | 'promoted' | 'rolled back' | 'gate failed' | 'superseded';

@@ -1,5 +1,5 @@
+import { iso, MINUTE } from '../format/time';
 import { parseOffset } from '../share/instant';
-import { iso, MINUTE } from '../time';
 
 export interface Zone {
   name: string;

@@ -1,7 +1,7 @@
+import { HOUR, MINUTE, SECOND } from '../format/time';
 import { condition, newScaler } from '../testing/objects';
 import { testRules } from '../testing/rule-table';
 import { withCandidate, withDrained } from '../testing/stories';
-import { HOUR, MINUTE, SECOND } from '../time';
 
 const reset = (world) => {
   Object.assign(world, { hpas: [], templates: [] });

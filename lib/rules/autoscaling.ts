@@ -1,12 +1,12 @@
-import { type ScalerState, scaledWorkload } from '../assess/scalers';
-import type { Scene, Version } from '../assess/scene';
 import type { Hit, Rule } from '../findings/rule';
-import { isServing } from '../health';
+import { compareText, list, plural, sentence } from '../format/text';
+import { HOUR, iso } from '../format/time';
 import type { Template } from '../observation';
 import { conditionOf, whyOf } from '../observation';
-import { compareText, list, plural, sentence } from '../text';
-import { HOUR, iso } from '../time';
+import { type ScalerState, scaledWorkload } from '../scene/scalers';
+import type { Scene, Version } from '../scene/scene';
 import type { NextStep } from '../views';
+import { isServing } from '../views/health';
 import { kubectl, resourceOfKind, resumeScaler, scalerName } from './commands';
 import { build, conditionClue, scaledVersions } from './phrases';
 import { replicaOwnersConflict } from './replica-owners';

@@ -1,8 +1,8 @@
+import { MINUTE, SECOND } from '../format/time';
 import { bothTypes, condition, newContainer } from '../testing/objects';
 import { testRules } from '../testing/rule-table';
 import { asleep, withDrained, withDraining } from '../testing/stories';
 import { settled } from '../testing/world';
-import { MINUTE, SECOND } from '../time';
 
 const replacePods = (world) => {
   for (const build of world.builds.values()) {

@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { expect, test } from 'vitest';
 import { assess } from '../assess';
-import { command } from '../shell';
+import { command } from '../format/shell';
 import { bothTypes } from '../testing/objects';
 import { settled, World } from '../testing/world';
 

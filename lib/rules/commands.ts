@@ -1,9 +1,9 @@
-import { serviceAt } from '../address';
-import { controllersOf } from '../assess/controller';
-import type { Scene, Version } from '../assess/scene';
+import { command, kubectlIn } from '../format/shell';
 import type { Autoscaler, QueueRef, ServiceAddress } from '../observation';
-import { temporalName } from '../ref';
-import { command, kubectlIn } from '../shell';
+import { serviceAt } from '../observation/address';
+import { temporalName } from '../observation/ref';
+import { controllersOf } from '../scene/controller';
+import type { Scene, Version } from '../scene/scene';
 import type { NextStep } from '../views';
 
 export function kubectl(scene: Scene, ...words: string[]): string {

@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
 import { assessCluster } from '../assess/cluster';
 import { foldCards } from '../findings/cards';
-import { defaultSettings } from '../settings';
+import { DAY, MINUTE } from '../format/time';
+import { defaultSettings } from '../settings/settings';
 import { START } from '../testing/objects';
-import { DAY, MINUTE } from '../time';
 import { temporalStep } from './commands';
 
 const problem = (kind) => ({ kind, detail: 'its own words', sinceAt: START });

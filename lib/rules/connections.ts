@@ -1,9 +1,9 @@
 import type { Hit, PlatformRule } from '../findings/rule';
+import { command, kubectlIn } from '../format/shell';
+import { list, plural, sentence } from '../format/text';
+import { DAY, iso } from '../format/time';
 import type { ClusterObservation, TemporalAccess, TemporalStatus } from '../observation';
 import { hasAnswered } from '../observation';
-import { command, kubectlIn } from '../shell';
-import { list, plural, sentence } from '../text';
-import { DAY, iso } from '../time';
 import type { Finding, NextStep } from '../views';
 import { reach } from './commands';
 

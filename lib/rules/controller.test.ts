@@ -1,14 +1,14 @@
 import { describe, expect, test } from 'vitest';
 import { joinClusters } from '../assess/cluster';
 import { foldCards } from '../findings/cards';
+import { MINUTE } from '../format/time';
 import { clusterGist } from '../history/moments';
 import { frozenClusters } from '../platform/frozen';
-import { parts } from '../platform/sight';
+import { parts } from '../platform/visibility';
 import { START } from '../testing/objects';
 import { blind, controller, crashing, crdsOf, installed, judgeAt, managerPod, seen } from '../testing/platform';
 import { withCandidate } from '../testing/stories';
 import { World } from '../testing/world';
-import { MINUTE } from '../time';
 
 const held = (observation) => judgeAt(observation, MINUTE, judgeAt(observation).memory);
 const rulesOf = ({ findings }) => findings.map(({ rule, severity }) => `${severity} ${rule}`);

@@ -1,4 +1,6 @@
 import type { Clue, Hit, PlatformRule } from '../findings/rule';
+import { kubectlIn } from '../format/shell';
+import { list, plural } from '../format/text';
 import type { ClusterObservation, Controller, PlatformFacts } from '../observation';
 import {
   type ControllerVerdict,
@@ -16,11 +18,9 @@ import {
   restartController,
   upgradeCrds,
 } from '../platform/installation';
-import { seesControllers, unseenParts } from '../platform/sight';
-import { crdChartFloor, crdName, crdsChartFor } from '../platform/versions';
 import { crdViews } from '../platform/view';
-import { kubectlIn } from '../shell';
-import { list, plural } from '../text';
+import { seesControllers, unseenParts } from '../platform/visibility';
+import { crdChartFloor, crdName, crdsChartFor } from '../releases/versions';
 import type { Finding, NextStep } from '../views';
 
 const UNAFFECTED = 'Workers keep polling, and routing stays as it is.';

@@ -1,11 +1,11 @@
-import { gateOutcome, hasFailed, isFreshRun } from '../assess/gates';
-import type { Scene } from '../assess/scene';
-import { progressOf } from '../assess/schedule';
 import type { Hit, Rule } from '../findings/rule';
+import { list, plural } from '../format/text';
+import { runUrl } from '../links/temporal-ui';
 import type { GateRun } from '../observation';
-import { runUrl } from '../temporal-ui';
-import { list, plural } from '../text';
-import { thresholds } from '../thresholds';
+import { gateOutcome, hasFailed, isFreshRun } from '../scene/gates';
+import type { Scene } from '../scene/scene';
+import { progressOf } from '../scene/schedule';
+import { thresholds } from '../settings/thresholds';
 import type { NextStep } from '../views';
 import { describeResource, linkStep, temporalStep } from './commands';
 import { stillServes } from './phrases';

@@ -6,7 +6,7 @@ import { gateRules } from './gates';
 import { podCauseRules } from './pod-causes';
 import { rolloutRules } from './rollout';
 import { routingRules } from './routing';
-import { sourceUnavailable } from './sources';
+import { sourceUnavailable } from './source-unavailable';
 import { sunsetRules } from './sunset';
 import { symptomRules } from './symptoms';
 import { unmanagedRules } from './unmanaged';

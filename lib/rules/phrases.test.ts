@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
+import { MINUTE } from '../format/time';
 import { condition } from '../testing/objects';
 import { withCandidate } from '../testing/stories';
 import { settled } from '../testing/world';
-import { MINUTE } from '../time';
 
 test('the current version is said to serve only while its pollers can be seen', () => {
   const world = withCandidate();

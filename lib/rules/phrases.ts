@@ -1,11 +1,11 @@
-import type { QueueVerdict } from '../assess/badge';
-import { shareOf } from '../assess/phase';
-import type { Scene, Version } from '../assess/scene';
 import type { Clue } from '../findings/rule';
-import { isRetired } from '../health';
+import { plural } from '../format/text';
+import { formatDuration } from '../format/time';
 import type { Backlog, Condition } from '../observation';
-import { plural } from '../text';
-import { formatDuration } from '../time';
+import type { QueueVerdict } from '../scene/badge';
+import { shareOf } from '../scene/phase';
+import type { Scene, Version } from '../scene/scene';
+import { isRetired } from '../views/health';
 
 /** What goes wrong when a version has no working pod. */
 export const workerSymptoms = [

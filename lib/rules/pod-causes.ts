@@ -1,10 +1,10 @@
-import { controllerHas } from '../assess/controller';
-import { activePods, hasRecovered, type PodState } from '../assess/pods';
-import type { Scene, Version } from '../assess/scene';
 import type { Hit, Rule } from '../findings/rule';
-import { isServing } from '../health';
+import { plural } from '../format/text';
 import type { Container, ContainerExit } from '../observation';
-import { plural } from '../text';
+import { controllerHas } from '../scene/controller';
+import { activePods, hasRecovered, type PodState } from '../scene/pods';
+import type { Scene, Version } from '../scene/scene';
+import { isServing } from '../views/health';
 import { kubectl, patchReplicas, resumeScaler } from './commands';
 import { deadQueues, liveVersions, pinnedCount, podsAre, stake, workerSymptoms } from './phrases';
 import { podsCannotStart } from './pods-cannot-start';

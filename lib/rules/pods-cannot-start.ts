@@ -1,10 +1,10 @@
-import { activePods, type PodState } from '../assess/pods';
-import type { Scene, Version } from '../assess/scene';
 import type { Hit, Rule } from '../findings/rule';
-import { isServing } from '../health';
+import { plural, sentence } from '../format/text';
 import type { Condition, Workload } from '../observation';
 import { conditionOf, newestFirst, whyOf } from '../observation';
-import { plural, sentence } from '../text';
+import { activePods, type PodState } from '../scene/pods';
+import type { Scene, Version } from '../scene/scene';
+import { isServing } from '../views/health';
 import { controllerLogs, describeResource, kubectl } from './commands';
 import { build, deadQueues, liveVersions, podsAre, stake, workerSymptoms } from './phrases';
 

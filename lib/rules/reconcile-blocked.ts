@@ -1,8 +1,8 @@
-import { isControllerDown } from '../assess/controller';
-import type { Scene } from '../assess/scene';
 import type { Clue, Hit, Rule } from '../findings/rule';
+import { sentence } from '../format/text';
 import { type Condition, conditionOf, connectionKindOf, whyOf } from '../observation';
-import { sentence } from '../text';
+import { isControllerDown } from '../scene/controller';
+import type { Scene } from '../scene/scene';
 import { controllerLogs, describeResource } from './commands';
 import { conditionClue } from './phrases';
 

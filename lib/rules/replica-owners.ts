@@ -1,8 +1,8 @@
-import { controllerHas, isControllerDown } from '../assess/controller';
-import type { Scene } from '../assess/scene';
-import { sunsetOf } from '../assess/schedule';
 import type { Hit, Rule } from '../findings/rule';
-import { list } from '../text';
+import { list } from '../format/text';
+import { controllerHas, isControllerDown } from '../scene/controller';
+import type { Scene } from '../scene/scene';
+import { sunsetOf } from '../scene/schedule';
 import { kubectl, patchReplicas, scalerName } from './commands';
 import { scaledVersions } from './phrases';
 

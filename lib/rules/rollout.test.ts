@@ -1,8 +1,8 @@
+import { MINUTE, SECOND } from '../format/time';
 import { bothTypes, condition } from '../testing/objects';
 import { testRules } from '../testing/rule-table';
 import { withCandidate } from '../testing/stories';
 import { settled, World } from '../testing/world';
-import { MINUTE, SECOND } from '../time';
 
 const abandon = (world) => world.deploy('v1');
 const manual = (world = withCandidate()) => {

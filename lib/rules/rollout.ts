@@ -1,15 +1,15 @@
-import type { QueueVerdict } from '../assess/badge';
-import { controllerHas, controllersOf, isControllerDown } from '../assess/controller';
-import { shareOf } from '../assess/phase';
-import { activePods } from '../assess/pods';
-import type { Scene, Version } from '../assess/scene';
-import { progressOf } from '../assess/schedule';
 import type { Clue, Hit, Rule } from '../findings/rule';
-import { isServing } from '../health';
+import { list, plural } from '../format/text';
 import { conditionOf, queueKey } from '../observation';
-import { temporalName } from '../ref';
-import { list, plural } from '../text';
-import { thresholds } from '../thresholds';
+import { temporalName } from '../observation/ref';
+import type { QueueVerdict } from '../scene/badge';
+import { controllerHas, controllersOf, isControllerDown } from '../scene/controller';
+import { shareOf } from '../scene/phase';
+import { activePods } from '../scene/pods';
+import type { Scene, Version } from '../scene/scene';
+import { progressOf } from '../scene/schedule';
+import { thresholds } from '../settings/thresholds';
+import { isServing } from '../views/health';
 import { controllerLogs, describeResource, kubectl, temporalStep, workerLogs } from './commands';
 import { build, conditionClue, queuesWhere, stillServes } from './phrases';
 

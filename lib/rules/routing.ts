@@ -1,9 +1,9 @@
-import { isControllerDown } from '../assess/controller';
-import { isRoutingSettled, reportedRoutes } from '../assess/routing';
-import type { Scene } from '../assess/scene';
 import type { Rule } from '../findings/rule';
 import type { Controller } from '../observation';
-import { temporalName } from '../ref';
+import { temporalName } from '../observation/ref';
+import { isControllerDown } from '../scene/controller';
+import { isRoutingSettled, reportedRoutes } from '../scene/routing';
+import type { Scene } from '../scene/scene';
 import { controllerLogs, describeResource, describeRouting, temporalStep } from './commands';
 import { stillServes } from './phrases';
 import { reconcileBlocked } from './reconcile-blocked';

@@ -1,6 +1,6 @@
+import { HOUR, MINUTE, SECOND } from '../format/time';
 import { testRules } from '../testing/rule-table';
 import { withDrained, withDraining } from '../testing/stories';
-import { HOUR, MINUTE, SECOND } from '../time';
 
 const oldRecords = (count) => (world) => {
   const [v1] = world.temporal.routing.versions;

@@ -1,12 +1,12 @@
-import { controllerHas, isControllerDown } from '../assess/controller';
-import type { Scene, Version } from '../assess/scene';
-import { type Sunset, sunsetOf } from '../assess/schedule';
 import type { Hit, Rule } from '../findings/rule';
-import { temporalName } from '../ref';
-import { pinnedQuery, searchUrl } from '../temporal-ui';
-import { list, plural } from '../text';
-import { thresholds } from '../thresholds';
-import { formatDuration } from '../time';
+import { list, plural } from '../format/text';
+import { formatDuration } from '../format/time';
+import { pinnedQuery, searchUrl } from '../links/temporal-ui';
+import { temporalName } from '../observation/ref';
+import { controllerHas, isControllerDown } from '../scene/controller';
+import type { Scene, Version } from '../scene/scene';
+import { type Sunset, sunsetOf } from '../scene/schedule';
+import { thresholds } from '../settings/thresholds';
 import { controllerLogs, describeResource, describeRouting, kubectl, linkStep, temporalStep } from './commands';
 import { pinnedCount } from './phrases';
 

@@ -1,8 +1,8 @@
+import { MINUTE, SECOND } from '../format/time';
 import { bothTypes } from '../testing/objects';
 import { testRules } from '../testing/rule-table';
 import { asleep, withCandidate, withDrained, withDraining } from '../testing/stories';
 import { settled, World } from '../testing/world';
-import { MINUTE, SECOND } from '../time';
 
 const twoQueues = () => settled({ queues: bothTypes('orders', 'refunds') });
 const revive = (world) => {

@@ -1,9 +1,9 @@
-import { controllerHas, controllersOf, controllerVersionOf, isControllerDown } from '../assess/controller';
-import type { Scene } from '../assess/scene';
 import type { Hit, Rule } from '../findings/rule';
+import { list } from '../format/text';
 import { conditionOf, hasStatus } from '../observation';
-import { list } from '../text';
-import { thresholds } from '../thresholds';
+import { controllerHas, controllersOf, controllerVersionOf, isControllerDown } from '../scene/controller';
+import type { Scene } from '../scene/scene';
+import { thresholds } from '../settings/thresholds';
 import { controllerLogs, describeResource, kubectl, resourceName } from './commands';
 import { conditionClue } from './phrases';
 

@@ -1,10 +1,10 @@
-import { activePods } from '../assess/pods';
-import { identityNames, isOfVersion, judgePoller } from '../assess/pollers';
-import type { Scene, Version } from '../assess/scene';
 import type { Hit, Rule } from '../findings/rule';
+import { compareText, list } from '../format/text';
 import type { Poller, QueueReading } from '../observation';
-import { temporalName } from '../ref';
-import { compareText, list } from '../text';
+import { temporalName } from '../observation/ref';
+import { activePods } from '../scene/pods';
+import { identityNames, isOfVersion, judgePoller } from '../scene/pollers';
+import type { Scene, Version } from '../scene/scene';
 import { kubectl, listPollers, workerLogs } from './commands';
 import { deadQueues, liveVersions, podsAre, stake, workerSymptoms } from './phrases';
 

@@ -1,10 +1,10 @@
 import { type Card, foldCards } from '../findings/cards';
 import { fleetHeadline, openFindings, provesAbsence } from '../fleet/filter';
-import { healthOfFindings, isRetired, worstHealth } from '../health';
-import { refKey } from '../ref';
-import { list, plural } from '../text';
-import { pageUrl } from '../urls';
+import { list, plural } from '../format/text';
+import { pageUrl } from '../links/urls';
+import { refKey } from '../observation/ref';
 import type { DeploymentView, Finding, Fleet, Health, StatusView, VersionView } from '../views';
+import { healthOfFindings, isRetired, worstHealth } from '../views/health';
 
 export interface Fact {
   term: string;

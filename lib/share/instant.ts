@@ -1,4 +1,4 @@
-import { iso, MINUTE } from '../time';
+import { iso, MINUTE } from '../format/time';
 
 /** One instant in each form that `parseInstant` reads. */
 export const instantForms = [

@@ -1,10 +1,10 @@
-import type { Dashboard } from '../dashboard';
+import type { Dashboard } from '../api/dashboard';
 import { provesAbsence } from '../fleet/filter';
 import { explainMissing } from '../fleet/missing';
-import { type DeploymentRef, refKey } from '../ref';
-import { sentence } from '../text';
-import { iso } from '../time';
-import { atMoment, pageUrl } from '../urls';
+import { sentence } from '../format/text';
+import { iso } from '../format/time';
+import { atMoment, pageUrl } from '../links/urls';
+import { type DeploymentRef, refKey } from '../observation/ref';
 import type { DeploymentView, Fleet, Link, StatusView, Timeline } from '../views';
 import { utcText } from './instant';
 import { isProblem, type Problem, readInstant } from './problem';

@@ -1,5 +1,5 @@
-import { clip } from '../text';
-import { iso, SECOND } from '../time';
+import { clip } from '../format/text';
+import { iso, SECOND } from '../format/time';
 import type { Link, StatusView } from '../views';
 import { instantForms, parseInstant } from './instant';
 

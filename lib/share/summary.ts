@@ -1,5 +1,5 @@
-import { capitalise, clip } from '../text';
-import { iso } from '../time';
+import { capitalise, clip } from '../format/text';
+import { iso } from '../format/time';
 import type { StatusView } from '../views';
 import type { Account } from './account';
 import { utcText } from './instant';

@@ -1,11 +1,11 @@
 import { compareFindings } from '../findings/cards';
-import { worstHealth } from '../health';
+import { iso } from '../format/time';
+import { refKey } from '../observation/ref';
 import { affects, worstFirst } from '../present/summary';
-import { refKey } from '../ref';
-import { iso } from '../time';
 import type { DeploymentView, Finding, SourceView } from '../views';
-import { type Doubt, deploymentDoubts, holdDoubt, holdDoubts, listingDoubt } from './doubts';
-import { type Look, linkTo, type Named, type Snapshot } from './look';
+import { worstHealth } from '../views/health';
+import { type Doubt, deploymentDoubts, holdDoubt, holdDoubts, listingDoubt } from './open-checks';
+import { type Look, linkTo, type Named, type Snapshot } from './snapshot';
 
 export const checkExitCodes = { fine: 0, critical: 1, unknown: 3 } as const;
 

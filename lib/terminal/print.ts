@@ -1,8 +1,8 @@
 import { foldCards } from '../findings/cards';
-import { isRetired } from '../health';
-import { refKey } from '../ref';
-import { plural } from '../text';
+import { plural } from '../format/text';
+import { refKey } from '../observation/ref';
 import type { Finding, VersionView } from '../views';
+import { isRetired } from '../views/health';
 import type { CheckedDeployment, CheckReport } from './check';
 import type { Progress, WaitState } from './wait';
 

@@ -1,8 +1,8 @@
-import { hasRecovered } from '../assess/pods';
-import { heartbeatNames, isOfVersion, predatesStop } from '../assess/pollers';
 import type { Container, Heartbeat } from '../observation';
+import { hasRecovered } from '../scene/pods';
+import { heartbeatNames, isOfVersion, predatesStop } from '../scene/pollers';
 import type { PodView, PollerView, TaskQueueView, VersionView } from '../views';
-import { isSameWorker, type Look } from './look';
+import { isSameWorker, type Look } from './snapshot';
 
 /** Between two crashes a pod looks well, and its status holds only the last exit. */
 export function isSound({ observation, settings, view }: Look, { name, failing }: PodView): boolean {

@@ -1,12 +1,12 @@
 import { describe, expect, test } from 'vitest';
 import { assess } from '../assess';
+import { MINUTE, SECOND } from '../format/time';
 import { condition } from '../testing/objects';
 import { asleep, withCandidate, withDraining } from '../testing/stories';
 import { settled, World } from '../testing/world';
-import { MINUTE, SECOND } from '../time';
 import { judgeCheck } from './check';
-import { nextLook } from './look';
 import { printCheck, printJson, printWait } from './print';
+import { nextLook } from './snapshot';
 import { judgeWait } from './wait';
 
 const named = { cluster: null, namespace: 'shop', name: 'orders' };

@@ -1,14 +1,14 @@
-import { hasFailed } from '../assess/gates';
-import { isLoading } from '../assess/sight';
-import { isHolding } from '../findings/track';
 import { watchOf } from '../observation';
+import { refKey } from '../observation/ref';
 import { affects } from '../present/summary';
-import { refKey } from '../ref';
-import { thresholds } from '../thresholds';
+import { hasFailed } from '../scene/gates';
+import { isHolding } from '../scene/tracked-findings';
+import { isLoading } from '../scene/visibility';
+import { thresholds } from '../settings/thresholds';
 import type { Finding, VersionView } from '../views';
-import { listingDoubt, mayRecover } from './doubts';
-import { type Look, linkTo, type Named, type Snapshot } from './look';
+import { listingDoubt, mayRecover } from './open-checks';
 import { isSound, unproven } from './proof';
+import { type Look, linkTo, type Named, type Snapshot } from './snapshot';
 
 export const waitExitCodes = { done: 0, failed: 1, waiting: 3 } as const;
 

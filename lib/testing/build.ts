@@ -1,6 +1,6 @@
-import { gateWorkflowId } from '../assess/gates';
+import { SECOND } from '../format/time';
 import type { Autoscaler, Container, GateRun, Pod, QueueRef, Workload } from '../observation';
-import { SECOND } from '../time';
+import { gateWorkflowId } from '../scene/gates';
 import { condition, cut, newGateRun, newPod, newScaler, newWorkload } from './objects';
 import type { World } from './world';
 

@@ -1,3 +1,4 @@
+import { HOUR, SECOND } from '../format/time';
 import type {
   Autoscaler,
   Condition,
@@ -9,7 +10,6 @@ import type {
   WorkerDeployment,
   Workload,
 } from '../observation';
-import { HOUR, SECOND } from '../time';
 
 export const START = Date.UTC(2026, 0, 5, 9);
 

@@ -1,5 +1,4 @@
 import { assessCluster, type ClusterAssessment } from '../assess/cluster';
-import type { TrackedFinding } from '../findings/track';
 import type {
   ClusterObservation,
   Container,
@@ -9,8 +8,9 @@ import type {
   PlatformReading,
   ProblemKind,
 } from '../observation';
-import { crdName, neededCrds } from '../platform/versions';
-import { defaultSettings } from '../settings';
+import { crdName, neededCrds } from '../releases/versions';
+import type { TrackedFinding } from '../scene/tracked-findings';
+import { defaultSettings } from '../settings/settings';
 import { START } from './objects';
 
 export function seen<Item>(...items: Item[]): PlatformReading<Item> {

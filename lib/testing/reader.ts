@@ -1,8 +1,8 @@
 import type { Pace, ReadPlan } from '../assess/plan';
-import { trackAdvances } from '../assess/pollers';
+import { DAY } from '../format/time';
 import { type Problem, type QueueReading, queueKey, type Reading, type TemporalFacts } from '../observation';
-import { thresholds } from '../thresholds';
-import { DAY } from '../time';
+import { trackAdvances } from '../scene/pollers';
+import { thresholds } from '../settings/thresholds';
 import type { Temporal } from './temporal';
 
 /** Reads only what the last plan asks for, at its pace, so a fact that the plan forgets is missing in tests too. */

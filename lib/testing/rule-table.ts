@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import type { RuleGroup } from '../findings/rule';
+import { MINUTE } from '../format/time';
 import { deploymentRules } from '../rules';
-import { MINUTE } from '../time';
 import type { Finding, Severity } from '../views';
 import { settled, type World } from './world';
 

@@ -1,5 +1,5 @@
+import { capitalise } from '../format/text';
 import type { ReportedVersion, WorkerDeployment } from '../observation';
-import { capitalise } from '../text';
 import { condition, cut } from './objects';
 import type { World } from './world';
 

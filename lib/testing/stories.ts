@@ -1,5 +1,5 @@
+import { HOUR, MINUTE, SECOND } from '../format/time';
 import type { ReportedTarget } from '../observation';
-import { HOUR, MINUTE, SECOND } from '../time';
 import type { WorkerOptions } from './build';
 import { statusOf } from './status';
 import { settled, type World } from './world';

@@ -1,6 +1,6 @@
+import { MINUTE } from '../format/time';
 import type { Backlog, GateRun, Heartbeat, Poller, QueueRef, RoutingReading, VersionSummary } from '../observation';
 import { queueKey } from '../observation';
-import { MINUTE } from '../time';
 
 const POLLER_MEMORY_MS = 5 * MINUTE;
 

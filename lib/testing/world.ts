@@ -1,12 +1,12 @@
 import { type Assessment, assess } from '../assess';
-import type { Memory } from '../assess/memory';
+import { HOUR, SECOND } from '../format/time';
 import type { KeyedEvent } from '../history/event';
 import { resumeAfterStop, toTimeline } from '../history/record';
 import type { Autoscaler, KubernetesEvent, KubernetesFacts, Observation, Template, Workload } from '../observation';
+import { temporalName } from '../observation/ref';
 import { uniformCoverage, unseen } from '../observation/unseen';
-import { temporalName } from '../ref';
-import { defaultSettings, type Settings } from '../settings';
-import { HOUR, SECOND } from '../time';
+import type { Memory } from '../scene/memory';
+import { defaultSettings, type Settings } from '../settings/settings';
 import type { DeploymentView, Finding, TaskQueueView, TimelineEvent, VersionView } from '../views';
 import { Build, type WorkerOptions } from './build';
 import { bothTypes, newController, newResource, START } from './objects';

@@ -1,4 +1,4 @@
-import { DAY, HOUR, MINUTE, SECOND } from '../time';
+import { DAY, HOUR, MINUTE, SECOND } from '../format/time';
 import type { Lane, Stretch } from './lanes';
 
 export const ranges = ['fit', '1h', '24h', '30d'] as const;

@@ -1,5 +1,5 @@
-import { phases } from '../health';
 import type { EventKind, Phase, TimelineEvent, VersionView } from '../views';
+import { phases } from '../views/health';
 
 export interface Stretch {
   from: number;

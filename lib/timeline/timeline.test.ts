@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { phases } from '../health';
-import { DAY, HOUR, iso, MINUTE, SECOND } from '../time';
+import { DAY, HOUR, iso, MINUTE, SECOND } from '../format/time';
+import { phases } from '../views/health';
 import { fitAxis, linearAxis, position } from './axis';
 import { buildLanes, lifeStory, recentVersions, stretchesOf } from './lanes';
 import { captions, futureSteps, visibleGates } from './marks';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { conditionSchema, healthSchema, linkSchema, phaseSchema, queueStateSchema, time } from './common';
 import { findingSchema } from './finding';
 import { versionSchema } from './version';
-import { conditionSchema, healthSchema, linkSchema, phaseSchema, queueStateSchema, time } from './words';
 
 const nextSchema = z.object({
   label: z.string().describe('For a table cell: "Current", "Needs a new build"'),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { linkSchema, severitySchema, time } from './words';
+import { linkSchema, severitySchema, time } from './common';
 
 const evidenceSchema = z.object({ text: z.string(), at: time.nullable() });
 export type Evidence = z.infer<typeof evidenceSchema>;

@@ -1,11 +1,12 @@
 import { z } from 'zod';
+import type { DeploymentRef } from '../observation/ref';
 import { problemKinds } from '../observation/source';
 import { authModes, credentialOrigins, routes } from '../observation/temporal';
+import { time } from './common';
 import { type DeploymentSummary, type DeploymentView, deploymentSummarySchema } from './deployment';
 import { findingSchema } from './finding';
 import { clusterSchema } from './platform';
 import type { Timeline } from './timeline';
-import { time } from './words';
 
 const accessSchema = z.object({
   hostPort: z.string().describe('As the Connections name it'),
@@ -70,3 +71,6 @@ export type StreamEvent =
   | { type: 'summary'; data: DeploymentSummary }
   | { type: 'deployment'; data: DeploymentView }
   | { type: 'timeline'; data: Timeline };
+
+/** What a stream follows: the fleet (`fleet`, `summary`), one deployment (`deployment`, `timeline`), or neither. */
+export type StreamSubject = 'fleet' | 'status' | DeploymentRef;

@@ -1,4 +1,6 @@
 /** What pages and the API show. Types only, so that the browser does not load the schemas. */
+
+export type * from './common';
 export type * from './deployment';
 export type * from './finding';
 export type * from './fleet';
@@ -6,4 +8,3 @@ export type * from './platform';
 export type * from './samples';
 export type * from './timeline';
 export type * from './version';
-export type * from './words';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
-import { crdKinds } from '../platform/releases';
-import { time } from './words';
+import { crdKinds } from '../releases/releases';
+import { time } from './common';
 
 const helmReleaseSchema = z.object({ namespace: z.string(), name: z.string() });
 

@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { queueTypes } from '../observation/temporal';
-import { time } from './words';
+import { time } from './common';
 
 /** Null is "not measured". */
 const measuresSchema = z.object({

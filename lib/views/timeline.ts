@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { phaseSchema, severitySchema, time } from './words';
+import { phaseSchema, severitySchema, time } from './common';
 
 const eventKindSchema = z.enum([
   ...phaseSchema.options,

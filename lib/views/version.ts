@@ -1,6 +1,6 @@
 import { z } from 'zod';
 import { gateStatuses, queueTypes } from '../observation/temporal';
-import { conditionSchema, healthSchema, linkSchema, phaseSchema, queueStateSchema, time } from './words';
+import { conditionSchema, healthSchema, linkSchema, phaseSchema, queueStateSchema, time } from './common';
 
 const pollerSchema = z.object({
   identity: z.string(),

@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gauges } from '@/lib/alerts/gauges';
-import { openApiDocument } from '@/lib/openapi';
+import { openApiDocument } from '@/lib/api/openapi';
 import { ruleIds } from '@/lib/rules';
 import { commands } from '@/server/cli/commands';
-import { flagOf, optionKeys, variableOf } from '@/server/cli/options';
-import { settingsSchema } from '@/server/cli/settings-schema';
+import { flagOf, optionKeys, variableOf } from '@/server/config/options';
+import { settingsSchema } from '@/server/config/settings-schema';
 import { root } from '../project.js';
 
 /** The parts of a JSON Schema that hold names. */

@@ -1,14 +1,12 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger } from 'pino';
-import { USER_HEADER, writeUser } from '@/lib/user';
+import { USER_HEADER, writeUser } from '@/lib/api/user';
 import { isForPrograms, refuse } from '../http/refusal';
+import type { Gate } from '../http/server';
 import type { Site } from '../http/site';
 import { proxySignIn } from './proxy';
 import { tokenCheck } from './tokens';
 import type { Visitor } from './visitor';
-
-/** True lets the request through. Otherwise it has been answered. */
-export type Gate = (request: IncomingMessage, response: ServerResponse) => Promise<boolean>;
 
 /** Only a browser that is opening a page can follow a redirect to a provider, or read a page of ours. */
 function opensPage(request: IncomingMessage): boolean {

@@ -1,5 +1,5 @@
-import { clip } from '@/lib/text';
-import type { AllowList, OidcConfig } from '../cli/auth-options';
+import { clip } from '@/lib/format/text';
+import type { AllowList, OidcConfig } from '../config/auth-options';
 
 export type Claims = Record<string, unknown>;
 

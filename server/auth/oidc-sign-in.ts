@@ -1,10 +1,10 @@
 import { randomBytes } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger } from 'pino';
-import { DAY, MINUTE } from '@/lib/time';
-import { authPaths } from '@/lib/urls';
+import { DAY, MINUTE } from '@/lib/format/time';
+import { authPaths } from '@/lib/links/urls';
 import type { Link } from '@/lib/views';
-import type { OidcConfig } from '../cli/auth-options';
+import type { OidcConfig } from '../config/auth-options';
 import { redirect, refuse } from '../http/refusal';
 import type { Site } from '../http/site';
 import { Cookies } from './cookies';

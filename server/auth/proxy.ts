@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import { BlockList } from 'node:net';
-import { clip } from '@/lib/text';
-import { HOUR } from '@/lib/time';
-import type { ProxyConfig } from '../cli/auth-options';
+import { clip } from '@/lib/format/text';
+import { HOUR } from '@/lib/format/time';
+import type { ProxyConfig } from '../config/auth-options';
 import { ipFamily } from '../ip';
 import { sendNotice } from './notice';
 import type { SignIn } from './visitor';

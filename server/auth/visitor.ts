@@ -1,5 +1,5 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { User } from '@/lib/user';
+import type { User } from '@/lib/api/user';
 
 /** Someone who may see everything. */
 export interface Visitor {

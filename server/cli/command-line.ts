@@ -1,5 +1,8 @@
 import { Command, CommanderError } from 'commander';
 import { description, version } from '@/package.json';
+import { flagOf, type Layer, type Option, optionKeys, optionOf, variableOf } from '../config/options';
+import { nearest } from '../config/spelling';
+import { UsageError } from '../config/usage-error';
 import {
   type CommandName,
   commands,
@@ -9,9 +12,6 @@ import {
   runFlags,
   serveOnlyFlags,
 } from './commands';
-import { flagOf, type Layer, type Option, optionKeys, optionOf, variableOf } from './options';
-import { nearest } from './spelling';
-import { UsageError } from './usage-error';
 
 export interface Flags extends Layer {
   request: Request;

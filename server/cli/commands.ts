@@ -1,9 +1,9 @@
-import type { Named } from '@/lib/terminal/look';
-import { DAY, MINUTE, SECOND } from '@/lib/time';
-import { authOptions } from './auth-options';
-import { type Option, type OptionKey, optionKeys } from './options';
-import { UsageError } from './usage-error';
-import * as values from './values';
+import { DAY, MINUTE, SECOND } from '@/lib/format/time';
+import type { Named } from '@/lib/terminal/snapshot';
+import { authOptions } from '../config/auth-options';
+import { type Option, type OptionKey, optionKeys } from '../config/options';
+import { UsageError } from '../config/usage-error';
+import * as values from '../config/values';
 
 export interface CheckRequest {
   command: 'check';

@@ -1,8 +1,8 @@
-import { plural } from '@/lib/text';
-import { copyHistory } from '../store/copy';
+import { plural } from '@/lib/format/text';
+import type { Config } from '../config/config';
+import { UsageError } from '../config/usage-error';
+import { copyHistory } from '../store/postgres/copy';
 import type { Outcome } from './commands';
-import type { Config } from './config';
-import { UsageError } from './usage-error';
 
 export async function copy({ dataDir, databaseUrl }: Config): Promise<Outcome> {
   if (!databaseUrl)

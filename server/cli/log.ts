@@ -1,7 +1,7 @@
 import { type Logger, pino } from 'pino';
+import { clip } from '@/lib/format/text';
 import { plainLine } from '@/lib/terminal/print';
-import { clip } from '@/lib/text';
-import type { Config } from './config';
+import type { Config } from '../config/config';
 import { maskPasswords } from './mask';
 
 interface LogRecord {

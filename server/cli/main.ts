@@ -1,12 +1,12 @@
 #!/usr/bin/env node
 import { inspect } from 'node:util';
-import { clip } from '@/lib/text';
+import { clip } from '@/lib/format/text';
+import { UsageError } from '../config/usage-error';
 import { StartupError } from '../startup-error';
 import { type Flags, readFlags, readVariables } from './command-line';
 import { commands, type Outcome } from './commands';
 import { tuneEngine } from './engine';
 import { maskPasswords } from './mask';
-import { UsageError } from './usage-error';
 
 // Next and React read these as they load.
 Object.assign(process.env, { NODE_ENV: 'production', NEXT_TELEMETRY_DISABLED: '1' });
@@ -34,7 +34,7 @@ async function run(flags: Flags): Promise<Outcome | null> {
   process.on('uncaughtException', fail);
   // A reader that has gone, such as `head`, must not change the exit code.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
-  const { loadConfig } = await import('./load-config');
+  const { loadConfig } = await import('../config/load-config');
   const config = loadConfig(flags, variables, commands[request.command].options);
   if (request.command === 'copy-history') return (await import('./copy-history')).copy(config);
   const { check, wait } = await import('./verdicts');

@@ -1,13 +1,14 @@
 import { format } from 'node:util';
 import type { Logger } from 'pino';
-import { SECOND } from '@/lib/time';
+import { SECOND } from '@/lib/format/time';
+import { createGate } from '../auth/gate';
+import { loadConfig } from '../config/load-config';
+import type { Layer } from '../config/options';
 import { listen } from '../http/server';
 import { readSite } from '../http/site';
 import { provideDashboard } from '../monitor/accessor';
 import { packageFolder } from '../package-folder';
-import { loadConfig } from './load-config';
 import { createLog } from './log';
-import type { Layer } from './options';
 import { chooseSubject, startSubject } from './subject';
 
 const STOP_DEADLINE_MS = 10 * SECOND;
@@ -44,7 +45,7 @@ export async function serve(flags: Layer, variables: Layer): Promise<void> {
   const log = createLog(config);
   const site = readSite(config, packageFolder, process.env.ROLLCALL_BASE_PATH, (message) => log.warn(message));
   const subject = chooseSubject(config);
-  const server = await listen(site, log);
+  const server = await listen(site, await createGate(site, log), log);
   exitOnCrash(log);
 
   const monitor = await startSubject(subject, config, log);
@@ -54,6 +55,8 @@ export async function serve(flags: Layer, variables: Layer): Promise<void> {
   // Next prints remarks there, which would be lines of text among those of JSON.
   console.log = (...parts: unknown[]): void => log.debug(format(...parts));
   const { preparePages } = await import('../http/pages');
-  server.serve(await preparePages(site, server.port));
+  const { withMetrics } = await import('../metrics/route');
+  const pages = await preparePages(site, server.port);
+  server.serve({ ...pages, handle: withMetrics(pages.handle, monitor.dashboard) });
   log.info(`Rollcall is ready at ${server.url}`);
 }

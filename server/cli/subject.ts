@@ -1,12 +1,12 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
+import type { Config } from '../config/config';
+import { checkAddresses } from '../config/load-config';
 import { findTargets, type Target } from '../kubernetes/kubeconfig';
 import type { RunningMonitor } from '../monitor/assemble';
 import { packageFolder } from '../package-folder';
 import { StartupError } from '../startup-error';
-import type { Config } from './config';
-import { checkAddresses } from './load-config';
 import { watch } from './watch';
 
 /** What the dashboard shows. */

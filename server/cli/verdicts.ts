@@ -1,10 +1,10 @@
+import { formatDuration, SECOND } from '@/lib/format/time';
 import { checkExitCodes, judgeCheck } from '@/lib/terminal/check';
 import { plainLine, printCheck, printJson, printWait, progressLine } from '@/lib/terminal/print';
 import { judgeWait, waitExitCodes } from '@/lib/terminal/wait';
-import { formatDuration, SECOND } from '@/lib/time';
+import type { Config } from '../config/config';
 import type { CheckRequest, Outcome, WaitRequest } from './commands';
-import type { Config } from './config';
-import { settle, startGlance } from './glance';
+import { settle, startGlance } from './one-shot';
 
 /** A check that ends sooner than this says nothing but its result. */
 const CHECK_QUIET_MS = 5 * SECOND;

@@ -1,9 +1,9 @@
 import type { Logger } from 'pino';
+import type { Config } from '../config/config';
 import type { Target } from '../kubernetes/kubeconfig';
 import type { RunningMonitor } from '../monitor/assemble';
 import type { Feed } from '../monitor/feed';
 import type { Recorder } from '../recording/recorder';
-import type { Config } from './config';
 
 type LoadFeedMaker = () => Promise<(target: Target) => Feed>;
 
@@ -15,8 +15,8 @@ async function loadFeedMaker(
   log: Logger,
 ): ReturnType<LoadFeedMaker> {
   const { WatchedCluster } = await import('../kubernetes/watched-cluster');
-  const { withEvents } = await import('../kubernetes/events/emit');
-  const { liveFeedMaker } = await import('../monitor/live-feeds');
+  const { withEvents } = await import('../feeds/emit-events');
+  const { liveFeedMaker } = await import('../feeds/live');
   const liveFeed = liveFeedMaker(config, clusterCount, log);
   return (target) => {
     const cluster = new WatchedCluster(target, config.namespaces);
@@ -49,8 +49,8 @@ async function watchAsReplica(
 ): Promise<RunningMonitor> {
   const { Address } = await import('../store/postgres/address');
   const address = new Address(databaseUrl);
-  const { identityOf } = await import('../monitor/replicas/identity');
-  const { startReplica } = await import('../monitor/replicas/start');
+  const { identityOf } = await import('../replicas/identity');
+  const { startReplica } = await import('../replicas/start');
   // Now, so that a takeover does not wait for it.
   const newFeed = await load();
   const candidates = targets.map((target) => ({

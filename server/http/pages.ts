@@ -2,8 +2,6 @@ import { existsSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import next from 'next';
-import { withMetrics } from '../metrics/route';
-import { getDashboard } from '../monitor/accessor';
 import { packageFolder } from '../package-folder';
 import { StartupError } from '../startup-error';
 import { withPageStatus } from './page-status';
@@ -25,5 +23,5 @@ export async function preparePages({ host, basePath }: Site, port: number): Prom
     request.url = withBasePath(request.url ?? '/', basePath);
     return handler(request, response);
   };
-  return { handle: withMetrics(withPageStatus(render), getDashboard()), close: () => app.close() };
+  return { handle: withPageStatus(render), close: () => app.close() };
 }

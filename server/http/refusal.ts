@@ -1,8 +1,8 @@
 import { type IncomingMessage, type ServerResponse, STATUS_CODES } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { limits } from '@/lib/limits';
-import { authPaths } from '@/lib/urls';
-import { isLoopback } from './loopback';
+import { limits } from '@/lib/api/limits';
+import { authPaths } from '@/lib/links/urls';
+import { isLoopback } from '../ip';
 import { pathOf } from './path';
 import type { Site } from './site';
 

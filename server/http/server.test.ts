@@ -3,8 +3,9 @@ import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { pino } from 'pino';
 import { expect, onTestFinished, test } from 'vitest';
-import { limits } from '@/lib/limits';
-import { readUser, USER_HEADER, writeUser } from '@/lib/user';
+import { limits } from '@/lib/api/limits';
+import { readUser, USER_HEADER, writeUser } from '@/lib/api/user';
+import { createGate } from '../auth/gate';
 import { listen } from './server';
 
 const pages = {
@@ -28,18 +29,16 @@ const echo = {
 };
 
 async function start(site = {}, stalledMs = undefined) {
-  const server = await listen(
-    {
-      host: '127.0.0.1',
-      port: 0,
-      publicUrl: 'https://rollcall.example',
-      basePath: '',
-      auth: { mode: 'none' },
-      ...site,
-    },
-    pino({ enabled: false }),
-    stalledMs,
-  );
+  const log = pino({ enabled: false });
+  const whole = {
+    host: '127.0.0.1',
+    port: 0,
+    publicUrl: 'https://rollcall.example',
+    basePath: '',
+    auth: { mode: 'none' },
+    ...site,
+  };
+  const server = await listen(whole, await createGate(whole, log), log, stalledMs);
   onTestFinished(() => server.close(async () => {}));
   const ask = async (path, options = {}) => {
     const [response] = await once(

@@ -2,17 +2,19 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Logger } from 'pino';
-import { limits } from '@/lib/limits';
-import { SECOND } from '@/lib/time';
-import { apiUrl } from '@/lib/urls';
-import { USER_HEADER } from '@/lib/user';
-import { createGate } from '../auth/gate';
+import { limits } from '@/lib/api/limits';
+import { USER_HEADER } from '@/lib/api/user';
+import { SECOND } from '@/lib/format/time';
+import { apiUrl } from '@/lib/links/urls';
 import { urlHost } from '../ip';
 import { StartupError } from '../startup-error';
 import { pathOf } from './path';
 import { findRefusal, redirect, refuse, refuseUnreadable } from './refusal';
 import { setSecurityHeaders } from './security-headers';
 import { type Site, withBasePath, withoutBasePath } from './site';
+
+/** True lets the request through. Otherwise it has been answered. */
+export type Gate = (request: IncomingMessage, response: ServerResponse) => Promise<boolean>;
 
 export interface Pages {
   /** The request has passed the sign-in, and its address has no base path. */
@@ -39,14 +41,12 @@ function listenError({ code, message }: NodeJS.ErrnoException, host: string, por
   return new StartupError(`Cannot listen on ${host} (${message}). Give --host an address of this machine.`);
 }
 
-export async function listen(site: Site, log: Logger, stalledMs = limits.stalledMs): Promise<HttpServer> {
+export async function listen(site: Site, gate: Gate, log: Logger, stalledMs = limits.stalledMs): Promise<HttpServer> {
   let pages: Pages | null = null;
   let announce: (pages: Pages) => void;
   const ready = new Promise<Pages>((resolve) => {
     announce = resolve;
   });
-
-  const gate = await createGate(site, log);
 
   function probe(path: string, response: ServerResponse): void {
     // A source that is down does not make us unready: an outage is when people need us.

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Config } from '../cli/config';
-import { UsageError } from '../cli/usage-error';
+import type { Config } from '../config/config';
+import { UsageError } from '../config/usage-error';
 
 /** Where Rollcall answers, and to whom. */
 export interface Site extends Pick<Config, 'host' | 'port' | 'publicUrl' | 'auth'> {

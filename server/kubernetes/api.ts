@@ -4,7 +4,7 @@ import https from 'node:https';
 import { text } from 'node:stream/consumers';
 import { type ClientOptions, WebSocket } from 'ws';
 import { z } from 'zod';
-import { formatDuration, SECOND } from '@/lib/time';
+import { formatDuration, SECOND } from '@/lib/format/time';
 import { Credentials } from './credentials';
 import { Failure, statusFailure, toFailure } from './failure';
 import type { Target } from './kubeconfig';

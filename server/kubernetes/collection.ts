@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
 import { z } from 'zod';
-import { clip, compareText } from '@/lib/text';
-import { cutLongText } from '@/lib/upstream-limits';
+import { clip, compareText } from '@/lib/format/text';
+import { cutLongText } from '@/lib/observation/limits';
 import { objectKey, type Parser, type Ties } from './parse/wire';
 
 /** All that we keep of one object. Exactly one of `value` and `fault` is null. */

@@ -1,5 +1,5 @@
+import { clip } from '@/lib/format/text';
 import type { ProblemKind } from '@/lib/observation';
-import { clip } from '@/lib/text';
 
 /** A failed read. Its message is safe to show: it never holds a credential or an object's contents. */
 export class Failure extends Error {

@@ -6,10 +6,10 @@ import { governing, type Pair, pairUp } from './pair';
 import { hpaParser, scaledObjectParser } from './parse/autoscalers';
 import { controllerParser } from './parse/controller';
 import { eventParser } from './parse/events';
+import type { ConnectionAccess } from './parse/temporal-io';
 import { connectionParser, legacyDeploymentParser, templateParser, workerDeploymentParser } from './parse/temporal-io';
 import { objectKey, type Parser } from './parse/wire';
 import { podParser, workloadParser } from './parse/workloads';
-import type { ConnectionAccess } from './source';
 
 /** An Event can arrive before its object, so it waits this many arrivals before we take it for a stranger's. */
 const EVENTS_WAITING = 2000;

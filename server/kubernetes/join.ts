@@ -3,8 +3,8 @@ import { type JoinedFacts, noObjects } from '@/lib/observation/unseen';
 import type { Entry } from './collection';
 import type { Inventory } from './inventory';
 import { subjectKey } from './parse/events';
+import { eventSubjects } from './parse/names';
 import { siteOf } from './parse/workloads';
-import { eventSubjects } from './resources';
 
 type Subject = keyof typeof eventSubjects;
 

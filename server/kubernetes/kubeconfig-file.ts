@@ -1,6 +1,6 @@
 import { dirname, resolve } from 'node:path';
 import { z } from 'zod';
-import { readYamlFile } from '../cli/yaml-file';
+import { readYamlFile } from '../config/yaml-file';
 import { StartupError } from '../startup-error';
 
 const text = z.string().nullish();

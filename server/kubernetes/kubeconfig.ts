@@ -1,7 +1,7 @@
 import { accessSync, constants, existsSync, readFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
-import { list } from '@/lib/text';
-import type { Config } from '../cli/config';
+import { list } from '@/lib/format/text';
+import type { Config } from '../config/config';
 import { urlHost } from '../ip';
 import { StartupError } from '../startup-error';
 import { type ClusterEntry, type Kubeconfig, readKubeconfigs, type UserEntry } from './kubeconfig-file';

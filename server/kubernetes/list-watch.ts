@@ -1,6 +1,6 @@
 import { addAbortSignal } from 'node:stream';
 import { z } from 'zod';
-import { SECOND } from '@/lib/time';
+import { SECOND } from '@/lib/format/time';
 import { type Api, decode, type Query } from './api';
 import { statusFailure } from './failure';
 import { collectionPath, type Resource } from './resources';

@@ -4,7 +4,7 @@ import { assess } from '@/lib/assess';
 import { assessCluster } from '@/lib/assess/cluster';
 import { watchKinds } from '@/lib/observation';
 import { uniformCoverage } from '@/lib/observation/unseen';
-import { defaultSettings } from '@/lib/settings';
+import { defaultSettings } from '@/lib/settings/settings';
 import {
   damaged,
   longestText,

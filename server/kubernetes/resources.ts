@@ -1,4 +1,5 @@
 import type { WatchKind } from '@/lib/observation';
+import { BUILD_LABEL, DEPLOYMENT_LABEL, eventSubjects } from './parse/names';
 
 export interface Resource {
   /** Empty for the core group. */
@@ -13,24 +14,9 @@ export interface Resource {
   fieldSelectors?: string[];
 }
 
-export const DEPLOYMENT_LABEL = 'temporal.io/deployment-name';
-export const BUILD_LABEL = 'temporal.io/build-id';
-export const GROUP_LABEL = 'temporal.io/worker-group';
-
 const temporalIo = { group: 'temporal.io', version: 'v1alpha1', custom: true } as const;
 const deployments = { group: 'apps', version: 'v1', plural: 'deployments' };
 const labelSelector = `${DEPLOYMENT_LABEL},${BUILD_LABEL}`;
-
-/** The kinds whose Events we show. */
-export const eventSubjects = {
-  workerDeployments: 'WorkerDeployment',
-  legacyDeployments: 'TemporalWorkerDeployment',
-  templates: 'WorkerResourceTemplate',
-  workloads: 'Deployment',
-  pods: 'Pod',
-  scaledObjects: 'ScaledObject',
-  hpas: 'HorizontalPodAutoscaler',
-} as const;
 
 export const resources: Record<WatchKind, Resource> = {
   workerDeployments: { ...temporalIo, plural: 'workerdeployments' },

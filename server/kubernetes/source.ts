@@ -1,17 +1,6 @@
 import type { Controller, KubernetesFacts, WatchStatus } from '@/lib/observation';
 import type { Api } from './api';
-
-/** How to authenticate to a Connection's address. Held in memory only. */
-export interface ConnectionAccess {
-  name: string;
-  /** A ClusterConnection. */
-  clusterWide?: boolean;
-  hostPort: string;
-  serverName: string | null;
-  mutualTlsSecret: string | null;
-  apiKeySecret: { name: string; key: string } | null;
-  caSecret: string | null;
-}
+import type { ConnectionAccess } from './parse/temporal-io';
 
 /** One cluster, as its watches see it. */
 export interface KubernetesSource {

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { SECOND } from '@/lib/time';
+import { SECOND } from '@/lib/format/time';
 
 export interface Timing {
   /** The longest that we ask the server to keep a watch open. */

@@ -14,10 +14,11 @@ import { Inventory } from './inventory';
 import type { Target } from './kubeconfig';
 import type { Selection, Sink } from './list-watch';
 import { NamespaceUids } from './namespace-uids';
+import type { ConnectionAccess } from './parse/temporal-io';
 import { objectKey, strings } from './parse/wire';
 import { resources } from './resources';
 import { Scopes } from './scopes';
-import type { ConnectionAccess, KubernetesSource } from './source';
+import type { KubernetesSource } from './source';
 import { defaultTiming, type Timing } from './timing';
 import { Watch } from './watch';
 

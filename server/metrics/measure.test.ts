@@ -1,7 +1,7 @@
 import { expect, it } from 'vitest';
+import { MINUTE } from '@/lib/format/time';
 import { withDrained } from '@/lib/testing/stories';
 import { settled } from '@/lib/testing/world';
-import { MINUTE } from '@/lib/time';
 import { measure } from './measure';
 
 async function scrape({ view }, status = {}) {

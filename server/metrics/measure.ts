@@ -1,6 +1,6 @@
 import { Gauge, Registry } from 'prom-client';
 import { gauges } from '@/lib/alerts/gauges';
-import type { Dashboard } from '@/lib/dashboard';
+import type { Dashboard } from '@/lib/api/dashboard';
 
 /** A new registry for each scrape, so that no series outlives what it measured. */
 export async function measure(dashboard: Dashboard): Promise<Registry> {

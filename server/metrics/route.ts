@@ -1,5 +1,5 @@
 import { collectDefaultMetrics, Registry } from 'prom-client';
-import type { Dashboard } from '@/lib/dashboard';
+import type { Dashboard } from '@/lib/api/dashboard';
 import { pathOf } from '../http/path';
 import type { Pages } from '../http/server';
 import { measure } from './measure';

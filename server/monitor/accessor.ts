@@ -1,5 +1,5 @@
 import { AsyncLocalStorage } from 'node:async_hooks';
-import type { Dashboard } from '@/lib/dashboard';
+import type { Dashboard } from '@/lib/api/dashboard';
 
 // The command and Next each load their own copy of every module, so only a global reaches both.
 const slot: unique symbol = Symbol.for('rollcall.dashboard');

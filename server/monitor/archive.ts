@@ -1,6 +1,7 @@
+import type { Dashboard } from '@/lib/api/dashboard';
 import { assess } from '@/lib/assess';
 import { joinClusters } from '@/lib/assess/cluster';
-import type { Dashboard } from '@/lib/dashboard';
+import { iso } from '@/lib/format/time';
 import type { Revision } from '@/lib/history/event';
 import {
   type ClusterMoment,
@@ -12,11 +13,10 @@ import {
 } from '@/lib/history/moments';
 import { toTimeline } from '@/lib/history/record';
 import { type TimedMeasures, thin } from '@/lib/history/samples';
+import { type DeploymentRef, parseRefKey, refKey } from '@/lib/observation/ref';
 import { unseen } from '@/lib/observation/unseen';
 import { summarise, worstFirst } from '@/lib/present/summary';
-import { type DeploymentRef, parseRefKey, refKey } from '@/lib/ref';
-import { defaultSettings } from '@/lib/settings';
-import { iso } from '@/lib/time';
+import { defaultSettings } from '@/lib/settings/settings';
 import type { DeploymentSummary, Samples, StatusView, Timeline, VersionView } from '@/lib/views';
 import {
   DamagedMoment,

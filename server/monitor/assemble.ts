@@ -1,11 +1,11 @@
-import type { Dashboard } from '@/lib/dashboard';
-import { refKey } from '@/lib/ref';
+import type { Dashboard } from '@/lib/api/dashboard';
+import { refKey } from '@/lib/observation/ref';
 import type { StatusView } from '@/lib/views';
 import type { Db } from '../store/schema';
 import { Archive } from './archive';
-import { Board } from './board';
-import { type Keeper, soleKeeper } from './keeper';
 import { Monitor, type MonitorOptions } from './monitor';
+import { type Keeper, soleKeeper } from './monitor-store';
+import { Board } from './view-cache';
 
 export interface RunningMonitor {
   dashboard: Dashboard;

@@ -1,7 +1,7 @@
 import type { Assessment } from '@/lib/assess';
 import type { ReadPlan } from '@/lib/assess/plan';
 import type { ClusterObservation, Observation } from '@/lib/observation';
-import type { DeploymentRef } from '@/lib/ref';
+import type { DeploymentRef } from '@/lib/observation/ref';
 
 /** Where the observations of one cluster come from. */
 export interface Feed {

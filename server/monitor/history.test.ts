@@ -1,8 +1,8 @@
 import { beforeEach, describe, expect, test } from 'vitest';
+import { DAY, HOUR, MINUTE, SECOND } from '@/lib/format/time';
 import { drill } from '@/lib/testing/stories';
 import { settled, World } from '@/lib/testing/world';
-import { DAY, HOUR, MINUTE, SECOND } from '@/lib/time';
-import { phaseSchema } from '@/lib/views/words';
+import { phaseSchema } from '@/lib/views/common';
 import { phasesOf } from './testing/phases';
 import { Rig } from './testing/rig';
 import { skipWithoutStore } from './testing/stores';

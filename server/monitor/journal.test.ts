@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
+import { iso, SECOND } from '@/lib/format/time';
 import { settled } from '@/lib/testing/world';
-import { iso, SECOND } from '@/lib/time';
 import { Journal } from './journal';
 
 test('a version that comes as the same object is still sampled when that is due, or sight is lost', async () => {

@@ -3,10 +3,10 @@ import type { ClusterAssessment } from '@/lib/assess/cluster';
 import type { KeyedEvent } from '@/lib/history/event';
 import { clusterGist, deploymentGist, refreshAfterMs, toMoment, unrecorded } from '@/lib/history/moments';
 import { measure } from '@/lib/history/samples';
-import { refKey } from '@/lib/ref';
+import { refKey } from '@/lib/observation/ref';
 import type { DeploymentView } from '@/lib/views';
 import type { Write } from '../store/writes';
-import { digest, digestsOf, memoryGist } from './digests';
+import { digest, digestsOf, memoryGist } from './fingerprints';
 
 /** While the database is away. Past this, frozen views and samples are dropped; memories and events never are. */
 const MOST_PENDING = 20_000;

@@ -1,22 +1,22 @@
 import type { Logger } from 'pino';
 import { type Assessment, assess } from '@/lib/assess';
 import { assessCluster, type ClusterAssessment } from '@/lib/assess/cluster';
-import { emptyMemory, type Memory } from '@/lib/assess/memory';
-import { openFindings, type TrackedFinding } from '@/lib/findings/track';
+import { clip, messageOf } from '@/lib/format/text';
+import { HOUR } from '@/lib/format/time';
 import { clusterGist, unwatched } from '@/lib/history/moments';
 import { resumeAfterStop } from '@/lib/history/record';
 import { judgeStored } from '@/lib/history/salvage';
 import type { Observation } from '@/lib/observation';
+import { type DeploymentRef, refKey } from '@/lib/observation/ref';
 import { unseen } from '@/lib/observation/unseen';
-import { type DeploymentRef, refKey } from '@/lib/ref';
-import type { Settings } from '@/lib/settings';
-import { clip, messageOf } from '@/lib/text';
-import { HOUR } from '@/lib/time';
-import type { Board } from './board';
+import { emptyMemory, type Memory } from '@/lib/scene/memory';
+import { openFindings, type TrackedFinding } from '@/lib/scene/tracked-findings';
+import type { Settings } from '@/lib/settings/settings';
 import type { Feed } from './feed';
 import { Journal } from './journal';
-import type { Keeper } from './keeper';
-import { settlesWithin } from './patience';
+import type { Keeper } from './monitor-store';
+import { settlesWithin } from './timeout';
+import type { Board } from './view-cache';
 
 /** The longest time between two passes. After a crash, we count as having watched for this long past the last. */
 export const TICK_MS = 1000;

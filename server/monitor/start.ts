@@ -1,16 +1,16 @@
 import type { Logger } from 'pino';
-import type { DeploymentRef } from '@/lib/ref';
-import type { Settings } from '@/lib/settings';
-import { messageOf } from '@/lib/text';
-import { HOUR, MINUTE, SECOND } from '@/lib/time';
-import type { Config } from '../cli/config';
+import { messageOf } from '@/lib/format/text';
+import { HOUR, MINUTE, SECOND } from '@/lib/format/time';
+import type { DeploymentRef } from '@/lib/observation/ref';
+import type { Settings } from '@/lib/settings/settings';
+import type { Config } from '../config/config';
 import type { Db } from '../store/schema';
 import { assemble, type RunningMonitor } from './assemble';
-import type { Board } from './board';
 import type { Feed } from './feed';
 import { type Monitor, SUSPENDED_MS, TICK_MS } from './monitor';
 import { Repeater } from './repeater';
 import { sweep } from './sweeper';
+import type { Board } from './view-cache';
 
 /** Changes that come together, such as a pod's and its Deployment's, are judged together. */
 const GATHER_MS = 20;

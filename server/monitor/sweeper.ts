@@ -1,9 +1,9 @@
-import { type DeploymentRef, refKey } from '@/lib/ref';
-import { DAY } from '@/lib/time';
+import { DAY } from '@/lib/format/time';
+import { type DeploymentRef, refKey } from '@/lib/observation/ref';
 import { pack } from '../store/packing';
 import { expire, forget, thinSamples } from '../store/retention';
 import type { Db } from '../store/schema';
-import type { Board } from './board';
+import type { Board } from './view-cache';
 
 export interface Sweep {
   db: Db;

@@ -2,7 +2,7 @@ import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { defaultSettings } from '@/lib/settings';
+import { defaultSettings } from '@/lib/settings/settings';
 import { damaged, withPart } from '@/lib/testing/damage';
 import { scratchFolder, silentLog } from '../monitor/testing/rig';
 import { StartupError } from '../startup-error';

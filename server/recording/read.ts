@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { messageOf } from '@/lib/format/text';
 import type { ClusterObservation, Observation } from '@/lib/observation';
-import { refKey } from '@/lib/ref';
-import { messageOf } from '@/lib/text';
+import { refKey } from '@/lib/observation/ref';
 import { StartupError } from '../startup-error';
 import { applyChange, shiftTimes } from './delta';
 import { clusterSchema, FORMAT, type Header, headerSchema, lineSchema, observationSchema, VERSION } from './format';

@@ -1,6 +1,6 @@
 import type { ClusterObservation, Observation } from '@/lib/observation';
+import { type DeploymentRef, refKey } from '@/lib/observation/ref';
 import { unseen } from '@/lib/observation/unseen';
-import { type DeploymentRef, refKey } from '@/lib/ref';
 import type { Feed } from '../monitor/feed';
 import type { Frame } from './read';
 

@@ -1,10 +1,10 @@
 import { appendFileSync, closeSync, fstatSync, openSync } from 'node:fs';
 import type { Logger } from 'pino';
+import { messageOf } from '@/lib/format/text';
+import { SECOND } from '@/lib/format/time';
 import type { ClusterObservation } from '@/lib/observation';
-import { refKey } from '@/lib/ref';
-import type { Settings } from '@/lib/settings';
-import { messageOf } from '@/lib/text';
-import { SECOND } from '@/lib/time';
+import { refKey } from '@/lib/observation/ref';
+import type { Settings } from '@/lib/settings/settings';
 import type { Feed } from '../monitor/feed';
 import { StartupError } from '../startup-error';
 import { changeBetween } from './delta';

@@ -1,7 +1,7 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { Logger } from 'pino';
-import { SECOND } from '@/lib/time';
-import type { Config } from '../cli/config';
+import { SECOND } from '@/lib/format/time';
+import type { Config } from '../config/config';
 import { assemble, type RunningMonitor } from '../monitor/assemble';
 import { SUSPENDED_MS, TICK_MS } from '../monitor/monitor';
 import { openSqlite } from '../store/sqlite';

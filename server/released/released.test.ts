@@ -3,11 +3,11 @@
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import { HOUR } from '@/lib/format/time';
 import { unseen } from '@/lib/observation/unseen';
 import { findReport } from '@/lib/report/find';
 import { reportMarkdown } from '@/lib/report/markdown';
-import { defaultSettings } from '@/lib/settings';
-import { HOUR } from '@/lib/time';
+import { defaultSettings } from '@/lib/settings/settings';
 import { deploymentSchema } from '@/lib/views/deployment';
 import { assemble } from '../monitor/assemble';
 import { scratchFolder, silentLog } from '../monitor/testing/rig';

@@ -1,10 +1,10 @@
 import { sql } from 'kysely';
-import type { Memory } from '@/lib/assess/memory';
-import type { TrackedFinding } from '@/lib/findings/track';
+import { iso } from '@/lib/format/time';
 import type { Revision } from '@/lib/history/event';
 import type { TimedMeasures } from '@/lib/history/samples';
-import { type DeploymentRef, parseRefKey } from '@/lib/ref';
-import { iso } from '@/lib/time';
+import { type DeploymentRef, parseRefKey } from '@/lib/observation/ref';
+import type { Memory } from '@/lib/scene/memory';
+import type { TrackedFinding } from '@/lib/scene/tracked-findings';
 import type { Measures } from '@/lib/views';
 import { StartupError } from '../startup-error';
 import { inChunks } from './batches';

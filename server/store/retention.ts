@@ -1,6 +1,6 @@
 import { setImmediate as breathe } from 'node:timers/promises';
+import { HOUR } from '@/lib/format/time';
 import { thin } from '@/lib/history/samples';
-import { HOUR } from '@/lib/time';
 import { looseSeries, splitAt } from './packing';
 import type { Db } from './schema';
 import { entriesOf, isLoose, type Series } from './series';

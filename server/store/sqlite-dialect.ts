@@ -1,6 +1,6 @@
 import { type Dialect, SqliteAdapter, type SqliteDatabase, SqliteDialect } from 'kysely';
 import type Database from 'libsql';
-import { messageOf } from '@/lib/text';
+import { messageOf } from '@/lib/format/text';
 import { storable } from './text';
 
 /** SQLite can roll back schema changes, so a kill in mid-migration need not leave half a schema. */

@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { beforeEach, expect, test } from 'vitest';
-import { emptyMemory } from '@/lib/assess/memory';
+import { emptyMemory } from '@/lib/scene/memory';
 import { openStore, skipWithoutStore } from '../monitor/testing/stores';
 import { ROWS_AT_ONCE } from './batches';
 import { DamagedMoment, readFirstMomentAt, readHandover, readMoment, readMoments, readRevisions } from './reads';

@@ -1,9 +1,9 @@
 import { deflateSync } from 'node:zlib';
 import { type Selectable, sql } from 'kysely';
-import type { Memory } from '@/lib/assess/memory';
-import type { TrackedFinding } from '@/lib/findings/track';
 import type { KeyedEvent } from '@/lib/history/event';
 import type { ClusterMoment, DeploymentMoment } from '@/lib/history/moments';
+import type { Memory } from '@/lib/scene/memory';
+import type { TrackedFinding } from '@/lib/scene/tracked-findings';
 import type { EventKind, Measures, VersionView } from '@/lib/views';
 import { inChunks } from './batches';
 import type { Db, Tables } from './schema';

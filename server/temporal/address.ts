@@ -1,5 +1,5 @@
-import { parseAddress } from '@/lib/address';
 import type { ServiceAddress } from '@/lib/observation';
+import { parseAddress } from '@/lib/observation/address';
 
 /** Without a closing dot, as a certificate names it. */
 export function hostOf(hostPort: string): string {

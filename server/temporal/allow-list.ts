@@ -1,7 +1,7 @@
-import type { ServiceName } from '@/lib/address';
+import type { ServiceName } from '@/lib/observation/address';
 import { hostOf, serviceNames, spell } from './address';
+import type { Route } from './endpoint';
 import { AccessError } from './errors';
-import type { Route } from './route';
 
 function matches(pattern: string, address: string): boolean {
   const parts = pattern.toLowerCase().split('*');

@@ -1,5 +1,5 @@
 import PQueue from 'p-queue';
-import { SECOND } from '@/lib/time';
+import { SECOND } from '@/lib/format/time';
 
 /** Calls a second. Temporal shares 50 deployment reads a second among us, the controller and KEDA. */
 const callLimits = { deployment: 5, visibility: 2, other: 30 } as const;

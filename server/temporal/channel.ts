@@ -1,5 +1,5 @@
 import { Connection, type ConnectionOptions } from '@temporalio/client';
-import { SECOND } from '@/lib/time';
+import { SECOND } from '@/lib/format/time';
 import { spell } from './address';
 
 export interface Dial {

@@ -1,9 +1,9 @@
-import { serviceAt } from '@/lib/address';
+import { serviceAt } from '@/lib/observation/address';
 import { dialled, hostOf, serviceNames } from './address';
 import { type Credentials, hasIdentity } from './credentials';
+import type { Route } from './endpoint';
 import { AccessError } from './errors';
 import type { OwnCredentials } from './own-credentials';
-import type { Route } from './route';
 
 export interface Choices {
   route: Route;

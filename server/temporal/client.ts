@@ -1,7 +1,7 @@
 import { setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { Connection, WorkflowService } from '@temporalio/client';
-import { SECOND } from '@/lib/time';
+import { SECOND } from '@/lib/format/time';
 import type { Bucket, Budget, Demand } from './budget';
 import { type Dial, openChannel } from './channel';
 import type { Dialer } from './dialer';

@@ -3,7 +3,8 @@ import { createSecureContext, rootCertificates } from 'node:tls';
 import type { ConnectionOptions } from '@temporalio/client';
 import type { TemporalAccess } from '@/lib/observation';
 import { toFailure } from '../kubernetes/failure';
-import type { ConnectionAccess, KubernetesSource } from '../kubernetes/source';
+import type { ConnectionAccess } from '../kubernetes/parse/temporal-io';
+import type { KubernetesSource } from '../kubernetes/source';
 import { AccessError } from './errors';
 
 /** What one place says about authenticating to an address. Held in memory only. */

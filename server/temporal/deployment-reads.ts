@@ -1,4 +1,6 @@
 import type { temporal } from '@temporalio/proto';
+import { clip } from '@/lib/format/text';
+import { pinnedQuery } from '@/lib/links/temporal-ui';
 import type {
   PinnedReading,
   RoutingReading,
@@ -6,9 +8,7 @@ import type {
   VersionQueuesReading,
   VersionSummary,
 } from '@/lib/observation';
-import { pinnedQuery } from '@/lib/temporal-ui';
-import { clip } from '@/lib/text';
-import { cutLongText, LONGEST_TEXT } from '@/lib/upstream-limits';
+import { cutLongText, LONGEST_TEXT } from '@/lib/observation/limits';
 import type { Call } from './client';
 import { nullIfMissing } from './errors';
 import { toBacklog, toFinite, toInstant, toNumber, toQueueType } from './wire';

@@ -1,14 +1,14 @@
 import type { TemporalAccess } from '@/lib/observation';
 import { Failure } from '../kubernetes/failure';
-import type { ConnectionAccess } from '../kubernetes/source';
+import type { ConnectionAccess } from '../kubernetes/parse/temporal-io';
 import { MissingPermission } from '../kubernetes/tunnel/service';
 import { hostOf } from './address';
 import type { Dial } from './channel';
 import { type Choices, chooseCredentials } from './choose-credentials';
 import { certificateOf, modeOf, toConnectionOptions, usesTls } from './credentials';
+import type { OpenRoute, Route } from './endpoint';
+import type { Routes } from './endpoint-resolver';
 import { AccessError, isTransportFailure, toProblem } from './errors';
-import type { OpenRoute, Route } from './route';
-import type { Routes } from './routes';
 
 interface DialerOptions extends Omit<Choices, 'route'> {
   plan: Route;

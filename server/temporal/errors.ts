@@ -1,6 +1,6 @@
 import { isGrpcServiceError } from '@temporalio/client';
+import { clip, messageOf } from '@/lib/format/text';
 import type { Obstacle, Problem, ProblemKind } from '@/lib/observation';
-import { clip, messageOf } from '@/lib/text';
 import type { Dial } from './channel';
 
 const grpc = {

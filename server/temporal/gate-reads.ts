@@ -1,7 +1,7 @@
 import type { temporal } from '@temporalio/proto';
+import { clip } from '@/lib/format/text';
 import type { GateReading, GateRun, GateStatus } from '@/lib/observation';
-import { clip } from '@/lib/text';
-import { cutLongText } from '@/lib/upstream-limits';
+import { cutLongText } from '@/lib/observation/limits';
 import type { Call } from './client';
 import { nullIfMissing } from './errors';
 import { toInstant } from './wire';

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { type ClientConfigProfile, type ConfigDataSource, loadClientConfigProfile } from '@temporalio/envconfig';
-import type { OwnAccess } from '../cli/config';
+import type { OwnAccess } from '../config/config';
 import { type Credentials, headerValue } from './credentials';
 import { AccessError } from './errors';
 

@@ -1,14 +1,14 @@
 import type { Logger } from 'pino';
 import type { ReadPlan } from '@/lib/assess/plan';
-import { clockOffset } from '@/lib/assess/pollers';
+import { formatDuration, SECOND } from '@/lib/format/time';
 import type { Problem, ProblemKind, QueueReading, TemporalFacts, TemporalStatus } from '@/lib/observation';
-import { thresholds } from '@/lib/thresholds';
-import { formatDuration, SECOND } from '@/lib/time';
+import { clockOffset } from '@/lib/scene/pollers';
+import { thresholds } from '@/lib/settings/thresholds';
 import type { Call, TemporalClient } from './client';
 import { type Feature, MissingFeatures } from './features';
-import type { Poll, Want } from './poll';
-import type { PollKind, PollSet } from './poll-set';
-import { ownHeartbeats, Polls } from './polls';
+import { ownHeartbeats, Polls } from './readings';
+import type { Poll, Want } from './refresher';
+import type { PollKind, PollSet } from './refresher-set';
 
 interface ReaderOptions {
   site: Pick<TemporalStatus, 'key' | 'hostPort' | 'address' | 'namespace'>;

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { SECOND } from '@/lib/time';
+import { SECOND } from '@/lib/format/time';
 import { repeatsHeartbeats, repeatsQueue } from './repeats';
 import { FakeTemporal } from './testing/fake-temporal';
 import { connect, queue } from './testing/harness';

@@ -1,18 +1,19 @@
 import type { Logger } from 'pino';
-import { serviceAt } from '@/lib/address';
 import type { ReadPlan } from '@/lib/assess/plan';
+import { cloudUiUrl } from '@/lib/links/temporal-ui';
 import type { TemporalFacts, TemporalStatus, WorkerDeployment } from '@/lib/observation';
-import { type DeploymentRef, temporalName } from '@/lib/ref';
-import { cloudUiUrl } from '@/lib/temporal-ui';
-import type { ConnectionAccess, KubernetesSource } from '../kubernetes/source';
+import { serviceAt } from '@/lib/observation/address';
+import { type DeploymentRef, temporalName } from '@/lib/observation/ref';
+import type { ConnectionAccess } from '../kubernetes/parse/temporal-io';
+import type { KubernetesSource } from '../kubernetes/source';
 import { spell } from './address';
 import { Budget } from './budget';
 import { TemporalClient } from './client';
 import { connectionCredentials, usesSecrets } from './credentials';
 import { Dialer } from './dialer';
+import { Routes, type RoutesOptions } from './endpoint-resolver';
 import { fromEnvironment, fromSettings } from './own-credentials';
 import { TemporalReader } from './reader';
-import { Routes, type RoutesOptions } from './routes';
 
 export interface TemporalSourceOptions extends RoutesOptions {
   kubernetes: KubernetesSource;

@@ -1,7 +1,7 @@
 import type { google, temporal } from '@temporalio/proto';
+import { SECOND } from '@/lib/format/time';
 import type { Backlog, QueueType } from '@/lib/observation';
-import { SECOND } from '@/lib/time';
-import { LATEST_TIME } from '@/lib/upstream-limits';
+import { LATEST_TIME } from '@/lib/observation/limits';
 
 type Timestamp = google.protobuf.ITimestamp | null | undefined;
 

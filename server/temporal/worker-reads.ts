@@ -1,8 +1,8 @@
 import type { temporal } from '@temporalio/proto';
-import { trackAdvances } from '@/lib/assess/pollers';
+import { clip } from '@/lib/format/text';
 import type { Heartbeat, HeartbeatsReading, QueueReading, QueueRef } from '@/lib/observation';
-import { clip } from '@/lib/text';
-import { cutLongText } from '@/lib/upstream-limits';
+import { cutLongText } from '@/lib/observation/limits';
+import { trackAdvances } from '@/lib/scene/pollers';
 import type { Call } from './client';
 import { toBacklog, toMillis, wireQueueTypes } from './wire';
 

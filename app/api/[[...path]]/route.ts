@@ -1,5 +1,5 @@
 import { problem } from '@/app/api/responses';
-import { apiUrl } from '@/lib/urls';
+import { apiUrl } from '@/lib/links/urls';
 
 export const dynamic = 'force-dynamic';
 

@@ -5,8 +5,8 @@ import NotFound from '@/app/not-found';
 import { paramsOf, queryOf, type RouteProps } from '@/app/page-props';
 import { RulePage } from '@/components/rules/rule-page';
 import { Tab } from '@/components/shell/tab';
+import { atMoment, pageUrl } from '@/lib/links/urls';
 import { findRule, ruleReference } from '@/lib/rules/reference';
-import { atMoment, pageUrl } from '@/lib/urls';
 import { setPageStatus } from '@/server/monitor/accessor';
 
 export default async function Page(props: RouteProps<{ id: string }>): Promise<ReactNode> {

@@ -1,6 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '@temporalio/client';
-import type { DeploymentRef } from '@/lib/ref';
+import type { DeploymentRef } from '@/lib/observation/ref';
 import { type Condition, mergeConditions } from '../../lab/conditions';
 import {
   connectionManifest,

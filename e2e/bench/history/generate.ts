@@ -1,4 +1,4 @@
-import { DAY, HOUR, SECOND } from '@/lib/time';
+import { DAY, HOUR, SECOND } from '@/lib/format/time';
 import { PACK_ENTRIES, pack } from '@/server/store/packing';
 import { thinSamples } from '@/server/store/retention';
 import type { Db } from '@/server/store/schema';

@@ -1,10 +1,10 @@
 import { assess } from '@/lib/assess';
 import { assessCluster } from '@/lib/assess/cluster';
-import { refKey } from '@/lib/ref';
+import { HOUR, MINUTE, SECOND } from '@/lib/format/time';
+import { refKey } from '@/lib/observation/ref';
 import type { Build } from '@/lib/testing/build';
 import { bothTypes } from '@/lib/testing/objects';
 import { World } from '@/lib/testing/world';
-import { HOUR, MINUTE, SECOND } from '@/lib/time';
 import { Journal } from '@/server/monitor/journal';
 import type { Db } from '@/server/store/schema';
 import { saveAll } from '@/server/store/writes';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Page } from '@playwright/test';
-import { refKey } from '@/lib/ref';
-import { pageUrl } from '@/lib/urls';
+import { pageUrl } from '@/lib/links/urls';
+import { refKey } from '@/lib/observation/ref';
 import { waitFor } from '../../lab/wait';
 import { recordPage } from '../../support/witness';
 import type { Bench } from '../bench';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { formatDuration, SECOND } from '@/lib/time';
+import { formatDuration, SECOND } from '@/lib/format/time';
 import type { Bench } from '../bench';
 import { coresBetween } from '../dashboard';
 import { bytes, median, worst } from '../figures';

@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from '@/lib/time';
+import { MINUTE, SECOND } from '@/lib/format/time';
 import { waitFor } from '../../lab/wait';
 import type { Bench } from '../bench';
 import { time } from '../figures';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Connection, isGrpcServiceError } from '@temporalio/client';
-import { messageOf } from '@/lib/text';
-import { SECOND } from '@/lib/time';
+import { messageOf } from '@/lib/format/text';
+import { SECOND } from '@/lib/format/time';
 import type { Bench } from '../bench';
 import type { Member } from '../fleet/member';
 

@@ -1,6 +1,6 @@
 import { gzipSync } from 'node:zlib';
 import type { Page, Response } from '@playwright/test';
-import { pageUrl } from '@/lib/urls';
+import { pageUrl } from '@/lib/links/urls';
 import type { Bench } from '../bench';
 import { timeToText, withPage } from '../browser';
 import { bytes, race, sum, time, times } from '../figures';

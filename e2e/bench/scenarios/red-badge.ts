@@ -1,6 +1,6 @@
 import type { Page } from '@playwright/test';
-import { MINUTE, SECOND } from '@/lib/time';
-import { pageUrl } from '@/lib/urls';
+import { MINUTE, SECOND } from '@/lib/format/time';
+import { pageUrl } from '@/lib/links/urls';
 import { waitFor } from '../../lab/wait';
 import { recordPage } from '../../support/witness';
 import type { Bench } from '../bench';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { defaultSettings } from '@/lib/settings';
+import { defaultSettings } from '@/lib/settings/settings';
 import type { Bench } from '../bench';
 import { coresBetween } from '../dashboard';
 import { bytes, time, times, worst } from '../figures';

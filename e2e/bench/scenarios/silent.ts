@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { defaultSettings } from '@/lib/settings';
-import { MINUTE, SECOND } from '@/lib/time';
+import { MINUTE, SECOND } from '@/lib/format/time';
+import { defaultSettings } from '@/lib/settings/settings';
 import type { DeploymentView } from '@/lib/views';
 import { waitFor } from '../../lab/wait';
 import type { Bench } from '../bench';

@@ -1,6 +1,6 @@
 import { z } from 'zod';
+import { SECOND } from '@/lib/format/time';
 import type { Autoscaler, TemporalTrigger } from '@/lib/observation';
-import { SECOND } from '@/lib/time';
 import {
   conditions,
   count,

@@ -1,7 +1,6 @@
 import { z } from 'zod';
+import { DAY, HOUR } from '@/lib/format/time';
 import type { ReportedTarget, ReportedVersion, Template, WorkerDeployment } from '@/lib/observation';
-import { DAY, HOUR } from '@/lib/time';
-import type { ConnectionAccess } from '../source';
 import {
   conditions,
   count,
@@ -19,6 +18,18 @@ import {
   strings,
   text,
 } from './wire';
+
+/** How to authenticate to a Connection's address. Held in memory only. */
+export interface ConnectionAccess {
+  name: string;
+  /** A ClusterConnection. */
+  clusterWide?: boolean;
+  hostPort: string;
+  serverName: string | null;
+  mutualTlsSecret: string | null;
+  apiKeySecret: { name: string; key: string } | null;
+  caSecret: string | null;
+}
 
 const version = z.object({
   buildID: text,

@@ -1,9 +1,9 @@
 import { createHmac, randomBytes } from 'node:crypto';
 import { z } from 'zod';
+import { clip } from '@/lib/format/text';
+import { parseDuration } from '@/lib/format/time';
 import type { Condition } from '@/lib/observation';
-import { clip } from '@/lib/text';
-import { parseDuration } from '@/lib/time';
-import { LATEST_TIME } from '@/lib/upstream-limits';
+import { LATEST_TIME } from '@/lib/observation/limits';
 
 /** How an object is tied to others. Read apart from its value, so that a malformed object still finds its owner. */
 export interface Ties {

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { compareText } from '@/lib/format/text';
 import type { Container, ContainerSpec, Fingerprint, Pod, Workload } from '@/lib/observation';
-import { compareText } from '@/lib/text';
-import { BUILD_LABEL, DEPLOYMENT_LABEL, eventSubjects, GROUP_LABEL } from '../resources';
+import { BUILD_LABEL, DEPLOYMENT_LABEL, eventSubjects, GROUP_LABEL } from './names';
 import {
   conditions,
   count,

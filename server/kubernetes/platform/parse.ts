@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import type { Addon, ControllerPod, Definition, MountFailure, Webhook } from '@/lib/observation';
-import { releases } from '@/lib/platform/releases';
-import { crdName, imageTag } from '@/lib/platform/versions';
+import { releases } from '@/lib/releases/releases';
+import { crdName, imageTag } from '@/lib/releases/versions';
 import { eventParser } from '../parse/events';
 import { many, maybe, metadata, section, strings, text } from '../parse/wire';
 import { podParser } from '../parse/workloads';

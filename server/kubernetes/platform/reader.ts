@@ -1,6 +1,6 @@
 import type { Addon, ControllerPod, Definition, MountFailure, PlatformFacts, Webhook } from '@/lib/observation';
-import { crdKinds } from '@/lib/platform/releases';
-import { crdName } from '@/lib/platform/versions';
+import { crdKinds } from '@/lib/releases/releases';
+import { crdName } from '@/lib/releases/versions';
 import type { Selection } from '../list-watch';
 import { type Resource, resources } from '../resources';
 import type { KubernetesSource } from '../source';

@@ -1,7 +1,7 @@
 import { z } from 'zod';
+import { compareText } from '@/lib/format/text';
 import type { PlatformReading } from '@/lib/observation';
-import { compareText } from '@/lib/text';
-import { cutLongText } from '@/lib/upstream-limits';
+import { cutLongText } from '@/lib/observation/limits';
 import type { Api } from '../api';
 import { jointStatus } from '../joint-status';
 import type { Selection, Sink } from '../list-watch';

@@ -1,6 +1,6 @@
-import type { Dashboard } from '@/lib/dashboard';
-import type { DeploymentRef } from '@/lib/ref';
-import { phaseSchema } from '@/lib/views/words';
+import type { Dashboard } from '@/lib/api/dashboard';
+import type { DeploymentRef } from '@/lib/observation/ref';
+import { phaseSchema } from '@/lib/views/common';
 
 /** The phases on a deployment's timeline, such as "v2 ramping 10". */
 export async function phasesOf(dashboard: Dashboard, ref: DeploymentRef): Promise<string[]> {

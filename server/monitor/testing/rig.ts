@@ -6,14 +6,14 @@ import { pino } from 'pino';
 import { onTestFinished } from 'vitest';
 import { assess } from '@/lib/assess';
 import type { Observation } from '@/lib/observation';
+import type { DeploymentRef } from '@/lib/observation/ref';
 import { unseen } from '@/lib/observation/unseen';
-import type { DeploymentRef } from '@/lib/ref';
 import type { World } from '@/lib/testing/world';
 import { type OpenDatabase, openSqlite } from '../../store/sqlite';
 import type { Write } from '../../store/writes';
 import { assemble } from '../assemble';
 import type { Feed } from '../feed';
-import { type Keeper, soleKeeper } from '../keeper';
+import { type Keeper, soleKeeper } from '../monitor-store';
 import { sweep } from '../sweeper';
 import { emptyHistory, openPostgres, store } from './stores';
 

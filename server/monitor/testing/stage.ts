@@ -1,6 +1,6 @@
 import { assess } from '@/lib/assess';
 import type { Observation } from '@/lib/observation';
-import type { DeploymentRef } from '@/lib/ref';
+import type { DeploymentRef } from '@/lib/observation/ref';
 import { settled, World } from '@/lib/testing/world';
 import { shiftTimes } from '../../recording/delta';
 import type { Feed } from '../feed';

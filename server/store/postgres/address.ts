@@ -1,5 +1,5 @@
 import pg from 'pg';
-import { clip, messageOf } from '@/lib/text';
+import { clip, messageOf } from '@/lib/format/text';
 import { StartupError } from '../../startup-error';
 
 function parse(url: string): URL {

@@ -1,5 +1,5 @@
 import { type RawBuilder, sql } from 'kysely';
-import { compareText } from '@/lib/text';
+import { compareText } from '@/lib/format/text';
 import { StartupError } from '../../startup-error';
 import { postgresMigrations } from '../migrations';
 import type { Db } from '../schema';

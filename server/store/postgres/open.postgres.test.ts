@@ -1,10 +1,10 @@
 import { inspect } from 'node:util';
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
-import { defaultSettings } from '@/lib/settings';
-import { startReplica } from '../../monitor/replicas/start';
+import { defaultSettings } from '@/lib/settings/settings';
 import { silentLog } from '../../monitor/testing/rig';
 import { Stage } from '../../monitor/testing/stage';
 import { emptyHistory, openPostgres, runSql, skipWithoutStore } from '../../monitor/testing/stores';
+import { startReplica } from '../../replicas/start';
 import { Address } from './address';
 import { listen, notify } from './channel';
 import { Session } from './session';

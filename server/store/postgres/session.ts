@@ -1,6 +1,6 @@
 import { Kysely, PostgresDialect, type PostgresPoolClient } from 'kysely';
 import pg from 'pg';
-import { formatDuration } from '@/lib/time';
+import { formatDuration } from '@/lib/format/time';
 import type { Db, Tables } from '../schema';
 import { storable } from '../text';
 import type { Address } from './address';

@@ -1,12 +1,13 @@
 import { onTestFinished, vi } from 'vitest';
 import type { ReadPlan } from '@/lib/assess/plan';
+import { HOUR } from '@/lib/format/time';
 import type { TemporalAccess, TemporalFacts, WorkerDeployment } from '@/lib/observation';
-import type { DeploymentRef } from '@/lib/ref';
-import { HOUR } from '@/lib/time';
-import type { TemporalConfig } from '../../cli/config';
+import type { DeploymentRef } from '@/lib/observation/ref';
+import type { TemporalConfig } from '../../config/config';
 import { Api } from '../../kubernetes/api';
 import { Failure } from '../../kubernetes/failure';
-import type { ConnectionAccess, KubernetesSource } from '../../kubernetes/source';
+import type { ConnectionAccess } from '../../kubernetes/parse/temporal-io';
+import type { KubernetesSource } from '../../kubernetes/source';
 import { silentLog } from '../../monitor/testing/rig';
 import { TemporalSource, type TemporalSourceOptions } from '../source';
 

@@ -1,6 +1,6 @@
 import { json, route } from '@/app/api/responses';
-import { openApiDocument } from '@/lib/openapi';
-import { basePath } from '@/lib/urls';
+import { openApiDocument } from '@/lib/api/openapi';
+import { basePath } from '@/lib/links/urls';
 import { getDashboard } from '@/server/monitor/accessor';
 
 export const dynamic = 'force-dynamic';

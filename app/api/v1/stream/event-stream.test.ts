@@ -1,5 +1,5 @@
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { limits } from '@/lib/limits';
+import { limits } from '@/lib/api/limits';
 import { eventStream, hasRoom } from './event-stream';
 
 function open(connection = new AbortController()) {

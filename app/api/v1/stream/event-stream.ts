@@ -1,6 +1,6 @@
-import type { Dashboard, StreamSubject } from '@/lib/dashboard';
-import { limits } from '@/lib/limits';
-import type { StreamEvent } from '@/lib/views';
+import type { Dashboard } from '@/lib/api/dashboard';
+import { limits } from '@/lib/api/limits';
+import type { StreamEvent, StreamSubject } from '@/lib/views';
 
 const encoder = new TextEncoder();
 let viewers = 0;

@@ -1,6 +1,6 @@
 import { problem, route } from '@/app/api/responses';
-import { limits } from '@/lib/limits';
-import { parseStreamSubject } from '@/lib/urls';
+import { limits } from '@/lib/api/limits';
+import { parseStreamSubject } from '@/lib/links/urls';
 import { getDashboard } from '@/server/monitor/accessor';
 import { eventStream, hasRoom } from './event-stream';
 

@@ -1,9 +1,9 @@
 import { json, problem, route } from '@/app/api/responses';
+import { clip, list } from '@/lib/format/text';
 import { clusterNames } from '@/lib/platform/clusters';
 import { controllerKey } from '@/lib/platform/controllers';
 import { upgradePlan } from '@/lib/platform/plan';
-import { isVersion } from '@/lib/platform/versions';
-import { clip, list } from '@/lib/text';
+import { isVersion } from '@/lib/releases/versions';
 import { getDashboard } from '@/server/monitor/accessor';
 
 export const dynamic = 'force-dynamic';

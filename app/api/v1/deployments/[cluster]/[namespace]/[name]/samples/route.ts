@@ -1,10 +1,10 @@
 import { json, problem, refuse, route } from '@/app/api/responses';
-import { limits } from '@/lib/limits';
-import type { DeploymentRef } from '@/lib/ref';
+import { limits } from '@/lib/api/limits';
+import { DAY, HOUR } from '@/lib/format/time';
+import { pageUrl } from '@/lib/links/urls';
+import type { DeploymentRef } from '@/lib/observation/ref';
 import { fromHistory, missing } from '@/lib/share/lookup';
 import { isProblem, readInstant } from '@/lib/share/problem';
-import { DAY, HOUR } from '@/lib/time';
-import { pageUrl } from '@/lib/urls';
 import { getDashboard } from '@/server/monitor/accessor';
 
 export const dynamic = 'force-dynamic';

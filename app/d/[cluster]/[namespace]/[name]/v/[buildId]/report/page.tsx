@@ -4,12 +4,12 @@ import { LivePage, problemPage } from '@/app/live-page';
 import { OpenGraph } from '@/app/open-graph';
 import { paramsOf, queryOf, type RouteProps } from '@/app/page-props';
 import { ReportPage } from '@/components/report/report-page';
+import { atMoment, linkBase, pageUrl } from '@/lib/links/urls';
 import { findReport } from '@/lib/report/find';
 import { reportMarkdown } from '@/lib/report/markdown';
 import { deploymentAccount } from '@/lib/share/account';
 import type { Target } from '@/lib/share/lookup';
 import { isProblem } from '@/lib/share/problem';
-import { atMoment, linkBase, pageUrl } from '@/lib/urls';
 import { getDashboard } from '@/server/monitor/accessor';
 
 const zones = Intl.supportedValuesOf('timeZone');

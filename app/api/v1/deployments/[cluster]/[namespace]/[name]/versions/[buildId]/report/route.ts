@@ -1,9 +1,9 @@
 import { headers } from 'next/headers';
 import { respond, route } from '@/app/api/responses';
+import { atMoment, linkBase, pageUrl } from '@/lib/links/urls';
 import { findReport } from '@/lib/report/find';
 import { reportMarkdown } from '@/lib/report/markdown';
 import type { Target } from '@/lib/share/lookup';
-import { atMoment, linkBase, pageUrl } from '@/lib/urls';
 import { getDashboard } from '@/server/monitor/accessor';
 
 export const dynamic = 'force-dynamic';

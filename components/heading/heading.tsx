@@ -1,0 +1,119 @@
+import type { ReactNode } from 'react';
+import { Cards } from '@/components/findings/cards';
+import { useRendered } from '@/components/live/rendered';
+import { usePlatformUrl } from '@/components/live/use-platform-url';
+import { ShareButton } from '@/components/share/share-button';
+import { Tab } from '@/components/shell/tab';
+import { OutLinks, PageLink } from '@/components/ui/links';
+import { Named } from '@/components/ui/named';
+import { Notice } from '@/components/ui/notice';
+import { Ago, Clock, Countdown } from '@/components/ui/time';
+import type { Card } from '@/lib/findings/cards';
+import { pageUrl } from '@/lib/links/urls';
+import { naming } from '@/lib/present/naming';
+import { deploymentAccount } from '@/lib/share/account';
+import type { DeploymentView, Link } from '@/lib/views';
+import { buildsOf } from '@/lib/views/builds';
+import { isRollingOut } from '@/lib/views/health';
+import { Breadcrumb } from './breadcrumb';
+
+interface Props {
+  deployment: DeploymentView;
+  /** Set on a version's page, which then leads back to the deployment. */
+  buildId?: string;
+  marks: ReactNode;
+  verdict: string;
+  cards: Card[];
+  showsNext: boolean;
+  links: Link[];
+}
+
+/** The first screen. On a phone, the findings come before the links, so that the next command is in sight. */
+export function Heading({ deployment, buildId, marks, verdict, cards, showsNext, links }: Props): ReactNode {
+  const { name, kind = 'WorkerDeployment', deletedAt, blind, rollout } = deployment;
+  const next = showsNext ? rollout.next : null;
+  const names = buildsOf(deployment);
+  const named = [...names, ...deployment.findings.flatMap((finding) => finding.names)];
+  // After a verdict on another build, the "it" of the next step would seem to be that one.
+  const isUnderWay = !buildId && isRollingOut(rollout);
+  const whose = isUnderWay && rollout.target && !verdict.includes(rollout.target) ? rollout.target : null;
+  const isOnCard = cards[0] !== undefined && verdict.includes(cards[0].lead.summary);
+  // A deployment's verdict also tells of the rollout, so it yields to the card only where room is short.
+  const said = isOnCard && buildId ? '' : verdict;
+  const platformUrl = usePlatformUrl();
+  const wasOff = useRendered().view.status.listing === 'unwatched';
+  const account = deploymentAccount(deployment, buildId);
+  const reported = [buildId, rollout.target, ...names].find((each) => each && names.includes(each));
+  return (
+    <>
+      <Tab name={account.name} health={account.health} />
+      <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1.5">
+        <Breadcrumb
+          deployment={deployment}
+          parents={buildId ? [{ label: name, url: pageUrl.deployment(deployment) }] : []}
+        />
+        <h1 className="title min-w-0 max-sm:flex-1">{buildId ?? name}</h1>
+        <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1 max-sm:order-1 max-sm:w-full">
+          {marks}
+          {kind !== 'WorkerDeployment' && (
+            <span data-resource-kind className="note">
+              {kind}
+            </span>
+          )}
+        </div>
+        <div className="flex min-w-0 gap-2 max-sm:contents sm:ml-auto">
+          <div className="flex min-w-0 flex-wrap gap-2 max-sm:order-last max-sm:mt-1.5">
+            <OutLinks links={links} className="button whitespace-normal" />
+            {reported && (
+              <PageLink href={pageUrl.report(deployment, reported)} className="button">
+                Rollout report
+              </PageLink>
+            )}
+          </div>
+          <ShareButton account={account} assessedAt={deployment.assessedAt} />
+        </div>
+        <p
+          data-verdict
+          hidden={!said && !next}
+          className={`order-2 w-full text-base ${isOnCard ? 'max-sm:hidden' : ''}`}
+        >
+          <Named text={said} names={named} />{' '}
+          {next && (
+            <>
+              <Named text={whose ? naming(whose, next.sentence) : next.sentence} names={names} />
+              {next.dueAt && (
+                <>
+                  {' '}
+                  <Countdown at={next.dueAt} />
+                </>
+              )}
+              .
+            </>
+          )}
+        </p>
+        {blind && !deletedAt && (
+          <p data-notice="blind" className="order-2 w-full text-muted">
+            {!verdict.includes(blind) && `${blind}. `}{' '}
+            {wasOff ? (
+              'Step to the previous event to see the last that it knew'
+            ) : (
+              <PageLink href={platformUrl(deployment.cluster)}>See what Rollcall can read</PageLink>
+            )}
+            .
+          </p>
+        )}
+        <div className="order-2 mt-1.5 w-full empty:hidden sm:mt-2.5">
+          <Cards cards={cards} />
+        </div>
+      </div>
+      {deletedAt && (
+        <Notice state="absent" title={`This ${kind} was deleted`}>
+          <p>
+            It left Kubernetes at <Clock at={deletedAt} />, <Ago at={deletedAt} />. What follows is Rollcall’s record of
+            it.
+          </p>
+        </Notice>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,63 @@
+import type { ReactNode } from 'react';
+import { useCapped } from '@/components/ui/capped';
+import { OutLinks } from '@/components/ui/links';
+import { Panel } from '@/components/ui/panel';
+import { StatusLine } from '@/components/ui/status-line';
+import { podLook } from '@/components/ui/status-styles';
+import { Ago } from '@/components/ui/time';
+import { plural } from '@/lib/format/text';
+import type { VersionView } from '@/lib/views';
+import { CannotSee } from './cannot-see';
+
+export function replicasText({ replicas, unseen }: VersionView): string {
+  if (unseen.includes('replicas')) return 'Cannot see';
+  if (!replicas) return 'No Deployment';
+  return replicas.wanted === 0 && replicas.ready === 0
+    ? 'Scaled to zero'
+    : `${replicas.ready} of ${replicas.wanted} ready`;
+}
+
+export function Pods({ version }: { version: VersionView }): ReactNode {
+  const [pods, more] = useCapped(
+    version.pods.toSorted((a, b) => Number(b.failing) - Number(a.failing)),
+    6,
+    'pods',
+  );
+  const unseen = version.unseen.includes('pods');
+  return (
+    <Panel title="Pods" aside={<span className="note">{replicasText(version)}</span>}>
+      {version.groups && (
+        <ul aria-label="Worker groups" className="note mb-2.5 flex flex-wrap gap-x-4">
+          {version.groups.map(({ name, wanted, ready }) => (
+            <li key={name}>
+              <code className="text-ink">{name}</code> {ready} of {wanted} ready
+            </li>
+          ))}
+        </ul>
+      )}
+      {unseen ? (
+        <CannotSee what="this version’s pods" />
+      ) : (
+        pods.length === 0 && <p className="text-muted">It has no pods.</p>
+      )}
+      <ul className="rows">
+        {pods.map((pod) => (
+          <li key={pod.name} data-pod={pod.name} className="grid grid-cols-1 gap-1">
+            <StatusLine look={{ ...podLook(pod, pod.failing), ...(unseen && { tone: 'unknown' }) }}>
+              <code>{pod.name}</code>
+            </StatusLine>
+            {pod.detail && <p>{pod.detail}</p>}
+            <div className="note flex flex-wrap gap-x-3">
+              <span>
+                {plural(pod.restarts, 'restart')} · created <Ago at={pod.createdAt} />
+                {pod.node && ` · on ${pod.node}`}
+              </span>
+              <OutLinks links={pod.links} />
+            </div>
+          </li>
+        ))}
+      </ul>
+      {more}
+    </Panel>
+  );
+}

@@ -1,0 +1,90 @@
+import { assess } from '../assess';
+import type { ClusterAssessment } from '../assess/cluster';
+import { toSighting } from '../findings/draft';
+import type { Hit } from '../findings/rule';
+import { iso } from '../format/time';
+import { unwatched } from '../history/moments';
+import { judgeStored } from '../history/salvage';
+import type { DeploymentRef } from '../observation/ref';
+import { unseen } from '../observation/unseen';
+import { sourceUnavailable } from '../rules/source-unavailable';
+import type { Memory } from '../scene/memory';
+import { openFindings, trackFindings } from '../scene/tracked-findings';
+import type { Settings } from '../settings/settings';
+import type { DeploymentView, Finding } from '../views';
+
+/** A stretch, still open, with no word from the Rollcall that monitors a cluster. */
+export interface Silence {
+  cluster: string;
+  sinceAt: number;
+  /** Set when it is we who cannot read the database. The monitor may then be well. */
+  databaseProblem: string | null;
+}
+
+function hitOf({ cluster, sinceAt, databaseProblem }: Silence): Hit {
+  return {
+    instance: 'monitor',
+    severity: 'warning',
+    title: 'Monitor silent',
+    summary: databaseProblem
+      ? `Cannot hear the Rollcall that monitors ${cluster}: the database is away`
+      : `The Rollcall that monitors ${cluster} has gone silent`,
+    impact: 'Everything in that cluster is shown as unknown. The workers may be fine.',
+    evidence: [{ text: databaseProblem ?? 'It no longer writes to the database.', at: sinceAt, atLabel: 'Since' }],
+    nextSteps: [
+      {
+        text: databaseProblem
+          ? 'Check the PostgreSQL server that --database-url names'
+          : `Check that Rollcall runs for ${cluster}, and that its log shows no trouble with the database`,
+      },
+    ],
+    names: [cluster],
+  };
+}
+
+/** The findings that were open stay so, as stale. All else that the monitor last said is withheld. */
+export function silentCluster(silence: Silence, open: Finding[], settings: Settings): ClusterAssessment {
+  const { cluster, sinceAt } = silence;
+  const hit = hitOf(silence);
+  const scope = { place: { cluster }, linkValues: { cluster }, names: [], settings, now: sinceAt };
+  const memory = trackFindings([toSighting(sourceUnavailable, hit, scope)], [], () => true, 0, sinceAt);
+  return {
+    listing: 'failed',
+    sources: [
+      {
+        cluster,
+        system: 'kubernetes',
+        name: `Rollcall's monitor of ${cluster}`,
+        state: 'failed',
+        optional: false,
+        lastGoodAt: iso(sinceAt),
+        problem: { kind: 'timeout', detail: hit.summary, since: iso(sinceAt) },
+        callsPerSecond: null,
+        stretch: null,
+      },
+    ],
+    findings: [...openFindings(memory), ...open.map((finding) => ({ ...finding, stale: true }))],
+    memory,
+  };
+}
+
+/** Judged with no facts at all, so that no badge or figure outlives its evidence. */
+export function silentDeployment(
+  ref: DeploymentRef,
+  memory: Memory,
+  sinceAt: number,
+  settings: Settings,
+): DeploymentView {
+  const { view } = judgeStored(memory, (last) => assess(unseen(ref, 'failed'), last, settings, sinceAt)).result;
+  if (view.deletedAt) return view;
+  const blind = `No word from the Rollcall that monitors ${ref.cluster}`;
+  const verdict = `${blind}.`;
+  const unknown = unwatched(view, sinceAt);
+  return {
+    ...unknown,
+    blind,
+    verdict,
+    workersHealthy: { ...unknown.workersHealthy, message: blind },
+    versions: unknown.versions.map((version) => (version.health === 'unknown' ? { ...version, verdict } : version)),
+  };
+}

@@ -1,0 +1,124 @@
+import { PARTIAL_FLEET } from '../findings/cards';
+import type { Hit } from '../findings/rule';
+import { kubectlIn } from '../format/shell';
+import { list, sentence } from '../format/text';
+import {
+  type ClusterObservation,
+  deploymentKinds,
+  occasionalKinds,
+  type ProblemKind,
+  type WatchKind,
+  type WatchStatus,
+} from '../observation';
+import type { NextStep } from '../views';
+import { escalation, lastGood, trouble } from './source-problems';
+
+/** Verdicts go on without these, so their loss becomes a warning only where a deployment is known to use them. */
+export const optionalWatches: WatchKind[] = ['controllers', 'events', ...occasionalKinds];
+
+/** A controller outside the namespaces we may read is normal, and so is a kind of connection that nothing names. */
+function isMissed({ kind, inUse }: WatchStatus): boolean {
+  return inUse === true || !['controllers', 'legacyConnections', 'clusterConnections'].includes(kind);
+}
+
+function isNarrowed({ narrowedTo, problem }: WatchStatus): boolean {
+  return narrowedTo !== undefined && problem?.kind === 'forbidden';
+}
+
+/** An account that is meant for one namespace is no fault, so this never becomes a warning. */
+function partialFleet({ watches, context }: ClusterObservation): Hit[] {
+  const { narrowedTo, resource, problem } = watches.find(isNarrowed) ?? {};
+  if (!narrowedTo || !resource || !problem) return [];
+  return [
+    {
+      instance: 'kubernetes-partial',
+      title: PARTIAL_FLEET,
+      summary: `Only namespace ${narrowedTo} is shown: Rollcall may not list ${resource} in all namespaces`,
+      impact: 'Deployments in other namespaces are not seen, whatever their health.',
+      evidence: [{ text: sentence(problem.detail), at: problem.sinceAt, atLabel: 'Since' }],
+      nextSteps: [
+        { text: `If that is meant, say so with --namespace ${narrowedTo}` },
+        {
+          text: `To see the rest, grant get, list and watch on ${resource} with a ClusterRoleBinding`,
+          command: kubectlIn(context, null, 'auth', 'can-i', 'watch', resource, '--all-namespaces'),
+        },
+      ],
+      names: [narrowedTo, resource],
+      affects: [],
+    },
+  ];
+}
+
+function impactOf(needed: WatchStatus[], watches: WatchStatus[]): string {
+  if (needed.length > 0) return 'What depends on it is shown as unknown. The workers may be fine.';
+  return watches.some(({ kind }) => kind === 'legacyDeployments')
+    ? 'TemporalWorkerDeployments, if there are any, are not shown. Health is still judged for the rest.'
+    : 'Findings give fewer details. Health is still judged.';
+}
+
+/** A Role can grant what is watched in namespaces; the rest takes a ClusterRoleBinding. */
+function grantSteps(context: string | null, watches: WatchStatus[]): NextStep[] {
+  return [false, true].flatMap((isWide): NextStep[] => {
+    const group = watches.filter(({ namespace }) => (namespace === null) === isWide);
+    const [first] = group;
+    if (!first) return [];
+    const resources = list([...new Set(group.map(({ resource }) => resource))], 12);
+    const places = list([...new Set(group.flatMap(({ namespace }) => namespace ?? []))]);
+    const canNarrow = isWide && group.some(({ kind }) => kind !== 'clusterConnections');
+    const narrow = canNarrow ? ', or watch only the namespaces you may read with --namespace' : '';
+    const scope = isWide ? ['--all-namespaces'] : [];
+    return [
+      {
+        text: `Grant get, list and watch on ${resources} ${isWide ? 'with a ClusterRoleBinding' : `in ${places}`}${narrow}`,
+        command: kubectlIn(context, first.namespace, 'auth', 'can-i', 'watch', first.resource, ...scope),
+      },
+    ];
+  });
+}
+
+function kubernetesSteps({ context }: ClusterObservation, watches: WatchStatus[], kind: ProblemKind): NextStep[] {
+  if (kind === 'forbidden') return grantSteps(context, watches);
+  const advice = kind === 'credentials' ? 'Sign in to the cluster again' : 'Check that the cluster is reachable';
+  return [
+    {
+      text: `${advice}, or choose another with --kubeconfig and --context`,
+      command: kubectlIn(context, null, 'version'),
+    },
+  ];
+}
+
+function failedWatches(observation: ClusterObservation, now: number): Hit[] {
+  const failed = observation.watches.filter(
+    (watch) => watch.problem && watch.coverage === 'failed' && isMissed(watch) && !isNarrowed(watch),
+  );
+  // A missing permission and an unreachable server are different problems, whatever else fails.
+  return [true, false].flatMap((forbidden): Hit[] => {
+    const watches = failed.filter(({ problem }) => (problem?.kind === 'forbidden') === forbidden);
+    const problem = watches.flatMap((watch) => watch.problem ?? []).sort((a, b) => a.sinceAt - b.sinceAt)[0];
+    if (!problem) return [];
+    const needed = watches.filter(({ kind, inUse }) => inUse || !optionalWatches.includes(kind));
+    const resources = [...new Set(watches.map(({ resource }) => resource))];
+    const what =
+      !forbidden && watches.some(({ kind }) => deploymentKinds.includes(kind))
+        ? 'Kubernetes'
+        : `${list(resources)} in Kubernetes`;
+    return [
+      {
+        instance: forbidden ? 'kubernetes-forbidden' : 'kubernetes',
+        ...(needed.length > 0 && escalation(problem, now)),
+        summary: `Cannot read ${what} at ${observation.server}: ${trouble[problem.kind]}`,
+        impact: impactOf(needed, watches),
+        evidence: [
+          { text: sentence(problem.detail), at: problem.sinceAt, atLabel: 'Since' },
+          lastGood(watches[0]?.lastGoodAt ?? null),
+        ],
+        nextSteps: kubernetesSteps(observation, watches, problem.kind),
+        names: [observation.server, ...resources],
+      },
+    ];
+  });
+}
+
+export function kubernetesHits(observation: ClusterObservation, now: number): Hit[] {
+  return [...partialFleet(observation), ...failedWatches(observation, now)];
+}

@@ -1,0 +1,190 @@
+import { plural } from '../format/text';
+import type { Backlog, QueueReading, QueueRef } from '../observation';
+import type { Settings } from '../settings/settings';
+import { thresholds } from '../settings/thresholds';
+import type { Health, QueueState } from '../views';
+import type { Silence } from './memory';
+import type { JudgedPoller } from './pollers';
+
+/** What is known about one version on one queue and task type. */
+export interface QueueFacts extends QueueRef {
+  /** The version has not registered, so this is a queue that we expect it to poll. */
+  borrowed: boolean;
+  /** Why it is not judged; null when it is. */
+  retired: string | null;
+  /** Null unless fresh. */
+  reading: QueueReading | null;
+  pollers: JudgedPoller[];
+  /** This version's. */
+  backlog: Backlog | null;
+  /** Slots in use on the workers whose fresh heartbeat shows none free. */
+  fullSlots: number;
+  /** Temporal lists a heartbeat of this version on this queue, however old. */
+  heartbeatListed: boolean;
+  /** One of its workers polls this queue for workflow tasks, and no heartbeat tells of its slots. */
+  aliveWithoutHeartbeat: boolean;
+  /** Its workers use an older connection, and nothing shows that they are missed here. */
+  elsewhere: boolean;
+  /** No replica is ready, we cannot see the pods, and no poll is known to be later than that. */
+  unproven: boolean;
+}
+
+/** What is known about the workers that should poll the queue. */
+export interface WorkerFacts {
+  pending: boolean;
+  pollsSomething: boolean;
+  /** Since when no replica is wanted; null when one is, or we cannot see. */
+  zeroAt: number | null;
+  /** The autoscaler that may rest it at zero, if it is at zero. */
+  waker: { ready: boolean; troubleAt: number | null; pollingIntervalMs: number } | null;
+  /** It could be resting at zero, for all that we can see of Kubernetes. */
+  maybeAsleep: boolean;
+  startedRecently: boolean;
+  someFailing: boolean;
+  allFailing: boolean;
+  routingAsOfAt: number;
+}
+
+interface Badge {
+  state: QueueState;
+  health: Health;
+  reason: string;
+}
+
+export interface QueueVerdict extends QueueFacts, Badge {
+  livePollers: number | null;
+  silence: Silence | null;
+}
+
+function unknown(reason: string): Badge {
+  return { state: 'unknown', health: 'unknown', reason };
+}
+
+/** A queue that was read, and has no live poller. */
+interface SilentQueue {
+  queue: QueueFacts;
+  reading: QueueReading;
+  workers: WorkerFacts;
+  silence: Silence;
+}
+
+/** Null when resting at zero does not explain the silence. */
+function sleepBadge({ queue, reading, workers, silence }: SilentQueue, settings: Settings, now: number): Badge | null {
+  const { waker } = workers;
+  const { backlog } = queue;
+  const patienceMs = (waker?.pollingIntervalMs ?? 0) + settings.startupGraceMs;
+  if (backlog && backlog.count > 0 && backlog.ageMs >= patienceMs) return null;
+  if (workers.maybeAsleep && !silence.outage)
+    return unknown('no poller, and we cannot see whether it is scaled to zero');
+  if (!waker) return null;
+  if (!waker.ready) {
+    // A restart of Temporal makes KEDA's trigger fail until its first poll after Temporal is back.
+    const troubleAt = Math.max(waker.troubleAt ?? now, reading.steadyAt);
+    const isPassing = silence.asleep && now - troubleAt < settings.holdTimeMs;
+    return isPassing ? unknown('at zero, and its autoscaler has just stopped being ready') : null;
+  }
+  if (!backlog) return silence.outage ? null : unknown('at zero, and its backlog is not measured');
+  return { state: 'idle', health: 'idle', reason: backlog.count > 0 ? 'about to wake' : 'scaled to zero' };
+}
+
+/** The first that fits: asleep, busy, starting, not yet confirmed, else an outage. */
+function silentBadge(silent: SilentQueue, settings: Settings, now: number): Badge {
+  const { queue, reading, workers, silence } = silent;
+  const asleep = sleepBadge(silent, settings, now);
+  if (asleep) return asleep;
+  if (queue.fullSlots > 0) {
+    return { state: 'busy', health: 'healthy', reason: `all ${plural(queue.fullSlots, 'slot')} in use` };
+  }
+  // A restart of Temporal wipes the heartbeats, and the next is up to a minute away. A dead worker's would stay listed.
+  const awaitsHeartbeat =
+    silence.busyAt !== undefined &&
+    !queue.heartbeatListed &&
+    !workers.someFailing &&
+    workers.zeroAt === null &&
+    now - Math.max(silence.busyAt, reading.steadyAt) < settings.pollerTimeoutMs;
+  if (queue.aliveWithoutHeartbeat || awaitsHeartbeat)
+    return { state: 'busy', health: 'unknown', reason: 'saturated or dead' };
+
+  // The controller scales a target before it writes the status that explains why, so a target's zero must last.
+  const zeroAt = workers.pending ? null : workers.zeroAt;
+  if (!silence.outage) {
+    const isNewSilence = now - silence.sinceAt < settings.startupGraceMs;
+    if (workers.startedRecently && !workers.someFailing && isNewSilence && zeroAt === null) {
+      return { state: 'starting', health: 'unknown', reason: 'waiting for a new worker to poll' };
+    }
+    // Workers that went on polling long after the count fell to zero run elsewhere, so the count says nothing of them.
+    const noneWanted =
+      zeroAt !== null &&
+      silence.sinceAt - zeroAt <= settings.pollerTimeoutMs &&
+      Math.min(reading.readAt, workers.routingAsOfAt) >= zeroAt;
+    const confirmed = reading.readAt - Math.max(silence.sinceAt, reading.steadyAt) >= thresholds.confirmSilenceMs;
+    if (!confirmed && !noneWanted && !workers.allFailing) return unknown('no live poller; checking again');
+  }
+  // Temporal never forgets a queue, so one that nobody polls or uses may just have been dropped.
+  const isUnused = workers.pollsSomething && !silence.hadTask && queue.backlog !== null;
+  return {
+    state: 'no-pollers',
+    health: workers.pending || isUnused ? 'warning' : 'critical',
+    reason: 'no live poller',
+  };
+}
+
+function continueSilence(queue: QueueFacts, reading: QueueReading, before: Silence | null, now: number): Silence {
+  const polls = queue.pollers.map((poller) => poller.lastPollAt);
+  // A ghost appears between readings, so the reading at hand is no witness of its silence.
+  const beganAt = queue.pollers.some((poller) => poller.state === 'ghost') ? now : reading.readAt;
+  return {
+    name: queue.name,
+    type: queue.type,
+    sinceAt: before?.sinceAt ?? beganAt,
+    lastPollAt: polls.length > 0 ? Math.max(...polls) : (before?.lastPollAt ?? null),
+    outage: before?.outage ?? false,
+    asleep: before?.asleep ?? false,
+    hadTask: (before?.hadTask ?? false) || (queue.backlog?.count ?? 0) > 0,
+    busyAt: before?.busyAt,
+  };
+}
+
+/** The badge of one version on one queue and task type. `before` is its silence at the last assessment. */
+export function judgeQueue(
+  queue: QueueFacts,
+  workers: WorkerFacts,
+  before: Silence | null,
+  settings: Settings,
+  now: number,
+): QueueVerdict {
+  const { reading } = queue;
+  if (queue.retired) {
+    return { state: 'retired', health: 'idle', reason: queue.retired, livePollers: null, silence: null, ...queue };
+  }
+  if (!reading) return { ...queue, ...unknown('no fresh reading from Temporal'), livePollers: null, silence: before };
+  const livePollers = queue.pollers.filter((poller) => poller.state === 'live').length;
+  if (livePollers > 0 && queue.unproven) {
+    const reason = 'no replica is ready, and its pods cannot be read';
+    return { ...queue, ...unknown(reason), livePollers: null, silence: before };
+  }
+  if (livePollers > 0) {
+    const reason = plural(livePollers, 'worker');
+    return { state: 'polling', health: 'healthy', reason, livePollers, silence: null, ...queue };
+  }
+  if (queue.elsewhere && !workers.allFailing && workers.zeroAt === null) {
+    const reason = 'it keeps an older connection, which Rollcall does not read';
+    return { ...queue, ...unknown(reason), livePollers: null, silence: null };
+  }
+  // Time spent asleep does not count against the grace of waking up.
+  const hasWoken = before?.asleep && workers.zeroAt === null && !workers.maybeAsleep;
+  const silence = continueSilence(queue, reading, hasWoken ? null : before, now);
+  if (hasWoken) silence.sinceAt = now;
+  const badge = silentBadge({ queue, reading, workers, silence }, settings, now);
+  if (badge.health === 'healthy') {
+    const busy = { ...continueSilence(queue, reading, null, now), busyAt: reading.readAt };
+    return { ...queue, ...badge, livePollers, silence: busy };
+  }
+  const after: Silence = {
+    ...silence,
+    outage: badge.state === 'no-pollers' || (silence.outage && badge.state !== 'idle'),
+    asleep: badge.state === 'idle' || (silence.asleep && badge.state === 'unknown'),
+    busyAt: badge.state === 'no-pollers' ? undefined : silence.busyAt,
+  };
+  return { ...queue, ...badge, livePollers, silence: after };
+}

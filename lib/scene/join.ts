@@ -1,0 +1,131 @@
+import { compareText } from '../format/text';
+import type { QueueRef, Workload } from '../observation';
+import { newestFirst } from '../observation';
+import type { Phase } from '../views';
+import { isRetired } from '../views/health';
+import { latestGateRuns, mergeGateRuns } from './gates';
+import { newVersionMemory, type PodMemory, type ScalerMemory, type VersionMemory } from './memory';
+import { phaseOf, trafficOf } from './phase';
+import { podState } from './pods';
+import { isOfVersion } from './pollers';
+import { distinctQueues } from './queues';
+import { reportedVersions } from './routing';
+import { type ScalerState, scalerStates } from './scalers';
+import type { Context, VersionFacts } from './scene';
+import { fresh } from './visibility';
+
+function ofBuild<T extends { buildId: string | null }>(items: T[] | undefined, buildId: string): T[] {
+  return items?.filter((item) => item.buildId === buildId) ?? [];
+}
+
+function byName(a: { name: string }, b: { name: string }): number {
+  return compareText(a.name, b.name);
+}
+
+function combine(all: Workload[]): Workload | undefined {
+  const total = (field: 'wanted' | 'ready'): number => all.reduce((sum, each) => sum + each[field], 0);
+  return all[0] && { ...all[0], wanted: total('wanted'), ready: total('ready') };
+}
+
+function registeredQueues({ temporal, ref }: Context, buildId: string): QueueRef[] {
+  const polled = temporal?.queues.filter((queue) => queue.pollers.some((poller) => isOfVersion(poller, ref, buildId)));
+  return [...ofBuild(temporal?.versionQueues, buildId).flatMap((reading) => reading.queues), ...(polled ?? [])];
+}
+
+function trackReplicas(
+  { sees, now }: Context,
+  before: VersionMemory,
+  workload: Workload | undefined,
+  returned: boolean,
+): Pick<VersionMemory, 'wanted' | 'wokeAt' | 'zeroAt'> {
+  const wanted = sees.workloads ? (workload?.wanted ?? 0) : before.wanted;
+  const woke = returned || (before.wanted === 0 && wanted !== 0);
+  return { wanted, wokeAt: woke ? now : before.wokeAt, zeroAt: wanted === 0 ? (before.zeroAt ?? now) : null };
+}
+
+function trackReadiness({ sees, now }: Context, before: VersionMemory, workloads: Workload[]): number | undefined {
+  if (!sees.workloads) return before.unreadyAt;
+  const isUnready =
+    workloads.every(({ ready }) => ready === 0) || workloads.some(({ wanted, ready }) => wanted > 0 && ready === 0);
+  return workloads.length > 0 && isUnready ? (before.unreadyAt ?? now) : undefined;
+}
+
+function trackScalers(scalers: ScalerState[], before: ScalerMemory[], now: number): ScalerMemory[] {
+  return scalers.map(({ name, error }) => {
+    const sinceAt = before.find((each) => each.name === name)?.trouble?.sinceAt ?? now;
+    return { name, trouble: error === null ? null : { sinceAt, error } };
+  });
+}
+
+/** Gathers what every source says of one build, and brings its memory up to date. */
+export function joinVersion(
+  context: Context,
+  buildId: string,
+  known: VersionMemory | undefined,
+  pods: PodMemory[],
+): VersionFacts {
+  const { kubernetes, resource, temporal, sees, routing, now } = context;
+  const workloads = ofBuild(kubernetes.workloads, buildId).sort(byName);
+  const workload = combine(workloads);
+  const [reported] = ofBuild(resource ? reportedVersions(resource) : [], buildId);
+  const [summary] = ofBuild(temporal?.routing?.versions, buildId);
+  const target = resource?.target?.buildId === buildId ? resource.target : null;
+  const before = known ?? newVersionMemory(buildId, Math.min(workload?.createdAt ?? now, summary?.createdAt ?? now));
+  const isTarget = resource ? target !== null && resource.deletingAt === null : before.isTarget && !context.deleted;
+
+  let phase: Phase = context.deleted ? 'pruned' : before.phase;
+  if (resource) {
+    const hasWorkload = workload ? true : sees.workloads ? false : null;
+    const superseded = reported !== undefined || summary?.status === 'drained';
+    phase = phaseOf({ buildId, isTarget, hasWorkload, superseded, previous: known?.phase ?? null }, routing);
+  }
+  const returned = isRetired(before.phase) && !isRetired(phase);
+  const reborn = before.phase === 'pruned' && phase !== 'pruned';
+
+  const podMemories = ofBuild(pods, buildId);
+  const states = ofBuild(kubernetes.pods, buildId)
+    .sort(byName)
+    .map((pod) => podState(pod, podMemories, context.settings.startupGraceMs, now));
+  const events = newestFirst(ofBuild(kubernetes.events, buildId));
+  const scalers = scalerStates(ofBuild(kubernetes.autoscalers, buildId), events, sees.autoscalers);
+  const queues = distinctQueues([...(reborn ? [] : before.queues), ...registeredQueues(context, buildId)]);
+  const statusSaysRegistered = !['NotRegistered', 'Created', ''].includes(reported?.status ?? '');
+  const temporalSaysRegistered = summary !== undefined && summary.status !== 'created';
+  const registered = temporalSaysRegistered || (!sees.routing && statusSaysRegistered) || queues.length > 0;
+
+  const memory: VersionMemory = {
+    ...before,
+    ...trackReplicas(context, before, workload, returned),
+    unreadyAt: trackReadiness(context, before, workloads),
+    phase,
+    isTarget,
+    queues,
+    image: workload?.containers[0]?.image ?? before.image,
+    registeredAt: before.registeredAt ?? (temporalSaysRegistered ? summary.createdAt : null),
+    gates: mergeGateRuns(before.gates, target?.gates ?? [], ofBuild(temporal?.gates, buildId)),
+    scalers: sees.autoscalers ? trackScalers(scalers, before.scalers, now) : before.scalers,
+  };
+  const createdAt = Math.max(workload?.createdAt ?? memory.bornAt, memory.wokeAt ?? 0);
+  const starts = states.flatMap((pod) => [pod.createdAt, ...pod.containers.map((each) => each.startedAt ?? 0)]);
+  return {
+    buildId,
+    phase,
+    isTarget,
+    traffic: trafficOf(phase, routing),
+    trafficUnknown: routing.isGuess === true && (phase === 'ramping' || phase === 'current'),
+    reported,
+    summary,
+    registered,
+    workload,
+    workloads,
+    pods: states,
+    podMemories,
+    scalers,
+    events,
+    gates: latestGateRuns(memory.gates),
+    pinned: temporal && fresh(ofBuild(temporal.pinned, buildId)[0], temporal.visibilityIntervalMs, now),
+    lastStartAt: Math.max(createdAt, ...starts),
+    inGrace: now - createdAt < context.settings.startupGraceMs && !states.some((pod) => pod.failing),
+    memory,
+  };
+}

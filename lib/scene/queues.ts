@@ -1,0 +1,182 @@
+import { compareText, escapeRegExp } from '../format/text';
+import { type Backlog, type Heartbeat, type QueueReading, type QueueRef, queueKey, queueTypes } from '../observation';
+import { isRetired } from '../views/health';
+import { judgeQueue, type QueueFacts, type QueueVerdict, type WorkerFacts } from './badge';
+import { activePods } from './pods';
+import { heartbeatNames, isOfVersion, type JudgedPoller, judgePoller, predatesStop } from './pollers';
+import { allowsRest, type ScalerState, scaledWorkload } from './scalers';
+import type { Context, VersionFacts } from './scene';
+import { fresh } from './visibility';
+
+/** The reason on the badges of a retired version. */
+export const NO_LONGER_NEEDED = 'no longer needed';
+
+export function distinctQueues(queues: QueueRef[]): QueueRef[] {
+  return [...new Map(queues.map(({ name, type }) => [queueKey({ name, type }), { name, type }])).values()].sort(
+    (a, b) => compareText(a.name, b.name) || queueTypes.indexOf(a.type) - queueTypes.indexOf(b.type),
+  );
+}
+
+export function isIgnored(name: string, patterns: string[]): boolean {
+  return patterns.some((pattern) => new RegExp(`^${pattern.split('*').map(escapeRegExp).join('.*')}$`, 's').test(name));
+}
+
+/** Where to look for a version that has not registered. */
+function borrowedQueues(context: Context, version: VersionFacts, current: VersionFacts | undefined): QueueRef[] {
+  const fromTriggers = version.scalers
+    .flatMap((scaler) => scaler.triggers)
+    .flatMap(({ taskQueue, queueTypes: named }): QueueRef[] => {
+      const types = queueTypes.filter((type) => (named.length > 0 ? named.includes(type) : type === 'workflow'));
+      return taskQueue ? types.map((type) => ({ name: taskQueue, type })) : [];
+    });
+  const fromHeartbeats = (context.temporal?.heartbeats?.workers ?? [])
+    .filter((heartbeat) => version.pods.some((pod) => heartbeatNames(heartbeat, pod)))
+    .map((heartbeat): QueueRef => ({ name: heartbeat.taskQueue, type: 'workflow' }));
+  const isComplete = context.sees.autoscalers && context.temporal?.heartbeats;
+  const fromBefore = isComplete ? [] : version.memory.silences;
+  return distinctQueues([...(current?.memory.queues ?? []), ...fromTriggers, ...fromHeartbeats, ...fromBefore]);
+}
+
+export function listedHeartbeats({ temporal, ref, now }: Context, { buildId }: VersionFacts): Heartbeat[] {
+  const reading = temporal && fresh(temporal.heartbeats, temporal.visibilityIntervalMs, now);
+  return reading?.workers.filter((beat) => isOfVersion(beat, ref, buildId)) ?? [];
+}
+
+/** Heartbeats of this version that are recent, and not from a container that has since stopped. */
+export function freshHeartbeats(context: Context, version: VersionFacts): Heartbeat[] {
+  const readAt = context.temporal?.heartbeats?.readAt ?? 0;
+  return listedHeartbeats(context, version)
+    .filter((beat) => readAt - beat.beatAt <= context.settings.pollerTimeoutMs)
+    .filter((beat) => !version.podMemories.some((pod) => heartbeatNames(beat, pod) && predatesStop(beat.beatAt, pod)))
+    .sort((a, b) => b.beatAt - a.beatAt || compareText(a.identity, b.identity));
+}
+
+function freshReading({ temporal, now }: Context, queue: QueueRef): QueueReading | null {
+  const reading = temporal?.queues.find(({ name, type }) => name === queue.name && type === queue.type);
+  return temporal && fresh(reading, temporal.queueIntervalMs, now);
+}
+
+/** The queue's pollers that belong to this version, each judged live, stale or a ghost. */
+function ownPollers(context: Context, version: VersionFacts, reading: QueueReading | null): JudgedPoller[] {
+  if (!reading) return [];
+  return reading.pollers
+    .filter((poller) => isOfVersion(poller, context.ref, version.buildId))
+    .map((poller) => judgePoller(poller, version.podMemories, reading.readAt, context))
+    .sort((a, b) => compareText(a.identity, b.identity));
+}
+
+function ownBacklog({ temporal, now }: Context, buildId: string, reading: QueueReading | null): Backlog | null {
+  if (!temporal || !reading?.backlog) return null;
+  if (reading.backlog.count === 0) return { ...reading.backlog, ageMs: 0 };
+  const perVersion = temporal.backlogs.find((each) => each.buildId === buildId);
+  const queues = fresh(perVersion, temporal.routingIntervalMs, now)?.queues;
+  const own = queues?.find(({ name, type }) => name === reading.name && type === reading.type)?.backlog;
+  // The version's share is asked for only once the queue has a backlog, so until it comes the last zero stands.
+  const wasEmpty = fresh({ readAt: reading.emptyAt ?? 0 }, temporal.queueIntervalMs, now);
+  return own ?? (wasEmpty && { ...reading.backlog, count: 0, ageMs: 0 });
+}
+
+/** Without pods no ghost can be told, so only a poll that we watched for counts once no replica is ready. */
+function isUnproven(context: Context, { buildId, memory }: VersionFacts, reading: QueueReading | null): boolean {
+  const { unreadyAt } = memory;
+  if (context.sees.pods || unreadyAt === undefined) return false;
+  return !reading?.pollers.some(
+    (poller) => isOfVersion(poller, context.ref, buildId) && (poller.priorReadAt ?? 0) >= unreadyAt,
+  );
+}
+
+/** The autoscaler under which the queue's workers may rest. Of several worker groups, only its trigger tells which. */
+function sleeperOf({ scalers, workloads }: VersionFacts, queue: QueueRef): ScalerState | undefined {
+  const sleepers = scalers.filter(allowsRest);
+  if (workloads.length < 2) return sleepers[0];
+  const names = ({ triggers }: ScalerState): boolean => triggers.some(({ taskQueue }) => taskQueue === queue.name);
+  const candidates = scalers.some(names)
+    ? sleepers.filter(names)
+    : sleepers.filter(({ triggers }) => triggers.length === 0);
+  return candidates.find((scaler) => scaledWorkload(scaler, workloads)?.wanted === 0) ?? candidates[0];
+}
+
+/** Why the queue is not judged; null when it is. */
+function retirement(context: Context, version: VersionFacts, queue: QueueRef): string | null {
+  if (isRetired(version.phase)) return NO_LONGER_NEEDED;
+  if (isIgnored(queue.name, context.settings.ignoreTaskQueues)) return 'ignored by a setting';
+  if (!context.resource?.deletingAt || version.memory.wanted !== 0) return null;
+  const isNeeded = version.pinned?.count || freshReading(context, queue)?.backlog?.count;
+  return isNeeded ? null : 'being deleted';
+}
+
+function queueFacts(context: Context, version: VersionFacts, queue: QueueRef, heartbeats: Heartbeat[]): QueueFacts {
+  const retired = retirement(context, version, queue);
+  const reading = retired ? null : freshReading(context, queue);
+  const beats = heartbeats.filter((beat) => beat.taskQueue === queue.name);
+  const fullSlots = beats.flatMap((beat) => beat.slots).filter(({ type, free }) => type === queue.type && free === 0);
+  const workflowReading = queue.type === 'activity' ? freshReading(context, { ...queue, type: 'workflow' }) : null;
+  const borrowed = version.memory.queues.length === 0;
+  const backlog = ownBacklog(context, version.buildId, reading);
+  return {
+    name: queue.name,
+    type: queue.type,
+    borrowed,
+    retired,
+    reading,
+    pollers: ownPollers(context, version, reading),
+    backlog,
+    elsewhere: version.workloads.some((each) => each.keepsOldConnection) && !backlog?.count,
+    unproven: isUnproven(context, version, reading),
+    fullSlots: fullSlots.reduce((sum, { used }) => sum + used, 0),
+    heartbeatListed: listedHeartbeats(context, version).some((beat) => beat.taskQueue === queue.name),
+    aliveWithoutHeartbeat: ownPollers(context, version, workflowReading).some(
+      (poller) =>
+        poller.state === 'live' &&
+        !beats.some(
+          ({ identity, slots }) => identity === poller.identity && slots.some(({ type }) => type === queue.type),
+        ),
+    ),
+  };
+}
+
+function workerFacts(context: Context, version: VersionFacts, queue: QueueRef, queues: QueueFacts[]): WorkerFacts {
+  const { sees, resource } = context;
+  const { memory, workload } = version;
+  const pods = sees.pods ? activePods(version.pods) : [];
+  const sleeper = sleeperOf(version, queue);
+  const groups = sleeper ? [scaledWorkload(sleeper, version.workloads)] : version.workloads;
+  const atZero = groups.some((group) => group?.wanted === 0);
+  const couldBeAtZero = sees.workloads ? atZero : !workload || atZero || sleeper !== undefined;
+  return {
+    pending: version.phase === 'pending',
+    pollsSomething: queues.some(({ pollers }) => pollers.some((poller) => poller.state === 'live')),
+    zeroAt: sees.workloads ? (memory.zeroAt ?? (sleeper && atZero ? context.now : null)) : null,
+    waker:
+      sleeper && atZero && sees.autoscalers
+        ? {
+            ready: sleeper.wakes,
+            troubleAt: memory.scalers.find(({ name }) => name === sleeper.name)?.trouble?.sinceAt ?? sleeper.createdAt,
+            pollingIntervalMs: sleeper.pollingIntervalMs ?? 0,
+          }
+        : null,
+    maybeAsleep: !sees.autoscalers && couldBeAtZero && (resource?.replicas ?? null) === null,
+    startedRecently: context.now - version.lastStartAt < context.settings.startupGraceMs,
+    someFailing: pods.some((pod) => pod.failing),
+    allFailing: pods.length > 0 && pods.every((pod) => pod.failing),
+    routingAsOfAt: context.routing.asOfAt,
+  };
+}
+
+/** One badge per queue and task type of the version. */
+export function judgeQueues(
+  context: Context,
+  version: VersionFacts,
+  current: VersionFacts | undefined,
+): QueueVerdict[] {
+  const { memory } = version;
+  const borrows = memory.queues.length === 0 && version.phase === 'pending';
+  const heartbeats = freshHeartbeats(context, version);
+  const queues = (borrows ? borrowedQueues(context, version, current) : memory.queues).map((queue) =>
+    queueFacts(context, version, queue, heartbeats),
+  );
+  return queues.map((queue) => {
+    const before = memory.silences.find((silence) => queueKey(silence) === queueKey(queue)) ?? null;
+    return judgeQueue(queue, workerFacts(context, version, queue, queues), before, context.settings, context.now);
+  });
+}

@@ -1,0 +1,102 @@
+import { compareText } from '../format/text';
+import { iso } from '../format/time';
+import { thresholds } from '../settings/thresholds';
+import type { Finding, Severity } from '../views';
+import { compareSeverity } from '../views/health';
+import type { Sight } from './visibility';
+
+/** `pollers`, `backlog` and `gates` count for each finding's own version and queue. */
+export type Need = keyof Sight | 'pollers' | 'backlog' | 'gates';
+
+/** A finding as its rule sees it now, before it has an identity. */
+type Draft = Omit<Finding, 'id' | 'since' | 'stale'>;
+
+export interface Subject {
+  /** Unique to the rule and what it fires on. */
+  key: string;
+  rule: string;
+  buildId: string | null;
+  queue: string | null;
+  /** What checking it takes, besides what its rule needs. */
+  needs?: Need[];
+}
+
+export interface Sighting extends Subject {
+  held: boolean;
+  draft(sinceAt: number, seenAt: number): Draft;
+}
+
+export interface TrackedFinding extends Subject {
+  /** When the present run of sightings began. After `closedAt` while a closed finding holds again. */
+  seenAt: number;
+  /** Null until it has held long enough to fire. */
+  finding: Finding | null;
+  closedAt: number | null;
+  /** As it was at its most severe, for the timeline. */
+  worst: { severity: Severity; summary: string } | null;
+}
+
+/** FNV-1a. IDs need to be short and stable, not secret. */
+function shortHash(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const letter of text) hash = BigInt.asUintN(64, (hash ^ BigInt(letter.codePointAt(0) ?? 0)) * 0x100000001b3n);
+  return hash.toString(36);
+}
+
+/** It is being seen, but has not lasted for the hold time. */
+export function isHolding({ finding, seenAt, closedAt }: TrackedFinding): boolean {
+  return finding === null || (closedAt !== null && seenAt > closedAt);
+}
+
+function sighted(
+  { held, draft, ...subject }: Sighting,
+  known: TrackedFinding | undefined,
+  holdMs: number,
+  now: number,
+): TrackedFinding {
+  const isOpen = known !== undefined && known.finding !== null && known.closedAt === null;
+  const seenAt = known && (isOpen || isHolding(known)) ? known.seenAt : now;
+  if (held && !isOpen && now - seenAt < holdMs) {
+    return { finding: null, closedAt: null, worst: null, ...known, ...subject, seenAt };
+  }
+  const since = known?.finding?.since ?? iso(seenAt);
+  const id = known?.finding?.id ?? `${subject.rule}-${shortHash(subject.key + since)}`;
+  const finding = { id, ...draft(Date.parse(since), seenAt), since, stale: false };
+  return { ...subject, seenAt, finding, closedAt: null, worst: known?.worst ?? null };
+}
+
+function unsighted(known: TrackedFinding, canDisprove: boolean, now: number): TrackedFinding[] {
+  // Time in which we could not look does not count towards the hold time.
+  if (!known.finding) return [];
+  if (known.closedAt !== null) return [{ ...known, seenAt: known.closedAt }];
+  return [canDisprove ? { ...known, closedAt: now } : { ...known, finding: { ...known.finding, stale: true } }];
+}
+
+/** Gives findings an identity that lasts through flapping, and closes one only when it is disproved. */
+export function trackFindings(
+  sightings: Sighting[],
+  previous: TrackedFinding[],
+  canDisprove: (unsighted: TrackedFinding) => boolean,
+  holdMs: number,
+  now: number,
+): TrackedFinding[] {
+  const recent = previous.filter(
+    (each) => isHolding(each) || now - (each.closedAt ?? now) <= thresholds.findingReturnMs,
+  );
+  const known = new Map(recent.map((each) => [each.key, each]));
+  const seen = new Map(sightings.map((sighting) => [sighting.key, sighting]));
+  return [
+    ...[...seen.values()].map((sighting) => sighted(sighting, known.get(sighting.key), holdMs, now)),
+    ...recent.filter(({ key }) => !seen.has(key)).flatMap((each) => unsighted(each, canDisprove(each), now)),
+  ].sort((a, b) => compareText(a.key, b.key));
+}
+
+export function noteWorst(tracked: TrackedFinding): TrackedFinding {
+  const { finding, worst } = tracked;
+  if (!finding || (worst && compareSeverity(finding.severity, worst.severity) >= 0)) return tracked;
+  return { ...tracked, worst: { severity: finding.severity, summary: finding.summary } };
+}
+
+export function openFindings(tracked: TrackedFinding[]): Finding[] {
+  return tracked.flatMap(({ finding, closedAt }) => (finding && closedAt === null ? [finding] : []));
+}

@@ -1,0 +1,72 @@
+import { compareText } from '../format/text';
+import { groupChanges, queueChanges } from './changes';
+import { dormantVersion, mentionedBuilds } from './dormant';
+import { joinVersion } from './join';
+import type { PodMemory, VersionMemory } from './memory';
+import { judgeQueues } from './queues';
+import { reportedVersions } from './routing';
+import type { Context, Scene, Version, VersionFacts } from './scene';
+
+/** The build this one replaces: the current one, or for a build first seen later in life, the last to serve before it. */
+function predecessorOf(version: VersionFacts, all: VersionFacts[]): VersionFacts | undefined {
+  const { predecessor, bornAt } = version.memory;
+  if (predecessor) return all.find(({ buildId }) => buildId === predecessor);
+  return all.find(
+    (other) =>
+      other.memory.bornAt < bornAt &&
+      (other.phase === 'current' ||
+        other.summary?.lastCurrentAt != null ||
+        other.memory.steps.some((step) => step.phase === 'current')),
+  );
+}
+
+/** Fingerprints do not outlive the process, so two templates are compared while both exist, and the result is kept. */
+function trackChanges(version: VersionFacts, all: VersionFacts[]): Pick<VersionMemory, 'predecessor' | 'changes'> {
+  const { memory, workload } = version;
+  const from = version.phase === 'pruned' ? undefined : predecessorOf(version, all);
+  if (!from) return memory;
+  const known = memory.changes?.items.filter((change) => change.area !== 'queues');
+  const template = from.workload && workload ? groupChanges(from.workloads, version.workloads) : known;
+  const items = template && [...template, ...queueChanges(from.memory.queues, memory.queues)];
+  return { predecessor: from.buildId, changes: items ? { from: from.buildId, items } : null };
+}
+
+function isExpired({ settings, now, sees, deleted }: Context, version: VersionFacts): boolean {
+  const last = version.memory.steps.at(-1);
+  const mayExist = version.phase !== 'pruned' || version.summary !== undefined || !(sees.routing || deleted);
+  return !mayExist && last?.phase === 'pruned' && now - last.at > settings.retentionMs;
+}
+
+/** Joins every build that any source, or our memory, knows, and judges its queues. */
+export function buildScene(context: Context, known: VersionMemory[], pods: PodMemory[]): Scene {
+  const { kubernetes, resource, temporal, routing } = context;
+  const remembered = new Map(known.map((version) => [version.buildId, version]));
+  const sources = [
+    ...known,
+    ...kubernetes.workloads,
+    ...(resource ? [...reportedVersions(resource), ...(temporal?.routing?.versions ?? [])] : []),
+  ];
+  const routed = resource ? [routing.current, routing.ramping, ...routing.draining] : [];
+  const mentioned = mentionedBuilds(context, pods);
+  const dormant = new Map(
+    known.map((memory) => [memory.buildId, mentioned.has(memory.buildId) ? null : dormantVersion(context, memory)]),
+  );
+  const facts = [...new Set([...sources.map(({ buildId }) => buildId), ...routed])]
+    .filter((buildId): buildId is string => !!buildId)
+    .map((buildId) => dormant.get(buildId) ?? joinVersion(context, buildId, remembered.get(buildId), pods))
+    .filter((version) => !isExpired(context, version))
+    .sort((a, b) => b.memory.bornAt - a.memory.bornAt || compareText(b.buildId, a.buildId));
+
+  const serving = facts.find(({ phase }) => phase === 'current');
+  const versions = facts.map((version): Version => {
+    const unchanged = dormant.get(version.buildId);
+    if (unchanged) return unchanged;
+    const queues = judgeQueues(context, version, serving);
+    const { predecessor, changes } = trackChanges(version, facts);
+    const silences = queues.flatMap((queue) => queue.silence ?? []);
+    return { queues, ...version, memory: { ...version.memory, predecessor, changes, silences } };
+  });
+  const current = versions.find(({ phase }) => phase === 'current');
+  const target = versions.find(({ isTarget }) => isTarget);
+  return { versions, current, target, candidate: target === current ? undefined : target, ...context };
+}

@@ -1,0 +1,27 @@
+import { DAY, MINUTE, SECOND } from '../format/time';
+
+/** Every limit that a verdict depends on and no setting changes. */
+export const thresholds = {
+  /** Temporal's poller list is empty for seconds after it restarts. */
+  confirmSilenceMs: 10 * SECOND,
+  unsettledReadMs: 5 * SECOND,
+  repeatedExitsMs: 10 * MINUTE,
+  /** Twice Temporal's default memory of a poller. */
+  gonePodMemoryMs: 10 * MINUTE,
+  findingReturnMs: 5 * MINUTE,
+  sourceWarningMs: 2 * MINUTE,
+  clockSkewMs: 20 * SECOND,
+  backlogStalledMs: 30 * SECOND,
+  saturatedWaitMs: 60 * SECOND,
+  gateUnclaimedMs: 10 * SECOND,
+  /** The controller acts on a due step at its next pass. */
+  controllerPassMs: 10 * SECOND,
+  /** A build that became current this recently is promoted again at once. */
+  rollbackWindowMs: 60 * MINUTE,
+  drainingLongMs: DAY,
+  sunsetOverdueMs: 15 * MINUTE,
+  deletionStuckMs: 10 * MINUTE,
+  temporalVersionLimit: 100,
+  controllerVersionLimit: 75,
+  versionLimitShare: 0.8,
+} as const;

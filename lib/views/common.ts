@@ -1,0 +1,27 @@
+import { z } from 'zod';
+import { healths, phases, severities } from './health';
+
+export const time = z.iso.datetime().describe('RFC 3339, in UTC');
+
+export const healthSchema = z.enum(healths);
+export type Health = z.infer<typeof healthSchema>;
+
+export const severitySchema = z.enum(severities);
+export type Severity = z.infer<typeof severitySchema>;
+
+export const phaseSchema = z.enum(phases);
+export type Phase = z.infer<typeof phaseSchema>;
+
+export const queueStateSchema = z.enum(['retired', 'unknown', 'polling', 'idle', 'busy', 'starting', 'no-pollers']);
+export type QueueState = z.infer<typeof queueStateSchema>;
+
+export const linkSchema = z.object({ label: z.string(), url: z.string() });
+export type Link = z.infer<typeof linkSchema>;
+
+export const conditionSchema = z.object({
+  type: z.string(),
+  status: z.boolean().nullable(),
+  reason: z.string().nullable(),
+  message: z.string().nullable(),
+});
+export type ConditionView = z.infer<typeof conditionSchema>;

@@ -1,0 +1,83 @@
+import { setTimeout as delay } from 'node:timers/promises';
+import { assessCluster } from '@/lib/assess/cluster';
+import { SECOND } from '@/lib/format/time';
+import type { Observation } from '@/lib/observation';
+import { type DeploymentRef, refKey } from '@/lib/observation/ref';
+import type { Settings } from '@/lib/settings/settings';
+import { type Look, type Named, nextLook, type Snapshot } from '@/lib/terminal/snapshot';
+import type { Config } from '../config/config';
+import { suggest } from '../config/spelling';
+import { UsageError } from '../config/usage-error';
+import { liveFeeds } from '../feeds/live';
+import { WatchedCluster } from '../kubernetes/watched-cluster';
+import type { Feed } from '../monitor/feed';
+import { startMonitor } from '../monitor/start';
+import { StartupError } from '../startup-error';
+import { openSqlite } from '../store/sqlite';
+import { createLog } from './log';
+import { chooseSubject } from './subject';
+
+const LOOK_EVERY_MS = 200;
+/** Watches and readings arrive one by one, so an answer must stand for this long. */
+const STEADY_MS = SECOND;
+
+/** Follows only the named deployment, which spares Temporal, and keeps each verdict with its facts. */
+function tap(feed: Feed, named: Named | null, settings: Settings, looks: Map<string, Look>): Feed {
+  const observations = new Map<string, Observation>();
+  const isNamed = ({ namespace, name }: DeploymentRef): boolean =>
+    named === null || (namespace === named.namespace && name === named.name);
+  return {
+    ...feed,
+    start: (onChange) => feed.start((ref) => isNamed(ref) && onChange(ref)),
+    observe(ref) {
+      const observation = feed.observe(ref);
+      observations.set(refKey(ref), observation);
+      return observation;
+    },
+    announce(assessment) {
+      const key = refKey(assessment.view);
+      const observation = observations.get(key);
+      if (observation) looks.set(key, nextLook(looks.get(key), assessment, observation, settings));
+    },
+  };
+}
+
+/** Starts the dashboard's own monitor over a store in memory. It runs until the process ends. */
+export async function startGlance(config: Config, named: Named | null): Promise<() => Snapshot> {
+  const subject = chooseSubject(config);
+  if (!('targets' in subject)) throw new StartupError('There is no kubeconfig. Name one with --kubeconfig.');
+  const names = subject.targets.map(({ name }) => name);
+  if (named?.cluster && !names.includes(named.cluster)) {
+    throw new UsageError(`"${named.cluster}" is not a cluster that we watch. ${suggest(named.cluster, names)}`);
+  }
+  const log = createLog({ log: { ...config.log, level: config.log.level ?? 'warn' } }, process.stderr);
+  const namespaces = named ? [named.namespace] : config.namespaces;
+  const clusters = subject.targets.map((target) => new WatchedCluster(target, namespaces));
+  const looks = new Map<string, Look>();
+  // Every cluster goes in, because their number decides whether a cluster-local address may be dialled.
+  const feeds = liveFeeds(clusters, config, log)
+    .filter(({ cluster }) => cluster === (named?.cluster ?? cluster))
+    .map((feed) => tap(feed, named, config.settings, looks));
+  const { db } = await openSqlite(null);
+  const { dashboard } = await startMonitor(feeds, db, config, log);
+  const impatient = { ...config.settings, holdTimeMs: 0 };
+  return () => {
+    const now = Date.now();
+    const observed = feeds.map((feed) => feed.observeCluster());
+    const suspected = observed.flatMap((cluster) => assessCluster(cluster, [], impatient, now).findings);
+    return { now, status: dashboard.status(), looks: [...looks.values()], clusters: observed, suspected };
+  };
+}
+
+/** Judges until the same answer has stood for a moment, or until the deadline. `answerOf` is null while there is none. */
+export async function settle<T>(judge: () => T, answerOf: (state: T) => string | null, deadlineAt: number): Promise<T> {
+  let standing = { answer: null as string | null, sinceAt: 0 };
+  for (;;) {
+    const state = judge();
+    const answer = answerOf(state);
+    const now = Date.now();
+    if (answer !== standing.answer) standing = { answer, sinceAt: now };
+    if (now >= deadlineAt || (answer !== null && now - standing.sinceAt >= STEADY_MS)) return state;
+    await delay(LOOK_EVERY_MS);
+  }
+}

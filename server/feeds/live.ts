@@ -1,0 +1,68 @@
+import type { Logger } from 'pino';
+import type { DeploymentRef } from '@/lib/observation/ref';
+import type { Config } from '../config/config';
+import { isOwnEvent } from '../kubernetes/event-manifest';
+import { PlatformReader } from '../kubernetes/platform/reader';
+import type { KubernetesSource } from '../kubernetes/source';
+import type { Feed } from '../monitor/feed';
+import type { Budget } from '../temporal/budget';
+import { TemporalSource } from '../temporal/source';
+
+/**
+ * Makes the feed of a cluster, from its watches and its Connections' Temporal servers.
+ * All that it makes share their budgets, which therefore outlive each of them.
+ */
+export function liveFeedMaker(
+  config: Config,
+  clusterCount: number,
+  log: Logger,
+): (kubernetes: KubernetesSource) => Feed {
+  const budgets = new Map<string, Budget>();
+  return (kubernetes) => {
+    const { cluster, context, server } = kubernetes;
+    let notify: (ref: DeploymentRef) => void = () => undefined;
+    const onChange = (namespace: string, name: string): void => notify({ cluster, namespace, name });
+    const temporal = new TemporalSource({
+      kubernetes,
+      config: config.temporal,
+      pollIntervalMs: config.settings.pollIntervalMs,
+      budgets,
+      dialsClusterLocal: clusterCount === 1,
+      log,
+      onChange,
+    });
+    const platform = new PlatformReader(kubernetes, config.settings.pollIntervalMs);
+    return {
+      cluster,
+      start(listener) {
+        notify = listener;
+        kubernetes.start(onChange);
+        platform.start();
+      },
+      stop() {
+        kubernetes.stop();
+        temporal.stop();
+      },
+      covers: (namespace) => kubernetes.covers(namespace),
+      observe(ref) {
+        const seen = kubernetes.facts(ref.namespace, ref.name);
+        // What we said is no evidence, and a warning about one version would be listed under the target too.
+        const facts = { ...seen, events: seen.events.filter((event) => !isOwnEvent(event)) };
+        return { ref, context, kubernetes: facts, temporal: temporal.facts(ref, facts.connection && facts.resource) };
+      },
+      observeCluster: () => ({
+        cluster,
+        context,
+        server,
+        watches: kubernetes.watches(),
+        temporal: temporal.statuses(),
+        platform: platform.facts(),
+      }),
+      follow: (ref, plan) => temporal.follow(ref, plan),
+    };
+  };
+}
+
+export function liveFeeds(clusters: KubernetesSource[], config: Config, log: Logger): Feed[] {
+  return clusters.map(liveFeedMaker(config, clusters.length, log));
+}

@@ -1,0 +1,54 @@
+import { createHash } from 'node:crypto';
+import { versionGist } from '@/lib/history/moments';
+import { measure, measuresGist } from '@/lib/history/samples';
+import type { Memory, VersionMemory } from '@/lib/scene/memory';
+import type { VersionView } from '@/lib/views';
+
+/** What tells whether a version must be written again. */
+interface VersionDigests {
+  /** Whether its deployment could not be seen, which leaves it unmeasured. */
+  blind: boolean;
+  /** Of its view. */
+  gist: string;
+  /** Of its measures without the backlog, and with it. */
+  shape: string;
+  sample: string;
+}
+
+/** A gist can run to many kilobytes, and one is remembered for every version of the fleet. */
+export function digest(gist: string): string {
+  return createHash('sha1').update(gist).digest('base64');
+}
+
+/** The memory of a pruned version comes as the same object each time. */
+const prunedDigests = new WeakMap<VersionMemory, string>();
+
+function shortened(version: VersionMemory): VersionMemory | string {
+  if (version.phase !== 'pruned') return version;
+  const known = prunedDigests.get(version) ?? digest(JSON.stringify(version));
+  prunedDigests.set(version, known);
+  return known;
+}
+
+/** A reading that confirms the routing is no reason to write. */
+export function memoryGist(memory: Memory): string {
+  const routing = memory.routing && { ...memory.routing, asOfAt: 0 };
+  return JSON.stringify({ ...memory, routing, versions: memory.versions.map(shortened) });
+}
+
+/** A version that has not changed may come as the same object, and most versions are pruned ones. */
+const versionDigests = new WeakMap<VersionView, VersionDigests>();
+
+export function digestsOf(version: VersionView, blind: boolean): VersionDigests {
+  const known = versionDigests.get(version);
+  if (known && (known.blind === blind || version.phase === 'pruned')) return known;
+  const measures = measure(version, blind);
+  const digests = {
+    blind,
+    gist: digest(versionGist(version)),
+    shape: digest(measuresGist(measures)),
+    sample: digest(JSON.stringify(measures)),
+  };
+  versionDigests.set(version, digests);
+  return digests;
+}

@@ -1,0 +1,218 @@
+import { type ClusterAssessment, joinClusters } from '@/lib/assess/cluster';
+import { messageOf } from '@/lib/format/text';
+import { iso, SECOND } from '@/lib/format/time';
+import { type DeploymentRef, refKey, refOf } from '@/lib/observation/ref';
+import { summarise, worstFirst } from '@/lib/present/summary';
+import { withPresentPhases } from '@/lib/replicas/timeline';
+import type {
+  DeploymentSummary,
+  DeploymentView,
+  Fleet,
+  StatusView,
+  StreamEvent,
+  StreamSubject,
+  Timeline,
+} from '@/lib/views';
+import { withPlatformFindings } from './platform-findings';
+import { settlesWithin } from './timeout';
+
+const STATUS_EVERY_MS = 4 * SECOND;
+/** How long a view waits for its timeline, so that a page gets both at once. */
+const TIMELINE_PATIENCE_MS = 250;
+/** Kept for when the database is away. */
+const TIMELINES_KEPT = 50;
+
+interface Viewer {
+  /** `fleet`, `status` or a deployment's key. */
+  subject: string;
+  send(event: StreamEvent): void;
+  onShutdown(): void;
+  /** The reading that its timeline came from, so that a slow one never replaces a later one. */
+  timelineSerial: number;
+}
+
+interface Entry {
+  view: DeploymentView;
+  summary: DeploymentSummary;
+  summaryJson: string;
+  /** False for history from a cluster or namespace that we do not watch now: its URLs open, but it is not listed. */
+  listed: boolean;
+}
+
+/** The latest verdicts, and the viewers who follow them. */
+export class Board {
+  recording: StatusView['recording'];
+  private readonly entries = new Map<string, Entry>();
+  private readonly clusters = new Map<string, ClusterAssessment>();
+  private readonly viewers = new Set<Viewer>();
+  private readonly historyProblems = new Map<object, string>();
+  private readonly timelines = new Map<string, Timeline>();
+  private readonly changedTimelines = new Set<string>();
+  private timelineSerial = 0;
+  private statusSent = { at: 0, gist: '' };
+
+  constructor(
+    private readonly loadTimeline: (ref: DeploymentRef) => Promise<Timeline>,
+    private readonly now: () => number,
+  ) {}
+
+  status(): StatusView {
+    return {
+      now: iso(this.now()),
+      ...joinClusters([...this.clusters.values()]),
+      recording: this.recording,
+      historyProblem: this.historyProblem(),
+    };
+  }
+
+  /** Each `owner` sets and clears a problem of its own, and the oldest is shown. */
+  setHistoryProblem(owner: object, problem: string | null): void {
+    if (problem) this.historyProblems.set(owner, problem);
+    else this.historyProblems.delete(owner);
+  }
+
+  clusterNames(): string[] {
+    return [...this.clusters.keys()];
+  }
+
+  fleet(): Fleet {
+    const listed = [...this.entries.values()].filter((entry) => entry.listed);
+    return { deployments: listed.map(({ summary }) => summary).sort(worstFirst) };
+  }
+
+  refs(): DeploymentRef[] {
+    return [...this.entries.values()].map(({ view }) => refOf(view));
+  }
+
+  deployment(ref: DeploymentRef): DeploymentView | null {
+    const view = this.entries.get(refKey(ref))?.view;
+    return view ? withPlatformFindings(view, this.clusters.get(ref.cluster)?.findings ?? []) : null;
+  }
+
+  /** While history is not being kept or cannot be read, each version's present phase is added to what is known. */
+  async timeline(ref: DeploymentRef): Promise<Timeline | null> {
+    const key = refKey(ref);
+    if (!this.entries.has(key)) return null;
+    const loaded = await this.loadTimeline(ref).then(
+      (timeline) => ({ timeline: this.keepTimeline(key, timeline), problem: this.historyProblem() }),
+      (error: unknown) => ({ timeline: this.timelines.get(key) ?? { events: [] }, problem: messageOf(error) }),
+    );
+    const view = this.entries.get(key)?.view;
+    if (loaded.problem === null || !view) return loaded.timeline;
+    this.changedTimelines.add(key);
+    return withPresentPhases(loaded.timeline, view, loaded.problem);
+  }
+
+  /** Their stored timelines have changed. Viewers get them with the next view, or with `postTimelines`. */
+  noteTimelines(keys: string[]): void {
+    for (const key of keys) this.changedTimelines.add(key);
+  }
+
+  postTimelines(): void {
+    if (this.historyProblems.size > 0) return;
+    for (const key of [...this.changedTimelines]) {
+      const view = this.entries.get(key)?.view;
+      this.changedTimelines.delete(key);
+      if (view) void this.sendDeployment(view, this.viewersOf(key), true);
+    }
+  }
+
+  postDeployment(view: DeploymentView, listed: boolean, timelineChanged: boolean): void {
+    const key = refKey(view);
+    const summary = summarise(view);
+    const summaryJson = JSON.stringify(summary);
+    const before = this.entries.get(key);
+    this.entries.set(key, { view, summary, summaryJson, listed });
+    if (listed && (!before?.listed || before.summaryJson !== summaryJson)) {
+      this.tell('fleet', { type: 'summary', data: summary });
+    }
+    if (!listed && before?.listed) this.tell('fleet', { type: 'fleet', data: this.fleet() });
+    if (timelineChanged) this.changedTimelines.delete(key);
+    void this.sendDeployment(view, this.viewersOf(key), timelineChanged);
+  }
+
+  remove(...refs: DeploymentRef[]): void {
+    for (const ref of refs) {
+      this.entries.delete(refKey(ref));
+      this.timelines.delete(refKey(ref));
+    }
+    if (refs.length > 0) this.tell('fleet', { type: 'fleet', data: this.fleet() });
+  }
+
+  removeCluster(cluster: string): void {
+    this.clusters.delete(cluster);
+    this.remove(...this.refs().filter((ref) => ref.cluster === cluster));
+  }
+
+  postCluster(cluster: string, assessment: ClusterAssessment): void {
+    const isNews = JSON.stringify(this.clusters.get(cluster)?.findings) !== JSON.stringify(assessment.findings);
+    this.clusters.set(cluster, assessment);
+    if (!isNews) return;
+    // A deployment's view includes the platform findings that affect it.
+    for (const subject of new Set([...this.viewers].map((viewer) => viewer.subject))) {
+      const view = this.entries.get(subject)?.view;
+      if (view?.cluster === cluster) void this.sendDeployment(view, this.viewersOf(subject), false);
+    }
+  }
+
+  /** Sends the status when it says something new, and otherwise often enough to prove that the stream lives. */
+  postStatus(): void {
+    const status = this.status();
+    const { now: _, sources, ...rest } = status;
+    const gist = JSON.stringify([rest, sources.map(({ state }) => state)]);
+    if (gist === this.statusSent.gist && Date.now() - this.statusSent.at < STATUS_EVERY_MS) return;
+    this.statusSent = { at: Date.now(), gist };
+    for (const viewer of this.viewers) viewer.send({ type: 'status', data: status });
+  }
+
+  subscribe(subject: StreamSubject, send: (event: StreamEvent) => void, onShutdown: () => void): () => void {
+    const key = typeof subject === 'string' ? subject : refKey(subject);
+    const viewer = { subject: key, send, onShutdown, timelineSerial: 0 };
+    this.viewers.add(viewer);
+    send({ type: 'status', data: this.status() });
+    if (subject === 'fleet') send({ type: 'fleet', data: this.fleet() });
+    else if (subject !== 'status') void this.sendDeployment(subject, [viewer], true);
+    return () => void this.viewers.delete(viewer);
+  }
+
+  close(): void {
+    for (const viewer of this.viewers) viewer.onShutdown();
+    this.viewers.clear();
+  }
+
+  private historyProblem(): string | null {
+    return this.historyProblems.values().next().value ?? null;
+  }
+
+  private keepTimeline(key: string, timeline: Timeline): Timeline {
+    this.timelines.delete(key);
+    this.timelines.set(key, timeline);
+    for (const old of [...this.timelines.keys()].slice(0, -TIMELINES_KEPT)) this.timelines.delete(old);
+    return timeline;
+  }
+
+  private viewersOf(subject: string): Viewer[] {
+    return [...this.viewers].filter((viewer) => viewer.subject === subject);
+  }
+
+  private tell(subject: string, event: StreamEvent): void {
+    for (const viewer of this.viewersOf(subject)) viewer.send(event);
+  }
+
+  /** Never rejects, and nobody waits for it: a database that hangs must hold up no verdict. */
+  private async sendDeployment(ref: DeploymentRef, viewers: Viewer[], withTimeline: boolean): Promise<void> {
+    if (viewers.length === 0) return;
+    const present = (): Viewer[] => viewers.filter((viewer) => this.viewers.has(viewer));
+    const serial = ++this.timelineSerial;
+    const loading = withTimeline ? this.timeline(ref) : null;
+    if (loading) await settlesWithin(loading, TIMELINE_PATIENCE_MS);
+    const view = this.deployment(ref);
+    if (view) for (const viewer of present()) viewer.send({ type: 'deployment', data: view });
+    const timeline = await loading;
+    if (!timeline) return;
+    for (const viewer of present().filter(({ timelineSerial }) => timelineSerial < serial)) {
+      viewer.timelineSerial = serial;
+      viewer.send({ type: 'timeline', data: timeline });
+    }
+  }
+}

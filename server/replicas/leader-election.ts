@@ -1,0 +1,228 @@
+import { messageOf } from '@/lib/format/text';
+import type { Feed } from '../monitor/feed';
+import { Monitor } from '../monitor/monitor';
+import type { Keeper } from '../monitor/monitor-store';
+import { Repeater } from '../monitor/repeater';
+import { runMonitor } from '../monitor/start';
+import { StartupError } from '../startup-error';
+import { beginTerm, evictStuckHolder, readTenures, type Tenure, tryLock } from '../store/postgres/monitors';
+import type { Session } from '../store/postgres/session';
+import { readHandover } from '../store/reads';
+import { type Context, connect } from './context';
+import { Publisher } from './publisher';
+import type { RemoteCluster } from './remote-cluster';
+
+const MOST_IDENTITIES = 500;
+
+/** A cluster that this replica can watch. */
+export interface Candidate {
+  cluster: string;
+  /** Two replicas mean the same cluster when their lists share an entry. */
+  identity: string[];
+  /** A feed cannot start again, so each term needs its own. */
+  newFeed(): Feed;
+}
+
+interface Watch {
+  monitor: Monitor;
+  /** Null for a stand-in, which watches for this replica's own viewers and keeps nothing. */
+  publisher: Publisher | null;
+  halt(): Promise<void>;
+}
+
+/**
+ * This replica's part in one cluster: it leads while it holds the cluster's lock, and otherwise follows.
+ * Every write goes through the session that holds the lock, so one who has lost the lock cannot write.
+ */
+export class Seat {
+  /** The database knows another cluster by this name. */
+  isNamesake = false;
+  private session: Session | null = null;
+  private hasLock = false;
+  private watch: Watch | null = null;
+  /** What failed in the last tick. */
+  private trouble: unknown = null;
+  private deferUntil = 0;
+  private hasFollowed = false;
+  private silentSince: number | null = null;
+  /** The identities of another's claim, once they have proved to be our own cluster's. */
+  private readonly aliases = new Set<string>();
+  private readonly ticks = new Repeater(async () => {
+    await this.tick();
+    return this.context.timing.tickMs;
+  });
+
+  constructor(
+    private readonly context: Context,
+    private readonly candidate: Candidate,
+    private readonly remote: RemoteCluster,
+  ) {}
+
+  /** With what is already known to keep the database away, so that the start does not wait for it twice. */
+  async start(trouble: unknown): Promise<void> {
+    this.trouble = trouble;
+    await (trouble ? this.coverSilence() : this.tick());
+    if (this.trouble instanceof StartupError) throw this.trouble;
+    if (!this.watch) this.context.log.info(`Following the replica that monitors ${this.candidate.cluster}`);
+    this.ticks.runWithin(this.context.timing.tickMs);
+  }
+
+  async stop(): Promise<void> {
+    await this.ticks.stop();
+    await this.watch?.halt();
+    await this.watch?.monitor.stop();
+    await this.session?.close();
+  }
+
+  repeatFigures(): void {
+    this.watch?.publisher?.repeat('figures');
+  }
+
+  private async tick(): Promise<void> {
+    try {
+      await this.contend();
+      this.trouble = null;
+    } catch (error) {
+      this.trouble = error;
+      await this.disconnect();
+    }
+    await this.coverSilence().catch((error: unknown) => this.context.board.setHistoryProblem(this, messageOf(error)));
+  }
+
+  private async disconnect(): Promise<void> {
+    const { session } = this;
+    this.session = null;
+    this.hasLock = false;
+    await session?.close();
+  }
+
+  private async reconnect(): Promise<Session> {
+    const { timing } = this.context;
+    const wasCutOff = this.session !== null || this.trouble !== null;
+    await this.disconnect();
+    this.session = await connect(this.context, timing.hungMs);
+    // The leader holds what happened meanwhile, and can store it only if it gets its lock back.
+    if (wasCutOff && !this.watch?.publisher) this.deferUntil = performance.now() + timing.graceMs;
+    return this.session;
+  }
+
+  private async contend(): Promise<void> {
+    const { cluster } = this.candidate;
+    const { db } = this.session && !this.session.ended ? this.session : await this.reconnect();
+    const [tenure] = await readTenures(db, cluster);
+    if (this.watch?.publisher && tenure?.term !== this.watch.publisher.term) {
+      this.context.log.warn(`Another replica has taken over ${cluster}`);
+      await this.endWatch();
+      return this.disconnect();
+    }
+    if (this.hasLock) return;
+    await this.checkName(tenure);
+    if (this.isNamesake || (tenure && performance.now() < this.deferUntil)) return;
+    if (!(await tryLock(db, cluster))) {
+      // The server's own limit on the holder's session comes first.
+      const stuckMs = 1.2 * this.context.timing.hungMs;
+      if ((tenure?.silentForMs ?? Infinity) > stuckMs) await evictStuckHolder(db, cluster, stuckMs);
+      return;
+    }
+    // Another term may have come and gone since we looked.
+    if ((await readTenures(db, cluster))[0]?.term !== tenure?.term) return this.disconnect();
+    this.hasLock = true;
+    if (this.watch?.publisher) this.watch.publisher.repeat('rows');
+    else await this.lead(tenure);
+  }
+
+  /** Other certificates prove nothing where both have seen one WorkerDeployment, whose UID no other cluster has. */
+  private async checkName(tenure: Tenure | undefined): Promise<void> {
+    const claimed = tenure?.identity ?? [];
+    const isOurs = (each: string): boolean => this.candidate.identity.includes(each) || this.aliases.has(each);
+    if (this.isNamesake) {
+      const seen = new Set(this.watch?.monitor.uids());
+      const isSame = this.remote.handover().memories.some(({ memory }) => seen.has(memory.uid ?? ''));
+      if (isSame) for (const each of claimed) this.aliases.add(each);
+    }
+    const isNamesake = claimed.length > 0 && !claimed.some(isOurs);
+    if (isNamesake === this.isNamesake) return;
+    this.isNamesake = isNamesake;
+    // What was on the board belongs to the other.
+    await this.endWatch();
+  }
+
+  private lockedSession(): Session {
+    if (this.session && this.hasLock && !this.session.ended) return this.session;
+    throw this.trouble ?? this.session?.ended ?? new Error(`Waiting for the lock on ${this.candidate.cluster}`);
+  }
+
+  private async lead(last: Tenure | undefined): Promise<void> {
+    const { cluster, identity } = this.candidate;
+    const { db } = this.lockedSession();
+    const handover = await readHandover(db, cluster);
+    const known = [...new Set([...identity, ...(last?.identity ?? [])])].slice(0, MOST_IDENTITIES);
+    const term = await beginTerm(db, cluster, known);
+    await this.endWatch();
+    const publisher = new Publisher(this.context, cluster, term, handover, () => this.lockedSession());
+    await this.beginWatch(publisher.guard(this.candidate.newFeed()), publisher, publisher);
+    this.context.log.info(`This replica monitors ${cluster}`);
+  }
+
+  /** Verdicts must go on, so with no word from a monitor and no way to become one, we watch for ourselves. */
+  private async coverSilence(): Promise<void> {
+    const { board, log, timing } = this.context;
+    const isNeeded = !this.watch?.publisher && (this.isNamesake || this.remote.isSilent);
+    this.silentSince = isNeeded ? (this.silentSince ?? performance.now()) : null;
+    if (!isNeeded && this.watch && !this.watch.publisher) {
+      log.info(`Following the replica that monitors ${this.candidate.cluster}`);
+      await this.endWatch();
+    }
+    this.hasFollowed ||= !this.remote.isSilent;
+    // A silence that we found at our start may be that of a monitor which is starting too.
+    const patienceMs = this.hasFollowed ? timing.graceMs : timing.silentMs;
+    const hasWaited = performance.now() - (this.silentSince ?? Infinity) > patienceMs;
+    if (isNeeded && !this.watch && (this.isNamesake || this.trouble || hasWaited)) {
+      log.warn(`Watching ${this.candidate.cluster} without keeping history: ${this.whyStandingIn()}`);
+      if (this.isNamesake) board.removeCluster(this.candidate.cluster);
+      const handover = this.isNamesake ? { clusters: new Map(), memories: [] } : this.remote.handover();
+      const { announce: _, ...feed } = this.candidate.newFeed();
+      await this.beginWatch(feed, { load: async () => handover, save: async () => undefined }, null);
+    }
+    board.setHistoryProblem(this, this.watch && !this.watch.publisher ? this.whyStandingIn() : null);
+  }
+
+  private whyStandingIn(): string {
+    const { address } = this.context;
+    const { cluster } = this.candidate;
+    if (this.isNamesake) {
+      return `PostgreSQL at ${address.name} holds the history of another cluster named "${cluster}". Give this one its own name with --cluster-name.`;
+    }
+    return this.trouble ? address.problem(this.trouble) : `No replica is writing the history of ${cluster}.`;
+  }
+
+  private async beginWatch(feed: Feed, keeper: Keeper, publisher: Publisher | null): Promise<void> {
+    const { board, settings, log } = this.context;
+    const { cluster } = this.candidate;
+    this.remote.setShown(false);
+    const monitor = new Monitor({ feeds: [feed], keeper, board, settings, log, now: Date.now });
+    const halt = await runMonitor({
+      monitor,
+      board,
+      settings,
+      log,
+      owned: () =>
+        publisher && this.session && this.hasLock
+          ? { db: this.session.db, clusters: [cluster], refs: board.refs().filter((ref) => ref.cluster === cluster) }
+          : null,
+    }).catch((error: unknown) => {
+      this.remote.setShown(true);
+      throw new Error(`The stored state of ${cluster} cannot be taken up: ${messageOf(error)}`);
+    });
+    this.watch = { monitor, publisher, halt };
+  }
+
+  private async endWatch(): Promise<void> {
+    const { watch } = this;
+    if (!watch) return;
+    this.watch = null;
+    await watch.halt();
+    watch.monitor.abandon();
+    this.remote.setShown(true);
+  }
+}

@@ -1,0 +1,183 @@
+import { type ClusterAssessment, joinClusters } from '@/lib/assess/cluster';
+import { clusterGist } from '@/lib/history/moments';
+import { assertUsable } from '@/lib/history/salvage';
+import { parseRefKey, refKey } from '@/lib/observation/ref';
+import { type Silence, silentCluster, silentDeployment } from '@/lib/replicas/lost-monitor';
+import { emptyMemory, type Memory } from '@/lib/scene/memory';
+import type { DeploymentView } from '@/lib/views';
+import { TICK_MS } from '../monitor/monitor';
+import { applyChange } from '../recording/delta';
+import type { Figures } from '../store/postgres/channel';
+import type { Tenure } from '../store/postgres/monitors';
+import type { StoredVerdict, Verdict } from '../store/postgres/verdicts';
+import type { Handover } from '../store/reads';
+import type { Context } from './context';
+
+/** One cluster as the database tells of it. It is on the board unless this replica watches it itself. */
+export class RemoteCluster {
+  /** What its rows were last read at. Null makes the next reading a whole one. */
+  read: { term: string; revision: number } | null = null;
+  silence: Silence | null = null;
+  private isShown = true;
+  /** When its monitor last wrote, by our own steady clock. */
+  private heardAt: number | null = null;
+  private aliveAt: number | null = null;
+  private readonly rows = new Map<string, StoredVerdict>();
+  private readonly figures = new Map<string, Figures>();
+
+  constructor(
+    private readonly context: Context,
+    readonly name: string,
+  ) {}
+
+  /** Also before its monitor's first word. */
+  get isSilent(): boolean {
+    return this.heardAt === null || performance.now() - this.heardAt > this.context.timing.silentMs;
+  }
+
+  /** `askedAt` is when the tenure was asked for, so that a slow answer never makes it look fresher than it is. */
+  update(tenure: Tenure, askedAt: number, rows: StoredVerdict[], isWhole: boolean): void {
+    this.read = { term: tenure.term, revision: tenure.revision };
+    this.heardAt = tenure.silentForMs === null ? null : askedAt - tenure.silentForMs;
+    this.aliveAt = tenure.aliveAt;
+    if (isWhole) this.rows.clear();
+    for (const row of rows) {
+      if (row.verdict) this.rows.set(row.subject, this.usable(row));
+      else this.rows.delete(row.subject);
+    }
+    for (const subject of this.figures.keys()) if (!this.rows.has(subject)) this.figures.delete(subject);
+    const wasReshown = this.judgeSilence(null);
+    if (wasReshown) return;
+    if (isWhole || rows.some(({ verdict }) => !verdict)) this.showAll();
+    else for (const { subject } of rows) this.show(subject, true);
+  }
+
+  refresh(all: Figures[]): void {
+    for (const figures of all) {
+      this.figures.set(figures[0], figures);
+      if (!this.silence) this.show(figures[0], false);
+    }
+  }
+
+  /** Returns whether it changed, and everything was therefore shown anew. */
+  judgeSilence(databaseProblem: string | null): boolean {
+    const before = this.silence;
+    this.silence = this.isSilent
+      ? { cluster: this.name, sinceAt: before?.sinceAt ?? this.lastWordAt(), databaseProblem }
+      : null;
+    if (this.rows.size === 0) this.silence = null;
+    if (before?.databaseProblem === this.silence?.databaseProblem) return false;
+    this.showAll();
+    return true;
+  }
+
+  setShown(isShown: boolean): void {
+    this.isShown = isShown;
+    this.showAll();
+  }
+
+  /** As they were at each one's last change. */
+  handover(): Handover {
+    const findings = this.assessment()?.memory ?? [];
+    return {
+      clusters: new Map([[this.name, { findings, aliveAt: this.lastWordAt() }]]),
+      memories: [...this.rows.keys()]
+        .filter((subject) => subject !== this.name)
+        .map((subject) => ({ ref: parseRefKey(subject), memory: this.memoryOf(subject) })),
+    };
+  }
+
+  silentView(subject: string): DeploymentView | null {
+    const { silence, context } = this;
+    if (!silence || !this.rows.has(subject)) return null;
+    return silentDeployment(parseRefKey(subject), this.memoryOf(subject), silence.sinceAt, context.settings);
+  }
+
+  silentAssessment(): ClusterAssessment | null {
+    return this.silence && silentCluster(this.silence, this.assessment()?.findings ?? [], this.context.settings);
+  }
+
+  /** The monitor's own figure is the same on every replica, but only where its clock agrees with ours. */
+  private lastWordAt(): number {
+    const { heardAt, aliveAt } = this;
+    if (heardAt === null) return Math.min(aliveAt ?? Infinity, Date.now());
+    const ours = Math.round(Date.now() - (performance.now() - heardAt) + TICK_MS);
+    return aliveAt !== null && Math.abs(aliveAt - ours) < 2 * TICK_MS ? aliveAt : ours;
+  }
+
+  /** A verdict of the wrong shape is shown as no word on its subject, until its monitor writes the next. */
+  private usable(row: StoredVerdict): StoredVerdict {
+    const { subject, verdict } = row;
+    if (this.isUsable(subject, verdict)) return row;
+    const { settings, log } = this.context;
+    log.error(`The stored verdict of ${subject} is damaged, and is shown as unknown`);
+    const sinceAt = this.lastWordAt();
+    return {
+      ...row,
+      verdict:
+        subject === this.name
+          ? { assessment: silentCluster({ cluster: subject, sinceAt, databaseProblem: null }, [], settings) }
+          : { view: silentDeployment(parseRefKey(subject), emptyMemory, sinceAt, settings), listed: true },
+      // The monitor's figures are changes to the row that it wrote, and do not fit this one.
+      revision: -1,
+    };
+  }
+
+  private isUsable(subject: string, verdict: Verdict | null): boolean {
+    try {
+      if (!verdict) return false;
+      if ('assessment' in verdict) clusterGist({ ...verdict.assessment, ...joinClusters([verdict.assessment]) });
+      else assertUsable(verdict.view);
+      return subject === ('assessment' in verdict ? this.name : refKey(verdict.view));
+    } catch {
+      return false;
+    }
+  }
+
+  /** One that is damaged is for its own cluster's monitor to report, and must not stop every other instance. */
+  private memoryOf(subject: string): Memory {
+    try {
+      return { ...emptyMemory, ...JSON.parse(this.rows.get(subject)?.memory ?? '{}') };
+    } catch {
+      return emptyMemory;
+    }
+  }
+
+  private verdictOf(subject: string): Verdict | null {
+    const row = this.rows.get(subject);
+    const [, revision, change] = this.figures.get(subject) ?? [];
+    if (!row || revision !== row.revision) return row?.verdict ?? null;
+    try {
+      return applyChange(row.verdict, change) as Verdict;
+    } catch {
+      // A database that was restored can give one revision to two rows.
+      return row.verdict;
+    }
+  }
+
+  private assessment(): ClusterAssessment | null {
+    const verdict = this.verdictOf(this.name);
+    return verdict && 'assessment' in verdict ? verdict.assessment : null;
+  }
+
+  private showAll(): void {
+    if (!this.isShown) return;
+    const { board } = this.context;
+    board.remove(...board.refs().filter((ref) => ref.cluster === this.name && !this.rows.has(refKey(ref))));
+    if (!this.rows.has(this.name)) {
+      board.postCluster(this.name, { listing: 'loading', sources: [], findings: [], memory: [] });
+    }
+    for (const subject of this.rows.keys()) this.show(subject, true);
+  }
+
+  private show(subject: string, timelineChanged: boolean): void {
+    const verdict = this.isShown ? this.verdictOf(subject) : null;
+    if (!verdict) return;
+    const { board } = this.context;
+    if ('assessment' in verdict) {
+      board.postCluster(this.name, this.silentAssessment() ?? verdict.assessment);
+      return;
+    }
+    board.postDeployment(this.silentView(subject) ?? verdict.view, verdict.listed, timelineChanged);
+  }
+}

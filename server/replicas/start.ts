@@ -1,0 +1,56 @@
+import type { Logger } from 'pino';
+import type { Config } from '../config/config';
+import { dashboardOf, type RunningMonitor } from '../monitor/assemble';
+import { settlesWithin } from '../monitor/timeout';
+import { Board } from '../monitor/view-cache';
+import { type Address, isPassing } from '../store/postgres/address';
+import { refusal } from '../store/postgres/migrate';
+import { openPool } from '../store/postgres/session';
+import { type Context, defaultTiming, type Timing } from './context';
+import { type Candidate, Seat } from './leader-election';
+import { Mirror } from './mirror';
+import { SharedArchive } from './shared-archive';
+
+/** Serves every cluster in the database, and monitors those of `candidates` that no other replica does. */
+export async function startReplica(
+  candidates: Candidate[],
+  address: Address,
+  { settings, publicUrl }: Pick<Config, 'settings' | 'publicUrl'>,
+  log: Logger,
+  timing: Timing = defaultTiming,
+): Promise<RunningMonitor> {
+  const board: Board = new Board((ref) => archive.timeline(ref), Date.now);
+  const context: Context = { address, board, settings, log, timing };
+  const mirror = new Mirror(
+    context,
+    candidates.map(({ cluster }) => cluster),
+  );
+  const seats = new Map(
+    candidates.map((each) => [each.cluster, new Seat(context, each, mirror.cluster(each.cluster))]),
+  );
+  mirror.onHello = (cluster) => seats.get(cluster)?.repeatFigures();
+  const db = openPool(address, timing.answerMs, () => mirror.problem);
+  const archive = new SharedArchive(db, () => Date.now() - settings.retentionMs, {
+    find: (cluster) => mirror.find(cluster),
+    isNamesake: (cluster) => seats.get(cluster)?.isNamesake ?? false,
+  });
+
+  async function stop(): Promise<void> {
+    board.close();
+    // A database that hangs must not hold up the stop.
+    await settlesWithin(Promise.all([...seats.values()].map((seat) => seat.stop())), timing.answerMs);
+    await mirror.stop();
+    await db.destroy();
+  }
+
+  try {
+    const failure = await mirror.start();
+    if (failure && !isPassing(failure)) throw refusal(address, failure);
+    if (failure) mirror.fail(failure);
+    await Promise.all([...seats.values()].map((seat) => seat.start(failure)));
+  } catch (error) {
+    await stop();
+    throw error;
+  }
+  return { dashboard: dashboardOf(board, archive, () => board.clusterNames(), publicUrl), stop };
+}

@@ -1,0 +1,178 @@
+import type { ReadPlan } from '@/lib/assess/plan';
+import {
+  type GateReading,
+  type Heartbeat,
+  type HeartbeatsReading,
+  type PinnedReading,
+  type QueueReading,
+  queueKey,
+  type RoutingReading,
+  type VersionBacklogReading,
+  type VersionQueuesReading,
+} from '@/lib/observation';
+import type { Bucket } from './budget';
+import type { Call } from './client';
+import { readPinned, readRouting, readVersion } from './deployment-reads';
+import type { Feature } from './features';
+import { readGate } from './gate-reads';
+import { RARE_INTERVALS, type Want } from './refresher';
+import { type OnResult, type PollKind, PollSet } from './refresher-set';
+import { repeatsHeartbeats, repeatsQueue, repeatsReading } from './repeats';
+import { readHeartbeats, readQueue } from './worker-reads';
+
+const HEARTBEAT_INTERVALS = 2;
+
+interface PollsOptions {
+  call(want: Want, feature: Feature): Call;
+  /** This many poll intervals, or longer when the budget is short. */
+  intervalMs(bucket: Bucket, intervals?: number): number;
+  gateFailureText: boolean;
+  /** Sees each reading of a queue before the deployments hear of it. */
+  onQueueRead(reading: QueueReading): void;
+  onResult: OnResult;
+}
+
+/** One reading holds the workers of a whole namespace. */
+export function ownHeartbeats({ workers }: HeartbeatsReading, plan: ReadPlan, name: string): Heartbeat[] {
+  const hosts = new Set(plan.hosts);
+  return workers.filter(
+    ({ deploymentName, host, identity }) =>
+      deploymentName === name || hosts.has(host ?? '') || hosts.has(identity.split('@')[1] ?? ''),
+  );
+}
+
+/** Every kind of reading that a plan can ask for, and which call gets it. */
+export class Polls {
+  readonly routing: PollSet<RoutingReading>;
+  readonly versions: PollSet<VersionQueuesReading>;
+  readonly backlogs: PollSet<VersionBacklogReading>;
+  readonly pinned: PollSet<PinnedReading>;
+  readonly queues: PollSet<QueueReading>;
+  readonly gates: PollSet<GateReading>;
+  readonly heartbeats: PollSet<HeartbeatsReading>;
+  private readonly all: Pick<PollSet<unknown>, 'follow'>[] = [];
+
+  constructor({ call, intervalMs, gateFailureText, onQueueRead, onResult }: PollsOptions) {
+    const add = <T>(kind: PollKind<T>): PollSet<T> => {
+      const set = new PollSet(kind, onResult);
+      this.all.push(set);
+      return set;
+    };
+
+    this.routing = add<RoutingReading>({
+      what: 'routing',
+      intervalMs: () => intervalMs('deployment'),
+      wanted: ({ routing: pace }, name) => [
+        { key: name, pace, serving: true, read: ({ want }) => readRouting(call(want, 'worker deployments'), name) },
+      ],
+      repeats: repeatsReading,
+    });
+
+    this.versions = add<VersionQueuesReading>({
+      what: "a version's queues",
+      intervalMs: () => intervalMs('deployment'),
+      wanted: (plan, name) =>
+        plan.versions.map(({ buildId, pace }) => ({
+          key: `${name}:${buildId}`,
+          pace,
+          serving: true,
+          read: async ({ want }) =>
+            (await readVersion(call(want, 'worker deployment versions'), name, buildId, false)).names,
+        })),
+      repeats: repeatsReading,
+    });
+
+    this.backlogs = add<VersionBacklogReading>({
+      what: "a version's backlog",
+      intervalMs: () => intervalMs('deployment'),
+      wanted: (plan, name) =>
+        plan.backlogs.map((buildId) => ({
+          key: `${name}:${buildId}`,
+          pace: 'normal',
+          serving: true,
+          read: async ({ want }) =>
+            (await readVersion(call(want, 'worker deployment versions'), name, buildId, true)).backlogs,
+        })),
+      repeats: () => false,
+    });
+
+    this.pinned = add<PinnedReading>({
+      what: 'pinned workflows',
+      intervalMs: () => intervalMs('visibility'),
+      wanted: (plan, name) =>
+        plan.pinned.map((buildId) => ({
+          key: `${name}:${buildId}`,
+          pace: 'normal',
+          serving: true,
+          read: ({ want, previous }) => readPinned(call(want, 'pinned workflows'), name, buildId, previous),
+        })),
+      repeats: repeatsReading,
+    });
+
+    this.queues = add<QueueReading>({
+      what: 'a task queue',
+      intervalMs: () => intervalMs('other'),
+      wanted: (plan) =>
+        plan.queues.map(({ pace, serving, ...queue }) => ({
+          key: queueKey(queue),
+          pace,
+          serving,
+          read: async ({ want, previous, afterFailure }) => {
+            const reading = await readQueue(call(want, 'task queues'), queue, previous, afterFailure);
+            onQueueRead(reading);
+            return reading;
+          },
+        })),
+      repeats: (before, after, plan) => repeatsQueue(before, after, plan.calmPollAgeMs ?? 0),
+    });
+
+    this.gates = add<GateReading>({
+      what: 'a gate',
+      intervalMs: () => intervalMs('other'),
+      wanted: (plan) =>
+        plan.gates.map(({ pace, ...gate }) => ({
+          key: gate.workflowId,
+          pace,
+          serving: false,
+          read: ({ want, previous }) =>
+            readGate(call(want, 'gate runs'), gate, previous, gateFailureText ? call(want, 'gate failures') : null),
+        })),
+      repeats: repeatsReading,
+    });
+
+    this.heartbeats = add<HeartbeatsReading>({
+      what: 'worker heartbeats',
+      intervalMs: () => intervalMs('visibility', HEARTBEAT_INTERVALS),
+      wanted: (plan) => [
+        {
+          key: 'namespace',
+          pace: plan.queues.some(({ pace }) => pace === 'urgent') ? 'urgent' : 'normal',
+          serving: true,
+          read: ({ want }) => readHeartbeats(call(want, 'worker heartbeats')),
+        },
+      ],
+      repeats: (before, after, plan, name) =>
+        repeatsHeartbeats(ownHeartbeats(before, plan, name), ownHeartbeats(after, plan, name)),
+    });
+  }
+
+  /** With no plan, nothing more is read for this deployment. */
+  follow(name: string, plan: ReadPlan | null): void {
+    for (const set of this.all) set.follow(name, plan);
+  }
+
+  /** Reads at once what a change of pods, replicas, routing or gates may have altered. */
+  hurry(name: string): void {
+    const openGates = this.gates.of(name).filter(({ value }) => !value?.run?.closedAt);
+    for (const poll of [...this.routing.of(name), ...this.queues.of(name), ...openGates]) poll.hurry();
+  }
+
+  /** The calls that one round of these polls makes. */
+  demand(bucket: Bucket): number {
+    return {
+      deployment: this.routing.size + this.backlogs.size + this.versions.size / RARE_INTERVALS,
+      visibility: this.heartbeats.size + this.pinned.size,
+      other: this.queues.size,
+    }[bucket];
+  }
+}

@@ -1,0 +1,73 @@
+import type { ReadPlan } from '@/lib/assess/plan';
+import { Poll, strongest, type Turn, type Want } from './refresher';
+
+/** One thing that a plan asks for. Deployments that ask for the same `key` share a poll. */
+export interface Wanted<T> extends Want {
+  key: string;
+  read(turn: Turn<T>): Promise<T>;
+}
+
+/** One kind of reading. `name` is a deployment's name in Temporal. */
+export interface PollKind<T> {
+  /** Completes "Cannot read …". */
+  what: string;
+  /** At the `normal` pace. */
+  intervalMs(): number;
+  wanted(plan: ReadPlan, name: string): Wanted<T>[];
+  /** Whether a reading tells this deployment nothing that the one before did not. */
+  repeats(before: T, after: T, plan: ReadPlan, name: string): boolean;
+}
+
+export type OnResult = <T>(poll: Poll<T>, set: PollSet<T>) => void;
+
+/** The polls of one kind, shared among the deployments that want the same thing. */
+export class PollSet<T> {
+  private readonly polls = new Map<string, Poll<T>>();
+  private readonly keysOf = new Map<string, string[]>();
+
+  constructor(
+    readonly kind: PollKind<T>,
+    private readonly onResult: OnResult,
+  ) {}
+
+  get size(): number {
+    return this.polls.size;
+  }
+
+  /** Replaces all that this deployment wants of this kind. With no plan, it wants nothing. */
+  follow(name: string, plan: ReadPlan | null): void {
+    // A plan names a queue once for each version on it.
+    const wants = new Map<string, Want>();
+    for (const wanted of plan ? this.kind.wanted(plan, name) : []) {
+      if (!this.polls.has(wanted.key)) this.polls.set(wanted.key, this.create(wanted));
+      wants.set(wanted.key, strongest([wanted, wants.get(wanted.key) ?? wanted]));
+    }
+    for (const [key, want] of wants) this.polls.get(key)?.want(name, want);
+    for (const key of this.keysOf.get(name) ?? []) if (!wants.has(key)) this.release(key, name);
+    if (wants.size > 0) this.keysOf.set(name, [...wants.keys()]);
+    else this.keysOf.delete(name);
+  }
+
+  hasProblem(): boolean {
+    for (const poll of this.polls.values()) if (poll.problem) return true;
+    return false;
+  }
+
+  of(name: string): Poll<T>[] {
+    return (this.keysOf.get(name) ?? []).flatMap((key) => this.polls.get(key) ?? []);
+  }
+
+  valuesOf(name: string): T[] {
+    return this.of(name).flatMap(({ value }) => (value === null ? [] : [value]));
+  }
+
+  private create({ read }: Wanted<T>): Poll<T> {
+    return new Poll({ read, intervalMs: this.kind.intervalMs, onResult: (poll) => this.onResult(poll, this) });
+  }
+
+  private release(key: string, name: string): void {
+    const poll = this.polls.get(key);
+    poll?.drop(name);
+    if (poll?.wants.size === 0) this.polls.delete(key);
+  }
+}

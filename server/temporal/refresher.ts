@@ -1,0 +1,130 @@
+import type { Pace } from '@/lib/assess/plan';
+import type { Problem } from '@/lib/observation';
+import { thresholds } from '@/lib/settings/thresholds';
+import { MissingApi, toProblem } from './errors';
+
+/** A `rare` poll is read once in this many intervals. */
+export const RARE_INTERVALS = 8;
+
+const LONGEST_BEAT_MS = 500;
+const fastestFirst: Pace[] = ['urgent', 'normal', 'rare'];
+
+export interface Want {
+  pace: Pace;
+  /** Goes first when the budget is short. */
+  serving: boolean;
+}
+
+/** What one reading has to go on. */
+export interface Turn<T> {
+  want: Want;
+  previous: T | null;
+  afterFailure: boolean;
+}
+
+interface PollOptions<T> {
+  read(turn: Turn<T>): Promise<T>;
+  /** At the `normal` pace. */
+  intervalMs(): number;
+  onResult(poll: Poll<T>): void;
+}
+
+/** The one want that satisfies them all. */
+export function strongest(wants: Want[]): Want {
+  const pace = fastestFirst.find((each) => wants.some((want) => want.pace === each)) ?? 'rare';
+  return { pace, serving: wants.some(({ serving }) => serving) };
+}
+
+function atPace(normalMs: number, pace: Pace): number {
+  if (pace === 'urgent') return Math.min(thresholds.unsettledReadMs, normalMs);
+  return pace === 'rare' ? RARE_INTERVALS * normalMs : normalMs;
+}
+
+/**
+ * A moment that other polls share, because to wake for each call alone takes a third more CPU. Never early: a silence
+ * is confirmed after two whole intervals, and would wait for a third.
+ */
+function onBeat(lastAt: number, intervalMs: number): number {
+  const beatMs = Math.min(LONGEST_BEAT_MS, intervalMs / 20);
+  return (Math.floor((lastAt + intervalMs) / beatMs) + 1) * beatMs;
+}
+
+/** One thing that is read again and again, for as long as some deployment wants it. */
+export class Poll<T> {
+  /** The last good reading. It stays through a failure. */
+  value: T | null = null;
+  /** The reading before `value`. Null after a failure or a hurry, when even the same answer is news. */
+  prior: T | null = null;
+  /** By the deployment's name in Temporal. */
+  readonly wants = new Map<string, Want>();
+  private timer: NodeJS.Timeout | undefined;
+  private finishedAt: number | null = null;
+  private failure: { problem: Problem; count: number; isLasting: boolean } | null = null;
+  private running = false;
+  private hurried = false;
+
+  constructor(private readonly options: PollOptions<T>) {}
+
+  get hasFailed(): boolean {
+    return this.failure !== null;
+  }
+
+  /** One refusal is no problem yet: Temporal refuses a read whenever it is in the middle of a routing change. */
+  get problem(): Problem | null {
+    if (!this.failure) return null;
+    const { problem, count } = this.failure;
+    return problem.kind === 'rate-limited' && count === 1 ? null : problem;
+  }
+
+  want(owner: string, want: Want): void {
+    const isSame = this.wants.get(owner)?.pace === want.pace;
+    this.wants.set(owner, want);
+    if (!isSame) this.schedule();
+  }
+
+  drop(owner: string): void {
+    this.wants.delete(owner);
+    if (this.wants.size === 0) clearTimeout(this.timer);
+  }
+
+  /** Reads at once. A call under way may predate the change, so another follows it. */
+  hurry(): void {
+    this.hurried = true;
+    this.schedule();
+  }
+
+  /** A first failure may be a blip, so it is checked soon. A server that lacks the API will not gain it soon. */
+  private nextPace(): Pace {
+    if (!this.failure) return strongest([...this.wants.values()]).pace;
+    if (this.failure.isLasting) return 'rare';
+    return this.failure.count === 1 ? 'urgent' : 'normal';
+  }
+
+  private schedule(): void {
+    clearTimeout(this.timer);
+    if (this.running || this.wants.size === 0) return;
+    const intervalMs = atPace(this.options.intervalMs(), this.nextPace());
+    const delayMs = this.hurried || this.finishedAt === null ? 0 : onBeat(this.finishedAt, intervalMs) - Date.now();
+    this.timer = setTimeout(() => void this.run(), Math.max(0, delayMs));
+  }
+
+  private async run(): Promise<void> {
+    const { failure, hurried, value: previous } = this;
+    this.running = true;
+    this.hurried = false;
+    this.prior = null;
+    try {
+      const want = strongest([...this.wants.values()]);
+      this.value = await this.options.read({ want, previous, afterFailure: failure !== null });
+      if (!failure && !hurried) this.prior = previous;
+      this.failure = null;
+    } catch (error) {
+      const problem = toProblem(error, failure?.problem.sinceAt ?? Date.now());
+      this.failure = { problem, count: (failure?.count ?? 0) + 1, isLasting: error instanceof MissingApi };
+    }
+    this.running = false;
+    this.finishedAt = Date.now();
+    this.schedule();
+    if (this.wants.size > 0) this.options.onResult(this);
+  }
+}

@@ -4,7 +4,7 @@ import { Icon } from '@/components/ui/icon';
 import { OutLink } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Panel } from '@/components/ui/panel';
-import { stepLooks } from '@/components/ui/status-styles';
+import { stepStyles } from '@/components/ui/status-styles';
 import { Clock, Countdown } from '@/components/ui/time';
 import type { DeploymentView, LadderStep } from '@/lib/views';
 import { buildsOf } from '@/lib/views/builds';
@@ -40,7 +40,7 @@ export function Ladder({ deployment }: { deployment: DeploymentView }): ReactNod
     <Panel title={strategyTitles[rollout.strategy ?? ''] ?? 'Rollout'}>
       <ol className="rows">
         {steps.map(({ step, place }) => {
-          const { icon, text, label } = stepLooks[step.state];
+          const { icon, text, label } = stepStyles[step.state];
           const gate = failedGates[failedSteps.indexOf(step)];
           return (
             <li

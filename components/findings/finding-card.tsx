@@ -10,7 +10,7 @@ import { CardFacts, Impacts } from './card-facts';
 import { linksOf, stepsOf } from './card-lists';
 import { Cause, RuleChip, StaleChip, Subject } from './finding-parts';
 
-const summaryLooks = { critical: 'font-semibold', warning: '', info: 'text-muted' };
+const summaryStyles = { critical: 'font-semibold', warning: '', info: 'text-muted' };
 
 /** Follows the summary on its line, as far as there is room. */
 function Brief({ card }: { card: Card }): ReactNode {
@@ -68,7 +68,7 @@ export function FindingCard({ card, hasRoom }: { card: Card; hasRoom: boolean })
         )}
       </div>
       <div className="mt-1.5 flex flex-wrap gap-x-4 gap-y-1 *:min-w-0">
-        <h2 className={alwaysOpen ? 'text-base font-semibold' : summaryLooks[lead.severity]}>
+        <h2 className={alwaysOpen ? 'text-base font-semibold' : summaryStyles[lead.severity]}>
           <Named text={lead.summary} names={lead.names} />
           {siblings > 0 && `. The same goes for ${plural(siblings, 'more queue')}`}
         </h2>

@@ -3,7 +3,7 @@ import { useCapped } from '@/components/ui/capped';
 import { Chip } from '@/components/ui/chip';
 import { OutLink } from '@/components/ui/links';
 import { Panel } from '@/components/ui/panel';
-import { gateLooks } from '@/components/ui/status-styles';
+import { gateStyles } from '@/components/ui/status-styles';
 import { Clock } from '@/components/ui/time';
 import { formatSpan } from '@/lib/format/time';
 import type { GateView } from '@/lib/views';
@@ -22,7 +22,7 @@ export function GateFailure({ gate }: { gate: GateView }): ReactNode {
         </p>
       )}
       {!gate.failure && hasFailed(gate) && (
-        <p className="note">{gateLooks[gate.status].label}. Rollcall holds no failure text for this run.</p>
+        <p className="note">{gateStyles[gate.status].label}. Rollcall holds no failure text for this run.</p>
       )}
       {gate.url ? (
         <div>
@@ -51,7 +51,7 @@ export function Gates({ gates }: { gates: GateView[] }): ReactNode {
         {shown.map((gate) => (
           <li key={`${gate.workflowId} ${gate.runId}`} data-gate-status={gate.status}>
             <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1">
-              <Chip tone={gateLooks[gate.status].tone}>{gateLooks[gate.status].label}</Chip>
+              <Chip tone={gateStyles[gate.status].tone}>{gateStyles[gate.status].label}</Chip>
               <span className="min-w-0">
                 {gate.workflowType ?? 'Gate'} on <code>{gate.taskQueue}</code>
               </span>

@@ -15,20 +15,20 @@ function start(hidden, answer = { status: 502 }) {
   vi.stubGlobal('document', Object.assign(new EventTarget(), { hidden }));
   vi.stubGlobal('fetch', async () => answer);
   const states = [];
-  const obstacles = [];
+  const refusals = [];
   const stop = connect(
     '/stream',
     'fleet',
     vi.fn(),
     (state) => states.push(state),
-    (obstacle) => obstacles.push(obstacle),
+    (refusal) => refusals.push(refusal),
   );
   onTestFinished(() => {
     stop();
     vi.useRealTimers();
     vi.unstubAllGlobals();
   });
-  return { sources, states, obstacles };
+  return { sources, states, refusals };
 }
 
 it('lets a hidden tab look in now and then, without holding a connection', () => {
@@ -47,10 +47,10 @@ it.each([
   [{ status: 0, type: 'opaqueredirect' }, 'signed-out'],
   [{ status: 429 }, 'full'],
   [{ status: 503 }, null],
-])('reads %j as the obstacle %s, until the stream is back', async (answer, obstacle) => {
-  const { sources, obstacles } = start(false, answer);
+])('reads %j as the refusal %s, until the stream is back', async (answer, refusal) => {
+  const { sources, refusals } = start(false, answer);
   sources[0].dispatchEvent(new Event('error'));
   await vi.advanceTimersByTimeAsync(1000);
   sources[1].dispatchEvent(new MessageEvent('status', { data: '{}' }));
-  expect(obstacles).toEqual([obstacle, null]);
+  expect(refusals).toEqual([refusal, null]);
 });

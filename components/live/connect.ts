@@ -4,15 +4,15 @@ import type { StreamEvent } from '@/lib/views';
 export type Connection = 'connecting' | 'live' | 'lost';
 
 /** Why a lost stream does not open again, when the server is up. */
-export type Obstacle = 'signed-out' | 'full';
+export type StreamRefusal = 'signed-out' | 'full';
 
 /** The server sends `status` every 5 s. */
-export const SILENCE = 15 * SECOND;
+export const STREAM_TIMEOUT_MS = 15 * SECOND;
 const HIDDEN_REST = 10 * SECOND;
 const eventTypes: StreamEvent['type'][] = ['status', 'fleet', 'summary', 'deployment', 'timeline'];
 
 /** EventSource does not tell the status that refused it. A login proxy answers with a redirect. */
-async function findObstacle(url: string, signal: AbortSignal): Promise<Obstacle | null> {
+async function findRefusal(url: string, signal: AbortSignal): Promise<StreamRefusal | null> {
   const response = await fetch(url, { method: 'HEAD', redirect: 'manual', signal });
   if (response.status === 401 || response.type === 'opaqueredirect') return 'signed-out';
   return response.status === 429 ? 'full' : null;
@@ -24,7 +24,7 @@ export function connect(
   lastOfOpening: StreamEvent['type'],
   onEvent: (event: StreamEvent) => void,
   onChange: (connection: Connection) => void,
-  onObstacle: (obstacle: Obstacle | null) => void,
+  onRefusal: (refusal: StreamRefusal | null) => void,
 ): () => void {
   let source: EventSource | undefined;
   let timer: ReturnType<typeof setTimeout> | undefined;
@@ -46,7 +46,7 @@ export function connect(
     close();
     onChange('lost');
     asking = new AbortController();
-    findObstacle(url, asking.signal).then(onObstacle, () => {});
+    findRefusal(url, asking.signal).then(onRefusal, () => {});
     failures += 1;
     schedule(open, Math.min(failures, 4) * SECOND * (0.5 + Math.random() / 2));
   }
@@ -55,15 +55,15 @@ export function connect(
     close();
     source = new EventSource(url);
     source.addEventListener('error', lose);
-    schedule(lose, SILENCE);
+    schedule(lose, STREAM_TIMEOUT_MS);
     for (const type of eventTypes) {
       source.addEventListener(type, (message) => {
         onEvent({ type, data: JSON.parse(message.data) });
         if (type === 'status') {
           failures = 0;
           onChange('live');
-          onObstacle(null);
-          schedule(lose, SILENCE);
+          onRefusal(null);
+          schedule(lose, STREAM_TIMEOUT_MS);
         }
         if (type === lastOfOpening && document.hidden) rest();
       });

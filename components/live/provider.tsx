@@ -6,12 +6,12 @@ import type { RuleName } from '@/lib/fleet/search';
 import { apiUrl } from '@/lib/links/urls';
 import type { StreamEvent, StreamSubject } from '@/lib/views';
 import { ClockProvider, noteHeard, useNow } from './clock';
-import { type Connection, connect, type Obstacle, SILENCE } from './connect';
+import { type Connection, connect, STREAM_TIMEOUT_MS, type StreamRefusal } from './connect';
 import { applyEvent, forgetStreamed, useLive } from './queries';
 import { type Rendered, RenderedContext, useRendered } from './rendered';
 
 const ConnectionContext = createContext<Connection | 'frozen'>('connecting');
-const ObstacleContext = createContext<Obstacle | null>(null);
+const RefusalContext = createContext<StreamRefusal | null>(null);
 
 interface Props {
   subject: StreamSubject;
@@ -29,7 +29,7 @@ function newClient(): QueryClient {
 export function LiveProvider({ subject, rendered, children }: Props): ReactNode {
   const [client] = useState(newClient);
   const [connection, setConnection] = useState<Connection>('connecting');
-  const [obstacle, setObstacle] = useState<Obstacle | null>(null);
+  const [refusal, setRefusal] = useState<StreamRefusal | null>(null);
   const url = rendered.at === null ? apiUrl.stream(subject) : null;
   const lastOfOpening = typeof subject === 'string' ? subject : 'timeline';
   useEffect(() => {
@@ -38,21 +38,21 @@ export function LiveProvider({ subject, rendered, children }: Props): ReactNode 
       noteHeard(event.type === 'status' ? event.data.now : null);
       applyEvent(client, event);
     };
-    const disconnect = connect(url, lastOfOpening, receive, setConnection, setObstacle);
+    const disconnect = connect(url, lastOfOpening, receive, setConnection, setRefusal);
     return () => {
       disconnect();
       forgetStreamed(client);
       setConnection('connecting');
-      setObstacle(null);
+      setRefusal(null);
     };
   }, [url, lastOfOpening, client]);
   return (
     <QueryClientProvider client={client}>
       <RenderedContext value={rendered}>
         <ConnectionContext value={url === null ? 'frozen' : connection}>
-          <ObstacleContext value={obstacle}>
+          <RefusalContext value={refusal}>
             <ClockProvider>{children}</ClockProvider>
-          </ObstacleContext>
+          </RefusalContext>
         </ConnectionContext>
       </RenderedContext>
     </QueryClientProvider>
@@ -63,15 +63,15 @@ export function useConnection(): Connection | 'frozen' {
   return useContext(ConnectionContext);
 }
 
-export function useObstacle(): Obstacle | null {
-  return useContext(ObstacleContext);
+export function useStreamRefusal(): StreamRefusal | null {
+  return useContext(RefusalContext);
 }
 
 /** Whether the page may still claim what it shows, for the time that it names. */
 export function useFresh(): boolean {
   const connection = useConnection();
   const age = useNow() - Date.parse(useLive('status').now);
-  return connection !== 'lost' && (connection !== 'connecting' || age < SILENCE);
+  return connection !== 'lost' && (connection !== 'connecting' || age < STREAM_TIMEOUT_MS);
 }
 
 export function useRuleNames(): RuleName[] {

@@ -3,14 +3,14 @@ import { useFrozenAt } from '@/components/live/rendered';
 import { Chip } from '@/components/ui/chip';
 import { Panel } from '@/components/ui/panel';
 import { StatusLine } from '@/components/ui/status-line';
-import { type Look, podLook } from '@/components/ui/status-styles';
+import { podStyle, type StatusStyle } from '@/components/ui/status-styles';
 import { Ago } from '@/components/ui/time';
 import { capitalise, list, plural } from '@/lib/format/text';
 import { controllerKey } from '@/lib/platform/controllers';
 import type { ClusterView, ControllerPodView, ControllerView } from '@/lib/views';
 import { Unseen } from './unseen';
 
-const stateLooks: Record<ControllerView['state'], Look> = {
+const stateStyles: Record<ControllerView['state'], StatusStyle> = {
   up: { label: 'Running', tone: 'healthy' },
   upgrading: { label: 'Upgrading', tone: 'info' },
   down: { label: 'Down', tone: 'critical' },
@@ -23,7 +23,7 @@ function Pod({ pod }: { pod: ControllerPodView }): ReactNode {
   const frozen = useFrozenAt() !== null;
   return (
     <li data-pod={name} className="grid grid-cols-1 gap-1">
-      <StatusLine look={podLook(pod, Boolean(trouble))}>
+      <StatusLine status={podStyle(pod, Boolean(trouble))}>
         <code>{name}</code>
       </StatusLine>
       {trouble && <p>{capitalise(trouble)}.</p>}
@@ -42,7 +42,7 @@ function watchText(namespaces: string[] | null): string {
 
 function Controller({ controller, unseen }: { controller: ControllerView } & Pick<ClusterView, 'unseen'>): ReactNode {
   const { version, release, state, watchNamespaces, pods } = controller;
-  const { label, tone } = stateLooks[state];
+  const { label, tone } = stateStyles[state];
   return (
     <Panel title={`Controller ${version ?? 'of unknown version'}`} aside={<Chip tone={tone}>{label}</Chip>}>
       <div data-controller={controllerKey(controller)} data-state={state} className="grid grid-cols-1 gap-2.5">

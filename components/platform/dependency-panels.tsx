@@ -1,17 +1,17 @@
 import type { ReactNode } from 'react';
 import { Panel } from '@/components/ui/panel';
 import { StatusLine } from '@/components/ui/status-line';
-import type { Look } from '@/components/ui/status-styles';
+import type { StatusStyle } from '@/components/ui/status-styles';
 import type { ClusterView } from '@/lib/views';
 import { Unseen } from './unseen';
 
 type Props = { cluster: ClusterView };
 
 const ROW = 'grid grid-cols-1 gap-1';
-const unknown: Look = { label: 'Unknown', tone: 'unknown' };
-const notInstalled: Look = { label: 'Not installed', tone: 'idle' };
+const unknown: StatusStyle = { label: 'Unknown', tone: 'unknown' };
+const notInstalled: StatusStyle = { label: 'Not installed', tone: 'idle' };
 
-function crdLook({ served, needed }: ClusterView['crds'][number]): Look {
+function crdStyle({ served, needed }: ClusterView['crds'][number]): StatusStyle {
   if (served === null) return unknown;
   if (served) return { label: 'Served', tone: 'healthy' };
   return needed ? { label: 'Missing', tone: 'critical' } : notInstalled;
@@ -24,7 +24,7 @@ export function CrdsPanel({ cluster: { crds, crdChartFloor, unseen } }: Props): 
         <ul className="rows">
           {crds.map((crd) => (
             <li key={crd.kind} data-crd={crd.kind} className={ROW}>
-              <StatusLine look={crdLook(crd)}>
+              <StatusLine status={crdStyle(crd)}>
                 <code>{crd.kind}</code>
               </StatusLine>
               <p className="note">
@@ -42,11 +42,11 @@ export function CrdsPanel({ cluster: { crds, crdChartFloor, unseen } }: Props): 
   );
 }
 
-function addonLook({ installed }: ClusterView['keda']): Look {
+function addonStyle({ installed }: ClusterView['keda']): StatusStyle {
   return installed === null ? unknown : installed ? { label: 'Installed', tone: 'info' } : notInstalled;
 }
 
-function webhookLook(hasCaBundle: boolean): Look {
+function webhookStyle(hasCaBundle: boolean): StatusStyle {
   return hasCaBundle ? { label: 'Has its CA', tone: 'healthy' } : { label: 'No CA bundle', tone: 'warning' };
 }
 
@@ -55,14 +55,14 @@ export function AddonsPanel({ cluster: { keda, certManager, controllers, webhook
     <Panel title="KEDA, cert-manager and webhooks">
       <ul className="rows">
         <li data-addon="keda" className={ROW}>
-          <StatusLine look={addonLook(keda)}>KEDA {keda.version}</StatusLine>
+          <StatusLine status={addonStyle(keda)}>KEDA {keda.version}</StatusLine>
           {keda.installed !== false && <Unseen what="its version" why={unseen.keda} />}
           {keda.installed && !keda.version && !unseen.keda && (
             <p className="note">Its CRD is served, and Rollcall finds no operator to take the version from.</p>
           )}
         </li>
         <li data-addon="cert-manager" className={ROW}>
-          <StatusLine look={addonLook(certManager)}>cert-manager {certManager.version}</StatusLine>
+          <StatusLine status={addonStyle(certManager)}>cert-manager {certManager.version}</StatusLine>
           <Unseen what="whether it is installed" why={unseen.certManager} />
           {controllers.some(({ certManagerSubchart }) => certManagerSubchart) && (
             <p className="note">A subchart of the controller, which 1.11 no longer has.</p>
@@ -70,13 +70,13 @@ export function AddonsPanel({ cluster: { keda, certManager, controllers, webhook
         </li>
         {(unseen.webhooks || webhooks.length === 0) && (
           <li data-addon="webhook" className={ROW}>
-            <StatusLine look={unseen.webhooks ? unknown : notInstalled}>Admission webhook</StatusLine>
+            <StatusLine status={unseen.webhooks ? unknown : notInstalled}>Admission webhook</StatusLine>
             <Unseen what="its CA bundle" why={unseen.webhooks} />
           </li>
         )}
         {(unseen.webhooks ? [] : webhooks).map(({ name, hasCaBundle }) => (
           <li key={name} data-addon="webhook" className={ROW}>
-            <StatusLine look={webhookLook(hasCaBundle)}>
+            <StatusLine status={webhookStyle(hasCaBundle)}>
               <code>{name}</code>
             </StatusLine>
           </li>

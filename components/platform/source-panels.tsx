@@ -3,7 +3,7 @@ import { useNow } from '@/components/live/clock';
 import { useFrozenAt } from '@/components/live/rendered';
 import { Panel } from '@/components/ui/panel';
 import { StatusLine } from '@/components/ui/status-line';
-import { sourceLooks } from '@/components/ui/status-styles';
+import { sourceStyles } from '@/components/ui/status-styles';
 import { Ago, Clock, Day } from '@/components/ui/time';
 import { list } from '@/lib/format/text';
 import { formatDuration } from '@/lib/format/time';
@@ -83,12 +83,12 @@ function Access({ access }: { access: AccessView }): ReactNode {
 
 function Source({ source }: { source: SourceView }): ReactNode {
   const { name, state, optional, lastGoodAt, problem, callsPerSecond, stretch, access } = source;
-  const { label, tone } = sourceLooks[state];
+  const { label, tone } = sourceStyles[state];
   // Sources are stored when their state changes, so the figures are not those of a frozen page's instant.
   const frozen = useFrozenAt() !== null;
   return (
     <li data-source={name} data-state={state} className="grid break-inside-avoid grid-cols-1 gap-1">
-      <StatusLine look={{ label, tone: optional && problem ? 'unknown' : tone }}>
+      <StatusLine status={{ label, tone: optional && problem ? 'unknown' : tone }}>
         <code>{name}</code>
       </StatusLine>
       {problem && (

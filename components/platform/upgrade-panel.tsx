@@ -34,12 +34,12 @@ function Choice(props: { label: string; name: string; value: string; options: st
 
 function Step({ step, number }: { step: PlanStep; number: number }): ReactNode {
   const { kind, summary, detail, commands, url } = step;
-  const look = kind === 'stop' ? 'bg-warning-soft text-warning' : 'bg-sunken text-muted';
+  const colours = kind === 'stop' ? 'bg-warning-soft text-warning' : 'bg-sunken text-muted';
   return (
     <li data-step={kind} className="flex gap-3">
       <span
         aria-hidden
-        className={`grid size-6 shrink-0 place-items-center rounded-full text-xs font-semibold ${look}`}
+        className={`grid size-6 shrink-0 place-items-center rounded-full text-xs font-semibold ${colours}`}
       >
         {number}
       </span>
@@ -61,10 +61,10 @@ function Step({ step, number }: { step: PlanStep; number: number }): ReactNode {
   );
 }
 
-function Notes({ title, notes, look }: { title: string; notes: { summary: string }[]; look: string }): ReactNode {
+function Notes({ title, notes, colours }: { title: string; notes: { summary: string }[]; colours: string }): ReactNode {
   if (notes.length === 0) return null;
   return (
-    <div className={`rounded-md border px-3 py-2 ${look}`}>
+    <div className={`rounded-md border px-3 py-2 ${colours}`}>
       <h3 className="font-semibold">{title}</h3>
       <ul aria-label={title} className="list-disc pl-5">
         {notes.map(({ summary }) => (
@@ -98,9 +98,13 @@ export function UpgradePanel({ cluster }: { cluster: ClusterView }): ReactNode {
         <Notes
           title="What blocks it now"
           notes={plan.blockers}
-          look={plan.steps.length > 0 ? 'border-warning bg-warning-soft' : 'border-line'}
+          colours={plan.steps.length > 0 ? 'border-warning bg-warning-soft' : 'border-line'}
         />
-        <Notes title="What Rollcall cannot check" notes={plan.unchecked} look="border-dashed border-muted text-muted" />
+        <Notes
+          title="What Rollcall cannot check"
+          notes={plan.unchecked}
+          colours="border-dashed border-muted text-muted"
+        />
         {plan.steps.length > 0 && (
           <ol className="rows">
             {plan.steps.map((step, index) => (

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { useConnection, useObstacle } from '@/components/live/provider';
+import { useConnection, useStreamRefusal } from '@/components/live/provider';
 import { useLive } from '@/components/live/queries';
 import { Icon } from '@/components/ui/icon';
 import { PageLink } from '@/components/ui/links';
@@ -32,7 +32,7 @@ function Freshness({ name, sources }: { name: string; sources: SourceView[] }): 
 
 export function LiveIndicator(): ReactNode {
   const connection = useConnection();
-  const obstacle = useObstacle();
+  const refusal = useStreamRefusal();
   const { sources, recording } = useLive('status');
   const needed = sources.filter(({ optional }) => !optional);
   const blind = needed.some(isDown);
@@ -42,7 +42,7 @@ export function LiveIndicator(): ReactNode {
       connecting: { icon: 'ring', color: '', label: 'Connecting' },
       frozen: { icon: 'clock', color: 'text-link', label: 'Frozen' },
       recording: { icon: 'ring', color: '', label: 'Recording' },
-      lost: { icon: 'triangle', color: 'text-warning', label: obstacle === 'signed-out' ? 'Signed out' : 'Offline' },
+      lost: { icon: 'triangle', color: 'text-warning', label: refusal === 'signed-out' ? 'Signed out' : 'Offline' },
       live: { icon: blind ? 'triangle' : 'dot', color: blind ? 'text-warning' : 'text-healthy', label: 'Live' },
     } as const
   )[state];

@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
-import { useObstacle } from '@/components/live/provider';
+import { useStreamRefusal } from '@/components/live/provider';
 import { useRendered } from '@/components/live/rendered';
 import { authPaths, served } from '@/lib/links/urls';
 
 export function UserMenu(): ReactNode {
   const { user } = useRendered();
-  const obstacle = useObstacle();
-  if (!user || obstacle === 'signed-out') return null;
+  const refusal = useStreamRefusal();
+  if (!user || refusal === 'signed-out') return null;
   const title = `Signed in as ${user.name}`;
   return (
     <form method="post" action={served(authPaths.signOut)} className="flex shrink-0 items-center gap-2">

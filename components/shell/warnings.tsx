@@ -1,6 +1,6 @@
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
-import { useConnection, useObstacle } from '@/components/live/provider';
+import { useConnection, useStreamRefusal } from '@/components/live/provider';
 import { useRendered } from '@/components/live/rendered';
 import { usePlatformUrl } from '@/components/live/use-platform-url';
 import { Icon } from '@/components/ui/icon';
@@ -38,13 +38,13 @@ const obstacles = {
 
 export function ConnectionWarning({ status }: Props): ReactNode {
   const connection = useConnection();
-  const obstacle = useObstacle();
-  if (obstacle)
+  const refusal = useStreamRefusal();
+  if (refusal)
     return (
-      <Warning name={obstacle}>
-        <strong>{obstacles[obstacle].title}</strong> <span className="mr-3">This page is not updating.</span>
+      <Warning name={refusal}>
+        <strong>{obstacles[refusal].title}</strong> <span className="mr-3">This page is not updating.</span>
         <button type="button" className="button primary" onClick={() => window.location.reload()}>
-          {obstacles[obstacle].action}
+          {obstacles[refusal].action}
         </button>
       </Warning>
     );

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { hasFailed } from '@/components/gates/gates';
 import { PageLink } from '@/components/ui/links';
-import { phaseLooks, tones } from '@/components/ui/status-styles';
+import { phaseStyles, tones } from '@/components/ui/status-styles';
 import { Clock } from '@/components/ui/time';
 import { pageUrl } from '@/lib/links/urls';
 import type { DeploymentRef } from '@/lib/observation/ref';
@@ -16,7 +16,7 @@ import { Outages } from './outages';
 function Standing({ version }: { version: VersionView }): ReactNode {
   const { phase, health, trafficPercentage, trafficUnknown, phaseSince } = version;
   const isSplit = !trafficUnknown && trafficPercentage > 0 && trafficPercentage < 100;
-  const label = `${phaseLooks[phase].label}${isSplit ? ` ${trafficPercentage}%` : ''}`;
+  const label = `${phaseStyles[phase].label}${isSplit ? ` ${trafficPercentage}%` : ''}`;
   const troubled = health === 'critical' || health === 'warning';
   if (!isRetired(phase) || troubled)
     return (

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { useZone } from '@/components/live/zone';
 import { Icon } from '@/components/ui/icon';
-import { phaseLooks } from '@/components/ui/status-styles';
+import { phaseStyles } from '@/components/ui/status-styles';
 import { shortTime } from '@/components/ui/time';
 import { isWebUrl } from '@/lib/links/urls';
 import type { Axis } from '@/lib/timeline/axis';
@@ -12,7 +12,7 @@ import { during } from './during';
 import { placeAt, placeOver } from './geometry';
 
 function stepLabel(phase: Phase, percentage: number | null | undefined): string {
-  return phase === 'ramping' && percentage != null ? `${percentage}%` : phaseLooks[phase].label;
+  return phase === 'ramping' && percentage != null ? `${percentage}%` : phaseStyles[phase].label;
 }
 
 export function PhaseBar({ bar, axis }: { bar: Bar; axis: Axis }): ReactNode {
@@ -37,7 +37,7 @@ export function PhaseBar({ bar, axis }: { bar: Bar; axis: Axis }): ReactNode {
       </button>
     );
   }
-  const fill = phase === 'ramping' ? 'bg-ramping-soft' : phaseLooks[phase].fill;
+  const fill = phase === 'ramping' ? 'bg-ramping-soft' : phaseStyles[phase].fill;
   return (
     <button
       {...shared}
@@ -52,14 +52,14 @@ export function PhaseBar({ bar, axis }: { bar: Bar; axis: Axis }): ReactNode {
   );
 }
 
-const gateMarkLooks = {
+const gateMarkStyles = {
   running: { icon: 'clock', color: 'text-muted' },
   passed: { icon: 'check', color: 'text-healthy' },
   failed: { icon: 'cross', color: 'text-critical' },
 } as const;
 
 export function Gate({ gate: { at, result, event }, axis }: { gate: GateMark; axis: Axis }): ReactNode {
-  const { icon, color } = gateMarkLooks[result];
+  const { icon, color } = gateMarkStyles[result];
   // Only the fitted axis leaves room for the mark beside the bar's label.
   const size = axis.linear ? '-top-2 -ml-2 size-4 text-[9px]' : 'top-0.5 -ml-[26px] size-[22px]';
   const title = `${shortTime(at, axis.to, useZone())}: ${event.summary}`;

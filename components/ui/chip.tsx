@@ -1,7 +1,7 @@
 import type { ComponentProps, ReactNode } from 'react';
 import type { Phase } from '@/lib/views';
 import { Icon } from './icon';
-import { phaseLooks, type Tone, tones } from './status-styles';
+import { phaseStyles, type Tone, tones } from './status-styles';
 
 export function Chip({ tone, children, ...rest }: { tone: Tone } & ComponentProps<'span'>): ReactNode {
   const { label, icon, text, fill } = tones[tone];
@@ -16,8 +16,8 @@ export function Chip({ tone, children, ...rest }: { tone: Tone } & ComponentProp
 export function PhaseMark({ phase, children }: { phase: Phase; children?: ReactNode }): ReactNode {
   return (
     <span className="text-muted">
-      <span className={`mr-1.5 inline-block size-[9px] rounded-[2px] ${phaseLooks[phase].fill}`} />
-      {children ?? phaseLooks[phase].label}
+      <span className={`mr-1.5 inline-block size-[9px] rounded-[2px] ${phaseStyles[phase].fill}`} />
+      {children ?? phaseStyles[phase].label}
     </span>
   );
 }

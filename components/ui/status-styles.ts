@@ -30,7 +30,7 @@ export const outcomeTones: Record<Outcome, Tone> = {
   superseded: 'idle',
 };
 
-export const phaseLooks: Record<Phase, { label: string; fill: string }> = {
+export const phaseStyles: Record<Phase, { label: string; fill: string }> = {
   pending: { label: 'Pending', fill: 'bg-pending' },
   ramping: { label: 'Ramping', fill: 'bg-ramping' },
   current: { label: 'Current', fill: 'bg-serving text-on-serving' },
@@ -49,25 +49,25 @@ export const queueLabels: Record<QueueState, string> = {
   'no-pollers': 'No pollers',
 };
 
-export interface Look {
+export interface StatusStyle {
   label: string;
   tone: Tone;
 }
 
-export const pollerLooks: Record<PollerView['state'], Look> = {
+export const pollerStyles: Record<PollerView['state'], StatusStyle> = {
   live: { label: 'Live', tone: 'healthy' },
   stale: { label: 'Stale', tone: 'warning' },
   ghost: { label: 'Pod stopped', tone: 'critical' },
 };
 
-export function podLook({ status, ready }: { status: string; ready: boolean }, isFailing: boolean): Look {
+export function podStyle({ status, ready }: { status: string; ready: boolean }, isFailing: boolean): StatusStyle {
   return {
     label: status === 'Running' && !ready ? 'Running, not ready' : status,
     tone: isFailing ? 'critical' : ready ? 'healthy' : 'idle',
   };
 }
 
-export const gateLooks: Record<GateView['status'], Look> = {
+export const gateStyles: Record<GateView['status'], StatusStyle> = {
   Running: { label: 'Running', tone: 'info' },
   Completed: { label: 'Passed', tone: 'healthy' },
   Failed: { label: 'Failed', tone: 'critical' },
@@ -76,7 +76,7 @@ export const gateLooks: Record<GateView['status'], Look> = {
   TimedOut: { label: 'Timed out', tone: 'critical' },
 };
 
-export const sourceLooks: Record<SourceView['state'], Look> = {
+export const sourceStyles: Record<SourceView['state'], StatusStyle> = {
   up: { label: 'Up', tone: 'healthy' },
   loading: { label: 'Loading', tone: 'unknown' },
   absent: { label: 'Not installed', tone: 'idle' },
@@ -84,7 +84,7 @@ export const sourceLooks: Record<SourceView['state'], Look> = {
   failed: { label: 'Failed', tone: 'critical' },
 };
 
-export const stepLooks: Record<LadderStep['state'], { label: string; icon: IconName; text: string }> = {
+export const stepStyles: Record<LadderStep['state'], { label: string; icon: IconName; text: string }> = {
   done: { label: 'Done', icon: 'check', text: 'text-healthy' },
   active: { label: 'Now', icon: 'dot', text: 'text-link' },
   failed: { label: 'Failed', icon: 'cross', text: 'text-critical' },

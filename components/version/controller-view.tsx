@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Named } from '@/components/ui/named';
 import { Panel } from '@/components/ui/panel';
-import { phaseLooks, tones } from '@/components/ui/status-styles';
+import { phaseStyles, tones } from '@/components/ui/status-styles';
 import { Conditions } from '@/components/workers/conditions';
 import type { DeploymentView, VersionView } from '@/lib/views';
 import { buildsOf } from '@/lib/views/builds';
@@ -20,7 +20,7 @@ export function ControllerView({
         <dd>{controller ? <code>{controller.status}</code> : 'Its status does not mention this version.'}</dd>
         <dt>Rollcall</dt>
         <dd>
-          {phaseLooks[phase].label}, {tones[health].label.toLowerCase()}
+          {phaseStyles[phase].label}, {tones[health].label.toLowerCase()}
         </dd>
       </dl>
       {controller?.differences.map((difference) => (

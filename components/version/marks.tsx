@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { Chip, PhaseMark } from '@/components/ui/chip';
 import { PageLink } from '@/components/ui/links';
-import { phaseLooks } from '@/components/ui/status-styles';
+import { phaseStyles } from '@/components/ui/status-styles';
 import { Ago, Clock } from '@/components/ui/time';
 import { pageUrl } from '@/lib/links/urls';
 import type { DeploymentView, VersionView } from '@/lib/views';
@@ -17,7 +17,7 @@ export function Marks({ deployment, version }: { deployment: DeploymentView; ver
       <Chip tone={health} />
       <span data-version-phase={phase} className="text-[13px]">
         <PhaseMark phase={phase}>
-          {phaseLooks[phase].label} {since && phase === 'pruned' && <Ago {...since} />}
+          {phaseStyles[phase].label} {since && phase === 'pruned' && <Ago {...since} />}
           {since && phase !== 'pruned' && (
             <>
               since <Clock {...since} />

@@ -4,7 +4,7 @@ import { useCapped } from '@/components/ui/capped';
 import { Chip } from '@/components/ui/chip';
 import { OutLink } from '@/components/ui/links';
 import { Panel } from '@/components/ui/panel';
-import { pollerLooks } from '@/components/ui/status-styles';
+import { pollerStyles } from '@/components/ui/status-styles';
 import { Ago, Clock } from '@/components/ui/time';
 import { QueueBadge, queueNote } from '@/components/workers/queue-badge';
 import type { PollerView, TaskQueueView, VersionView } from '@/lib/views';
@@ -12,7 +12,7 @@ import { compareHealth } from '@/lib/views/health';
 
 function Poller({ poller, queue }: { poller: PollerView; queue: TaskQueueView }): ReactNode {
   const { identity, state, pod, lastPollAt, sdk, slots } = poller;
-  const { label, tone } = pollerLooks[state];
+  const { label, tone } = pollerStyles[state];
   // A view is stored when its story changes, so its reading may be much older than a frozen page's instant.
   const frozen = useFrozenAt() !== null;
   // A replaced pod lingers in Temporal's list, which is no fault while the queue is served. An old reading proves nothing.

@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import { Chip } from '@/components/ui/chip';
 import { Panel } from '@/components/ui/panel';
-import type { Look } from '@/components/ui/status-styles';
+import type { StatusStyle } from '@/components/ui/status-styles';
 import type { AutoscalerView, VersionView } from '@/lib/views';
 import { CannotSee } from './cannot-see';
 import { Conditions } from './conditions';
 
-function scalerLook({ waitingForVersion, paused, ready }: AutoscalerView): Look {
+function scalerStyle({ waitingForVersion, paused, ready }: AutoscalerView): StatusStyle {
   if (waitingForVersion) return { tone: 'idle', label: 'Awaits the build' };
   if (paused) return { tone: 'idle', label: 'Paused' };
   if (ready === null) return { tone: 'unknown', label: 'No status yet' };
@@ -14,7 +14,7 @@ function scalerLook({ waitingForVersion, paused, ready }: AutoscalerView): Look 
 }
 
 export function ScalerChip({ buildId, scaler }: { buildId: string; scaler: AutoscalerView }): ReactNode {
-  const { tone, label } = scalerLook(scaler);
+  const { tone, label } = scalerStyle(scaler);
   return (
     <Chip tone={tone} title={`${scaler.kind} ${scaler.name}`} data-scaler={scaler.name} data-build={buildId}>
       {label}

@@ -3,7 +3,7 @@ import { useCapped } from '@/components/ui/capped';
 import { OutLinks } from '@/components/ui/links';
 import { Panel } from '@/components/ui/panel';
 import { StatusLine } from '@/components/ui/status-line';
-import { podLook } from '@/components/ui/status-styles';
+import { podStyle } from '@/components/ui/status-styles';
 import { Ago } from '@/components/ui/time';
 import { plural } from '@/lib/format/text';
 import type { VersionView } from '@/lib/views';
@@ -43,7 +43,7 @@ export function Pods({ version }: { version: VersionView }): ReactNode {
       <ul className="rows">
         {pods.map((pod) => (
           <li key={pod.name} data-pod={pod.name} className="grid grid-cols-1 gap-1">
-            <StatusLine look={{ ...podLook(pod, pod.failing), ...(unseen && { tone: 'unknown' }) }}>
+            <StatusLine status={{ ...podStyle(pod, pod.failing), ...(unseen && { tone: 'unknown' }) }}>
               <code>{pod.name}</code>
             </StatusLine>
             {pod.detail && <p>{pod.detail}</p>}

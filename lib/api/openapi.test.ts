@@ -5,7 +5,7 @@ import { openApiDocument } from './openapi';
 const document = openApiDocument(null);
 
 it('describes every route and no other', () => {
-  const routes = readdirSync(new URL('../app/api/v1', import.meta.url), { recursive: true })
+  const routes = readdirSync(new URL('../../app/api/v1', import.meta.url), { recursive: true })
     .map((file) => file.replaceAll('\\', '/'))
     .filter((file) => file.endsWith('/route.ts') && !file.startsWith('openapi'))
     .map((file) => `/api/v1/${file.replace('/route.ts', '').replace(/\[(\w+)\]/g, '{$1}')}`);

@@ -19,7 +19,7 @@ import { adoptRouting, unrouted } from '../scene/routing';
 import type { Scene } from '../scene/scene';
 import { isHolding, openFindings } from '../scene/tracked-findings';
 import { buildScene } from '../scene/versions';
-import { blindSpot, FRESH_INTERVALS, isDeleted, isLoading, sightOf } from '../scene/visibility';
+import { blindSpot, FRESH_INTERVALS, isDeleted, isLoading, visibilityOf } from '../scene/visibility';
 import type { Settings } from '../settings/settings';
 import type { DeploymentView } from '../views';
 import { planReads, type ReadPlan } from './plan';
@@ -55,7 +55,7 @@ export function assess(observation: Observation, before: Memory | null, settings
   const { ref, kubernetes, temporal } = observation;
   const { resource } = kubernetes;
   const previous = before ?? emptyMemory;
-  const sees = sightOf(observation, now);
+  const sees = visibilityOf(observation, now);
   const loading = isLoading(observation);
   const legacy = resource ? resource.legacy !== undefined : (previous.legacy ?? false);
   // A deployment that we saw deleted stays deleted while we cannot look.

@@ -33,18 +33,18 @@ export function toSummary(moment: DeploymentMoment): DeploymentSummary {
   return { ...summarise(toView(moment, new Map())), queues, builds, pods };
 }
 
-function findingsGist(findings: Finding[]): unknown {
+function findingsFingerprint(findings: Finding[]): unknown {
   return findings.map(({ id, severity, title, stale, explainedBy }) => [id, severity, title, stale, explainedBy]);
 }
 
 /** Rounded to a power of two, and nothing for the young backlog that comes and goes on any busy queue. */
-function backlogGist(backlog: TaskQueueView['backlog']): number {
+function backlogFingerprint(backlog: TaskQueueView['backlog']): number {
   const isLasting = backlog && backlog.ageSeconds * SECOND >= thresholds.backlogStalledMs;
   return isLasting ? Math.round(Math.log2(backlog.count + 1)) : 0;
 }
 
-/** The gists change with the story, not with every reading's times and backlog. */
-export function versionGist(version: VersionView): string {
+/** The fingerprints change with the story, not with every reading's times and backlog. */
+export function versionFingerprint(version: VersionView): string {
   const { taskQueues, pods, events: _, links: __, pinned, ...rest } = version;
   return JSON.stringify([
     rest,
@@ -54,14 +54,14 @@ export function versionGist(version: VersionView): string {
       state,
       health,
       pollers.map((each) => each.state),
-      backlogGist(backlog),
+      backlogFingerprint(backlog),
     ]),
     pods.map(({ name, ready, status, restarts }) => [name, ready, status, restarts]),
     pinned?.count.toPrecision(1),
   ]);
 }
 
-export function deploymentGist({
+export function deploymentFingerprint({
   kind,
   health,
   blind,
@@ -80,16 +80,16 @@ export function deploymentGist({
     routing,
     next?.dueAt,
     ladder,
-    findingsGist(findings),
+    findingsFingerprint(findings),
     versions.length,
   ]);
 }
 
-export function clusterGist({ listing, sources, findings, clusters = [] }: ClusterMoment): string {
+export function clusterFingerprint({ listing, sources, findings, clusters = [] }: ClusterMoment): string {
   return JSON.stringify([
     listing,
     sources.map(({ name, state, access }) => [name, state, access]),
-    findingsGist(findings),
+    findingsFingerprint(findings),
     clusters.map(({ controllers, unseen, ...rest }) => [
       rest,
       Object.keys(unseen),

@@ -1,13 +1,13 @@
 import { summarise } from '../present/summary';
 import { emptyMemory, type Memory } from '../scene/memory';
 import type { DeploymentView } from '../views';
-import { deploymentGist, versionGist } from './moments';
+import { deploymentFingerprint, versionFingerprint } from './moments';
 
 /** Throws if the view, which came from stored JSON, is too damaged to be listed or stored. */
 export function assertUsable(view: DeploymentView): void {
   summarise(view);
-  deploymentGist(view);
-  for (const version of view.versions) versionGist(version);
+  deploymentFingerprint(view);
+  for (const version of view.versions) versionFingerprint(version);
 }
 
 /**

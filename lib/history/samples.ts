@@ -22,7 +22,7 @@ export function measure(version: VersionView, blind: boolean): Measures {
 }
 
 /** All but the size of the backlog, which on a busy queue changes with every reading. */
-export function measuresGist({ readyReplicas, trafficPercentage, queues }: Measures): string {
+export function measuresFingerprint({ readyReplicas, trafficPercentage, queues }: Measures): string {
   const shape = queues.map(({ name, type, livePollers, backlogCount }) => [
     name,
     type,

@@ -170,7 +170,7 @@ export interface Permission {
 }
 
 /** What stops a call before it reaches Temporal. */
-export interface Obstacle {
+export interface AccessBlock {
   permission?: Permission | undefined;
   inTunnel?: boolean | undefined;
   /** The address that the allow-list lacks. */
@@ -190,7 +190,7 @@ export interface TemporalAccess {
   missingFeatures: string[];
   /** The Service that the address names, if it has the form of one and is not mapped. */
   service?: ServiceAddress | undefined;
-  obstacle?: Obstacle | undefined;
+  obstacle?: AccessBlock | undefined;
 }
 
 export interface TemporalStatus {

@@ -14,14 +14,14 @@ import type { Settings } from '../settings/settings';
 import type { DeploymentView, Finding } from '../views';
 
 /** A stretch, still open, with no word from the Rollcall that monitors a cluster. */
-export interface Silence {
+export interface LostMonitor {
   cluster: string;
   sinceAt: number;
   /** Set when it is we who cannot read the database. The monitor may then be well. */
   databaseProblem: string | null;
 }
 
-function hitOf({ cluster, sinceAt, databaseProblem }: Silence): Hit {
+function hitOf({ cluster, sinceAt, databaseProblem }: LostMonitor): Hit {
   return {
     instance: 'monitor',
     severity: 'warning',
@@ -43,9 +43,9 @@ function hitOf({ cluster, sinceAt, databaseProblem }: Silence): Hit {
 }
 
 /** The findings that were open stay so, as stale. All else that the monitor last said is withheld. */
-export function silentCluster(silence: Silence, open: Finding[], settings: Settings): ClusterAssessment {
-  const { cluster, sinceAt } = silence;
-  const hit = hitOf(silence);
+export function silentCluster(lost: LostMonitor, open: Finding[], settings: Settings): ClusterAssessment {
+  const { cluster, sinceAt } = lost;
+  const hit = hitOf(lost);
   const scope = { place: { cluster }, linkValues: { cluster }, names: [], settings, now: sinceAt };
   const memory = trackFindings([toSighting(sourceUnavailable, hit, scope)], [], () => true, 0, sinceAt);
   return {

@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { joinClusters } from '../assess/cluster';
 import { foldCards } from '../findings/cards';
 import { MINUTE } from '../format/time';
-import { clusterGist } from '../history/moments';
+import { clusterFingerprint } from '../history/moments';
 import { frozenClusters } from '../platform/frozen';
 import { parts } from '../platform/visibility';
 import { START } from '../testing/objects';
@@ -221,8 +221,8 @@ test.each([
 });
 
 test('a moment is stored for a new version or state, and not for one more restart', () => {
-  const gist = (observation) => clusterGist(judgeAt(observation));
-  expect(gist(down('1.12.0', { ...crashing, restarts: 9 }))).toBe(gist(down('1.12.0', crashing)));
-  expect(new Set([installed('1.12.0'), installed('1.11.0'), down('1.12.0', crashing)].map(gist)).size).toBe(3);
+  const fingerprint = (observation) => clusterFingerprint(judgeAt(observation));
+  expect(fingerprint(down('1.12.0', { ...crashing, restarts: 9 }))).toBe(fingerprint(down('1.12.0', crashing)));
+  expect(new Set([installed('1.12.0'), installed('1.11.0'), down('1.12.0', crashing)].map(fingerprint)).size).toBe(3);
   expect(joinClusters([{ listing: 'synced', sources: [], findings: [] }]).clusters).toEqual([]);
 });

@@ -8,7 +8,7 @@ import { isServing } from '../views/health';
 import { controllerLogs, describeResource, kubectl } from './commands';
 import { build, deadQueues, liveVersions, podsAre, stake, workerSymptoms } from './phrases';
 
-interface Obstacle {
+interface StartFailure {
   title: string;
   what: string;
   detail: string | null;
@@ -16,7 +16,7 @@ interface Obstacle {
   names?: string[];
 }
 
-function podObstacle(pod: PodState, version: Version, { now, settings }: Scene): Obstacle | null {
+function podFailure(pod: PodState, version: Version, { now, settings }: Scene): StartFailure | null {
   const [blocked] = pod.blocked;
   if (blocked) {
     const detail = blocked.waiting?.message ?? blocked.waiting?.reason ?? null;
@@ -51,8 +51,8 @@ function podObstacle(pod: PodState, version: Version, { now, settings }: Scene):
 function stuckPods(scene: Scene, version: Version): Hit | null {
   const pods = activePods(version.pods);
   const stuck = pods.flatMap((pod) => {
-    const obstacle = podObstacle(pod, version, scene);
-    return obstacle ? [{ pod, ...obstacle }] : [];
+    const failure = podFailure(pod, version, scene);
+    return failure ? [{ pod, ...failure }] : [];
   });
   const [first] = stuck;
   if (!first) return null;

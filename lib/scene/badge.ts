@@ -3,7 +3,7 @@ import type { Backlog, QueueReading, QueueRef } from '../observation';
 import type { Settings } from '../settings/settings';
 import { thresholds } from '../settings/thresholds';
 import type { Health, QueueState } from '../views';
-import type { Silence } from './memory';
+import type { QueueSilence } from './memory';
 import type { JudgedPoller } from './pollers';
 
 /** What is known about one version on one queue and task type. */
@@ -53,7 +53,7 @@ interface Badge {
 
 export interface QueueVerdict extends QueueFacts, Badge {
   livePollers: number | null;
-  silence: Silence | null;
+  silence: QueueSilence | null;
 }
 
 function unknown(reason: string): Badge {
@@ -65,7 +65,7 @@ interface SilentQueue {
   queue: QueueFacts;
   reading: QueueReading;
   workers: WorkerFacts;
-  silence: Silence;
+  silence: QueueSilence;
 }
 
 /** Null when resting at zero does not explain the silence. */
@@ -129,7 +129,12 @@ function silentBadge(silent: SilentQueue, settings: Settings, now: number): Badg
   };
 }
 
-function continueSilence(queue: QueueFacts, reading: QueueReading, before: Silence | null, now: number): Silence {
+function continueSilence(
+  queue: QueueFacts,
+  reading: QueueReading,
+  before: QueueSilence | null,
+  now: number,
+): QueueSilence {
   const polls = queue.pollers.map((poller) => poller.lastPollAt);
   // A ghost appears between readings, so the reading at hand is no witness of its silence.
   const beganAt = queue.pollers.some((poller) => poller.state === 'ghost') ? now : reading.readAt;
@@ -149,7 +154,7 @@ function continueSilence(queue: QueueFacts, reading: QueueReading, before: Silen
 export function judgeQueue(
   queue: QueueFacts,
   workers: WorkerFacts,
-  before: Silence | null,
+  before: QueueSilence | null,
   settings: Settings,
   now: number,
 ): QueueVerdict {
@@ -180,7 +185,7 @@ export function judgeQueue(
     const busy = { ...continueSilence(queue, reading, null, now), busyAt: reading.readAt };
     return { ...queue, ...badge, livePollers, silence: busy };
   }
-  const after: Silence = {
+  const after: QueueSilence = {
     ...silence,
     outage: badge.state === 'no-pollers' || (silence.outage && badge.state !== 'idle'),
     asleep: badge.state === 'idle' || (silence.asleep && badge.state === 'unknown'),

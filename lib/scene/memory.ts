@@ -29,7 +29,7 @@ export interface PodMemory {
 }
 
 /** A queue with no live poller. */
-export interface Silence extends QueueRef {
+export interface QueueSilence extends QueueRef {
   sinceAt: number;
   lastPollAt: number | null;
   /** It has been judged `no-pollers`. */
@@ -64,7 +64,7 @@ export interface VersionMemory {
   image: string | null;
   registeredAt: number | null;
   queues: QueueRef[];
-  silences: Silence[];
+  silences: QueueSilence[];
   /** Null while we have not seen its replica count. */
   wanted: number | null;
   /** When it last rose from zero replicas or came back as the target. */

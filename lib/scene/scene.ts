@@ -16,7 +16,7 @@ import type { QueueVerdict } from './badge';
 import type { Memory, PodMemory, Routing, VersionMemory } from './memory';
 import type { PodState } from './pods';
 import type { ScalerState } from './scalers';
-import type { Sight } from './visibility';
+import type { Visibility } from './visibility';
 
 /** What holds for the whole deployment. */
 export interface Context {
@@ -32,7 +32,7 @@ export interface Context {
   deleted: boolean;
   /** `WorkerDeployment` or `TemporalWorkerDeployment`, as it is or last was. */
   kind: string;
-  sees: Sight;
+  sees: Visibility;
   /** How far Temporal's clock is behind ours. */
   clockLagMs: number;
   routing: Routing;

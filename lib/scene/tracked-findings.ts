@@ -3,10 +3,10 @@ import { iso } from '../format/time';
 import { thresholds } from '../settings/thresholds';
 import type { Finding, Severity } from '../views';
 import { compareSeverity } from '../views/health';
-import type { Sight } from './visibility';
+import type { Visibility } from './visibility';
 
 /** `pollers`, `backlog` and `gates` count for each finding's own version and queue. */
-export type Need = keyof Sight | 'pollers' | 'backlog' | 'gates';
+export type Need = keyof Visibility | 'pollers' | 'backlog' | 'gates';
 
 /** A finding as its rule sees it now, before it has an identity. */
 type Draft = Omit<Finding, 'id' | 'since' | 'stale'>;

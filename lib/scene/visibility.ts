@@ -10,7 +10,7 @@ import {
 } from '../observation';
 
 /** Which facts are fresh and complete enough to judge by, and to conclude absence from. */
-export interface Sight {
+export interface Visibility {
   resource: boolean;
   workloads: boolean;
   pods: boolean;
@@ -31,7 +31,7 @@ export function provesAbsence(coverage: Coverage): boolean {
   return coverage === 'synced' || coverage === 'absent';
 }
 
-export function sightOf({ kubernetes, temporal }: Observation, now: number): Sight {
+export function visibilityOf({ kubernetes, temporal }: Observation, now: number): Visibility {
   const covered = (kind: WatchKind): boolean =>
     provesAbsence(kubernetes.coverage[kind]) && !kubernetes.malformed.some((bad) => bad.kind === kind);
   // Children are found through their owners, so they are only as visible as those.
@@ -85,7 +85,7 @@ const temporalTrouble: Record<ProblemKind, string> = {
 };
 
 /** Why no verdict on the deployment can be green, in a few words; null when one can. */
-export function blindSpot(observation: Observation, sees: Sight): string | null {
+export function blindSpot(observation: Observation, sees: Visibility): string | null {
   const { kubernetes, temporal } = observation;
   const [malformed] = kubernetes.malformed.map((bad) => `${bad.name} (${bad.reason})`).sort();
   if (malformed) return `Cannot parse ${malformed}`;

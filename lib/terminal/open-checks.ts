@@ -5,15 +5,15 @@ import { isLoading } from '../scene/visibility';
 import type { Finding, SourceView, StatusView } from '../views';
 import { isRetired, isServing } from '../views/health';
 import { unproven } from './proof';
-import type { Look } from './snapshot';
+import type { DeploymentSnapshot } from './snapshot';
 
 /** Something that keeps a verdict from being final. */
-export interface Doubt {
+export interface OpenCheck {
   text: string;
   /** It could hide a critical finding, so "fine" cannot be said. */
-  grave: boolean;
+  hidesCritical: boolean;
   /** Waiting can lift it. */
-  passing: boolean;
+  transient: boolean;
 }
 
 /** A source gets this long to recover from a first failure, such as a connection that was reset. */
@@ -28,39 +28,39 @@ function isRetrying({ problem }: SourceView, now: number): boolean {
 }
 
 /** Why the list of WorkerDeployments is not known to be whole. */
-export function listingDoubt({ listing, sources }: StatusView, now: number): Doubt | null {
+export function listingCheck({ listing, sources }: StatusView, now: number): OpenCheck | null {
   if (listing === 'synced') return null;
-  if (listing === 'loading') return { text: 'Waiting for Kubernetes', grave: true, passing: true };
+  if (listing === 'loading') return { text: 'Waiting for Kubernetes', hidesCritical: true, transient: true };
   if (listing === 'absent') {
-    return { text: 'The cluster has no WorkerDeployment kind. Check --context', grave: true, passing: false };
+    return { text: 'The cluster has no WorkerDeployment kind. Check --context', hidesCritical: true, transient: false };
   }
   const watches = sources.filter(({ system }) => system === 'kubernetes');
   const failed = watches.find(({ problem, optional }) => problem && !optional);
   return {
     text: `Cannot list WorkerDeployments${failed ? ` in ${failed.cluster}: ${failed.problem?.detail}` : ''}`,
-    grave: true,
+    hidesCritical: true,
     // One cluster's failure hides that another has yet to answer.
-    passing: watches.some((watch) => !watch.optional && (watch.state === 'loading' || isRetrying(watch, now))),
+    transient: watches.some((watch) => !watch.optional && (watch.state === 'loading' || isRetrying(watch, now))),
   };
 }
 
-export function holdDoubt({ rule, severity }: Pick<Finding, 'rule' | 'severity'>): Doubt {
+export function holdCheck({ rule, severity }: Pick<Finding, 'rule' | 'severity'>): OpenCheck {
   return {
     text: `${rule} is suspected, and has yet to last for the hold time`,
-    grave: severity === 'critical',
-    passing: true,
+    hidesCritical: severity === 'critical',
+    transient: true,
   };
 }
 
 /** Notes are not worth the wait: they change neither health nor the exit code. */
-export function holdDoubts({ memory }: Look): Doubt[] {
+export function holdChecks({ memory }: DeploymentSnapshot): OpenCheck[] {
   const holding = new Set(memory.findings.filter(isHolding).map(({ rule }) => rule));
   return deploymentRules
     .filter(({ id, severity }) => holding.has(id) && severity !== 'info')
-    .map(({ id, severity }) => holdDoubt({ rule: id, severity }));
+    .map(({ id, severity }) => holdCheck({ rule: id, severity }));
 }
 
-function awaitsDetail({ plan, observation: { temporal } }: Look): boolean {
+function awaitsDetail({ plan, observation: { temporal } }: DeploymentSnapshot): boolean {
   if (!plan || !temporal || temporal.problem) return false;
   const gates = plan.gates.filter(({ pace }) => pace !== 'rare');
   return (
@@ -70,13 +70,17 @@ function awaitsDetail({ plan, observation: { temporal } }: Look): boolean {
 }
 
 /** What is still open about one deployment, apart from hold times. */
-export function deploymentDoubts(look: Look, now: number): Doubt[] {
-  const { view, observation } = look;
+export function deploymentChecks(deployment: DeploymentSnapshot, now: number): OpenCheck[] {
+  const { view, observation } = deployment;
   const { temporal } = observation;
   const isTemporalComing = temporal !== null && (temporal.problem === null || mayRecover(temporal.problem, now));
   if (view.blind) {
     return [
-      { text: view.blind, grave: true, passing: isLoading(observation) || (isTemporalComing && !temporal.routing) },
+      {
+        text: view.blind,
+        hidesCritical: true,
+        transient: isLoading(observation) || (isTemporalComing && !temporal.routing),
+      },
     ];
   }
   const live = view.versions.filter(({ phase }) => !isRetired(phase));
@@ -84,11 +88,15 @@ export function deploymentDoubts(look: Look, now: number): Doubt[] {
   const counted = view.rollout.current ? live.filter(({ phase }) => isServing(phase)) : live;
   const isCondemned = (buildId: string): boolean =>
     view.findings.some((finding) => finding.rule === 'VersionNotRegistered' && finding.buildId === buildId);
-  const texts = counted.flatMap((version) => (isCondemned(version.buildId) ? [] : (unproven(look, version) ?? [])));
+  const texts = counted.flatMap((version) =>
+    isCondemned(version.buildId) ? [] : (unproven(deployment, version) ?? []),
+  );
   if (texts.length === 0 && (view.health === 'unknown' || live.length === 0))
     texts.push(view.verdict.replace(/\.$/, ''));
   return [
-    ...texts.map((text) => ({ text, grave: true, passing: isTemporalComing })),
-    ...(awaitsDetail(look) ? [{ text: 'Reading its gates and backlogs', grave: false, passing: true }] : []),
+    ...texts.map((text) => ({ text, hidesCritical: true, transient: isTemporalComing })),
+    ...(awaitsDetail(deployment)
+      ? [{ text: 'Reading its gates and backlogs', hidesCritical: false, transient: true }]
+      : []),
   ];
 }

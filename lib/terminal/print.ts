@@ -58,7 +58,7 @@ function deploymentLines(deployment: CheckedDeployment): string[] {
     ...indent([
       ...(isQuiet ? [] : versions.filter(({ phase }) => !isRetired(phase)).map(versionLine)),
       ...findingLines(findings.filter(({ name }) => name !== undefined)),
-      ...doubts.filter((doubt) => !verdict.startsWith(doubt)).map((doubt) => `Not settled: ${doubt}`),
+      ...doubts.filter((check) => !verdict.startsWith(check)).map((check) => `Not settled: ${check}`),
       ...(url && !isQuiet ? [url] : []),
     ]),
   ];
@@ -77,7 +77,7 @@ export function printCheck({ result, deployments, findings, doubts }: CheckRepor
       `PLATFORM ${cluster}`,
       ...indent(findingLines(platform.filter((finding) => finding.cluster === cluster))),
     ]),
-    ...doubts.map((doubt) => `Not settled: ${doubt}`),
+    ...doubts.map((check) => `Not settled: ${check}`),
     `${conclusions[result]}: ${plural(deployments.length, 'deployment')}${counts.length > 0 ? ` (${counts.join(', ')})` : ''}`,
   ]);
 }

@@ -2,10 +2,10 @@ import type { Container, Heartbeat } from '../observation';
 import { hasRecovered } from '../scene/pods';
 import { heartbeatNames, isOfVersion, predatesStop } from '../scene/pollers';
 import type { PodView, PollerView, TaskQueueView, VersionView } from '../views';
-import { isSameWorker, type Look } from './snapshot';
+import { type DeploymentSnapshot, isSameWorker } from './snapshot';
 
 /** Between two crashes a pod looks well, and its status holds only the last exit. */
-export function isSound({ observation, settings, view }: Look, { name, failing }: PodView): boolean {
+export function isSound({ observation, settings, view }: DeploymentSnapshot, { name, failing }: PodView): boolean {
   const pod = observation.kubernetes.pods.find((each) => each.name === name);
   const mayBeLooping = (container: Container): boolean =>
     container.restarts >= 2 &&
@@ -18,14 +18,24 @@ export function isSound({ observation, settings, view }: Look, { name, failing }
  * Temporal lists a dead worker for minutes, and a command, unlike the dashboard, never saw the pods that went before
  * it started. So a worker counts only if it is in a sound pod that exists now, or if we saw it act again.
  */
-function isAlive(look: Look, version: VersionView, podName: string | null, hasAdvanced: boolean): boolean {
+function isAlive(
+  deployment: DeploymentSnapshot,
+  version: VersionView,
+  podName: string | null,
+  hasAdvanced: boolean,
+): boolean {
   const pod = version.pods.find(({ name }) => name === podName);
-  if (pod) return isSound(look, pod);
-  return hasAdvanced && (version.pods.length === 0 || version.pods.some((each) => isSound(look, each)));
+  if (pod) return isSound(deployment, pod);
+  return hasAdvanced && (version.pods.length === 0 || version.pods.some((each) => isSound(deployment, each)));
 }
 
-function provesPolling(look: Look, version: VersionView, queue: TaskQueueView, poller: PollerView): boolean {
-  const { observation } = look;
+function provesPolling(
+  deployment: DeploymentSnapshot,
+  version: VersionView,
+  queue: TaskQueueView,
+  poller: PollerView,
+): boolean {
+  const { observation } = deployment;
   const reading = observation.temporal?.queues.find(({ name, type }) => name === queue.name && type === queue.type);
   const hasAdvanced = (reading?.pollers ?? []).some(
     (each) =>
@@ -33,11 +43,17 @@ function provesPolling(look: Look, version: VersionView, queue: TaskQueueView, p
       isOfVersion(each, observation.ref, version.buildId) &&
       each.priorReadAt !== null,
   );
-  return poller.state === 'live' && isAlive(look, version, poller.pod, hasAdvanced);
+  return poller.state === 'live' && isAlive(deployment, version, poller.pod, hasAdvanced);
 }
 
-function provesBusy(look: Look, version: VersionView, queue: TaskQueueView, beat: Heartbeat, readAt: number): boolean {
-  const { observation, memory, settings, firstBeats } = look;
+function provesBusy(
+  deployment: DeploymentSnapshot,
+  version: VersionView,
+  queue: TaskQueueView,
+  beat: Heartbeat,
+  readAt: number,
+): boolean {
+  const { observation, memory, settings, firstBeats } = deployment;
   const isOwn = isOfVersion(beat, observation.ref, version.buildId);
   const isFull =
     beat.taskQueue === queue.name && beat.slots.some(({ type, free }) => type === queue.type && free === 0);
@@ -45,26 +61,29 @@ function provesBusy(look: Look, version: VersionView, queue: TaskQueueView, beat
   const pods = memory.pods.filter((pod) => pod.buildId === version.buildId && heartbeatNames(beat, pod));
   if (pods.some((pod) => predatesStop(beat.beatAt, pod))) return false;
   const hasAdvanced = firstBeats.some((first) => isSameWorker(first, beat) && beat.beatAt > first.beatAt);
-  return isAlive(look, version, pods[0]?.name ?? null, hasAdvanced);
+  return isAlive(deployment, version, pods[0]?.name ?? null, hasAdvanced);
 }
 
 /** Why we cannot yet say whether the version's queues are served; null when each has a verdict that we trust. */
-export function unproven(look: Look, version: VersionView): string | null {
+export function unproven(deployment: DeploymentSnapshot, version: VersionView): string | null {
   const { buildId, taskQueues } = version;
   // Until Temporal has named them, we know only the queues that it shares with other versions.
-  const isListed = look.observation.temporal?.versionQueues.some((reading) => reading.buildId === buildId);
-  const isAsked = look.plan?.versions.some((planned) => planned.buildId === buildId);
+  const isListed = deployment.observation.temporal?.versionQueues.some((reading) => reading.buildId === buildId);
+  const isAsked = deployment.plan?.versions.some((planned) => planned.buildId === buildId);
   if (taskQueues.length === 0 || (isAsked && !isListed)) return `The task queues of ${buildId} are not known yet`;
   for (const queue of taskQueues) {
     const subject = `${queue.name} (${queue.type}) of ${buildId}`;
     if (queue.health === 'unknown') return `No verdict on ${subject}: ${queue.reason}`;
-    if (queue.state === 'polling' && !queue.pollers.some((poller) => provesPolling(look, version, queue, poller))) {
+    if (
+      queue.state === 'polling' &&
+      !queue.pollers.some((poller) => provesPolling(deployment, version, queue, poller))
+    ) {
       return `Temporal lists a poller on ${subject}, but no sound worker has been seen to poll`;
     }
-    const beats = look.observation.temporal?.heartbeats;
+    const beats = deployment.observation.temporal?.heartbeats;
     if (
       queue.state === 'busy' &&
-      !beats?.workers.some((beat) => provesBusy(look, version, queue, beat, beats.readAt))
+      !beats?.workers.some((beat) => provesBusy(deployment, version, queue, beat, beats.readAt))
     ) {
       return `Temporal lists a busy worker on ${subject}, but no sound worker has been seen to send a heartbeat`;
     }

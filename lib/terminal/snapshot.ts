@@ -6,7 +6,7 @@ import type { Settings } from '../settings/settings';
 import type { Finding, StatusView } from '../views';
 
 /** One deployment's latest verdict, with the facts that it rests on. */
-export interface Look extends Pick<Assessment, 'view' | 'memory' | 'plan'> {
+export interface DeploymentSnapshot extends Pick<Assessment, 'view' | 'memory' | 'plan'> {
   observation: Observation;
   settings: Settings;
   /** The first heartbeat that the command saw of each worker, to tell one that goes on beating. */
@@ -17,12 +17,12 @@ export function isSameWorker(a: Heartbeat, b: Heartbeat): boolean {
   return a.identity === b.identity && a.host === b.host && a.taskQueue === b.taskQueue && a.buildId === b.buildId;
 }
 
-export function nextLook(
-  before: Look | undefined,
+export function nextSnapshot(
+  before: DeploymentSnapshot | undefined,
   { view, memory, plan }: Assessment,
   observation: Observation,
   settings: Settings,
-): Look {
+): DeploymentSnapshot {
   const firstBeats = (observation.temporal?.heartbeats?.workers ?? []).map(
     (beat) => before?.firstBeats.find((first) => isSameWorker(first, beat)) ?? beat,
   );
@@ -30,10 +30,10 @@ export function nextLook(
 }
 
 /** All that a command knows at one instant. */
-export interface Snapshot {
+export interface FleetSnapshot {
   now: number;
   status: StatusView;
-  looks: Look[];
+  deployments: DeploymentSnapshot[];
   clusters: ClusterObservation[];
   /** The platform findings that there would be with no hold time. */
   suspected: Finding[];

@@ -6,7 +6,7 @@ import { asleep, withCandidate, withDraining } from '../testing/stories';
 import { settled, World } from '../testing/world';
 import { judgeCheck } from './check';
 import { printCheck, printJson, printWait } from './print';
-import { nextLook } from './snapshot';
+import { nextSnapshot } from './snapshot';
 import { judgeWait } from './wait';
 
 const named = { cluster: null, namespace: 'shop', name: 'orders' };
@@ -15,17 +15,17 @@ const publicUrl = 'https://rollcall.example';
 /** Starts a command on the world: it knows nothing of the past. */
 function command(world) {
   const startedAt = world.now;
-  let look = null;
+  let deployment = null;
   world.judge = (observation, _, settings, now) => {
-    const assessment = assess(observation, look?.memory ?? null, settings, now);
-    look = nextLook(look, assessment, observation, settings);
+    const assessment = assess(observation, deployment?.memory ?? null, settings, now);
+    deployment = nextSnapshot(deployment, assessment, observation, settings);
     return assessment;
   };
   world.stopRollcall().startRollcall();
   const snapshot = ({ status, ...rest } = {}) => ({
     now: world.now,
     status: { listing: 'synced', sources: [], findings: [], ...status },
-    looks: [look],
+    deployments: [deployment],
     clusters: [],
     suspected: [],
     ...rest,
@@ -155,8 +155,8 @@ describe('check', () => {
 
   test.each([
     ['a cluster that cannot be listed', { status: { listing: 'forbidden' } }],
-    ['a cluster without the kind', { status: { listing: 'absent' }, looks: [] }],
-    ['a name that matches nothing', { looks: [] }],
+    ['a cluster without the kind', { status: { listing: 'absent' }, deployments: [] }],
+    ['a name that matches nothing', { deployments: [] }],
   ])('cannot tell with %s', (_, change) => {
     expect(command(settled()).check(change)).toMatchObject({ awaited: [], report: { result: 'unknown' } });
   });

@@ -6,9 +6,9 @@ import { isHolding } from '../scene/tracked-findings';
 import { isLoading } from '../scene/visibility';
 import { thresholds } from '../settings/thresholds';
 import type { Finding, VersionView } from '../views';
-import { listingDoubt, mayRecover } from './open-checks';
+import { listingCheck, mayRecover } from './open-checks';
 import { isSound, unproven } from './proof';
-import { type Look, linkTo, type Named, type Snapshot } from './snapshot';
+import { type DeploymentSnapshot, type FleetSnapshot, linkTo, type Named } from './snapshot';
 
 export const waitExitCodes = { done: 0, failed: 1, waiting: 3 } as const;
 
@@ -43,7 +43,7 @@ function waiting(text: string): Standing {
 }
 
 /** Why the status may still be about the spec before the last `kubectl apply`. */
-function staleness({ observation, memory }: Look, goal: WaitGoal, now: number): string | null {
+function staleness({ observation, memory }: DeploymentSnapshot, goal: WaitGoal, now: number): string | null {
   const { resource } = observation.kubernetes;
   if (!resource?.target) return 'Waiting for the controller to name a target';
   const { generation, observedGeneration, target } = resource;
@@ -61,7 +61,11 @@ function staleness({ observation, memory }: Look, goal: WaitGoal, now: number): 
 }
 
 /** Temporal has the last word when it can be read: it knows the reason, and whether the gate is being run again. */
-function gateFailure({ view, observation: { temporal } }: Look, buildId: string, now: number): Finding | undefined {
+function gateFailure(
+  { view, observation: { temporal } }: DeploymentSnapshot,
+  buildId: string,
+  now: number,
+): Finding | undefined {
   const isRead = temporal?.gates.some((gate) => gate.buildId === buildId && gate.run && hasFailed(gate.run));
   const isUnreadable = !temporal || (temporal.problem !== null && !mayRecover(temporal.problem, now));
   if (!isRead && !isUnreadable) return undefined;
@@ -70,23 +74,26 @@ function gateFailure({ view, observation: { temporal } }: Look, buildId: string,
   );
 }
 
-function onItsWay({ view: { rollout } }: Look, { buildId, phase, trafficPercentage }: VersionView): Standing {
+function onItsWay(
+  { view: { rollout } }: DeploymentSnapshot,
+  { buildId, phase, trafficPercentage }: VersionView,
+): Standing {
   const where = phase === 'ramping' ? `is ramping at ${trafficPercentage}%` : `is ${phase}`;
   return waiting(`${buildId} ${where}${rollout.next ? `. ${rollout.next.sentence}` : ''}`);
 }
 
-function asCurrent(look: Look, version: VersionView): Standing {
+function asCurrent(deployment: DeploymentSnapshot, version: VersionView): Standing {
   const { buildId, taskQueues } = version;
-  if (look.observation.temporal?.routing?.current !== buildId) {
+  if (deployment.observation.temporal?.routing?.current !== buildId) {
     return waiting(`Waiting for Temporal to confirm that ${buildId} is current`);
   }
   const silent = taskQueues.find(({ state }) => state === 'no-pollers');
   if (silent) return waiting(`${buildId} is current, but nothing polls ${silent.name}`);
-  const doubt = unproven(look, version);
-  if (doubt) return waiting(doubt);
+  const check = unproven(deployment, version);
+  if (check) return waiting(check);
   if (taskQueues.every(({ state }) => state === 'retired')) {
     const ignored = `${buildId} is current, and --ignore-task-queue matches all its task queues`;
-    return version.pods.some((pod) => pod.ready && isSound(look, pod))
+    return version.pods.some((pod) => pod.ready && isSound(deployment, pod))
       ? { state: 'done', text: `${ignored}. It has a sound pod` }
       : waiting(`${ignored}. Waiting for a sound pod that is ready`);
   }
@@ -97,14 +104,14 @@ function asCurrent(look: Look, version: VersionView): Standing {
   };
 }
 
-function standingOf(look: Look, goal: WaitGoal, now: number): Standing {
-  const { view, observation } = look;
+function standingOf(deployment: DeploymentSnapshot, goal: WaitGoal, now: number): Standing {
+  const { view, observation } = deployment;
   const { resource, coverage } = observation.kubernetes;
   if (view.deletedAt || resource?.deletingAt) return { state: 'failed', text: 'The WorkerDeployment was deleted' };
   if (!resource || isLoading(observation) || coverage[watchOf(resource)] !== 'synced') {
     return waiting(view.blind ?? 'Waiting for Kubernetes');
   }
-  const stale = staleness(look, goal, now);
+  const stale = staleness(deployment, goal, now);
   if (stale) return waiting(stale);
 
   const target = resource.target?.buildId;
@@ -112,20 +119,20 @@ function standingOf(look: Look, goal: WaitGoal, now: number): Standing {
   const version = view.versions.find(({ buildId }) => buildId === wanted);
   if (!version) return waiting(`Waiting for ${wanted} to become the target, which is ${target} now`);
   if (wanted !== target) return { state: 'failed', text: `${wanted} was superseded: the target is ${target}` };
-  const gate = gateFailure(look, version.buildId, now);
+  const gate = gateFailure(deployment, version.buildId, now);
   if (gate) return { state: 'failed', text: gate.summary };
   if (view.blind) return waiting(view.blind);
-  return version.phase === 'current' ? asCurrent(look, version) : onItsWay(look, version);
+  return version.phase === 'current' ? asCurrent(deployment, version) : onItsWay(deployment, version);
 }
 
-function progressOf(look: Look, { status, now }: Snapshot, goal: WaitGoal): Progress {
-  const { view } = look;
+function progressOf(deployment: DeploymentSnapshot, { status, now }: FleetSnapshot, goal: WaitGoal): Progress {
+  const { view } = deployment;
   const wanted = goal.build ?? view.rollout.target;
   const buildId = view.versions.find((version) => version.buildId === wanted)?.buildId;
   const own = view.findings.filter((each) => each.severity !== 'info' && (each.buildId ?? buildId) === buildId);
   const platform = status.findings.filter((each) => affects(each, view) && (view.blind || each.severity !== 'info'));
   return {
-    ...standingOf(look, goal, now),
+    ...standingOf(deployment, goal, now),
     subject: refKey(view),
     url: linkTo(goal.publicUrl, view, buildId),
     findings: [...own, ...platform],
@@ -133,13 +140,18 @@ function progressOf(look: Look, { status, now }: Snapshot, goal: WaitGoal): Prog
 }
 
 /** Where the rollout stands. It is done when it is done in every cluster that has it, and failed when it is in any. */
-export function judgeWait(snapshot: Snapshot, goal: WaitGoal): WaitState {
-  const { status, looks, now } = snapshot;
-  const progress = looks.map((look) => progressOf(look, snapshot, goal));
-  const missing = listingDoubt(status, now)?.text ?? (looks.length === 0 ? 'Waiting for it to be created' : null);
+export function judgeWait(snapshot: FleetSnapshot, goal: WaitGoal): WaitState {
+  const { status, deployments, now } = snapshot;
+  const progress = deployments.map((deployment) => progressOf(deployment, snapshot, goal));
+  const missing = listingCheck(status, now)?.text ?? (deployments.length === 0 ? 'Waiting for it to be created' : null);
   if (missing) {
     const subject = `${goal.named.namespace}/${goal.named.name}`;
-    progress.push({ ...waiting(missing), subject, url: null, findings: looks.length === 0 ? status.findings : [] });
+    progress.push({
+      ...waiting(missing),
+      subject,
+      url: null,
+      findings: deployments.length === 0 ? status.findings : [],
+    });
   }
   const states = progress.map(({ state }) => state);
   return { state: states.includes('failed') ? 'failed' : states.includes('waiting') ? 'waiting' : 'done', progress };

@@ -4,7 +4,7 @@ import { SECOND } from '@/lib/format/time';
 import type { Observation } from '@/lib/observation';
 import { type DeploymentRef, refKey } from '@/lib/observation/ref';
 import type { Settings } from '@/lib/settings/settings';
-import { type Look, type Named, nextLook, type Snapshot } from '@/lib/terminal/snapshot';
+import { type DeploymentSnapshot, type FleetSnapshot, type Named, nextSnapshot } from '@/lib/terminal/snapshot';
 import type { Config } from '../config/config';
 import { suggest } from '../config/spelling';
 import { UsageError } from '../config/usage-error';
@@ -22,7 +22,7 @@ const LOOK_EVERY_MS = 200;
 const STEADY_MS = SECOND;
 
 /** Follows only the named deployment, which spares Temporal, and keeps each verdict with its facts. */
-function tap(feed: Feed, named: Named | null, settings: Settings, looks: Map<string, Look>): Feed {
+function tap(feed: Feed, named: Named | null, settings: Settings, deployments: Map<string, DeploymentSnapshot>): Feed {
   const observations = new Map<string, Observation>();
   const isNamed = ({ namespace, name }: DeploymentRef): boolean =>
     named === null || (namespace === named.namespace && name === named.name);
@@ -37,13 +37,13 @@ function tap(feed: Feed, named: Named | null, settings: Settings, looks: Map<str
     announce(assessment) {
       const key = refKey(assessment.view);
       const observation = observations.get(key);
-      if (observation) looks.set(key, nextLook(looks.get(key), assessment, observation, settings));
+      if (observation) deployments.set(key, nextSnapshot(deployments.get(key), assessment, observation, settings));
     },
   };
 }
 
 /** Starts the dashboard's own monitor over a store in memory. It runs until the process ends. */
-export async function startGlance(config: Config, named: Named | null): Promise<() => Snapshot> {
+export async function startOneShot(config: Config, named: Named | null): Promise<() => FleetSnapshot> {
   const subject = chooseSubject(config);
   if (!('targets' in subject)) throw new StartupError('There is no kubeconfig. Name one with --kubeconfig.');
   const names = subject.targets.map(({ name }) => name);
@@ -53,11 +53,11 @@ export async function startGlance(config: Config, named: Named | null): Promise<
   const log = createLog({ log: { ...config.log, level: config.log.level ?? 'warn' } }, process.stderr);
   const namespaces = named ? [named.namespace] : config.namespaces;
   const clusters = subject.targets.map((target) => new WatchedCluster(target, namespaces));
-  const looks = new Map<string, Look>();
+  const deployments = new Map<string, DeploymentSnapshot>();
   // Every cluster goes in, because their number decides whether a cluster-local address may be dialled.
   const feeds = liveFeeds(clusters, config, log)
     .filter(({ cluster }) => cluster === (named?.cluster ?? cluster))
-    .map((feed) => tap(feed, named, config.settings, looks));
+    .map((feed) => tap(feed, named, config.settings, deployments));
   const { db } = await openSqlite(null);
   const { dashboard } = await startMonitor(feeds, db, config, log);
   const impatient = { ...config.settings, holdTimeMs: 0 };
@@ -65,7 +65,7 @@ export async function startGlance(config: Config, named: Named | null): Promise<
     const now = Date.now();
     const observed = feeds.map((feed) => feed.observeCluster());
     const suspected = observed.flatMap((cluster) => assessCluster(cluster, [], impatient, now).findings);
-    return { now, status: dashboard.status(), looks: [...looks.values()], clusters: observed, suspected };
+    return { now, status: dashboard.status(), deployments: [...deployments.values()], clusters: observed, suspected };
   };
 }
 

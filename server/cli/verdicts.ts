@@ -4,7 +4,7 @@ import { plainLine, printCheck, printJson, printWait, progressLine } from '@/lib
 import { judgeWait, waitExitCodes } from '@/lib/terminal/wait';
 import type { Config } from '../config/config';
 import type { CheckRequest, Outcome, WaitRequest } from './commands';
-import { settle, startGlance } from './one-shot';
+import { settle, startOneShot } from './one-shot';
 
 /** A check that ends sooner than this says nothing but its result. */
 const CHECK_QUIET_MS = 5 * SECOND;
@@ -14,7 +14,7 @@ function report(startedAt: number, line: string): void {
 }
 
 export async function check({ named, json, timeoutMs }: CheckRequest, config: Config): Promise<Outcome> {
-  const snapshot = await startGlance(config, named);
+  const snapshot = await startOneShot(config, named);
   const startedAt = Date.now();
   let shown = { line: '', at: startedAt };
   const state = await settle(
@@ -36,7 +36,7 @@ export async function check({ named, json, timeoutMs }: CheckRequest, config: Co
 }
 
 export async function wait({ named, build, timeoutMs }: WaitRequest, config: Config): Promise<Outcome> {
-  const snapshot = await startGlance(config, named);
+  const snapshot = await startOneShot(config, named);
   const goal = { named, build, startedAt: Date.now(), publicUrl: config.publicUrl };
   let shown: string[] = [];
   const state = await settle(

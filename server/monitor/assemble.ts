@@ -4,8 +4,8 @@ import type { StatusView } from '@/lib/views';
 import type { Db } from '../store/schema';
 import { Archive } from './archive';
 import { Monitor, type MonitorOptions } from './monitor';
-import { type Keeper, soleKeeper } from './monitor-store';
-import { Board } from './view-cache';
+import { localStore, type MonitorStore } from './monitor-store';
+import { ViewCache } from './view-cache';
 
 export interface RunningMonitor {
   dashboard: Dashboard;
@@ -13,41 +13,41 @@ export interface RunningMonitor {
 }
 
 export function dashboardOf(
-  board: Board,
+  views: ViewCache,
   archive: Archive,
   clusters: () => string[],
   publicUrl: string | null,
 ): Dashboard {
   const labelled = <T extends { status: StatusView }>(past: T | null): T | null =>
-    past && { ...past, status: { ...past.status, recording: board.recording } };
+    past && { ...past, status: { ...past.status, recording: views.recording } };
   return {
     publicUrl,
-    status: () => board.status(),
-    fleet: () => board.fleet(),
-    deployment: async (ref) => board.deployment(ref),
-    timeline: (ref) => board.timeline(ref),
-    fleetAt: async (at) => labelled(await archive.fleet(clusters(), board.fleet().deployments, at)),
+    status: () => views.status(),
+    fleet: () => views.fleet(),
+    deployment: async (ref) => views.deployment(ref),
+    timeline: (ref) => views.timeline(ref),
+    fleetAt: async (at) => labelled(await archive.fleet(clusters(), views.fleet().deployments, at)),
     deploymentAt: async (ref, at) => labelled(await archive.deployment(ref, at)),
     historyStart: (ref) => archive.start(ref ? [refKey(ref)] : clusters()),
     async samples(ref, from, to) {
-      const builds = board.deployment(ref)?.versions.map(({ buildId }) => buildId);
+      const builds = views.deployment(ref)?.versions.map(({ buildId }) => buildId);
       return builds ? archive.samples(ref, builds, from, to) : null;
     },
-    subscribe: (subject, send, onShutdown) => board.subscribe(subject, send, onShutdown),
+    subscribe: (subject, send, onShutdown) => views.subscribe(subject, send, onShutdown),
   };
 }
 
 /** The parts that a live cluster and a recording share. The caller starts the monitor and runs its passes. */
 export function assemble(
-  options: Omit<MonitorOptions, 'board' | 'keeper'> & { db: Db; publicUrl: string | null; keeper?: Keeper },
+  options: Omit<MonitorOptions, 'views' | 'store'> & { db: Db; publicUrl: string | null; store?: MonitorStore },
 ): {
   monitor: Monitor;
-  board: Board;
+  views: ViewCache;
   dashboard: Dashboard;
 } {
-  const { db, feeds, settings, now, publicUrl, keeper = soleKeeper(db) } = options;
+  const { db, feeds, settings, now, publicUrl, store = localStore(db) } = options;
   const archive = new Archive(db, () => now() - settings.retentionMs);
-  const board = new Board((ref) => archive.timeline(ref), now);
-  const dashboard = dashboardOf(board, archive, () => feeds.map(({ cluster }) => cluster), publicUrl);
-  return { monitor: new Monitor({ ...options, board, keeper }), board, dashboard };
+  const views = new ViewCache((ref) => archive.timeline(ref), now);
+  const dashboard = dashboardOf(views, archive, () => feeds.map(({ cluster }) => cluster), publicUrl);
+  return { monitor: new Monitor({ ...options, views, store }), views, dashboard };
 }

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { versionGist } from '@/lib/history/moments';
-import { measure, measuresGist } from '@/lib/history/samples';
+import { versionFingerprint } from '@/lib/history/moments';
+import { measure, measuresFingerprint } from '@/lib/history/samples';
 import type { Memory, VersionMemory } from '@/lib/scene/memory';
 import type { VersionView } from '@/lib/views';
 
@@ -9,15 +9,15 @@ interface VersionDigests {
   /** Whether its deployment could not be seen, which leaves it unmeasured. */
   blind: boolean;
   /** Of its view. */
-  gist: string;
+  fingerprint: string;
   /** Of its measures without the backlog, and with it. */
   shape: string;
   sample: string;
 }
 
-/** A gist can run to many kilobytes, and one is remembered for every version of the fleet. */
-export function digest(gist: string): string {
-  return createHash('sha1').update(gist).digest('base64');
+/** A fingerprint can run to many kilobytes, and one is remembered for every version of the fleet. */
+export function digest(fingerprint: string): string {
+  return createHash('sha1').update(fingerprint).digest('base64');
 }
 
 /** The memory of a pruned version comes as the same object each time. */
@@ -31,7 +31,7 @@ function shortened(version: VersionMemory): VersionMemory | string {
 }
 
 /** A reading that confirms the routing is no reason to write. */
-export function memoryGist(memory: Memory): string {
+export function memoryFingerprint(memory: Memory): string {
   const routing = memory.routing && { ...memory.routing, asOfAt: 0 };
   return JSON.stringify({ ...memory, routing, versions: memory.versions.map(shortened) });
 }
@@ -45,8 +45,8 @@ export function digestsOf(version: VersionView, blind: boolean): VersionDigests 
   const measures = measure(version, blind);
   const digests = {
     blind,
-    gist: digest(versionGist(version)),
-    shape: digest(measuresGist(measures)),
+    fingerprint: digest(versionFingerprint(version)),
+    shape: digest(measuresFingerprint(measures)),
     sample: digest(JSON.stringify(measures)),
   };
   versionDigests.set(version, digests);

@@ -1,25 +1,25 @@
 import type { Assessment } from '@/lib/assess';
 import type { ClusterAssessment } from '@/lib/assess/cluster';
 import type { KeyedEvent } from '@/lib/history/event';
-import { clusterGist, deploymentGist, refreshAfterMs, toMoment, unrecorded } from '@/lib/history/moments';
+import { clusterFingerprint, deploymentFingerprint, refreshAfterMs, toMoment, unrecorded } from '@/lib/history/moments';
 import { measure } from '@/lib/history/samples';
 import { refKey } from '@/lib/observation/ref';
 import type { DeploymentView } from '@/lib/views';
 import type { Write } from '../store/writes';
-import { digest, digestsOf, memoryGist } from './fingerprints';
+import { digest, digestsOf, memoryFingerprint } from './fingerprints';
 
 /** While the database is away. Past this, frozen views and samples are dropped; memories and events never are. */
 const MOST_PENDING = 20_000;
 const BACKLOG_SAMPLE_INTERVALS = 4;
 
 interface Written {
-  gist: string;
+  fingerprint: string;
   at: number;
 }
 
 /** What was last written of a version, as digests. */
 interface WrittenVersion {
-  gist: string;
+  fingerprint: string;
   at: number;
   shape: string;
   sample: string;
@@ -64,8 +64,8 @@ export class Journal {
     const at = Date.parse(view.assessedAt);
     const versions = this.versions.get(refKey(view)) ?? new Map<string, WrittenVersion>();
     for (const version of view.versions.filter(({ phase, buildId }) => phase === 'pruned' && !versions.has(buildId))) {
-      const { gist, shape, sample } = digestsOf(version, view.blind !== null);
-      versions.set(version.buildId, { gist, at, shape, sample, sampledAt: at });
+      const { fingerprint, shape, sample } = digestsOf(version, view.blind !== null);
+      versions.set(version.buildId, { fingerprint, at, shape, sample, sampledAt: at });
     }
     this.versions.set(refKey(view), versions);
   }
@@ -74,7 +74,7 @@ export class Journal {
     const deployment = refKey(view);
     const at = Date.parse(view.assessedAt);
     this.noteEvents(deployment, events, at);
-    if (this.isNews(deployment, 'memory', memoryGist(memory), at)) {
+    if (this.isNews(deployment, 'memory', memoryFingerprint(memory), at)) {
       this.pending.set(`memory ${deployment}`, { table: 'deployments', deployment, memory });
     }
     const isFull = this.pending.size > MOST_PENDING;
@@ -93,11 +93,11 @@ export class Journal {
     for (const version of view.versions) {
       const build = version.buildId;
       const digests = digestsOf(version, view.blind !== null);
-      const last = known?.get(build) ?? { gist: '', at, shape: '', sample: '', sampledAt: at };
+      const last = known?.get(build) ?? { fingerprint: '', at, shape: '', sample: '', sampledAt: at };
       versions.set(build, last);
-      if (last.gist !== digests.gist || (version.phase !== 'pruned' && at - last.at >= refreshMs)) {
+      if (last.fingerprint !== digests.fingerprint || (version.phase !== 'pruned' && at - last.at >= refreshMs)) {
         this.noteRow({ table: 'moments', subject, build, at, body: version });
-        Object.assign(last, { gist: digests.gist, at });
+        Object.assign(last, { fingerprint: digests.fingerprint, at });
         hasChanged = true;
       }
       const reshaped = last.shape !== digests.shape;
@@ -109,7 +109,7 @@ export class Journal {
       }
     }
     this.versions.set(subject, versions);
-    if (this.isNews(subject, 'moment', deploymentGist(view), at, hasChanged ? 0 : refreshMs)) {
+    if (this.isNews(subject, 'moment', deploymentFingerprint(view), at, hasChanged ? 0 : refreshMs)) {
       this.noteRow({ table: 'moments', subject, build: '', at, body: toMoment(view) });
     }
   }
@@ -120,7 +120,7 @@ export class Journal {
       const until = aliveAt + Math.max(0, this.floor - at);
       this.pending.set(`cluster ${cluster}`, { table: 'clusters', cluster, findings: memory, aliveAt: until });
     }
-    if (this.isNews(cluster, 'moment', clusterGist(moment), at)) {
+    if (this.isNews(cluster, 'moment', clusterFingerprint(moment), at)) {
       this.noteRow({ table: 'moments', subject: cluster, build: '', at: this.stamp(at), body: moment });
     }
   }
@@ -148,11 +148,11 @@ export class Journal {
 
   /** Whether a part differs from what was last written, or that is older than `refreshMs`. It then counts as written. */
   private isNews(subject: string, part: string, text: string, at: number, refreshMs = Infinity): boolean {
-    const gist = digest(text);
+    const fingerprint = digest(text);
     const parts = this.written.get(subject) ?? new Map<string, Written>();
     const last = parts.get(part);
-    if (last?.gist === gist && at - last.at < refreshMs) return false;
-    this.written.set(subject, parts.set(part, { gist, at }));
+    if (last?.fingerprint === fingerprint && at - last.at < refreshMs) return false;
+    this.written.set(subject, parts.set(part, { fingerprint, at }));
     return true;
   }
 }

@@ -6,7 +6,7 @@ import type { Db } from '../store/schema';
 import { saveAll, type Write } from '../store/writes';
 
 /** Where a monitor's work is kept. What it is told to share goes to other replicas with the next `save`. */
-export interface Keeper {
+export interface MonitorStore {
   load(): Promise<Handover>;
   save(writes: Write[]): Promise<void>;
   shareDeployment?(view: DeploymentView, listed: boolean, timelineChanged: boolean): void;
@@ -14,6 +14,6 @@ export interface Keeper {
   unshare?(ref: DeploymentRef): void;
 }
 
-export function soleKeeper(db: Db): Keeper {
+export function localStore(db: Db): MonitorStore {
   return { load: () => readHandover(db), save: (writes) => saveAll(db, writes) };
 }

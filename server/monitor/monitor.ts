@@ -3,7 +3,7 @@ import { type Assessment, assess } from '@/lib/assess';
 import { assessCluster, type ClusterAssessment } from '@/lib/assess/cluster';
 import { clip, messageOf } from '@/lib/format/text';
 import { HOUR } from '@/lib/format/time';
-import { clusterGist, unwatched } from '@/lib/history/moments';
+import { clusterFingerprint, unwatched } from '@/lib/history/moments';
 import { resumeAfterStop } from '@/lib/history/record';
 import { judgeStored } from '@/lib/history/salvage';
 import type { Observation } from '@/lib/observation';
@@ -14,9 +14,9 @@ import { openFindings, type TrackedFinding } from '@/lib/scene/tracked-findings'
 import type { Settings } from '@/lib/settings/settings';
 import type { Feed } from './feed';
 import { Journal } from './journal';
-import type { Keeper } from './monitor-store';
+import type { MonitorStore } from './monitor-store';
 import { settlesWithin } from './timeout';
-import type { Board } from './view-cache';
+import type { ViewCache } from './view-cache';
 
 /** The longest time between two passes. After a crash, we count as having watched for this long past the last. */
 export const TICK_MS = 1000;
@@ -29,8 +29,8 @@ const STORE_PATIENCE_MS = 500;
 
 export interface MonitorOptions {
   feeds: Feed[];
-  keeper: Keeper;
-  board: Board;
+  store: MonitorStore;
+  views: ViewCache;
   settings: Settings;
   log: Logger;
   now(): number;
@@ -58,15 +58,15 @@ export class Monitor {
   constructor(private readonly options: MonitorOptions) {
     this.feeds = new Map(options.feeds.map((feed) => [feed.cluster, feed]));
     this.journal = new Journal(async (writes) => {
-      await options.keeper.save(writes);
-      options.board.noteTimelines(writes.flatMap((write) => (write.table === 'events' ? write.deployment : [])));
+      await options.store.save(writes);
+      options.views.noteTimelines(writes.flatMap((write) => (write.table === 'events' ? write.deployment : [])));
     }, options.settings.pollIntervalMs);
   }
 
   /** Shows stored history at once, as unknown until the feeds have answered. `onChange` calls for a pass. */
   async start(onChange: () => void): Promise<void> {
-    const { keeper, now } = this.options;
-    const { clusters, memories } = await keeper.load();
+    const { store, now } = this.options;
+    const { clusters, memories } = await store.load();
     const lastPassAt = Math.max(...[...clusters.values()].map(({ aliveAt }) => aliveAt - TICK_MS));
     // A clock that was far ahead was wrong, and to follow it would misdate all history until then.
     if (lastPassAt > now() && lastPassAt < now() + HOUR) this.journal.writeAfter(lastPassAt);
@@ -88,18 +88,18 @@ export class Monitor {
 
   /** One at a time. Returns whether more is waiting. */
   async pass(): Promise<boolean> {
-    const { board, keeper, now } = this.options;
+    const { views, store, now } = this.options;
     for (const [key, { recheckAt }] of this.followed) if (recheckAt <= now()) this.dirty.add(key);
     const assessments = [...this.dirty].slice(0, BATCH).flatMap((key) => this.reassess(key));
     const clusters = this.assessClusters(now() + TICK_MS);
-    for (const { view, events } of assessments) keeper.shareDeployment?.(view, true, events.length > 0);
-    for (const [cluster, assessment] of clusters) keeper.shareCluster?.(cluster, assessment);
+    for (const { view, events } of assessments) store.shareDeployment?.(view, true, events.length > 0);
+    for (const [cluster, assessment] of clusters) store.shareCluster?.(cluster, assessment);
     if (!this.saving) await settlesWithin(this.commit(), STORE_PATIENCE_MS);
     for (const assessment of assessments) this.feeds.get(assessment.view.cluster)?.announce?.(assessment);
-    for (const { view, events } of assessments) board.postDeployment(view, true, events.length > 0);
-    for (const [cluster, assessment] of clusters) board.postCluster(cluster, assessment);
-    board.postTimelines();
-    board.postStatus();
+    for (const { view, events } of assessments) views.postDeployment(view, true, events.length > 0);
+    for (const [cluster, assessment] of clusters) views.postCluster(cluster, assessment);
+    views.postTimelines();
+    views.postStatus();
     return this.dirty.size > 0;
   }
 
@@ -127,7 +127,7 @@ export class Monitor {
   abandon(): void {
     this.isAbandoned = true;
     for (const feed of this.feeds.values()) feed.stop();
-    this.options.board.setHistoryProblem(this, null);
+    this.options.views.setHistoryProblem(this, null);
   }
 
   /** Of the WorkerDeployments that it has seen. */
@@ -138,15 +138,15 @@ export class Monitor {
   forget(ref: DeploymentRef): void {
     this.followed.delete(refKey(ref));
     this.journal.forget(refKey(ref));
-    this.options.keeper.unshare?.(ref);
-    this.options.board.remove(ref);
+    this.options.store.unshare?.(ref);
+    this.options.views.remove(ref);
   }
 
   private usableFindings(cluster: string, stored: TrackedFinding[]): TrackedFinding[] {
     const { settings, log, now } = this.options;
     try {
       const nothing = { cluster, context: null, server: '', watches: [], temporal: [] };
-      clusterGist({ ...assessCluster(nothing, stored, settings, now()), findings: openFindings(stored) });
+      clusterFingerprint({ ...assessCluster(nothing, stored, settings, now()), findings: openFindings(stored) });
       return stored;
     } catch {
       log.error(`The stored findings of ${cluster} are damaged, and are judged anew`);
@@ -161,7 +161,7 @@ export class Monitor {
   }
 
   private resume(ref: DeploymentRef, stored: Memory, stoppedAt: number): void {
-    const { board, keeper, settings, log, now } = this.options;
+    const { views, store, settings, log, now } = this.options;
     const covered = this.feeds.get(ref.cluster)?.covers(ref.namespace) ?? false;
     const { result, isDamaged } = judgeStored(stored, (last) => {
       // Only a later reading replaces the routing, and the clock that dated it may have been ahead of ours.
@@ -177,8 +177,8 @@ export class Monitor {
     this.journal.noteAssessment({ ...assessment, view });
     if (covered) this.followed.set(refKey(ref), { ref, memory: assessment.memory, recheckAt: 0 });
     const shown = covered ? assessment.view : view;
-    keeper.shareDeployment?.(shown, covered, true);
-    board.postDeployment(shown, covered, false);
+    store.shareDeployment?.(shown, covered, true);
+    views.postDeployment(shown, covered, false);
   }
 
   private assessClusters(aliveAt: number): [string, ClusterAssessment][] {
@@ -243,10 +243,10 @@ export class Monitor {
   }
 
   private noteOutcome(problem: string | null): void {
-    const { board, log } = this.options;
+    const { views, log } = this.options;
     if (problem && problem !== this.problem) log.error(`History is not being kept: ${problem}`);
     if (!problem && this.problem) log.info('History is being kept again');
     this.problem = problem;
-    board.setHistoryProblem(this, problem);
+    views.setHistoryProblem(this, problem);
   }
 }

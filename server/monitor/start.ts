@@ -10,14 +10,14 @@ import type { Feed } from './feed';
 import { type Monitor, SUSPENDED_MS, TICK_MS } from './monitor';
 import { Repeater } from './repeater';
 import { sweep } from './sweeper';
-import type { Board } from './view-cache';
+import type { ViewCache } from './view-cache';
 
 /** Changes that come together, such as a pod's and its Deployment's, are judged together. */
 const GATHER_MS = 20;
 
 export interface Duties {
   monitor: Monitor;
-  board: Board;
+  views: ViewCache;
   settings: Settings;
   log: Logger;
   /** What retention may delete, and through which connection. Null while it may delete nothing. */
@@ -25,7 +25,7 @@ export interface Duties {
 }
 
 /** Starts a monitor, and runs its passes and retention. Returns the way to end those. */
-export async function runMonitor({ monitor, board, settings, log, owned }: Duties): Promise<() => Promise<void>> {
+export async function runMonitor({ monitor, views, settings, log, owned }: Duties): Promise<() => Promise<void>> {
   let lastPassAt = Infinity;
   const passes = new Repeater(async () => {
     if (Date.now() - lastPassAt > SUSPENDED_MS) await monitor.resumeAfterSuspension(lastPassAt);
@@ -39,7 +39,7 @@ export async function runMonitor({ monitor, board, settings, log, owned }: Dutie
     if (!history) return firstSweepMs;
     await sweep({
       ...history,
-      board,
+      views,
       now: Date.now(),
       retentionMs: settings.retentionMs,
       onForgotten: (ref) => monitor.forget(ref),
@@ -61,13 +61,13 @@ export async function startMonitor(
   log: Logger,
 ): Promise<RunningMonitor> {
   const { settings, publicUrl } = config;
-  const { monitor, board, dashboard } = assemble({ feeds, db, settings, log, now: Date.now, publicUrl });
+  const { monitor, views, dashboard } = assemble({ feeds, db, settings, log, now: Date.now, publicUrl });
   const clusters = feeds.map(({ cluster }) => cluster);
-  const halt = await runMonitor({ monitor, board, settings, log, owned: () => ({ db, clusters, refs: board.refs() }) });
+  const halt = await runMonitor({ monitor, views, settings, log, owned: () => ({ db, clusters, refs: views.refs() }) });
   return {
     dashboard,
     async stop() {
-      board.close();
+      views.close();
       await halt();
       await monitor.stop();
     },

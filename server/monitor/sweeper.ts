@@ -3,11 +3,11 @@ import { type DeploymentRef, refKey } from '@/lib/observation/ref';
 import { pack } from '../store/packing';
 import { expire, forget, thinSamples } from '../store/retention';
 import type { Db } from '../store/schema';
-import type { Board } from './view-cache';
+import type { ViewCache } from './view-cache';
 
 export interface Sweep {
   db: Db;
-  board: Board;
+  views: ViewCache;
   /** The deployments and clusters whose history is ours to delete. */
   refs: DeploymentRef[];
   clusters: string[];
@@ -22,12 +22,12 @@ function packBefore(now: number): number {
   return Math.floor(now / DAY) * DAY - DAY;
 }
 
-async function sweepDeployment(ref: DeploymentRef, { db, board, now, retentionMs, onForgotten }: Sweep): Promise<void> {
+async function sweepDeployment(ref: DeploymentRef, { db, views, now, retentionMs, onForgotten }: Sweep): Promise<void> {
   const key = refKey(ref);
   const cutoff = now - retentionMs;
-  const isLongDeleted = (): boolean => Date.parse(board.deployment(ref)?.deletedAt ?? '') < cutoff;
+  const isLongDeleted = (): boolean => Date.parse(views.deployment(ref)?.deletedAt ?? '') < cutoff;
   if (isLongDeleted() && (await forget(db, key, cutoff, () => !isLongDeleted()))) return onForgotten(ref);
-  await expire(db, key, board.deployment(ref)?.versions.map(({ buildId }) => buildId) ?? [], cutoff);
+  await expire(db, key, views.deployment(ref)?.versions.map(({ buildId }) => buildId) ?? [], cutoff);
   await thinSamples(db, key, now - DAY);
   await pack(db, key, packBefore(now));
 }

@@ -40,7 +40,7 @@ interface Entry {
 }
 
 /** The latest verdicts, and the viewers who follow them. */
-export class Board {
+export class ViewCache {
   recording: StatusView['recording'];
   private readonly entries = new Map<string, Entry>();
   private readonly clusters = new Map<string, ClusterAssessment>();
@@ -49,7 +49,7 @@ export class Board {
   private readonly timelines = new Map<string, Timeline>();
   private readonly changedTimelines = new Set<string>();
   private timelineSerial = 0;
-  private statusSent = { at: 0, gist: '' };
+  private statusSent = { at: 0, fingerprint: '' };
 
   constructor(
     private readonly loadTimeline: (ref: DeploymentRef) => Promise<Timeline>,
@@ -159,9 +159,9 @@ export class Board {
   postStatus(): void {
     const status = this.status();
     const { now: _, sources, ...rest } = status;
-    const gist = JSON.stringify([rest, sources.map(({ state }) => state)]);
-    if (gist === this.statusSent.gist && Date.now() - this.statusSent.at < STATUS_EVERY_MS) return;
-    this.statusSent = { at: Date.now(), gist };
+    const fingerprint = JSON.stringify([rest, sources.map(({ state }) => state)]);
+    if (fingerprint === this.statusSent.fingerprint && Date.now() - this.statusSent.at < STATUS_EVERY_MS) return;
+    this.statusSent = { at: Date.now(), fingerprint };
     for (const viewer of this.viewers) viewer.send({ type: 'status', data: status });
   }
 

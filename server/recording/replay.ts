@@ -29,7 +29,7 @@ export async function startReplay(
   const feeds = header.clusters.map((cluster) => new RecordedFeed(cluster));
   const { db, close } = await openSqlite(null);
   const settings = { ...config.settings, ...header.settings, retentionMs: Infinity };
-  const { monitor, board, dashboard } = assemble({
+  const { monitor, views, dashboard } = assemble({
     feeds,
     db,
     settings,
@@ -37,7 +37,7 @@ export async function startReplay(
     now: () => clock,
     publicUrl: config.publicUrl,
   });
-  board.recording = { demo, playing: true, cutOff };
+  views.recording = { demo, playing: true, cutOff };
   await monitor.start(() => undefined);
 
   const stopping = new AbortController();
@@ -60,7 +60,7 @@ export async function startReplay(
       if ('cluster' in frame) beatAt = clock;
       for (const feed of feeds) feed.play(frame);
     }
-    board.recording = { demo, playing: false, cutOff };
+    views.recording = { demo, playing: false, cutOff };
     await settle();
   }
 
@@ -72,12 +72,12 @@ export async function startReplay(
       reject(error);
     });
   });
-  const heartbeat = setInterval(() => board.postStatus(), TICK_MS);
+  const heartbeat = setInterval(() => views.postStatus(), TICK_MS);
   return {
     dashboard,
     async stop() {
       clearInterval(heartbeat);
-      board.close();
+      views.close();
       stopping.abort();
       await playing;
       await close();

@@ -1,7 +1,7 @@
 import type { Logger } from 'pino';
 import { SECOND } from '@/lib/format/time';
 import type { Settings } from '@/lib/settings/settings';
-import type { Board } from '../monitor/view-cache';
+import type { ViewCache } from '../monitor/view-cache';
 import type { Address } from '../store/postgres/address';
 import { migrate } from '../store/postgres/migrate';
 import { limitSession } from '../store/postgres/monitors';
@@ -31,7 +31,7 @@ export const defaultTiming: Timing = {
 /** What the parts of one replica share. */
 export interface Context {
   address: Address;
-  board: Board;
+  views: ViewCache;
   settings: Settings;
   log: Logger;
   timing: Timing;

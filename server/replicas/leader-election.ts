@@ -1,7 +1,7 @@
 import { messageOf } from '@/lib/format/text';
 import type { Feed } from '../monitor/feed';
 import { Monitor } from '../monitor/monitor';
-import type { Keeper } from '../monitor/monitor-store';
+import type { MonitorStore } from '../monitor/monitor-store';
 import { Repeater } from '../monitor/repeater';
 import { runMonitor } from '../monitor/start';
 import { StartupError } from '../startup-error';
@@ -34,7 +34,7 @@ interface Watch {
  * This replica's part in one cluster: it leads while it holds the cluster's lock, and otherwise follows.
  * Every write goes through the session that holds the lock, so one who has lost the lock cannot write.
  */
-export class Seat {
+export class LeaderElection {
   /** The database knows another cluster by this name. */
   isNamesake = false;
   private session: Session | null = null;
@@ -86,7 +86,7 @@ export class Seat {
       this.trouble = error;
       await this.disconnect();
     }
-    await this.coverSilence().catch((error: unknown) => this.context.board.setHistoryProblem(this, messageOf(error)));
+    await this.coverSilence().catch((error: unknown) => this.context.views.setHistoryProblem(this, messageOf(error)));
   }
 
   private async disconnect(): Promise<void> {
@@ -143,7 +143,7 @@ export class Seat {
     const isNamesake = claimed.length > 0 && !claimed.some(isOurs);
     if (isNamesake === this.isNamesake) return;
     this.isNamesake = isNamesake;
-    // What was on the board belongs to the other.
+    // What was in the view cache belongs to the other.
     await this.endWatch();
   }
 
@@ -166,7 +166,7 @@ export class Seat {
 
   /** Verdicts must go on, so with no word from a monitor and no way to become one, we watch for ourselves. */
   private async coverSilence(): Promise<void> {
-    const { board, log, timing } = this.context;
+    const { views, log, timing } = this.context;
     const isNeeded = !this.watch?.publisher && (this.isNamesake || this.remote.isSilent);
     this.silentSince = isNeeded ? (this.silentSince ?? performance.now()) : null;
     if (!isNeeded && this.watch && !this.watch.publisher) {
@@ -175,16 +175,16 @@ export class Seat {
     }
     this.hasFollowed ||= !this.remote.isSilent;
     // A silence that we found at our start may be that of a monitor which is starting too.
-    const patienceMs = this.hasFollowed ? timing.graceMs : timing.silentMs;
-    const hasWaited = performance.now() - (this.silentSince ?? Infinity) > patienceMs;
+    const timeoutMs = this.hasFollowed ? timing.graceMs : timing.silentMs;
+    const hasWaited = performance.now() - (this.silentSince ?? Infinity) > timeoutMs;
     if (isNeeded && !this.watch && (this.isNamesake || this.trouble || hasWaited)) {
       log.warn(`Watching ${this.candidate.cluster} without keeping history: ${this.whyStandingIn()}`);
-      if (this.isNamesake) board.removeCluster(this.candidate.cluster);
+      if (this.isNamesake) views.removeCluster(this.candidate.cluster);
       const handover = this.isNamesake ? { clusters: new Map(), memories: [] } : this.remote.handover();
       const { announce: _, ...feed } = this.candidate.newFeed();
       await this.beginWatch(feed, { load: async () => handover, save: async () => undefined }, null);
     }
-    board.setHistoryProblem(this, this.watch && !this.watch.publisher ? this.whyStandingIn() : null);
+    views.setHistoryProblem(this, this.watch && !this.watch.publisher ? this.whyStandingIn() : null);
   }
 
   private whyStandingIn(): string {
@@ -196,19 +196,19 @@ export class Seat {
     return this.trouble ? address.problem(this.trouble) : `No replica is writing the history of ${cluster}.`;
   }
 
-  private async beginWatch(feed: Feed, keeper: Keeper, publisher: Publisher | null): Promise<void> {
-    const { board, settings, log } = this.context;
+  private async beginWatch(feed: Feed, store: MonitorStore, publisher: Publisher | null): Promise<void> {
+    const { views, settings, log } = this.context;
     const { cluster } = this.candidate;
     this.remote.setShown(false);
-    const monitor = new Monitor({ feeds: [feed], keeper, board, settings, log, now: Date.now });
+    const monitor = new Monitor({ feeds: [feed], store, views, settings, log, now: Date.now });
     const halt = await runMonitor({
       monitor,
-      board,
+      views,
       settings,
       log,
       owned: () =>
         publisher && this.session && this.hasLock
-          ? { db: this.session.db, clusters: [cluster], refs: board.refs().filter((ref) => ref.cluster === cluster) }
+          ? { db: this.session.db, clusters: [cluster], refs: views.refs().filter((ref) => ref.cluster === cluster) }
           : null,
     }).catch((error: unknown) => {
       this.remote.setShown(true);

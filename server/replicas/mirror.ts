@@ -25,11 +25,11 @@ export class Mirror {
   });
   /** Apart from the readings, which a database that hangs holds up. */
   private readonly clock = new Repeater(async () => {
-    const { board, timing, log } = this.context;
+    const { views, timing, log } = this.context;
     try {
       for (const cluster of this.clusters.values()) cluster.judgeSilence(this.problem);
-      board.postTimelines();
-      board.postStatus();
+      views.postTimelines();
+      views.postStatus();
     } catch (error) {
       log.error({ err: error }, 'Cannot show the clusters that others monitor');
     }
@@ -38,7 +38,7 @@ export class Mirror {
 
   constructor(
     private readonly context: Context,
-    /** These are on the board even before the database knows of them. */
+    /** These are in the view cache even before the database knows of them. */
     private readonly ownClusters: string[],
   ) {
     for (const name of ownClusters) this.cluster(name).setShown(true);
@@ -81,7 +81,7 @@ export class Mirror {
 
   private setProblem(problem: string | null): void {
     this.problem = problem;
-    this.context.board.setHistoryProblem(this, problem);
+    this.context.views.setHistoryProblem(this, problem);
   }
 
   private async open(): Promise<Session> {
@@ -101,7 +101,7 @@ export class Mirror {
   }
 
   private async read(): Promise<void> {
-    const { board, log } = this.context;
+    const { views, log } = this.context;
     const session = this.session && !this.session.ended ? this.session : await this.open();
     const askedAt = performance.now();
     const tenures = await readTenures(session.db);
@@ -109,11 +109,11 @@ export class Mirror {
     for (const name of this.clusters.keys()) {
       if (this.ownClusters.includes(name) || tenures.some(({ cluster }) => cluster === name)) continue;
       this.clusters.delete(name);
-      board.removeCluster(name);
+      views.removeCluster(name);
     }
     if (this.problem) log.info('The history can be read again');
     this.setProblem(null);
-    board.postStatus();
+    views.postStatus();
   }
 
   private async readCluster({ db }: Session, tenure: Tenure, askedAt: number): Promise<void> {

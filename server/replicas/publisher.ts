@@ -1,11 +1,11 @@
 import pg from 'pg';
 import type { ClusterAssessment } from '@/lib/assess/cluster';
-import { clusterGist, deploymentGist, versionGist } from '@/lib/history/moments';
+import { clusterFingerprint, deploymentFingerprint, versionFingerprint } from '@/lib/history/moments';
 import { type DeploymentRef, refKey } from '@/lib/observation/ref';
 import type { DeploymentView } from '@/lib/views';
 import type { Feed } from '../monitor/feed';
 import { TICK_MS } from '../monitor/monitor';
-import type { Keeper } from '../monitor/monitor-store';
+import type { MonitorStore } from '../monitor/monitor-store';
 import { changeBetween } from '../recording/delta';
 import { type Figures, notify } from '../store/postgres/channel';
 import { beat } from '../store/postgres/monitors';
@@ -19,7 +19,7 @@ const READ_ONLY = '25006';
 
 interface Shared {
   latest: Verdict | null;
-  gist: string;
+  fingerprint: string;
   /** The row in the database. */
   row: { verdict: Verdict | null; revision: number } | null;
 }
@@ -33,7 +33,7 @@ function overWire<T>(value: T): T {
  * Keeps the work of one term. A verdict's row is rewritten only when its story changes;
  * the times and figures of each reading go out in a notification, and touch no table.
  */
-export class Publisher implements Keeper {
+export class Publisher implements MonitorStore {
   private readonly shared = new Map<string, Shared>();
   private readonly news = new Set<string>();
   private readonly refreshed = new Set<string>();
@@ -54,13 +54,13 @@ export class Publisher implements Keeper {
   }
 
   shareDeployment(view: DeploymentView, listed: boolean, timelineChanged: boolean): void {
-    const gist = [listed, deploymentGist(view), ...view.versions.map(versionGist)].join();
-    this.share(refKey(view), { view, listed }, gist);
+    const fingerprint = [listed, deploymentFingerprint(view), ...view.versions.map(versionFingerprint)].join();
+    this.share(refKey(view), { view, listed }, fingerprint);
     if (timelineChanged) this.news.add(refKey(view));
   }
 
   shareCluster(cluster: string, assessment: ClusterAssessment): void {
-    this.share(cluster, { assessment }, clusterGist(assessment));
+    this.share(cluster, { assessment }, clusterFingerprint(assessment));
   }
 
   unshare(ref: DeploymentRef): void {
@@ -112,10 +112,10 @@ export class Publisher implements Keeper {
     }
   }
 
-  private share(subject: string, latest: Verdict | null, gist: string): void {
+  private share(subject: string, latest: Verdict | null, fingerprint: string): void {
     const known = this.shared.get(subject);
-    this.shared.set(subject, { latest, gist, row: known?.row ?? null });
-    (known?.gist === gist ? this.refreshed : this.news).add(subject);
+    this.shared.set(subject, { latest, fingerprint, row: known?.row ?? null });
+    (known?.fingerprint === fingerprint ? this.refreshed : this.news).add(subject);
   }
 
   private figuresOf(subject: string): Figures[] {

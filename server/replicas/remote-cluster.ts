@@ -1,8 +1,8 @@
 import { type ClusterAssessment, joinClusters } from '@/lib/assess/cluster';
-import { clusterGist } from '@/lib/history/moments';
+import { clusterFingerprint } from '@/lib/history/moments';
 import { assertUsable } from '@/lib/history/salvage';
 import { parseRefKey, refKey } from '@/lib/observation/ref';
-import { type Silence, silentCluster, silentDeployment } from '@/lib/replicas/lost-monitor';
+import { type LostMonitor, silentCluster, silentDeployment } from '@/lib/replicas/lost-monitor';
 import { emptyMemory, type Memory } from '@/lib/scene/memory';
 import type { DeploymentView } from '@/lib/views';
 import { TICK_MS } from '../monitor/monitor';
@@ -13,11 +13,11 @@ import type { StoredVerdict, Verdict } from '../store/postgres/verdicts';
 import type { Handover } from '../store/reads';
 import type { Context } from './context';
 
-/** One cluster as the database tells of it. It is on the board unless this replica watches it itself. */
+/** One cluster as the database tells of it. It is in the view cache unless this replica watches it itself. */
 export class RemoteCluster {
   /** What its rows were last read at. Null makes the next reading a whole one. */
   read: { term: string; revision: number } | null = null;
-  silence: Silence | null = null;
+  silence: LostMonitor | null = null;
   private isShown = true;
   /** When its monitor last wrote, by our own steady clock. */
   private heardAt: number | null = null;
@@ -126,7 +126,7 @@ export class RemoteCluster {
   private isUsable(subject: string, verdict: Verdict | null): boolean {
     try {
       if (!verdict) return false;
-      if ('assessment' in verdict) clusterGist({ ...verdict.assessment, ...joinClusters([verdict.assessment]) });
+      if ('assessment' in verdict) clusterFingerprint({ ...verdict.assessment, ...joinClusters([verdict.assessment]) });
       else assertUsable(verdict.view);
       return subject === ('assessment' in verdict ? this.name : refKey(verdict.view));
     } catch {
@@ -162,10 +162,10 @@ export class RemoteCluster {
 
   private showAll(): void {
     if (!this.isShown) return;
-    const { board } = this.context;
-    board.remove(...board.refs().filter((ref) => ref.cluster === this.name && !this.rows.has(refKey(ref))));
+    const { views } = this.context;
+    views.remove(...views.refs().filter((ref) => ref.cluster === this.name && !this.rows.has(refKey(ref))));
     if (!this.rows.has(this.name)) {
-      board.postCluster(this.name, { listing: 'loading', sources: [], findings: [], memory: [] });
+      views.postCluster(this.name, { listing: 'loading', sources: [], findings: [], memory: [] });
     }
     for (const subject of this.rows.keys()) this.show(subject, true);
   }
@@ -173,11 +173,11 @@ export class RemoteCluster {
   private show(subject: string, timelineChanged: boolean): void {
     const verdict = this.isShown ? this.verdictOf(subject) : null;
     if (!verdict) return;
-    const { board } = this.context;
+    const { views } = this.context;
     if ('assessment' in verdict) {
-      board.postCluster(this.name, this.silentAssessment() ?? verdict.assessment);
+      views.postCluster(this.name, this.silentAssessment() ?? verdict.assessment);
       return;
     }
-    board.postDeployment(this.silentView(subject) ?? verdict.view, verdict.listed, timelineChanged);
+    views.postDeployment(this.silentView(subject) ?? verdict.view, verdict.listed, timelineChanged);
   }
 }

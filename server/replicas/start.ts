@@ -2,12 +2,12 @@ import type { Logger } from 'pino';
 import type { Config } from '../config/config';
 import { dashboardOf, type RunningMonitor } from '../monitor/assemble';
 import { settlesWithin } from '../monitor/timeout';
-import { Board } from '../monitor/view-cache';
+import { ViewCache } from '../monitor/view-cache';
 import { type Address, isPassing } from '../store/postgres/address';
 import { refusal } from '../store/postgres/migrate';
 import { openPool } from '../store/postgres/session';
 import { type Context, defaultTiming, type Timing } from './context';
-import { type Candidate, Seat } from './leader-election';
+import { type Candidate, LeaderElection } from './leader-election';
 import { Mirror } from './mirror';
 import { SharedArchive } from './shared-archive';
 
@@ -19,26 +19,26 @@ export async function startReplica(
   log: Logger,
   timing: Timing = defaultTiming,
 ): Promise<RunningMonitor> {
-  const board: Board = new Board((ref) => archive.timeline(ref), Date.now);
-  const context: Context = { address, board, settings, log, timing };
+  const views: ViewCache = new ViewCache((ref) => archive.timeline(ref), Date.now);
+  const context: Context = { address, views, settings, log, timing };
   const mirror = new Mirror(
     context,
     candidates.map(({ cluster }) => cluster),
   );
-  const seats = new Map(
-    candidates.map((each) => [each.cluster, new Seat(context, each, mirror.cluster(each.cluster))]),
+  const elections = new Map(
+    candidates.map((each) => [each.cluster, new LeaderElection(context, each, mirror.cluster(each.cluster))]),
   );
-  mirror.onHello = (cluster) => seats.get(cluster)?.repeatFigures();
+  mirror.onHello = (cluster) => elections.get(cluster)?.repeatFigures();
   const db = openPool(address, timing.answerMs, () => mirror.problem);
   const archive = new SharedArchive(db, () => Date.now() - settings.retentionMs, {
     find: (cluster) => mirror.find(cluster),
-    isNamesake: (cluster) => seats.get(cluster)?.isNamesake ?? false,
+    isNamesake: (cluster) => elections.get(cluster)?.isNamesake ?? false,
   });
 
   async function stop(): Promise<void> {
-    board.close();
+    views.close();
     // A database that hangs must not hold up the stop.
-    await settlesWithin(Promise.all([...seats.values()].map((seat) => seat.stop())), timing.answerMs);
+    await settlesWithin(Promise.all([...elections.values()].map((election) => election.stop())), timing.answerMs);
     await mirror.stop();
     await db.destroy();
   }
@@ -47,10 +47,10 @@ export async function startReplica(
     const failure = await mirror.start();
     if (failure && !isPassing(failure)) throw refusal(address, failure);
     if (failure) mirror.fail(failure);
-    await Promise.all([...seats.values()].map((seat) => seat.start(failure)));
+    await Promise.all([...elections.values()].map((election) => election.start(failure)));
   } catch (error) {
     await stop();
     throw error;
   }
-  return { dashboard: dashboardOf(board, archive, () => board.clusterNames(), publicUrl), stop };
+  return { dashboard: dashboardOf(views, archive, () => views.clusterNames(), publicUrl), stop };
 }

@@ -1,6 +1,6 @@
 import type { ServiceName } from '@/lib/observation/address';
 import { hostOf, serviceNames, spell } from './address';
-import type { Route } from './endpoint';
+import type { Endpoint } from './endpoint';
 import { AccessError } from './errors';
 
 function matches(pattern: string, address: string): boolean {
@@ -30,7 +30,7 @@ export function isServiceAllowed(patterns: string[], hostPort: string, service: 
 }
 
 /** Whether the patterns leave some way to follow the plan: to its address, or through a tunnel to its Service. */
-export function isRouteAllowed(patterns: string[], { kind, address, service }: Route): boolean {
+export function isEndpointAllowed(patterns: string[], { kind, address, service }: Endpoint): boolean {
   if (isAllowed(patterns, address)) return true;
   if (!service || (kind !== 'tunnel' && service.form !== 'certain')) return false;
   return isServiceAllowed(patterns, address, service);

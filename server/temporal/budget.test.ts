@@ -27,7 +27,7 @@ test.each([
 test('an urgent call overtakes those that can wait', async () => {
   const budget = new Budget();
   const order = [];
-  const spend = (name, patienceMs) => budget.spend('visibility', patienceMs, async () => order.push(name), isRefusal);
+  const spend = (name, slackMs) => budget.spend('visibility', slackMs, async () => order.push(name), isRefusal);
   for (const name of ['a', 'b', 'c', 'd']) void spend(name, 10_000);
   void spend('urgent', 0);
   await vi.advanceTimersByTimeAsync(3000);

@@ -8,7 +8,7 @@ export type Bucket = keyof typeof callLimits;
 /** Steady reading takes this share of a limit, and leaves the rest for rollouts and outages. */
 const steadyShare: Record<Bucket, number> = { deployment: 0.6, visibility: 0.6, other: 0.8 };
 
-/** The calls that one reader makes in a round of its polls. */
+/** The calls that one reader makes in a round of its readings. */
 export type Demand = (bucket: Bucket) => number;
 
 const FIRST_PAUSE_MS = 2 * SECOND;
@@ -46,10 +46,10 @@ export class Budget {
   readonly demands = new Set<Demand>();
   private sentAt: number[] = [];
 
-  /** Calls go in order of arrival plus `patienceMs`, so urgent ones overtake and none starves. An aborted one costs nothing. */
+  /** Calls go in order of arrival plus `slackMs`, so urgent ones overtake and none starves. An aborted one costs nothing. */
   spend<T>(
     bucket: Bucket,
-    patienceMs: number,
+    slackMs: number,
     call: () => Promise<T>,
     isRefusal: (error: unknown) => boolean,
     signal?: AbortSignal,
@@ -66,10 +66,10 @@ export class Budget {
         throw error;
       }
     };
-    return lane.queue.add(send, { priority: -(Date.now() + patienceMs), signal });
+    return lane.queue.add(send, { priority: -(Date.now() + slackMs), signal });
   }
 
-  /** How long a round of every reader's polls takes. */
+  /** How long a round of every reader's readings takes. */
   roundMs(bucket: Bucket): number {
     const calls = [...this.demands].reduce((sum, demand) => sum + demand(bucket), 0);
     return (calls * SECOND) / (callLimits[bucket] * steadyShare[bucket]);

@@ -1,12 +1,12 @@
 import { serviceAt } from '@/lib/observation/address';
 import { dialled, hostOf, serviceNames } from './address';
 import { type Credentials, hasIdentity } from './credentials';
-import type { Route } from './endpoint';
+import type { Endpoint } from './endpoint';
 import { AccessError } from './errors';
 import type { OwnCredentials } from './own-credentials';
 
 export interface Choices {
-  route: Route;
+  endpoint: Endpoint;
   isOnlyCluster: boolean;
   settings: OwnCredentials[];
   environment(): { own: OwnCredentials[]; faults: string[] };
@@ -19,9 +19,9 @@ function identify(hostPort: string): string {
   return (service?.form === 'certain' && serviceNames(service)[1]) || dialled(hostPort);
 }
 
-/** Why our own credentials for the Connection's address must not take this route. */
-function objection({ route, isOnlyCluster }: Choices, own: Credentials): string | null {
-  const { kind, address, service, isUnproven } = route;
+/** Why our own credentials for the Connection's address must not take this endpoint. */
+function objection({ endpoint, isOnlyCluster }: Choices, own: Credentials): string | null {
+  const { kind, address, service, isUnproven } = endpoint;
   if (!hasIdentity(own)) return null;
   if (service?.form === 'bare') return 'a bare name is another Service in each namespace. Use name.namespace.svc';
   if (service && !isOnlyCluster) return 'each cluster can have such a Service. Map it with --temporal-address';
@@ -33,7 +33,7 @@ function objection({ route, isOnlyCluster }: Choices, own: Credentials): string 
 
 /** Those that name what we dial, or else the Connection's address. They bring their own name to verify. */
 async function ownFor(candidates: OwnCredentials[], choices: Choices): Promise<Credentials | null> {
-  const { kind, address, hostPort } = choices.route;
+  const { kind, address, hostPort } = choices.endpoint;
   const naming = (wanted: string): OwnCredentials | undefined =>
     candidates.find((each) => identify(each.address) === identify(wanted));
   const ofMapping = kind === 'mapped' ? naming(address) : undefined;

@@ -55,20 +55,20 @@ export class TemporalClient {
     setMaxListeners(0, this.closing.signal);
   }
 
-  /** Tells the budget how many calls our polls need, so that it can stretch everyone's intervals. */
+  /** Tells the budget how many calls our readings need, so that it can stretch everyone's intervals. */
   declare(demand: Demand): void {
     this.demand = demand;
     this.budget.demands.add(demand);
   }
 
-  caller(patienceMs: number): Call {
+  caller(slackMs: number): Call {
     const { dialer } = this.options;
     const { signal } = this.closing;
     return async (bucket, request) => {
       try {
         // First, so that a call that cannot be made costs nothing, and one that can is charged to the right server.
         await this.channel();
-        const answer = await this.budget.spend(bucket, patienceMs, () => this.send(request), isRefusal, signal);
+        const answer = await this.budget.spend(bucket, slackMs, () => this.send(request), isRefusal, signal);
         dialer.succeeded();
         return answer;
       } catch (error) {

@@ -6,14 +6,14 @@ import { hostOf } from './address';
 import type { Dial } from './channel';
 import { type Choices, chooseCredentials } from './choose-credentials';
 import { certificateOf, modeOf, toConnectionOptions, usesTls } from './credentials';
-import type { OpenRoute, Route } from './endpoint';
-import type { Routes } from './endpoint-resolver';
+import type { Endpoint, OpenEndpoint } from './endpoint';
+import type { EndpointResolver } from './endpoint-resolver';
 import { AccessError, isTransportFailure, toProblem } from './errors';
 
-interface DialerOptions extends Omit<Choices, 'route'> {
-  plan: Route;
+interface DialerOptions extends Omit<Choices, 'endpoint'> {
+  plan: Endpoint;
   access: ConnectionAccess;
-  routes: Routes;
+  resolver: EndpointResolver;
 }
 
 type Way = Pick<TemporalAccess, 'mode' | 'credentialsFrom' | 'route' | 'certificate' | 'service' | 'obstacle'>;
@@ -27,7 +27,7 @@ function fromTunnel(failure: Failure, directly?: string): AccessError {
 
 /** Works out where one Connection's calls go and with which credentials, and can say so without a secret. */
 export class Dialer {
-  private route: Route | OpenRoute;
+  private endpoint: Endpoint | OpenEndpoint;
   private identity: Pick<Way, 'mode' | 'credentialsFrom' | 'certificate'>;
   private obstacle: Way['obstacle'];
   /** Why the tunnel last dropped a call. It is kept until the way around it fails too. */
@@ -37,19 +37,19 @@ export class Dialer {
     const { access, plan } = options;
     const mode = modeOf({ apiKey: access.apiKeySecret, pair: access.mutualTlsSecret, tls: usesTls(access) });
     this.identity = { mode, credentialsFrom: 'connection', certificate: null };
-    this.route = plan;
+    this.endpoint = plan;
   }
 
-  get plan(): Route {
+  get plan(): Endpoint {
     return this.options.plan;
   }
 
   server(namespace: string): string {
-    return this.options.routes.serverOf(this.route, namespace);
+    return this.options.resolver.serverOf(this.endpoint, namespace);
   }
 
   describe(): Way {
-    const { kind, service } = this.route;
+    const { kind, service } = this.endpoint;
     return {
       ...this.identity,
       route: kind,
@@ -60,14 +60,14 @@ export class Dialer {
 
   /** Reads Secrets and files afresh. */
   async dial(): Promise<Dial> {
-    const { routes, plan } = this.options;
-    routes.check(plan);
-    const opened = await routes.open(plan, this.broken).catch(async (error: unknown) => {
+    const { resolver, plan } = this.options;
+    resolver.check(plan);
+    const opened = await resolver.open(plan, this.broken).catch(async (error: unknown) => {
       // A certificate that ends matters to the workers, whether or not we get through.
       await this.authenticate().catch(() => undefined);
       throw error instanceof Failure ? fromTunnel(error) : error;
     });
-    this.route = opened;
+    this.endpoint = opened;
     const { target, tunnel } = opened;
     return {
       options: await this.authenticate(),
@@ -77,17 +77,17 @@ export class Dialer {
 
   /** Takes note of a failed call, and gives its real cause: gRPC sees a broken tunnel only as a hang-up. */
   failed(error: unknown): unknown {
-    const cause = 'tunnel' in this.route && isTransportFailure(error) ? this.explain(this.route, error) : error;
+    const cause = 'tunnel' in this.endpoint && isTransportFailure(error) ? this.explain(this.endpoint, error) : error;
     this.obstacle = cause instanceof AccessError ? cause.obstacle : undefined;
     return cause;
   }
 
   succeeded(): void {
     this.obstacle = undefined;
-    if (this.route.kind === 'tunnel') this.broken = undefined;
+    if (this.endpoint.kind === 'tunnel') this.broken = undefined;
   }
 
-  private explain({ tunnel, tunnelFailure, isUnproven }: OpenRoute, error: unknown): unknown {
+  private explain({ tunnel, tunnelFailure, isUnproven }: OpenEndpoint, error: unknown): unknown {
     this.broken = tunnel?.failure ?? undefined;
     if (this.broken) return fromTunnel(this.broken);
     const { kind, detail } = toProblem(error, 0);
@@ -97,7 +97,7 @@ export class Dialer {
   }
 
   private async authenticate(): Promise<Dial['options']> {
-    const credentials = await chooseCredentials({ ...this.options, route: this.route });
+    const credentials = await chooseCredentials({ ...this.options, endpoint: this.endpoint });
     const certificate = certificateOf(credentials);
     this.identity = { mode: modeOf(credentials), credentialsFrom: credentials.from, certificate };
     return toConnectionOptions(credentials, hostOf(this.plan.hostPort));

@@ -12,7 +12,7 @@ import { spell } from './address';
 import { isAllowed } from './allow-list';
 import { chooseCredentials } from './choose-credentials';
 import { Dialer } from './dialer';
-import { Routes } from './endpoint-resolver';
+import { EndpointResolver } from './endpoint-resolver';
 import { FakeTemporal } from './testing/fake-temporal';
 import { connect, queue } from './testing/harness';
 
@@ -28,10 +28,10 @@ async function cluster(changes = {}) {
   return { temporal, api: Object.assign(api, changes) };
 }
 
-/** Decides on routes and dials none of them. */
-function routesOf(server, { context = 'prod', config = {}, ...options } = {}) {
+/** Decides on endpoints and dials none of them. */
+function resolverOf(server, { context = 'prod', config = {}, ...options } = {}) {
   const api = new Api({ server, cluster: {}, user: {} }, 20_000);
-  const routes = new Routes({
+  const resolver = new EndpointResolver({
     kubernetes: { cluster: 'prod', context, server, api },
     config: { addresses: [], allowed: [], tunnel: true, ...config },
     dialsClusterLocal: true,
@@ -39,8 +39,8 @@ function routesOf(server, { context = 'prod', config = {}, ...options } = {}) {
     resolves: async () => true,
     ...options,
   });
-  onTestFinished(() => routes.keepOnly([]));
-  return routes;
+  onTestFinished(() => resolver.keepOnly([]));
+  return resolver;
 }
 
 describe('addresses', () => {
@@ -110,12 +110,12 @@ describe('the tunnel', () => {
   });
 
   test('listens in a folder that only we can enter, made again if it is cleared, and removed at the end', async () => {
-    const routes = routesOf((await cluster()).api.url);
-    const open = async () => (await routes.open(routes.plan(SERVICE, 'shop'))).target;
+    const resolver = resolverOf((await cluster()).api.url);
+    const open = async () => (await resolver.open(resolver.plan(SERVICE, 'shop'))).target;
     rmSync(dirname(await open()), { recursive: true });
     const target = await open();
     expect([statSync(target).isSocket(), statSync(dirname(target)).mode & 0o777]).toEqual([true, 0o700]);
-    routes.keepOnly([]);
+    resolver.keepOnly([]);
     expect(existsSync(dirname(target))).toBe(false);
   });
 
@@ -175,9 +175,9 @@ describe('the way to a name', () => {
     ['a Service, with the tunnel off', SERVICE, {}, { config: { tunnel: false } }, SERVICE],
     ['the same, with several clusters', SERVICE, {}, { ...several, config: { tunnel: false } }, 'refused'],
   ])('%s (%s)', async (_, hostPort, changes, options, expected) => {
-    const routes = routesOf((await cluster(changes)).api.url, options);
-    const way = routes
-      .open(routes.plan(hostPort, 'shop'))
+    const resolver = resolverOf((await cluster(changes)).api.url, options);
+    const way = resolver
+      .open(resolver.plan(hostPort, 'shop'))
       .then(({ tunnel, target, isUnproven }) => (tunnel ? 'tunnel' : `${isUnproven ? 'unproven ' : ''}${target}`));
     expect(await way.catch(() => 'refused')).toBe(expected);
   });
@@ -189,11 +189,11 @@ describe('when the direct dial stands in for the tunnel', () => {
     details: 'connect ECONNREFUSED',
     metadata: new Metadata(),
   });
-  const dialerOf = (routes, hostPort) =>
+  const dialerOf = (resolver, hostPort) =>
     new Dialer({
-      plan: routes.plan(hostPort, 'shop'),
+      plan: resolver.plan(hostPort, 'shop'),
       access: { hostPort },
-      routes,
+      resolver,
       isOnlyCluster: true,
       settings: [],
       environment: () => ({ own: [], faults: [] }),
@@ -201,7 +201,10 @@ describe('when the direct dial stands in for the tunnel', () => {
     });
 
   test("it carries the Connection's Secret, and if it fails too, the permission is still named", async () => {
-    const dialer = dialerOf(routesOf((await cluster({ forbidden: /portforward/ })).api.url), 'frontend.temporal:7233');
+    const dialer = dialerOf(
+      resolverOf((await cluster({ forbidden: /portforward/ })).api.url),
+      'frontend.temporal:7233',
+    );
     expect(await dialer.dial()).toMatchObject({ address: 'frontend.temporal:7233', options: { apiKey: 'theirs' } });
     expect(dialer.failed(unreachable).message).toMatch(/^No tunnel.*Dialled directly: connect ECONNREFUSED$/);
     expect(dialer.describe()).toMatchObject({
@@ -211,11 +214,11 @@ describe('when the direct dial stands in for the tunnel', () => {
   });
 
   test('it is tried after a tunnel that opens but carries nothing, and given up when it fails', async () => {
-    const routes = routesOf((await cluster()).api.url);
-    const dialer = dialerOf(routes, SERVICE);
+    const resolver = resolverOf((await cluster()).api.url);
+    const dialer = dialerOf(resolver, SERVICE);
     const tunnels = async () => 'socket' in (await dialer.dial());
     expect(await tunnels()).toBe(true);
-    (await routes.open(dialer.plan)).tunnel.failure = new Failure('refused', 'deaf');
+    (await resolver.open(dialer.plan)).tunnel.failure = new Failure('refused', 'deaf');
     dialer.failed(unreachable);
     expect([await tunnels(), await tunnels()]).toEqual([false, false]);
     dialer.failed(unreachable);
@@ -225,7 +228,7 @@ describe('when the direct dial stands in for the tunnel', () => {
 
 test('our own credentials reach only the address that they name', async () => {
   const { api } = await cluster({ forbidden: /portforward/ });
-  const places = [{ context: null }, {}, { config: { tunnel: false } }].map((each) => routesOf(api.url, each));
+  const places = [{ context: null }, {}, { config: { tunnel: false } }].map((each) => resolverOf(api.url, each));
   const sameAs = {
     'frontend.temporal.svc': /^frontend\.temporal\.svc(\.cluster\.local\.?)?:7233$/,
     'frontend.temporal': /^frontend\.temporal:7233$/,
@@ -242,11 +245,11 @@ test('our own credentials reach only the address that they name', async () => {
     labels,
     fc.constantFrom(':7233', '.:7233', '', ':7234'),
     fc.boolean(),
-    async (routes, named, start, more, end, shouts) => {
+    async (resolver, named, start, more, end, shouts) => {
       const written = `${start}${named.replace(/\.$/, '')}${more.join('')}${end}`;
-      const route = await routes.open(routes.plan(shouts ? written.toUpperCase() : written, 'shop'));
+      const endpoint = await resolver.open(resolver.plan(shouts ? written.toUpperCase() : written, 'shop'));
       const chosen = await chooseCredentials({
-        route,
+        endpoint,
         isOnlyCluster: true,
         settings: [{ address: `${named}:7233`, load: async () => key }],
         environment: () => ({ own: [], faults: [] }),
@@ -254,7 +257,7 @@ test('our own credentials reach only the address that they name', async () => {
       }).catch(() => null);
       if (!chosen?.apiKey) return;
       reached.add(named);
-      expect([route.target, Boolean(route.isUnproven)]).toEqual([expect.stringMatching(sameAs[named]), false]);
+      expect([endpoint.target, Boolean(endpoint.isUnproven)]).toEqual([expect.stringMatching(sameAs[named]), false]);
     },
   );
   await fc.assert(property, { seed: 7233, numRuns: 600 });
@@ -265,7 +268,7 @@ describe('the allow-list', () => {
   test.each(['redis.shop.svc.temporal.svc:7233', 'dns:///Redis.shop.SVC.temporal.svc.cluster.local.:7233'])(
     'a pattern for one namespace opens no tunnel to %s',
     (hostPort) =>
-      expect(routesOf('', { config: { allowed: ['*.temporal.svc*'] } }).plan(hostPort, 'shop').kind).toBe('direct'),
+      expect(resolverOf('', { config: { allowed: ['*.temporal.svc*'] } }).plan(hostPort, 'shop').kind).toBe('direct'),
   );
 
   test('stops a call, and the reading of its Secret', async () => {

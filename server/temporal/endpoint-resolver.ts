@@ -6,11 +6,11 @@ import type { KubernetesSource } from '../kubernetes/source';
 import { MissingPermission, NoSuchService } from '../kubernetes/tunnel/service';
 import { Tunnel } from '../kubernetes/tunnel/tunnel';
 import { dialled, hostOf, isInClusterDomain, serviceNames, spell } from './address';
-import { isAllowed, isRouteAllowed, isServiceAllowed, notAllowed } from './allow-list';
-import { type OpenRoute, type Route, serverOf } from './endpoint';
+import { isAllowed, isEndpointAllowed, isServiceAllowed, notAllowed } from './allow-list';
+import { type Endpoint, type OpenEndpoint, serverOf } from './endpoint';
 import { AccessError } from './errors';
 
-export interface RoutesOptions {
+export interface ResolverOptions {
   kubernetes: Pick<KubernetesSource, 'api' | 'cluster' | 'context' | 'server'>;
   config: TemporalConfig;
   /** With several clusters, a cluster-local name might resolve to the wrong one's Service. */
@@ -27,12 +27,12 @@ function resolvesHere(host: string): Promise<boolean> {
   );
 }
 
-function directly(route: Route): OpenRoute {
-  return { ...route, kind: 'direct', target: dialled(route.address), tunnel: null };
+function directly(endpoint: Endpoint): OpenEndpoint {
+  return { ...endpoint, kind: 'direct', target: dialled(endpoint.address), tunnel: null };
 }
 
 /** Finds the way from here to each Temporal address of one cluster. */
-export class Routes {
+export class EndpointResolver {
   /** Whether we run in the cluster that we watch, so that its names resolve as they do for its workers. */
   private readonly isInside: boolean;
   /** Whether a cluster-local name that resolves here can be taken for this cluster's. */
@@ -40,7 +40,7 @@ export class Routes {
   private readonly resolves: (host: string) => Promise<boolean>;
   private readonly tunnels = new Map<string, Tunnel>();
 
-  constructor(private readonly options: RoutesOptions) {
+  constructor(private readonly options: ResolverOptions) {
     const { kubernetes, dialsClusterLocal, env = process.env, resolves = resolvesHere } = options;
     const podsServer = env.KUBERNETES_SERVICE_HOST;
     const host = URL.canParse(kubernetes.server) ? hostOf(new URL(kubernetes.server).host) : '';
@@ -50,8 +50,8 @@ export class Routes {
     this.resolves = resolves;
   }
 
-  /** The route that `open` tries first. `podNamespace` is that of the workers, where a bare name is looked up. */
-  plan(hostPort: string, podNamespace: string): Route {
+  /** The endpoint that `open` tries first. `podNamespace` is that of the workers, where a bare name is looked up. */
+  plan(hostPort: string, podNamespace: string): Endpoint {
     const { config, kubernetes } = this.options;
     const mappings = config.addresses.filter(({ from }) => spell(from) === spell(hostPort));
     const mapped =
@@ -63,7 +63,7 @@ export class Routes {
   }
 
   /** Throws for a plan that must not be followed, before anything is read or dialled for it. */
-  check(plan: Route): void {
+  check(plan: Endpoint): void {
     const { address } = plan;
     if (!parseAddress(address)) {
       throw new AccessError(
@@ -71,34 +71,34 @@ export class Routes {
         `${address} is not a host and port, so it is not dialled without --temporal-address`,
       );
     }
-    if (!isRouteAllowed(this.options.config.allowed, plan)) throw notAllowed(address);
+    if (!isEndpointAllowed(this.options.config.allowed, plan)) throw notAllowed(address);
   }
 
   /** `broken` is why a tunnel that opened did not carry calls; another way is then preferred. */
-  async open(route: Route, broken?: Failure): Promise<OpenRoute> {
-    const { kind, address, service } = route;
-    if (kind === 'mapped' || !(service || isInClusterDomain(address))) return { ...directly(route), kind };
-    if (service && this.isInside) return this.fromInside(route, service);
-    if (!service || kind === 'direct') return this.withoutTunnel(route);
+  async open(endpoint: Endpoint, broken?: Failure): Promise<OpenEndpoint> {
+    const { kind, address, service } = endpoint;
+    if (kind === 'mapped' || !(service || isInClusterDomain(address))) return { ...directly(endpoint), kind };
+    if (service && this.isInside) return this.fromInside(endpoint, service);
+    if (!service || kind === 'direct') return this.withoutTunnel(endpoint);
 
-    const around = broken && (await this.detour(route, service, broken));
+    const around = broken && (await this.detour(endpoint, service, broken));
     if (around) return around;
     try {
-      return await this.openTunnel(route, service);
+      return await this.openTunnel(endpoint, service);
     } catch (error) {
-      const instead = await this.detour(route, service, error);
+      const instead = await this.detour(endpoint, service, error);
       if (!instead) throw error;
       return instead;
     }
   }
 
-  serverOf(route: Route | OpenRoute, namespace: string): string {
-    return serverOf(route, this.options.kubernetes.server, namespace);
+  serverOf(endpoint: Endpoint | OpenEndpoint, namespace: string): string {
+    return serverOf(endpoint, this.options.kubernetes.server, namespace);
   }
 
-  /** Closes the tunnels that none of these routes needs. */
-  keepOnly(routes: Route[]): void {
-    const needed = new Set(routes.flatMap(({ service }) => (service ? serviceNames(service) : [])));
+  /** Closes the tunnels that none of these endpoints needs. */
+  keepOnly(resolver: Endpoint[]): void {
+    const needed = new Set(resolver.flatMap(({ service }) => (service ? serviceNames(service) : [])));
     for (const [name, tunnel] of this.tunnels) {
       if (needed.has(name)) continue;
       tunnel.close();
@@ -107,36 +107,36 @@ export class Routes {
   }
 
   /** A bare name is looked up in the workers' namespace, which need not be our own. */
-  private async fromInside(route: Route, { name, namespace, port, form }: ServiceName): Promise<OpenRoute> {
+  private async fromInside(endpoint: Endpoint, { name, namespace, port, form }: ServiceName): Promise<OpenEndpoint> {
     const qualified = `${name}.${namespace}.svc`;
     const isTheirs = form === 'bare' && (await this.resolves(qualified));
-    return isTheirs ? { ...directly(route), target: `${qualified}:${port}` } : directly(route);
+    return isTheirs ? { ...directly(endpoint), target: `${qualified}:${port}` } : directly(endpoint);
   }
 
   /** For a name that may be the cluster's own, when tunnels are off or it names no Service. */
-  private withoutTunnel(route: Route): OpenRoute {
+  private withoutTunnel(endpoint: Endpoint): OpenEndpoint {
     const { dialsClusterLocal, kubernetes } = this.options;
-    if (this.trustsNames) return directly(route);
-    if (dialsClusterLocal) return { ...directly(route), isUnproven: true };
-    const flag = `--temporal-address ${kubernetes.cluster}/${route.hostPort}=HOST:PORT`;
+    if (this.trustsNames) return directly(endpoint);
+    if (dialsClusterLocal) return { ...directly(endpoint), isUnproven: true };
+    const flag = `--temporal-address ${kubernetes.cluster}/${endpoint.hostPort}=HOST:PORT`;
     throw new AccessError(
       'dns',
-      `${route.address} may be another cluster's Service here, so it is not dialled without ${flag}`,
+      `${endpoint.address} may be another cluster's Service here, so it is not dialled without ${flag}`,
     );
   }
 
-  /** The direct route for when the tunnel fails. With one cluster, any name that resolves here will do. */
-  private async detour(route: Route, service: ServiceName, error: unknown): Promise<OpenRoute | null> {
+  /** The direct endpoint for when the tunnel fails. With one cluster, any name that resolves here will do. */
+  private async detour(endpoint: Endpoint, service: ServiceName, error: unknown): Promise<OpenEndpoint | null> {
     const { config, dialsClusterLocal } = this.options;
-    const address = parseAddress(route.address);
-    if (!address || !isAllowed(config.allowed, route.address)) return null;
-    const proven = this.provenHost(error, route.address, service);
+    const address = parseAddress(endpoint.address);
+    if (!address || !isAllowed(config.allowed, endpoint.address)) return null;
+    const proven = this.provenHost(error, endpoint.address, service);
     // `example.com` only looked like a Service, so no tunnel is missed.
     const isOrdinary = error instanceof NoSuchService && service.form !== 'certain';
     const why = isOrdinary ? { service: null } : error instanceof Failure && { tunnelFailure: error };
     for (const host of new Set([proven, dialsClusterLocal && address.host])) {
       if (!host || !(await this.resolves(host))) continue;
-      return { ...directly(route), ...why, target: `${host}:${address.port}`, isUnproven: host !== proven };
+      return { ...directly(endpoint), ...why, target: `${host}:${address.port}`, isUnproven: host !== proven };
     }
     return null;
   }
@@ -154,12 +154,12 @@ export class Routes {
     return error instanceof NoSuchService && host.split('.').length === 2 ? `${host}.` : null;
   }
 
-  private async openTunnel(route: Route, service: ServiceName): Promise<OpenRoute> {
+  private async openTunnel(endpoint: Endpoint, service: ServiceName): Promise<OpenEndpoint> {
     const { config, kubernetes } = this.options;
-    if (!isServiceAllowed(config.allowed, route.address, service)) throw notAllowed(serviceNames(service)[1] ?? '');
+    if (!isServiceAllowed(config.allowed, endpoint.address, service)) throw notAllowed(serviceNames(service)[1] ?? '');
     const [name = ''] = serviceNames(service);
     const tunnel = this.tunnels.get(name) ?? new Tunnel(kubernetes.api, service);
     this.tunnels.set(name, tunnel);
-    return { ...route, target: await tunnel.open(), tunnel };
+    return { ...endpoint, target: await tunnel.open(), tunnel };
   }
 }

@@ -6,7 +6,7 @@ import type { Tunnel } from '../kubernetes/tunnel/tunnel';
 import { serviceNames, spell } from './address';
 
 /** Where a Connection's calls go. */
-export interface Route {
+export interface Endpoint {
   kind: TemporalAccess['route'];
   /** As the Connection has it. */
   hostPort: string;
@@ -18,22 +18,22 @@ export interface Route {
   isUnproven?: boolean;
 }
 
-export interface OpenRoute extends Route {
+export interface OpenEndpoint extends Endpoint {
   /** For gRPC: `host:port`, or the path of the tunnel's socket. */
   target: string;
   tunnel: Tunnel | null;
-  /** Why the tunnel was not taken, on a route that stands in for it. */
+  /** Why the tunnel was not taken, on an endpoint that stands in for it. */
   tunnelFailure?: Failure;
 }
 
 /** Names the server whose limits these calls count against, however its address is spelled. */
-export function serverOf(route: Route | OpenRoute, apiServer: string, namespace: string): string {
-  const { kind, hostPort, address, service } = route;
+export function serverOf(endpoint: Endpoint | OpenEndpoint, apiServer: string, namespace: string): string {
+  const { kind, hostPort, address, service } = endpoint;
   // A Cloud namespace has several endpoints and one limit.
   if (cloudUiUrl(hostPort) && cloudUiUrl(address)) return `cloud ${namespace}`;
   // A name such as `temporal` that is dialled as it stands is a host of this network, not a Service.
   const isBareHost =
-    service?.form === 'bare' && kind === 'direct' && 'target' in route && route.target === spell(address);
+    service?.form === 'bare' && kind === 'direct' && 'target' in endpoint && endpoint.target === spell(address);
   if (service && !isBareHost) return `${apiServer} ${serviceNames(service)[0]} ${namespace}`;
   return `${spell(address).replace(/^(localhost|\[::1\]):/, '127.0.0.1:')} ${namespace}`;
 }

@@ -1,6 +1,6 @@
 import { isGrpcServiceError } from '@temporalio/client';
 import { clip, messageOf } from '@/lib/format/text';
-import type { Obstacle, Problem, ProblemKind } from '@/lib/observation';
+import type { AccessBlock, Problem, ProblemKind } from '@/lib/observation';
 import type { Dial } from './channel';
 
 const grpc = {
@@ -19,7 +19,7 @@ export class AccessError extends Error {
   constructor(
     readonly kind: ProblemKind,
     message: string,
-    readonly obstacle?: Obstacle,
+    readonly obstacle?: AccessBlock,
     /** Kubernetes did not answer, which says nothing against a connection that is already open. */
     readonly isPassing = false,
   ) {

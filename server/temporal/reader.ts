@@ -6,9 +6,9 @@ import { clockOffset } from '@/lib/scene/pollers';
 import { thresholds } from '@/lib/settings/thresholds';
 import type { Call, TemporalClient } from './client';
 import { type Feature, MissingFeatures } from './features';
-import { ownHeartbeats, Polls } from './readings';
-import type { Poll, Want } from './refresher';
-import type { PollKind, PollSet } from './refresher-set';
+import { ownHeartbeats, Readings } from './readings';
+import type { Refresher, Want } from './refresher';
+import type { ReadingKind, RefresherSet } from './refresher-set';
 
 interface ReaderOptions {
   site: Pick<TemporalStatus, 'key' | 'hostPort' | 'address' | 'namespace'>;
@@ -24,7 +24,7 @@ interface ReaderOptions {
 /** Keeps reading what the plans of the deployments on one connection ask for, and gives each its facts. */
 export class TemporalReader {
   readonly missingFeatures = new MissingFeatures();
-  private readonly polls: Polls;
+  private readonly readings: Readings;
   private readonly plans = new Map<string, ReadPlan>();
   private readonly followedAt = new Map<string, number>();
   /** The problems that are in the log, by what could not be read. */
@@ -34,28 +34,28 @@ export class TemporalReader {
 
   constructor(private readonly options: ReaderOptions) {
     const { client, pollIntervalMs, gateFailureText } = options;
-    this.polls = new Polls({
+    this.readings = new Readings({
       gateFailureText,
       call: (want, feature) => this.call(want, feature),
       intervalMs: (bucket, intervals = 1) => Math.max(intervals * pollIntervalMs, client.budget.roundMs(bucket)),
       onQueueRead: (reading) => this.checkClock(reading),
-      onResult: (poll, set) => this.hear(poll, set),
+      onResult: (refresher, set) => this.hear(refresher, set),
     });
-    client.declare((bucket) => this.polls.demand(bucket));
+    client.declare((bucket) => this.readings.demand(bucket));
   }
 
   follow(name: string, plan: ReadPlan): void {
     const before = this.plans.get(name);
     this.plans.set(name, plan);
     this.followedAt.set(name, Date.now());
-    this.polls.follow(name, plan);
-    if (before && before.trigger !== plan.trigger) this.polls.hurry(name);
+    this.readings.follow(name, plan);
+    if (before && before.trigger !== plan.trigger) this.readings.hurry(name);
   }
 
   forget(name: string): void {
     this.plans.delete(name);
     this.followedAt.delete(name);
-    this.polls.follow(name, null);
+    this.readings.follow(name, null);
   }
 
   close(): void {
@@ -65,7 +65,7 @@ export class TemporalReader {
 
   facts(name: string): TemporalFacts {
     const { site, uiUrl } = this.options;
-    const { routing, versions, backlogs, pinned, queues, gates, heartbeats } = this.polls;
+    const { routing, versions, backlogs, pinned, queues, gates, heartbeats } = this.readings;
     const [beats] = heartbeats.valuesOf(name);
     const own = this.plans.get(name);
     const others = [...this.plans.values()].filter((plan) => plan !== own && plan.silent !== null);
@@ -92,7 +92,7 @@ export class TemporalReader {
   status(): TemporalStatus {
     const { site, pollIntervalMs, client } = this.options;
     const names = [...this.plans.keys()];
-    const slowestMs = Math.max(this.polls.queues.kind.intervalMs(), this.polls.routing.kind.intervalMs());
+    const slowestMs = Math.max(this.readings.queues.kind.intervalMs(), this.readings.routing.kind.intervalMs());
     const anyFails = this.essentials().some((set) => set.hasProblem());
     const failing = anyFails ? names.filter((name) => this.problemOf(name)) : [];
     const [oldest] = failing.flatMap((name) => this.problemOf(name) ?? []).sort((a, b) => a.sinceAt - b.sinceAt);
@@ -107,8 +107,8 @@ export class TemporalReader {
   }
 
   /** The reads that verdicts rest on. A failure of any other leaves only its own figure unmeasured. */
-  private essentials(): Polls['routing' | 'queues' | 'versions'][] {
-    return [this.polls.routing, this.polls.queues, this.polls.versions];
+  private essentials(): Readings['routing' | 'queues' | 'versions'][] {
+    return [this.readings.routing, this.readings.queues, this.readings.versions];
   }
 
   private problemOf(name: string): Problem | null {
@@ -117,8 +117,8 @@ export class TemporalReader {
   }
 
   private call({ pace, serving }: Want, feature: Feature): Call {
-    const patienceSeconds = { urgent: 0, normal: serving ? 2 : 5, rare: 10 }[pace];
-    return this.missingFeatures.watch(feature, this.options.client.caller(patienceSeconds * SECOND));
+    const slackSeconds = { urgent: 0, normal: serving ? 2 : 5, rare: 10 }[pace];
+    return this.missingFeatures.watch(feature, this.options.client.caller(slackSeconds * SECOND));
   }
 
   private checkClock({ pollers, readAt }: QueueReading): void {
@@ -129,14 +129,15 @@ export class TemporalReader {
     this.skew = Math.abs(offsetMs) > thresholds.clockSkewMs ? { kind: 'clock-skew', detail, sinceAt } : null;
   }
 
-  private hear<T>(poll: Poll<T>, set: PollSet<T>): void {
-    if (!poll.hasFailed) this.lastGoodAt = Date.now();
-    this.logOnce(poll.problem, set);
-    for (const name of poll.wants.keys()) if (!this.canWait(name, poll, set.kind)) this.options.onChange(name);
+  private hear<T>(refresher: Refresher<T>, set: RefresherSet<T>): void {
+    if (!refresher.hasFailed) this.lastGoodAt = Date.now();
+    this.logOnce(refresher.problem, set);
+    for (const name of refresher.wants.keys())
+      if (!this.canWait(name, refresher, set.kind)) this.options.onChange(name);
   }
 
-  /** Once for each kind of problem, until every poll of the set reads again. */
-  private logOnce<T>(problem: Problem | null, set: PollSet<T>): void {
+  /** Once for each kind of problem, until every refresher of the set reads again. */
+  private logOnce<T>(problem: Problem | null, set: RefresherSet<T>): void {
     const { log, site } = this.options;
     const { what } = set.kind;
     const logged = this.logged.get(what);
@@ -149,7 +150,7 @@ export class TemporalReader {
   }
 
   /** A calm deployment is judged once per poll interval anyway, and a reading that repeats the last can wait for that. */
-  private canWait<T>(name: string, { prior, value }: Poll<T>, kind: PollKind<T>): boolean {
+  private canWait<T>(name: string, { prior, value }: Refresher<T>, kind: ReadingKind<T>): boolean {
     const plan = this.plans.get(name);
     if (!prior || !value || plan?.calmPollAgeMs === undefined) return false;
     const sinceJudgedMs = Date.now() - (this.followedAt.get(name) ?? 0);

@@ -16,13 +16,13 @@ import { readPinned, readRouting, readVersion } from './deployment-reads';
 import type { Feature } from './features';
 import { readGate } from './gate-reads';
 import { RARE_INTERVALS, type Want } from './refresher';
-import { type OnResult, type PollKind, PollSet } from './refresher-set';
+import { type OnResult, type ReadingKind, RefresherSet } from './refresher-set';
 import { repeatsHeartbeats, repeatsQueue, repeatsReading } from './repeats';
 import { readHeartbeats, readQueue } from './worker-reads';
 
 const HEARTBEAT_INTERVALS = 2;
 
-interface PollsOptions {
+interface ReadingsOptions {
   call(want: Want, feature: Feature): Call;
   /** This many poll intervals, or longer when the budget is short. */
   intervalMs(bucket: Bucket, intervals?: number): number;
@@ -42,19 +42,19 @@ export function ownHeartbeats({ workers }: HeartbeatsReading, plan: ReadPlan, na
 }
 
 /** Every kind of reading that a plan can ask for, and which call gets it. */
-export class Polls {
-  readonly routing: PollSet<RoutingReading>;
-  readonly versions: PollSet<VersionQueuesReading>;
-  readonly backlogs: PollSet<VersionBacklogReading>;
-  readonly pinned: PollSet<PinnedReading>;
-  readonly queues: PollSet<QueueReading>;
-  readonly gates: PollSet<GateReading>;
-  readonly heartbeats: PollSet<HeartbeatsReading>;
-  private readonly all: Pick<PollSet<unknown>, 'follow'>[] = [];
+export class Readings {
+  readonly routing: RefresherSet<RoutingReading>;
+  readonly versions: RefresherSet<VersionQueuesReading>;
+  readonly backlogs: RefresherSet<VersionBacklogReading>;
+  readonly pinned: RefresherSet<PinnedReading>;
+  readonly queues: RefresherSet<QueueReading>;
+  readonly gates: RefresherSet<GateReading>;
+  readonly heartbeats: RefresherSet<HeartbeatsReading>;
+  private readonly all: Pick<RefresherSet<unknown>, 'follow'>[] = [];
 
-  constructor({ call, intervalMs, gateFailureText, onQueueRead, onResult }: PollsOptions) {
-    const add = <T>(kind: PollKind<T>): PollSet<T> => {
-      const set = new PollSet(kind, onResult);
+  constructor({ call, intervalMs, gateFailureText, onQueueRead, onResult }: ReadingsOptions) {
+    const add = <T>(kind: ReadingKind<T>): RefresherSet<T> => {
+      const set = new RefresherSet(kind, onResult);
       this.all.push(set);
       return set;
     };
@@ -164,10 +164,10 @@ export class Polls {
   /** Reads at once what a change of pods, replicas, routing or gates may have altered. */
   hurry(name: string): void {
     const openGates = this.gates.of(name).filter(({ value }) => !value?.run?.closedAt);
-    for (const poll of [...this.routing.of(name), ...this.queues.of(name), ...openGates]) poll.hurry();
+    for (const refresher of [...this.routing.of(name), ...this.queues.of(name), ...openGates]) refresher.hurry();
   }
 
-  /** The calls that one round of these polls makes. */
+  /** The calls that one round of these readings makes. */
   demand(bucket: Bucket): number {
     return {
       deployment: this.routing.size + this.backlogs.size + this.versions.size / RARE_INTERVALS,

@@ -1,14 +1,14 @@
 import type { ReadPlan } from '@/lib/assess/plan';
-import { Poll, strongest, type Turn, type Want } from './refresher';
+import { Refresher, strongest, type Turn, type Want } from './refresher';
 
-/** One thing that a plan asks for. Deployments that ask for the same `key` share a poll. */
+/** One thing that a plan asks for. Deployments that ask for the same `key` share a refresher. */
 export interface Wanted<T> extends Want {
   key: string;
   read(turn: Turn<T>): Promise<T>;
 }
 
 /** One kind of reading. `name` is a deployment's name in Temporal. */
-export interface PollKind<T> {
+export interface ReadingKind<T> {
   /** Completes "Cannot read …". */
   what: string;
   /** At the `normal` pace. */
@@ -18,20 +18,20 @@ export interface PollKind<T> {
   repeats(before: T, after: T, plan: ReadPlan, name: string): boolean;
 }
 
-export type OnResult = <T>(poll: Poll<T>, set: PollSet<T>) => void;
+export type OnResult = <T>(refresher: Refresher<T>, set: RefresherSet<T>) => void;
 
-/** The polls of one kind, shared among the deployments that want the same thing. */
-export class PollSet<T> {
-  private readonly polls = new Map<string, Poll<T>>();
+/** The refreshers of one kind, shared among the deployments that want the same thing. */
+export class RefresherSet<T> {
+  private readonly refreshers = new Map<string, Refresher<T>>();
   private readonly keysOf = new Map<string, string[]>();
 
   constructor(
-    readonly kind: PollKind<T>,
+    readonly kind: ReadingKind<T>,
     private readonly onResult: OnResult,
   ) {}
 
   get size(): number {
-    return this.polls.size;
+    return this.refreshers.size;
   }
 
   /** Replaces all that this deployment wants of this kind. With no plan, it wants nothing. */
@@ -39,35 +39,39 @@ export class PollSet<T> {
     // A plan names a queue once for each version on it.
     const wants = new Map<string, Want>();
     for (const wanted of plan ? this.kind.wanted(plan, name) : []) {
-      if (!this.polls.has(wanted.key)) this.polls.set(wanted.key, this.create(wanted));
+      if (!this.refreshers.has(wanted.key)) this.refreshers.set(wanted.key, this.create(wanted));
       wants.set(wanted.key, strongest([wanted, wants.get(wanted.key) ?? wanted]));
     }
-    for (const [key, want] of wants) this.polls.get(key)?.want(name, want);
+    for (const [key, want] of wants) this.refreshers.get(key)?.want(name, want);
     for (const key of this.keysOf.get(name) ?? []) if (!wants.has(key)) this.release(key, name);
     if (wants.size > 0) this.keysOf.set(name, [...wants.keys()]);
     else this.keysOf.delete(name);
   }
 
   hasProblem(): boolean {
-    for (const poll of this.polls.values()) if (poll.problem) return true;
+    for (const refresher of this.refreshers.values()) if (refresher.problem) return true;
     return false;
   }
 
-  of(name: string): Poll<T>[] {
-    return (this.keysOf.get(name) ?? []).flatMap((key) => this.polls.get(key) ?? []);
+  of(name: string): Refresher<T>[] {
+    return (this.keysOf.get(name) ?? []).flatMap((key) => this.refreshers.get(key) ?? []);
   }
 
   valuesOf(name: string): T[] {
     return this.of(name).flatMap(({ value }) => (value === null ? [] : [value]));
   }
 
-  private create({ read }: Wanted<T>): Poll<T> {
-    return new Poll({ read, intervalMs: this.kind.intervalMs, onResult: (poll) => this.onResult(poll, this) });
+  private create({ read }: Wanted<T>): Refresher<T> {
+    return new Refresher({
+      read,
+      intervalMs: this.kind.intervalMs,
+      onResult: (refresher) => this.onResult(refresher, this),
+    });
   }
 
   private release(key: string, name: string): void {
-    const poll = this.polls.get(key);
-    poll?.drop(name);
-    if (poll?.wants.size === 0) this.polls.delete(key);
+    const refresher = this.refreshers.get(key);
+    refresher?.drop(name);
+    if (refresher?.wants.size === 0) this.refreshers.delete(key);
   }
 }

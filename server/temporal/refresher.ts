@@ -3,7 +3,7 @@ import type { Problem } from '@/lib/observation';
 import { thresholds } from '@/lib/settings/thresholds';
 import { MissingApi, toProblem } from './errors';
 
-/** A `rare` poll is read once in this many intervals. */
+/** A `rare` refresher is read once in this many intervals. */
 export const RARE_INTERVALS = 8;
 
 const LONGEST_BEAT_MS = 500;
@@ -22,11 +22,11 @@ export interface Turn<T> {
   afterFailure: boolean;
 }
 
-interface PollOptions<T> {
+interface RefresherOptions<T> {
   read(turn: Turn<T>): Promise<T>;
   /** At the `normal` pace. */
   intervalMs(): number;
-  onResult(poll: Poll<T>): void;
+  onResult(refresher: Refresher<T>): void;
 }
 
 /** The one want that satisfies them all. */
@@ -41,7 +41,7 @@ function atPace(normalMs: number, pace: Pace): number {
 }
 
 /**
- * A moment that other polls share, because to wake for each call alone takes a third more CPU. Never early: a silence
+ * A moment that other refreshers share, because to wake for each call alone takes a third more CPU. Never early: a silence
  * is confirmed after two whole intervals, and would wait for a third.
  */
 function onBeat(lastAt: number, intervalMs: number): number {
@@ -50,7 +50,7 @@ function onBeat(lastAt: number, intervalMs: number): number {
 }
 
 /** One thing that is read again and again, for as long as some deployment wants it. */
-export class Poll<T> {
+export class Refresher<T> {
   /** The last good reading. It stays through a failure. */
   value: T | null = null;
   /** The reading before `value`. Null after a failure or a hurry, when even the same answer is news. */
@@ -63,7 +63,7 @@ export class Poll<T> {
   private running = false;
   private hurried = false;
 
-  constructor(private readonly options: PollOptions<T>) {}
+  constructor(private readonly options: RefresherOptions<T>) {}
 
   get hasFailed(): boolean {
     return this.failure !== null;

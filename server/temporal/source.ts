@@ -11,11 +11,11 @@ import { Budget } from './budget';
 import { TemporalClient } from './client';
 import { connectionCredentials, usesSecrets } from './credentials';
 import { Dialer } from './dialer';
-import { Routes, type RoutesOptions } from './endpoint-resolver';
+import { EndpointResolver, type ResolverOptions } from './endpoint-resolver';
 import { fromEnvironment, fromSettings } from './own-credentials';
 import { TemporalReader } from './reader';
 
-export interface TemporalSourceOptions extends RoutesOptions {
+export interface TemporalSourceOptions extends ResolverOptions {
   kubernetes: KubernetesSource;
   pollIntervalMs: number;
   /** By server and namespace, shared among clusters. */
@@ -44,11 +44,11 @@ function siteKey(access: ConnectionAccess, podNamespace: string, temporalNamespa
 export class TemporalSource {
   private readonly sites = new Map<string, Site>();
   private readonly keyOf = new Map<string, string>();
-  private readonly routes: Routes;
+  private readonly resolver: EndpointResolver;
   private readonly warned = new Set<string>();
 
   constructor(private readonly options: TemporalSourceOptions) {
-    this.routes = new Routes(options);
+    this.resolver = new EndpointResolver(options);
   }
 
   /** Ties the deployment to its Connection's site, or gives null. Nothing is read until `follow` gives a plan. */
@@ -98,17 +98,17 @@ export class TemporalSource {
     if (site?.users.size !== 0) return;
     site.reader.close();
     this.sites.delete(key);
-    this.routes.keepOnly([...this.sites.values()].map(({ dialer }) => dialer.plan));
+    this.resolver.keepOnly([...this.sites.values()].map(({ dialer }) => dialer.plan));
   }
 
   private openSite(key: string, podNamespace: string, access: ConnectionAccess, namespace: string): Site {
     const { kubernetes, config, pollIntervalMs, dialsClusterLocal, log, onChange } = this.options;
     const { hostPort } = access;
-    const plan = this.routes.plan(hostPort, podNamespace);
+    const plan = this.resolver.plan(hostPort, podNamespace);
     const dialer = new Dialer({
       plan,
       access,
-      routes: this.routes,
+      resolver: this.resolver,
       isOnlyCluster: dialsClusterLocal,
       settings: fromSettings(config.own),
       environment: () => this.environment(),

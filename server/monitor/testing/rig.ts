@@ -13,7 +13,7 @@ import { type OpenDatabase, openSqlite } from '../../store/sqlite';
 import type { Write } from '../../store/writes';
 import { assemble } from '../assemble';
 import type { Feed } from '../feed';
-import { type Keeper, soleKeeper } from '../monitor-store';
+import { localStore, type MonitorStore } from '../monitor-store';
 import { sweep } from '../sweeper';
 import { emptyHistory, openPostgres, store } from './stores';
 
@@ -77,7 +77,7 @@ export class Rig {
     this.parts = assemble({
       feeds: [feed],
       db,
-      keeper: this.thrifty(soleKeeper(db)),
+      store: this.thrifty(localStore(db)),
       settings,
       log: silentLog,
       now: () => this.now + this.skewMs,
@@ -120,11 +120,11 @@ export class Rig {
   }
 
   async sweep(): Promise<void> {
-    const { board, monitor } = this.parts;
+    const { views, monitor } = this.parts;
     await sweep({
       db: this.database.db,
-      board,
-      refs: board.refs(),
+      views,
+      refs: views.refs(),
       clusters: [this.world.ref.cluster],
       now: this.now,
       retentionMs: this.world.settings.retentionMs,
@@ -138,7 +138,7 @@ export class Rig {
   }
 
   /** Most passes only note that the cluster is alive. As on a replica, that is left to a later one that will say it too. */
-  private thrifty({ load, save }: Keeper): Keeper {
+  private thrifty({ load, save }: MonitorStore): MonitorStore {
     const canWait = (writes: Write[]): boolean =>
       this.queued.length > 0 && writes.every(({ table }) => table === 'clusters');
     return { load, save: async (writes) => (canWait(writes) ? undefined : save(writes)) };

@@ -13,8 +13,8 @@ import { startRelay } from './lab/servers/relay';
 import { grant } from './support/accounts';
 import { pagePath, statusOf, timelineOf, untilHealth, viewOf } from './support/api';
 import { startApiProxy } from './support/api-proxy';
+import { watchInvariants } from './support/invariants';
 import { alone, eventually, lab, release, sideBySide, test, withLab } from './support/test';
-import { keepVigil } from './support/vigil';
 
 withLab();
 
@@ -40,9 +40,9 @@ async function watch(apps, ...moreNamespaces) {
   const namespaces = [...apps.map(({ namespace }) => namespace), ...moreNamespaces];
   const flags = ['--kubeconfig', proxy.kubeconfig, ...namespaces.flatMap((each) => ['--namespace', each])];
   const dashboard = await startDashboard(lab, { flags });
-  const vigil = await keepVigil(dashboard, apps);
-  const finish = () => vigil.end().finally(dashboard.stop);
-  return { proxy, dashboard, vigil, finish };
+  const invariants = await watchInvariants(dashboard, apps);
+  const finish = () => invariants.end().finally(dashboard.stop);
+  return { proxy, dashboard, invariants, finish };
 }
 
 /** A deployment with no worker, to show that a change in Kubernetes arrives. */
@@ -60,8 +60,8 @@ const expectProblem = (dashboard, system, kind) =>
     .toContain(`${system} ${kind}`);
 const kindsOf = async (dashboard, app) => (await timelineOf(dashboard, app)).map(({ kind }) => kind);
 
-async function deadNetwork({ proxy, dashboard, vigil, finish }) {
-  await vigil.endure(steady, {
+async function deadNetwork({ proxy, dashboard, invariants, finish }) {
+  await invariants.endure(steady, {
     begin: proxy.swallow,
     graceMs: grace.silence,
     meanwhile: () => expectProblem(dashboard, 'kubernetes', 'timeout'),
@@ -70,12 +70,12 @@ async function deadNetwork({ proxy, dashboard, vigil, finish }) {
   await finish();
 }
 
-async function deadWatch({ proxy, dashboard, vigil, finish }) {
+async function deadWatch({ proxy, dashboard, invariants, finish }) {
   proxy.silence();
   const unheard = await marker('unheard', 'unheard');
   expect(await viewOf(dashboard, unheard)).toBeUndefined();
   await expect.poll(() => viewOf(dashboard, unheard), { timeout: grace.silence }).toBeDefined();
-  await vigil.recovered(steady);
+  await invariants.recovered(steady);
   await finish();
   await unheard.retire();
 }
@@ -83,12 +83,12 @@ async function deadWatch({ proxy, dashboard, vigil, finish }) {
 async function brokenWatches() {
   const first = await lab.createDeployment({ namespace: 'gaps', name: 'reborn' });
   const old = await release(first, '1');
-  const { proxy, dashboard, vigil, finish } = await watch([steady, first]);
+  const { proxy, dashboard, invariants, finish } = await watch([steady, first]);
 
   proxy.reset();
   const passing = await marker('gaps', 'passing');
   await eventually.poll(() => viewOf(dashboard, passing)).toMatchObject({ deletedAt: null });
-  await vigil.recovered(steady);
+  await invariants.recovered(steady);
 
   // The deletion is never heard of, so only a new list can show it.
   proxy.silence();
@@ -96,22 +96,22 @@ async function brokenWatches() {
   proxy.expire();
   await eventually.poll(() => viewOf(dashboard, passing)).toMatchObject({ deletedAt: expect.any(String) });
   expect([...proxy.expired]).toContain('/apis/temporal.io/v1alpha1/namespaces/gaps/workerdeployments');
-  await vigil.recovered(steady);
+  await invariants.recovered(steady);
 
   const second = await lab.createDeployment({ namespace: 'gaps', name: 'reborn' });
-  await vigil.endure(steady, {
+  await invariants.endure(steady, {
     begin: proxy.cut,
     graceMs: grace.kubernetes,
     async meanwhile() {
       // Temporal, which is still read, shows its workers going.
-      vigil.permit(first, 'critical');
+      invariants.permit(first, 'critical');
       await first.remove();
       await release(second, '2');
-      vigil.permit(first, `pruned ${old}`);
+      invariants.permit(first, `pruned ${old}`);
     },
     end: proxy.mend,
   });
-  await vigil.recovered(second);
+  await invariants.recovered(second);
   await eventually
     .poll(async () => (await viewOf(dashboard, second)).versions.map(({ buildId, phase }) => [buildId, phase]))
     .toEqual([
@@ -145,9 +145,9 @@ async function lostAccess() {
   const account = { namespace: 'shop', name: 'reader' };
   const { rules } = await lab.kube.request('GET', '/apis/rbac.authorization.k8s.io/v1/clusterroles/rollcall');
   await grant(lab, account, rules);
-  const { proxy, dashboard, vigil, finish } = await watch([steady]);
+  const { proxy, dashboard, invariants, finish } = await watch([steady]);
   // The server checks access when a watch begins, so each fault ends the open ones, as their timeout would.
-  await vigil.endure(steady, {
+  await invariants.endure(steady, {
     async begin() {
       proxy.setToken(await tokenOf(account, -600));
       proxy.reset();
@@ -161,7 +161,7 @@ async function lostAccess() {
     ['temporal.io', 'workerdeployments.temporal.io'],
   ]) {
     const canWatch = ['auth', 'can-i', 'watch', resource, '-n', 'shop', '--as=system:serviceaccount:shop:reader'];
-    await vigil.endure(steady, {
+    await invariants.endure(steady, {
       async begin() {
         const fewer = rules.filter(({ apiGroups }) => !apiGroups.includes(group));
         await grant(lab, account, fewer);
@@ -182,8 +182,8 @@ async function oneConnection() {
   const connection = { hostPort: `127.0.0.1:${relay.port}` };
   const far = await lab.createDeployment({ namespace: 'far', name: 'far', connection });
   await release(far, '1');
-  const { dashboard, vigil, finish } = await watch([steady, far]);
-  await vigil.endure(far, {
+  const { dashboard, invariants, finish } = await watch([steady, far]);
+  await invariants.endure(far, {
     begin: relay.cut,
     graceMs: grace.temporal,
     async meanwhile() {
@@ -221,16 +221,16 @@ async function killed() {
     () => pinned.end().then(() => app.drained(old)),
     () => app.scaleDown(old),
     () => {
-      for (const { vigil } of victims) vigil.permit(app, `pruned ${old}`);
+      for (const { invariants } of victims) invariants.permit(app, `pruned ${old}`);
       return app.prune(old);
     },
   ];
   const delays = fc.sample(fc.noBias(fc.nat(800)), { seed: 9, numRuns: 20 });
-  async function kill({ dashboard, vigil, everShown }, step) {
+  async function kill({ dashboard, invariants, everShown }, step) {
     await pause(delays.pop());
-    await vigil.excuse(async () => {
+    await invariants.excuse(async () => {
       await dashboard.kill();
-      for (const each of stepsIn(vigil.shown(app))) everShown.add(each);
+      for (const each of stepsIn(invariants.shown(app))) everShown.add(each);
       await Promise.all([dashboard.restart(), step]);
     });
     const kept = stepsIn(await timelineOf(dashboard, app));
@@ -245,8 +245,8 @@ async function killed() {
   expect(delays).toEqual([]);
 
   const whole = [`${app.target} pending`, `${app.target} current`, `${old} deprecated`, `${old} pruned`];
-  for (const { dashboard, vigil, finish, everShown } of victims) {
-    await vigil.recovered(app);
+  for (const { dashboard, invariants, finish, everShown } of victims) {
+    await invariants.recovered(app);
     await eventually.poll(async () => stepsIn(await timelineOf(dashboard, app))).toEqual(expect.arrayContaining(whole));
     expect([...everShown]).toContain(`${app.target} current`);
     await finish();
@@ -261,7 +261,7 @@ async function fullDisk(open) {
   if (spawnSync('prlimit', ['--version']).error) return test.step .skip('needs prlimit', () => {});
   const app = await lab.createDeployment({ namespace: 'full', name: 'full' });
   const build = await release(app, '1');
-  const { dashboard, vigil, finish } = await watch([app]);
+  const { dashboard, invariants, finish } = await watch([app]);
   const page = await open(dashboard.url + pagePath(app));
   const warning = page.getByText('History is not being kept.').first();
   // Only the soft limit, which needs no privilege to raise again.
@@ -269,7 +269,7 @@ async function fullDisk(open) {
 
   limitFiles(0);
   await eventually(warning).toBeVisible();
-  vigil.permit(app, 'critical');
+  invariants.permit(app, 'critical');
   app.workers(build).crashLoop();
   await eventually(page.locator('[data-health=critical]').first()).toBeVisible();
   const during = new Date().toISOString();
@@ -279,7 +279,7 @@ async function fullDisk(open) {
   await page.close();
   app.workers(build).recover();
 
-  await vigil.excuse(() => dashboard.kill().then(dashboard.restart));
+  await invariants.excuse(() => dashboard.kill().then(dashboard.restart));
   const [outage] = (await timelineOf(dashboard, app)).filter(({ rule }) => rule === 'NoActivePollers');
   expect(Date.parse(outage.at)).toBeLessThan(Date.parse(during));
   const frozen = await fetch(`${dashboard.url}/api/v1/deployments/lab/full/full?at=${during}`);
@@ -288,7 +288,7 @@ async function fullDisk(open) {
   await expect(startDashboard(lab, { dataDir: dashboard.dataDir })).rejects.toThrow(
     /Another Rollcall is using the data folder/,
   );
-  await vigil.recovered(app);
+  await invariants.recovered(app);
   await finish();
   await app.retire();
 }
@@ -344,17 +344,21 @@ test('a dashboard stays truthful through faults of its network, access, process 
 });
 
 test('a dashboard stays truthful and recovers when Temporal and the API server go away', async () => {
-  const { dashboard, vigil, finish } = await watch([steady]);
+  const { dashboard, invariants, finish } = await watch([steady]);
   const { temporal, apiServer } = lab;
   // Its reads would use up the limit that is set below.
   lab.controller.paused = true;
   await test.step('Temporal frozen', () =>
-    vigil.endure(steady, { begin: () => temporal.freeze(), graceMs: grace.temporal, end: () => temporal.thaw() }));
+    invariants.endure(steady, { begin: () => temporal.freeze(), graceMs: grace.temporal, end: () => temporal.thaw() }));
   await test.step('the API server killed and restarted', () =>
-    vigil.endure(steady, { begin: () => apiServer.stop(), graceMs: grace.kubernetes, end: () => apiServer.start() }));
+    invariants.endure(steady, {
+      begin: () => apiServer.stop(),
+      graceMs: grace.kubernetes,
+      end: () => apiServer.start(),
+    }));
   temporal.dynamicConfig['frontend.globalNamespaceWorkerDeploymentReadRPS'] = 3;
   await test.step('Temporal killed and restarted', () =>
-    vigil.endure(steady, {
+    invariants.endure(steady, {
       begin: () => temporal.stop(),
       graceMs: grace.temporal,
       meanwhile: () => expectProblem(dashboard, 'temporal', 'refused'),
@@ -366,7 +370,7 @@ test('a dashboard stays truthful and recovers when Temporal and the API server g
     const reads = setInterval(() => neighbour.workflowService.describeWorkerDeployment(request).catch(() => {}), 10);
     await expectProblem(dashboard, 'temporal', 'rate-limited').finally(() => clearInterval(reads));
     await neighbour.close();
-    await vigil.recovered(steady);
+    await invariants.recovered(steady);
   });
   expect((await viewOf(dashboard, steady)).versions.map(({ phase }) => phase)).toEqual(['current', 'deprecated']);
   await finish();

@@ -1,8 +1,8 @@
 import { expect } from '@playwright/test';
 import { startDashboard } from './lab/index';
 import { viewOf } from './support/api';
+import { alarming, recordPage, recordStream } from './support/stream-recorder';
 import { eventually, lab, release, sideBySide, test, withLab } from './support/test';
-import { alarming, recordPage, recordStream } from './support/witness';
 
 withLab();
 

@@ -7,8 +7,8 @@ import { installCrd, looseCrd, readCrds } from './lab/servers/crds';
 import { grant, kubeconfigOf } from './support/accounts';
 import { getJson, pagePath, statusOf, timelineOf, untilHealth, viewOf } from './support/api';
 import { badge, phasesShown } from './support/locators';
+import { recordStream } from './support/stream-recorder';
 import { eventually, lab, release, sideBySide, test, withLab } from './support/test';
-import { recordStream } from './support/witness';
 
 // The schemas of 1.8 refuse both a new legacy object and `objectRef`.
 withLab({ crds: false });

@@ -1,14 +1,14 @@
 import { expect } from '@playwright/test';
+import { builtCommand, shortLived } from './lab/host/programs';
 import { startDashboard, waitFor } from './lab/index';
-import { builtCommand, shortLived } from './lab/programs';
 import { startPostgres } from './lab/servers/postgres';
 import { startRelay } from './lab/servers/relay';
 import { checkAndWait, waitTimesOut } from './scenarios/check-and-wait';
 import { apiPath, getJson, pagePath, untilHealth } from './support/api';
 import { readKubeconfig, saveKubeconfig } from './support/kubeconfig';
 import { badge, phasesShown } from './support/locators';
+import { recordStream } from './support/stream-recorder';
 import { eventually, lab, register, release, sideBySide, test, withLab } from './support/test';
-import { recordStream } from './support/witness';
 
 withLab();
 const cleanups = [];

@@ -3,8 +3,8 @@ import { expect } from '@playwright/test';
 import { startDashboard } from './lab/index';
 import { apiPath, getText, listedPollers, pagePath, timelineOf, untilHealth, viewOf } from './support/api';
 import { badge, cardsOf, describeCards, phasesShown } from './support/locators';
+import { alarming, recordPage, recordStream } from './support/stream-recorder';
 import { alone, eventually, lab, register, release, sideBySide, test, withLab } from './support/test';
-import { alarming, recordPage, recordStream } from './support/witness';
 
 withLab();
 const TOLERANCE_MS = 2000;

@@ -5,7 +5,7 @@ import { expect, test } from '@playwright/test';
 
 test('the lab ends with its parent, frozen processes included', async () => {
   const script = `
-    const { Sandbox } = await import('./e2e/lab/servers/sandbox.ts');
+    const { Sandbox } = await import('./e2e/lab/host/sandbox.ts');
     const sandbox = new Sandbox();
     const child = sandbox.spawn(process.execPath, ['-e', 'setInterval(() => {}, 1000)']);
     child.signal('SIGSTOP');

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { expect, type Page, test } from '@playwright/test';
-import { freePort } from './lab/servers/sandbox';
+import { freePort } from './lab/host/sandbox';
 import { ask } from './support/ask';
 import { audit } from './support/audit';
 import { type DemoServer, DemoServers } from './support/demo-server';

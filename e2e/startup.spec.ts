@@ -5,8 +5,8 @@ import { type AddressInfo, createServer, type Server } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { expect, test } from '@playwright/test';
-import { builtCommand } from './lab/programs';
-import { freePort } from './lab/servers/sandbox';
+import { builtCommand } from './lab/host/programs';
+import { freePort } from './lab/host/sandbox';
 
 let home: string;
 let child: ChildProcess | undefined;

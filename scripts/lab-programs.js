@@ -4,7 +4,7 @@
  */
 export async function ensureLabPrograms() {
   const { tsImport } = await import('tsx/esm/api');
-  /** @type {typeof import('../e2e/lab/programs')} */
-  const { ensurePrograms } = await tsImport('../e2e/lab/programs.ts', import.meta.url);
+  /** @type {typeof import('../e2e/lab/host/programs')} */
+  const { ensurePrograms } = await tsImport('../e2e/lab/host/programs.ts', import.meta.url);
   return (await ensurePrograms()).advice;
 }

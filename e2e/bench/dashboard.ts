@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import type { DeploymentSummary } from '@/lib/views';
-import { builtCommand, projectRoot } from '../lab/programs';
-import { type Child, freePort, type Sandbox } from '../lab/servers/sandbox';
+import { builtCommand, projectRoot } from '../lab/host/programs';
+import { type Child, freePort, type Sandbox } from '../lab/host/sandbox';
 
 /** Linux counts CPU time in hundredths of a second. */
 const TICK_MS = 10;

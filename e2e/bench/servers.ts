@@ -1,7 +1,7 @@
-import { findPrograms, type Programs } from '../lab/programs';
+import { findPrograms, type Programs } from '../lab/host/programs';
+import { freePort, Sandbox } from '../lab/host/sandbox';
 import { chooseCrds } from '../lab/servers/crds';
 import { type Kubernetes, startKubernetes } from '../lab/servers/kubernetes';
-import { freePort, Sandbox } from '../lab/servers/sandbox';
 import { createTemporal, type TemporalServer } from '../lab/servers/temporal';
 
 export const temporalNamespaces = ['bench0', 'bench1', 'bench2', 'bench3', 'bench4'];

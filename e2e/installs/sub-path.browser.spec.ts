@@ -1,8 +1,8 @@
 import { cpSync, linkSync, mkdirSync, mkdtempSync, readdirSync, readlinkSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, type Page, test } from '@playwright/test';
-import { projectRoot } from '../lab/programs';
-import { freePort } from '../lab/servers/sandbox';
+import { projectRoot } from '../lab/host/programs';
+import { freePort } from '../lab/host/sandbox';
 import { ask } from '../support/ask';
 import { type DemoServer, DemoServers } from '../support/demo-server';
 import { createProvider, signInAs } from '../support/oidc-provider';

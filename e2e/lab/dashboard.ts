@@ -1,8 +1,8 @@
 import { existsSync, mkdtempSync } from 'node:fs';
 import { join } from 'node:path';
+import { builtCommand, shortLived } from './host/programs';
+import { type Child, freePort } from './host/sandbox';
 import type { Lab } from './lab';
-import { builtCommand, shortLived } from './programs';
-import { type Child, freePort } from './servers/sandbox';
 
 export interface DashboardOptions {
   /** Come after the lab's own, so they win. */

@@ -3,12 +3,12 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { App } from './controller/app';
 import { Manager } from './controller/manager';
 import { connectionManifest } from './controller/manifests';
-import type { AppOptions, Stage } from './controller/types';
+import type { AppOptions, LabContext } from './controller/types';
+import { findPrograms, type Programs } from './host/programs';
+import { Sandbox, type Server } from './host/sandbox';
 import { Kubelet } from './kubelet/kubelet';
-import { findPrograms, type Programs } from './programs';
 import { chooseCrds } from './servers/crds';
 import { startKubernetes } from './servers/kubernetes';
-import { Sandbox, type Server } from './servers/sandbox';
 import { createTemporal, type TemporalOptions } from './servers/temporal';
 import { buildWorker } from './worker/build';
 
@@ -26,7 +26,7 @@ export interface LabOptions {
   temporal?: TemporalOptions;
 }
 
-export interface Lab extends Stage {
+export interface Lab extends LabContext {
   /** Temporary, and deleted when the lab stops. */
   dir: string;
   kubeconfig: string;
@@ -84,7 +84,7 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
     await kubelet.start();
     const controller = new Manager(kube);
     if (!bare) await controller.install();
-    const stage: Stage = { kube, temporal, kubelet, controller, steps: [] };
+    const context: LabContext = { kube, temporal, kubelet, controller, steps: [] };
 
     async function createDeployment(spec: AppOptions): Promise<App> {
       const { namespace, name, secret } = spec;
@@ -92,7 +92,7 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
       await kube.apply(connectionManifest(spec, temporal.address));
       if (secret)
         await kube.apply({ apiVersion: 'v1', kind: 'Secret', metadata: { namespace, name }, stringData: secret });
-      const app = new App(stage, spec);
+      const app = new App(context, spec);
       void refreshStatus(app, controller, stopping.signal);
       return app;
     }
@@ -104,7 +104,7 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
     }
 
     return {
-      ...stage,
+      ...context,
       dir: sandbox.dir,
       kubeconfig,
       readOnlyKubeconfig,

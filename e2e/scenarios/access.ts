@@ -3,13 +3,13 @@ import { join } from 'node:path';
 import { inflateSync } from 'node:zlib';
 import { expect } from '@playwright/test';
 import Database from 'libsql';
+import { freePort } from '../lab/host/sandbox';
 import { startDashboard } from '../lab/index';
-import { freePort } from '../lab/servers/sandbox';
 import { apiPath, getJson, getText, pagePath, statusOf, timelineOf, untilHealth } from '../support/api';
 import { badge, phasesShown } from '../support/locators';
+import { recordStream } from '../support/stream-recorder';
 import { eventually, lab, register, release, sideBySide, test } from '../support/test';
 import { startTlsFront } from '../support/tls-front';
-import { recordStream } from '../support/witness';
 
 const MARKER = 'hunter2-planted';
 

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
+import { ensurePromtool } from '../lab/host/programs';
 import type { Lab } from '../lab/index';
-import { ensurePromtool } from '../lab/programs';
 import { scratchFile } from './chart';
 
 /** An object among the arguments is passed as a YAML file. Throws with the output if it fails. */

@@ -1,8 +1,8 @@
 import { mkdtempSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseAllDocuments, stringify } from 'yaml';
+import { projectRoot } from '../lab/host/programs';
 import { type Dashboard, type Lab, startDashboard } from '../lab/index';
-import { projectRoot } from '../lab/programs';
 import { installCrd, looseCrd } from '../lab/servers/crds';
 import type { KubeObject } from '../lab/servers/kube';
 import { kubeconfigOf } from './accounts';

@@ -2,7 +2,7 @@ import { type ChildProcess, spawn } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { builtCommand, projectRoot, shortLived } from '../lab/programs';
+import { builtCommand, projectRoot, shortLived } from '../lab/host/programs';
 
 export interface DemoServer {
   url: string;

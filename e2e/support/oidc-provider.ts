@@ -4,7 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import { text } from 'node:stream/consumers';
 import type { Page } from '@playwright/test';
 import Provider from 'oidc-provider';
-import { freePort } from '../lab/servers/sandbox';
+import { freePort } from '../lab/host/sandbox';
 
 export const CLIENT_SECRET = 'MARKER+client/secret';
 

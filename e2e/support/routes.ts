@@ -1,6 +1,6 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { join, relative, sep } from 'node:path';
-import { projectRoot } from '../lab/programs';
+import { projectRoot } from '../lab/host/programs';
 
 /** Something that the demo holds from its first moment. */
 const demoValues: Record<string, string> = {

@@ -1,7 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '@temporalio/client';
 import type { DeploymentRef } from '@/lib/observation/ref';
-import { type Condition, mergeConditions } from '../../lab/conditions';
 import {
   connectionManifest,
   podTemplate,
@@ -11,8 +10,9 @@ import {
 import { type Description, rolloutConditions, versionsOf } from '../../lab/controller/status';
 import { queueTypes, TemporalDeployment } from '../../lab/controller/temporal-deployment';
 import type { AppOptions } from '../../lab/controller/types';
+import { waitFor } from '../../lab/host/wait';
+import { type Condition, mergeConditions } from '../../lab/servers/conditions';
 import type { KubeObject } from '../../lab/servers/kube';
-import { waitFor } from '../../lab/wait';
 import { type Servers, temporalNamespaces } from '../servers';
 import { create } from './objects';
 import { completePropagation, PROPAGATING } from './propagation';

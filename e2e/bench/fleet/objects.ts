@@ -1,5 +1,5 @@
-import { condition, mergeConditions } from '../../lab/conditions';
 import type { PodTemplate } from '../../lab/controller/manifests';
+import { condition, mergeConditions } from '../../lab/servers/conditions';
 import { collectionPath, type Kube, type KubeObject, kubeTime } from '../../lab/servers/kube';
 
 export type WorkerState = 'running' | 'exited' | 'restarted' | 'crash-looping';

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { Sandbox } from '../../lab/servers/sandbox';
+import { Sandbox } from '../../lab/host/sandbox';
 import type { Options } from '../options';
 import type { Report } from '../report';
 import { frozenPage } from './pages';

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 import { stringify } from 'yaml';
 import { iso, MINUTE } from '@/lib/format/time';
 import { atMoment, pageUrl } from '@/lib/links/urls';
-import type { Sandbox } from '../../lab/servers/sandbox';
+import type { Sandbox } from '../../lab/host/sandbox';
 import { launchBrowser, timeToText, withPage } from '../browser';
 import { Dashboard } from '../dashboard';
 import { bytes, race, time, times } from '../figures';

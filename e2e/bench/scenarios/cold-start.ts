@@ -1,5 +1,5 @@
 import { MINUTE, SECOND } from '@/lib/format/time';
-import { waitFor } from '../../lab/wait';
+import { waitFor } from '../../lab/host/wait';
 import type { Bench } from '../bench';
 import { time } from '../figures';
 import { budgetText, measureLoad } from '../temporal-load';

@@ -1,8 +1,8 @@
 import type { Page } from '@playwright/test';
 import { MINUTE, SECOND } from '@/lib/format/time';
 import { pageUrl } from '@/lib/links/urls';
-import { waitFor } from '../../lab/wait';
-import { recordPage } from '../../support/witness';
+import { waitFor } from '../../lab/host/wait';
+import { recordPage } from '../../support/stream-recorder';
 import type { Bench } from '../bench';
 import { openLive, withPage } from '../browser';
 import { spread, time, times, worst } from '../figures';

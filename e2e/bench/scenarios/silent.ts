@@ -3,7 +3,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '@/lib/format/time';
 import { defaultSettings } from '@/lib/settings/settings';
 import type { DeploymentView } from '@/lib/views';
-import { waitFor } from '../../lab/wait';
+import { waitFor } from '../../lab/host/wait';
 import type { Bench } from '../bench';
 import { spread, time, worst } from '../figures';
 import type { Member } from '../fleet/member';

@@ -1,8 +1,8 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { waitFor } from '../host/wait';
 import { versionKey } from '../kubelet/kubelet';
 import { Workers } from '../kubelet/workers';
 import { type KubeObject, ownedBy } from '../servers/kube';
-import { waitFor } from '../wait';
 import { controllerName } from './manager';
 import * as manifests from './manifests';
 import { Reporter } from './reporter';
@@ -10,7 +10,7 @@ import type { Scaler } from './scaler';
 import { ScalerTemplate } from './scaler-template';
 import type { GateRun, VersionStatus, Versions } from './status';
 import { queueTypes, TemporalDeployment } from './temporal-deployment';
-import type { AppOptions, Behaviour, Gate, Stage, Step } from './types';
+import type { AppOptions, Behaviour, Gate, LabContext, Step } from './types';
 import { startWorkflows, type WorkflowOptions, type Workflows } from './workflows';
 
 /** How long the status shows the skew of the pass that changed routing. */
@@ -30,7 +30,7 @@ export class App {
   private readonly behaviours = new Map<string, Behaviour>();
 
   constructor(
-    private readonly stage: Stage,
+    private readonly context: LabContext,
     private options: AppOptions,
   ) {
     this.namespace = options.namespace;
@@ -38,13 +38,13 @@ export class App {
     this.deploymentName = manifests.temporalName(options);
     const temporalNamespace = manifests.temporalNamespace(options);
     this.temporal = new TemporalDeployment(
-      stage.temporal,
+      context.temporal,
       temporalNamespace,
       this.deploymentName,
-      stage.controller.identity,
+      context.controller.identity,
     );
-    this.reporter = new Reporter(stage.kube, this.temporal);
-    this.template = new ScalerTemplate(stage, options, (step, build) => this.log(step, build));
+    this.reporter = new Reporter(context.kube, this.temporal);
+    this.template = new ScalerTemplate(context, options, (step, build) => this.log(step, build));
   }
 
   get target(): string {
@@ -58,7 +58,7 @@ export class App {
 
   /** Makes a build the target and returns its ID. The same tag and behaviour again bring that build back. */
   async deploy(tag: string, behaviour: Behaviour = {}): Promise<string> {
-    const { kube, temporal } = this.stage;
+    const { kube, temporal } = this.context;
     const { reporter, options } = this;
     const template = manifests.podTemplate(options, tag, behaviour);
     const build = manifests.buildIdOf(tag, template, behaviour.suffix);
@@ -170,7 +170,7 @@ export class App {
   }
 
   async scale(build: string, replicas: number): Promise<void> {
-    await this.stage.kube.patch(this.child(build), { spec: { replicas } });
+    await this.context.kube.patch(this.child(build), { spec: { replicas } });
     this.log(replicas === 0 ? 'scaled-down' : 'scaled', build);
   }
 
@@ -181,7 +181,7 @@ export class App {
   async prune(build: string): Promise<boolean> {
     if (this.template.scalers.has(build) || this.workers(build).podNames().length > 0) await this.scaleDown(build);
     const deleted = await this.deleteVersion(build);
-    await this.stage.kube.delete(this.child(build));
+    await this.context.kube.delete(this.child(build));
     this.log('pruned', build);
     await this.reporter.exclusively(async () => this.reporter.children.delete(build));
     await this.reconcile();
@@ -190,7 +190,7 @@ export class App {
 
   /** Deletes the WorkerDeployment and does its finalizer's work. */
   async remove(): Promise<void> {
-    const { kube } = this.stage;
+    const { kube } = this.context;
     const resource = this.resource();
     await this.reporter.exclusively(async () => {
       this.reporter.resource = undefined;
@@ -218,7 +218,7 @@ export class App {
 
   /** What a person does before the upgrade to 1.7: a Connection and a WorkerDeployment beside the legacy pair. */
   async createTwin(): Promise<KubeObject> {
-    const { kube, temporal } = this.stage;
+    const { kube, temporal } = this.context;
     const options = { ...this.options, legacy: false };
     const { spec } = await kube.get<{ spec: { template: manifests.PodTemplate } }>(this.resource());
     await kube.apply(manifests.connectionManifest(options, temporal.address));
@@ -227,7 +227,7 @@ export class App {
 
   /** Controller 1.7 moves the children to the twin, and labels the legacy object, which this returns. */
   async migrate(): Promise<KubeObject> {
-    const { kube } = this.stage;
+    const { kube } = this.context;
     const [legacy, twin] = [this.resource(), await this.createTwin()];
     await this.reporter.exclusively(async () => {
       for (const child of this.reporter.children.values()) {
@@ -254,7 +254,7 @@ export class App {
   }
 
   startWorkflow(options: WorkflowOptions = {}): Promise<Workflows> {
-    return startWorkflows(this.stage.temporal, this.options, options);
+    return startWorkflows(this.context.temporal, this.options, options);
   }
 
   /** Fills every activity slot that the build has on its first queue. */
@@ -265,7 +265,7 @@ export class App {
 
   workers(build: string): Workers {
     const key = versionKey(this.namespace, manifests.clean(this.name), build);
-    return new Workers(this.stage.kubelet, key);
+    return new Workers(this.context.kubelet, key);
   }
 
   scaler(build: string): Scaler {
@@ -289,8 +289,8 @@ export class App {
 
   private async setGate(gate: Gate): Promise<void> {
     this.options = { ...this.options, gate };
-    const { spec } = await this.stage.kube.get<{ spec: { template: manifests.PodTemplate } }>(this.resource());
-    await this.stage.kube.apply(manifests.workerDeploymentManifest(this.options, spec.template));
+    const { spec } = await this.context.kube.get<{ spec: { template: manifests.PodTemplate } }>(this.resource());
+    await this.context.kube.apply(manifests.workerDeploymentManifest(this.options, spec.template));
   }
 
   private async route(to: number | 'current'): Promise<void> {
@@ -300,7 +300,7 @@ export class App {
       const before = await reporter.read();
       let at: Date;
       try {
-        if (!before.managerIdentity) await this.temporal.setManager(this.stage.controller.identity);
+        if (!before.managerIdentity) await this.temporal.setManager(this.context.controller.identity);
         at = new Date();
         await this.temporal.route(target, to);
       } catch (error) {
@@ -351,6 +351,6 @@ export class App {
   }
 
   private log(step: string, buildId: string, details: Partial<Step> = {}): void {
-    this.stage.steps.push({ at: new Date(), deployment: this.deploymentName, step, buildId, ...details });
+    this.context.steps.push({ at: new Date(), deployment: this.deploymentName, step, buildId, ...details });
   }
 }

@@ -1,5 +1,5 @@
+import { waitFor } from '../host/wait';
 import type { Kube, KubeObject } from '../servers/kube';
-import { waitFor } from '../wait';
 
 export const controllerName = 'temporal-worker-controller';
 export const controllerVersion = '1.12.0';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Condition, mergeConditions } from '../conditions';
+import { type Condition, mergeConditions } from '../servers/conditions';
 import type { Kube, KubeObject, LabEvent } from '../servers/kube';
 import { controllerName, type DeploymentState } from './manager';
 import {

@@ -1,9 +1,9 @@
-import { type Condition, condition, mergeConditions } from '../conditions';
+import { type Condition, condition, mergeConditions } from '../servers/conditions';
 import { type KubeObject, kubeTime, ownedBy } from '../servers/kube';
 import { controllerName } from './manager';
 import { clean, queuesOf, sha256, temporalApi, temporalName, temporalNamespace, versionLabels } from './manifests';
 import { type ScaledObjectSpec, Scaler } from './scaler';
-import type { AppOptions, Stage } from './types';
+import type { AppOptions, LabContext } from './types';
 
 const kind = { apiVersion: 'keda.sh/v1alpha1', kind: 'ScaledObject' };
 
@@ -15,16 +15,16 @@ export class ScalerTemplate {
   private conditions: Condition[] = [];
 
   constructor(
-    private readonly stage: Stage,
+    private readonly context: LabContext,
     private readonly app: AppOptions,
     private readonly log: (step: string, buildId: string) => void,
   ) {}
 
   async render(owner: KubeObject, buildId: string, deployment: KubeObject, registered: boolean): Promise<void> {
-    const { app, stage } = this;
+    const { app, context } = this;
     const { namespace } = app;
     const templateName = `${app.name}-scaler`;
-    this.resource ??= await stage.kube.apply({
+    this.resource ??= await context.kube.apply({
       apiVersion: temporalApi,
       kind: 'WorkerResourceTemplate',
       metadata: { namespace, name: templateName, ownerReferences: ownedBy(owner) },
@@ -34,8 +34,8 @@ export class ScalerTemplate {
     const name = `${clean(parts.join('-')).slice(0, 38).replace(/-+$/, '')}-${sha256(parts.join('')).slice(0, 8)}`;
     const spec = this.spec({ apiVersion: 'apps/v1', kind: 'Deployment', name: deployment.metadata.name }, buildId);
     const metadata = { namespace, name, labels: versionLabels(app, buildId), ownerReferences: ownedBy(this.resource) };
-    const object = await stage.kube.apply({ ...kind, metadata, spec }, controllerName);
-    const scaler = new Scaler(stage.kube, object, spec, deployment, (step) => this.log(step, buildId));
+    const object = await context.kube.apply({ ...kind, metadata, spec }, controllerName);
+    const scaler = new Scaler(context.kube, object, spec, deployment, (step) => this.log(step, buildId));
     this.scalers.set(buildId, scaler);
     this.applied.set(buildId, {
       buildID: buildId,
@@ -53,7 +53,7 @@ export class ScalerTemplate {
     if (!scaler) return;
     this.scalers.delete(buildId);
     this.applied.delete(buildId);
-    await this.stage.kube.delete(scaler.object);
+    await this.context.kube.delete(scaler.object);
     this.log('scaler-deleted', buildId);
     await this.report();
   }
@@ -65,7 +65,7 @@ export class ScalerTemplate {
     const triggers = queuesOf(app).map((taskQueue) => ({
       type: 'temporal',
       metadata: {
-        endpoint: this.stage.temporal.address,
+        endpoint: this.context.temporal.address,
         taskQueue,
         targetQueueSize: '5',
         namespace: buildId ? temporalNamespace(app) : '',
@@ -82,7 +82,7 @@ export class ScalerTemplate {
     this.conditions = mergeConditions(this.conditions, [
       { ...ready, observedGeneration: this.resource.metadata.generation },
     ]);
-    await this.stage.kube.setStatus(this.resource, {
+    await this.context.kube.setStatus(this.resource, {
       versions: [...this.applied.values()],
       conditions: this.conditions,
     });

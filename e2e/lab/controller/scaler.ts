@@ -1,4 +1,4 @@
-import { type Condition, condition, mergeConditions } from '../conditions';
+import { type Condition, condition, mergeConditions } from '../servers/conditions';
 import { eventMetadata, type Kube, type KubeObject, kubeTime, ownedBy, reference } from '../servers/kube';
 import type { DeploymentState } from './manager';
 

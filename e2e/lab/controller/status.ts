@@ -1,5 +1,5 @@
 import type { temporal } from '@temporalio/proto';
-import { type Condition, condition } from '../conditions';
+import { type Condition, condition } from '../servers/conditions';
 import { kubeTime, reference } from '../servers/kube';
 import type { DeploymentState } from './manager';
 

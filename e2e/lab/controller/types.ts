@@ -67,7 +67,7 @@ export interface Step {
 }
 
 /** What the scripted steps act on. */
-export interface Stage {
+export interface LabContext {
   kube: Kube;
   temporal: TemporalServer;
   kubelet: Kubelet;

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
+import { waitFor } from '../host/wait';
 import type { TemporalServer } from '../servers/temporal';
-import { waitFor } from '../wait';
 import { queuesOf, temporalName, temporalNamespace } from './manifests';
 import type { AppOptions } from './types';
 

@@ -1,6 +1,6 @@
 import { createHash, randomBytes } from 'node:crypto';
+import type { Child } from '../host/sandbox';
 import { kubeTime, type LabEvent } from '../servers/kube';
-import type { Child } from '../servers/sandbox';
 import type { ContainerSpec, Crash, Faults, Pod } from './types';
 
 export interface ContainerHost {

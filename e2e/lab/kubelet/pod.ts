@@ -1,8 +1,8 @@
 import type { Duplex } from 'node:stream';
 import { setTimeout as sleep } from 'node:timers/promises';
-import { type Condition, condition, mergeConditions } from '../conditions';
+import type { Child } from '../host/sandbox';
+import { type Condition, condition, mergeConditions } from '../servers/conditions';
 import { type Kube, KubeError, kubeTime } from '../servers/kube';
-import type { Child } from '../servers/sandbox';
 import { Container, type ContainerHost } from './container';
 import { type Faults, nodeName, type Pod } from './types';
 

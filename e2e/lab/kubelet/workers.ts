@@ -1,4 +1,4 @@
-import { waitFor } from '../wait';
+import { waitFor } from '../host/wait';
 import type { Kubelet } from './kubelet';
 import type { RunningPod } from './pod';
 import type { Crash, Faults } from './types';

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { parseAllDocuments } from 'yaml';
-import { waitFor } from '../wait';
+import { waitFor } from '../host/wait';
 import type { Kube, KubeObject } from './kube';
 
 /** Accepts any field, so that tests can write what newer controllers do. */

@@ -2,10 +2,10 @@ import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import type { Programs } from '../programs';
+import type { Programs } from '../host/programs';
+import { type Child, freePort, type Sandbox, Server } from '../host/sandbox';
 import { installCrd } from './crds';
 import { Kube, type KubeObject } from './kube';
-import { type Child, freePort, type Sandbox, Server } from './sandbox';
 
 export interface Kubernetes {
   kube: Kube;

@@ -1,5 +1,5 @@
 import type { TestProject } from 'vitest/node';
-import { findPrograms } from '../programs';
+import { findPrograms } from '../host/programs';
 import { startPostgres } from './postgres';
 
 /** One PostgreSQL for a whole run of Vitest. */

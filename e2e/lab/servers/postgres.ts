@@ -13,8 +13,8 @@ import {
 import { tmpdir } from 'node:os';
 import { dirname, join } from 'node:path';
 import pg from 'pg';
-import type { Programs } from '../programs';
-import { freePort, Sandbox, Server, type User } from './sandbox';
+import type { Programs } from '../host/programs';
+import { freePort, Sandbox, Server, type User } from '../host/sandbox';
 
 type PostgresPrograms = Pick<Programs, 'initdb' | 'postgres'>;
 

@@ -1,8 +1,8 @@
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Client, Connection, defaultGrpcRetryOptions, makeGrpcRetryInterceptor } from '@temporalio/client';
-import type { Programs } from '../programs';
-import { freePort, type Sandbox, Server } from './sandbox';
+import type { Programs } from '../host/programs';
+import { freePort, type Sandbox, Server } from '../host/sandbox';
 
 export interface TemporalOptions {
   /** Temporal's own timings: 60 s polls and heartbeats, drainage every 3 minutes, stopped workers listed for 5. */

@@ -6,8 +6,8 @@ import { createServer } from 'node:net';
 import { tmpdir } from 'node:os';
 import { basename, join } from 'node:path';
 import type { Writable } from 'node:stream';
-import { projectRoot } from '../programs';
-import { Hopeless, waitFor } from '../wait';
+import { projectRoot } from './programs';
+import { AbortWait, waitFor } from './wait';
 
 const keptOutput = 4_000_000;
 // The Go servers would spend a fifth of their CPU on keeping a small heap small.
@@ -73,7 +73,7 @@ export class Child {
   async ready(probe: () => Promise<unknown>): Promise<void> {
     const name = basename(this.process.spawnfile);
     await waitFor(`${name} to be ready`, () => {
-      if (!this.running) throw new Hopeless(`${name} ended while starting:\n${this.output.slice(-2000)}`);
+      if (!this.running) throw new AbortWait(`${name} ended while starting:\n${this.output.slice(-2000)}`);
       return probe();
     });
   }
@@ -99,7 +99,7 @@ export class Sandbox {
   ) {
     this.dir = mkdtempSync(join(parent, 'rollcall-lab-'));
     if (user) chownSync(this.dir, user.uid, user.gid);
-    this.reaper = spawn(process.execPath, [join(projectRoot, 'e2e/lab/servers/reaper.js'), this.dir], {
+    this.reaper = spawn(process.execPath, [join(projectRoot, 'e2e/lab/host/reaper.js'), this.dir], {
       detached: true,
       env: {} as NodeJS.ProcessEnv,
       stdio: ['pipe', 'ignore', 'ignore'],
@@ -109,7 +109,7 @@ export class Sandbox {
 
   /** Nothing is inherited but PATH, so no program finds this machine's kubeconfig, proxy or Temporal settings. */
   spawn(program: string, args: string[], env: Record<string, string> = {}, cwd = this.dir): Child {
-    if (this.closed) throw new Hopeless('The lab has stopped');
+    if (this.closed) throw new AbortWait('The lab has stopped');
     const environment: Record<string, string | undefined> = { ...commonEnvironment, HOME: this.dir, ...env };
     const spawned = spawn(program, args, { cwd, detached: true, env: environment as NodeJS.ProcessEnv, ...this.user });
     const child = new Child(spawned);

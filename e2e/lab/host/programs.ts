@@ -4,7 +4,7 @@ import { delimiter, dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { fetchPromtool } from './promtool';
 
-export const projectRoot = join(dirname(fileURLToPath(import.meta.url)), '..', '..');
+export const projectRoot = join(dirname(fileURLToPath(import.meta.url)), '..', '..', '..');
 export const builtCommand = join(projectRoot, 'dist', 'rollcall.js');
 /** For a Node process that lives for a minute: optimising its code, and growing its heap in steps, would never pay. */
 export const shortLived = ['--no-opt', '--min-semi-space-size=16', '--max-semi-space-size=16'];

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 
 /** Ends a wait at once: trying again cannot help. */
-export class Hopeless extends Error {}
+export class AbortWait extends Error {}
 
 /** Resolves with the first truthy result of `probe`. A probe that throws is tried again. */
 export async function waitFor<T>(
@@ -17,7 +17,7 @@ export async function waitFor<T>(
       if (result) return result as Exclude<T, false | null | undefined>;
       cause = undefined;
     } catch (error) {
-      if (error instanceof Hopeless) throw error;
+      if (error instanceof AbortWait) throw error;
       cause = error;
     }
     await sleep(intervalMs);

@@ -57,24 +57,24 @@ export const alarming = ['severity', 'health']
   .flatMap((name) => [`[data-${name}=warning]`, `[data-${name}=critical]`])
   .join(',');
 
-export interface Sighting {
+export interface ShownText {
   text: string;
   at: number;
 }
 
 /** Notes each text that ever shows under the selector, in order. Reading them fails if the page has reloaded. */
-export async function recordPage(page: Page, selector: string): Promise<() => Promise<Sighting[]>> {
+export async function recordPage(page: Page, selector: string): Promise<() => Promise<ShownText[]>> {
   const seen = await page.evaluateHandle((wanted) => {
-    const sightings: Sighting[] = [];
+    const shown: ShownText[] = [];
     new MutationObserver(() => {
       for (const element of document.querySelectorAll(wanted)) {
         const text = element.textContent?.trim() ?? '';
-        if (!sightings.some((each) => each.text === text)) sightings.push({ text, at: Date.now() });
+        if (!shown.some((each) => each.text === text)) shown.push({ text, at: Date.now() });
       }
     }).observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
     // Takes a first look.
     document.body.append('');
-    return sightings;
+    return shown;
   }, selector);
   return () => seen.jsonValue();
 }

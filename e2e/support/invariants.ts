@@ -3,8 +3,8 @@ import { expect } from '@playwright/test';
 import type { DeploymentView, TimelineEvent } from '@/lib/views';
 import type { App, Dashboard } from '../lab/index';
 import { apiPath, getText, pagePath, statusOf, untilHealth } from './api';
+import { recordStream } from './stream-recorder';
 import { eventually } from './test';
-import { recordStream } from './witness';
 
 export interface Fault {
   begin(): unknown;
@@ -16,7 +16,7 @@ export interface Fault {
 }
 
 /** What must hold of a dashboard through any fault. It judges every view that the dashboard sends. */
-export interface Vigil {
+export interface Invariants {
   /** The deployment must be unknown during the fault, and healthy again after it with no help. */
   endure(app: App, fault: Fault): Promise<void>;
   /** From now on it is true that this build is pruned, or that the deployment is deleted or in an outage. */
@@ -51,7 +51,7 @@ function claimsOf(view: DeploymentView): string[] {
   ];
 }
 
-export async function keepVigil(dashboard: Dashboard, apps: App[]): Promise<Vigil> {
+export async function watchInvariants(dashboard: Dashboard, apps: App[]): Promise<Invariants> {
   for (const app of apps) await untilHealth(dashboard, app, 'healthy');
   const streams = new Map(
     await Promise.all(apps.map(async (app) => [app, await recordStream(dashboard, app)] as const)),

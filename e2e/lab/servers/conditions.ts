@@ -1,4 +1,4 @@
-import { kubeTime } from './servers/kube';
+import { kubeTime } from './kube';
 
 export interface Condition {
   type: string;

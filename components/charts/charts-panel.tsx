@@ -10,7 +10,7 @@ import { chartRows, type Metric, sampledQueues } from '@/lib/charts/rows';
 import { axisStart, stepMarks } from '@/lib/charts/window';
 import { plural } from '@/lib/format/text';
 import { formatDuration, MINUTE, SECOND } from '@/lib/format/time';
-import { queueKey } from '@/lib/observation/temporal';
+import { queueKey } from '@/lib/observation';
 import { type Range, ranges } from '@/lib/timeline/axis';
 import type { Samples, TimelineEvent } from '@/lib/views';
 import { MOST_LINES, strokeOf } from './strokes';

@@ -7,7 +7,7 @@ import { sourceStyles } from '@/components/ui/status-styles';
 import { Ago, Clock, Day } from '@/components/ui/time';
 import { list } from '@/lib/format/text';
 import { formatDuration } from '@/lib/format/time';
-import type { ProblemKind } from '@/lib/observation/source';
+import type { ProblemKind } from '@/lib/observation';
 import type { AccessView, SourceView } from '@/lib/views';
 
 const problemLabels: Record<ProblemKind, string> = {

@@ -9,7 +9,7 @@ import { Ago, Clock } from '@/components/ui/time';
 import { limits } from '@/lib/api/limits';
 import { list } from '@/lib/format/text';
 import { pageUrl } from '@/lib/links/urls';
-import { mayWatch } from '@/lib/observation/kubernetes';
+import { mayWatch } from '@/lib/observation';
 import { clusterNames } from '@/lib/platform/clusters';
 import { type FrozenCluster, frozenClusters } from '@/lib/platform/frozen';
 import type { StatusView } from '@/lib/views';

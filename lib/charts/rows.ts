@@ -1,5 +1,5 @@
 import { compareText } from '../format/text';
-import { type QueueRef, queueKey } from '../observation/temporal';
+import { type QueueRef, queueKey } from '../observation';
 import type { Sample, Samples } from '../views';
 
 export type Metric = 'livePollers' | 'backlogCount' | 'backlogAgeSeconds' | 'readyReplicas' | 'trafficPercentage';

@@ -1,4 +1,4 @@
-import type { ServiceAddress } from './index';
+import type { ServiceAddress } from './temporal';
 
 export interface Address {
   /** In lower case; an IPv6 address keeps its brackets. */

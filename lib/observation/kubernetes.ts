@@ -1,275 +1,255 @@
-import { compareText } from '../format/text';
-import type { Coverage, WatchKind } from './source';
+import { z } from 'zod';
+import { watchKinds } from './kinds';
+import { millis } from './limits';
+import { coverageSchema } from './source';
 
-export interface Condition {
-  type: string;
+const conditionSchema = z.object({
+  type: z.string(),
   /** Null for `Unknown`. */
-  status: boolean | null;
-  reason: string | null;
-  message: string | null;
-  changedAt: number | null;
-}
+  status: z.boolean().nullable(),
+  reason: z.string().nullable(),
+  message: z.string().nullable(),
+  changedAt: millis.nullable(),
+});
+export type Condition = z.infer<typeof conditionSchema>;
 
-export function conditionOf(conditions: Condition[], type: string): Condition | undefined {
-  return conditions.find((condition) => condition.type === type);
-}
-
-/** A condition need have neither a message nor a reason. */
-export function whyOf(condition: Condition | undefined): string {
-  return condition?.message ?? condition?.reason ?? 'no reason is given';
-}
-
-export interface RampStep {
-  percentage: number;
-  pauseMs: number;
-}
+const rampStepSchema = z.object({
+  percentage: z.number(),
+  pauseMs: millis,
+});
+export type RampStep = z.infer<typeof rampStepSchema>;
 
 /** One version as the resource's status reports it. */
-export interface ReportedVersion {
-  buildId: string;
+const reportedVersionSchema = z.object({
+  buildId: z.string(),
   /** `NotRegistered`, `Created`, `Inactive`, `Ramping`, `Current`, `Draining`, `Drained`, or a later addition. */
-  status: string;
-  healthyAt: number | null;
-  drainedAt: number | null;
-  eligibleForDeletion: boolean;
-}
+  status: z.string(),
+  healthyAt: millis.nullable(),
+  drainedAt: millis.nullable(),
+  eligibleForDeletion: z.boolean(),
+});
+export type ReportedVersion = z.infer<typeof reportedVersionSchema>;
 
-export interface ReportedTarget extends ReportedVersion {
-  rampPercentage: number | null;
-  rampChangedAt: number | null;
-  gates: { workflowId: string; runId: string; taskQueue: string; status: string }[];
-}
+const reportedTargetSchema = reportedVersionSchema.extend({
+  rampPercentage: z.number().nullable(),
+  rampChangedAt: millis.nullable(),
+  gates: z.array(z.object({ workflowId: z.string(), runId: z.string(), taskQueue: z.string(), status: z.string() })),
+});
+export type ReportedTarget = z.infer<typeof reportedTargetSchema>;
 
-export interface WorkerDeployment {
-  uid: string;
+const workerDeploymentSchema = z.object({
+  uid: z.string(),
   /** Set on a TemporalWorkerDeployment. `hasTwin`: a WorkerDeployment of its name waits to take over. */
-  legacy?: { hasTwin: boolean } | undefined;
-  createdAt: number;
-  deletingAt: number | null;
-  finalizers: string[];
-  generation: number;
+  legacy: z.object({ hasTwin: z.boolean() }).optional(),
+  createdAt: millis,
+  deletingAt: millis.nullable(),
+  finalizers: z.array(z.string()),
+  generation: z.number(),
   /** From the status, else from its conditions. */
-  observedGeneration: number | null;
+  observedGeneration: z.number().nullable(),
   /** Null when an autoscaler owns the count. */
-  replicas: number | null;
+  replicas: z.number().nullable(),
   /** The count is under `spec.deployment`. */
-  nestsReplicas?: boolean | undefined;
-  connectionName: string;
+  nestsReplicas: z.boolean().optional(),
+  connectionName: z.string(),
   /** It names a ClusterConnection. */
-  clusterConnection?: boolean | undefined;
-  temporalNamespace: string;
+  clusterConnection: z.boolean().optional(),
+  temporalNamespace: z.string(),
   /** `Manual`, `AllAtOnce` or `Progressive`. */
-  strategy: string;
-  steps: RampStep[];
-  gateWorkflowType: string | null;
-  scaledownDelayMs: number;
-  deleteDelayMs: number;
+  strategy: z.string(),
+  steps: z.array(rampStepSchema),
+  gateWorkflowType: z.string().nullable(),
+  scaledownDelayMs: millis,
+  deleteDelayMs: millis,
   /** Of a legacy object: who last changed its routing in Temporal. */
-  lastModifier?: string | undefined;
+  lastModifier: z.string().optional(),
   /** Null without a status, or while its build ID is empty. */
-  target: ReportedTarget | null;
-  current: ReportedVersion | null;
-  deprecated: ReportedVersion[];
-  conditions: Condition[];
-}
-
-export function hasStatus({ target, conditions }: WorkerDeployment): boolean {
-  return target !== null || conditions.length > 0;
-}
-
-export function kindName(legacy: boolean): string {
-  return legacy ? 'TemporalWorkerDeployment' : 'WorkerDeployment';
-}
-
-export function watchOf({ legacy }: WorkerDeployment): WatchKind {
-  return legacy ? 'legacyDeployments' : 'workerDeployments';
-}
-
-const connectionKinds = {
-  connections: 'Connection',
-  legacyConnections: 'TemporalConnection',
-  clusterConnections: 'ClusterConnection',
-} as const;
-
-export function connectionKindOf(resource: WorkerDeployment | null): {
-  name: string;
-  watch: keyof typeof connectionKinds;
-} {
-  const modern = resource?.clusterConnection ? 'clusterConnections' : 'connections';
-  const watch = resource?.legacy ? 'legacyConnections' : modern;
-  return { name: connectionKinds[watch], watch };
-}
+  target: reportedTargetSchema.nullable(),
+  current: reportedVersionSchema.nullable(),
+  deprecated: z.array(reportedVersionSchema),
+  conditions: z.array(conditionSchema),
+});
+export type WorkerDeployment = z.infer<typeof workerDeploymentSchema>;
 
 /** A name with a keyed hash of its value: enough to tell that it changed, not what it is. */
-export interface Fingerprint {
-  name: string;
-  hash: string;
-}
+const fingerprintSchema = z.object({
+  name: z.string(),
+  hash: z.string(),
+});
+export type Fingerprint = z.infer<typeof fingerprintSchema>;
 
-export interface ContainerSpec {
-  name: string;
-  image: string;
+const containerSpecSchema = z.object({
+  name: z.string(),
+  image: z.string(),
   /** Such as `{name: 'limits.memory', value: '256Mi'}`. */
-  resources: { name: string; value: string }[];
+  resources: z.array(z.object({ name: z.string(), value: z.string() })),
   /** `envFrom` sources count as one entry named `envFrom`. The controller's own variables are left out. */
-  env: Fingerprint[];
+  env: z.array(fingerprintSchema),
   /** Entries named `command` and `args`. */
-  args: Fingerprint[];
-}
+  args: z.array(fingerprintSchema),
+});
+export type ContainerSpec = z.infer<typeof containerSpecSchema>;
 
 /** A child Deployment. */
-export interface Workload {
-  name: string;
-  buildId: string;
+const workloadSchema = z.object({
+  name: z.string(),
+  buildId: z.string(),
   /** Its worker group, where a build has several Deployments. */
-  group?: string | undefined;
+  group: z.string().optional(),
   /** Its pods were given another Temporal address or namespace than the one that we read. */
-  keepsOldConnection?: boolean | undefined;
-  createdAt: number;
+  keepsOldConnection: z.boolean().optional(),
+  createdAt: millis,
   /** `spec.replicas`. */
-  wanted: number;
-  ready: number;
+  wanted: z.number(),
+  ready: z.number(),
   /** The field manager that last set `spec.replicas`. */
-  scaledBy: string | null;
-  conditions: Condition[];
+  scaledBy: z.string().nullable(),
+  conditions: z.array(conditionSchema),
   /** In the template's order: the first is the worker. */
-  containers: ContainerSpec[];
+  containers: z.array(containerSpecSchema),
   /** Of the pod template, without the controller's own. */
-  annotations: Fingerprint[];
-}
+  annotations: z.array(fingerprintSchema),
+});
+export type Workload = z.infer<typeof workloadSchema>;
 
-export interface ContainerExit {
-  code: number;
-  reason: string | null;
-  finishedAt: number;
-}
+const containerExitSchema = z.object({
+  code: z.number(),
+  reason: z.string().nullable(),
+  finishedAt: millis,
+});
+export type ContainerExit = z.infer<typeof containerExitSchema>;
 
-export interface Container {
-  name: string;
-  init: boolean;
-  image: string;
-  imageId: string | null;
-  restarts: number;
+const containerSchema = z.object({
+  name: z.string(),
+  init: z.boolean(),
+  image: z.string(),
+  imageId: z.string().nullable(),
+  restarts: z.number(),
   /** Null unless it runs. */
-  startedAt: number | null;
-  waiting: { reason: string; message: string | null } | null;
+  startedAt: millis.nullable(),
+  waiting: z.object({ reason: z.string(), message: z.string().nullable() }).nullable(),
   /** `state.terminated`. */
-  exit: ContainerExit | null;
+  exit: containerExitSchema.nullable(),
   /** `lastState.terminated`. */
-  previousExit: ContainerExit | null;
-}
+  previousExit: containerExitSchema.nullable(),
+});
+export type Container = z.infer<typeof containerSchema>;
 
-export interface Pod {
-  name: string;
+export const podSchema = z.object({
+  name: z.string(),
   /** What a worker inside sees as its host: `spec.hostname`, else the name cut to 63. Null with `hostNetwork`. */
-  hostname: string | null;
-  buildId: string;
-  createdAt: number;
-  terminating: boolean;
-  phase: string;
+  hostname: z.string().nullable(),
+  buildId: z.string(),
+  createdAt: millis,
+  terminating: z.boolean(),
+  phase: z.string(),
   /** `status.reason`, such as `Evicted`. */
-  reason: string | null;
-  node: string | null;
+  reason: z.string().nullable(),
+  node: z.string().nullable(),
   /** `Ready` and `PodScheduled` only. */
-  conditions: Condition[];
+  conditions: z.array(conditionSchema),
   /** Every container of the spec, with or without a status yet. */
-  containers: Container[];
-}
+  containers: z.array(containerSchema),
+});
+export type Pod = z.infer<typeof podSchema>;
 
-export interface TemporalTrigger {
-  taskQueue: string | null;
+const temporalTriggerSchema = z.object({
+  taskQueue: z.string().nullable(),
   /** Empty when the trigger names none. */
-  queueTypes: string[];
+  queueTypes: z.array(z.string()),
   /** `workerDeploymentBuildId`, else the older `buildId`. */
-  buildId: string | null;
+  buildId: z.string().nullable(),
   /** The build ID comes from a variable, which we do not read. */
-  buildFromEnv?: boolean | undefined;
+  buildFromEnv: z.boolean().optional(),
   /** KEDA's name for the metric shows that it does not read `workerDeploymentBuildId`, as before 2.20. */
-  buildIgnored?: boolean | undefined;
-}
+  buildIgnored: z.boolean().optional(),
+});
+export type TemporalTrigger = z.infer<typeof temporalTriggerSchema>;
 
-export interface Autoscaler {
-  kind: 'ScaledObject' | 'HorizontalPodAutoscaler';
-  name: string;
+const autoscalerSchema = z.object({
+  kind: z.enum(['ScaledObject', 'HorizontalPodAutoscaler']),
+  name: z.string(),
   /** Of the Deployment that `scaleTargetRef` names. */
-  buildId: string;
+  buildId: z.string(),
   /** That Deployment's name. */
-  workload?: string | undefined;
-  createdAt: number;
+  workload: z.string().optional(),
+  createdAt: millis,
   /** An HPA that a ScaledObject owns: that object's name. */
-  ownedBy: string | null;
+  ownedBy: z.string().nullable(),
   /** With the kind's defaults; `idleReplicaCount` where it is set. */
-  min: number;
-  max: number;
-  pollingIntervalMs: number | null;
+  min: z.number(),
+  max: z.number(),
+  pollingIntervalMs: millis.nullable(),
   /** By annotation. */
-  paused: boolean;
-  pausedReplicas: number | null;
+  paused: z.boolean(),
+  pausedReplicas: z.number().nullable(),
   /** From KEDA 2.18, one direction can be paused alone. */
-  pausedOnly?: 'in' | 'out' | undefined;
-  conditions: Condition[];
-  triggers: TemporalTrigger[];
-}
+  pausedOnly: z.enum(['in', 'out']).optional(),
+  conditions: z.array(conditionSchema),
+  triggers: z.array(temporalTriggerSchema),
+});
+export type Autoscaler = z.infer<typeof autoscalerSchema>;
 
 /** A WorkerResourceTemplate. */
-export interface Template {
-  name: string;
+const templateSchema = z.object({
+  name: z.string(),
   /** The kind of object that it renders. */
-  kind: string | null;
-  conditions: Condition[];
-  versions: { buildId: string; resourceName: string | null; error: string | null }[];
-}
+  kind: z.string().nullable(),
+  conditions: z.array(conditionSchema),
+  versions: z.array(
+    z.object({ buildId: z.string(), resourceName: z.string().nullable(), error: z.string().nullable() }),
+  ),
+});
+export type Template = z.infer<typeof templateSchema>;
 
-export interface KubernetesEvent {
-  objectKind: string;
-  objectName: string;
+const kubernetesEventSchema = z.object({
+  objectKind: z.string(),
+  objectName: z.string(),
   /** Null for the WorkerDeployment and its templates. */
-  buildId: string | null;
-  warning: boolean;
-  reason: string;
-  message: string;
-  count: number;
-  lastAt: number;
-}
-
-export function newestFirst(events: KubernetesEvent[]): KubernetesEvent[] {
-  return events.toSorted(
-    (a, b) => b.lastAt - a.lastAt || compareText(a.objectName, b.objectName) || compareText(a.message, b.message),
-  );
-}
+  buildId: z.string().nullable(),
+  warning: z.boolean(),
+  reason: z.string(),
+  message: z.string(),
+  count: z.number(),
+  lastAt: millis,
+});
+export type KubernetesEvent = z.infer<typeof kubernetesEventSchema>;
 
 /** A Deployment of the controller itself. */
-export interface Controller {
-  namespace: string;
-  name: string;
-  release: string | null;
+export const controllerSchema = z.object({
+  namespace: z.string(),
+  name: z.string(),
+  release: z.string().nullable(),
   /** From the image tag, else the version label, without its `v`. */
-  version: string | null;
+  version: z.string().nullable(),
   /** Null when we may not read the namespace. */
-  namespaceUid: string | null;
+  namespaceUid: z.string().nullable(),
   /** Empty when it watches all. Absent when we cannot tell. */
-  watchNamespaces?: string[] | undefined;
-  ready: number;
-}
+  watchNamespaces: z.array(z.string()).optional(),
+  ready: z.number(),
+});
+export type Controller = z.infer<typeof controllerSchema>;
 
-/** Whether a controller's watch list may hold the namespace. One that we cannot tell may hold any. */
-export function mayWatch(watchNamespaces: string[] | null | undefined, namespace: string): boolean {
-  return !watchNamespaces?.length || watchNamespaces.includes(namespace);
-}
+/** Kinds that the first recordings did not watch. */
+const laterKinds = { legacyDeployments: 'absent', legacyConnections: 'absent', clusterConnections: 'absent' } as const;
 
-export interface KubernetesFacts {
+export const kubernetesFactsSchema = z.object({
   /** Null when it is gone, unseen or malformed. */
-  resource: WorkerDeployment | null;
+  resource: workerDeploymentSchema.nullable(),
   /** Objects of this deployment that could not be parsed. */
-  malformed: { kind: WatchKind; name: string; reason: string }[];
-  connection: { name: string; hostPort: string } | null;
-  workloads: Workload[];
-  pods: Pod[];
-  autoscalers: Autoscaler[];
-  templates: Template[];
+  malformed: z.array(z.object({ kind: z.enum(watchKinds), name: z.string(), reason: z.string() })),
+  connection: z.object({ name: z.string(), hostPort: z.string() }).nullable(),
+  workloads: z.array(workloadSchema),
+  pods: z.array(podSchema),
+  autoscalers: z.array(autoscalerSchema),
+  templates: z.array(templateSchema),
   /** The newest 50. */
-  events: KubernetesEvent[];
-  controllers: Controller[];
+  events: z.array(kubernetesEventSchema),
+  controllers: z.array(controllerSchema),
   /** Of the watches that cover this deployment's namespace. */
-  coverage: Record<WatchKind, Coverage>;
-}
+  coverage: z.preprocess(
+    (recorded) => ({ ...laterKinds, ...Object(recorded) }),
+    z.record(z.enum(watchKinds), coverageSchema),
+  ),
+});
+export type KubernetesFacts = z.infer<typeof kubernetesFactsSchema>;

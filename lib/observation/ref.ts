@@ -1,8 +1,6 @@
-export interface DeploymentRef {
-  cluster: string;
-  namespace: string;
-  name: string;
-}
+import type { Observation } from './deployment';
+
+export type DeploymentRef = Observation['ref'];
 
 /** Unambiguous, because none of the three parts can hold a slash. */
 export function refKey(ref: DeploymentRef): string {

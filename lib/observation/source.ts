@@ -1,66 +1,37 @@
-export const problemKinds = [
-  'refused',
-  'dns',
-  'tls',
-  'timeout',
-  'credentials',
-  'forbidden',
-  'rate-limited',
-  'not-found',
-  'clock-skew',
-  'other',
-] as const;
-export type ProblemKind = (typeof problemKinds)[number];
+import { z } from 'zod';
+import { problemKinds, watchKinds } from './kinds';
+import { millis } from './limits';
 
 /** Why a source cannot be read. */
-export interface Problem {
-  kind: ProblemKind;
+export const problemSchema = z.object({
+  kind: z.enum(problemKinds),
   /** The source's own words, cut to length. Never a credential. */
-  detail: string;
+  detail: z.string(),
   /** When this run of failures began. */
-  sinceAt: number;
-}
-
-export const watchKinds = [
-  'workerDeployments',
-  'connections',
-  'templates',
-  'workloads',
-  'pods',
-  'scaledObjects',
-  'hpas',
-  'events',
-  'controllers',
-  'legacyDeployments',
-  'legacyConnections',
-  'clusterConnections',
-] as const;
-export type WatchKind = (typeof watchKinds)[number];
-
-/** Kinds that many clusters have no object of. */
-export const occasionalKinds: WatchKind[] = ['legacyDeployments', 'legacyConnections', 'clusterConnections'];
-
-/** WorkerDeployments, and the TemporalWorkerDeployments of controllers up to 1.6. */
-export const deploymentKinds: WatchKind[] = ['workerDeployments', 'legacyDeployments'];
+  sinceAt: millis,
+});
+export type Problem = z.infer<typeof problemSchema>;
 
 /**
  * `synced` and `absent` (the cluster does not serve the kind) prove that what we do not hold does not exist.
  * Under `loading` and `failed` we hold at most what was last seen.
  */
-export type Coverage = 'synced' | 'absent' | 'loading' | 'failed';
+export const coverageSchema = z.enum(['synced', 'absent', 'loading', 'failed']);
+export type Coverage = z.infer<typeof coverageSchema>;
 
-export interface WatchStatus {
-  kind: WatchKind;
+export const watchStatusSchema = z.object({
+  kind: z.enum(watchKinds),
   /** The API's name for it, such as `scaledobjects.keda.sh`. */
-  resource: string;
+  resource: z.string(),
   /** Null for all namespaces. */
-  namespace: string | null;
-  coverage: Coverage;
+  namespace: z.string().nullable(),
+  coverage: coverageSchema,
   /** The last list, event, bookmark or accepted watch request. */
-  lastGoodAt: number | null;
-  problem: Problem | null;
+  lastGoodAt: millis.nullable(),
+  problem: problemSchema.nullable(),
   /** On a cluster-wide list of deployments that is forbidden: the namespace that is watched in its place. */
-  narrowedTo?: string | undefined;
+  narrowedTo: z.string().optional(),
   /** On a kind that not every cluster needs: a deployment that we show depends on it. */
-  inUse?: boolean | undefined;
-}
+  inUse: z.boolean().optional(),
+});
+export type WatchStatus = z.infer<typeof watchStatusSchema>;

@@ -1,212 +1,228 @@
-import type { Problem } from './source';
+import { z } from 'zod';
+import { authModes, credentialOrigins, gateStatuses, queueTypes, routes } from './kinds';
+import { millis } from './limits';
+import { problemSchema } from './source';
 
-export const queueTypes = ['workflow', 'activity', 'nexus'] as const;
-export type QueueType = (typeof queueTypes)[number];
+export const queueRefSchema = z.object({
+  name: z.string(),
+  type: z.enum(queueTypes),
+});
+export type QueueRef = z.infer<typeof queueRefSchema>;
 
-export interface QueueRef {
-  name: string;
-  type: QueueType;
-}
-
-export function queueKey(queue: QueueRef): string {
-  return `${queue.type}:${queue.name}`;
-}
-
-export interface Reading {
+const readingSchema = z.object({
   /** When the request was sent, by our clock: the answer is at least this new. */
-  readAt: number;
-}
+  readAt: millis,
+});
+export type Reading = z.infer<typeof readingSchema>;
 
-export interface VersionSummary {
-  buildId: string;
-  status: 'inactive' | 'current' | 'ramping' | 'draining' | 'drained' | 'created' | 'other';
-  createdAt: number | null;
-  firstActivatedAt: number | null;
-  lastCurrentAt: number | null;
-  lastDeactivatedAt: number | null;
-  drainedAt: number | null;
-}
+const versionSummarySchema = z.object({
+  buildId: z.string(),
+  status: z.enum(['inactive', 'current', 'ramping', 'draining', 'drained', 'created', 'other']),
+  createdAt: millis.nullable(),
+  firstActivatedAt: millis.nullable(),
+  lastCurrentAt: millis.nullable(),
+  lastDeactivatedAt: millis.nullable(),
+  drainedAt: millis.nullable(),
+});
+export type VersionSummary = z.infer<typeof versionSummarySchema>;
 
-export interface RoutingReading extends Reading {
+const routingReadingSchema = readingSchema.extend({
   /** False when Temporal knows no such deployment. */
-  exists: boolean;
-  current: string | null;
-  ramping: string | null;
-  rampPercentage: number;
-  rampChangedAt: number | null;
-  propagating: boolean;
-  managerIdentity: string | null;
-  versions: VersionSummary[];
-}
+  exists: z.boolean(),
+  current: z.string().nullable(),
+  ramping: z.string().nullable(),
+  rampPercentage: z.number(),
+  rampChangedAt: millis.nullable(),
+  propagating: z.boolean(),
+  managerIdentity: z.string().nullable(),
+  versions: z.array(versionSummarySchema),
+});
+export type RoutingReading = z.infer<typeof routingReadingSchema>;
 
-export interface Backlog {
-  count: number;
-  ageMs: number;
-  dispatchRate: number;
-}
+const backlogSchema = z.object({
+  count: z.number(),
+  ageMs: millis,
+  dispatchRate: z.number(),
+});
+export type Backlog = z.infer<typeof backlogSchema>;
 
-export interface Poller {
-  identity: string;
+const pollerSchema = z.object({
+  identity: z.string(),
   /** Both null for an unversioned worker. */
-  deploymentName: string | null;
-  buildId: string | null;
+  deploymentName: z.string().nullable(),
+  buildId: z.string().nullable(),
   /** By Temporal's clock. */
-  polledAt: number;
+  polledAt: millis,
   /** Our first reading that showed this timestamp. */
-  firstReadAt: number;
+  firstReadAt: millis,
   /** Our last reading that showed an older one; null if we never saw it advance. */
-  priorReadAt: number | null;
-}
+  priorReadAt: millis.nullable(),
+});
+export type Poller = z.infer<typeof pollerSchema>;
 
-export interface QueueReading extends Reading, QueueRef {
+const queueReadingSchema = readingSchema.extend({
+  ...queueRefSchema.shape,
   /** The first of the unbroken run of good readings that this one ends. */
-  steadyAt: number;
+  steadyAt: millis,
   /** The last reading at which the whole queue had no backlog. */
-  emptyAt: number | null;
+  emptyAt: millis.nullable(),
   /** Of every deployment and version. */
-  pollers: Poller[];
+  pollers: z.array(pollerSchema),
   /** Of the whole queue. */
-  backlog: Backlog | null;
-}
+  backlog: backlogSchema.nullable(),
+});
+export type QueueReading = z.infer<typeof queueReadingSchema>;
 
-export interface VersionQueuesReading extends Reading {
-  buildId: string;
-  queues: QueueRef[];
-}
+const versionQueuesReadingSchema = readingSchema.extend({
+  buildId: z.string(),
+  queues: z.array(queueRefSchema),
+});
+export type VersionQueuesReading = z.infer<typeof versionQueuesReadingSchema>;
 
-export interface VersionBacklogReading extends Reading {
-  buildId: string;
-  queues: (QueueRef & { backlog: Backlog })[];
-}
+const versionBacklogReadingSchema = readingSchema.extend({
+  buildId: z.string(),
+  queues: z.array(queueRefSchema.extend({ backlog: backlogSchema })),
+});
+export type VersionBacklogReading = z.infer<typeof versionBacklogReadingSchema>;
 
-export interface Heartbeat {
-  identity: string;
-  host: string | null;
-  taskQueue: string;
-  deploymentName: string | null;
-  buildId: string | null;
-  sdk: string | null;
-  beatAt: number;
-  slots: { type: QueueType; used: number; free: number }[];
-}
+const heartbeatSchema = z.object({
+  identity: z.string(),
+  host: z.string().nullable(),
+  taskQueue: z.string(),
+  deploymentName: z.string().nullable(),
+  buildId: z.string().nullable(),
+  sdk: z.string().nullable(),
+  beatAt: millis,
+  slots: z.array(z.object({ type: z.enum(queueTypes), used: z.number(), free: z.number() })),
+});
+export type Heartbeat = z.infer<typeof heartbeatSchema>;
 
-export interface HeartbeatsReading extends Reading {
+const heartbeatsReadingSchema = readingSchema.extend({
   /** Those that carry this deployment's name, or come from one of its pods. */
-  workers: Heartbeat[];
-}
+  workers: z.array(heartbeatSchema),
+});
+export type HeartbeatsReading = z.infer<typeof heartbeatsReadingSchema>;
 
-export interface PinnedReading extends Reading {
-  buildId: string;
-  count: number;
-  oldest: { workflowId: string; runId: string; startedAt: number } | null;
-}
+const pinnedReadingSchema = readingSchema.extend({
+  buildId: z.string(),
+  count: z.number(),
+  oldest: z.object({ workflowId: z.string(), runId: z.string(), startedAt: millis }).nullable(),
+});
+export type PinnedReading = z.infer<typeof pinnedReadingSchema>;
 
-export const gateStatuses = ['Running', 'Completed', 'Failed', 'Canceled', 'Terminated', 'TimedOut'] as const;
-export type GateStatus = (typeof gateStatuses)[number];
-
-export interface GateRun {
-  workflowId: string;
-  runId: string;
-  workflowType: string | null;
-  taskQueue: string;
-  status: GateStatus;
-  startedAt: number | null;
-  closedAt: number | null;
-  timesOutAt: number | null;
+export const gateRunSchema = z.object({
+  workflowId: z.string(),
+  runId: z.string(),
+  workflowType: z.string().nullable(),
+  taskQueue: z.string(),
+  status: z.enum(gateStatuses),
+  startedAt: millis.nullable(),
+  closedAt: millis.nullable(),
+  timesOutAt: millis.nullable(),
   /** The innermost failure: final when closed, the latest while running. */
-  failure: string | null;
+  failure: z.string().nullable(),
   /** What a running gate is waiting on, when that is not its own work. */
-  obstacle: { kind: 'workflow-task' | 'activity' | 'unclaimed'; attempts: number; sinceAt: number | null } | null;
-}
+  obstacle: z
+    .object({
+      kind: z.enum(['workflow-task', 'activity', 'unclaimed']),
+      attempts: z.number(),
+      sinceAt: millis.nullable(),
+    })
+    .nullable(),
+});
+export type GateRun = z.infer<typeof gateRunSchema>;
 
-export interface GateReading extends Reading {
-  buildId: string;
-  workflowId: string;
+const gateReadingSchema = readingSchema.extend({
+  buildId: z.string(),
+  workflowId: z.string(),
   /** Null when Temporal has no such workflow. */
-  run: GateRun | null;
-}
+  run: gateRunSchema.nullable(),
+});
+export type GateReading = z.infer<typeof gateReadingSchema>;
 
-export interface TemporalFacts {
-  address: string;
-  namespace: string;
-  /** The Service behind `address`, while we reach it through the tunnel. */
-  tunnelTo?: ServiceAddress | undefined;
-  /** Base of Temporal's UI. */
-  uiUrl: string | null;
-  problem: Problem | null;
-  /** How often queues, routing, and heartbeats and pinned counts are really read, after the budget has stretched the poll interval. */
-  queueIntervalMs: number;
-  routingIntervalMs: number;
-  visibilityIntervalMs: number;
-  routing: RoutingReading | null;
-  versionQueues: VersionQueuesReading[];
-  queues: QueueReading[];
-  backlogs: VersionBacklogReading[];
-  heartbeats: HeartbeatsReading | null;
-  pinned: PinnedReading[];
-  gates: GateReading[];
-  /** The other deployments on this connection that should be polling, and how many of them are not. */
-  neighbours: { total: number; silent: number };
-}
-
-export const authModes = ['plaintext', 'tls', 'mtls', 'api-key'] as const;
-export const credentialOrigins = ['connection', 'settings', 'environment'] as const;
-export const routes = ['direct', 'mapped', 'tunnel'] as const;
-
-export interface ServiceAddress {
-  namespace: string;
-  name: string;
-  port: number;
+const serviceAddressSchema = z.object({
+  namespace: z.string(),
+  name: z.string(),
+  port: z.number(),
   /** One pod of a headless Service. */
-  hostname?: string | undefined;
-}
+  hostname: z.string().optional(),
+});
+export type ServiceAddress = z.infer<typeof serviceAddressSchema>;
+
+export const temporalFactsSchema = z.object({
+  address: z.string(),
+  namespace: z.string(),
+  /** The Service behind `address`, while we reach it through the tunnel. */
+  tunnelTo: serviceAddressSchema.optional(),
+  /** Base of Temporal's UI. */
+  uiUrl: z.string().nullable(),
+  problem: problemSchema.nullable(),
+  /** How often queues, routing, and heartbeats and pinned counts are really read, after the budget has stretched the poll interval. */
+  queueIntervalMs: millis,
+  routingIntervalMs: millis,
+  visibilityIntervalMs: millis,
+  routing: routingReadingSchema.nullable(),
+  versionQueues: z.array(versionQueuesReadingSchema),
+  queues: z.array(queueReadingSchema),
+  backlogs: z.array(versionBacklogReadingSchema),
+  heartbeats: heartbeatsReadingSchema.nullable(),
+  pinned: z.array(pinnedReadingSchema),
+  gates: z.array(gateReadingSchema),
+  /** The other deployments on this connection that should be polling, and how many of them are not. */
+  neighbours: z.object({ total: z.number(), silent: z.number() }),
+});
+export type TemporalFacts = z.infer<typeof temporalFactsSchema>;
 
 /** In Kubernetes. */
-export interface Permission {
-  verbs: string[];
-  resource: string;
-  namespace: string;
-  name: string | null;
-}
+const permissionSchema = z.object({
+  verbs: z.array(z.string()),
+  resource: z.string(),
+  namespace: z.string(),
+  name: z.string().nullable(),
+});
+export type Permission = z.infer<typeof permissionSchema>;
 
 /** What stops a call before it reaches Temporal. */
-export interface AccessBlock {
-  permission?: Permission | undefined;
-  inTunnel?: boolean | undefined;
+const accessBlockSchema = z.object({
+  permission: permissionSchema.optional(),
+  inTunnel: z.boolean().optional(),
   /** The address that the allow-list lacks. */
-  notAllowed?: string | undefined;
-}
+  notAllowed: z.string().optional(),
+});
+export type AccessBlock = z.infer<typeof accessBlockSchema>;
 
 /** How we reach one Temporal namespace. Never a credential itself. */
-export interface TemporalAccess {
+const temporalAccessSchema = z.object({
   /** Each Connection that leads there: `namespace/name`, or a ClusterConnection's name. */
-  connections: string[];
-  mode: (typeof authModes)[number];
-  credentialsFrom: (typeof credentialOrigins)[number];
-  route: (typeof routes)[number];
+  connections: z.array(z.string()),
+  mode: z.enum(authModes),
+  credentialsFrom: z.enum(credentialOrigins),
+  route: z.enum(routes),
   /** The client certificate. `holder` is its Secret as `namespace/name`, or its file. */
-  certificate: { holder: string; endsAt: number } | null;
+  certificate: z.object({ holder: z.string(), endsAt: millis }).nullable(),
   /** What this server has no API for, in words such as "worker heartbeats". */
-  missingFeatures: string[];
+  missingFeatures: z.array(z.string()),
   /** The Service that the address names, if it has the form of one and is not mapped. */
-  service?: ServiceAddress | undefined;
-  obstacle?: AccessBlock | undefined;
-}
+  service: serviceAddressSchema.optional(),
+  obstacle: accessBlockSchema.optional(),
+});
+export type TemporalAccess = z.infer<typeof temporalAccessSchema>;
 
-export interface TemporalStatus {
+export const temporalStatusSchema = z.object({
   /** Tells apart two credentials for one address and namespace. */
-  key: string;
-  hostPort: string;
+  key: z.string(),
+  hostPort: z.string(),
   /** What we dial: `hostPort`, unless a setting maps it. */
-  address: string;
-  namespace: string;
-  lastGoodAt: number | null;
-  problem: Problem | null;
+  address: z.string(),
+  namespace: z.string(),
+  lastGoodAt: millis.nullable(),
+  problem: problemSchema.nullable(),
   /** Above 1 when the budget stretches the poll interval. */
-  stretch: number;
-  callsPerSecond: number;
+  stretch: z.number(),
+  callsPerSecond: z.number(),
   /** `namespace/name` of each deployment read through it. */
-  deployments: string[];
+  deployments: z.array(z.string()),
   /** Absent from recordings that are older than the field. */
-  access?: TemporalAccess | undefined;
-}
+  access: temporalAccessSchema.optional(),
+});
+export type TemporalStatus = z.infer<typeof temporalStatusSchema>;

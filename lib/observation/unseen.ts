@@ -1,7 +1,8 @@
-import type { Observation } from './index';
+import type { Observation } from './deployment';
+import { watchKinds } from './kinds';
 import type { KubernetesFacts } from './kubernetes';
 import type { DeploymentRef } from './ref';
-import { type Coverage, watchKinds } from './source';
+import type { Coverage } from './source';
 
 export function uniformCoverage(coverage: Coverage): KubernetesFacts['coverage'] {
   return Object.fromEntries(watchKinds.map((kind) => [kind, coverage])) as KubernetesFacts['coverage'];

@@ -1,39 +1,18 @@
 import { compareText } from '../format/text';
 import { iso } from '../format/time';
 import { thresholds } from '../settings/thresholds';
-import type { Finding, Severity } from '../views';
+import type { Finding } from '../views';
 import { compareSeverity } from '../views/health';
-import type { Visibility } from './visibility';
+import type { Subject, TrackedFinding } from './memory';
 
-/** `pollers`, `backlog` and `gates` count for each finding's own version and queue. */
-export type Need = keyof Visibility | 'pollers' | 'backlog' | 'gates';
+export type { Need, Subject, TrackedFinding } from './memory';
 
 /** A finding as its rule sees it now, before it has an identity. */
 type Draft = Omit<Finding, 'id' | 'since' | 'stale'>;
 
-export interface Subject {
-  /** Unique to the rule and what it fires on. */
-  key: string;
-  rule: string;
-  buildId: string | null;
-  queue: string | null;
-  /** What checking it takes, besides what its rule needs. */
-  needs?: Need[];
-}
-
 export interface Sighting extends Subject {
   held: boolean;
   draft(sinceAt: number, seenAt: number): Draft;
-}
-
-export interface TrackedFinding extends Subject {
-  /** When the present run of sightings began. After `closedAt` while a closed finding holds again. */
-  seenAt: number;
-  /** Null until it has held long enough to fire. */
-  finding: Finding | null;
-  closedAt: number | null;
-  /** As it was at its most severe, for the timeline. */
-  worst: { severity: Severity; summary: string } | null;
 }
 
 /** FNV-1a. IDs need to be short and stable, not secret. */

@@ -1,7 +1,6 @@
 import { z } from 'zod';
+import { authModes, credentialOrigins, problemKinds, routes } from '../observation';
 import type { DeploymentRef } from '../observation/ref';
-import { problemKinds } from '../observation/source';
-import { authModes, credentialOrigins, routes } from '../observation/temporal';
 import { time } from './common';
 import { type DeploymentSummary, type DeploymentView, deploymentSummarySchema } from './deployment';
 import { findingSchema } from './finding';

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { queueTypes } from '../observation/temporal';
+import { queueTypes } from '../observation';
 import { time } from './common';
 
 /** Null is "not measured". */

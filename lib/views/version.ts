@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { gateStatuses, queueTypes } from '../observation/temporal';
+import { gateStatuses, queueTypes } from '../observation';
 import { conditionSchema, healthSchema, linkSchema, phaseSchema, queueStateSchema, time } from './common';
 
 const pollerSchema = z.object({

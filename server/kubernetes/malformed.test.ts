@@ -3,6 +3,8 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { assess } from '@/lib/assess';
 import { assessCluster } from '@/lib/assess/cluster';
 import { watchKinds } from '@/lib/observation';
+import { clusterObservationSchema } from '@/lib/observation/cluster';
+import { observationSchema } from '@/lib/observation/deployment';
 import { uniformCoverage } from '@/lib/observation/unseen';
 import { defaultSettings } from '@/lib/settings/settings';
 import {
@@ -15,7 +17,6 @@ import {
 } from '@/lib/testing/damage';
 import { settled } from '@/lib/testing/world';
 import { deploymentSchema } from '@/lib/views/deployment';
-import { clusterSchema, observationSchema } from '../recording/format';
 import { Api } from './api';
 import { Inventory } from './inventory';
 import * as platformParsers from './platform/parse';
@@ -188,7 +189,7 @@ describe.each(Object.entries(platformParsers))('%s', (name, parse) => {
         const facts = { ...platform, [part]: reading(item ? [item] : []) };
         const cluster = { cluster: 'prod', context: null, server: 'api', watches: [], temporal: [], platform: facts };
         expect(assessCluster(cluster, [], defaultSettings, world.now).clusters).toHaveLength(1);
-        clusterSchema.parse(JSON.parse(JSON.stringify(cluster)));
+        clusterObservationSchema.parse(JSON.parse(JSON.stringify(cluster)));
       }),
       runs,
     );

@@ -1,11 +1,13 @@
+import { createReadStream } from 'node:fs';
 import { z } from 'zod';
 import { messageOf } from '@/lib/format/text';
 import type { ClusterObservation, Observation } from '@/lib/observation';
+import { clusterObservationSchema } from '@/lib/observation/cluster';
+import { observationSchema } from '@/lib/observation/deployment';
 import { refKey } from '@/lib/observation/ref';
 import { StartupError } from '../startup-error';
 import { applyChange, shiftTimes } from './delta';
-import { clusterSchema, FORMAT, type Header, headerSchema, lineSchema, observationSchema, VERSION } from './format';
-import { linesOf } from './lines';
+import { FORMAT, type Header, headerSchema, LONGEST_LINE_BYTES, lineSchema, VERSION } from './format';
 
 export type Frame = { at: number } & ({ deployment: Observation } | { cluster: ClusterObservation });
 type Entry = { header: Header } | { frame: Frame } | { cutOff: true };
@@ -16,6 +18,27 @@ interface Contents {
   startAt: number;
   endAt: number;
   cutOff: boolean;
+}
+
+const NEWLINE = 10;
+
+function checkLength(bytes: number): void {
+  if (bytes > LONGEST_LINE_BYTES) throw new Error(`it is longer than the limit of ${LONGEST_LINE_BYTES / 2 ** 20} MB`);
+}
+
+/** Unlike `readline`, never holds more than the limit of one line. `ended` is false for a last line with no newline. */
+async function* linesOf(path: string): AsyncGenerator<{ text: string; ended: boolean }> {
+  let rest: Buffer = Buffer.alloc(0);
+  for await (const chunk of createReadStream(path)) {
+    rest = Buffer.concat([rest, chunk]);
+    for (let end = rest.indexOf(NEWLINE); end >= 0; end = rest.indexOf(NEWLINE)) {
+      checkLength(end);
+      yield { text: rest.toString('utf8', 0, end).trim(), ended: true };
+      rest = rest.subarray(end + 1);
+    }
+    checkLength(rest.length);
+  }
+  yield { text: rest.toString().trim(), ended: false };
 }
 
 /** Undefined for anything else. The parser's own message would quote the line. */
@@ -53,7 +76,7 @@ function frameParser({ clusters }: Header, shiftMs: number): (json: unknown) => 
     latestAt = Math.max(latestAt, at + shiftMs);
     const value = shiftMs === 0 ? last.get(of) : shiftTimes(last.get(of), shiftMs);
     const facts = clusters.includes(of)
-      ? { cluster: clusterSchema.parse(value) }
+      ? { cluster: clusterObservationSchema.parse(value) }
       : { deployment: observationSchema.parse(value) };
     const subject = facts.cluster ? facts.cluster.cluster : refKey(facts.deployment.ref);
     if (subject !== of) throw new Error('it holds facts about something else');

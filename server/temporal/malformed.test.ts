@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { assess } from '@/lib/assess';
+import { observationSchema } from '@/lib/observation/deployment';
 import { damaged, longestText, MEGABYTE_OF_TEXT, withEachTextHuge, withPart } from '@/lib/testing/damage';
 import { settled } from '@/lib/testing/world';
 import { deploymentSchema } from '@/lib/views/deployment';
-import { observationSchema } from '../recording/format';
 import { openChannel } from './channel';
 import { readPinned, readRouting, readVersion } from './deployment-reads';
 import { toProblem } from './errors';

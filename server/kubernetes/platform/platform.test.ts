@@ -1,5 +1,5 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { clusterSchema } from '../../recording/format';
+import { clusterObservationSchema } from '@/lib/observation/cluster';
 import { Api } from '../api';
 import { sendStatus } from '../testing/fake-api';
 import { startApi, until } from '../testing/harness';
@@ -107,7 +107,7 @@ test('keeps only what the rules need, in a form that a recording carries', async
     platform: reader.facts(),
   };
   expect(JSON.stringify(observation)).not.toContain('PLANTED');
-  expect(clusterSchema.parse(JSON.parse(JSON.stringify(observation)))).toEqual(observation);
+  expect(clusterObservationSchema.parse(JSON.parse(JSON.stringify(observation)))).toEqual(observation);
 });
 
 test('a server that is starting is not taken to have lost its CRDs', async () => {

@@ -1,0 +1,163 @@
+import { z } from 'zod';
+import { millis } from '../observation/limits';
+import { gateRunSchema, queueRefSchema } from '../observation/temporal';
+import { phaseSchema, severitySchema } from '../views/common';
+import { deploymentSchema } from '../views/deployment';
+import { findingSchema } from '../views/finding';
+import { versionSchema } from '../views/version';
+
+/** Who gets new workflows, and who still has pinned ones. */
+const routingSchema = z.object({
+  /** When we learned it: only a later reading replaces it. */
+  asOfAt: millis,
+  current: z.string().nullable(),
+  ramping: z.string().nullable(),
+  percentage: z.number(),
+  /** Neither the status nor Temporal has given `percentage`, so it must not be stated. */
+  isGuess: z.boolean().optional(),
+  rampChangedAt: millis.nullable(),
+  draining: z.array(z.string()),
+});
+export type Routing = z.infer<typeof routingSchema>;
+
+const podMemorySchema = z.object({
+  name: z.string(),
+  hostname: z.string().nullable(),
+  buildId: z.string(),
+  /** When its worker container started; null while that does not run. */
+  startedAt: millis.nullable(),
+  /** The worker container's last stop, by the node's clock and by ours. */
+  stop: z.object({ at: millis, seenAt: millis }).nullable(),
+  goneAt: millis.nullable(),
+  /** Recent non-zero exits: a pod's status holds only the last. */
+  exits: z.array(z.object({ container: z.string(), at: millis })),
+});
+export type PodMemory = z.infer<typeof podMemorySchema>;
+
+/** A queue with no live poller. */
+const queueSilenceSchema = queueRefSchema.extend({
+  sinceAt: millis,
+  lastPollAt: millis.nullable(),
+  /** It has been judged `no-pollers`. */
+  outage: z.boolean(),
+  /** It was last judged `idle`. */
+  asleep: z.boolean(),
+  hadTask: z.boolean(),
+  /** When a heartbeat last showed it saturated. */
+  busyAt: millis.optional(),
+});
+export type QueueSilence = z.infer<typeof queueSilenceSchema>;
+
+/** A phase or ramp step that is on the timeline. */
+const stepSchema = z.object({
+  serial: z.number(),
+  phase: phaseSchema,
+  percentage: z.number().nullable(),
+  at: millis,
+  /** Temporal or Kubernetes gave `at`, we watched it happen, or neither. */
+  timing: z.enum(['told', 'seen', 'approximate']),
+});
+export type Step = z.infer<typeof stepSchema>;
+
+const scalerMemorySchema = z.object({
+  name: z.string(),
+  trouble: z.object({ sinceAt: millis, error: z.string() }).nullable(),
+});
+export type ScalerMemory = z.infer<typeof scalerMemorySchema>;
+
+const versionMemorySchema = z.object({
+  buildId: z.string(),
+  bornAt: millis,
+  phase: phaseSchema,
+  isTarget: z.boolean(),
+  image: z.string().nullable(),
+  registeredAt: millis.nullable(),
+  queues: z.array(queueRefSchema),
+  silences: z.array(queueSilenceSchema),
+  /** Null while we have not seen its replica count. */
+  wanted: z.number().nullable(),
+  /** When it last rose from zero replicas or came back as the target. */
+  wokeAt: millis.nullable(),
+  /** When we saw that no replica is wanted. */
+  zeroAt: millis.nullable(),
+  /** When we saw that a Deployment of it has no ready replica. */
+  unreadyAt: millis.optional(),
+  /** Oldest first. */
+  gates: z.array(gateRunSchema),
+  scalers: z.array(scalerMemorySchema),
+  /** The build that was current when this one appeared. */
+  predecessor: z.string().nullable(),
+  changes: versionSchema.shape.changes,
+  /** The latest ones, oldest first. */
+  steps: z.array(stepSchema),
+  /** The serial of the last ramp step whose pollers are on the timeline. */
+  pollersNoted: z.number().nullable(),
+});
+export type VersionMemory = z.infer<typeof versionMemorySchema>;
+
+/** A part of `Visibility`, or one of `pollers`, `backlog` and `gates`, which count for each finding's own version and queue. */
+const needSchema = z.enum([
+  'resource',
+  'workloads',
+  'pods',
+  'autoscalers',
+  'templates',
+  'events',
+  'controllers',
+  'routing',
+  'pollers',
+  'backlog',
+  'gates',
+]);
+export type Need = z.infer<typeof needSchema>;
+
+const subjectSchema = z.object({
+  /** Unique to the rule and what it fires on. */
+  key: z.string(),
+  rule: z.string(),
+  buildId: z.string().nullable(),
+  queue: z.string().nullable(),
+  /** What checking it takes, besides what its rule needs. */
+  needs: z.array(needSchema).optional(),
+});
+export type Subject = z.infer<typeof subjectSchema>;
+
+export const trackedFindingSchema = subjectSchema.extend({
+  /** When the present run of sightings began. After `closedAt` while a closed finding holds again. */
+  seenAt: millis,
+  /** Null until it has held long enough to fire. */
+  finding: findingSchema.nullable(),
+  closedAt: millis.nullable(),
+  /** As it was at its most severe, for the timeline. */
+  worst: z.object({ severity: severitySchema, summary: z.string() }).nullable(),
+});
+export type TrackedFinding = z.infer<typeof trackedFindingSchema>;
+
+/**
+ * What one assessment hands to the next. It is stored, so a later release must read this shape:
+ * a new field is optional or has a default.
+ */
+export const memorySchema = z.object({
+  uid: z.string().nullable(),
+  /** It is, or last was, a TemporalWorkerDeployment. */
+  legacy: z.boolean().optional(),
+  /** Of the controller that we last saw manage it. */
+  controllerVersion: z.string().optional(),
+  /** The last assessment could see the controller. */
+  sawController: z.boolean().optional(),
+  deletedAt: millis.nullable(),
+  /** The open stretch in which we are not watching. */
+  gap: z.object({ sinceAt: millis, reason: z.string() }).nullable(),
+  /** Kept so that links into Temporal's UI outlive the Connection. */
+  temporal: z.object({ address: z.string(), namespace: z.string(), uiUrl: z.string().nullable() }).nullable(),
+  /** How far Temporal's clock is behind ours. */
+  clockLagMs: millis.optional(),
+  routing: routingSchema.nullable(),
+  /** The routing in the resource's status, to notice when it changes. */
+  reportedRouting: z.string().nullable(),
+  versions: z.array(versionMemorySchema),
+  pods: z.array(podMemorySchema),
+  findings: z.array(trackedFindingSchema),
+  workersHealthy: z.object({ reason: deploymentSchema.shape.workersHealthy.shape.reason, sinceAt: millis }).nullable(),
+});
+export type Memory = z.infer<typeof memorySchema>;

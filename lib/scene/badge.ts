@@ -72,8 +72,8 @@ interface SilentQueue {
 function sleepBadge({ queue, reading, workers, silence }: SilentQueue, settings: Settings, now: number): Badge | null {
   const { waker } = workers;
   const { backlog } = queue;
-  const patienceMs = (waker?.pollingIntervalMs ?? 0) + settings.startupGraceMs;
-  if (backlog && backlog.count > 0 && backlog.ageMs >= patienceMs) return null;
+  const wakeWithinMs = (waker?.pollingIntervalMs ?? 0) + settings.startupGraceMs;
+  if (backlog && backlog.count > 0 && backlog.ageMs >= wakeWithinMs) return null;
   if (workers.maybeAsleep && !silence.outage)
     return unknown('no poller, and we cannot see whether it is scaled to zero');
   if (!waker) return null;

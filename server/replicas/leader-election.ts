@@ -25,10 +25,16 @@ export interface Candidate {
 
 interface Watch {
   monitor: Monitor;
-  /** Null for a stand-in, which watches for this replica's own viewers and keeps nothing. */
-  publisher: Publisher | null;
   halt(): Promise<void>;
 }
+
+type Role =
+  /** Monitors the cluster, and writes its history. It stays so through a lost lock, until another takes over. */
+  | ({ kind: 'leader'; publisher: Publisher } & Watch)
+  /** Shows what the leader writes. */
+  | { kind: 'follower' }
+  /** Has no leader and cannot be one, so it watches for its own viewers and keeps nothing. */
+  | ({ kind: 'standalone' } & Watch);
 
 /**
  * This replica's part in one cluster: it leads while it holds the cluster's lock, and otherwise follows.
@@ -39,7 +45,7 @@ export class LeaderElection {
   isNamesake = false;
   private session: Session | null = null;
   private hasLock = false;
-  private watch: Watch | null = null;
+  private role: Role = { kind: 'follower' };
   /** What failed in the last tick. */
   private trouble: unknown = null;
   private deferUntil = 0;
@@ -61,21 +67,24 @@ export class LeaderElection {
   /** With what is already known to keep the database away, so that the start does not wait for it twice. */
   async start(trouble: unknown): Promise<void> {
     this.trouble = trouble;
-    await (trouble ? this.coverSilence() : this.tick());
+    await (trouble ? this.standAloneIfNeeded() : this.tick());
     if (this.trouble instanceof StartupError) throw this.trouble;
-    if (!this.watch) this.context.log.info(`Following the replica that monitors ${this.candidate.cluster}`);
+    if (this.role.kind === 'follower') this.context.log.info(`Following the replica that monitors ${this.candidate.cluster}`);
     this.ticks.runWithin(this.context.timing.tickMs);
   }
 
   async stop(): Promise<void> {
     await this.ticks.stop();
-    await this.watch?.halt();
-    await this.watch?.monitor.stop();
+    const { role } = this;
+    if (role.kind !== 'follower') {
+      await role.halt();
+      await role.monitor.stop();
+    }
     await this.session?.close();
   }
 
   repeatFigures(): void {
-    this.watch?.publisher?.repeat('figures');
+    if (this.role.kind === 'leader') this.role.publisher.repeat('figures');
   }
 
   private async tick(): Promise<void> {
@@ -86,7 +95,7 @@ export class LeaderElection {
       this.trouble = error;
       await this.disconnect();
     }
-    await this.coverSilence().catch((error: unknown) => this.context.views.setHistoryProblem(this, messageOf(error)));
+    await this.standAloneIfNeeded().catch((error: unknown) => this.context.views.setHistoryProblem(this, messageOf(error)));
   }
 
   private async disconnect(): Promise<void> {
@@ -102,7 +111,7 @@ export class LeaderElection {
     await this.disconnect();
     this.session = await connect(this.context, timing.hungMs);
     // The leader holds what happened meanwhile, and can store it only if it gets its lock back.
-    if (wasCutOff && !this.watch?.publisher) this.deferUntil = performance.now() + timing.graceMs;
+    if (wasCutOff && this.role.kind !== 'leader') this.deferUntil = performance.now() + timing.graceMs;
     return this.session;
   }
 
@@ -110,9 +119,9 @@ export class LeaderElection {
     const { cluster } = this.candidate;
     const { db } = this.session && !this.session.ended ? this.session : await this.reconnect();
     const [tenure] = await readTenures(db, cluster);
-    if (this.watch?.publisher && tenure?.term !== this.watch.publisher.term) {
+    if (this.role.kind === 'leader' && tenure?.term !== this.role.publisher.term) {
       this.context.log.warn(`Another replica has taken over ${cluster}`);
-      await this.endWatch();
+      await this.follow();
       return this.disconnect();
     }
     if (this.hasLock) return;
@@ -127,7 +136,7 @@ export class LeaderElection {
     // Another term may have come and gone since we looked.
     if ((await readTenures(db, cluster))[0]?.term !== tenure?.term) return this.disconnect();
     this.hasLock = true;
-    if (this.watch?.publisher) this.watch.publisher.repeat('rows');
+    if (this.role.kind === 'leader') this.role.publisher.repeat('rows');
     else await this.lead(tenure);
   }
 
@@ -136,7 +145,7 @@ export class LeaderElection {
     const claimed = tenure?.identity ?? [];
     const isOurs = (each: string): boolean => this.candidate.identity.includes(each) || this.aliases.has(each);
     if (this.isNamesake) {
-      const seen = new Set(this.watch?.monitor.uids());
+      const seen = new Set(this.role.kind === 'follower' ? [] : this.role.monitor.uids());
       const isSame = this.remote.handover().memories.some(({ memory }) => seen.has(memory.uid ?? ''));
       if (isSame) for (const each of claimed) this.aliases.add(each);
     }
@@ -144,7 +153,7 @@ export class LeaderElection {
     if (isNamesake === this.isNamesake) return;
     this.isNamesake = isNamesake;
     // What was in the view cache belongs to the other.
-    await this.endWatch();
+    await this.follow();
   }
 
   private lockedSession(): Session {
@@ -158,36 +167,38 @@ export class LeaderElection {
     const handover = await readHandover(db, cluster);
     const known = [...new Set([...identity, ...(last?.identity ?? [])])].slice(0, MOST_IDENTITIES);
     const term = await beginTerm(db, cluster, known);
-    await this.endWatch();
+    await this.follow();
     const publisher = new Publisher(this.context, cluster, term, handover, () => this.lockedSession());
-    await this.beginWatch(publisher.guard(this.candidate.newFeed()), publisher, publisher);
+    const watch = await this.watch(publisher.guard(this.candidate.newFeed()), publisher);
+    this.role = { kind: 'leader', publisher, ...watch };
     this.context.log.info(`This replica monitors ${cluster}`);
   }
 
   /** Verdicts must go on, so with no word from a monitor and no way to become one, we watch for ourselves. */
-  private async coverSilence(): Promise<void> {
+  private async standAloneIfNeeded(): Promise<void> {
     const { views, log, timing } = this.context;
-    const isNeeded = !this.watch?.publisher && (this.isNamesake || this.remote.isSilent);
+    const isNeeded = this.role.kind !== 'leader' && (this.isNamesake || this.remote.isSilent);
     this.silentSince = isNeeded ? (this.silentSince ?? performance.now()) : null;
-    if (!isNeeded && this.watch && !this.watch.publisher) {
+    if (!isNeeded && this.role.kind === 'standalone') {
       log.info(`Following the replica that monitors ${this.candidate.cluster}`);
-      await this.endWatch();
+      await this.follow();
     }
     this.hasFollowed ||= !this.remote.isSilent;
     // A silence that we found at our start may be that of a monitor which is starting too.
     const timeoutMs = this.hasFollowed ? timing.graceMs : timing.silentMs;
     const hasWaited = performance.now() - (this.silentSince ?? Infinity) > timeoutMs;
-    if (isNeeded && !this.watch && (this.isNamesake || this.trouble || hasWaited)) {
-      log.warn(`Watching ${this.candidate.cluster} without keeping history: ${this.whyStandingIn()}`);
+    if (isNeeded && this.role.kind === 'follower' && (this.isNamesake || this.trouble || hasWaited)) {
+      log.warn(`Watching ${this.candidate.cluster} without keeping history: ${this.whyStandalone()}`);
       if (this.isNamesake) views.removeCluster(this.candidate.cluster);
       const handover = this.isNamesake ? { clusters: new Map(), memories: [] } : this.remote.handover();
       const { announce: _, ...feed } = this.candidate.newFeed();
-      await this.beginWatch(feed, { load: async () => handover, save: async () => undefined }, null);
+      const watch = await this.watch(feed, { load: async () => handover, save: async () => undefined });
+      this.role = { kind: 'standalone', ...watch };
     }
-    views.setHistoryProblem(this, this.watch && !this.watch.publisher ? this.whyStandingIn() : null);
+    views.setHistoryProblem(this, this.role.kind === 'standalone' ? this.whyStandalone() : null);
   }
 
-  private whyStandingIn(): string {
+  private whyStandalone(): string {
     const { address } = this.context;
     const { cluster } = this.candidate;
     if (this.isNamesake) {
@@ -196,7 +207,7 @@ export class LeaderElection {
     return this.trouble ? address.problem(this.trouble) : `No replica is writing the history of ${cluster}.`;
   }
 
-  private async beginWatch(feed: Feed, store: MonitorStore, publisher: Publisher | null): Promise<void> {
+  private async watch(feed: Feed, store: MonitorStore): Promise<Watch> {
     const { views, settings, log } = this.context;
     const { cluster } = this.candidate;
     this.remote.setShown(false);
@@ -207,22 +218,22 @@ export class LeaderElection {
       settings,
       log,
       owned: () =>
-        publisher && this.session && this.hasLock
+        this.role.kind === 'leader' && this.session && this.hasLock
           ? { db: this.session.db, clusters: [cluster], refs: views.refs().filter((ref) => ref.cluster === cluster) }
           : null,
     }).catch((error: unknown) => {
       this.remote.setShown(true);
       throw new Error(`The stored state of ${cluster} cannot be taken up: ${messageOf(error)}`);
     });
-    this.watch = { monitor, publisher, halt };
+    return { monitor, halt };
   }
 
-  private async endWatch(): Promise<void> {
-    const { watch } = this;
-    if (!watch) return;
-    this.watch = null;
-    await watch.halt();
-    watch.monitor.abandon();
+  private async follow(): Promise<void> {
+    const { role } = this;
+    if (role.kind === 'follower') return;
+    this.role = { kind: 'follower' };
+    await role.halt();
+    role.monitor.abandon();
     this.remote.setShown(true);
   }
 }

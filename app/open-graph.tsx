@@ -3,29 +3,29 @@ import type { ReactNode } from 'react';
 import { previewSize } from '@/components/share/preview-card';
 import { clip } from '@/lib/format/text';
 import { atMoment, linkBase, pageUrl } from '@/lib/links/urls';
-import type { Account } from '@/lib/share/account';
+import { headline, RECORDING_NOTE } from '@/lib/share/incident-summary';
 import { utcText } from '@/lib/share/instant';
 import type { Found, Target } from '@/lib/share/lookup';
-import { headline, RECORDING_NOTE } from '@/lib/share/summary';
+import type { PageSummary } from '@/lib/share/page-summary';
 import { getDashboard } from '@/server/monitor/accessor';
 
 interface Props {
-  account: Account;
+  page: PageSummary;
   found: Found;
   /** None for the fleet. */
   target?: Target;
 }
 
 /** Plain tags, which React puts in the head. Next's metadata is streamed after the body to agents it does not know. */
-export async function OpenGraph({ account, found: { at, status }, target }: Props): Promise<ReactNode> {
+export async function OpenGraph({ page, found: { at, status }, target }: Props): Promise<ReactNode> {
   const base = linkBase(getDashboard().publicUrl, await headers());
-  const description = `${clip(account.verdict, 300)} As of ${utcText(status.now)}.${status.recording ? ` ${RECORDING_NOTE}` : ''}`;
+  const description = `${clip(page.verdict, 300)} As of ${utcText(status.now)}.${status.recording ? ` ${RECORDING_NOTE}` : ''}`;
   const tags = {
     type: 'website',
     site_name: 'Rollcall',
-    title: headline(account),
+    title: headline(page),
     description,
-    url: base + atMoment(account.path, at),
+    url: base + atMoment(page.path, at),
     image: base + atMoment(pageUrl.preview(target, target?.buildId, at ? undefined : status.now), at),
     'image:type': 'image/png',
     'image:width': String(previewSize.width),

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { FleetPage } from '@/components/fleet/fleet-page';
-import { fleetAccount } from '@/lib/share/account';
 import { findFleet } from '@/lib/share/lookup';
+import { summariseFleetPage } from '@/lib/share/page-summary';
 import { isProblem } from '@/lib/share/problem';
 import { getDashboard } from '@/server/monitor/accessor';
 import { LivePage, problemPage } from './live-page';
@@ -13,7 +13,7 @@ export default async function Page(props: RouteProps): Promise<ReactNode> {
   if (isProblem(found)) return problemPage(found);
   return (
     <LivePage subject="fleet" found={found}>
-      <OpenGraph account={fleetAccount(found.fleet, found.status)} found={found} />
+      <OpenGraph page={summariseFleetPage(found.fleet, found.status)} found={found} />
       <FleetPage />
     </LivePage>
   );

@@ -3,8 +3,8 @@ import { LivePage, problemPage } from '@/app/live-page';
 import { OpenGraph } from '@/app/open-graph';
 import { paramsOf, queryOf, type RouteProps } from '@/app/page-props';
 import { refOf } from '@/lib/observation/ref';
-import { deploymentAccount } from '@/lib/share/account';
 import { findDeployment, type Target } from '@/lib/share/lookup';
+import { summariseDeploymentPage } from '@/lib/share/page-summary';
 import { isProblem } from '@/lib/share/problem';
 import { momentsOf } from '@/lib/timeline/moments';
 import { getDashboard } from '@/server/monitor/accessor';
@@ -19,7 +19,7 @@ export async function deploymentRoute(props: RouteProps<Target>, page: ReactNode
   const whole = found.at === null ? null : await dashboard.timeline(target);
   return (
     <LivePage subject={refOf(target)} found={found} moments={momentsOf(whole?.events ?? [], buildId)}>
-      <OpenGraph account={deploymentAccount(found.deployment, buildId)} found={found} target={target} />
+      <OpenGraph page={summariseDeploymentPage(found.deployment, buildId)} found={found} target={target} />
       {page}
     </LivePage>
   );

@@ -13,7 +13,7 @@ import { Notice } from '@/components/ui/notice';
 import { PARTIAL_FLEET } from '@/lib/findings/cards';
 import { filterFleet, fleetCards, fleetHeadline, isShown, shows } from '@/lib/fleet/filter';
 import { pageUrl } from '@/lib/links/urls';
-import { fleetAccount } from '@/lib/share/account';
+import { summariseFleetPage } from '@/lib/share/page-summary';
 import { Filters } from './filters';
 import { FleetTable } from './fleet-table';
 import { soleNamespaces } from './sole-namespaces';
@@ -28,7 +28,7 @@ export function FleetPage(): ReactNode {
   const { listing } = status;
   const namespaces = listing === 'forbidden' ? soleNamespaces(status.sources) : [];
   const findings = status.findings.filter(({ title }) => namespaces.length === 0 || title !== PARTIAL_FLEET);
-  const account = fleetAccount(fleet, status);
+  const page = summariseFleetPage(fleet, status);
   const rules = useRuleNames();
   const [show, setShow] = useQueryChoice('show', shows);
   const filter = { show, namespace: useQueryText('namespace'), q: useQueryText('q') };
@@ -42,11 +42,11 @@ export function FleetPage(): ReactNode {
   }
   return (
     <>
-      <Tab name={account.name} health={account.health} />
+      <Tab name={page.name} health={page.health} />
       <div className="flex flex-wrap items-center gap-x-2 gap-y-3">
         <h1 className="title min-w-0 flex-1 lg:min-w-fit">{fleetHeadline(deployments, listing)}</h1>
         {deployments.length > 0 && <Filters deployments={deployments} filter={filter} onShow={setShow} />}
-        <ShareButton account={account} />
+        <ShareButton page={page} />
       </div>
       {(listing !== 'synced' || shown.length === 0) && (
         <ListingNotice listing={listing} known={existing} namespaces={namespaces} />

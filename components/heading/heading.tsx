@@ -11,7 +11,7 @@ import { Ago, Clock, Countdown } from '@/components/ui/time';
 import type { Card } from '@/lib/findings/cards';
 import { pageUrl } from '@/lib/links/urls';
 import { naming } from '@/lib/present/naming';
-import { deploymentAccount } from '@/lib/share/account';
+import { summariseDeploymentPage } from '@/lib/share/page-summary';
 import type { DeploymentView, Link } from '@/lib/views';
 import { buildsOf } from '@/lib/views/builds';
 import { isRollingOut } from '@/lib/views/health';
@@ -42,11 +42,11 @@ export function Heading({ deployment, buildId, marks, verdict, cards, showsNext,
   const said = isOnCard && buildId ? '' : verdict;
   const platformUrl = usePlatformUrl();
   const wasOff = useRendered().view.status.listing === 'unwatched';
-  const account = deploymentAccount(deployment, buildId);
+  const page = summariseDeploymentPage(deployment, buildId);
   const reported = [buildId, rollout.target, ...names].find((each) => each && names.includes(each));
   return (
     <>
-      <Tab name={account.name} health={account.health} />
+      <Tab name={page.name} health={page.health} />
       <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1.5">
         <Breadcrumb
           deployment={deployment}
@@ -70,7 +70,7 @@ export function Heading({ deployment, buildId, marks, verdict, cards, showsNext,
               </PageLink>
             )}
           </div>
-          <ShareButton account={account} assessedAt={deployment.assessedAt} />
+          <ShareButton page={page} assessedAt={deployment.assessedAt} />
         </div>
         <p
           data-verdict

@@ -1,9 +1,12 @@
 'use client';
 
-import { Fragment, type ReactNode } from 'react';
+import { usePathname, useRouter } from 'next/navigation';
+import { Fragment, type ReactNode, useCallback, useEffect } from 'react';
 import { Breadcrumb } from '@/components/heading/breadcrumb';
 import { useLive } from '@/components/live/queries';
 import { useFrozenAt } from '@/components/live/rendered';
+import { useQueryText } from '@/components/live/url-state';
+import { readZone, watchZone } from '@/components/live/zone';
 import { Tab } from '@/components/shell/tab';
 import { useCopy } from '@/components/ui/clipboard';
 import { OutLink, PageLink } from '@/components/ui/links';
@@ -12,13 +15,34 @@ import { Panel } from '@/components/ui/panel';
 import { apiUrl, atMoment, pageUrl } from '@/lib/links/urls';
 import type { Report, Section } from '@/lib/report/report';
 import { buildsOf } from '@/lib/views/builds';
-import { browserZone, useReportZone } from './use-report-zone';
 
 interface Props {
   buildId: string;
   report: Report;
   markdown: string;
   zones: string[];
+}
+
+function browserZone(): string {
+  return Intl.DateTimeFormat().resolvedOptions().timeZone;
+}
+
+/**
+ * The server writes a report in the zone of its URL. This makes the URL follow the header's switch, and returns the way
+ * to any other zone. A link that names a zone opens in it.
+ */
+function useReportZone(): (tz: string) => void {
+  const router = useRouter();
+  const path = usePathname();
+  const at = useFrozenAt();
+  const isNamed = useQueryText('tz') !== '';
+  const urlOf = useCallback((tz: string) => atMoment(`${path}?${new URLSearchParams({ tz })}`, at), [path, at]);
+  useEffect(() => {
+    const follow = (): void => router.replace(urlOf(readZone() === 'UTC' ? 'UTC' : browserZone()), { scroll: false });
+    if (!isNamed && readZone() === 'Local') follow();
+    return watchZone(follow);
+  }, [router, urlOf, isNamed]);
+  return (tz) => router.push(urlOf(tz));
 }
 
 function Rows({ section: { column, rows, empty }, zone }: { section: Section; zone: string }): ReactNode {

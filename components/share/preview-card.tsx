@@ -1,15 +1,30 @@
 import type { ReactElement } from 'react';
 import { solidColors, tones } from '@/components/ui/status-styles';
-import type { Account } from '@/lib/share/account';
+import { clip } from '@/lib/format/text';
+import { RECORDING_NOTE } from '@/lib/share/incident-summary';
 import { utcText } from '@/lib/share/instant';
-import { RECORDING_NOTE } from '@/lib/share/summary';
+import type { PageSummary } from '@/lib/share/page-summary';
 import type { StatusView } from '@/lib/views';
-import { drawable } from './drawable';
 
 export const previewSize = { width: 1200, height: 630 };
 
+/** What the preview's font has. For any other letter, its renderer would ask the internet. */
+const IN_FONT = /[ -~·“”‘’–—…À-ēĖ-īĮ-ķĹ-ľŁ-ňŐ-žƠơƯưȘ-țЀ-џҐґẠ-ỹ]/;
+
+/** Other letters lose their accents. What still cannot be drawn is left out, with an ellipsis in its place. */
+export function drawable(text: string, most: number): string {
+  const letters = [...clip(text, most * 2).normalize('NFC')].flatMap((letter) =>
+    IN_FONT.test(letter) ? [letter] : [...letter.normalize('NFKD').replace(/\p{M}/gu, '')],
+  );
+  const drawn = letters.map((letter) => (IN_FONT.test(letter) ? letter : '…')).join('');
+  return clip(drawn.replace(/…( ?…)+/g, '…'), most);
+}
+
 /** The picture of a link preview. Its renderer knows flex boxes and inline styles only. */
-export function previewCard({ name, health, verdict, facts }: Account, { now, recording }: StatusView): ReactElement {
+export function previewCard(
+  { name, health, verdict, facts }: PageSummary,
+  { now, recording }: StatusView,
+): ReactElement {
   const color = solidColors[health];
   const details = facts.filter(({ term }) => ['Worst', 'Impact', 'Cause'].includes(term)).slice(0, 2);
   const column = { display: 'flex', flexDirection: 'column' } as const;

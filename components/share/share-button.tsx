@@ -5,11 +5,11 @@ import { useLive } from '@/components/live/queries';
 import { useRendered } from '@/components/live/rendered';
 import { copy } from '@/components/ui/clipboard';
 import { atMoment, basePath } from '@/lib/links/urls';
-import type { Account } from '@/lib/share/account';
-import { freezeAt, incidentSummary, linkClipping } from '@/lib/share/summary';
+import { freezeAt, incidentSummary, linkClipping } from '@/lib/share/incident-summary';
+import type { PageSummary } from '@/lib/share/page-summary';
 
 interface Props {
-  account: Account;
+  page: PageSummary;
   /** When the view on screen was judged, if it says. */
   assessedAt?: string;
 }
@@ -20,7 +20,7 @@ const choices = {
   summary: { label: 'Copy incident summary', hint: 'Verdict, impact and cause with the frozen link, for a chat.' },
 };
 
-function Choices({ account, assessedAt }: Props): ReactNode {
+function Choices({ page, assessedAt }: Props): ReactNode {
   const { at, publicUrl } = useRendered();
   const status = useLive('status');
   const connection = useConnection();
@@ -31,10 +31,10 @@ function Choices({ account, assessedAt }: Props): ReactNode {
     // A summary tells of the whole page, so its link must not filter the incident away.
     const view = choice === 'summary' ? '' : window.location.search;
     const urlAt = (moment: string | null): string =>
-      (publicUrl ?? window.location.origin + basePath) + atMoment(account.path + view, moment);
+      (publicUrl ?? window.location.origin + basePath) + atMoment(page.path + view, moment);
     const clipping =
       choice === 'summary'
-        ? incidentSummary(account, instant, urlAt(instant), status.recording !== undefined)
+        ? incidentSummary(page, instant, urlAt(instant), status.recording !== undefined)
         : linkClipping(urlAt(choice === 'live' ? null : instant));
     setResult({ text: clipping.text, copied: await copy(clipping) });
   }

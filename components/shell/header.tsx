@@ -1,17 +1,38 @@
 import { usePathname } from 'next/navigation';
 import { memo, type ReactNode } from 'react';
+import { useStreamRefusal } from '@/components/live/provider';
+import { useRendered } from '@/components/live/rendered';
 import { setZone, useZone } from '@/components/live/zone';
 import { PageLink } from '@/components/ui/links';
-import { pageUrl } from '@/lib/links/urls';
+import { authPaths, pageUrl, served } from '@/lib/links/urls';
 import { LiveIndicator } from './live-indicator';
 import { Search } from './search';
-import { UserMenu } from './user-menu';
 
 const sections = [
   { label: 'Fleet', url: pageUrl.fleet() },
   { label: 'Platform', url: pageUrl.platform() },
   { label: 'Rules', url: pageUrl.rules() },
 ];
+
+function UserMenu(): ReactNode {
+  const { user } = useRendered();
+  const refusal = useStreamRefusal();
+  if (!user || refusal === 'signed-out') return null;
+  const title = `Signed in as ${user.name}`;
+  return (
+    <form method="post" action={served(authPaths.signOut)} className="flex shrink-0 items-center gap-2">
+      <span title={title} className="note max-w-24 truncate sm:max-w-48">
+        <span className="sr-only">Signed in as </span>
+        {user.name}
+      </span>
+      {user.canSignOut && (
+        <button type="submit" className="button">
+          Sign out
+        </button>
+      )}
+    </form>
+  );
+}
 
 export const Header = memo(function Header(): ReactNode {
   const path = usePathname();

@@ -7,8 +7,8 @@ import { useFrozenAt } from '@/components/live/rendered';
 import { iconPaths } from '@/components/ui/icon';
 import { solidColors, tones } from '@/components/ui/status-styles';
 import { served } from '@/lib/links/urls';
+import { headline } from '@/lib/share/incident-summary';
 import { utcText } from '@/lib/share/instant';
-import { headline } from '@/lib/share/summary';
 import type { Health } from '@/lib/views';
 
 /** Inline, because it must change when the server is out of reach. */

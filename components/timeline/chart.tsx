@@ -11,13 +11,13 @@ import { useNow } from '@/components/live/clock';
 import { useConnection } from '@/components/live/provider';
 import { useLive } from '@/components/live/queries';
 import { useTravel } from '@/components/live/travel';
-import { fitAxis, linearAxis, type Range } from '@/lib/timeline/axis';
+import { iso } from '@/lib/format/time';
+import { type Axis, fitAxis, linearAxis, type Range, timeAt } from '@/lib/timeline/axis';
 import { buildLanes, controllerChanges, stretchesOf } from '@/lib/timeline/lanes';
 import { futureSteps } from '@/lib/timeline/marks';
 import { momentsOf } from '@/lib/timeline/moments';
 import type { DeploymentView, TimelineEvent, VersionView } from '@/lib/views';
 import { AxisLabels, Backdrop } from './axis-parts';
-import { clickedMoment } from './clicked-moment';
 import { ControllerRow } from './controller-marks';
 import { LaneRow } from './lane-row';
 import { Outages } from './outages';
@@ -27,6 +27,22 @@ interface Props {
   versions: VersionView[];
   events: TimelineEvent[];
   range: Range;
+}
+
+/** The time under the pointer, or the moment of the mark that was chosen. `first` is the page's oldest moment. */
+function clickedMoment(click: MouseEvent<HTMLElement>, axis: Axis, first = iso(axis.from)): string | null {
+  const { target, currentTarget: scroller, clientX, detail: clicks } = click;
+  const plot = scroller.querySelector('[data-plot]')?.getBoundingClientRect();
+  if (!plot || !(target instanceof Element) || target.closest('a, .timeline-label, [data-upcoming]')) return null;
+  // Some browsers count a drag of the scroll bar as a click.
+  if (target === scroller) return null;
+  const mark = target.closest<HTMLElement>('[data-moment]');
+  // No view shows an event before its own moment, and none is older than the first.
+  const earliest = mark?.dataset.moment || first;
+  const isByKey = clicks === 0;
+  if (isByKey || (mark && mark.dataset.lasts === undefined)) return mark ? earliest : null;
+  if (clientX > plot.right) return null;
+  return iso(Math.max(timeAt(axis, (axis.width * (clientX - plot.left)) / plot.width), Date.parse(earliest)));
 }
 
 export function Chart({ deployment, versions, events, range }: Props): ReactNode {

@@ -1,5 +1,5 @@
 import { useEffect, useState } from 'react';
-import type { Clipping } from '@/lib/share/summary';
+import type { Clipping } from '@/lib/share/incident-summary';
 
 function flavours({ text, html }: Clipping): [string, string][] {
   return Object.entries({ 'text/plain': text, ...(html && { 'text/html': html }) });

@@ -13,7 +13,7 @@ import { Panel } from '@/components/ui/panel';
 import { Autoscalers } from '@/components/workers/autoscalers';
 import { Pods } from '@/components/workers/pods';
 import { foldCards } from '@/lib/findings/cards';
-import { findingsOf } from '@/lib/share/account';
+import { findingsOf } from '@/lib/share/page-summary';
 import { lifeStory } from '@/lib/timeline/lanes';
 import { momentsOf } from '@/lib/timeline/moments';
 import { Changes } from './changes';

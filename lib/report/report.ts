@@ -1,9 +1,9 @@
 import { capitalise, sentence } from '../format/text';
 import { formatSpan } from '../format/time';
 import { refKey } from '../observation/ref';
-import { type Fact, factsOf } from '../share/account';
+import { RECORDING_NOTE } from '../share/incident-summary';
 import type { FoundDeployment } from '../share/lookup';
-import { RECORDING_NOTE } from '../share/summary';
+import { type Fact, factsOf } from '../share/page-summary';
 import type { EventKind, TimelineEvent } from '../views';
 import { between, type PastRollout, pastRollouts } from './rollouts';
 import { offsetText, wallTime, type Zone } from './zone';

@@ -4,7 +4,7 @@ import { isHolding } from '../scene/tracked-findings';
 import { isLoading } from '../scene/visibility';
 import type { Finding, SourceView, StatusView } from '../views';
 import { isRetired, isServing } from '../views/health';
-import { unproven } from './proof';
+import { unproven } from './liveness';
 import type { DeploymentSnapshot } from './snapshot';
 
 /** Something that keeps a verdict from being final. */

@@ -6,8 +6,8 @@ import { isHolding } from '../scene/tracked-findings';
 import { isLoading } from '../scene/visibility';
 import { thresholds } from '../settings/thresholds';
 import type { Finding, VersionView } from '../views';
+import { isSound, unproven } from './liveness';
 import { listingCheck, mayRecover } from './open-checks';
-import { isSound, unproven } from './proof';
 import { type DeploymentSnapshot, type FleetSnapshot, linkTo, type Named } from './snapshot';
 
 export const waitExitCodes = { done: 0, failed: 1, waiting: 3 } as const;

@@ -1,3 +1,4 @@
+import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger } from 'pino';
 import { USER_HEADER, writeUser } from '@/lib/api/user';
@@ -5,8 +6,22 @@ import { isForPrograms, refuse } from '../http/refusal';
 import type { Gate } from '../http/server';
 import type { Site } from '../http/site';
 import { proxySignIn } from './proxy';
-import { tokenCheck } from './tokens';
 import type { Visitor } from './visitor';
+
+function digest(text: string): Buffer {
+  return createHash('sha256').update(text).digest();
+}
+
+/** Compares digests, and all of them, so that the time taken tells nothing of a token or its length. */
+function tokenCheck(tokens: string[]): (authorization: string | undefined) => boolean {
+  const known = tokens.map(digest);
+  return (authorization) => {
+    const offered = /^bearer +(\S+)$/i.exec(authorization ?? '')?.[1];
+    if (offered === undefined) return false;
+    const theirs = digest(offered);
+    return known.map((ours) => timingSafeEqual(ours, theirs)).includes(true);
+  };
+}
 
 /** Only a browser that is opening a page can follow a redirect to a provider, or read a page of ours. */
 function opensPage(request: IncomingMessage): boolean {

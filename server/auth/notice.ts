@@ -1,5 +1,5 @@
 import type { ServerResponse } from 'node:http';
-import { escapeHtml } from '@/lib/share/summary';
+import { escapeHtml } from '@/lib/share/incident-summary';
 import type { Link } from '@/lib/views';
 import { CHALLENGE } from '../http/refusal';
 import { nonceOf } from '../http/security-headers';

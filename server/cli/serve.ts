@@ -55,7 +55,7 @@ export async function serve(flags: Layer, variables: Layer): Promise<void> {
   // Next prints remarks there, which would be lines of text among those of JSON.
   console.log = (...parts: unknown[]): void => log.debug(format(...parts));
   const { preparePages } = await import('../http/pages');
-  const { withMetrics } = await import('../metrics/route');
+  const { withMetrics } = await import('../metrics/exporter');
   const pages = await preparePages(site, server.port);
   server.serve({ ...pages, handle: withMetrics(pages.handle, monitor.dashboard) });
   log.info(`Rollcall is ready at ${server.url}`);

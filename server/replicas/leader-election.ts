@@ -69,7 +69,8 @@ export class LeaderElection {
     this.trouble = trouble;
     await (trouble ? this.standAloneIfNeeded() : this.tick());
     if (this.trouble instanceof StartupError) throw this.trouble;
-    if (this.role.kind === 'follower') this.context.log.info(`Following the replica that monitors ${this.candidate.cluster}`);
+    if (this.role.kind === 'follower')
+      this.context.log.info(`Following the replica that monitors ${this.candidate.cluster}`);
     this.ticks.runWithin(this.context.timing.tickMs);
   }
 
@@ -95,7 +96,9 @@ export class LeaderElection {
       this.trouble = error;
       await this.disconnect();
     }
-    await this.standAloneIfNeeded().catch((error: unknown) => this.context.views.setHistoryProblem(this, messageOf(error)));
+    await this.standAloneIfNeeded().catch((error: unknown) =>
+      this.context.views.setHistoryProblem(this, messageOf(error)),
+    );
   }
 
   private async disconnect(): Promise<void> {

@@ -7,8 +7,8 @@ import { ReportPage } from '@/components/report/report-page';
 import { atMoment, linkBase, pageUrl } from '@/lib/links/urls';
 import { findReport } from '@/lib/report/find';
 import { reportMarkdown } from '@/lib/report/markdown';
-import { deploymentAccount } from '@/lib/share/account';
 import type { Target } from '@/lib/share/lookup';
+import { summariseDeploymentPage } from '@/lib/share/page-summary';
 import { isProblem } from '@/lib/share/problem';
 import { getDashboard } from '@/server/monitor/accessor';
 
@@ -23,10 +23,10 @@ export default async function Page(props: RouteProps<Required<Target>>): Promise
   const { buildId } = target;
   const path = pageUrl.report(target, buildId, report.zone);
   const url = linkBase(dashboard.publicUrl, await headers()) + atMoment(path, found.status.now);
-  const account = { ...deploymentAccount(found.deployment, buildId), name: report.title, path };
+  const page = { ...summariseDeploymentPage(found.deployment, buildId), name: report.title, path };
   return (
     <LivePage found={found}>
-      <OpenGraph account={account} found={found} target={target} />
+      <OpenGraph page={page} found={found} target={target} />
       <ReportPage buildId={buildId} report={report} markdown={reportMarkdown(report, url)} zones={zones} />
     </LivePage>
   );

@@ -2,7 +2,7 @@ import { expect, it } from 'vitest';
 import { MINUTE } from '@/lib/format/time';
 import { withDrained } from '@/lib/testing/stories';
 import { settled } from '@/lib/testing/world';
-import { measure } from './measure';
+import { measure } from './exporter';
 
 async function scrape({ view }, status = {}) {
   const registry = await measure({

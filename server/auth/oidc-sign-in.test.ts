@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { returnAddress } from './return-address';
+import { returnAddress } from './oidc-sign-in';
 
 test.each(['/', '/d/a/b/c/v/x%2Fy?at=2026-03-14T07:56:42%2B07:00&tab=pods', '/?q=//a'])('keeps %s', (address) => {
   expect(returnAddress(address)).toBe(address);

@@ -12,7 +12,7 @@ export interface Fact {
 }
 
 /** A page in a few words: what its tab, its link preview and its incident summary say. */
-export interface Account {
+export interface PageSummary {
   name: string;
   path: string;
   health: Health;
@@ -45,7 +45,7 @@ export function findingsOf(deployment: DeploymentView, { buildId, phase }: Versi
   return deployment.findings.filter((finding) => (finding.buildId ? finding.buildId === buildId : !isRetired(phase)));
 }
 
-export function deploymentAccount(deployment: DeploymentView, buildId?: string): Account {
+export function summariseDeploymentPage(deployment: DeploymentView, buildId?: string): PageSummary {
   const own = deployment.versions.find((version) => version.buildId === buildId);
   // A version's verdict rests on its own findings, so one of the whole deployment must not explain it.
   const cards = problems(deployment.findings.filter((finding) => !own || finding.buildId === buildId));
@@ -66,7 +66,7 @@ export function deploymentAccount(deployment: DeploymentView, buildId?: string):
   };
 }
 
-export function fleetAccount({ deployments }: Fleet, { listing, findings }: StatusView): Account {
+export function summariseFleetPage({ deployments }: Fleet, { listing, findings }: StatusView): PageSummary {
   const cards = problems(openFindings(deployments, findings));
   const lead = cards[0]?.lead;
   const { namespace, name } = lead ?? {};

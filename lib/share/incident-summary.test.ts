@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { deploymentAccount, fleetAccount } from './account';
-import { freezeAt, incidentSummary } from './summary';
+import { freezeAt, incidentSummary } from './incident-summary';
+import { summariseDeploymentPage, summariseFleetPage } from './page-summary';
 
 const at = '2026-03-14T07:56:42.500Z';
 const subject = { cluster: 'eu', namespace: 'shop', name: 'orders' };
@@ -33,7 +33,7 @@ const deployment = {
 };
 
 it('tells an incident in lines, and upstream text stays text', () => {
-  const { text, html } = incidentSummary(deploymentAccount(deployment), at, 'http://r.example/?a=1&b=2', true);
+  const { text, html } = incidentSummary(summariseDeploymentPage(deployment), at, 'http://r.example/?a=1&b=2', true);
   expect(text.split('\n')).toEqual([
     'Critical: shop/orders',
     'From a recording, not a live cluster.',
@@ -51,13 +51,13 @@ it('tells an incident in lines, and upstream text stays text', () => {
 });
 
 it('does not blame a version for the fault of another', () => {
-  const { health, facts } = deploymentAccount(deployment, 'v1');
+  const { health, facts } = summariseDeploymentPage(deployment, 'v1');
   expect([health, facts.map(({ text }) => text)]).toEqual(['healthy', ['eu', 'v1 (draining)', 'jobs']]);
 });
 
 it('does not call a fleet healthy that it cannot list', () => {
   const fleet = { deployments: [{ ...deployment, health: 'healthy', findings: [] }] };
-  expect(['synced', 'failed'].map((listing) => fleetAccount(fleet, { listing, findings: [] }).health)).toEqual([
+  expect(['synced', 'failed'].map((listing) => summariseFleetPage(fleet, { listing, findings: [] }).health)).toEqual([
     'healthy',
     'unknown',
   ]);

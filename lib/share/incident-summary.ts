@@ -1,8 +1,8 @@
 import { capitalise, clip } from '../format/text';
 import { iso } from '../format/time';
 import type { StatusView } from '../views';
-import type { Account } from './account';
 import { utcText } from './instant';
+import type { PageSummary } from './page-summary';
 
 /** One thing to paste, for editors that take HTML and for those that do not. */
 export interface Clipping {
@@ -20,12 +20,12 @@ export function linkClipping(url: string): Clipping {
   return { text: url, html: `<a href="${escapeHtml(url)}">${escapeHtml(url)}</a>` };
 }
 
-export function headline({ health, name }: Pick<Account, 'health' | 'name'>): string {
+export function headline({ health, name }: Pick<PageSummary, 'health' | 'name'>): string {
   return `${capitalise(health)}: ${name}`;
 }
 
 /** Lines and no table, which chat tools would flatten. */
-export function incidentSummary(account: Account, at: string, url: string, isRecording: boolean): Clipping {
+export function incidentSummary(account: PageSummary, at: string, url: string, isRecording: boolean): Clipping {
   const facts = [...account.facts, { term: 'Time', text: utcText(at) }].map(({ term, text }) => ({
     term,
     text: clip(text),

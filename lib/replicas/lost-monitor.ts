@@ -4,7 +4,6 @@ import { toSighting } from '../findings/draft';
 import type { Hit } from '../findings/rule';
 import { iso } from '../format/time';
 import { unwatched } from '../history/moments';
-import { judgeStored } from '../history/salvage';
 import type { DeploymentRef } from '../observation/ref';
 import { unseen } from '../observation/unseen';
 import { sourceUnavailable } from '../rules/source-unavailable';
@@ -75,7 +74,7 @@ export function silentDeployment(
   sinceAt: number,
   settings: Settings,
 ): DeploymentView {
-  const { view } = judgeStored(memory, (last) => assess(unseen(ref, 'failed'), last, settings, sinceAt)).result;
+  const { view } = assess(unseen(ref, 'failed'), memory, settings, sinceAt);
   if (view.deletedAt) return view;
   const blind = `No word from the Rollcall that monitors ${ref.cluster}`;
   const verdict = `${blind}.`;

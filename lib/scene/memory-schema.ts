@@ -133,6 +133,15 @@ export const trackedFindingSchema = subjectSchema.extend({
 });
 export type TrackedFinding = z.infer<typeof trackedFindingSchema>;
 
+function isJson(text: string): boolean {
+  try {
+    JSON.parse(text);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /**
  * What one assessment hands to the next. It is stored, so a later release must read this shape:
  * a new field is optional or has a default.
@@ -153,8 +162,8 @@ export const memorySchema = z.object({
   /** How far Temporal's clock is behind ours. */
   clockLagMs: millis.optional(),
   routing: routingSchema.nullable(),
-  /** The routing in the resource's status, to notice when it changes. */
-  reportedRouting: z.string().nullable(),
+  /** The routing in the resource's status, as JSON, to notice when it changes. */
+  reportedRouting: z.string().refine(isJson).nullable(),
   versions: z.array(versionMemorySchema),
   pods: z.array(podMemorySchema),
   findings: z.array(trackedFindingSchema),

@@ -18,6 +18,8 @@ import { unseen } from '@/lib/observation/unseen';
 import { summarise, worstFirst } from '@/lib/present/summary';
 import { defaultSettings } from '@/lib/settings/settings';
 import type { DeploymentSummary, Samples, StatusView, Timeline, VersionView } from '@/lib/views';
+import { versionSchema } from '@/lib/views/version';
+import { clusterMomentSchema, deploymentMomentSchema } from '../store/parse';
 import {
   DamagedMoment,
   intact,
@@ -100,17 +102,17 @@ export class Archive {
   }
 
   protected clusterMoment(cluster: string, at: number): Promise<ClusterMoment | null> {
-    return readMoment<ClusterMoment>(this.db, cluster, '', at);
+    return readMoment(this.db, cluster, '', at, clusterMomentSchema);
   }
 
   protected deploymentMoments(refs: DeploymentRef[], at: number): Promise<(DeploymentMoment | DamagedMoment)[]> {
     const wanted = refs.map((ref) => ({ subject: refKey(ref), build: '' }));
-    return readMoments<DeploymentMoment>(this.db, wanted, at);
+    return readMoments(this.db, wanted, at, deploymentMomentSchema);
   }
 
   protected async versionMoments(ref: DeploymentRef, builds: string[], at: number): Promise<VersionView[]> {
     const wanted = builds.map((build) => ({ subject: refKey(ref), build }));
-    return intact(await readMoments<VersionView>(this.db, wanted, at));
+    return intact(await readMoments(this.db, wanted, at, versionSchema));
   }
 
   protected measures(ref: DeploymentRef, build: string, from: number, to: number): Promise<TimedMeasures[]> {

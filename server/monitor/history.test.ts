@@ -1,3 +1,4 @@
+import { deflateSync } from 'node:zlib';
 import { beforeEach, describe, expect, test } from 'vitest';
 import { DAY, HOUR, MINUTE, SECOND } from '@/lib/format/time';
 import { drill } from '@/lib/testing/stories';
@@ -193,9 +194,12 @@ describe('frozen views', () => {
     for (const [at, view] of frozen) expect(await rig.parts.dashboard.deploymentAt(ref, at)).toEqual(view);
   });
 
-  test('a deployment whose stored view is damaged is unknown in the fleet, which still opens', async () => {
+  test.each([
+    ['damaged', Buffer.from('junk')],
+    ['of the wrong shape', deflateSync('{"findings":null}')],
+  ])('a deployment whose stored view is %s is unknown in the fleet, which still opens', async (_, body) => {
     const { world, rig } = await begin();
-    const damage = rig.database.db.updateTable('moments').set({ body: Buffer.from('junk') });
+    const damage = rig.database.db.updateTable('moments').set({ body });
     await damage.where('subject', '=', 'prod/shop/orders').execute();
     expect((await rig.parts.dashboard.fleetAt(world.now)).fleet.deployments).toMatchObject([
       { name: 'orders', health: 'unknown', verdict: 'Its stored view is damaged.' },

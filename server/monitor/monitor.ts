@@ -3,13 +3,12 @@ import { type Assessment, assess } from '@/lib/assess';
 import { assessCluster, type ClusterAssessment } from '@/lib/assess/cluster';
 import { clip, messageOf } from '@/lib/format/text';
 import { HOUR } from '@/lib/format/time';
-import { clusterFingerprint, unwatched } from '@/lib/history/moments';
+import { unwatched } from '@/lib/history/moments';
 import { resumeAfterStop } from '@/lib/history/record';
-import { judgeStored } from '@/lib/history/salvage';
 import type { Observation } from '@/lib/observation';
 import { type DeploymentRef, refKey } from '@/lib/observation/ref';
 import { unseen } from '@/lib/observation/unseen';
-import { emptyMemory, type Memory } from '@/lib/scene/memory';
+import type { Memory } from '@/lib/scene/memory';
 import { openFindings, type TrackedFinding } from '@/lib/scene/tracked-findings';
 import type { Settings } from '@/lib/settings/settings';
 import type { Feed } from './feed';
@@ -65,17 +64,18 @@ export class Monitor {
 
   /** Shows stored history at once, as unknown until the feeds have answered. `onChange` calls for a pass. */
   async start(onChange: () => void): Promise<void> {
-    const { store, now } = this.options;
+    const { store, log, now } = this.options;
     const { clusters, memories } = await store.load();
     const lastPassAt = Math.max(...[...clusters.values()].map(({ aliveAt }) => aliveAt - TICK_MS));
     // A clock that was far ahead was wrong, and to follow it would misdate all history until then.
     if (lastPassAt > now() && lastPassAt < now() + HOUR) this.journal.writeAfter(lastPassAt);
     const stoppedAt = (cluster: string): number => Math.min(now() - 1, clusters.get(cluster)?.aliveAt ?? Infinity);
-    for (const [cluster, { findings }] of clusters) {
-      this.clusterMemories.set(cluster, this.usableFindings(cluster, findings));
+    for (const [cluster, { findings, isDamaged }] of clusters) {
+      if (isDamaged) log.error(`The stored findings of ${cluster} are damaged, and are judged anew`);
+      this.clusterMemories.set(cluster, findings);
       this.noteUnwatched(cluster, stoppedAt(cluster));
     }
-    for (const { ref, memory } of memories) this.resume(ref, memory, stoppedAt(ref.cluster));
+    for (const { ref, memory, isDamaged } of memories) this.resume(ref, memory, stoppedAt(ref.cluster), isDamaged);
     for (const feed of this.feeds.values()) {
       feed.start((ref) => {
         const key = refKey(ref);
@@ -142,35 +142,20 @@ export class Monitor {
     this.options.views.remove(ref);
   }
 
-  private usableFindings(cluster: string, stored: TrackedFinding[]): TrackedFinding[] {
-    const { settings, log, now } = this.options;
-    try {
-      const nothing = { cluster, context: null, server: '', watches: [], temporal: [] };
-      clusterFingerprint({ ...assessCluster(nothing, stored, settings, now()), findings: openFindings(stored) });
-      return stored;
-    } catch {
-      log.error(`The stored findings of ${cluster} are damaged, and are judged anew`);
-      return [];
-    }
-  }
-
   private noteUnwatched(cluster: string, at: number): void {
     const memory = this.clusterMemories.get(cluster) ?? [];
     const findings = openFindings(memory).map((finding) => ({ ...finding, stale: true }));
     this.journal.noteCluster(cluster, { listing: 'unwatched', sources: [], findings, memory }, at, null);
   }
 
-  private resume(ref: DeploymentRef, stored: Memory, stoppedAt: number): void {
-    const { views, store, settings, log, now } = this.options;
+  private resume(ref: DeploymentRef, stored: Memory, stoppedAt: number, isDamaged = false): void {
+    const { views, store, log, now } = this.options;
     const covered = this.feeds.get(ref.cluster)?.covers(ref.namespace) ?? false;
-    const { result, isDamaged } = judgeStored(stored, (last) => {
-      // Only a later reading replaces the routing, and the clock that dated it may have been ahead of ours.
-      const routing = last.routing && { ...last.routing, asOfAt: Math.min(last.routing.asOfAt, now()) };
-      const { memory, events } = resumeAfterStop({ ...last, routing }, stoppedAt);
-      return { ...assess(unseen(ref, covered ? 'loading' : 'failed'), memory, settings, now()), gap: events };
-    });
     if (isDamaged) log.error(`The stored state of ${refKey(ref)} is damaged. What cannot be used is judged anew`);
-    const { gap: events, ...assessment } = result;
+    // Only a later reading replaces the routing, and the clock that dated it may have been ahead of ours.
+    const routing = stored.routing && { ...stored.routing, asOfAt: Math.min(stored.routing.asOfAt, now()) };
+    const { memory, events } = resumeAfterStop({ ...stored, routing }, stoppedAt);
+    const assessment = this.judge(unseen(ref, covered ? 'loading' : 'failed'), memory);
     const view = assessment.view.deletedAt ? assessment.view : unwatched(assessment.view, stoppedAt);
     this.journal.noteEvents(refKey(ref), events, now());
     if (!isDamaged) this.journal.assumePrunedWritten(view);
@@ -215,15 +200,19 @@ export class Monitor {
     return [assessment];
   }
 
+  /** A fault of ours on one deployment must neither stop the others nor leave this one green. */
   private judge(observation: Observation, memory: Memory | null): Assessment {
     const { settings, log, now } = this.options;
     try {
       return assess(observation, memory, settings, now());
     } catch (error) {
-      // A fault of ours on one deployment must neither stop the others nor leave this one green.
       log.error({ err: error }, `Cannot assess ${refKey(observation.ref)}`);
-      const blind = unseen(observation.ref, 'failed');
-      return judgeStored(memory ?? emptyMemory, (last) => assess(blind, last, settings, now())).result;
+    }
+    const blind = unseen(observation.ref, 'failed');
+    try {
+      return assess(blind, memory, settings, now());
+    } catch {
+      return assess(blind, null, settings, now());
     }
   }
 

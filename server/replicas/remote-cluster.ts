@@ -1,17 +1,18 @@
-import { type ClusterAssessment, joinClusters } from '@/lib/assess/cluster';
-import { clusterFingerprint } from '@/lib/history/moments';
-import { assertUsable } from '@/lib/history/salvage';
+import type { ClusterAssessment } from '@/lib/assess/cluster';
 import { parseRefKey, refKey } from '@/lib/observation/ref';
 import { type LostMonitor, silentCluster, silentDeployment } from '@/lib/replicas/lost-monitor';
-import { emptyMemory, type Memory } from '@/lib/scene/memory';
+import { emptyMemory } from '@/lib/scene/memory';
 import type { DeploymentView } from '@/lib/views';
 import { TICK_MS } from '../monitor/monitor';
 import { applyChange } from '../recording/delta';
+import { parseMemory, type Verdict } from '../store/parse';
 import type { Figures } from '../store/postgres/channel';
 import type { Tenure } from '../store/postgres/monitors';
-import type { StoredVerdict, Verdict } from '../store/postgres/verdicts';
+import type { StoredVerdict } from '../store/postgres/verdicts';
 import type { Handover } from '../store/reads';
 import type { Context } from './context';
+
+type Row = StoredVerdict & { verdict: Verdict };
 
 /** One cluster as the database tells of it. It is in the view cache unless this replica watches it itself. */
 export class RemoteCluster {
@@ -22,7 +23,7 @@ export class RemoteCluster {
   /** When its monitor last wrote, by our own steady clock. */
   private heardAt: number | null = null;
   private aliveAt: number | null = null;
-  private readonly rows = new Map<string, StoredVerdict>();
+  private readonly rows = new Map<string, Row>();
   private readonly figures = new Map<string, Figures>();
 
   constructor(
@@ -80,17 +81,17 @@ export class RemoteCluster {
   handover(): Handover {
     const findings = this.assessment()?.memory ?? [];
     return {
-      clusters: new Map([[this.name, { findings, aliveAt: this.lastWordAt() }]]),
+      clusters: new Map([[this.name, { findings, isDamaged: false, aliveAt: this.lastWordAt() }]]),
       memories: [...this.rows.keys()]
         .filter((subject) => subject !== this.name)
-        .map((subject) => ({ ref: parseRefKey(subject), memory: this.memoryOf(subject) })),
+        .map((subject) => ({ ref: parseRefKey(subject), ...this.memoryOf(subject) })),
     };
   }
 
   silentView(subject: string): DeploymentView | null {
     const { silence, context } = this;
     if (!silence || !this.rows.has(subject)) return null;
-    return silentDeployment(parseRefKey(subject), this.memoryOf(subject), silence.sinceAt, context.settings);
+    return silentDeployment(parseRefKey(subject), this.memoryOf(subject).memory, silence.sinceAt, context.settings);
   }
 
   silentAssessment(): ClusterAssessment | null {
@@ -106,9 +107,11 @@ export class RemoteCluster {
   }
 
   /** A verdict of the wrong shape is shown as no word on its subject, until its monitor writes the next. */
-  private usable(row: StoredVerdict): StoredVerdict {
+  private usable(row: StoredVerdict): Row {
     const { subject, verdict } = row;
-    if (this.isUsable(subject, verdict)) return row;
+    if (verdict && verdict !== 'damaged' && subject === ('view' in verdict ? refKey(verdict.view) : this.name)) {
+      return { ...row, verdict };
+    }
     const { settings, log } = this.context;
     log.error(`The stored verdict of ${subject} is damaged, and is shown as unknown`);
     const sinceAt = this.lastWordAt();
@@ -123,23 +126,13 @@ export class RemoteCluster {
     };
   }
 
-  private isUsable(subject: string, verdict: Verdict | null): boolean {
-    try {
-      if (!verdict) return false;
-      if ('assessment' in verdict) clusterFingerprint({ ...verdict.assessment, ...joinClusters([verdict.assessment]) });
-      else assertUsable(verdict.view);
-      return subject === ('assessment' in verdict ? this.name : refKey(verdict.view));
-    } catch {
-      return false;
-    }
-  }
-
   /** One that is damaged is for its own cluster's monitor to report, and must not stop every other instance. */
-  private memoryOf(subject: string): Memory {
+  private memoryOf(subject: string): ReturnType<typeof parseMemory> {
+    const json = this.rows.get(subject)?.memory;
     try {
-      return { ...emptyMemory, ...JSON.parse(this.rows.get(subject)?.memory ?? '{}') };
+      return parseMemory(json ? JSON.parse(json) : emptyMemory);
     } catch {
-      return emptyMemory;
+      return { memory: emptyMemory, isDamaged: true };
     }
   }
 

@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import { beforeEach, expect, test } from 'vitest';
+import { z } from 'zod';
 import { openStore, skipWithoutStore } from '../monitor/testing/stores';
 import { pack } from './packing';
 import { readFirstMomentAt, readMoment, readSamples } from './reads';
@@ -31,7 +32,7 @@ const shape = async (db, table = 'moments', build = '') =>
   (await db.selectFrom(table).select('packed').where('build', '=', build).orderBy('at').execute()).map(
     ({ packed }) => packed,
   );
-const indexAt = async (db, instant, build = '') => (await readMoment(db, subject, build, instant))?.index;
+const indexAt = async (db, instant, build = '') => (await readMoment(db, subject, build, instant, z.any()))?.index;
 const chart = async (db, from, to) =>
   (await readSamples(db, subject, '', from, to)).map(({ measures }) => measures.readyReplicas);
 
@@ -41,7 +42,7 @@ test('every instant and range reads the same once packed, and a pack with room i
   const answers = () =>
     Promise.all([
       readFirstMomentAt(db, subject),
-      ...instants.map((instant) => readMoment(db, subject, '', instant)),
+      ...instants.map((instant) => readMoment(db, subject, '', instant, z.any())),
       ...instants.map((instant) => readSamples(db, subject, '', instant, instant + 50)),
     ]);
   const before = await answers();

@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import type { z } from 'zod';
 import { iso } from '@/lib/format/time';
 import type { Revision } from '@/lib/history/event';
 import type { TimedMeasures } from '@/lib/history/samples';
@@ -8,13 +9,14 @@ import type { TrackedFinding } from '@/lib/scene/tracked-findings';
 import type { Measures } from '@/lib/views';
 import { StartupError } from '../startup-error';
 import { inChunks } from './batches';
+import { parseFindings, parseMemory } from './parse';
 import type { Db } from './schema';
 import { entriesOf, jsonAt, type Row, rowsFrom, type Series } from './series';
 
-/** What a monitor takes up from the last one. */
+/** What a monitor takes up from the last one. Where `isDamaged`, a part that could not be parsed is left out. */
 export interface Handover {
-  clusters: Map<string, { findings: TrackedFinding[]; aliveAt: number }>;
-  memories: { ref: DeploymentRef; memory: Memory }[];
+  clusters: Map<string, { findings: TrackedFinding[]; isDamaged: boolean; aliveAt: number }>;
+  memories: { ref: DeploymentRef; memory: Memory; isDamaged: boolean }[];
 }
 
 export class DamagedMoment extends Error {
@@ -28,7 +30,7 @@ export class DamagedMoment extends Error {
 
 const unmeasured: Measures = { readyReplicas: null, trafficPercentage: null, queues: [] };
 
-function parseState<T>(subject: string, json: string): T {
+function stateJson(subject: string, json: string): unknown {
   try {
     return JSON.parse(json);
   } catch {
@@ -51,12 +53,12 @@ export async function readHandover(db: Db, cluster?: string): Promise<Handover> 
     clusters: new Map(
       (await clusters.execute()).map((row) => [
         row.cluster,
-        { findings: parseState(row.cluster, row.findings), aliveAt: row.alive_at },
+        { ...parseFindings(stateJson(row.cluster, row.findings)), aliveAt: row.alive_at },
       ]),
     ),
     memories: (await deployments.execute()).map((row) => ({
       ref: parseRefKey(row.deployment),
-      memory: parseState(row.deployment, row.memory),
+      ...parseMemory(stateJson(row.deployment, row.memory)),
     })),
   };
 }
@@ -78,6 +80,7 @@ export async function readMoments<T>(
   db: Db,
   wanted: Pick<Series, 'subject' | 'build'>[],
   at: number,
+  schema: z.ZodType<T>,
 ): Promise<(T | DamagedMoment)[]> {
   const moments: (T | DamagedMoment)[] = [];
   for (const chunk of inChunks(wanted)) {
@@ -89,7 +92,8 @@ export async function readMoments<T>(
       )`.execute(db);
     for (const row of rows) {
       const json = jsonAt(row, at);
-      moments.push(json ? JSON.parse(json) : new DamagedMoment(row.subject, row.at));
+      const moment = json ? schema.safeParse(JSON.parse(json)).data : undefined;
+      moments.push(moment ?? new DamagedMoment(row.subject, row.at));
     }
   }
   return moments;
@@ -103,8 +107,14 @@ export function intact<T>(moments: (T | DamagedMoment)[]): T[] {
   });
 }
 
-export async function readMoment<T>(db: Db, subject: string, build: string, at: number): Promise<T | null> {
-  return intact(await readMoments<T>(db, [{ subject, build }], at))[0] ?? null;
+export async function readMoment<T>(
+  db: Db,
+  subject: string,
+  build: string,
+  at: number,
+  schema: z.ZodType<T>,
+): Promise<T | null> {
+  return intact(await readMoments(db, [{ subject, build }], at, schema))[0] ?? null;
 }
 
 export async function readFirstMomentAt(db: Db, subject: string): Promise<number | null> {

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { beforeEach, expect, test } from 'vitest';
+import { z } from 'zod';
 import { emptyMemory } from '@/lib/scene/memory';
 import { openStore, skipWithoutStore } from '../monitor/testing/stores';
 import { ROWS_AT_ONCE } from './batches';
@@ -35,9 +36,9 @@ test('a build of any name keeps its moments for as long as it is remembered', as
   const build = 'v\0\ud800';
   await saveAll(db, [{ table: 'moments', subject: deployment, build, at: AT, body: { buildId: build } }]);
   await expire(db, deployment, [build], AT + 1);
-  expect(await readMoment(db, deployment, build, Infinity)).toEqual({ buildId: build });
+  expect(await readMoment(db, deployment, build, Infinity, z.any())).toEqual({ buildId: build });
   await expire(db, deployment, [], AT + 1);
-  expect(await readMoment(db, deployment, build, Infinity)).toBeNull();
+  expect(await readMoment(db, deployment, build, Infinity, z.any())).toBeNull();
 });
 
 test('more rows than one statement can hold are saved in order, and saving them again doubles nothing', async () => {
@@ -64,7 +65,7 @@ test('the moments of more series than one statement holds are each the last up t
     .insertInto('moments')
     .values({ ...broken, at: AT, body: Buffer.from('junk') })
     .execute();
-  const found = await readMoments(db, [...series, broken, unborn], AT);
+  const found = await readMoments(db, [...series, broken, unborn], AT, z.any());
   expect(found.map((each) => (each instanceof DamagedMoment ? `${each.subject} is damaged` : each)).sort()).toEqual(
     [...series.map(({ subject }) => subject), 'a/b/broken is damaged'].sort(),
   );
@@ -88,8 +89,8 @@ test("times come back as exact numbers, and a cluster's name matches no other", 
     { table: 'moments', subject: 'a_b', build: '', at: AT, body: {} },
   ]);
   expect(await readHandover(db, 'a_b')).toEqual({
-    clusters: new Map([['a_b', { findings: [], aliveAt: AT }]]),
-    memories: [{ ref: { cluster: 'a_b', namespace: 'n', name: 'd' }, memory: emptyMemory }],
+    clusters: new Map([['a_b', { findings: [], isDamaged: false, aliveAt: AT }]]),
+    memories: [{ ref: { cluster: 'a_b', namespace: 'n', name: 'd' }, memory: emptyMemory, isDamaged: false }],
   });
   expect(await readFirstMomentAt(db, 'a_b')).toBe(AT);
 });

@@ -1,6 +1,7 @@
 import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
+import { z } from 'zod';
 import { settled, World } from '@/lib/testing/world';
 import { Rig, scratchFolder } from '../../monitor/testing/rig';
 import { emptyHistory, openPostgres, runSql, skipWithoutStore } from '../../monitor/testing/stores';
@@ -16,7 +17,7 @@ const contents = (db) =>
   Promise.all([
     readHandover(db),
     readRevisions(db, key),
-    readMoment(db, key, 'v1', Infinity),
+    readMoment(db, key, 'v1', Infinity, z.any()),
     readSamples(db, key, 'v1', 0, Infinity),
   ]);
 

@@ -1,18 +1,14 @@
 import { deflateSync, inflateSync } from 'node:zlib';
-import type { ClusterAssessment } from '@/lib/assess/cluster';
-import type { DeploymentView } from '@/lib/views';
 import { inChunks } from '../batches';
+import { type Verdict, verdictSchema } from '../parse';
 import type { Db, SharedTables } from '../schema';
-
-/** What a monitor shows of one deployment, or of its cluster. */
-export type Verdict = { view: DeploymentView; listed: boolean } | { assessment: ClusterAssessment };
 
 export interface StoredVerdict {
   subject: string;
   revision: number;
   /** Null once retention has forgotten it. */
-  verdict: Verdict | null;
-  /** A deployment's, as JSON. */
+  verdict: Verdict | 'damaged' | null;
+  /** A deployment's, as JSON: it is needed only if the monitor goes silent. */
   memory: string | null;
 }
 
@@ -40,12 +36,11 @@ export async function writeVerdicts(
   }
 }
 
-/** A damaged body reads as a verdict of no known shape, which makes only its own subject unknown. */
-function decode(body: Buffer): Verdict {
+function decode(body: Buffer): Verdict | 'damaged' {
   try {
-    return JSON.parse(inflateSync(body).toString());
+    return verdictSchema.parse(JSON.parse(inflateSync(body).toString()));
   } catch {
-    return {} as Verdict;
+    return 'damaged';
   }
 }
 

@@ -4,7 +4,7 @@ import { expect } from '@playwright/test';
 import { require as requireTs } from 'tsx/cjs/api';
 import { pageUrl } from '@/lib/links/urls';
 import { commands } from '@/server/cli/commands';
-import { loadConfig } from '@/server/config/load-config';
+import { loadConfig, readVariables } from '@/server/config/config';
 import { expectAlerts, promtool } from './support/alerts';
 import { findingsOf, getText, pagePath, untilHealth } from './support/api';
 import { helm, installMonitoringCrds, render, runInstalled } from './support/chart';
@@ -217,13 +217,13 @@ const secrets = {
 /** What the command makes of a container's arguments, variables and settings file, with those that the image sets. */
 function configOf({ args, env }, settingsFile = '') {
   // Playwright's own loader refuses this module's import of package.json.
-  const { readFlags, readVariables } = requireTs('../server/cli/command-line.ts', import.meta.url);
+  const { readCommandLine } = requireTs('../server/cli/command-line.ts', import.meta.url);
   const folder = mkdtempSync(join(lab.dir, 'mount-'));
   writeFileSync(join(folder, 'settings.yaml'), settingsFile);
   const words = args.map((arg) => arg.replace('/etc/rollcall', folder));
   const given = Object.fromEntries(env.map(({ name, valueFrom }) => [name, secrets[valueFrom.secretKeyRef.key]]));
   const variables = readVariables({ ROLLCALL_HOST: '0.0.0.0', ROLLCALL_DATA_DIR: '/data', ...given }, '/');
-  return loadConfig(readFlags(words, '/'), variables, commands[args[0]].options);
+  return loadConfig(readCommandLine(words, '/').flags, variables, commands[args[0]].options);
 }
 
 async function moveToPostgres() {

@@ -1,7 +1,7 @@
+import { nearest } from '../format/nearest';
 import { decodeSegment, pageUrl } from '../links/urls';
 import { refKey, temporalName } from '../observation/ref';
 import type { DeploymentSummary, Link } from '../views';
-import { nearest } from './nearest';
 import type { RuleName } from './search';
 
 const whyGone = 'It may be misspelt, outside what Rollcall watches, or older than the history it keeps.';
@@ -28,7 +28,7 @@ export function explainMissing(
   const { key, name, buildId } = subjectOf(segments);
   const known = deployments.find((each) => refKey(each) === key || temporalName(each) === key);
   if (known && buildId) {
-    const builds = new Set([...nearest(buildId, known.builds, String), ...known.builds.slice(0, 3)]);
+    const builds = new Set([...nearest(buildId, known.builds), ...known.builds.slice(0, 3)]);
     return {
       sentence: `Rollcall has no record of build ${buildId} of ${key}. ${whyGone}`,
       suggestions: [

@@ -4,9 +4,9 @@ import { gauges } from '@/lib/alerts/gauges';
 import { openApiDocument } from '@/lib/api/openapi';
 import { ruleIds } from '@/lib/rules';
 import { commands } from '@/server/cli/commands';
-import { flagOf, optionKeys, variableOf } from '@/server/config/options';
-import { settingsSchema } from '@/server/config/settings-schema';
-import { root } from '../project.js';
+import { flagOf, variableOf } from '@/server/config/layers';
+import { options } from '@/server/config/options';
+import { settingsSchema } from '@/server/config/settings-file';
 
 /** The parts of a JSON Schema that hold names. */
 interface Schema {
@@ -24,7 +24,7 @@ interface OpenApi {
 /** What is named, such as `field Version`, and the name. */
 export type Name = `${string}: ${string}`;
 
-export const snapshotFile = join(root, 'scripts', 'contract', 'released.txt');
+export const snapshotFile = join(import.meta.dirname, 'released.txt');
 
 function namesIn(owner: string, { properties = {}, items, anyOf = [], enum: values = [] }: Schema): Name[] {
   return [
@@ -40,7 +40,7 @@ function namesIn(owner: string, { properties = {}, items, anyOf = [], enum: valu
 /** Every name that people's scripts, alerts, settings and links can depend on. */
 export function offeredNames(): Name[] {
   const { paths, components } = openApiDocument(null) as unknown as OpenApi;
-  const routes = readdirSync(join(root, 'app'), { recursive: true, encoding: 'utf8' })
+  const routes = readdirSync(join(import.meta.dirname, '../../app'), { recursive: true, encoding: 'utf8' })
     .map((file) => /^(.*?)\/?(page\.tsx|route\.ts)$/.exec(file.replaceAll('\\', '/'))?.[1])
     .filter((folder) => folder !== undefined);
   const status = { now: '', listing: 'synced' as const, sources: [], findings: [], historyProblem: null };
@@ -48,10 +48,12 @@ export function offeredNames(): Name[] {
     ['route', routes.map((folder) => `/${folder}`)],
     ['rule', ruleIds],
     ['metric', gauges({ status, deployments: [] }).map(({ name }) => name)],
-    ['variable', optionKeys.map(variableOf)],
-    ...Object.entries(commands).map(([name, { flags, options }]): [string, string[]] => [
+    ['variable', Object.values(options).map(variableOf).filter(Boolean)],
+    ...Object.entries(commands).map(([name, command]): [string, string[]] => [
       `command ${name}`,
-      [...flags.map((flag) => `--${flag}`), ...options.map(flagOf)],
+      Object.values({ ...command.flags, ...command.options })
+        .map(flagOf)
+        .filter(Boolean),
     ]),
     ...Object.entries(paths).map(([path, { get }]): [string, string[]] => [
       `parameter ${path}`,
@@ -73,4 +75,14 @@ export function releasedNames(): Name[] {
       const [owner, names] = line.split(': ');
       return names?.split(' ').map((name): Name => `${owner}: ${name}`) ?? [];
     });
+}
+
+/** Names are only ever added, so writing this cannot hide a removal. */
+export function updatedSnapshot(): string {
+  const lines = new Map<string, string>();
+  for (const entry of [...new Set([...releasedNames(), ...offeredNames()])].sort()) {
+    const [owner = '', name] = entry.split(': ');
+    lines.set(owner, `${lines.get(owner) ?? `${owner}:`} ${name}`);
+  }
+  return `${[...lines.values()].join('\n')}\n`;
 }

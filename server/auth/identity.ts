@@ -1,5 +1,5 @@
 import { clip } from '@/lib/format/text';
-import type { AllowList, OidcConfig } from '../config/auth-options';
+import type { AllowList, OidcConfig } from '../config/auth';
 
 export type Claims = Record<string, unknown>;
 

@@ -4,7 +4,7 @@ import type { Logger } from 'pino';
 import { DAY, MINUTE } from '@/lib/format/time';
 import { authPaths } from '@/lib/links/urls';
 import type { Link } from '@/lib/views';
-import type { OidcConfig } from '../config/auth-options';
+import type { OidcConfig } from '../config/auth';
 import { redirect, refuse } from '../http/refusal';
 import type { Site } from '../http/site';
 import { Cookies } from './cookies';

@@ -1,7 +1,7 @@
 import * as client from 'openid-client';
 import { clip } from '@/lib/format/text';
 import { SECOND } from '@/lib/format/time';
-import type { OidcConfig } from '../config/auth-options';
+import type { OidcConfig } from '../config/auth';
 import { type Claims, type Identity, identityOf, isAllowed } from './identity';
 
 /** What ties the provider's answer to the browser that asked. */

@@ -2,7 +2,7 @@ import type { IncomingMessage } from 'node:http';
 import { BlockList } from 'node:net';
 import { clip } from '@/lib/format/text';
 import { HOUR } from '@/lib/format/time';
-import type { ProxyConfig } from '../config/auth-options';
+import type { ProxyConfig } from '../config/auth';
 import { ipFamily } from '../ip';
 import { sendNotice } from './notice';
 import type { SignIn } from './visitor';

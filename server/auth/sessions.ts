@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import type { OidcConfig } from '../config/auth-options';
+import type { OidcConfig } from '../config/auth';
 import type { Cookies } from './cookies';
 import { type Identity, isAllowed } from './identity';
 import type { Seal } from './seal';

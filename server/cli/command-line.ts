@@ -1,39 +1,34 @@
 import { Command, CommanderError } from 'commander';
+import { nearest } from '@/lib/format/nearest';
+import type { Option } from '@/lib/settings/option';
 import { description, version } from '@/package.json';
-import { flagOf, type Layer, type Option, optionKeys, optionOf, variableOf } from '../config/options';
-import { nearest } from '../config/spelling';
-import { UsageError } from '../config/usage-error';
-import {
-  type CommandName,
-  commands,
-  type Request,
-  type RunFlag,
-  readRequest,
-  runFlags,
-  serveOnlyFlags,
-} from './commands';
+import { flagOf, type Layer } from '../config/layers';
+import { options } from '../config/options';
+import { UsageError } from '../startup-error';
+import { type CommandName, commands, type Request, readRequest, runFlags } from './commands';
 
-export interface Flags extends Layer {
+export interface CommandLine {
   request: Request;
+  flags: Layer;
 }
 
 const commandNames = Object.keys(commands) as CommandName[];
 
-function usageOf(flag: string, { placeholder }: Option): string {
-  return placeholder ? `${flag} <${placeholder}>` : flag;
+function helpOf({ flag, help, default: fallback, defaultText, repeatable }: Option): string {
+  // That a switch is off goes without saying.
+  const shown = defaultText ? `: ${defaultText}` : fallback && flag?.includes('<') && ` ${fallback}`;
+  return `${help}${shown ? ` (default${shown})` : ''}${repeatable ? '; repeatable' : ''}`;
 }
 
 /** Of one command, or with none of `serve` and the list of commands. */
 function helpText(name: CommandName | undefined): string {
-  const { operand, help, exitCodes, flags, options } = commands[name ?? 'serve'];
+  const { operand, help, exitCodes, flags, options: used } = commands[name ?? 'serve'];
   const program = new Command('rollcall')
     .description(name ? help : description)
     .usage([name ?? '[command]', operand, '[options]'].filter(Boolean).join(' '))
     .helpCommand(false);
-  for (const flag of flags) program.option(usageOf(`--${flag}`, runFlags[flag]), runFlags[flag].help);
-  for (const key of options) {
-    const option = optionOf(key);
-    program.option(usageOf(flagOf(key), option), option.plural ? `${option.help}; repeatable` : option.help);
+  for (const option of Object.values({ ...flags, ...used })) {
+    if (option.flag) program.option(option.flag, helpOf(option));
   }
   for (const each of name ? [] : commandNames) {
     program.command(`${each} ${commands[each].operand}`).description(commands[each].help);
@@ -56,32 +51,7 @@ function parse(program: Command, args: string[]): void {
 }
 
 /** Flags may come before or after the command. Null once `--help` or `--version` has been answered. */
-export function readFlags(args: string[], folder: string): Flags | null {
-  const layer: Layer = {};
-  const given: Partial<Record<RunFlag, string>> = {};
-  const program = new Command('rollcall')
-    .helpOption(false)
-    .option('-h, --help')
-    .option('-V, --version')
-    .allowExcessArguments()
-    .configureOutput({ outputError: () => {} })
-    .exitOverride();
-  const accept = (flag: string, option: Option, keep: (text: string) => void): void => {
-    program.option(usageOf(flag, option), '', (text = 'true') => {
-      if (text.startsWith('--')) {
-        throw new UsageError(`${flag} needs a value before ${text.split('=')[0]}. See rollcall --help.`);
-      }
-      keep(text);
-    });
-  };
-  for (const key of optionKeys) {
-    accept(flagOf(key), optionOf(key), (text) => {
-      layer[key] = [...(layer[key] ?? []), { text, origin: flagOf(key), folder }];
-    });
-  }
-  for (const [flag, option] of Object.entries(runFlags)) {
-    accept(`--${flag}`, option, (text) => Object.assign(given, { [flag]: text }));
-  }
+export function readCommandLine(args: string[], folder: string): CommandLine | null {
   // Someone who asks for help gets it, whatever else is wrong.
   const asksHelp = args.includes('--help') || args.includes('-h') || args[0] === 'help';
   if (asksHelp || args.includes('--version') || args.includes('-V')) {
@@ -89,29 +59,33 @@ export function readFlags(args: string[], folder: string): Flags | null {
     process.stdout.write(asksHelp ? helpText(name) : `${version}\n`);
     return null;
   }
+
+  const flags: Layer = {};
+  const program = new Command('rollcall')
+    .helpOption(false)
+    .option('-h, --help')
+    .option('-V, --version')
+    .allowExcessArguments()
+    .configureOutput({ outputError: () => {} })
+    .exitOverride();
+  for (const [name, option] of Object.entries<Option>({ ...options, ...runFlags })) {
+    if (!option.flag) continue;
+    const origin = (): string => flagOf(option);
+    program.option(option.flag, '', (text = 'true') => {
+      if (text.startsWith('--')) {
+        throw new UsageError(`${origin()} needs a value before ${text.split('=')[0]}. See rollcall --help.`);
+      }
+      flags[name] = [...(flags[name] ?? []), { value: text.trim(), origin, folder }];
+    });
+  }
   parse(program, args);
 
   const [word = 'serve', ...operands] = program.args;
   const command = commandNames.find((name) => name === word);
   if (!command) {
-    const meant = nearest(word, commandNames);
+    const [meant] = nearest(word, commandNames);
     const mend = meant ? `Did you mean ${meant}?` : 'See rollcall --help; with npm, flags go after "npm start --".';
     throw new UsageError(`"${word}" is not a command. ${mend}`);
   }
-  const foreign = serveOnlyFlags.find((key) => layer[key] && command !== 'serve');
-  if (foreign) throw new UsageError(`${command} has no ${flagOf(foreign)}. See rollcall ${command} --help.`);
-  return { ...layer, request: readRequest(command, operands, given) };
-}
-
-export function readVariables(env: Record<string, string | undefined>, folder: string): Layer {
-  const layer: Layer = {};
-  for (const key of optionKeys) {
-    const origin = variableOf(key);
-    const value = env[origin]?.trim();
-    // Kubernetes sets this form itself in every pod beside a Service named `rollcall`.
-    if (!value || (key === 'port' && value.startsWith('tcp://'))) continue;
-    const texts = optionOf(key).plural ? value.split(',').filter((part) => part.trim()) : [value];
-    layer[key] = texts.map((text) => ({ text, origin, folder }));
-  }
-  return layer;
+  return { request: readRequest(command, operands, flags), flags };
 }

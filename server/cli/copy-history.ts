@@ -1,6 +1,6 @@
 import { plural } from '@/lib/format/text';
 import type { Config } from '../config/config';
-import { UsageError } from '../config/usage-error';
+import { UsageError } from '../startup-error';
 import { copyHistory } from '../store/postgres/copy';
 import type { Outcome } from './commands';
 

@@ -3,10 +3,10 @@ import { createLog } from './log';
 
 afterEach(() => vi.unstubAllEnvs());
 
-function logged(write, { format = 'auto', level = null, inCluster = false, isTTY = false } = {}) {
+function logged(write, { format = 'auto', level = 'info', inCluster = false, isTTY = false } = {}) {
   vi.stubEnv('KUBERNETES_SERVICE_HOST', inCluster ? '127.0.0.1' : undefined);
   const lines = [];
-  write(createLog({ log: { format, level } }, { isTTY, write: (line) => lines.push(line) }));
+  write(createLog({ logFormat: format, logLevel: level }, { isTTY, write: (line) => lines.push(line) }));
   return lines.join('');
 }
 

@@ -21,14 +21,13 @@ function readable(json: string): string {
 
 /** A person at `kubectl exec -t` is in a cluster too, and gets text. */
 export function createLog(
-  config?: Pick<Config, 'log'>,
+  { logFormat: format, logLevel }: Pick<Config, 'logFormat' | 'logLevel'>,
   stream: { write(text: string): unknown; isTTY?: boolean } = process.stdout,
 ): Logger {
-  const format = config?.log.format ?? 'auto';
   const isJson = format === 'auto' ? !!process.env.KUBERNETES_SERVICE_HOST && !stream.isTTY : format === 'json';
   return pino(
     {
-      level: config?.log.level ?? 'info',
+      level: logLevel,
       base: null,
       timestamp: pino.stdTimeFunctions.isoTime,
       formatters: { level: (level) => ({ level }) },

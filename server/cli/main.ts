@@ -1,9 +1,9 @@
 #!/usr/bin/env node
 import { inspect } from 'node:util';
 import { clip } from '@/lib/format/text';
-import { UsageError } from '../config/usage-error';
-import { StartupError } from '../startup-error';
-import { type Flags, readFlags, readVariables } from './command-line';
+import { loadConfig, readVariables } from '../config/config';
+import { StartupError, UsageError } from '../startup-error';
+import { type CommandLine, readCommandLine } from './command-line';
 import { commands, type Outcome } from './commands';
 import { tuneEngine } from './engine';
 import { maskPasswords } from './mask';
@@ -20,13 +20,12 @@ function fail(error: unknown): never {
 }
 
 /** Null for `serve`, which runs on. Each command loads only what it needs. */
-async function run(flags: Flags): Promise<Outcome | null> {
-  const { request } = flags;
+async function run({ request, flags }: CommandLine): Promise<Outcome | null> {
   const variables = readVariables(process.env, process.cwd());
   if (request.command === 'serve') {
     tuneEngine();
     const { serve } = await import('./serve');
-    await serve(flags, variables);
+    await serve(loadConfig(flags, variables));
     return null;
   }
   // From these two, a 1 is a verdict on the workers, which a fault of ours must not pass for.
@@ -34,7 +33,6 @@ async function run(flags: Flags): Promise<Outcome | null> {
   process.on('uncaughtException', fail);
   // A reader that has gone, such as `head`, must not change the exit code.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
-  const { loadConfig } = await import('../config/load-config');
   const config = loadConfig(flags, variables, commands[request.command].options);
   if (request.command === 'copy-history') return (await import('./copy-history')).copy(config);
   const { check, wait } = await import('./verdicts');
@@ -42,8 +40,8 @@ async function run(flags: Flags): Promise<Outcome | null> {
 }
 
 try {
-  const flags = readFlags(process.argv.slice(2), process.cwd());
-  const outcome = flags && (await run(flags));
+  const commandLine = readCommandLine(process.argv.slice(2), process.cwd());
+  const outcome = commandLine && (await run(commandLine));
   // A pipe takes a long output in parts, and exiting at once would cut it off.
   if (outcome) process.stdout.write(outcome.output, () => process.exit(outcome.code));
 } catch (error) {

@@ -1,18 +1,17 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import { assessCluster } from '@/lib/assess/cluster';
+import { suggest } from '@/lib/format/nearest';
 import { SECOND } from '@/lib/format/time';
 import type { Observation } from '@/lib/observation';
 import { type DeploymentRef, refKey } from '@/lib/observation/ref';
 import type { Settings } from '@/lib/settings/settings';
 import { type DeploymentSnapshot, type FleetSnapshot, type Named, nextSnapshot } from '@/lib/terminal/snapshot';
 import type { Config } from '../config/config';
-import { suggest } from '../config/spelling';
-import { UsageError } from '../config/usage-error';
 import { liveFeeds } from '../feeds/live';
 import { WatchedCluster } from '../kubernetes/watched-cluster';
 import type { Feed } from '../monitor/feed';
 import { startMonitor } from '../monitor/start';
-import { StartupError } from '../startup-error';
+import { StartupError, UsageError } from '../startup-error';
 import { openSqlite } from '../store/sqlite';
 import { createLog } from './log';
 import { chooseSubject } from './subject';
@@ -50,7 +49,7 @@ export async function startOneShot(config: Config, named: Named | null): Promise
   if (named?.cluster && !names.includes(named.cluster)) {
     throw new UsageError(`"${named.cluster}" is not a cluster that we watch. ${suggest(named.cluster, names)}`);
   }
-  const log = createLog({ log: { ...config.log, level: config.log.level ?? 'warn' } }, process.stderr);
+  const log = createLog(config, process.stderr);
   const namespaces = named ? [named.namespace] : config.namespaces;
   const clusters = subject.targets.map((target) => new WatchedCluster(target, namespaces));
   const deployments = new Map<string, DeploymentSnapshot>();

@@ -2,8 +2,7 @@ import { format } from 'node:util';
 import type { Logger } from 'pino';
 import { SECOND } from '@/lib/format/time';
 import { createGate } from '../auth/gate';
-import { loadConfig } from '../config/load-config';
-import type { Layer } from '../config/options';
+import type { Config } from '../config/config';
 import { listen } from '../http/server';
 import { readSite } from '../http/site';
 import { provideDashboard } from '../monitor/accessor';
@@ -40,8 +39,7 @@ function exitOnSignal(log: Logger, stop: () => Promise<void>): void {
 }
 
 /** What can be wrong is checked cheapest first, and history is opened only once the port is ours. */
-export async function serve(flags: Layer, variables: Layer): Promise<void> {
-  const config = loadConfig(flags, variables);
+export async function serve(config: Config): Promise<void> {
   const log = createLog(config);
   const site = readSite(config, packageFolder, process.env.ROLLCALL_BASE_PATH, (message) => log.warn(message));
   const subject = chooseSubject(config);

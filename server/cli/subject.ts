@@ -1,8 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Logger } from 'pino';
-import type { Config } from '../config/config';
-import { checkAddresses } from '../config/load-config';
+import { type Config, checkAddresses } from '../config/config';
 import { findTargets, type Target } from '../kubernetes/kubeconfig';
 import type { RunningMonitor } from '../monitor/assemble';
 import { packageFolder } from '../package-folder';
@@ -21,7 +20,7 @@ export function chooseSubject(config: Config): Subject {
   const targets = findTargets(config, { env: process.env, home: homedir() });
   if (targets) {
     checkAddresses(
-      config.temporal.addresses,
+      config.temporalAddresses,
       targets.map(({ name }) => name),
     );
     return { targets };

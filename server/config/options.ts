@@ -1,141 +1,267 @@
-import { DAY, HOUR, SECOND } from '@/lib/format/time';
-import { authOptions } from './auth-options';
-import { logFormats, logLevels } from './config';
-import { asFlag } from './spelling';
+import envPaths from 'env-paths';
+import { DAY, SECOND } from '@/lib/format/time';
+import { deploymentRules, platformRules } from '@/lib/rules';
+import type { Table, Values } from '@/lib/settings/option';
+import { verdictOptions } from '@/lib/settings/settings';
+import { boolean, duration, name, oneOf } from '@/lib/settings/values';
+import { connections } from './connections';
 import * as values from './values';
 
-export interface Option<T = unknown> {
-  /** None for a switch, which needs no value on the command line. */
-  placeholder?: string;
-  help: string;
-  read: values.Reader<T>;
-  /** Makes it repeatable, and is a second name for it in the settings file. */
-  plural?: string;
-}
-
-/** Each key is also the setting's name in the file. Its flag and variable are spelled from it. */
+/**
+ * Every setting, in the order of `--help`. Those that lib/ reads are in lib/settings/settings.ts.
+ * After a change, `npm run generate` writes the JSON Schema and the reference again.
+ */
 export const options = {
-  config: { placeholder: 'file', help: 'YAML settings file', read: values.path },
-  host: { placeholder: 'address', help: 'address to listen on (default 127.0.0.1)', read: values.host },
-  port: { placeholder: 'port', help: 'port to listen on; 0 picks a free one (default 3000)', read: values.port },
-  ...authOptions,
-  kubeconfig: { placeholder: 'file', help: 'default: as kubectl, else in-cluster', read: values.path },
-  context: {
-    placeholder: 'name',
-    help: 'kubeconfig context to watch (default: the current one)',
-    read: values.name,
-    plural: 'contexts',
+  config: { flag: '--config <file>', value: values.path, help: 'YAML settings file' },
+  host: {
+    flag: '--host <address>',
+    value: values.host,
+    default: '127.0.0.1',
+    help: 'address to listen on',
+    serveOnly: 'ignored',
   },
-  namespace: {
-    placeholder: 'name',
-    help: 'namespace to watch (default: all)',
-    read: values.namespace,
-    plural: 'namespaces',
+  port: {
+    flag: '--port <port>',
+    value: values.port,
+    default: '3000',
+    help: 'port to listen on; 0 picks a free one',
+    details: 'Rollcall ignores `ROLLCALL_PORT=tcp://…`, which Kubernetes sets beside a Service named `rollcall`.',
+    serveOnly: 'ignored',
   },
-  clusterName: { placeholder: 'name', help: 'name of a single cluster in URLs', read: values.clusterName },
-  dataDir: { placeholder: 'folder', help: 'where history is kept (default: your data folder)', read: values.path },
+
+  authMode: {
+    flag: '--auth <none|proxy|oidc>',
+    value: oneOf(['none', 'proxy', 'oidc']),
+    defaultText: 'none, which off loopback must be asked for',
+    help: 'how people sign in',
+    details:
+      '`proxy` needs `--trusted-proxy`. `oidc` needs an issuer, a client ID, one of the three `--allow` flags, ' +
+      'and off loopback `--public-url`.',
+    serveOnly: 'ignored',
+  },
+  oidcIssuer: {
+    flag: '--oidc-issuer <url>',
+    value: values.issuer,
+    help: "the OpenID Connect provider's issuer",
+    details:
+      'Spell it exactly as the provider does. It must be `https`, except on loopback. ' +
+      'For a private CA, set `NODE_EXTRA_CA_CERTS`.',
+    needsAuth: ['oidc'],
+  },
+  oidcClientId: {
+    flag: '--oidc-client-id <id>',
+    value: name,
+    help: "Rollcall's client ID at the provider",
+    needsAuth: ['oidc'],
+  },
+  oidcClientSecret: {
+    flag: '--oidc-client-secret <secret>',
+    value: values.secret(1),
+    defaultText: 'a public client',
+    help: 'its secret',
+    needsAuth: ['oidc'],
+  },
+  oidcScopes: {
+    flag: '--oidc-scope <scope>',
+    value: name,
+    repeatable: true,
+    help: 'scope to ask for beside openid, email and profile',
+    details: 'Some providers need `groups`.',
+    needsAuth: ['oidc'],
+  },
+  oidcGroupsClaim: {
+    flag: '--oidc-groups-claim <claim>',
+    value: name,
+    default: 'groups',
+    help: "claim that lists a user's groups",
+    details: 'It can be a path, such as `realm_access.roles`.',
+    needsAuth: ['oidc'],
+  },
+  allowGroups: {
+    flag: '--allow-group <group>',
+    value: name,
+    repeatable: true,
+    help: 'let in the members of a group',
+    needsAuth: ['oidc'],
+  },
+  allowEmails: {
+    flag: '--allow-email <address>',
+    value: values.email,
+    repeatable: true,
+    help: 'let in a verified address',
+    needsAuth: ['oidc'],
+  },
+  allowDomains: {
+    flag: '--allow-domain <domain>',
+    value: values.domain,
+    repeatable: true,
+    help: 'let in every verified address at a domain',
+    needsAuth: ['oidc'],
+  },
+  sessionSecret: {
+    flag: '--session-secret <secret>',
+    value: values.secret(32),
+    defaultText: 'new at each start',
+    help: 'seals session cookies; the same on every replica',
+    details: 'It needs at least 32 characters.',
+    needsAuth: ['oidc'],
+  },
+  sessionLifetimeMs: {
+    flag: '--session-lifetime <duration>',
+    value: duration(SECOND, 14 * DAY),
+    default: '12h',
+    help: 'time from signing in to being asked again',
+    details: 'It can be at most `14d`, and activity does not extend it.',
+    needsAuth: ['oidc'],
+  },
+  proxyHeader: {
+    flag: '--proxy-header <name>',
+    value: values.headerName,
+    default: 'X-Forwarded-User',
+    help: 'header in which the proxy names the user',
+    needsAuth: ['proxy'],
+  },
+  trustedProxies: {
+    flag: '--trusted-proxy <address[/bits]>',
+    value: values.subnet,
+    repeatable: true,
+    help: 'believe that header only from here',
+    needsAuth: ['proxy'],
+  },
+  apiTokens: {
+    flag: '--api-token <token>',
+    value: values.token,
+    repeatable: true,
+    help: 'bearer token for scripts and Prometheus',
+    details: 'It needs at least 16 characters.',
+    needsAuth: ['oidc', 'proxy'],
+  },
+
+  kubeconfig: {
+    flag: '--kubeconfig <file>',
+    value: values.path,
+    defaultText: 'as kubectl, else in-cluster',
+    help: 'kubeconfig to read',
+    details: 'Like kubectl, Rollcall otherwise reads the files in `KUBECONFIG`, or else `~/.kube/config`.',
+  },
+  contexts: {
+    flag: '--context <name>',
+    value: name,
+    repeatable: true,
+    defaultText: 'the current one',
+    help: 'kubeconfig context to watch',
+    details: 'Each is watched as a cluster.',
+  },
+  namespaces: {
+    flag: '--namespace <name>',
+    value: values.namespace,
+    repeatable: true,
+    defaultText: 'all',
+    help: 'namespace to watch',
+  },
+  clusterName: {
+    flag: '--cluster-name <name>',
+    value: values.clusterName,
+    help: 'name of a single cluster in URLs',
+    details: "History is kept under it. Without it, the name is the context's, made URL-safe, or in a pod `local`.",
+  },
+  dataDir: {
+    flag: '--data-dir <folder>',
+    value: values.path,
+    default: envPaths('rollcall', { suffix: '' }).data,
+    defaultText: 'your data folder',
+    help: 'where history is kept',
+    details: 'On Linux, your data folder is `~/.local/share/rollcall`.',
+    serveOnly: 'ignored',
+  },
   databaseUrl: {
-    placeholder: 'url',
+    flag: '--database-url <url>',
+    value: values.databaseUrl,
     help: 'keep history in PostgreSQL, which replicas can share',
-    read: values.databaseUrl,
+    details: 'It begins with `postgres://` or `postgresql://`.',
+    serveOnly: 'ignored',
   },
   emitEvents: {
+    flag: '--emit-events',
+    value: boolean,
+    default: 'false',
     help: 'put a Kubernetes Event on a WorkerDeployment when its pollers or gate change',
-    read: values.boolean,
+    serveOnly: 'refused',
   },
-  temporalAllow: {
-    placeholder: 'host:port',
-    help: 'dial only these Temporal addresses; * matches any text (default: all)',
-    read: values.addressPattern,
-    plural: 'temporalAllowList',
+
+  temporalAllowList: {
+    flag: '--temporal-allow <host:port>',
+    value: values.addressPattern,
+    repeatable: true,
+    defaultText: 'all',
+    help: 'dial only these Temporal addresses; * matches any text',
   },
   tunnel: {
-    placeholder: 'true|false',
-    help: "reach cluster-local addresses through the API server's port-forward (default true)",
-    read: values.boolean,
+    flag: '--tunnel <true|false>',
+    value: boolean,
+    default: 'true',
+    help: "reach cluster-local addresses through the API server's port-forward",
+    details: 'This applies only outside the cluster.',
   },
-  temporalAddress: {
-    placeholder: '[cluster/]from=to',
+  temporalAddresses: {
+    flag: '--temporal-address <[cluster/]from=to>',
+    value: values.addressMapping,
+    repeatable: true,
     help: "reach a Connection's hostPort at another address",
-    read: values.addressMapping,
-    plural: 'temporalAddresses',
+    details: 'With several clusters, name the cluster.',
   },
-  temporalUiUrl: { placeholder: 'url', help: "base of links into Temporal's UI", read: values.baseUrl },
-  publicUrl: { placeholder: 'url', help: 'base of the links that Rollcall hands out', read: values.baseUrl },
-  pollInterval: {
-    placeholder: 'duration',
-    help: 'time between readings of a task queue (default 15s)',
-    read: values.duration(SECOND, HOUR),
+  connections: {
+    value: connections,
+    default: [],
+    help: 'UI links and our own access, by Temporal address',
+    details: "Each address is listed once, and an entry's credentials are sent to no other.",
   },
-  pollerTimeout: {
-    placeholder: 'duration',
-    help: 'silence after which a poller is not live (default 90s)',
-    read: values.duration(SECOND, DAY),
-  },
-  startupGrace: {
-    placeholder: 'duration',
-    help: 'time that a new worker has to start polling (default 2m)',
-    read: values.duration(0, DAY),
-  },
-  holdTime: {
-    placeholder: 'duration',
-    help: 'how long a passing fault must last to be reported (default 60s)',
-    read: values.duration(0, DAY),
-  },
-  retention: { placeholder: 'duration', help: 'how long history is kept (default 90d)', read: values.duration(SECOND) },
-  ignoreTaskQueue: {
-    placeholder: 'pattern',
-    help: 'task queue that needs no pollers; * matches any text',
-    read: values.name,
-    plural: 'ignoreTaskQueues',
-  },
+  temporalUiUrl: { flag: '--temporal-ui-url <url>', value: values.baseUrl, help: "base of links into Temporal's UI" },
+  publicUrl: { flag: '--public-url <url>', value: values.baseUrl, help: 'base of the links that Rollcall hands out' },
+
+  ...verdictOptions([...deploymentRules, ...platformRules]),
   gateFailureText: {
-    placeholder: 'true|false',
-    help: "read and show a failed gate's message (default true)",
-    read: values.boolean,
+    flag: '--gate-failure-text <true|false>',
+    value: boolean,
+    default: 'true',
+    help: "read and show a failed gate's message",
+    details: 'Messages that are already in the history stay there.',
   },
+
   logFormat: {
-    placeholder: 'auto|json|text',
-    help: 'form of the log (default auto: JSON in a cluster, text elsewhere)',
-    read: values.oneOf(logFormats),
+    flag: '--log-format <auto|json|text>',
+    value: oneOf(['auto', 'json', 'text']),
+    default: 'auto',
+    help: 'form of the log; auto is JSON in a cluster, text elsewhere',
+    details: 'JSON is one pino object a line, with `level`, `time` and `msg`. On a terminal, `auto` is always text.',
   },
   logLevel: {
-    placeholder: 'level',
-    help: 'debug, info, warn, error or silent (default info; warn for check and wait)',
-    read: values.oneOf(logLevels),
+    flag: '--log-level <level>',
+    value: oneOf(['debug', 'info', 'warn', 'error', 'silent']),
+    default: 'info',
+    help: 'how much to log: debug, info, warn, error or silent',
   },
-  record: { placeholder: 'file', help: 'write every observation to a new file', read: values.path },
-  replay: { placeholder: 'file', help: 'show a recording in place of a cluster', read: values.path },
-  demo: { help: 'show the built-in recording (default with no kubeconfig)', read: values.boolean },
-} satisfies Record<string, Option>;
+  record: {
+    flag: '--record <file>',
+    value: values.path,
+    help: 'write every observation to a new file',
+    serveOnly: 'refused',
+  },
+  replay: {
+    flag: '--replay <file>',
+    value: values.path,
+    help: 'show a recording in place of a cluster',
+    serveOnly: 'refused',
+  },
+  demo: {
+    flag: '--demo',
+    value: boolean,
+    default: 'false',
+    defaultText: 'on with no kubeconfig',
+    help: 'show the built-in recording',
+    details: 'In a pod it never plays unasked.',
+    serveOnly: 'refused',
+  },
+} satisfies Table;
 
-export type OptionKey = keyof typeof options;
-export const optionKeys = Object.keys(options) as OptionKey[];
-
-export type Value<Key extends OptionKey> = ReturnType<(typeof options)[Key]['read']>;
-
-/** The checked values, from the first of flags, environment and file that sets each. */
-export interface OptionValues {
-  all<Key extends OptionKey>(key: Key): Value<Key>[];
-  one<Key extends OptionKey>(key: Key): Value<Key> | null;
-}
-
-/** A value as someone wrote it, and where: `--port`, `ROLLCALL_PORT` or a file's line. */
-export interface Written {
-  text: string;
-  origin: string;
-  folder: string;
-}
-export type Layer = Partial<Record<OptionKey, Written[]>>;
-
-export function optionOf(key: OptionKey): Option {
-  return options[key];
-}
-
-export function flagOf(key: OptionKey): string {
-  return asFlag(key);
-}
-
-export function variableOf(key: OptionKey): string {
-  return `ROLLCALL_${key.replace(/[A-Z]/g, '_$&').toUpperCase()}`;
-}
+export type OptionValues = Values<typeof options>;

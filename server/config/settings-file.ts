@@ -1,47 +1,63 @@
-import type { LinkTemplate } from '@/lib/links/templates';
-import { templateProblem } from '@/lib/links/templates';
-import { ruleIds } from '@/lib/rules';
-import { type ConnectionSettings, readConnections } from './connection-settings';
-import { type Layer, optionKeys, optionOf } from './options';
-import { Setting } from './setting';
+import { dirname } from 'node:path';
+import { z } from 'zod';
+import { type Option, schemaOf } from '@/lib/settings/option';
+import { entry, text } from '@/lib/settings/values';
+import { keysOf, type Layer, parseWritten, type Written } from './layers';
+import { options } from './options';
 import { readYamlFile } from './yaml-file';
-
-export interface FileSettings extends ConnectionSettings {
-  layer: Layer;
-  links: LinkTemplate[];
-  runbooks: Record<string, string>;
-}
 
 const MOST_BYTES = 1024 * 1024;
 
-function urlTemplate(setting: Setting): string {
-  const problem = templateProblem(setting.text());
-  return problem === null ? setting.text() : setting.fail(`${problem}.`);
-}
+const fileKeys = Object.entries<Option>(options)
+  .filter(([name]) => name !== 'config')
+  .flatMap(([name, option]) => keysOf(name, option).map((key) => ({ key, name, option })));
 
-export function readSettingsFile(path: string): FileSettings {
-  // As text, so that a value reads the same here as after a flag, quoted or not.
-  const file = readYamlFile(path, 'settings file', '--config', 'failsafe', MOST_BYTES);
-  const keys = optionKeys.filter((key) => key !== 'config');
-  const names = keys.flatMap((key) => [key, optionOf(key).plural ?? []].flat());
-  const field = new Setting(file, [], file.value).fields([...names, 'connections', 'links', 'runbooks', '$schema']);
+/** What a flag could set is only checked to be text, since a flag may replace it, or the command ignore it. */
+export function readSettingsFile(path: string): Layer {
+  const file = readYamlFile(path, { noun: 'settings file', flag: '--config', asText: true, mostBytes: MOST_BYTES });
+  const written = (value: unknown, ...at: PropertyKey[]): Written => ({
+    value,
+    folder: dirname(path),
+    origin(inside) {
+      const keys = [...at, ...inside];
+      return `${file.place(keys)}: ${keys.findLast((key) => typeof key === 'string') ?? 'the file'}`;
+    },
+  });
+  const known = [...fileKeys.map(({ key }) => key), '$schema'].map((key) => [key, z.unknown().optional()] as const);
+  const values = parseWritten(entry(Object.fromEntries(known)), written(file.value ?? {}));
 
   const layer: Layer = {};
-  for (const key of keys) {
-    const { plural } = optionOf(key);
-    if (plural) layer[key] = [...field(key).items(), ...field(plural).items()].map((item) => item.written());
-    else if (!field(key).unset) layer[key] = [field(key).written()];
+  for (const { key, name, option } of fileKeys) {
+    const value = values[key];
+    if (value == null) continue;
+    const isList = option.repeatable && Array.isArray(value);
+    const found = isList ? value.map((item, index) => written(item, key, index)) : [written(value, key)];
+    for (const each of found) parseWritten(option.flag ? text : schemaOf(option), each);
+    layer[name] = [...(layer[name] ?? []), ...found];
   }
-  const links = field('links').items();
-  const runbook = field('runbooks').fields(ruleIds);
-  return {
-    layer,
-    ...readConnections(field('connections').items()),
-    links: links
-      .map((link) => link.fields(['label', 'url']))
-      .map((link) => ({ label: link('label').text(), url: urlTemplate(link('url')) })),
-    runbooks: Object.fromEntries(
-      ruleIds.filter((id) => !runbook(id).unset).map((id) => [id, urlTemplate(runbook(id))]),
-    ),
-  };
+  return layer;
+}
+
+/** The JSON Schema of the file, for editors. */
+export function settingsSchema(): z.core.JSONSchema.BaseSchema {
+  const properties = fileKeys.map(({ key, option }) => {
+    const value = option.repeatable ? schemaOf(option).array() : schemaOf(option);
+    return [key, value.nullish().describe(option.help)];
+  });
+  const file = z.strictObject({ $schema: z.string().optional(), ...Object.fromEntries(properties) });
+  return z.toJSONSchema(file.meta({ title: 'Rollcall settings' }), {
+    target: 'draft-07',
+    io: 'input',
+    // A key with no value counts as left out, and a lone value as a list of one.
+    override({ zodSchema, jsonSchema: part }) {
+      if (zodSchema instanceof z.ZodNullable) part.anyOf?.push({ const: '' });
+      if (part.type === 'array') {
+        Object.assign(part, {
+          anyOf: [{ type: 'array', items: part.items }, part.items],
+          type: undefined,
+          items: undefined,
+        });
+      }
+    },
+  });
 }

@@ -112,7 +112,7 @@ it.each(['prod', 'another-name'])(
     const controllers = { ...own, message: 'Version v1 has no active pollers' };
     world.events = [own, controllers];
     const source = { cluster, facts: () => ({ ...world.observe().kubernetes, connection: null }) };
-    const [feed] = liveFeeds([source], { emitEvents: false, settings: defaultSettings, temporal: {} }, {});
+    const [feed] = liveFeeds([source], { emitEvents: false, settings: defaultSettings }, {});
     expect(feed.observe({ ...world.ref, cluster }).kubernetes.events).toEqual([controllers]);
   },
 );

@@ -1,14 +1,13 @@
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { defaultSettings } from '@/lib/settings/settings';
 import { settled } from '@/lib/testing/world';
+import { loadConfig } from '../config/config';
 import { silentLog } from '../monitor/testing/rig';
 import { TemporalClient } from '../temporal/client';
 import { liveFeedMaker } from './live';
 
 test('feeds that are made apart, as for each term of a replica, spend one budget', () => {
   const world = settled();
-  const temporal = { own: [], allowed: [], addresses: [], uiUrl: null, uiUrls: new Map() };
-  const newFeed = liveFeedMaker({ settings: defaultSettings, temporal }, 2, silentLog);
+  const newFeed = liveFeedMaker(loadConfig({}, {}), 2, silentLog);
   // Each client declares its demand to the budget that it will spend.
   const declared = vi.spyOn(TemporalClient.prototype, 'declare');
   onTestFinished(() => declared.mockRestore());

@@ -24,7 +24,7 @@ export function liveFeedMaker(
     const onChange = (namespace: string, name: string): void => notify({ cluster, namespace, name });
     const temporal = new TemporalSource({
       kubernetes,
-      config: config.temporal,
+      config,
       pollIntervalMs: config.settings.pollIntervalMs,
       budgets,
       dialsClusterLocal: clusterCount === 1,

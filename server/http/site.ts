@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Config } from '../config/config';
-import { UsageError } from '../config/usage-error';
+import { UsageError } from '../startup-error';
 
 /** Where Rollcall answers, and to whom. */
 export interface Site extends Pick<Config, 'host' | 'port' | 'publicUrl' | 'auth'> {

@@ -64,7 +64,7 @@ export interface Kubeconfig {
 }
 
 function parseFile(path: string): z.infer<typeof schema> {
-  const file = readYamlFile(path, 'kubeconfig', '--kubeconfig');
+  const file = readYamlFile(path, { noun: 'kubeconfig', flag: '--kubeconfig' });
   const parsed = schema.safeParse(file.value ?? {});
   if (parsed.success) return parsed.data;
   const at = parsed.error.issues[0]?.path ?? [];

@@ -103,7 +103,11 @@ test('reads the UTF-16 that PowerShell writes', () => {
 test.each([
   ['users:\n- name: u\n  user:\n    token: "MARKER\n', /line \d: the kubeconfig is not valid YAML/],
   ['users:\n- name: u\n  user:\n    token: [MARKER]\n', /line 4: users.0.user.token is missing or of the wrong type/],
-  ['token: *MARKER', /not valid YAML/],
+  ['token: *MARKER', /line 1: .*not valid YAML/],
+  ['token: |MARKER\n  a', /line 1: .*not valid YAML/],
+  ['token: !MARKER!a b', /line 1: .*not valid YAML/],
+  ['token: "a" MARKER', /line 1: .*not valid YAML/],
+  ['token: MARKER\ntoken: MARKER', /line 2: .*keys must be unique/],
   ['MARKER', /this is not a kubeconfig/],
   ['', /no contexts/],
   [kubeconfig(['a'], 'MARKER'), /no server URL/],

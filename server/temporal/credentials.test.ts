@@ -39,8 +39,8 @@ async function secured({ clientCa = null, host = 'temporal.test' } = {}) {
   const temporal = await new FakeTemporal().start(
     ServerCredentials.createSsl(clientCa && Buffer.from(clientCa), [pair], !!clientCa),
   );
-  const addresses = [{ cluster: null, from: NAMED, to: temporal.address }];
-  return { temporal, ca: own.cert, caFile: write('ca.pem', own.cert), addresses };
+  const temporalAddresses = [{ cluster: null, from: NAMED, to: temporal.address }];
+  return { temporal, ca: own.cert, caFile: write('ca.pem', own.cert), temporalAddresses };
 }
 
 const keysSent = (temporal) => [...new Set(temporal.calls.map(({ headers }) => headers.authorization))];
@@ -50,9 +50,9 @@ const ownKey = (hostPort, more = {}) => ({ ...unset, hostPort, apiKeyFile: write
 describe("a Connection's Secret", () => {
   test("mTLS works through a mapped address, with the certificate checked against the Connection's host", async () => {
     const client = await certificate('worker.test');
-    const { ca, addresses } = await secured({ clientCa: client.cert });
+    const { ca, temporalAddresses } = await secured({ clientCa: client.cert });
     const secrets = { 'shop/mtls': { 'tls.crt': client.cert, 'tls.key': client.private, 'ca.crt': ca } };
-    const site = connect(NAMED, { access: { mutualTlsSecret: 'mtls' }, secrets, config: { addresses } });
+    const site = connect(NAMED, { access: { mutualTlsSecret: 'mtls' }, secrets, config: { temporalAddresses } });
     expect(await site.outcome()).toBeNull();
     expect(site.access()).toEqual({
       connections: ['shop/temporal'],
@@ -65,9 +65,13 @@ describe("a Connection's Secret", () => {
   });
 
   test("an API key is sent over TLS, and a namespace without the Secret does not borrow another's", async () => {
-    const { temporal, ca, addresses } = await secured();
+    const { temporal, ca, temporalAddresses } = await secured();
     const secrets = { 'shop/key': { token: 'k-123\n' }, 'shop/ca': { 'ca.crt': ca } };
-    const { source, facts, follow, until } = connect(NAMED, { access: withKey, secrets, config: { addresses } });
+    const { source, facts, follow, until } = connect(NAMED, {
+      access: withKey,
+      secrets,
+      config: { temporalAddresses },
+    });
     const stranger = { ...orders, namespace: 'other' };
     follow({ queues: [queue] });
     follow({ queues: [queue] }, stranger);
@@ -80,9 +84,11 @@ describe("a Connection's Secret", () => {
   });
 
   test('an untrusted certificate is a TLS problem, and the key is not sent', async () => {
-    const { temporal, addresses } = await secured();
+    const { temporal, temporalAddresses } = await secured();
     const setting = { access: { ...withKey, caSecret: null }, secrets: { 'shop/key': { token: 'k-123' } } };
-    expect(await connect(NAMED, { ...setting, config: { addresses } }).outcome()).toMatchObject({ kind: 'tls' });
+    expect(await connect(NAMED, { ...setting, config: { temporalAddresses } }).outcome()).toMatchObject({
+      kind: 'tls',
+    });
     expect(temporal.calls).toEqual([]);
   });
 
@@ -94,9 +100,9 @@ describe("a Connection's Secret", () => {
   });
 
   test('a new key is used before the old one fails, outlasts an API server outage, and ends with the permission', async () => {
-    const { temporal, ca, addresses } = await secured();
+    const { temporal, ca, temporalAddresses } = await secured();
     const secrets = { 'shop/key': { token: 'old' }, 'shop/ca': { 'ca.crt': ca } };
-    const site = connect(NAMED, { access: withKey, secrets, config: { addresses }, pollIntervalMs: 10 });
+    const site = connect(NAMED, { access: withKey, secrets, config: { temporalAddresses }, pollIntervalMs: 10 });
     site.follow({ queues: [queue] });
     await site.until((facts) => facts.queues[0]);
     secrets['shop/key'] = { token: 'new' };
@@ -113,8 +119,8 @@ describe("a Connection's Secret", () => {
 
 describe('our settings', () => {
   test("win over the Connection's Secret, and take no server name from it", async () => {
-    const { temporal, caFile, addresses } = await secured();
-    const config = { addresses, own: [ownKey('Temporal.test', { caFile })] };
+    const { temporal, caFile, temporalAddresses } = await secured();
+    const config = { temporalAddresses, connections: [ownKey('Temporal.test', { caFile })] };
     const site = connect(NAMED, { access: { ...withKey, serverName: 'other.test' }, config });
     expect(await site.outcome()).toBeNull();
     expect(keysSent(temporal)).toEqual(['Bearer ours']);
@@ -125,24 +131,24 @@ describe('our settings', () => {
     const client = await certificate('rollcall.test');
     const { temporal, caFile } = await secured({ clientCa: client.cert });
     const files = { caFile, certFile: write('crt', client.cert), keyFile: write('key', client.private) };
-    const own = [{ ...unset, hostPort: temporal.address, serverName: 'temporal.test', ...files }];
-    const site = connect(temporal.address, { config: { own } });
+    const connections = [{ ...unset, hostPort: temporal.address, serverName: 'temporal.test', ...files }];
+    const site = connect(temporal.address, { config: { connections } });
     expect(await site.outcome()).toBeNull();
     expect(site.access()).toMatchObject({ mode: 'mtls', certificate: { holder: files.certFile } });
   });
 
   test('are not sent to another port of the same host', async () => {
     const [named, other] = [await new FakeTemporal().start(), await new FakeTemporal().start()];
-    const config = { own: [ownKey(named.address, { tls: false })] };
+    const config = { connections: [ownKey(named.address, { tls: false })] };
     for (const { address } of [named, other]) expect(await connect(address, { config }).outcome()).toBeNull();
     expect([keysSent(named), keysSent(other)]).toEqual([['Bearer ours'], [undefined]]);
   });
 
   test('follow a mapping only to a server that proves to be the one they name', async () => {
-    const { temporal, caFile, addresses } = await secured({ host: 'impostor.test' });
+    const { temporal, caFile, temporalAddresses } = await secured({ host: 'impostor.test' });
     const setting = (more) => ({
       access: { serverName: 'impostor.test' },
-      config: { addresses, own: [ownKey(NAMED, more)] },
+      config: { temporalAddresses, connections: [ownKey(NAMED, more)] },
     });
     expect(await connect(NAMED, setting({ caFile })).outcome()).toMatchObject({ kind: 'tls' });
     expect((await connect(NAMED, setting({ tls: false })).outcome()).detail).toContain('are not sent: without TLS');
@@ -159,7 +165,7 @@ describe('our settings', () => {
     const { temporal, caFile } = await secured({ host });
     const api = await new FakePortForward().start();
     Object.assign(api, { namespaces: ['temporal', 'shop'], pods: [{ name: 'a', backend: temporal.address }] });
-    const config = { own: [ownKey(hostPort, { caFile, ...more })] };
+    const config = { connections: [ownKey(hostPort, { caFile, ...more })] };
     const problem = await connect(hostPort, { server: api.url, config, ...options }).outcome();
     expect(problem?.detail ?? null).toEqual(refusal && expect.stringMatching(refusal));
     expect(keysSent(temporal)).toEqual(refusal ? [] : ['Bearer ours']);
@@ -169,7 +175,7 @@ describe('our settings', () => {
     const temporal = await new FakeTemporal().start();
     const details = 'Bearer ours has expired';
     temporal.handlers.DescribeWorkerDeployment = () => Promise.reject({ code: status.UNAUTHENTICATED, details });
-    const config = { own: [ownKey(temporal.address, { tls: false })] };
+    const config = { connections: [ownKey(temporal.address, { tls: false })] };
     expect((await connect(temporal.address, { config }).outcome()).detail).toBe('Bearer … has expired');
   });
 
@@ -178,7 +184,7 @@ describe('our settings', () => {
     const refusals = [];
     temporal.handlers.DescribeWorkerDeployment = () => new Promise((_, reject) => refusals.push(reject));
     const site = connect(temporal.address, {
-      config: { own: [ownKey(temporal.address, { tls: false })] },
+      config: { connections: [ownKey(temporal.address, { tls: false })] },
       pollIntervalMs: 10,
     });
     site.follow({ queues: [queue] });
@@ -191,8 +197,10 @@ describe('our settings', () => {
 
   test('name the file that cannot be read', async () => {
     const { address } = await new FakeTemporal().start();
-    const own = [{ ...unset, hostPort: address, apiKeyFile: join(home, 'gone') }];
-    expect((await connect(address, { config: { own } }).outcome()).detail).toBe(`Cannot read ${home}/gone (ENOENT)`);
+    const connections = [{ ...unset, hostPort: address, apiKeyFile: join(home, 'gone') }];
+    expect((await connect(address, { config: { connections } }).outcome()).detail).toBe(
+      `Cannot read ${home}/gone (ENOENT)`,
+    );
   });
 });
 
@@ -200,9 +208,13 @@ describe("Temporal's variables and profile", () => {
   const profile = (text) => ({ TEMPORAL_CONFIG_FILE: write('temporal.toml', text) });
 
   test('stand in for a Secret that we may not read, but not for one that we may', async () => {
-    const { temporal, ca, caFile, addresses } = await secured();
+    const { temporal, ca, caFile, temporalAddresses } = await secured();
     const toml = `[profile.prod]\naddress = "${NAMED}"\napi_key = "ours"\ntls.server_ca_cert_path = '${caFile}'\ngrpc_meta.team = "a"`;
-    const setting = { access: withKey, config: { addresses }, env: { ...profile(toml), TEMPORAL_PROFILE: 'prod' } };
+    const setting = {
+      access: withKey,
+      config: { temporalAddresses },
+      env: { ...profile(toml), TEMPORAL_PROFILE: 'prod' },
+    };
     const site = connect(NAMED, setting);
     expect(await site.outcome()).toBeNull();
     expect(site.access().credentialsFrom).toBe('environment');

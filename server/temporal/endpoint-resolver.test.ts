@@ -33,7 +33,7 @@ function resolverOf(server, { context = 'prod', config = {}, ...options } = {}) 
   const api = new Api({ server, cluster: {}, user: {} }, 20_000);
   const resolver = new EndpointResolver({
     kubernetes: { cluster: 'prod', context, server, api },
-    config: { addresses: [], allowed: [], tunnel: true, ...config },
+    config: { temporalAddresses: [], temporalAllowList: [], tunnel: true, ...config },
     dialsClusterLocal: true,
     env: {},
     resolves: async () => true,
@@ -76,7 +76,7 @@ describe('addresses', () => {
     ['a.example:7233', 'a-example:7233', false],
     ['a.example:7233', 'a.example:72330', false],
   ])('%s allows %s: %s', (pattern, hostPort, expected) =>
-    expect(isAllowed([addressPattern(pattern)], hostPort)).toBe(expected),
+    expect(isAllowed([addressPattern.parse(pattern)], hostPort)).toBe(expected),
   );
 });
 
@@ -268,14 +268,20 @@ describe('the allow-list', () => {
   test.each(['redis.shop.svc.temporal.svc:7233', 'dns:///Redis.shop.SVC.temporal.svc.cluster.local.:7233'])(
     'a pattern for one namespace opens no tunnel to %s',
     (hostPort) =>
-      expect(resolverOf('', { config: { allowed: ['*.temporal.svc*'] } }).plan(hostPort, 'shop').kind).toBe('direct'),
+      expect(resolverOf('', { config: { temporalAllowList: ['*.temporal.svc*'] } }).plan(hostPort, 'shop').kind).toBe(
+        'direct',
+      ),
   );
 
   test('stops a call, and the reading of its Secret', async () => {
     const temporal = await new FakeTemporal().start();
     const read = vi.fn();
     const secrets = Object.defineProperty({}, 'shop/ca', { get: read });
-    const site = connect(temporal.address, { access: { caSecret: 'ca' }, secrets, config: { allowed: ['*.example'] } });
+    const site = connect(temporal.address, {
+      access: { caSecret: 'ca' },
+      secrets,
+      config: { temporalAllowList: ['*.example'] },
+    });
     expect(await site.outcome()).toMatchObject({ kind: 'forbidden' });
     expect([site.access().obstacle, read.mock.calls, temporal.calls]).toEqual([
       { notAllowed: temporal.address },
@@ -293,7 +299,7 @@ describe('the allow-list', () => {
     ['*.tmprl.cloud:7233', 'frontend.temporal.svc.tmprl.cloud:7233', false],
   ])('%s lets a tunnel to %s: %s', async (pattern, hostPort, expected) => {
     const { api } = await cluster();
-    const problem = await connect(hostPort, { server: api.url, config: { allowed: [pattern] } }).outcome();
+    const problem = await connect(hostPort, { server: api.url, config: { temporalAllowList: [pattern] } }).outcome();
     expect([problem === null, api.requests.length > 0]).toEqual([expected, expected]);
   });
 });

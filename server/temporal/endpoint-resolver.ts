@@ -1,6 +1,6 @@
 import { lookup } from 'node:dns/promises';
 import { parseAddress, type ServiceName, serviceAt } from '@/lib/observation/address';
-import type { TemporalConfig } from '../config/config';
+import type { Config } from '../config/config';
 import { Failure } from '../kubernetes/failure';
 import type { KubernetesSource } from '../kubernetes/source';
 import { MissingPermission, NoSuchService } from '../kubernetes/tunnel/service';
@@ -12,7 +12,7 @@ import { AccessError } from './errors';
 
 export interface ResolverOptions {
   kubernetes: Pick<KubernetesSource, 'api' | 'cluster' | 'context' | 'server'>;
-  config: TemporalConfig;
+  config: Config;
   /** With several clusters, a cluster-local name might resolve to the wrong one's Service. */
   dialsClusterLocal: boolean;
   /** These two stand for this machine, and default to it. */
@@ -53,7 +53,7 @@ export class EndpointResolver {
   /** The endpoint that `open` tries first. `podNamespace` is that of the workers, where a bare name is looked up. */
   plan(hostPort: string, podNamespace: string): Endpoint {
     const { config, kubernetes } = this.options;
-    const mappings = config.addresses.filter(({ from }) => spell(from) === spell(hostPort));
+    const mappings = config.temporalAddresses.filter(({ from }) => spell(from) === spell(hostPort));
     const mapped =
       mappings.find(({ cluster }) => cluster === kubernetes.cluster) ?? mappings.find(({ cluster }) => !cluster);
     if (mapped) return { kind: 'mapped', hostPort, address: mapped.to, service: null };
@@ -71,7 +71,7 @@ export class EndpointResolver {
         `${address} is not a host and port, so it is not dialled without --temporal-address`,
       );
     }
-    if (!isEndpointAllowed(this.options.config.allowed, plan)) throw notAllowed(address);
+    if (!isEndpointAllowed(this.options.config.temporalAllowList, plan)) throw notAllowed(address);
   }
 
   /** `broken` is why a tunnel that opened did not carry calls; another way is then preferred. */
@@ -129,7 +129,7 @@ export class EndpointResolver {
   private async detour(endpoint: Endpoint, service: ServiceName, error: unknown): Promise<OpenEndpoint | null> {
     const { config, dialsClusterLocal } = this.options;
     const address = parseAddress(endpoint.address);
-    if (!address || !isAllowed(config.allowed, endpoint.address)) return null;
+    if (!address || !isAllowed(config.temporalAllowList, endpoint.address)) return null;
     const proven = this.provenHost(error, endpoint.address, service);
     // `example.com` only looked like a Service, so no tunnel is missed.
     const isOrdinary = error instanceof NoSuchService && service.form !== 'certain';
@@ -156,7 +156,8 @@ export class EndpointResolver {
 
   private async openTunnel(endpoint: Endpoint, service: ServiceName): Promise<OpenEndpoint> {
     const { config, kubernetes } = this.options;
-    if (!isServiceAllowed(config.allowed, endpoint.address, service)) throw notAllowed(serviceNames(service)[1] ?? '');
+    if (!isServiceAllowed(config.temporalAllowList, endpoint.address, service))
+      throw notAllowed(serviceNames(service)[1] ?? '');
     const [name = ''] = serviceNames(service);
     const tunnel = this.tunnels.get(name) ?? new Tunnel(kubernetes.api, service);
     this.tunnels.set(name, tunnel);

@@ -1,6 +1,6 @@
 import { readFile } from 'node:fs/promises';
 import { type ClientConfigProfile, type ConfigDataSource, loadClientConfigProfile } from '@temporalio/envconfig';
-import type { OwnAccess } from '../config/config';
+import type { ConnectionEntry } from '../config/connections';
 import { type Credentials, headerValue } from './credentials';
 import { AccessError } from './errors';
 
@@ -58,7 +58,7 @@ function toOwn(from: Credentials['from'], address: string, sources: Sources): Ow
   return [{ address, load }];
 }
 
-export function fromSettings(entries: OwnAccess[]): OwnCredentials[] {
+export function fromSettings(entries: ConnectionEntry[]): OwnCredentials[] {
   const file = (path: string | null): ConfigDataSource | undefined => (path ? { path } : undefined);
   return entries.flatMap(({ hostPort, tls, serverName, caFile, certFile, keyFile, apiKeyFile }) =>
     toOwn('settings', hostPort, {

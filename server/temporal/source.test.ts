@@ -159,8 +159,8 @@ test.each([
   ['Named.example.com', null, 'https://named.example'],
 ])('the UI of %s with server name %s is %s', (hostPort, serverName, uiUrl) => {
   const config = {
-    uiUrl: 'https://ui.example',
-    uiUrls: new Map([['named.example.com:7233', 'https://named.example']]),
+    temporalUiUrl: 'https://ui.example',
+    connections: [{ hostPort: 'named.example.com:7233', uiUrl: 'https://named.example', tls: null }],
   };
   expect(connect(hostPort, { access: { serverName }, config }).facts().uiUrl).toBe(uiUrl);
 });

@@ -110,7 +110,7 @@ export class TemporalSource {
       access,
       resolver: this.resolver,
       isOnlyCluster: dialsClusterLocal,
-      settings: fromSettings(config.own),
+      settings: fromSettings(config.connections),
       environment: () => this.environment(),
       connection: () => connectionCredentials(access, podNamespace, kubernetes),
     });
@@ -146,10 +146,10 @@ export class TemporalSource {
 
   /** Over a private link, only the server name shows that it is Temporal Cloud. */
   private uiUrl({ hostPort, serverName }: ConnectionAccess): string | null {
-    const { uiUrl, uiUrls, own } = this.options.config;
-    const isThis = (address: string): boolean => spell(address) === spell(hostPort);
-    const names = [hostPort, serverName, own.find((entry) => isThis(entry.hostPort))?.serverName];
-    const named = [...uiUrls].find(([address]) => isThis(address))?.[1];
-    return named ?? names.map((name) => cloudUiUrl(name ?? '')).find(Boolean) ?? uiUrl;
+    const { temporalUiUrl, connections } = this.options.config;
+    const entries = connections.filter((entry) => spell(entry.hostPort) === spell(hostPort));
+    const names = [hostPort, serverName, ...entries.map((entry) => entry.serverName)];
+    const named = entries.find((entry) => entry.uiUrl)?.uiUrl;
+    return named ?? names.map((name) => cloudUiUrl(name ?? '')).find(Boolean) ?? temporalUiUrl;
   }
 }

@@ -3,7 +3,7 @@ import type { ReadPlan } from '@/lib/assess/plan';
 import { HOUR } from '@/lib/format/time';
 import type { TemporalAccess, TemporalFacts, WorkerDeployment } from '@/lib/observation';
 import type { DeploymentRef } from '@/lib/observation/ref';
-import type { TemporalConfig } from '../../config/config';
+import { type Config, loadConfig } from '../../config/config';
 import { Api } from '../../kubernetes/api';
 import { Failure } from '../../kubernetes/failure';
 import type { ConnectionAccess } from '../../kubernetes/parse/temporal-io';
@@ -21,7 +21,7 @@ interface Setting extends Partial<Omit<TemporalSourceOptions, 'config'>> {
   access?: Partial<ConnectionAccess>;
   /** By `namespace/name`. Any other is forbidden, and an error is thrown. */
   secrets?: Record<string, Record<string, string> | Error>;
-  config?: Partial<TemporalConfig>;
+  config?: Partial<Config>;
   server?: string;
   context?: string | null;
 }
@@ -53,10 +53,9 @@ export function connect(hostPort: string, setting: Setting = {}): Connected {
       return new Map(Object.entries(secret).map(([key, value]) => [key, Buffer.from(value)]));
     },
   };
-  const defaults = { own: [], allowed: [], tunnel: true, addresses: [], uiUrl: null, gateFailureText: true };
   const source = new TemporalSource({
     kubernetes: kubernetes as KubernetesSource,
-    config: { ...defaults, uiUrls: new Map(), ...config },
+    config: { ...loadConfig({}, {}), ...config },
     pollIntervalMs: HOUR,
     budgets: new Map(),
     dialsClusterLocal: true,

@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
-import { readVariables } from '../cli/command-line';
-import { loadConfig } from './load-config';
-import { UsageError } from './usage-error';
+import { UsageError } from '../startup-error';
+import { loadConfig, readVariables } from './config';
 
 function load(settings) {
   const env = Object.fromEntries(Object.entries(settings).map(([name, value]) => [`ROLLCALL_${name}`, value]));

@@ -4,16 +4,14 @@ import { join } from 'node:path';
 import { afterAll, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import { z } from 'zod';
-import { readVariables } from '../cli/command-line';
 import { StartupError } from '../startup-error';
-import { loadConfig } from './load-config';
-import { flagOf, optionKeys } from './options';
-import { settingsSchema } from './settings-schema';
+import { loadConfig, readVariables } from './config';
+import { settingsSchema } from './settings-file';
 
 const read = (path) => readFileSync(new URL(`../../${path}`, import.meta.url), 'utf8');
 const shipped = JSON.parse(read('settings.schema.json'));
 const validator = z.fromJSONSchema(shipped);
-const manual = read('docs/configuration.md');
+const manual = read('docs/settings.md');
 const folder = mkdtempSync(join(tmpdir(), 'rollcall-'));
 afterAll(() => rmSync(folder, { recursive: true }));
 
@@ -34,15 +32,14 @@ test('the shipped schema is current: npm run generate', () => {
   expect(shipped).toEqual(settingsSchema());
 });
 
-test('the manual has a row for each flag', () => {
-  expect(optionKeys.map(flagOf).filter((flag) => !new RegExp(`^\\| \`${flag}[ \`]`, 'm').test(manual))).toEqual([]);
-});
-
 test.each([
   manual.match(/```yaml\n(.*?)```/s)[1],
   'port: 8080',
   'port: "8080"',
   'port:',
+  'publicUrl: ""',
+  'proxyHeader: ""',
+  'connections: [{ hostPort: "t:7233", caFile: "" }]',
   'tunnel: "False"',
   'tunnel: off',
   'tunnel: 0',

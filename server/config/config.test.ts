@@ -3,9 +3,9 @@ import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
 import { defaultSettings } from '@/lib/settings/settings';
-import { readFlags, readVariables } from '../cli/command-line';
+import { readCommandLine } from '../cli/command-line';
 import { commands } from '../cli/commands';
-import { checkAddresses, loadConfig } from './load-config';
+import { checkAddresses, loadConfig, readVariables } from './config';
 
 let folder: string;
 beforeEach(() => {
@@ -17,7 +17,7 @@ function load(flags = '', env = {}, file = '') {
   const path = join(folder, 'rollcall.yaml');
   writeFileSync(path, file);
   const variables = readVariables({ ROLLCALL_CONFIG: path, ...env }, '/cwd');
-  return loadConfig(readFlags(flags.split(' ').filter(Boolean), '/cwd'), variables);
+  return loadConfig(readCommandLine(flags.split(' ').filter(Boolean), '/cwd').flags, variables);
 }
 
 test('has the documented defaults', () => {
@@ -59,7 +59,8 @@ test('reads a file as Windows saves it, with paths relative to the file', () => 
     dataDir: join(folder, 'data'),
     kubeconfig: resolve('/cwd/k'),
     publicUrl: null,
-    temporal: { gateFailureText: false, uiUrls: new Map([['temporal:7233', 'https://ui.example']]) },
+    gateFailureText: false,
+    connections: [{ hostPort: 'temporal:7233', uiUrl: 'https://ui.example' }],
     settings: {
       pollIntervalMs: 90_000,
       ignoreTaskQueues: ['old-*'],
@@ -70,9 +71,9 @@ test('reads a file as Windows saves it, with paths relative to the file', () => 
 });
 
 test('maps Temporal addresses, by cluster when there are several', () => {
-  const { addresses } = load(
+  const { temporalAddresses: addresses } = load(
     '--temporal-address eu/t:7233=[::1]:1 --temporal-address dns:///t:7233=localhost:2',
-  ).temporal;
+  );
   expect(addresses).toEqual([
     { cluster: 'eu', from: 't:7233', to: '[::1]:1' },
     { cluster: null, from: 'dns:///t:7233', to: 'localhost:2' },
@@ -134,6 +135,8 @@ test.each([
   ['connections:\n  - hostPort: t:1\n    certFile: a', 'line 3: certFile needs its key'],
   ['connections:\n  - hostPort: t:1\n    keyFile: a', 'line 3: keyFile needs its certificate'],
   ['connections:\n  - hostPort: t:1\n    tls: no\n    caFile: a', 'line 4: caFile needs TLS'],
+  ['connections:\n  hostPort: t:1\n  tls: maybe', 'line 3: tls cannot be "maybe"'],
+  ['connections:\n  - hostport: t:1', 'line 2: hostport is unknown. Did you mean hostPort?'],
   ['connections:\n  - hostPort: t:1\n    ca: a\n', 'line 3: ca is unknown'],
   ['port: 1\nlogLevel: warning', /line 2: logLevel cannot be "warning".* Did you mean warn\?/],
   ['tunnel: flase', /line 1: tunnel cannot be "flase".* Did you mean false\?/],
@@ -145,8 +148,8 @@ test.each([
     'port: 1\ntemporalAllow:\n  - *.tmprl.cloud:7233',
     'line 3: the settings file is not valid YAML (a value that begins with *',
   ],
-  ['links: &a\n  - *a', 'line 2: the aliases of the settings file'],
-  ['port: 1\nport: 2', 'line 2: the settings file is not valid YAML (a key is set twice)'],
+  ['links: &a\n  - *a', 'line 2: links must hold "key: value" lines'],
+  ['port: 1\nport: 2', 'line 2: the settings file is not valid YAML (Map keys must be unique)'],
   ['port: 1\nhost:\u00a0::1', 'line 2: the settings file is not valid YAML (a no-break space'],
   ['```yaml\nport: 1\n```', 'line 1: the settings file is not valid YAML (a Markdown fence'],
   ['port=1', 'must hold "key: value" lines'],
@@ -154,16 +157,25 @@ test.each([
   expect(() => load('', {}, file)).toThrow(message);
 });
 
-test('keeps our own access to Temporal apart from links, with paths relative to the file', () => {
+test('reads our own access to Temporal and its links, with paths relative to the file', () => {
   const file = `
     connections:
       - { hostPort: "links:7233", uiUrl: "https://ui.example" }
       - { hostPort: "mtls:7233", serverName: t.internal, caFile: ca.pem, certFile: c.pem, keyFile: /keys/c.key }
       - { hostPort: "plain:7233", tls: "false", apiKeyFile: key }
     temporalAllowList: ["*.tmprl.cloud:7233", "mtls:*"]`;
-  const { own, uiUrls, allowed } = load('', {}, file).temporal;
-  const none = { tls: null, serverName: null, caFile: null, certFile: null, keyFile: null, apiKeyFile: null };
-  expect(own).toEqual([
+  const { connections, temporalAllowList } = load('', {}, file);
+  const none = {
+    uiUrl: null,
+    tls: null,
+    serverName: null,
+    caFile: null,
+    certFile: null,
+    keyFile: null,
+    apiKeyFile: null,
+  };
+  expect(connections).toEqual([
+    { ...none, hostPort: 'links:7233', uiUrl: 'https://ui.example' },
     {
       ...none,
       hostPort: 'mtls:7233',
@@ -174,8 +186,7 @@ test('keeps our own access to Temporal apart from links, with paths relative to 
     },
     { ...none, hostPort: 'plain:7233', tls: false, apiKeyFile: join(folder, 'key') },
   ]);
-  expect([...uiUrls.keys()]).toEqual(['links:7233']);
-  expect(allowed).toEqual(['*.tmprl.cloud:7233', 'mtls:*']);
+  expect(temporalAllowList).toEqual(['*.tmprl.cloud:7233', 'mtls:*']);
 });
 
 test.each([
@@ -222,17 +233,17 @@ test.each([
   ['merges', (before) => `{ <<: [${Array(9).fill(before)}] }`],
 ])('refuses runaway aliases in %s', (_, level) => {
   const levels = Array.from({ length: 30 }, (_, at) => `k${at + 1}: &k${at + 1} ${level(`*k${at}`)}`);
-  expect(() => load('', {}, ['k0: &k0 { a: b }', ...levels].join('\n'))).toThrow(/line \d: the aliases/);
+  expect(() => load('', {}, ['k0: &k0 { a: b }', ...levels].join('\n'))).toThrow(/line \d: .*Excessive alias count/);
 });
 
 test('follows aliases that are only many', () => {
   const more = Array.from({ length: 150 }, (_, at) => `  - { <<: *first, hostPort: "t${at}:1" }`);
   const file = ['connections:', '  - &first { hostPort: "t:1", caFile: ca.pem }', ...more].join('\n');
-  expect(load('', {}, file).temporal.own).toHaveLength(151);
+  expect(load('', {}, file).connections).toHaveLength(151);
 });
 
 test('reads a command, with flags on either side of it', () => {
-  const request = (line) => readFlags(line.split(' '), '/cwd').request;
+  const request = (line) => readCommandLine(line.split(' '), '/cwd').request;
   expect(request('--context check check')).toEqual({ command: 'check', named: null, json: false, timeoutMs: 180_000 });
   expect(request('--timeout 1m wait eu/shop/orders --build 1.0')).toEqual({
     command: 'wait',
@@ -247,6 +258,7 @@ test("check shares the dashboard's environment, and ignores what is only for ser
   expect(loadConfig({}, readVariables(env, '/cwd'), commands.check.options)).toMatchObject({
     demo: false,
     emitEvents: false,
+    logLevel: 'warn',
     settings: { holdTimeMs: 5000 },
   });
 });

@@ -24,7 +24,7 @@ export const SUSPENDED_MS = 15_000;
 /** Pages are served between batches. */
 const BATCH = 100;
 /** How long a verdict waits to be stored before it is shown anyway. */
-const STORE_PATIENCE_MS = 500;
+const STORE_TIMEOUT_MS = 500;
 
 export interface MonitorOptions {
   feeds: Feed[];
@@ -94,7 +94,7 @@ export class Monitor {
     const clusters = this.assessClusters(now() + TICK_MS);
     for (const { view, events } of assessments) store.shareDeployment?.(view, true, events.length > 0);
     for (const [cluster, assessment] of clusters) store.shareCluster?.(cluster, assessment);
-    if (!this.saving) await settlesWithin(this.commit(), STORE_PATIENCE_MS);
+    if (!this.saving) await settlesWithin(this.commit(), STORE_TIMEOUT_MS);
     for (const assessment of assessments) this.feeds.get(assessment.view.cluster)?.announce?.(assessment);
     for (const { view, events } of assessments) views.postDeployment(view, true, events.length > 0);
     for (const [cluster, assessment] of clusters) views.postCluster(cluster, assessment);

@@ -15,7 +15,7 @@ import type { ViewCache } from './view-cache';
 /** Changes that come together, such as a pod's and its Deployment's, are judged together. */
 const GATHER_MS = 20;
 
-export interface Duties {
+export interface RunOptions {
   monitor: Monitor;
   views: ViewCache;
   settings: Settings;
@@ -25,7 +25,7 @@ export interface Duties {
 }
 
 /** Starts a monitor, and runs its passes and retention. Returns the way to end those. */
-export async function runMonitor({ monitor, views, settings, log, owned }: Duties): Promise<() => Promise<void>> {
+export async function runMonitor({ monitor, views, settings, log, owned }: RunOptions): Promise<() => Promise<void>> {
   let lastPassAt = Infinity;
   const passes = new Repeater(async () => {
     if (Date.now() - lastPassAt > SUSPENDED_MS) await monitor.resumeAfterSuspension(lastPassAt);

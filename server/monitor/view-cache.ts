@@ -18,7 +18,7 @@ import { settlesWithin } from './timeout';
 
 const STATUS_EVERY_MS = 4 * SECOND;
 /** How long a view waits for its timeline, so that a page gets both at once. */
-const TIMELINE_PATIENCE_MS = 250;
+const TIMELINE_TIMEOUT_MS = 250;
 /** Kept for when the database is away. */
 const TIMELINES_KEPT = 50;
 
@@ -205,7 +205,7 @@ export class ViewCache {
     const present = (): Viewer[] => viewers.filter((viewer) => this.viewers.has(viewer));
     const serial = ++this.timelineSerial;
     const loading = withTimeline ? this.timeline(ref) : null;
-    if (loading) await settlesWithin(loading, TIMELINE_PATIENCE_MS);
+    if (loading) await settlesWithin(loading, TIMELINE_TIMEOUT_MS);
     const view = this.deployment(ref);
     if (view) for (const viewer of present()) viewer.send({ type: 'deployment', data: view });
     const timeline = await loading;

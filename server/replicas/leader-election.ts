@@ -5,9 +5,9 @@ import type { MonitorStore } from '../monitor/monitor-store';
 import { Repeater } from '../monitor/repeater';
 import { runMonitor } from '../monitor/start';
 import { StartupError } from '../startup-error';
-import { beginTerm, evictStuckHolder, readTenures, type Tenure, tryLock } from '../store/postgres/monitors';
+import { beginTerm, evictStuckHolder, type Lease, readLeases, tryLock } from '../store/postgres/monitors';
 import type { Session } from '../store/postgres/session';
-import { readHandover } from '../store/reads';
+import { readStoredState } from '../store/reads';
 import { type Context, connect } from './context';
 import { Publisher } from './publisher';
 import type { RemoteCluster } from './remote-cluster';
@@ -121,35 +121,35 @@ export class LeaderElection {
   private async contend(): Promise<void> {
     const { cluster } = this.candidate;
     const { db } = this.session && !this.session.ended ? this.session : await this.reconnect();
-    const [tenure] = await readTenures(db, cluster);
-    if (this.role.kind === 'leader' && tenure?.term !== this.role.publisher.term) {
+    const [lease] = await readLeases(db, cluster);
+    if (this.role.kind === 'leader' && lease?.term !== this.role.publisher.term) {
       this.context.log.warn(`Another replica has taken over ${cluster}`);
       await this.follow();
       return this.disconnect();
     }
     if (this.hasLock) return;
-    await this.checkName(tenure);
-    if (this.isNamesake || (tenure && performance.now() < this.deferUntil)) return;
+    await this.checkName(lease);
+    if (this.isNamesake || (lease && performance.now() < this.deferUntil)) return;
     if (!(await tryLock(db, cluster))) {
       // The server's own limit on the holder's session comes first.
       const stuckMs = 1.2 * this.context.timing.hungMs;
-      if ((tenure?.silentForMs ?? Infinity) > stuckMs) await evictStuckHolder(db, cluster, stuckMs);
+      if ((lease?.silentForMs ?? Infinity) > stuckMs) await evictStuckHolder(db, cluster, stuckMs);
       return;
     }
     // Another term may have come and gone since we looked.
-    if ((await readTenures(db, cluster))[0]?.term !== tenure?.term) return this.disconnect();
+    if ((await readLeases(db, cluster))[0]?.term !== lease?.term) return this.disconnect();
     this.hasLock = true;
     if (this.role.kind === 'leader') this.role.publisher.repeat('rows');
-    else await this.lead(tenure);
+    else await this.lead(lease);
   }
 
   /** Other certificates prove nothing where both have seen one WorkerDeployment, whose UID no other cluster has. */
-  private async checkName(tenure: Tenure | undefined): Promise<void> {
-    const claimed = tenure?.identity ?? [];
+  private async checkName(lease: Lease | undefined): Promise<void> {
+    const claimed = lease?.identity ?? [];
     const isOurs = (each: string): boolean => this.candidate.identity.includes(each) || this.aliases.has(each);
     if (this.isNamesake) {
       const seen = new Set(this.role.kind === 'follower' ? [] : this.role.monitor.uids());
-      const isSame = this.remote.handover().memories.some(({ memory }) => seen.has(memory.uid ?? ''));
+      const isSame = this.remote.storedState().memories.some(({ memory }) => seen.has(memory.uid ?? ''));
       if (isSame) for (const each of claimed) this.aliases.add(each);
     }
     const isNamesake = claimed.length > 0 && !claimed.some(isOurs);
@@ -164,14 +164,14 @@ export class LeaderElection {
     throw this.trouble ?? this.session?.ended ?? new Error(`Waiting for the lock on ${this.candidate.cluster}`);
   }
 
-  private async lead(last: Tenure | undefined): Promise<void> {
+  private async lead(last: Lease | undefined): Promise<void> {
     const { cluster, identity } = this.candidate;
     const { db } = this.lockedSession();
-    const handover = await readHandover(db, cluster);
+    const storedState = await readStoredState(db, cluster);
     const known = [...new Set([...identity, ...(last?.identity ?? [])])].slice(0, MOST_IDENTITIES);
     const term = await beginTerm(db, cluster, known);
     await this.follow();
-    const publisher = new Publisher(this.context, cluster, term, handover, () => this.lockedSession());
+    const publisher = new Publisher(this.context, cluster, term, storedState, () => this.lockedSession());
     const watch = await this.watch(publisher.guard(this.candidate.newFeed()), publisher);
     this.role = { kind: 'leader', publisher, ...watch };
     this.context.log.info(`This replica monitors ${cluster}`);
@@ -193,9 +193,9 @@ export class LeaderElection {
     if (isNeeded && this.role.kind === 'follower' && (this.isNamesake || this.trouble || hasWaited)) {
       log.warn(`Watching ${this.candidate.cluster} without keeping history: ${this.whyStandalone()}`);
       if (this.isNamesake) views.removeCluster(this.candidate.cluster);
-      const handover = this.isNamesake ? { clusters: new Map(), memories: [] } : this.remote.handover();
+      const storedState = this.isNamesake ? { clusters: new Map(), memories: [] } : this.remote.storedState();
       const { announce: _, ...feed } = this.candidate.newFeed();
-      const watch = await this.watch(feed, { load: async () => handover, save: async () => undefined });
+      const watch = await this.watch(feed, { load: async () => storedState, save: async () => undefined });
       this.role = { kind: 'standalone', ...watch };
     }
     views.setHistoryProblem(this, this.role.kind === 'standalone' ? this.whyStandalone() : null);

@@ -1,7 +1,7 @@
 import { formatDuration } from '@/lib/format/time';
 import { Repeater } from '../monitor/repeater';
 import { listen, type Message, notify } from '../store/postgres/channel';
-import { readClockSkew, readTenures, type Tenure } from '../store/postgres/monitors';
+import { type Lease, readClockSkew, readLeases } from '../store/postgres/monitors';
 import type { Session } from '../store/postgres/session';
 import { readVerdicts } from '../store/postgres/verdicts';
 import { type Context, connect } from './context';
@@ -104,10 +104,10 @@ export class Mirror {
     const { views, log } = this.context;
     const session = this.session && !this.session.ended ? this.session : await this.open();
     const askedAt = performance.now();
-    const tenures = await readTenures(session.db);
-    for (const tenure of tenures) await this.readCluster(session, tenure, askedAt);
+    const leases = await readLeases(session.db);
+    for (const lease of leases) await this.readCluster(session, lease, askedAt);
     for (const name of this.clusters.keys()) {
-      if (this.ownClusters.includes(name) || tenures.some(({ cluster }) => cluster === name)) continue;
+      if (this.ownClusters.includes(name) || leases.some(({ cluster }) => cluster === name)) continue;
       this.clusters.delete(name);
       views.removeCluster(name);
     }
@@ -116,16 +116,16 @@ export class Mirror {
     views.postStatus();
   }
 
-  private async readCluster({ db }: Session, tenure: Tenure, askedAt: number): Promise<void> {
-    const last = this.find(tenure.cluster)?.read;
-    const after = last?.term === tenure.term && last.revision <= tenure.revision ? last.revision : -1;
+  private async readCluster({ db }: Session, lease: Lease, askedAt: number): Promise<void> {
+    const last = this.find(lease.cluster)?.read;
+    const after = last?.term === lease.term && last.revision <= lease.revision ? last.revision : -1;
     // Before a monitor's first word, any rows are those of one long gone.
-    const hasSpoken = tenure.silentForMs !== null;
-    if (!hasSpoken && !this.ownClusters.includes(tenure.cluster)) return;
-    const rows = hasSpoken && after !== tenure.revision ? await readVerdicts(db, tenure.cluster, after) : [];
-    this.cluster(tenure.cluster).update(tenure, askedAt, rows, after < 0);
+    const hasSpoken = lease.silentForMs !== null;
+    if (!hasSpoken && !this.ownClusters.includes(lease.cluster)) return;
+    const rows = hasSpoken && after !== lease.revision ? await readVerdicts(db, lease.cluster, after) : [];
+    this.cluster(lease.cluster).update(lease, askedAt, rows, after < 0);
     // A standby server refuses it, and then has no figures to send either.
-    if (after < 0) await notify(db, { kind: 'hello', cluster: tenure.cluster }).catch(() => undefined);
+    if (after < 0) await notify(db, { kind: 'hello', cluster: lease.cluster }).catch(() => undefined);
   }
 
   private hear(message: Message): void {

@@ -12,7 +12,7 @@ import { type Figures, notify } from '../store/postgres/channel';
 import { beat } from '../store/postgres/monitors';
 import type { Session } from '../store/postgres/session';
 import { writeVerdicts } from '../store/postgres/verdicts';
-import type { Handover } from '../store/reads';
+import type { StoredState } from '../store/reads';
 import { saveInside, type Write } from '../store/writes';
 import type { Context } from './context';
 
@@ -45,13 +45,13 @@ export class Publisher implements MonitorStore {
     private readonly context: Context,
     private readonly cluster: string,
     readonly term: string,
-    private readonly handover: Handover,
+    private readonly storedState: StoredState,
     /** The session that holds the lock. It throws when there is none. */
     private readonly lockedSession: () => Session,
   ) {}
 
-  async load(): Promise<Handover> {
-    return this.handover;
+  async load(): Promise<StoredState> {
+    return this.storedState;
   }
 
   shareDeployment(view: DeploymentView, listed: boolean, timelineChanged: boolean): void {

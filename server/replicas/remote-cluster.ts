@@ -7,9 +7,9 @@ import { TICK_MS } from '../monitor/monitor';
 import { applyChange } from '../recording/delta';
 import { parseMemory, type Verdict } from '../store/parse';
 import type { Figures } from '../store/postgres/channel';
-import type { Tenure } from '../store/postgres/monitors';
+import type { Lease } from '../store/postgres/monitors';
 import type { StoredVerdict } from '../store/postgres/verdicts';
-import type { Handover } from '../store/reads';
+import type { StoredState } from '../store/reads';
 import type { Context } from './context';
 
 type Row = StoredVerdict & { verdict: Verdict };
@@ -36,11 +36,11 @@ export class RemoteCluster {
     return this.heardAt === null || performance.now() - this.heardAt > this.context.timing.silentMs;
   }
 
-  /** `askedAt` is when the tenure was asked for, so that a slow answer never makes it look fresher than it is. */
-  update(tenure: Tenure, askedAt: number, rows: StoredVerdict[], isWhole: boolean): void {
-    this.read = { term: tenure.term, revision: tenure.revision };
-    this.heardAt = tenure.silentForMs === null ? null : askedAt - tenure.silentForMs;
-    this.aliveAt = tenure.aliveAt;
+  /** `askedAt` is when the lease was asked for, so that a slow answer never makes it look fresher than it is. */
+  update(lease: Lease, askedAt: number, rows: StoredVerdict[], isWhole: boolean): void {
+    this.read = { term: lease.term, revision: lease.revision };
+    this.heardAt = lease.silentForMs === null ? null : askedAt - lease.silentForMs;
+    this.aliveAt = lease.aliveAt;
     if (isWhole) this.rows.clear();
     for (const row of rows) {
       if (row.verdict) this.rows.set(row.subject, this.usable(row));
@@ -78,7 +78,7 @@ export class RemoteCluster {
   }
 
   /** As they were at each one's last change. */
-  handover(): Handover {
+  storedState(): StoredState {
     const findings = this.assessment()?.memory ?? [];
     return {
       clusters: new Map([[this.name, { findings, isDamaged: false, aliveAt: this.lastWordAt() }]]),

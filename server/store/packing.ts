@@ -1,6 +1,6 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import type { Db } from './schema';
-import { type Entry, entriesOf, isLoose, type Row, rowsFrom, rowsOf, type Series, toPack } from './series';
+import { type Entry, entriesOf, isUnpacked, type Row, rowsFrom, rowsOf, type Series, toPack } from './series';
 
 /** More would save little, slow a frozen page, and lose more with a damaged row. */
 export const PACK_ENTRIES = 32;
@@ -60,8 +60,8 @@ function groupsOf(rows: Row[]): Group[] {
 
 async function packSeries(db: Db, series: Series, before: number): Promise<void> {
   for (let after = -Infinity; ; ) {
-    const loose = rowsOf(db, series).where(isLoose).where('at', '>', after).where('at', '<', before);
-    const first = await loose.orderBy('at').limit(1).executeTakeFirst();
+    const unpacked = rowsOf(db, series).where(isUnpacked).where('at', '>', after).where('at', '<', before);
+    const first = await unpacked.orderBy('at').limit(1).executeTakeFirst();
     if (!first) return;
     // From the row before it, which may be a pack with room.
     const rows = await rowsFrom(db, series, first.at - 1)
@@ -74,17 +74,22 @@ async function packSeries(db: Db, series: Series, before: number): Promise<void>
       await replace(db, series, group.rows, [group.entries.sort((a, b) => a.at - b.at)]);
     }
     after = rows.at(-1)?.at ?? before;
-    await breathe();
+    await setImmediate();
   }
 }
 
-export async function looseSeries(db: Db, table: Series['table'], subject: string, before: number): Promise<Series[]> {
+export async function unpackedSeries(
+  db: Db,
+  table: Series['table'],
+  subject: string,
+  before: number,
+): Promise<Series[]> {
   const rows = await db
     .selectFrom(table)
     .select('build')
     .distinct()
     .where('subject', '=', subject)
-    .where(isLoose)
+    .where(isUnpacked)
     .where('at', '<', before)
     .execute();
   return rows.map(({ build }) => ({ table, subject, build }));
@@ -93,7 +98,7 @@ export async function looseSeries(db: Db, table: Series['table'], subject: strin
 /** Gathers older moments and samples into packs, losing nothing. Packed samples are not thinned, so thin them first. */
 export async function pack(db: Db, subject: string, before: number): Promise<void> {
   for (const table of ['moments', 'samples'] as const) {
-    for (const series of await looseSeries(db, table, subject, before)) await packSeries(db, series, before);
+    for (const series of await unpackedSeries(db, table, subject, before)) await packSeries(db, series, before);
   }
 }
 

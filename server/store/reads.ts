@@ -14,7 +14,7 @@ import type { Db } from './schema';
 import { entriesOf, jsonAt, type Row, rowsFrom, type Series } from './series';
 
 /** What a monitor takes up from the last one. Where `isDamaged`, a part that could not be parsed is left out. */
-export interface Handover {
+export interface StoredState {
   clusters: Map<string, { findings: TrackedFinding[]; isDamaged: boolean; aliveAt: number }>;
   memories: { ref: DeploymentRef; memory: Memory; isDamaged: boolean }[];
 }
@@ -41,7 +41,7 @@ function stateJson(subject: string, json: string): unknown {
 }
 
 /** Of one cluster, or of all. */
-export async function readHandover(db: Db, cluster?: string): Promise<Handover> {
+export async function readStoredState(db: Db, cluster?: string): Promise<StoredState> {
   let clusters = db.selectFrom('clusters').selectAll();
   let deployments = db.selectFrom('deployments').selectAll();
   if (cluster !== undefined) {

@@ -1,17 +1,17 @@
-import { setImmediate as breathe } from 'node:timers/promises';
+import { setImmediate } from 'node:timers/promises';
 import { HOUR } from '@/lib/format/time';
 import { thin } from '@/lib/history/samples';
-import { looseSeries, splitAt } from './packing';
+import { splitAt, unpackedSeries } from './packing';
 import type { Db } from './schema';
-import { entriesOf, isLoose, type Series } from './series';
+import { entriesOf, isUnpacked, type Series } from './series';
 import { storable } from './text';
 
 /** Small enough that verdicts and pages never wait on it. */
 const BATCH = 500;
 
 async function inBatches(step: () => Promise<number>): Promise<void> {
-  while ((await step()) >= BATCH) await breathe();
-  await breathe();
+  while ((await step()) >= BATCH) await setImmediate();
+  await setImmediate();
 }
 
 async function buildsOf(db: Db, table: Series['table'], subject: string, before: number): Promise<string[]> {
@@ -94,14 +94,14 @@ export async function forget(
 
 /** Of the samples that differ only in their backlog, keeps each hour's peak and last. */
 export async function thinSamples(db: Db, subject: string, before: number): Promise<void> {
-  for (const { build } of await looseSeries(db, 'samples', subject, before)) {
+  for (const { build } of await unpackedSeries(db, 'samples', subject, before)) {
     await inBatches(async () => {
       const ofBuild = { subject, build, thinnable: 1 } as const;
       const rows = await db
         .selectFrom('samples')
         .select(['at', 'packed', 'body'])
         .where((eb) => eb.and(ofBuild))
-        .where(isLoose)
+        .where(isUnpacked)
         .where('at', '<', before)
         .orderBy('at')
         .limit(BATCH)

@@ -26,8 +26,8 @@ export interface Row {
   body: Buffer | string;
 }
 
-/** A literal, or the database cannot tell that the index of loose rows applies. */
-export const isLoose = sql<boolean>`packed = 0`;
+/** A literal, or the database cannot tell that the index of unpacked rows applies. */
+export const isUnpacked = sql<boolean>`packed = 0`;
 
 export function rowsOf(db: Db, { table, subject, build }: Series): SelectQueryBuilder<Tables, Series['table'], Row> {
   return db

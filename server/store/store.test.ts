@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { emptyMemory } from '@/lib/scene/memory';
 import { openStore, skipWithoutStore } from '../monitor/testing/stores';
 import { ROWS_AT_ONCE } from './batches';
-import { DamagedMoment, readFirstMomentAt, readHandover, readMoment, readMoments, readRevisions } from './reads';
+import { DamagedMoment, readFirstMomentAt, readMoment, readMoments, readRevisions, readStoredState } from './reads';
 import { expire } from './retention';
 import { saveAll } from './writes';
 
@@ -88,7 +88,7 @@ test("times come back as exact numbers, and a cluster's name matches no other", 
     ...clusters.map((cluster) => ({ table: 'deployments', deployment: `${cluster}/n/d`, memory: emptyMemory })),
     { table: 'moments', subject: 'a_b', build: '', at: AT, body: {} },
   ]);
-  expect(await readHandover(db, 'a_b')).toEqual({
+  expect(await readStoredState(db, 'a_b')).toEqual({
     clusters: new Map([['a_b', { findings: [], isDamaged: false, aliveAt: AT }]]),
     memories: [{ ref: { cluster: 'a_b', namespace: 'n', name: 'd' }, memory: emptyMemory, isDamaged: false }],
   });

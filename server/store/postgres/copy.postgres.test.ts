@@ -6,7 +6,7 @@ import { settled, World } from '@/lib/testing/world';
 import { Rig, scratchFolder } from '../../monitor/testing/rig';
 import { emptyHistory, openPostgres, runSql, skipWithoutStore } from '../../monitor/testing/stores';
 import { pack } from '../packing';
-import { readHandover, readMoment, readRevisions, readSamples } from '../reads';
+import { readMoment, readRevisions, readSamples, readStoredState } from '../reads';
 import { copyHistory } from './copy';
 import { tryLock } from './monitors';
 
@@ -15,7 +15,7 @@ beforeEach(skipWithoutStore);
 const key = 'prod/shop/orders';
 const contents = (db) =>
   Promise.all([
-    readHandover(db),
+    readStoredState(db),
     readRevisions(db, key),
     readMoment(db, key, 'v1', Infinity, z.any()),
     readSamples(db, key, 'v1', 0, Infinity),
@@ -63,7 +63,7 @@ test("other history of the cluster, or a monitor about to write some, refuses it
   const watched = await target();
   await tryLock(watched.db, 'prod');
   await expect(copyHistory(folder, watched.url)).rejects.toThrow('nothing was copied');
-  expect((await readHandover(db)).memories).toHaveLength(2);
+  expect((await readStoredState(db)).memories).toHaveLength(2);
 });
 
 test('a failure at the last table leaves nothing, and the copy can be run again', async () => {

@@ -4,7 +4,7 @@ import type { Db, SharedTables } from '../schema';
 import { lockKey } from './migrate';
 
 /** Who monitors a cluster, or last did. */
-export interface Tenure {
+export interface Lease {
   cluster: string;
   term: string;
   identity: string[];
@@ -15,7 +15,7 @@ export interface Tenure {
   aliveAt: number | null;
 }
 
-export async function readTenures(db: Db, cluster?: string): Promise<Tenure[]> {
+export async function readLeases(db: Db, cluster?: string): Promise<Lease[]> {
   const rows = await db
     .withTables<SharedTables>()
     .selectFrom('monitors')

@@ -1,30 +1,31 @@
-import { setFlagsFromString } from 'node:v8';
 import { defineConfig } from '@playwright/test';
 import { chromiumArgs, findChromium } from './scripts/chromium.js';
 
-// In so short a run V8's optimiser costs more than it saves, here and in the browser.
-setFlagsFromString('--no-opt');
-const args = [...chromiumArgs, '--js-flags=--no-turbofan'];
-
-const heavy = ['*.lab.spec.ts', 'installs/*.spec.ts'];
+/** A limit against hangs, not a measure of speed. The longest honest wait is the 50 s after which a silent watch ends. */
+const WAIT_MS = 90_000;
 
 export default defineConfig({
-  testDir: 'e2e',
-  // Two labs or builds at once starve each other, so they take turns. The other specs use the time that they wait.
-  workers: 2,
+  // More than there are cores, because a test in the lab mostly waits.
+  workers: 5,
   projects: [
-    { name: 'heavy', testMatch: heavy, workers: 1 },
-    { name: 'light', testMatch: '*.spec.ts', testIgnore: heavy, workers: 1 },
+    // The tests of one of these files share their dashboards, so they take turns.
+    { name: 'browser', testMatch: '**/e2e/*.browser.spec.ts' },
+    { name: 'lab', testMatch: '**/e2e/*.lab.spec.ts', fullyParallel: true },
+    { name: 'process', testMatch: '**/e2e/*.spec.ts', testIgnore: '*.{browser,lab}.spec.ts' },
+    // Each of these builds the project, which fills the cores.
+    { name: 'installs', testDir: 'e2e/installs', workers: 1 },
+    { name: 'sweeps', testDir: 'e2e/sweeps', fullyParallel: true },
   ],
+  testDir: 'e2e',
   retries: 0,
   forbidOnly: Boolean(process.env.CI),
   reporter: 'list',
-  timeout: 120_000,
-  expect: { timeout: 15_000 },
+  timeout: 300_000,
+  expect: { timeout: WAIT_MS, toPass: { timeout: WAIT_MS } },
   use: {
     // Otherwise a locator that matches nothing waits out the whole test.
-    actionTimeout: 60_000,
-    launchOptions: { executablePath: await findChromium(), args },
+    actionTimeout: WAIT_MS,
+    launchOptions: { executablePath: await findChromium(), args: chromiumArgs },
     screenshot: 'only-on-failure',
   },
 });

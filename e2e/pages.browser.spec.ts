@@ -99,27 +99,26 @@ const pages = [
   ['a deployment that cannot be seen', 'silent', `${orders}z`, /does not mean it is gone/],
 ] as const;
 
-// One test, so that the pages share a warm browser.
-test('every page has plain words, nothing for axe in either theme, and no sideways scrolling', async ({
-  page,
-  errors,
-}) => {
-  test.slow();
+/** The browser logs the status of each wrong address. */
+const statuses = {
+  'a wrong address': ['404'],
+  'no such page': ['404'],
+  'a link from before history': ['404'],
+  'a time that is none': ['400'],
+};
+
+test.describe('plain words, nothing for axe in either theme, and no sideways scrolling', () => {
   for (const [name, recording, path, says] of pages) {
-    await test.step(name, async () => {
+    test(name, async ({ page, errors }) => {
       await open(page, path, recording);
       const share = page.locator('button:text-is("Share")');
       if (await share.count()) await share.press('Enter');
       await audit(page, name, says);
+      expect(errors.splice(0).map((error) => /status of (\d+)/.exec(error)?.[1] ?? error)).toEqual(
+        statuses[name] ?? [],
+      );
     });
   }
-  // The browser logs the status of each wrong address.
-  expect(errors.splice(0).map((error) => /status of (\d+)/.exec(error)?.[1] ?? error)).toEqual([
-    '404',
-    '404',
-    '404',
-    '400',
-  ]);
 });
 
 test('the longest pages fit a phone, a tablet and a wall screen', async ({ page }) => {

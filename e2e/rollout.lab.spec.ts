@@ -1,42 +1,54 @@
-import { setTimeout as pause } from 'node:timers/promises';
 import { expect } from '@playwright/test';
 import { startDashboard } from './lab/index';
 import { apiPath, getText, listedPollers, pagePath, timelineOf, untilHealth, viewOf } from './support/api';
+import { test } from './support/lab-test';
 import { badge, cardsOf, describeCards, phasesShown } from './support/locators';
 import { alarming, recordPage, recordStream } from './support/stream-recorder';
-import { alone, eventually, lab, register, release, sideBySide, test, withLab } from './support/test';
+import { slowTimings, startRuleCheck } from './support/timings';
 
-withLab();
-const TOLERANCE_MS = 2000;
-
-/** A dashboard for one namespace, so that a scenario can kill its own. */
-const watch = (namespace) => startDashboard(lab, { flags: ['--namespace', namespace] });
-const madeAt = (app, build, step, percentage?) =>
-  lab.steps
-    .find(
-      (each) =>
-        each.deployment === app.deploymentName &&
-        each.buildId === build &&
-        each.step === step &&
-        each.percentage === percentage,
-    )
-    .at.getTime();
 const expectPhases = (page, build, phases) => expect.poll(() => phasesShown(page, build)).toEqual(phases);
 const stepsOf = async (dashboard, app) =>
   (await timelineOf(dashboard, app)).filter(({ kind }) => kind !== 'not-watching');
 
+const wholeSecond = (time) => time - (time % 1000);
+
+/** Reports show whole seconds, so steps that shared one could swap their times unnoticed. */
+async function nextSecond() {
+  const before = wholeSecond(Date.now());
+  await expect.poll(() => wholeSecond(Date.now()), { intervals: [50] }).toBeGreaterThan(before);
+  return wholeSecond(Date.now());
+}
+
+async function timed(step) {
+  const from = await nextSecond();
+  await step();
+  return { from, to: Date.now() };
+}
+
+function expectBetween(time, { from, to }, message) {
+  expect.soft(Date.parse(time), message).toBeGreaterThanOrEqual(from);
+  expect.soft(Date.parse(time), message).toBeLessThanOrEqual(to);
+}
+
 async function killAndRestart(dashboard, page, meanwhile = async () => {}) {
   await dashboard.kill();
   await expect(page.locator('[data-banner=connection]')).toContainText('Connection to Rollcall lost');
-  await meanwhile();
+  const result = await meanwhile();
   await dashboard.restart();
-  await eventually(page.locator('[data-connection=live]')).toBeVisible();
+  await expect(page.locator('[data-connection=live]')).toBeVisible();
   await expect(page.locator('[data-banner=connection]')).toHaveCount(0);
+  return result;
 }
 
-async function drill(open) {
+test('a rollout shows each step on an open page with no warning, survives a kill, and is reported', async ({
+  lab,
+  open,
+}) => {
   const app = await lab.createDeployment({ namespace: 'order', name: 'order-fulfillment', keda: true });
-  const dashboard = await watch('order');
+  const [dashboard, expectNoFault] = await Promise.all([
+    startDashboard(lab, { flags: slowTimings }),
+    startRuleCheck(lab),
+  ]);
   const fleetStream = await recordStream(dashboard);
   const old = await app.release('2.10.1', { suffix: 'fcc8' });
   const pinned = await app.startWorkflow({ build: old });
@@ -44,34 +56,57 @@ async function drill(open) {
   const page = await open(dashboard.url + pagePath(app), { losesConnection: true });
   const alarms = await recordPage(page, alarming);
   const scaler = (build) => `[data-scaler][data-build="${build}"]`;
-  const scalerStates = await recordPage(page, scaler('2.10.2-8d45'));
+  const build = '2.10.2-8d45';
+  const scalerStates = await recordPage(page, scaler(build));
+  const untilEvent = (words) =>
+    expect
+      .poll(async () => (await timelineOf(dashboard, app)).map(({ summary }) => summary), { intervals: [100] })
+      .toContainEqual(expect.stringContaining(words));
+  // The report's rows, each with the times between which its step was begun and first shown.
+  const expected = [];
+  async function take(step, ...rows) {
+    const from = await nextSecond();
+    const shown = rows.map((words) => untilEvent(words).then(() => expected.push([words, { from, to: Date.now() }])));
+    await Promise.all([step(), ...shown]);
+  }
 
-  const build = await app.deploy('2.10.2', { suffix: '8d45' });
+  // Its worker is held back until the page has shown the wait.
+  app.workers(build).stopPolling(app.name);
+  await take(
+    () => app.deploy('2.10.2', { suffix: '8d45' }),
+    `${build} is the new target`,
+    `The autoscaler of ${build} fails`,
+  );
   await expectPhases(page, build, ['pending']);
   await expect.poll(scalerStates).toContainEqual(expect.objectContaining({ text: 'Awaits the build' }));
   await expect(page.locator(scaler(old))).toHaveText('Ready');
+  await expectNoFault(app);
+  app.workers(build).resumePolling(app.name);
   await app.registered();
   await expect(page.locator(scaler(build))).toHaveText('Ready');
   const phases = ['pending'];
   for (const percentage of [10, 50]) {
-    await app.ramp(percentage);
+    await take(() => app.ramp(percentage), `${build} ramps to ${percentage}%`);
     phases.push(`ramping ${percentage}`);
     await expectPhases(page, build, phases);
     for (const each of [old, build]) await expect(badge(page, each)).toHaveAttribute('data-state', 'polling');
-    // Steps closer than the tolerance could swap their times unnoticed.
-    await pause(TOLERANCE_MS);
+    await untilEvent(`Every queue is polled at ${percentage}%`);
+    await expectNoFault(app);
   }
-  await app.promote();
+  await take(() => app.promote(), `${build} becomes current`, `${old} starts draining`);
   await expectPhases(page, build, [...phases, 'current']);
   await expectPhases(page, old, ['pending', 'current', 'draining']);
+  await expectNoFault(app);
   await pinned.end();
   await app.drained(old);
   await expectPhases(page, old, ['pending', 'current', 'draining', 'deprecated']);
-  await app.scaleDown(old);
+  await take(() => app.scaleDown(old), `The autoscaler of ${old} is deleted at sunset`, `${old} is scaled down`);
   await expect(page.locator(scaler(old))).toHaveCount(0);
-  await pause(TOLERANCE_MS);
-  expect(await app.prune(old), 'Temporal has forgotten the version too').toBe(true);
+  await expectNoFault(app);
+  const prune = async () => expect(await app.prune(old), 'Temporal has forgotten the version too').toBe(true);
+  await take(prune, `${old} is pruned`);
   await expectPhases(page, old, ['pending', 'current', 'draining', 'deprecated', 'pruned']);
+  await expectNoFault(app);
 
   await test.step('kill -9 loses and doubles nothing', async () => {
     const before = await stepsOf(dashboard, app);
@@ -95,64 +130,53 @@ async function drill(open) {
     const markdown = await getText(dashboard, apiPath(app, `/versions/${build}/report?tz=%2B07:00`));
     const rows = [...markdown.matchAll(/^\| (\d.*?) \| (.*) \|$/gm)].map(([, time, text]) => ({ time, text }));
     const report = await open(`${dashboard.url}${pagePath(app, build)}/report?tz=%2B07:00`);
-    const expected: [string, number][] = [
-      [`${build} is the new target`, madeAt(app, build, 'deployed')],
-      ['Worker Deployment Version not found (cleared', madeAt(app, build, 'scaler-failed')],
-      [`${build} ramps to 10%`, madeAt(app, build, 'ramping', 10)],
-      [`${build} ramps to 50%`, madeAt(app, build, 'ramping', 50)],
-      [`${build} becomes current`, madeAt(app, build, 'current')],
-      [`${old} starts draining`, madeAt(app, old, 'draining')],
-      [`${old} has drained`, madeAt(app, old, 'drained')],
-      [`The autoscaler of ${old} is deleted at sunset`, madeAt(app, old, 'scaler-deleted')],
-      [`${old} is scaled down`, madeAt(app, old, 'scaled-down')],
-      [`${old} is pruned`, madeAt(app, old, 'pruned')],
-    ];
-    for (const [words, at] of expected) {
+    const drainedAt = lab.steps.find(({ step }) => step === 'drained').at.getTime();
+    expected.push([`${old} has drained`, { from: wholeSecond(drainedAt), to: drainedAt + 2000 }]);
+    const cleared = rows.filter(({ text }) => text.includes('Worker Deployment Version not found (cleared'));
+    expect(cleared).toEqual([
+      { time: expect.any(String), text: expect.stringContaining(`autoscaler of ${build} fails`) },
+    ]);
+    for (const [words, times] of expected) {
       const found = rows.filter(({ text }) => text.includes(words));
       expect(found, `${words} in\n${markdown}`).toHaveLength(1);
-      const offBy = Math.abs(Date.parse(`${found[0].time.replace(' ', 'T')}+07:00`) - at);
-      expect.soft(offBy, words).toBeLessThanOrEqual(TOLERANCE_MS);
+      expectBetween(`${found[0].time.replace(' ', 'T')}+07:00`, times, words);
       await expect(report.getByRole('row').filter({ hasText: words })).toContainText(found[0].time);
     }
     const polled = `Every queue is polled at 10%: ${build} has 1 worker, ${old} has 1 worker`;
     expect(markdown).toContain(polled);
     await expect(report.getByRole('cell', { name: polled })).toBeVisible();
-    await report.close();
   });
-  await page.close();
-  await dashboard.stop();
-  await app.retire();
-}
+});
 
-async function lateStart(open) {
+test('a first start, a kill in mid-rollout and a deletion leave the history whole', async ({ lab, open }) => {
   const app = await lab.createDeployment({ namespace: 'late', name: 'late' });
-  const old = await release(app, '1');
+  const old = await app.register('1');
+  const promoted = await timed(() => app.promote());
   const pinned = await app.startWorkflow({ build: old });
-  const build = await register(app, '2');
-  await app.ramp(10);
-  await pause(TOLERANCE_MS);
+  const build = await app.register('2');
+  const ramped = await timed(() => app.ramp(10));
 
-  const dashboard = await watch('late');
+  const dashboard = await startDashboard(lab, { flags: slowTimings });
   await untilHealth(dashboard, app, 'healthy');
   const page = await open(dashboard.url + pagePath(app), { losesConnection: true });
   await expectPhases(page, old, ['pending', 'current']);
   await expectPhases(page, build, ['pending', 'ramping 10']);
 
-  await killAndRestart(dashboard, page, () => app.ramp(50));
+  const rampedUnseen = await killAndRestart(dashboard, page, () => timed(() => app.ramp(50)));
   await expectPhases(page, build, ['pending', 'ramping 10', 'ramping 50']);
   await app.promote();
   const phases = ['pending', 'ramping 10', 'ramping 50', 'current'];
   await expectPhases(page, build, phases);
   const events = await timelineOf(dashboard, app);
   expect(events.filter(({ kind }) => kind === 'not-watching')).toHaveLength(1);
-  for (const [id, kind, percentage] of [
-    [old, 'current'],
-    [build, 'ramping', 10],
-    [build, 'ramping', 50],
+  for (const [times, id, kind, percentage] of [
+    [promoted, old, 'current'],
+    [ramped, build, 'ramping', 10],
+    [rampedUnseen, build, 'ramping', 50],
   ]) {
     const found = events.filter((each) => each.buildId === id && each.kind === kind && each.percentage === percentage);
     expect(found).toMatchObject([{ approximate: false }]);
-    expect(Math.abs(Date.parse(found[0].at) - madeAt(app, id, kind, percentage))).toBeLessThanOrEqual(TOLERANCE_MS);
+    expectBetween(found[0].at, times, found[0].summary);
   }
 
   await pinned.end();
@@ -164,17 +188,16 @@ async function lateStart(open) {
   await expect(record.getByRole('heading', { name: 'This WorkerDeployment was deleted' })).toBeVisible();
   const kept = await phasesShown(record, build);
   expect([...kept.slice(0, phases.length), kept.at(-1)]).toEqual([...phases, 'pruned']);
-  await record.close();
-  await dashboard.stop();
-}
+});
 
-async function outage(open) {
+test('an outage shows while Temporal lists the poller, and its frozen link lasts', async ({ lab, open }) => {
   const app = await lab.createDeployment({ namespace: 'checkout', name: 'checkout-abandon' });
-  const old = await release(app, '0.13.1');
+  const old = await app.release('0.13.1');
   await app.startWorkflow({ build: old, count: 3 });
-  const build = await release(app, '0.13.2');
+  const build = await app.release('0.13.2');
   const [pod] = app.workers(build).podNames();
-  const dashboard = await watch('checkout');
+  // A mended pod counts as failing until the startup grace is over.
+  const dashboard = await startDashboard(lab, { flags: [...slowTimings, '--startup-grace', '20s'] });
   await untilHealth(dashboard, app, 'healthy');
   const page = await open(dashboard.url + pagePath(app));
   const notGreen = await recordPage(page, `[data-queue][data-build="${old}"]:not([data-health=healthy])`);
@@ -228,19 +251,16 @@ async function outage(open) {
   await frozen.getByRole('link', { name: 'Back to live' }).click();
   await expect(frozen.locator('[data-kind=pruned]')).toBeVisible();
   await expect(frozen.locator('article[data-rule]')).toHaveCount(0);
-  await Promise.all([frozen.close(), frozenFleet.close()]);
-  await dashboard.stop();
-  await app.retire();
-}
+});
 
-async function failedGate(open) {
+test('a failed gate shows its reason as text, and links to its run', async ({ lab, open }) => {
   const queue = `bob's "big" queue`;
   const message = `<img src=x onerror="alert('x')"> & </script><b>schema "41"</b> expected`;
   const app = await lab.createDeployment({ namespace: 'billing', name: 'invoicer', queues: [queue] });
-  await release(app, '4.1.3');
-  const build = await register(app, '4.2.0');
+  await app.release('4.1.3');
+  const build = await app.register('4.2.0');
   const [run] = await app.runGate({ workflowType: 'failingGate', input: { message } });
-  const dashboard = await watch('billing');
+  const dashboard = await startDashboard(lab, { flags: slowTimings });
   await untilHealth(dashboard, app, 'warning');
 
   const page = await open(dashboard.url + pagePath(app));
@@ -258,21 +278,9 @@ async function failedGate(open) {
     page.context().waitForEvent('page'),
     gate.getByRole('link', { name: 'Open the run in Temporal' }).click(),
   ]);
-  await eventually(temporalUi.getByRole('heading', { level: 1 })).toContainText(run.workflowID);
+  await expect(temporalUi.getByRole('heading', { level: 1 })).toContainText(run.workflowID);
   expect(new URL(temporalUi.url()).origin).toBe(lab.temporal.uiUrl);
   await expect(temporalUi.locator('body')).toContainText(run.runID);
   await expect(temporalUi.locator('body')).toContainText('Activity task failed');
   await expect(temporalUi.locator('body')).toContainText('</script><b>schema');
-  await page.context().close();
-  await dashboard.stop();
-  await app.retire();
-}
-
-test('a rollout and its incidents', alone, ({ open }) =>
-  sideBySide({
-    'the drill shows each step on an open page with no warning, survives a kill, and is reported': () => drill(open),
-    'an outage shows while Temporal lists the poller, and its frozen link lasts': () => outage(open),
-    'a first start, a kill in mid-rollout and a deletion leave the history whole': () => lateStart(open),
-    'a failed gate shows its reason as text, and links to its run': () => failedGate(open),
-  }),
-);
+});

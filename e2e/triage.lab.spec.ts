@@ -1,125 +1,141 @@
+// Each fault is one card with its cause, whose commands work, and which clears when the fault is mended.
 import { expect } from '@playwright/test';
 import { startDashboard } from './lab/index';
-import { rareCommands } from './scenarios/commands';
 import { findingsOf, untilHealth } from './support/api';
-import { commonForms } from './support/command-forms';
+import { forms } from './support/command-forms';
+import { test as labTest } from './support/lab-test';
 import { cardsOf, describeCards } from './support/locators';
 import { Terminal } from './support/terminal';
-import { alone, eventually, lab, register, release, sideBySide, test, withLab } from './support/test';
 
-withLab();
-
-async function faults(open) {
-  const dashboard = await startDashboard(lab, { flags: ['--namespace', 'triage'] });
+/** A dashboard with its fleet page open, and a terminal for the commands that its cards suggest. */
+async function startTriage(lab, open) {
+  const dashboard = await startDashboard(lab);
   const fleet = await open(dashboard.url);
   const terminal = new Terminal(lab);
-
-  async function serving(name, options = {}) {
-    const app = await lab.createDeployment({ namespace: 'triage', name, ...options });
-    const build = await release(app, '1');
-    await untilHealth(dashboard, app, 'healthy');
-    return { app, build, workers: app.workers(build) };
-  }
-
-  async function expectCard(app, card, words) {
-    await eventually.poll(() => describeCards(cardsOf(fleet, app))).toEqual([card]);
-    await expect(cardsOf(fleet, app)).toContainText(words);
-    const findings = await findingsOf(dashboard, app);
-    await terminal.inspect(findings);
-    return findings;
-  }
-
-  async function expectCleared(app) {
-    await eventually.poll(() => describeCards(cardsOf(fleet, app))).toEqual([]);
-    await untilHealth(dashboard, app, 'healthy');
-  }
-
-  async function badTarget(name, behaviour, cause, words) {
-    const { app } = await serving(name);
-    await app.deploy('2', behaviour);
-    await expectCard(app, `warning VersionNotRegistered: ${cause}`, words);
-    await app.deploy('1');
-    await expectCleared(app);
-  }
-
-  // The slowest come first, because workers start in this order.
-  await sideBySide({
-    'a Ready pod whose worker is frozen': async () => {
-      const { app, workers } = await serving('frozen');
-      workers.freeze();
-      await terminal.mend(await expectCard(app, 'critical NoActivePollers: ReadyButNotPolling', 'Ready but silent'));
-      await expectCleared(app);
+  return {
+    terminal,
+    async serving(name, options = {}) {
+      const app = await lab.createDeployment({ namespace: 'triage', name, ...options });
+      const build = await app.release('1');
+      await untilHealth(dashboard, app, 'healthy');
+      return { app, build, workers: app.workers(build) };
     },
-    'a foreign manager identity': async () => {
-      const { app } = await serving('locked');
-      await app.setManager('release-script');
-      await expectCard(app, 'info RoutingLocked', 'release-script');
-      await register(app, '2');
-      await expect(app.ramp(10)).rejects.toThrow('ManagerIdentity');
-      const card = 'warning RolloutStalled: ReconcileBlocked, RoutingLocked';
-      await terminal.mend(await expectCard(app, card, 'Routing is held by release-script'));
-      await app.promote();
-      await expectCleared(app);
+    /** Also runs the card's commands that only read. */
+    async expectCard(app, card, words) {
+      await expect.poll(() => describeCards(cardsOf(fleet, app))).toEqual([card]);
+      await expect(cardsOf(fleet, app)).toContainText(words);
+      const findings = await findingsOf(dashboard, app);
+      await terminal.inspect(findings);
+      return findings;
     },
-    'a crash loop': async () => {
-      const { app, workers } = await serving('crashing');
-      workers.crashLoop();
-      await expectCard(app, 'critical NoActivePollers: PodsCrashing', 'container worker, exit 1');
-      workers.recover();
-      await expectCleared(app);
+    async expectCleared(app) {
+      await expect.poll(() => describeCards(cardsOf(fleet, app))).toEqual([]);
+      await untilHealth(dashboard, app, 'healthy');
     },
-    'workers without versioning': () =>
-      badTarget('unversioned', { unversioned: true }, 'WorkersUnversioned', 'without versioning'),
-    'workers under another build ID': () =>
-      badTarget('misnamed', { registerAs: { buildId: 'dev' } }, 'WorkersMisregistered', 'poll as build dev'),
-    'one of several queues dead': async () => {
-      const { app, workers } = await serving('partial', { queues: ['orders', 'refunds'] });
-      workers.stopPolling('refunds');
-      const words = '1 of 2 queues stopped; orders still works';
-      await expectCard(app, 'warning NoActivePollers: ReadyButNotPolling', words);
-      const waiting = await app.startWorkflow({ type: 'quick', queue: 'refunds' });
-      await expectCard(app, 'critical NoActivePollers: ReadyButNotPolling', 'Nothing polls refunds');
-      workers.resumePolling('refunds');
-      await waiting.end();
-      await expectCleared(app);
-    },
-    'a draining version at zero with a pinned workflow': async () => {
-      const { app, build } = await serving('stranded');
-      const pinned = await app.startWorkflow({ build });
-      await release(app, '2');
-      await app.scale(build, 0);
-      await app.workers(build).gone();
-      await terminal.mend(await expectCard(app, 'critical NoActivePollers: ScaledToZero', '1 pinned workflow'));
-      await pinned.end();
-      await expectCleared(app);
-    },
-    'a gate whose workflow type is not registered': async () => {
-      const { app } = await serving('gated');
-      await register(app, '2');
-      await app.startGate({ workflowType: 'missingGate' });
-      await expectCard(app, 'warning GateStuck', /its workflow task keeps failing: .*missingGate/);
-      await app.deploy('1');
-      await expectCleared(app);
-    },
-    'an image that cannot be pulled': () =>
-      badTarget('unpulled', { unpullable: true }, 'PodsCannotStart', 'registry.example/unpullable/unpulled:2'),
-    'a scaler with a TLS error': async () => {
-      const { app, build } = await serving('scaled', { keda: true });
-      const error = 'tls: failed to verify certificate: x509: certificate signed by unknown authority';
-      await app.scaler(build).fail(error);
-      await expectCard(app, 'warning ScalerNotReady', error);
-      await app.scaler(build).ready();
-      await expectCleared(app);
-    },
-  });
-  expect(terminal.unproven(commonForms)).toEqual([]);
-  await fleet.close();
-  await dashboard.stop();
+  };
 }
 
-test('triage', alone, ({ open }) =>
-  sideBySide({
-    'each fault is one card with its cause, whose commands work, and clears when mended': () => faults(open),
-    'every other form of command prints what its step promises, or mends': rareCommands,
-  }),
-);
+const test = labTest.extend({ triage: async ({ lab, open }, use) => use(await startTriage(lab, open)) });
+
+test('a Ready pod whose worker is frozen', async ({ triage }) => {
+  const { app, workers } = await triage.serving('frozen');
+  workers.freeze();
+  await triage.terminal.mend(
+    await triage.expectCard(app, 'critical NoActivePollers: ReadyButNotPolling', 'Ready but silent'),
+  );
+  await triage.expectCleared(app);
+  triage.terminal.expectProven(forms.frozenWorker);
+});
+
+test('a foreign manager identity', async ({ triage }) => {
+  const { app } = await triage.serving('locked');
+  await app.setManager('release-script');
+  await triage.expectCard(app, 'info RoutingLocked', 'release-script');
+  await app.register('2');
+  await expect(app.ramp(10)).rejects.toThrow('ManagerIdentity');
+  const card = 'warning RolloutStalled: ReconcileBlocked, RoutingLocked';
+  await triage.terminal.mend(await triage.expectCard(app, card, 'Routing is held by release-script'));
+  await app.promote();
+  await triage.expectCleared(app);
+  triage.terminal.expectProven(forms.foreignManager);
+});
+
+test('a crash loop', async ({ triage }) => {
+  const { app, workers } = await triage.serving('crashing');
+  workers.crashLoop();
+  await triage.expectCard(app, 'critical NoActivePollers: PodsCrashing', 'container worker, exit 1');
+  workers.recover();
+  await triage.expectCleared(app);
+  triage.terminal.expectProven(forms.crashLoop);
+});
+
+test('one of several queues dead', async ({ triage }) => {
+  const { app, workers } = await triage.serving('partial', { queues: ['orders', 'refunds'] });
+  workers.stopPolling('refunds');
+  const words = '1 of 2 queues stopped; orders still works';
+  await triage.expectCard(app, 'warning NoActivePollers: ReadyButNotPolling', words);
+  const waiting = await app.startWorkflow({ type: 'quick', queue: 'refunds' });
+  await triage.expectCard(app, 'critical NoActivePollers: ReadyButNotPolling', 'Nothing polls refunds');
+  workers.resumePolling('refunds');
+  await waiting.end();
+  await triage.expectCleared(app);
+});
+
+test('a draining version at zero with a pinned workflow', async ({ triage }) => {
+  const { app, build } = await triage.serving('stranded');
+  const pinned = await app.startWorkflow({ build });
+  await app.release('2');
+  await app.scale(build, 0);
+  await app.workers(build).gone();
+  await triage.terminal.mend(
+    await triage.expectCard(app, 'critical NoActivePollers: ScaledToZero', '1 pinned workflow'),
+  );
+  await pinned.end();
+  await triage.expectCleared(app);
+  triage.terminal.expectProven(forms.scaledToZero);
+});
+
+test('a gate whose workflow type is not registered', async ({ triage }) => {
+  const { app } = await triage.serving('gated');
+  await app.register('2');
+  await app.startGate({ workflowType: 'missingGate' });
+  await triage.expectCard(app, 'warning GateStuck', /its workflow task keeps failing: .*missingGate/);
+  await app.deploy('1');
+  await triage.expectCleared(app);
+  triage.terminal.expectProven(forms.stuckGate);
+});
+
+test('a scaler with a TLS error', async ({ triage }) => {
+  const { app, build } = await triage.serving('scaled', { keda: true });
+  const error = 'tls: failed to verify certificate: x509: certificate signed by unknown authority';
+  await app.scaler(build).fail(error);
+  await triage.expectCard(app, 'warning ScalerNotReady', error);
+  await app.scaler(build).ready();
+  await triage.expectCleared(app);
+  triage.terminal.expectProven(forms.failingScaler);
+});
+
+async function expectBadTarget(triage, name, behaviour, cause, words) {
+  const { app } = await triage.serving(name);
+  await app.deploy('2', behaviour);
+  await triage.expectCard(app, `warning VersionNotRegistered: ${cause}`, words);
+  await app.deploy('1');
+  await triage.expectCleared(app);
+}
+
+test('workers without versioning', async ({ triage }) => {
+  await expectBadTarget(triage, 'unversioned', { unversioned: true }, 'WorkersUnversioned', 'without versioning');
+  triage.terminal.expectProven(forms.unversioned);
+});
+
+test('workers under another build ID', ({ triage }) =>
+  expectBadTarget(triage, 'misnamed', { registerAs: { buildId: 'dev' } }, 'WorkersMisregistered', 'poll as build dev'));
+
+test('an image that cannot be pulled', ({ triage }) =>
+  expectBadTarget(
+    triage,
+    'unpulled',
+    { unpullable: true },
+    'PodsCannotStart',
+    'registry.example/unpullable/unpulled:2',
+  ));

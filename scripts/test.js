@@ -1,11 +1,15 @@
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { join, posix } from 'node:path';
+import { join } from 'node:path';
 import { ensureChromium } from './chromium.js';
 import { ensureLabPrograms } from './lab-programs.js';
-import { fail, readJson, root, runPackage } from './project.js';
+import { fail, readJson, runPackage } from './project.js';
 
-const rounds = { together: '--grep-invert=@alone', alone: '--grep=@alone' };
+/**
+ * The projects of playwright.config.ts that each command runs.
+ * @type {Record<string, string[]>}
+ */
+const suites = { main: ['browser', 'lab', 'process'], sweeps: ['installs', 'sweeps'], installs: ['installs'] };
 
 /** @typedef {{passed: number, failed: number, skipped: number}} Tally */
 
@@ -37,51 +41,46 @@ function runVitest(report) {
 
 /**
  * @param {string} report
- * @param {string} round A name for the folder in which failures leave their screenshots.
- * @param {string[]} filters
+ * @param {string[]} args
  * @returns {Tally}
  */
-function runPlaywright(report, round, filters) {
+function runPlaywright(report, args) {
   const env = { ...process.env, PLAYWRIGHT_JSON_OUTPUT_FILE: report };
-  const args = ['test', '--reporter=list,json', '--pass-with-no-tests', `--output=test-results/${round}`, ...filters];
-  const succeeded = runPackage('@playwright/test', args, { env });
+  const succeeded = runPackage('@playwright/test', ['test', '--reporter=list,json', ...args], { env });
   const result = /** @type {{stats: Record<string, number>} | null} */ (readJson(report));
   const { expected = 0, unexpected = 0, flaky = 0, skipped = 0 } = result?.stats ?? {};
   return counted(succeeded, { passed: expected, failed: unexpected + flaky, skipped });
 }
 
+const [suite = '', ...args] = process.argv.slice(2);
+const projects = suites[suite] ?? fail(`Name a suite: ${Object.keys(suites).join(', ')}.`);
+
 await import('./build.js');
 const noPrograms = await ensureLabPrograms();
 const noChromium = await ensureChromium();
 
-// A folder of e2e/ is a suite of its own, such as the installs, which need the network and build again.
-const [suite = ''] = process.argv.slice(2);
-const specs = readdirSync(join(root, 'e2e', suite))
-  .filter((name) => name.endsWith('.spec.ts'))
-  .map((name) => posix.join(suite, name));
-const skippedSpecs = specs.filter(
-  (name) => (noChromium && /\.(lab|browser)\.spec\./.test(name)) || (noPrograms && name.includes('.lab.spec.')),
-);
+const skipped = projects.filter((name) => name !== 'process' && (noChromium || (noPrograms && name !== 'browser')));
+const chosen = projects.filter((name) => !skipped.includes(name)).map((name) => `--project=${name}`);
 
 const reports = mkdtempSync(join(tmpdir(), 'rollcall-test-'));
-const files = specs.filter((name) => !skippedSpecs.includes(name)).map((name) => `e2e/${name}`);
-const unit = suite ? [] : [runVitest(join(reports, 'vitest.json'))];
-// With no file named, Playwright would run them all.
-const endToEnd = Object.entries(files.length > 0 ? rounds : {}).map(([round, filter]) =>
-  runPlaywright(join(reports, `${round}.json`), round, [filter, ...files]),
-);
+/** @type {Tally[]} */
+const tallies = [];
+// Arguments, such as --grep, are Playwright's, and ask for its tests alone.
+if (suite === 'main' && args.length === 0) tallies.push(runVitest(join(reports, 'vitest.json')));
+// With no project named, Playwright would run them all.
+if (chosen.length > 0) {
+  tallies.push(runPlaywright(join(reports, 'playwright.json'), [...chosen, `--output=test-results/${suite}`, ...args]));
+}
 rmSync(reports, { recursive: true });
-if (files.length > 0 && endToEnd.every(({ passed, failed }) => passed + failed === 0)) fail('Playwright ran no test.');
-const tallies = [...unit, ...endToEnd];
 
 /** @type {(outcome: keyof Tally) => number} */
 const total = (outcome) => tallies.reduce((sum, tally) => sum + tally[outcome], 0);
 const skippedTests = total('skipped');
-const skips = skippedSpecs.length + skippedTests;
+const skips = skipped.length + skippedTests;
 const skipsFail = /^(true|1)$/i.test(process.env.CI ?? '');
 if (skips > 0) {
   const lines = [
-    ...skippedSpecs.map((name) => `SKIPPED: e2e/${name}`),
+    ...skipped.map((name) => `SKIPPED: the tests of the project "${name}"`),
     skippedTests > 0 && `SKIPPED: ${skippedTests} of the tests listed above`,
     noPrograms,
     noChromium,

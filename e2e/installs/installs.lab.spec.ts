@@ -8,14 +8,10 @@ import { fastTimings } from '../lab/dashboard';
 import { projectRoot } from '../lab/host/programs';
 import { freePort } from '../lab/host/sandbox';
 import { pagePath } from '../support/api';
+import { test } from '../support/lab-test';
 import { badge } from '../support/locators';
-import { eventually, lab, release, test, withLab } from '../support/test';
 
 let scratch: string;
-const commands = {
-  'a packed file, globally': 'global/bin/rollcall',
-  'a git URL': 'project/node_modules/.bin/rollcall',
-};
 
 function run(cwd: string, program: string, ...args: string[]): void {
   // `npm run` describes this checkout in variables, which a user's shell would not have.
@@ -32,48 +28,60 @@ function makeRepository(folder: string): string {
   return `git+${pathToFileURL(folder)}`;
 }
 
-test.beforeAll(() => {
-  test.setTimeout(900_000);
-  scratch = mkdtempSync(join(tmpdir(), 'rollcall-installs-'));
-  const install = ['install', '--no-audit', '--no-fund'];
-  run(projectRoot, 'npm', 'pack', '--pack-destination', scratch);
-  const [tarball] = readdirSync(scratch);
-  run(scratch, 'npm', ...install, '--global', '--prefix', join(scratch, 'global'), `./${tarball}`);
+const install = ['install', '--no-audit', '--no-fund'];
 
-  const project = join(scratch, 'project');
-  mkdirSync(project);
-  writeFileSync(join(project, 'package.json'), '{}');
-  run(project, 'npm', ...install, makeRepository(join(scratch, 'repository')));
-});
-withLab();
-test.afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+/** Each returns the installed command. */
+const installers = {
+  'a packed file, globally'(): string {
+    run(projectRoot, 'npm', 'pack', '--pack-destination', scratch);
+    const [tarball] = readdirSync(scratch);
+    run(scratch, 'npm', ...install, '--global', '--prefix', join(scratch, 'global'), `./${tarball}`);
+    return join(scratch, 'global/bin/rollcall');
+  },
+  'a git URL'(): string {
+    const project = join(scratch, 'project');
+    mkdirSync(project);
+    writeFileSync(join(project, 'package.json'), '{}');
+    run(project, 'npm', ...install, makeRepository(join(scratch, 'repository')));
+    return join(project, 'node_modules/.bin/rollcall');
+  },
+};
 
-for (const [index, [source, path]] of Object.entries(commands).entries()) {
-  test(`installed from ${source}, it shows a crash, keeps history and plays the demo`, async ({ open }) => {
-    const command = join(scratch, path);
-    async function serve(...flags: string[]) {
-      const port = await freePort();
-      const url = `http://127.0.0.1:${port}`;
-      const child = lab.sandbox.spawn(command, ['--port', String(port), ...flags]);
-      await child.ready(async () => (await fetch(`${url}/readyz`)).ok);
-      return { url, child };
-    }
-    const app = await lab.createDeployment({ namespace: `shop-${index}`, name: `orders-${index}` });
-    const build = await release(app, '1.0.0');
-    const cluster = ['--kubeconfig', lab.readOnlyKubeconfig, ...fastTimings];
-    const live = await serve(...cluster, '--data-dir', `data-${index}`);
-    const page = await open(live.url + pagePath(app), { losesConnection: true });
-    await eventually(badge(page, build)).toHaveAttribute('data-state', 'polling');
-    app.workers(build).crashLoop('oom');
-    await eventually(badge(page, build)).toHaveAttribute('data-state', 'no-pollers');
-    expect((await fetch(`${live.url}/preview.png`)).headers.get('content-type')).toBe('image/png');
-    expect(await live.child.stop(10_000)).toBe(0);
-    expect(readdirSync(join(lab.dir, `data-${index}`))).not.toEqual([]);
+for (const [source, installer] of Object.entries(installers)) {
+  test.describe(`installed from ${source}`, () => {
+    let command: string;
+    test.beforeAll(() => {
+      test.setTimeout(900_000);
+      scratch = mkdtempSync(join(tmpdir(), 'rollcall-installs-'));
+      command = installer();
+    });
+    test.afterAll(() => rmSync(scratch, { recursive: true, force: true }));
 
-    const check = lab.sandbox.spawn(command, ['check', app.deploymentName, ...cluster]);
-    expect(await check.exited, check.output).toBe(1);
+    test('it shows a crash, keeps history and plays the demo', async ({ lab, open }) => {
+      async function serve(...flags: string[]) {
+        const port = await freePort();
+        const url = `http://127.0.0.1:${port}`;
+        const child = lab.sandbox.spawn(command, ['--port', String(port), ...flags]);
+        await child.ready(async () => (await fetch(`${url}/readyz`)).ok);
+        return { url, child };
+      }
+      const app = await lab.createDeployment({ namespace: 'shop', name: 'orders' });
+      const build = await app.release('1.0.0');
+      const cluster = ['--kubeconfig', lab.readOnlyKubeconfig, ...fastTimings];
+      const live = await serve(...cluster, '--data-dir', 'data');
+      const page = await open(live.url + pagePath(app), { losesConnection: true });
+      await expect(badge(page, build)).toHaveAttribute('data-state', 'polling');
+      app.workers(build).crashLoop('oom');
+      await expect(badge(page, build)).toHaveAttribute('data-state', 'no-pollers');
+      expect((await fetch(`${live.url}/preview.png`)).headers.get('content-type')).toBe('image/png');
+      expect(await live.child.stop(10_000)).toBe(0);
+      expect(readdirSync(join(lab.dir, 'data'))).not.toEqual([]);
 
-    const demo = await serve('--demo');
-    await expect((await open(demo.url)).getByText('checkout-abandon').first()).toBeVisible();
+      const check = lab.sandbox.spawn(command, ['check', app.deploymentName, ...cluster]);
+      expect(await check.exited, check.output).toBe(1);
+
+      const demo = await serve('--demo');
+      await expect((await open(demo.url)).getByText('checkout-abandon').first()).toBeVisible();
+    });
   });
 }

@@ -4,18 +4,20 @@ import { expect, type Page, test } from '@playwright/test';
 import { projectRoot } from '../lab/host/programs';
 import { freePort } from '../lab/host/sandbox';
 import { ask } from '../support/ask';
-import { type DemoServer, DemoServers } from '../support/demo-server';
+import { DemoServers } from '../support/demo-server';
 import { createProvider, signInAs } from '../support/oidc-provider';
 
 const BASE = '/ops/rollcall';
 const orders = '/d/demo/order/order-fulfillment';
 const servers = new DemoServers();
 let folder: string;
-let server: DemoServer;
 
 const live = (page: Page) => expect(page.locator('[data-connection=live]')).toBeVisible();
 const isNoCache = (path: string) => path !== join(projectRoot, '.next', 'cache');
 const npmStart = (flags: string[], env = {}) => servers.brief(flags, join(folder, 'scripts', 'start.js'), env);
+
+/** Builds only if no earlier test has. */
+const startUnderBase = (flags: string[] = []) => npmStart(flags, { ROLLCALL_BASE_PATH: BASE });
 
 /** Turbopack follows no symbolic link out of its project, and a copy would be slow. */
 function hardLink(from: string, to: string) {
@@ -28,7 +30,7 @@ function hardLink(from: string, to: string) {
   }
 }
 
-test.describe.configure({ mode: 'serial', timeout: 240_000 });
+test.describe.configure({ timeout: 600_000 });
 
 test.beforeAll(async () => {
   test.setTimeout(240_000);
@@ -60,7 +62,8 @@ test('the build for the root is stale for another path, and for no other', async
 });
 
 test('a start without the variable keeps the built path, which every answer honours', async () => {
-  server = await npmStart([]);
+  (await startUnderBase()).child.kill();
+  const server = await npmStart([]);
   const { url } = server;
   const { origin, pathname } = new URL(url);
   expect(pathname).toBe(BASE);
@@ -79,7 +82,7 @@ test('a start without the variable keeps the built path, which every answer hono
 });
 
 test('the pages work under it, and ask for nothing outside it', async ({ page }) => {
-  const { url } = server;
+  const { url } = await startUnderBase();
   const faults: string[] = [];
   page.on('console', (message) => message.type() === 'error' && faults.push(message.text()));
   page.on('request', (request) => request.url().startsWith(url) || faults.push(request.url()));
@@ -144,7 +147,7 @@ test('signing in and out works under it, and its cookies stay in it', async ({ p
   const provider = await createProvider([url]);
   await provider.up();
   try {
-    await npmStart([...provider.flags, '--port', `${port}`, '--public-url', url]);
+    await startUnderBase([...provider.flags, '--port', `${port}`, '--public-url', url]);
     expect((await ask(`http://127.0.0.1:${port}/metrics`)).status).toBe(401);
     await page.goto(`${url}${orders}?range=1h`);
     await signInAs(page, 'on-call');

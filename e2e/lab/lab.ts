@@ -40,6 +40,8 @@ export interface Lab extends LabContext {
   /** Run the real programs against the lab, and reject with their output if they fail. */
   kubectl(...args: string[]): Promise<string>;
   temporalCli(...args: string[]): Promise<string>;
+  /** For a server or timer in this process that must end with the lab. */
+  onStop(cleanup: () => unknown): void;
   stop(): Promise<void>;
 }
 
@@ -114,6 +116,7 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
       createDeployment,
       kubectl: (...args) => run(programs.kubectl, args),
       temporalCli: (...args) => run(programs.temporal, args),
+      onStop: (cleanup) => void cleanups.push(cleanup),
       stop,
     };
   } catch (error) {

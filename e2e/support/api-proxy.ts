@@ -25,7 +25,6 @@ export interface ApiProxy {
   expire(): void;
   /** The paths for which the server has said 410. */
   expired: Set<string>;
-  close(): void;
 }
 
 export async function startApiProxy(lab: Lab): Promise<ApiProxy> {
@@ -68,6 +67,10 @@ export async function startApiProxy(lab: Lab): Promise<ApiProxy> {
 
   const server = createServer(forward);
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
+  lab.onStop(() => {
+    server.close().closeAllConnections();
+    agent.destroy();
+  });
   const { port } = server.address() as AddressInfo;
   const tokenFile = join(lab.dir, `${port}.token`);
   const setToken = (token: string): void => writeFileSync(tokenFile, token, { mode: 0o600 });
@@ -108,10 +111,6 @@ export async function startApiProxy(lab: Lab): Promise<ApiProxy> {
         outdated.add(watch);
         response.end();
       }
-    },
-    close() {
-      server.close().closeAllConnections();
-      agent.destroy();
     },
   };
 }

@@ -1,6 +1,6 @@
+import { expect } from '@playwright/test';
 import type { DeploymentView, Finding, StatusView, TimelineEvent } from '@/lib/views';
 import type { App, Dashboard, Lab } from '../lab/index';
-import { eventually } from './test';
 
 export function pagePath(app: App, build?: string): string {
   return `/d/lab/${app.deploymentName}${build ? `/v/${build}` : ''}`;
@@ -32,9 +32,9 @@ export async function viewOf({ url }: Dashboard, app: App): Promise<DeploymentVi
 }
 
 export async function untilHealth(dashboard: Dashboard, app: App, health: string): Promise<void> {
-  await eventually
+  await expect
     .poll(() => viewOf(dashboard, app).then((view) => ({ health: view?.health, verdict: view?.verdict })))
-    .toEqual({ health, verdict: eventually.any(String) });
+    .toEqual({ health, verdict: expect.any(String) });
 }
 
 export async function findingsOf(dashboard: Dashboard, app: App): Promise<Finding[]> {

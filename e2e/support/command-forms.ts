@@ -13,55 +13,73 @@ export interface Form {
   mends?: true;
 }
 
-/** The forms that the faults of `triage.lab.spec.ts` suggest. */
-export const commonForms: Form[] = [
-  { is: /^logs \S+ -c worker --tail=100$/, prints: () => ['starting registry.example/'] },
-  { is: /^logs \S+ -c worker --previous$/, prints: () => ['the lab made this container fail'] },
-  { is: /^logs -l \S+ -c manager /, prints: () => ['starting temporalio/temporal-worker-controller'] },
-  { is: /^describe pod (\S+)$/, prints: ({ word }) => [word, /Events:[\s\S]*Warning/] },
-  { is: /^describe deployment,replicaset -l /, prints: () => ['NewReplicaSet:', /Controlled By: +Deployment/] },
-  { is: /^describe workerdeployments.temporal.io\/(\S+)$/, prints: ({ word }) => [word, 'Conditions:', 'Events:'] },
-  { is: /^describe scaledobjects.keda.sh\/(\S+)$/, prints: ({ word }) => [word, /Events:[\s\S]*keda-operator/] },
-  {
-    is: /^get pod \S+ -o 'jsonpath=/,
-    prints: ({ finding: { namespace, name, buildId } }) => [
-      `TEMPORAL_DEPLOYMENT_NAME=${namespace}/${name}\nTEMPORAL_WORKER_BUILD_ID=${buildId}\n`,
-    ],
-  },
-  {
-    is: /^task-queue describe --task-queue (\S+) /,
-    prints: async ({ word, lab, command }) => [
-      'pollers',
-      ...(await listedPollers(lab, word, /legacy (\w+)/.exec(command)?.[1])),
-    ],
-  },
-  { is: /^worker deployment describe --name (\S+) /, prints: ({ word }) => [word, /\d-\w{4} /] },
-  { is: /^workflow show --workflow-id /, prints: () => ['WorkflowExecutionStarted', /Workflow\w+Failed/] },
-  { is: /^delete pod (\S+)$/, prints: ({ word }) => [`"${word}" deleted`], mends: true },
-  { is: /^scale deployment \S+ --replicas=1$/, prints: () => ['scaled'], mends: true },
-  { is: /^worker deployment manager-identity unset /, prints: () => [/success/i], mends: true },
-];
-
-/** The others, which `scenarios/commands.ts` brings about. */
-export const rareForms: Form[] = [
-  { is: /^describe deployment (\S+)$/, prints: ({ word }) => [word, 'Replicas:', 'Conditions:'] },
-  { is: /^describe horizontalpodautoscalers.autoscaling\/(\S+)$/, prints: () => ['FailedGetResourceMetric'] },
-  { is: /^describe workerresourcetemplates.temporal.io\/(\S+)$/, prints: ({ word }) => [word, 'ApplyFailed'] },
-  { is: /^get pods -l \S+ -o 'custom-columns=/, prints: ({ finding }) => [new RegExp(`${finding.name}-.*@sha256:`)] },
-  { is: /^worker deployment describe-version /, prints: () => [/kept +workflow/] },
-  { is: /^workflow list --query /, prints: ({ finding }) => [new RegExp(`Running +${finding.name}-`)] },
-  { is: /^auth can-i /, prints: () => [/^yes$/m] },
-  { is: /^version$/, prints: () => ['Server Version: v1.'] },
-  { is: /^operator namespace describe /, prints: () => [/Name +default/] },
-  { is: /^operator namespace list /, prints: () => [/Name +default/] },
-  { is: /^get secret (\S+) --show-labels$/, prints: ({ word }) => [word, 'LABELS'] },
-  { is: /^get services,pods -o wide$/, prints: () => [/^pod\//m] },
-  { is: /^annotate scaledobjects.keda.sh\//, prints: () => ['annotated'], mends: true },
-  { is: /^patch workerdeployments\S+ .*"replicas":1/, prints: () => [/patched$/m], mends: true },
-  { is: /^patch workerdeployments\S+ .*"replicas":null/, prints: () => [/patched$/m], mends: true },
-  { is: /^patch workerresourcetemplates/, prints: () => [/patched$/m], mends: true },
-  { is: /^delete scaledobjects.keda.sh\//, prints: () => ['deleted'], mends: true },
-  { is: /^scale deployment .+ --replicas=0$/, prints: () => ['scaled'], mends: true },
-  { is: /^workflow delete --workflow-id /, prints: () => [/succeeded/i], mends: true },
-  { is: /^worker deployment delete-version /, prints: () => [/success/i], mends: true },
-];
+/** Grouped by the test that must bring them up, in `triage.lab.spec.ts` and `sweeps/commands.lab.spec.ts`. */
+export const forms = {
+  frozenWorker: [
+    { is: /^logs \S+ -c worker --tail=100$/, prints: () => ['starting registry.example/'] },
+    {
+      is: /^task-queue describe --task-queue (\S+) /,
+      prints: async ({ word, lab, command }) => [
+        'pollers',
+        ...(await listedPollers(lab, word, /legacy (\w+)/.exec(command)?.[1])),
+      ],
+    },
+    { is: /^delete pod (\S+)$/, prints: ({ word }) => [`"${word}" deleted`], mends: true },
+  ],
+  foreignManager: [
+    { is: /^logs -l \S+ -c manager /, prints: () => ['starting temporalio/temporal-worker-controller'] },
+    { is: /^describe workerdeployments.temporal.io\/(\S+)$/, prints: ({ word }) => [word, 'Conditions:', 'Events:'] },
+    { is: /^worker deployment describe --name (\S+) /, prints: ({ word }) => [word, /\d-\w{4} /] },
+    { is: /^worker deployment manager-identity unset /, prints: () => [/success/i], mends: true },
+  ],
+  crashLoop: [
+    { is: /^logs \S+ -c worker --previous$/, prints: () => ['the lab made this container fail'] },
+    { is: /^describe pod (\S+)$/, prints: ({ word }) => [word, /Events:[\s\S]*Warning/] },
+  ],
+  scaledToZero: [
+    { is: /^describe deployment,replicaset -l /, prints: () => ['NewReplicaSet:', /Controlled By: +Deployment/] },
+    { is: /^scale deployment \S+ --replicas=1$/, prints: () => ['scaled'], mends: true },
+  ],
+  stuckGate: [{ is: /^workflow show --workflow-id /, prints: () => ['WorkflowExecutionStarted', /Workflow\w+Failed/] }],
+  failingScaler: [
+    { is: /^describe scaledobjects.keda.sh\/(\S+)$/, prints: ({ word }) => [word, /Events:[\s\S]*keda-operator/] },
+  ],
+  unversioned: [
+    {
+      is: /^get pod \S+ -o 'jsonpath=/,
+      prints: ({ finding: { namespace, name, buildId } }) => [
+        `TEMPORAL_DEPLOYMENT_NAME=${namespace}/${name}\nTEMPORAL_WORKER_BUILD_ID=${buildId}\n`,
+      ],
+    },
+  ],
+  droppedQueue: [
+    { is: /^worker deployment describe-version /, prints: () => [/kept +workflow/] },
+    { is: /^workflow delete --workflow-id /, prints: () => [/succeeded/i], mends: true },
+  ],
+  sunset: [
+    { is: /^describe deployment (\S+)$/, prints: ({ word }) => [word, 'Replicas:', 'Conditions:'] },
+    { is: /^workflow list --query /, prints: ({ finding }) => [new RegExp(`Running +${finding.name}-`)] },
+    { is: /^delete scaledobjects.keda.sh\//, prints: () => ['deleted'], mends: true },
+    { is: /^scale deployment .+ --replicas=0$/, prints: () => ['scaled'], mends: true },
+    { is: /^worker deployment delete-version /, prints: () => [/success/i], mends: true },
+  ],
+  keda: [
+    { is: /^describe workerresourcetemplates.temporal.io\/(\S+)$/, prints: ({ word }) => [word, 'ApplyFailed'] },
+    { is: /^annotate scaledobjects.keda.sh\//, prints: () => ['annotated'], mends: true },
+    { is: /^patch workerdeployments\S+ .*"replicas":null/, prints: () => [/patched$/m], mends: true },
+    { is: /^patch workerresourcetemplates/, prints: () => [/patched$/m], mends: true },
+  ],
+  plainDeployment: [
+    { is: /^describe horizontalpodautoscalers.autoscaling\/(\S+)$/, prints: () => ['FailedGetResourceMetric'] },
+    { is: /^get pods -l \S+ -o 'custom-columns=/, prints: ({ finding }) => [new RegExp(`${finding.name}-.*@sha256:`)] },
+    { is: /^patch workerdeployments\S+ .*"replicas":1/, prints: () => [/patched$/m], mends: true },
+  ],
+  unreadableSource: [
+    { is: /^auth can-i /, prints: () => [/^yes$/m] },
+    { is: /^version$/, prints: () => ['Server Version: v1.'] },
+    { is: /^operator namespace describe /, prints: () => [/Name +default/] },
+    { is: /^operator namespace list /, prints: () => [/Name +default/] },
+    { is: /^get secret (\S+) --show-labels$/, prints: ({ word }) => [word, 'LABELS'] },
+    { is: /^get services,pods -o wide$/, prints: () => [/^pod\//m] },
+  ],
+} satisfies Record<string, Form[]>;

@@ -4,20 +4,19 @@ import type { DeploymentView, TimelineEvent } from '@/lib/views';
 import type { App, Dashboard } from '../lab/index';
 import { apiPath, getText, pagePath, statusOf, untilHealth } from './api';
 import { recordStream } from './stream-recorder';
-import { eventually } from './test';
 
 export interface Fault {
   begin(): unknown;
-  /** For how long after its beginning the last evidence may still count. */
-  graceMs: number;
-  /** Runs once a verdict from after the grace is in. */
+  /** For a fault of Temporal: how old a reading may be, on the dashboard's own clock, and still bear a verdict. */
+  readingLastsMs?: number;
+  /** Runs once the deployment is unknown. */
   meanwhile?(): Promise<unknown>;
   end(): unknown;
 }
 
 /** What must hold of a dashboard through any fault. It judges every view that the dashboard sends. */
 export interface Invariants {
-  /** The deployment must be unknown during the fault, and healthy again after it with no help. */
+  /** The deployment must turn unknown, stay so while the fault lasts, and be healthy again after it with no help. */
   endure(app: App, fault: Fault): Promise<void>;
   /** From now on it is true that this build is pruned, or that the deployment is deleted or in an outage. */
   permit(app: App, claim: `pruned ${string}` | 'deleted' | 'critical'): void;
@@ -32,10 +31,25 @@ export interface Invariants {
 
 /** Three of the slowest intervals, which is that of the routing. */
 const OLDEST_EVIDENCE_MS = 15_000;
-const patiently = expect.configure({ timeout: 120_000 });
+/** For how many views, about one a second, a deployment must stay unknown. */
+const UNKNOWN_VIEWS = 5;
 
 function isGreen({ health, workersHealthy, versions }: DeploymentView): boolean {
   return [health, ...versions.map((each) => each.health)].includes('healthy') || workersHealthy.status === 'True';
+}
+
+function isKnown(view: DeploymentView): boolean {
+  return isGreen(view) || view.health !== 'unknown';
+}
+
+/** Of the newest reading of a queue, when the view was judged. */
+function readingAge({ assessedAt, versions }: DeploymentView): number {
+  const times = versions.flatMap(({ taskQueues }) => taskQueues).flatMap(({ readAt }) => readAt ?? []);
+  return Date.parse(assessedAt) - Math.max(...times.map(Date.parse));
+}
+
+function describe({ assessedAt, health, verdict }: DeploymentView): string {
+  return `${assessedAt} ${health}: ${verdict}`;
 }
 
 function claimsOf(view: DeploymentView): string[] {
@@ -66,7 +80,6 @@ export async function watchInvariants(dashboard: Dashboard, apps: App[]): Promis
     sent<DeploymentView>(app, 'deployment').filter(({ assessedAt }) => Date.parse(assessedAt) > at);
 
   const paths = ['/', '/readyz', '/platform', ...apps.flatMap((app) => [pagePath(app), apiPath(app, '/timeline')])];
-  // A page's first visit loads its code, which holds up the monitor, and must not count against a fault's grace.
   for (const path of paths) await getText(dashboard, path);
   const visits = (async () => {
     for (let turn = 0; !hasEnded; turn++) {
@@ -87,7 +100,7 @@ export async function watchInvariants(dashboard: Dashboard, apps: App[]): Promis
         ...(historyProblem ? [historyProblem] : []),
       ];
     };
-    await eventually.poll(troubles, { intervals: [250] }).toEqual([]);
+    await expect.poll(troubles, { intervals: [250] }).toEqual([]);
     await untilHealth(dashboard, app, 'healthy');
   }
 
@@ -100,16 +113,19 @@ export async function watchInvariants(dashboard: Dashboard, apps: App[]): Promis
       await away();
       absence.isOn = false;
     },
-    async endure(app, { begin, graceMs, meanwhile, end }) {
+    async endure(app, { begin, readingLastsMs = Infinity, meanwhile, end }) {
       await begin();
-      const blindAt = Date.now() + graceMs;
+      const beganAt = Date.now();
       try {
-        await patiently.poll(() => viewsSince(app, blindAt).length, { intervals: [500] }).toBeGreaterThan(0);
+        await expect.poll(() => viewsSince(app, beganAt).slice(-1).map(isKnown)).toEqual([false]);
+        const unknownAt = Date.now();
         await meanwhile?.();
         // While the fault lasts, so that a page that waits for it to end fails.
         await Promise.all(paths.map((path) => getText(dashboard, path)));
-        const known = viewsSince(app, blindAt).filter((view) => isGreen(view) || view.health !== 'unknown');
-        expect(known.map(({ assessedAt, health, verdict }) => `${assessedAt} ${health}: ${verdict}`)).toEqual([]);
+        await expect.poll(() => viewsSince(app, unknownAt).length).toBeGreaterThanOrEqual(UNKNOWN_VIEWS);
+        expect(viewsSince(app, unknownAt).filter(isKnown).map(describe)).toEqual([]);
+        const outdated = viewsSince(app, beganAt).filter((view) => isKnown(view) && readingAge(view) > readingLastsMs);
+        expect(outdated.map(describe), 'verdicts on an old reading').toEqual([]);
       } finally {
         await end();
       }

@@ -12,7 +12,8 @@ export interface StreamRecord {
   stop(): void;
 }
 
-function alarmsIn(value: unknown): string[] {
+/** Everything in it that is warning or critical. */
+export function alarmsIn(value: unknown): string[] {
   if (typeof value !== 'object' || value === null) return [];
   const { severity, health, reason, rule, name, buildId, summary, verdict } = value as Record<string, unknown>;
   const isAlarm = /^(warning|critical)$/.test(String(severity ?? health)) || reason === 'NoActivePollers';

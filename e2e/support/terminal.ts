@@ -2,7 +2,7 @@ import { delimiter, dirname } from 'node:path';
 import { expect } from '@playwright/test';
 import type { Finding } from '@/lib/views';
 import type { Lab } from '../lab/index';
-import { commonForms, type Form, rareForms } from './command-forms';
+import { type Form, forms } from './command-forms';
 
 function suggestions(findings: Finding[]): { finding: Finding; command: string; form: Form; word: string }[] {
   const commands = findings.flatMap((finding) =>
@@ -10,7 +10,9 @@ function suggestions(findings: Finding[]): { finding: Finding; command: string; 
   );
   return [...new Map(commands)].map(([command, finding]) => {
     const fromVerb = command.replace(/^(kubectl --context lab( -n \S+)?|temporal) /, '');
-    const form = [...commonForms, ...rareForms].find(({ is }) => is.test(fromVerb));
+    const form = Object.values<Form[]>(forms)
+      .flat()
+      .find(({ is }) => is.test(fromVerb));
     if (!form) throw new Error(`${finding.rule} suggests a form that command-forms.ts lacks: ${command}`);
     return { finding, command, form, word: form.is.exec(fromVerb)?.[1] ?? '' };
   });
@@ -43,8 +45,12 @@ export class Terminal {
     for (const each of mends) await this.prove(each);
   }
 
-  unproven(forms: Form[]): string[] {
-    return forms.filter((form) => !this.proven.has(form)).map(({ is }) => is.source);
+  expectProven(wanted: Form[]): void {
+    const unproven = wanted.filter((form) => !this.proven.has(form));
+    expect(
+      unproven.map(({ is }) => is.source),
+      'forms of command that no finding suggested',
+    ).toEqual([]);
   }
 
   private async prove({ finding, command, form, word }: ReturnType<typeof suggestions>[number]): Promise<void> {

@@ -26,7 +26,6 @@ export interface TlsFront extends Pair {
   calls: FrontCall[];
   /** Revokes what was admitted so far, and cuts the connections that a certificate opened. */
   admit(admission: Admission): void;
-  close(): void;
 }
 
 const UNAUTHENTICATED = 16;
@@ -91,6 +90,10 @@ export async function startTlsFront(lab: Lab, first?: Admission, name = 'localho
     });
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
+  lab.onStop(() => {
+    server.close();
+    cut();
+  });
   const { port } = server.address() as AddressInfo;
   return {
     ...own,
@@ -100,10 +103,6 @@ export async function startTlsFront(lab: Lab, first?: Admission, name = 'localho
       admission = next;
       if (!requestCert) return;
       server.setSecureContext(context());
-      cut();
-    },
-    close() {
-      server.close();
       cut();
     },
   };

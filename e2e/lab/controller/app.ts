@@ -51,7 +51,7 @@ export class App {
     return this.reporter.target;
   }
 
-  /** Whether the WorkerDeployment exists: from the first `deploy` until `remove` or `retire`. */
+  /** Whether the WorkerDeployment exists: from the first `deploy` until `remove`. */
   get exists(): boolean {
     return this.reporter.resource !== undefined;
   }
@@ -101,6 +101,13 @@ export class App {
     );
   }
 
+  /** Deploys a target and waits until it has registered. */
+  async register(tag: string, behaviour?: Behaviour): Promise<string> {
+    const build = await this.deploy(tag, behaviour);
+    await this.registered(build);
+    return build;
+  }
+
   /** Starts the target's gate on each workflow queue. A `gate` given here is first written to the spec. */
   async startGate(gate = this.options.gate): Promise<GateRun[]> {
     if (!gate) throw new Error(`${this.deploymentName} has no gate: give one to createDeployment or to this step`);
@@ -144,8 +151,7 @@ export class App {
 
   /** Deploys, registers, runs the gate if there is one, and promotes with no ramp: how a first version arrives. */
   async release(tag: string, behaviour?: Behaviour): Promise<string> {
-    const build = await this.deploy(tag, behaviour);
-    await this.registered(build);
+    const build = await this.register(tag, behaviour);
     const runs = this.options.gate && !this.reporter.gates.get(build)?.length ? await this.runGate() : [];
     if (runs.some(({ status }) => status !== 'Completed')) throw new Error(`The gate of ${build} did not pass`);
     await this.promote();
@@ -206,14 +212,6 @@ export class App {
     if (info && deleted.every(Boolean)) await this.temporal.delete();
     await kube.patch(resource, { metadata: { finalizers: null } });
     this.log('removed', this.target);
-  }
-
-  /** Ends its status passes and freezes its workers, which leaves the CPU to the scenarios that still run. */
-  async retire(): Promise<void> {
-    await this.reporter.exclusively(async () => {
-      this.reporter.resource = undefined;
-    });
-    for (const build of this.reporter.children.keys()) this.workers(build).freeze();
   }
 
   /** What a person does before the upgrade to 1.7: a Connection and a WorkerDeployment beside the legacy pair. */

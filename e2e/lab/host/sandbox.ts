@@ -131,13 +131,14 @@ export class Sandbox {
 }
 
 const handedOut = new Set<number>();
-/** Each of Playwright's two workers has a range of its own. */
-const firstPort = process.env.TEST_PARALLEL_INDEX === '1' ? 26_000 : 20_000;
+const PORTS_EACH = 1500;
+/** Each of Playwright's workers has a range of its own. */
+const firstPort = 20_000 + (Number(process.env.TEST_PARALLEL_INDEX ?? 7) % 8) * PORTS_EACH;
 
 /** Below the ephemeral range, so that no outgoing connection takes the port while its server restarts. */
 export async function freePort(): Promise<number> {
   for (;;) {
-    const port = firstPort + randomInt(6000);
+    const port = firstPort + randomInt(PORTS_EACH);
     if (handedOut.has(port)) continue;
     handedOut.add(port);
     const free = await new Promise<boolean>((resolve) => {

@@ -6,10 +6,12 @@ import Database from 'libsql';
 import { freePort } from '../lab/host/sandbox';
 import { startDashboard } from '../lab/index';
 import { apiPath, getJson, getText, pagePath, statusOf, timelineOf, untilHealth } from '../support/api';
+import { test } from '../support/lab-test';
 import { badge, phasesShown } from '../support/locators';
 import { recordStream } from '../support/stream-recorder';
-import { eventually, lab, register, release, sideBySide, test } from '../support/test';
 import { startTlsFront } from '../support/tls-front';
+
+test.use({ labOptions: { keda: false } });
 
 const MARKER = 'hunter2-planted';
 
@@ -25,7 +27,7 @@ function rowsOf(file) {
   return Object.fromEntries(rows);
 }
 
-async function secrets(open) {
+test('a planted secret is found nowhere, and the recording plays', async ({ lab, open }) => {
   const front = await startTlsFront(lab);
   const recording = join(lab.dir, 'recording.jsonl');
   const dashboard = await startDashboard(lab, { flags: ['--namespace', 'vault', '--record', recording] });
@@ -49,15 +51,15 @@ async function secrets(open) {
     annotations: { 'example.com/token': `${MARKER}-${n}` },
   });
   const fleetStream = await recordStream(dashboard);
-  const old = await release(app, '1', planted(1));
+  const old = await app.release('1', planted(1));
   // Only the Secret's key gets through to Temporal.
   await untilHealth(dashboard, app, 'healthy');
   const stream = await recordStream(dashboard, app);
-  const build = await register(app, '2', planted(2));
+  const build = await app.register('2', planted(2));
   const failure = 'the ledger is behind';
   await app.runGate({ workflowType: 'failingGate', input: { message: failure, token: MARKER } });
   await refused.deploy('1', { ...planted(1), crash: 'error' });
-  await eventually.poll(() => getText(dashboard, '/api/v1/findings')).toContain('API key in Secret refused');
+  await expect.poll(() => getText(dashboard, '/api/v1/findings')).toContain('API key in Secret refused');
 
   const page = await open(dashboard.url + pagePath(app, build));
   await expect(page.locator('[data-gate-failure]')).toHaveText(failure);
@@ -83,7 +85,6 @@ async function secrets(open) {
   for (const file of readdirSync(dashboard.dataDir))
     places[file] = readFileSync(join(dashboard.dataDir, file), 'latin1');
   await dashboard.stop();
-  front.close();
   for (const each of [stream, fleetStream]) each.stop();
   Object.assign(places, rowsOf(join(dashboard.dataDir, 'history.db')), {
     streams: stream.text() + fleetStream.text(),
@@ -106,14 +107,12 @@ async function secrets(open) {
   expect(await phasesShown(replayed, old)).toEqual(['pending', 'current']);
   const summaries = (events) => events.map(({ summary }) => summary).sort();
   expect(summaries(await timelineOf(replay, app))).toEqual(expect.arrayContaining(summaries(timeline)));
-  await replayed.close();
-  await replay.stop();
-}
+});
 
-async function unreachableTemporal(open) {
+test('an unreachable Temporal is unknown, and the flag that the page names mends it', async ({ lab, open }) => {
   const hostPort = `127.0.0.1:${await freePort()}`;
   const app = await lab.createDeployment({ namespace: 'remote', name: 'remote', connection: { hostPort } });
-  const build = await release(app, '1');
+  const build = await app.release('1');
   const blind = await startDashboard(lab, { flags: ['--namespace', 'remote'] });
   await untilHealth(blind, app, 'unknown');
   const fleet = await open(blind.url);
@@ -127,7 +126,7 @@ async function unreachableTemporal(open) {
   await blind.stop();
 
   const mapping = ['--temporal-address', `lab/${hostPort}=${lab.temporal.address}`];
-  const mended = await startDashboard(lab, { flags: ['--namespace', 'remote', ...mapping] });
+  const mended = await startDashboard(lab, { flags: ['--namespace', 'remote', '--poller-timeout', '5m', ...mapping] });
   const stream = await recordStream(mended);
   const page = await open(mended.url + pagePath(app));
   await expect(badge(page, build)).toHaveAttribute('data-state', 'polling');
@@ -141,12 +140,4 @@ async function unreachableTemporal(open) {
     expect(mended.logs()).not.toMatch(/keda/i);
   });
   stream.stop();
-  await page.close();
-  await mended.stop();
-}
-
-export const access = (open) =>
-  sideBySide({
-    'a planted secret is found nowhere, and the recording plays': () => secrets(open),
-    'an unreachable Temporal is unknown, and the flag that the page names mends it': () => unreachableTemporal(open),
-  });
+});

@@ -1,35 +1,31 @@
 import { expect } from '@playwright/test';
-import { builtCommand, shortLived } from './lab/host/programs';
-import { startDashboard, waitFor } from './lab/index';
-import { startPostgres } from './lab/servers/postgres';
-import { startRelay } from './lab/servers/relay';
-import { checkAndWait, waitTimesOut } from './scenarios/check-and-wait';
-import { apiPath, getJson, pagePath, untilHealth } from './support/api';
-import { readKubeconfig, saveKubeconfig } from './support/kubeconfig';
-import { badge, phasesShown } from './support/locators';
-import { recordStream } from './support/stream-recorder';
-import { eventually, lab, register, release, sideBySide, test, withLab } from './support/test';
+import { builtCommand, shortLived } from '../lab/host/programs';
+import { startDashboard, waitFor } from '../lab/index';
+import { startPostgres } from '../lab/servers/postgres';
+import { startRelay } from '../lab/servers/relay';
+import { apiPath, getJson, pagePath, untilHealth } from '../support/api';
+import { readKubeconfig, saveKubeconfig } from '../support/kubeconfig';
+import { test } from '../support/lab-test';
+import { badge, phasesShown } from '../support/locators';
+import { recordStream } from '../support/stream-recorder';
+import { slowTimings, startRuleCheck } from '../support/timings';
 
-withLab();
-const cleanups = [];
-test.afterAll(() => Promise.all(cleanups.map((cleanup) => cleanup())));
-
-async function postgres() {
+async function postgres(lab) {
   const server = await startPostgres(lab.programs);
-  cleanups.push(() => server.close());
+  lab.onStop(() => server.close());
   return server;
 }
 
-async function relayTo(address) {
+async function relayTo(lab, address) {
   const relay = await startRelay(Number(address.split(':').at(-1)));
-  cleanups.push(relay.close);
+  lab.onStop(relay.close);
   return relay;
 }
 
-const kubernetesRelay = () => relayTo(readKubeconfig(lab).clusters[0].cluster.server);
+const kubernetesRelay = (lab) => relayTo(lab, readKubeconfig(lab).clusters[0].cluster.server);
 
 /** A context for each name, which reaches the lab through that relay. */
-function kubeconfigThrough(relays) {
+function kubeconfigThrough(lab, relays) {
   const config = readKubeconfig(lab);
   const [{ cluster }] = config.clusters;
   const names = Object.keys(relays);
@@ -55,15 +51,16 @@ async function phasesOf(dashboard, app, build) {
     .map(({ kind, percentage }) => `${kind} ${percentage ?? ''}`.trim());
 }
 
-async function takeover(open) {
+test('a monitor is killed, and another frozen, in mid-rollout', async ({ lab, open }) => {
   const app = await lab.createDeployment({ namespace: 'takeover', name: 'orders' });
-  const [database, old] = await Promise.all([postgres(), release(app, '1')]);
+  const [database, old, expectNoFault] = await Promise.all([postgres(lab), app.release('1'), startRuleCheck(lab)]);
   await app.startWorkflow({ build: old });
   async function replica() {
-    const [kubernetes, temporal] = [await kubernetesRelay(), await relayTo(lab.temporal.address)];
+    const [kubernetes, temporal] = [await kubernetesRelay(lab), await relayTo(lab, lab.temporal.address)];
     const flags = [
+      ...slowTimings,
       ...['--namespace', 'takeover', '--database-url', database.url],
-      ...['--kubeconfig', kubeconfigThrough({ lab: kubernetes })],
+      ...['--kubeconfig', kubeconfigThrough(lab, { lab: kubernetes })],
       ...['--temporal-address', `${lab.temporal.address}=127.0.0.1:${temporal.port}`],
     ];
     const connections = () => [kubernetes.connections(), temporal.connections()];
@@ -78,16 +75,18 @@ async function takeover(open) {
   const stream = await recordStream(second, app);
   const page = await open(second.url + pagePath(app));
 
-  const build = await register(app, '2');
+  const build = await app.register('2');
   await app.ramp(10);
-  await eventually.poll(() => phasesShown(page, build)).toEqual(['pending', 'ramping 10']);
-  await eventually(badge(page, build)).toHaveAttribute('data-state', 'polling');
+  await expect.poll(() => phasesShown(page, build)).toEqual(['pending', 'ramping 10']);
+  await expect(badge(page, build)).toHaveAttribute('data-state', 'polling');
+  await expectNoFault(app);
   expect(Math.min(...first.connections())).toBeGreaterThan(0);
   expect(second.connections(), 'the follower has asked Kubernetes and Temporal nothing').toEqual([0, 0]);
 
   await first.kill();
   await app.ramp(50);
-  await eventually.poll(() => phasesShown(page, build)).toEqual(['pending', 'ramping 10', 'ramping 50']);
+  await expect.poll(() => phasesShown(page, build)).toEqual(['pending', 'ramping 10', 'ramping 50']);
+  await expectNoFault(app);
   const beforeRestart = first.connections();
   await first.restart();
   await untilHealth(first, app, 'healthy');
@@ -99,45 +98,50 @@ async function takeover(open) {
   second.freeze();
   await app.promote();
   const phases = ['pending', 'ramping 10', 'ramping 50', 'current'];
-  await eventually.poll(() => phasesOf(first, app, build)).toEqual(phases);
+  await expect.poll(() => phasesOf(first, app, build)).toEqual(phases);
   second.thaw();
-  await eventually.poll(second.logs).toContain('Another replica has taken over lab');
+  await expect.poll(second.logs).toContain('Another replica has taken over lab');
   for (const each of both) {
     await untilHealth(each, app, 'healthy');
     expect(await phasesOf(each, app, build)).toEqual(phases);
-    await eventually.poll(() => phasesOf(each, app, old)).toEqual([...oldPhases, 'draining']);
+    await expect.poll(() => phasesOf(each, app, old)).toEqual([...oldPhases, 'draining']);
     await each.stop();
   }
-  await app.retire();
-}
+});
 
-async function severalClusters(open) {
+test('several clusters share a database, which goes away and comes back', async ({ lab, open }) => {
   const app = await lab.createDeployment({ namespace: 'several', name: 'invoices' });
   const [direct, hung, westTemporal] = [
-    await kubernetesRelay(),
-    await kubernetesRelay(),
-    await relayTo(lab.temporal.address),
+    await kubernetesRelay(lab),
+    await kubernetesRelay(lab),
+    await relayTo(lab, lab.temporal.address),
   ];
   hung.freeze();
   westTemporal.cut();
-  const common = ['--namespace', 'several', '--kubeconfig', kubeconfigThrough({ lab: direct, west: direct, hung })];
+  const common = [
+    ...slowTimings,
+    '--namespace',
+    'several',
+    '--kubeconfig',
+    kubeconfigThrough(lab, { lab: direct, west: direct, hung }),
+  ];
   const contexts = ['hung', 'west', 'lab'].flatMap((name) => ['--context', name]);
   const mapping = ['--temporal-address', `west/${lab.temporal.address}=127.0.0.1:${westTemporal.port}`];
   const [database, alone] = await Promise.all([
-    postgres(),
+    postgres(lab),
     startDashboard(lab, { flags: [...common, ...contexts, ...mapping] }),
   ]);
-  const old = await release(app, '1');
+  const old = await app.release('1');
   const westApi = apiPath(app).replace('/lab/', '/west/');
 
   await test.step('a context that hangs holds up no other, and equal names do not mix', async () => {
-    await eventually.poll(() => healths(alone)).toEqual(['lab healthy', 'west unknown']);
+    await expect.poll(() => healths(alone)).toEqual(['lab healthy', 'west unknown']);
     expect(hung.connections()).toBeGreaterThan(0);
     const blindSpots = async (path) =>
       (await getJson(alone, path)).findings
         .filter(({ rule }) => rule === 'SourceUnavailable')
         .map(({ cluster }) => cluster);
-    await eventually.poll(() => blindSpots(westApi)).toEqual(['west']);
+    await expect.poll(() => blindSpots(westApi)).toEqual(['west']);
     expect(await blindSpots(apiPath(app))).toEqual([]);
   });
 
@@ -154,36 +158,35 @@ async function severalClusters(open) {
   );
 
   await test.step('two instances share one fleet, and a frozen link survives the copy', async () => {
-    for (const each of [east, west])
-      await eventually.poll(() => healths(each)).toEqual(['lab healthy', 'west healthy']);
+    for (const each of [east, west]) await expect.poll(() => healths(each)).toEqual(['lab healthy', 'west healthy']);
     expect(frozen.health).toBe('healthy');
     expect(await getJson(west, `${apiPath(app)}?at=${healthyAt}`)).toEqual(frozen);
   });
   const fleet = await open(east.url);
   const blindSpotCards = fleet.locator('article[data-rule=SourceUnavailable]');
   // The copy brought an open finding, which closes only once every watch has answered. Killed sooner, it stays as stale.
-  await eventually(blindSpotCards).toHaveCount(0);
+  await expect(blindSpotCards).toHaveCount(0);
   await west.kill();
 
   await test.step('verdicts go on while the database is stopped, and are stored when it is back', async () => {
     await database.stop();
-    await eventually(fleet.locator('[data-banner=history]')).toContainText('History is not being kept');
+    await expect(fleet.locator('[data-banner=history]')).toContainText('History is not being kept');
     // Not through `open`: its charts need the database, and Chromium reports their failure on the console.
     const page = await fleet.context().newPage();
     expect((await page.goto(east.url + pagePath(app))).status()).toBe(200);
     await expect(badge(page, old)).toHaveAttribute('data-state', 'polling');
-    const build = await register(app, '2');
+    const build = await app.register('2');
     for (const percentage of [10, 50]) {
       await app.ramp(percentage);
-      await eventually.poll(() => phasesShown(page, build)).toContain(`ramping ${percentage}`);
+      await expect.poll(() => phasesShown(page, build)).toContain(`ramping ${percentage}`);
     }
     await database.start();
-    await eventually(page.locator('[data-banner=history]')).toHaveCount(0);
-    await eventually.poll(() => phasesShown(page, build)).toEqual(['pending', 'ramping 10', 'ramping 50']);
+    await expect(page.locator('[data-banner=history]')).toHaveCount(0);
+    await expect.poll(() => phasesShown(page, build)).toEqual(['pending', 'ramping 10', 'ramping 50']);
   });
 
   await test.step('a silent cluster is unknown, now and in a frozen link', async () => {
-    await eventually(blindSpotCards).toContainText('has gone silent');
+    await expect(blindSpotCards).toContainText('has gone silent');
     expect(await healths(east)).toEqual(['lab healthy', 'west unknown']);
     for (const query of ['', `?at=${new Date().toISOString()}`]) {
       const view = await getJson(east, westApi + query);
@@ -197,20 +200,4 @@ async function severalClusters(open) {
   expect(copy.output + east.logs() + west.logs() + (await fleet.content())).not.toContain(
     new URL(database.url).password,
   );
-  await fleet.context().close();
-  await east.stop();
-  await app.retire();
-}
-
-test('replicas and clusters share a database', async ({ open }) => {
-  await sideBySide({
-    'a monitor is killed, and another frozen, in mid-rollout': () => takeover(open),
-    'several clusters': () => severalClusters(open),
-  });
-});
-
-// Not beside the replicas: a dozen commands that start at once delay the lab's controller past the hold time.
-test('check and wait give the verdicts in a terminal', async () => {
-  await checkAndWait();
-  await test.step('wait times out on a spec that the controller has not seen', waitTimesOut);
 });

@@ -5,31 +5,30 @@ import { require as requireTs } from 'tsx/cjs/api';
 import { pageUrl } from '@/lib/links/urls';
 import { commands } from '@/server/cli/commands';
 import { loadConfig, readVariables } from '@/server/config/config';
-import { expectAlerts, promtool } from './support/alerts';
-import { findingsOf, getText, pagePath, untilHealth } from './support/api';
-import { helm, installMonitoringCrds, render, runInstalled } from './support/chart';
-import { eventually, lab, register, release, sideBySide, test, withLab } from './support/test';
+import { expectAlerts, promtool } from '../support/alerts';
+import { findingsOf, getText, pagePath, untilHealth } from '../support/api';
+import { helm, installMonitoringCrds, render, runInstalled } from '../support/chart';
+import { test } from '../support/lab-test';
 
-withLab();
 const publicUrl = 'https://rollcall.example.com';
 const TOKEN = 'a-token-for-prometheus';
 const settings = { pollInterval: '1s', pollerTimeout: '8s', startupGrace: '20s', holdTime: '3s' };
 const open = { auth: { mode: 'none' } };
 
-async function createNamespace(name) {
+async function createNamespace(lab, name) {
   const labels = { 'pod-security.kubernetes.io/enforce': 'restricted' };
   await lab.kube.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name, labels } });
 }
 
-async function itemsOf(path) {
+async function itemsOf(lab, path) {
   return (await lab.kube.request('GET', path)).items;
 }
 
-function eventsIn(namespace) {
-  return itemsOf(`/api/v1/namespaces/${namespace}/events?fieldSelector=reportingComponent=rollcall`);
+function eventsIn(lab, namespace) {
+  return itemsOf(lab, `/api/v1/namespaces/${namespace}/events?fieldSelector=reportingComponent=rollcall`);
 }
 
-async function may(account, verb, resource, namespace, name) {
+async function may(lab, account, verb, resource, namespace, name) {
   const { status } = await lab.kube.request('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', {
     spec: {
       user: `system:serviceaccount:${account}:rollcall`,
@@ -42,7 +41,7 @@ async function may(account, verb, resource, namespace, name) {
 /** The sources that cannot be read, once each has answered. */
 async function unreadSources(readStatus) {
   const sources = async () => JSON.parse(await readStatus()).sources;
-  await eventually.poll(async () => (await sources()).filter(({ state }) => state === 'loading')).toEqual([]);
+  await expect.poll(async () => (await sources()).filter(({ state }) => state === 'loading')).toEqual([]);
   expect((await sources()).map(({ system }) => system)).toEqual(expect.arrayContaining(['kubernetes', 'temporal']));
   return (await sources()).filter(({ state }) => state !== 'up' && state !== 'absent');
 }
@@ -59,7 +58,7 @@ function outageAlert(namespace, name, build_id) {
 }
 
 /** What the real output does not show today is made by changing it. */
-function checkOtherAlerts(rules, job, metrics) {
+function checkOtherAlerts(lab, rules, job, metrics) {
   const url = `${publicUrl}/platform`;
   const warning = (summary, labels = {}, more = {}) => [
     { exp_labels: { severity: 'warning', ...labels }, exp_annotations: { summary, url, ...more } },
@@ -96,10 +95,10 @@ function checkOtherAlerts(rules, job, metrics) {
   });
 }
 
-async function clusterWide(browser) {
+test('the chart runs cluster-wide, with alerts that open on their cause', async ({ lab, browser }) => {
   const app = await lab.createDeployment({ namespace: 'billing', name: 'invoicer' });
   const install = async () => {
-    await Promise.all([createNamespace('ops'), installMonitoringCrds(lab)]);
+    await Promise.all([createNamespace(lab, 'ops'), installMonitoringCrds(lab)]);
     const metadata = { namespace: 'ops', name: 'tokens' };
     await lab.kube.apply({ apiVersion: 'v1', kind: 'Secret', metadata, stringData: { 'api-token': TOKEN } });
     const parts = ['ingress', 'networkPolicy', 'serviceMonitor', 'prometheusRule'];
@@ -111,101 +110,99 @@ async function clusterWide(browser) {
     });
     return runInstalled(lab, 'ops');
   };
-  const [dashboard, build] = await Promise.all([install(), release(app, '1')]);
+  const [dashboard, build] = await Promise.all([install(), app.release('1')]);
   // The namespace admits only pods that meet the restricted standard.
-  await eventually.poll(() => itemsOf('/api/v1/namespaces/ops/pods')).toHaveLength(1);
+  await expect.poll(() => itemsOf(lab, '/api/v1/namespaces/ops/pods')).toHaveLength(1);
 
-  const [monitor] = await itemsOf('/apis/monitoring.coreos.com/v1/namespaces/ops/servicemonitors');
+  const [monitor] = await itemsOf(lab, '/apis/monitoring.coreos.com/v1/namespaces/ops/servicemonitors');
   const { path, honorLabels, relabelings, authorization } = monitor.spec.endpoints[0];
   expect([honorLabels, authorization.credentials]).toEqual([true, { name: 'tokens', key: 'api-token' }]);
   const get = async (path) =>
     (await fetch(dashboard.url + path, { headers: { authorization: `Bearer ${TOKEN}` } })).text();
   expect((await fetch(dashboard.url + path)).status).toBe(401);
   const pollers = `rollcall_live_pollers{cluster="lab",namespace="billing",name="invoicer",build_id="${build}",task_queue="invoicer",task_type="workflow"}`;
-  await eventually.poll(() => get(path)).toContain(`${pollers} 1`);
+  await expect.poll(() => get(path)).toContain(`${pollers} 1`);
   expect(await unreadSources(() => get('/api/v1/status'))).toEqual([]);
 
   app.workers(build).crashLoop('oom');
   let metrics = '';
-  await eventually(async () => {
+  await expect(async () => {
     metrics = await get(path);
     expect(metrics).toContain(`${pollers} 0`);
     expect(metrics).toMatch(/^rollcall_finding\{rule="NoActivePollers",severity="critical".*"billing"/m);
     expect(metrics).toMatch(/^rollcall_finding\{rule="PodsCrashing".*"billing"/m);
     expect(metrics).not.toMatch(/^rollcall_deployment_blind.* 1$/m);
-  }).toPass({ timeout: 60_000 });
-  const [{ spec: rules }] = await itemsOf('/apis/monitoring.coreos.com/v1/namespaces/ops/prometheusrules');
+  }).toPass();
+  const [{ spec: rules }] = await itemsOf(lab, '/apis/monitoring.coreos.com/v1/namespaces/ops/prometheusrules');
   promtool(lab, ['check', 'metrics'], metrics);
   expect(promtool(lab, ['check', 'rules', rules])).toContain('5 rules found');
   const job = relabelings[0].replacement;
   const alert = outageAlert('billing', 'invoicer', build);
-  expectAlerts(lab, rules, job, metrics.replace(/^.*namespace="shop".*\n/gm, ''), {
+  expectAlerts(lab, rules, job, metrics, {
     NoActivePollers: [alert],
     RollcallFinding: [],
     RollcallBlind: [],
     RollcallAbsent: [],
     RollcallHistoryNotKept: [],
   });
-  checkOtherAlerts(rules, job, metrics);
+  checkOtherAlerts(lab, rules, job, metrics);
 
   const page = await browser.newPage({ extraHTTPHeaders: { 'X-Forwarded-User': 'oncall' } });
   await page.goto(alert.exp_annotations.url.replace(publicUrl, dashboard.url));
   await expect(page.locator('article[data-rule=NoActivePollers] [data-cause=PodsCrashing]')).toBeInViewport();
   await page.close();
 
-  expect(await eventsIn('billing'), 'no Event without the flag').toEqual([]);
+  expect(await eventsIn(lab, 'billing'), 'no Event without the flag').toEqual([]);
   expect(dashboard.logs(), 'and no attempt').not.toContain('Cannot write an Event');
-  expect(await may('ops', 'create', 'events', 'billing')).toBe(false);
-  expect(await may('ops', 'get', 'secrets', 'billing', 'invoicer')).toBe(false);
-  await dashboard.stop();
-}
+  expect(await may(lab, 'ops', 'create', 'events', 'billing')).toBe(false);
+  expect(await may(lab, 'ops', 'get', 'secrets', 'billing', 'invoicer')).toBe(false);
+});
 
-async function perNamespace() {
+test('the chart runs per namespace, with an Event for each transition', async ({ lab }) => {
   const app = await lab.createDeployment({ namespace: 'shop', name: 'orders' });
   const rbac = { secrets: [{ namespace: 'shop', names: ['temporal'] }] };
   const values = { ...open, publicUrl, settings, namespaces: ['shop'], emitEvents: true, rbac };
   const install = async () => {
-    await createNamespace('team');
+    await createNamespace(lab, 'team');
     expect(await helm(lab, ['install'], 'team', values)).toContain('Rollcall watches shop.');
     return runInstalled(lab, 'team');
   };
-  const [dashboard, build] = await Promise.all([install(), release(app, '1')]);
+  const [dashboard, build] = await Promise.all([install(), app.release('1')]);
   const status = () => getText(dashboard, '/api/v1/status');
   await untilHealth(dashboard, app, 'healthy');
   expect((await unreadSources(status)).filter(({ optional }) => !optional)).toEqual([]);
-  expect(await may('team', 'get', 'secrets', 'shop', 'temporal')).toBe(true);
-  expect(await may('team', 'get', 'secrets', 'shop', 'other')).toBe(false);
-  expect(await may('team', 'list', 'pods', 'billing')).toBe(false);
-  expect(await eventsIn('shop'), 'the first sight of a healthy deployment').toEqual([]);
+  expect(await may(lab, 'team', 'get', 'secrets', 'shop', 'temporal')).toBe(true);
+  expect(await may(lab, 'team', 'get', 'secrets', 'shop', 'other')).toBe(false);
+  expect(await may(lab, 'team', 'list', 'pods', 'billing')).toBe(false);
+  expect(await eventsIn(lab, 'shop'), 'the first sight of a healthy deployment').toEqual([]);
 
   const told = async () =>
-    (await eventsIn('shop'))
+    (await eventsIn(lab, 'shop'))
       .map(({ type, reason, message }) => `${type} ${reason} ${message.split(' ').at(-1)}`)
       .sort();
   const link = (buildId) => publicUrl + pagePath(app, buildId);
-  const target = await register(app, '2');
+  const target = await app.register('2');
   app.workers(build).crashLoop();
   await Promise.all([
     app.runGate({ workflowType: 'failingGate', input: { message: 'no stock' } }),
     helm(lab, ['upgrade'], 'team', { ...values, rbac: { ...rbac, clusterReads: true } }),
   ]);
   const warnings = [`Warning GateFailed ${link(target)}`, `Warning NoActivePollers ${link(build)}`];
-  await eventually.poll(told).toEqual(warnings);
+  await expect.poll(told).toEqual(warnings);
 
   await dashboard.kill();
   await dashboard.restart();
   const confirmed = async () =>
     (await findingsOf(dashboard, app)).filter(({ stale }) => !stale).map(({ rule }) => rule);
-  await eventually.poll(confirmed).toEqual(expect.arrayContaining(['GateFailed', 'NoActivePollers']));
+  await expect.poll(confirmed).toEqual(expect.arrayContaining(['GateFailed', 'NoActivePollers']));
   expect(await unreadSources(status), 'with clusterReads').toEqual([]);
   app.workers(build).recover();
   // Events are written in order, so a doubled warning would be there by now.
-  await eventually.poll(told).toEqual([`Normal PollersHealthy ${link(build)}`, ...warnings]);
+  await expect.poll(told).toEqual([`Normal PollersHealthy ${link(build)}`, ...warnings]);
   expect(dashboard.logs()).not.toContain('Cannot write an Event');
   const described = await lab.kubectl('describe', 'workerdeployment', 'orders', '--namespace', 'shop');
   expect(described).toMatch(/Warning +NoActivePollers .* rollcall +Nothing polls orders/);
-  await dashboard.stop();
-}
+});
 
 const secrets = {
   'database-url': 'postgres://rollcall@db.example.com/rollcall',
@@ -215,9 +212,9 @@ const secrets = {
 };
 
 /** What the command makes of a container's arguments, variables and settings file, with those that the image sets. */
-function configOf({ args, env }, settingsFile = '') {
+function configOf(lab, { args, env }, settingsFile = '') {
   // Playwright's own loader refuses this module's import of package.json.
-  const { readCommandLine } = requireTs('../server/cli/command-line.ts', import.meta.url);
+  const { readCommandLine } = requireTs('../../server/cli/command-line.ts', import.meta.url);
   const folder = mkdtempSync(join(lab.dir, 'mount-'));
   writeFileSync(join(folder, 'settings.yaml'), settingsFile);
   const words = args.map((arg) => arg.replace('/etc/rollcall', folder));
@@ -226,17 +223,17 @@ function configOf({ args, env }, settingsFile = '') {
   return loadConfig(readCommandLine(words, '/').flags, variables, commands[args[0]].options);
 }
 
-async function moveToPostgres() {
+test('the chart moves from SQLite to PostgreSQL', async ({ lab }) => {
   const upgrade = (database, more = {}) =>
     helm(lab, ['upgrade', '--install'], 'moving', { ...open, database, ...more });
   const installed = async () => {
-    const [{ spec }] = await itemsOf('/apis/apps/v1/namespaces/moving/deployments');
+    const [{ spec }] = await itemsOf(lab, '/apis/apps/v1/namespaces/moving/deployments');
     const { initContainers, volumes } = spec.template.spec;
     const claim = volumes.find(({ name }) => name === 'data').persistentVolumeClaim?.claimName;
     return { strategy: spec.strategy.type, initContainers, claim };
   };
   const url = { secretName: 'database' };
-  await createNamespace('moving');
+  await createNamespace(lab, 'moving');
   await upgrade({});
   await expect(upgrade({ url })).rejects.toThrow('Set database.copyHistory to true');
 
@@ -249,14 +246,14 @@ async function moveToPostgres() {
   });
   const [copier] = copying.initContainers;
   expect(copier.volumeMounts).toContainEqual({ name: 'data', mountPath: '/data' });
-  expect(configOf(copier)).toMatchObject({ dataDir: '/data', databaseUrl: secrets['database-url'] });
+  expect(configOf(lab, copier)).toMatchObject({ dataDir: '/data', databaseUrl: secrets['database-url'] });
 
   await upgrade({ url }, { replicas: 2 });
   expect(await installed()).toEqual({ strategy: 'RollingUpdate' });
-  expect(await itemsOf('/api/v1/namespaces/moving/persistentvolumeclaims')).toHaveLength(1);
-}
+  expect(await itemsOf(lab, '/api/v1/namespaces/moving/persistentvolumeclaims')).toHaveLength(1);
+});
 
-async function replicas() {
+test('the chart renders replicas behind sign-in, under a sub-path', async ({ lab }) => {
   const secret = { secretName: 'rollcall' };
   const people = { allowGroups: ['sre'], allowEmails: ['a@example.com'], allowDomains: ['example.com'] };
   const provider = { issuer: 'https://id.example.com', clientId: 'rollcall', scopes: ['groups'], groupsClaim: 'roles' };
@@ -283,7 +280,7 @@ async function replicas() {
   expect(new Set(find('ClusterRole').rules.flatMap(({ verbs }) => verbs))).toEqual(new Set(['get', 'list', 'watch']));
 
   const [container] = find('Deployment').spec.template.spec.containers;
-  expect(configOf(container, find('ConfigMap').data['settings.yaml'])).toMatchObject({
+  expect(configOf(lab, container, find('ConfigMap').data['settings.yaml'])).toMatchObject({
     clusterName: 'prod',
     publicUrl: `${publicUrl}/rollcall`,
     databaseUrl: secrets['database-url'],
@@ -300,9 +297,9 @@ async function replicas() {
       allowed: { groups: ['sre'], emails: ['a@example.com'], domains: ['example.com'] },
     },
   });
-}
+});
 
-async function refusals() {
+test('the chart refuses values that cannot work', async ({ lab }) => {
   for (const [values, words] of [
     [{ ...open, image: {} }, 'Set image.repository'],
     [{}, 'Set auth.mode'],
@@ -317,14 +314,4 @@ async function refusals() {
   ]) {
     await expect(render(lab, 'default', values)).rejects.toThrow(words);
   }
-}
-
-test('the chart installs, and what it runs raises alerts and Events', async ({ browser }) => {
-  await sideBySide({
-    'cluster-wide, with alerts that open on their cause': () => clusterWide(browser),
-    'per namespace, with an Event for each transition': perNamespace,
-    'replicas behind sign-in, under a sub-path': replicas,
-    'from SQLite to PostgreSQL': moveToPostgres,
-    'values that cannot work': refusals,
-  });
 });

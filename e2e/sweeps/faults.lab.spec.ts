@@ -7,124 +7,118 @@ import { expect } from '@playwright/test';
 import { Connection } from '@temporalio/client';
 import fc from 'fast-check';
 import Database from 'libsql';
-import { progressive } from './lab/controller/manifests';
-import { type App, startDashboard } from './lab/index';
-import { startRelay } from './lab/servers/relay';
-import { grant } from './support/accounts';
-import { pagePath, statusOf, timelineOf, untilHealth, viewOf } from './support/api';
-import { startApiProxy } from './support/api-proxy';
-import { watchInvariants } from './support/invariants';
-import { alone, eventually, lab, release, sideBySide, test, withLab } from './support/test';
+import { progressive } from '../lab/controller/manifests';
+import { startDashboard } from '../lab/index';
+import { startRelay } from '../lab/servers/relay';
+import { grant } from '../support/accounts';
+import { pagePath, statusOf, timelineOf, untilHealth, viewOf } from '../support/api';
+import { startApiProxy } from '../support/api-proxy';
+import { watchInvariants } from '../support/invariants';
+import { test as labTest } from '../support/lab-test';
 
-withLab();
+/** Three poll intervals, and a second in which to judge. */
+const readingLastsMs = 4000;
 
-/** How long green may outlast a fault: three poll intervals, a failed retry, or a watch's end and its deadline. */
-const grace = { temporal: 4000, kubernetes: 6000, silence: 52_000 };
-
-/** Its old version is scaled down and still there, which is what a blind dashboard would call pruned. */
-let steady: App;
-const cleanups = [];
-test.afterAll(() => Promise.all(cleanups.map((cleanup) => cleanup())));
-
-test.beforeAll(async () => {
-  steady = await lab.createDeployment({ namespace: 'shop', name: 'steady' });
-  const old = await steady.deploy('1', { unpullable: true });
-  await steady.scaleDown(old);
-  await steady.release('2');
+const test = labTest.extend({
+  /** Its old version is scaled down and still there, which is what a blind dashboard would call pruned. */
+  steady: async ({ lab }, use) => {
+    const steady = await lab.createDeployment({ namespace: 'shop', name: 'steady' });
+    await steady.scaleDown(await steady.deploy('1', { unpullable: true }));
+    await steady.release('2');
+    await use(steady);
+  },
+  /** Starts a dashboard behind a proxy of its own. The test fails if the dashboard ever breaks an invariant. */
+  watch: async ({ lab }, use) => {
+    const watched = [];
+    await use(async (apps, flags = []) => {
+      const proxy = await startApiProxy(lab);
+      const namespaces = apps.flatMap(({ namespace }) => ['--namespace', namespace]);
+      const dashboard = await startDashboard(lab, {
+        flags: ['--kubeconfig', proxy.kubeconfig, '--poller-timeout', '5m', ...namespaces, ...flags],
+      });
+      const invariants = await watchInvariants(dashboard, apps);
+      watched.push(invariants);
+      return { proxy, dashboard, invariants };
+    });
+    for (const invariants of watched) await invariants.end();
+  },
 });
 
-/** A dashboard of its own for each scenario, behind a proxy of its own. */
-async function watch(apps, ...moreNamespaces) {
-  const proxy = await startApiProxy(lab);
-  cleanups.push(proxy.close);
-  const namespaces = [...apps.map(({ namespace }) => namespace), ...moreNamespaces];
-  const flags = ['--kubeconfig', proxy.kubeconfig, ...namespaces.flatMap((each) => ['--namespace', each])];
-  const dashboard = await startDashboard(lab, { flags });
-  const invariants = await watchInvariants(dashboard, apps);
-  const finish = () => invariants.end().finally(dashboard.stop);
-  return { proxy, dashboard, invariants, finish };
-}
-
 /** A deployment with no worker, to show that a change in Kubernetes arrives. */
-async function marker(namespace, name) {
+async function marker(lab, namespace, name) {
   const app = await lab.createDeployment({ namespace, name, replicas: 0 });
   await app.deploy('1');
   return app;
 }
 
 const expectProblem = (dashboard, system, kind) =>
-  eventually
+  expect
     .poll(async () => (await statusOf(dashboard)).sources.map((each) => `${each.system} ${each.problem?.kind}`), {
       intervals: [250],
     })
     .toContain(`${system} ${kind}`);
 const kindsOf = async (dashboard, app) => (await timelineOf(dashboard, app)).map(({ kind }) => kind);
 
-async function deadNetwork({ proxy, dashboard, invariants, finish }) {
+test('a network that swallows everything', async ({ steady, watch }) => {
+  const { proxy, dashboard, invariants } = await watch([steady]);
   await invariants.endure(steady, {
     begin: proxy.swallow,
-    graceMs: grace.silence,
     meanwhile: () => expectProblem(dashboard, 'kubernetes', 'timeout'),
     end: proxy.mend,
   });
-  await finish();
-}
+});
 
-async function deadWatch({ proxy, dashboard, invariants, finish }) {
+test('a watch that is silently dead', async ({ lab, steady, watch }) => {
+  const { proxy, dashboard, invariants } = await watch([steady], ['--namespace', 'unheard']);
   proxy.silence();
-  const unheard = await marker('unheard', 'unheard');
+  const unheard = await marker(lab, 'unheard', 'unheard');
   expect(await viewOf(dashboard, unheard)).toBeUndefined();
-  await expect.poll(() => viewOf(dashboard, unheard), { timeout: grace.silence }).toBeDefined();
+  await expect.poll(() => viewOf(dashboard, unheard)).toBeDefined();
   await invariants.recovered(steady);
-  await finish();
-  await unheard.retire();
-}
+});
 
-async function brokenWatches() {
+test('a watch reset, then expired, then an object recreated during a gap', async ({ lab, steady, watch }) => {
   const first = await lab.createDeployment({ namespace: 'gaps', name: 'reborn' });
-  const old = await release(first, '1');
-  const { proxy, dashboard, invariants, finish } = await watch([steady, first]);
+  const old = await first.release('1');
+  const { proxy, dashboard, invariants } = await watch([steady, first]);
 
   proxy.reset();
-  const passing = await marker('gaps', 'passing');
-  await eventually.poll(() => viewOf(dashboard, passing)).toMatchObject({ deletedAt: null });
+  const passing = await marker(lab, 'gaps', 'passing');
+  await expect.poll(() => viewOf(dashboard, passing)).toMatchObject({ deletedAt: null });
   await invariants.recovered(steady);
 
   // The deletion is never heard of, so only a new list can show it.
   proxy.silence();
   await passing.remove();
   proxy.expire();
-  await eventually.poll(() => viewOf(dashboard, passing)).toMatchObject({ deletedAt: expect.any(String) });
+  await expect.poll(() => viewOf(dashboard, passing)).toMatchObject({ deletedAt: expect.any(String) });
   expect([...proxy.expired]).toContain('/apis/temporal.io/v1alpha1/namespaces/gaps/workerdeployments');
   await invariants.recovered(steady);
 
   const second = await lab.createDeployment({ namespace: 'gaps', name: 'reborn' });
   await invariants.endure(steady, {
     begin: proxy.cut,
-    graceMs: grace.kubernetes,
     async meanwhile() {
       // Temporal, which is still read, shows its workers going.
       invariants.permit(first, 'critical');
       await first.remove();
-      await release(second, '2');
+      await second.release('2');
       invariants.permit(first, `pruned ${old}`);
     },
     end: proxy.mend,
   });
   await invariants.recovered(second);
-  await eventually
+  await expect
     .poll(async () => (await viewOf(dashboard, second)).versions.map(({ buildId, phase }) => [buildId, phase]))
     .toEqual([
       [second.target, 'current'],
       [old, 'pruned'],
     ]);
   expect((await kindsOf(dashboard, second)).filter((kind) => kind === 'deployment-recreated')).toHaveLength(1);
-  await finish();
-  await second.retire();
-}
+});
 
 /** Signed with the lab's own key, because the server issues none that lasts under ten minutes. */
-async function tokenOf({ namespace, name }, endsInSeconds) {
+async function tokenOf(lab, { namespace, name }, endsInSeconds) {
   const { metadata } = await lab.kube.get({ apiVersion: 'v1', kind: 'ServiceAccount', metadata: { namespace, name } });
   const [iss, now] = ['https://kubernetes.default.svc', Math.floor(Date.now() / 1000)];
   const claims = {
@@ -141,20 +135,19 @@ async function tokenOf({ namespace, name }, endsInSeconds) {
   return [...body, sign('sha256', Buffer.from(body.join('.')), key).toString('base64url')].join('.');
 }
 
-async function lostAccess() {
+test('a token expired, then permissions withdrawn', async ({ lab, steady, watch }) => {
   const account = { namespace: 'shop', name: 'reader' };
   const { rules } = await lab.kube.request('GET', '/apis/rbac.authorization.k8s.io/v1/clusterroles/rollcall');
   await grant(lab, account, rules);
-  const { proxy, dashboard, invariants, finish } = await watch([steady]);
+  const { proxy, dashboard, invariants } = await watch([steady]);
   // The server checks access when a watch begins, so each fault ends the open ones, as their timeout would.
   await invariants.endure(steady, {
     async begin() {
-      proxy.setToken(await tokenOf(account, -600));
+      proxy.setToken(await tokenOf(lab, account, -600));
       proxy.reset();
     },
-    graceMs: grace.kubernetes,
     meanwhile: () => expectProblem(dashboard, 'kubernetes', 'credentials'),
-    end: async () => proxy.setToken(await tokenOf(account, 3600)),
+    end: async () => proxy.setToken(await tokenOf(lab, account, 3600)),
   });
   for (const [group, resource] of [
     ['apps', 'deployments'],
@@ -165,38 +158,34 @@ async function lostAccess() {
       async begin() {
         const fewer = rules.filter(({ apiGroups }) => !apiGroups.includes(group));
         await grant(lab, account, fewer);
-        await eventually.poll(() => lab.kubectl(...canWatch).catch(() => 'no')).toBe('no');
+        await expect.poll(() => lab.kubectl(...canWatch).catch(() => 'no')).toBe('no');
         proxy.reset();
       },
-      graceMs: grace.kubernetes,
       meanwhile: () => expectProblem(dashboard, 'kubernetes', 'forbidden'),
       end: () => grant(lab, account, rules),
     });
   }
-  await finish();
-}
+});
 
-async function oneConnection() {
+test('one connection of two down', async ({ lab, steady, watch }) => {
   const relay = await startRelay(Number(lab.temporal.address.split(':')[1]));
-  cleanups.push(relay.close);
+  lab.onStop(relay.close);
   const connection = { hostPort: `127.0.0.1:${relay.port}` };
   const far = await lab.createDeployment({ namespace: 'far', name: 'far', connection });
-  await release(far, '1');
-  const { dashboard, invariants, finish } = await watch([steady, far]);
+  await far.release('1');
+  const { dashboard, invariants } = await watch([steady, far]);
   await invariants.endure(far, {
     begin: relay.cut,
-    graceMs: grace.temporal,
+    readingLastsMs,
     async meanwhile() {
-      await eventually
+      await expect
         .poll(async () => (await statusOf(dashboard)).findings.filter(({ rule }) => rule === 'SourceUnavailable'))
         .toMatchObject([{ affects: [far.deploymentName] }]);
       await untilHealth(dashboard, steady, 'healthy');
     },
     end: relay.mend,
   });
-  await finish();
-  await far.retire();
-}
+});
 
 const stepsIn = (events) =>
   events
@@ -206,11 +195,12 @@ const stepsIn = (events) =>
       [buildId, kind, kind === 'pollers-active' ? summary : percentage].filter(Boolean).join(' '),
     );
 
-/** Two dashboards follow one rollout, and each is killed once in each of its ten steps. */
-async function killed() {
+// Two dashboards follow one rollout, and each is killed once in each of its ten steps.
+test('kill -9 at 20 moments of a rollout', async ({ lab, watch }) => {
+  test.slow();
   const ramp = [5, 10, 25, 50];
   const app = await lab.createDeployment({ namespace: 'killed', name: 'killed', rollout: progressive(...ramp) });
-  const old = await release(app, '1');
+  const old = await app.release('1');
   const pinned = await app.startWorkflow({ build: old });
   const victims = await Promise.all([1, 2].map(async () => ({ ...(await watch([app])), everShown: new Set() })));
   const steps = [
@@ -227,6 +217,7 @@ async function killed() {
   ];
   const delays = fc.sample(fc.noBias(fc.nat(800)), { seed: 9, numRuns: 20 });
   async function kill({ dashboard, invariants, everShown }, step) {
+    // The delay picks the moment of the kill. Nothing waits on it to come true.
     await pause(delays.pop());
     await invariants.excuse(async () => {
       await dashboard.kill();
@@ -236,7 +227,7 @@ async function killed() {
     const kept = stepsIn(await timelineOf(dashboard, app));
     expect(kept).toEqual(expect.arrayContaining([...everShown]));
     expect(kept).toEqual([...new Set(kept)]);
-    await eventually.poll(() => viewOf(dashboard, app), { intervals: [100] }).toMatchObject({ blind: null });
+    await expect.poll(() => viewOf(dashboard, app), { intervals: [100] }).toMatchObject({ blind: null });
   }
   for (const step of steps) {
     const made = step();
@@ -245,37 +236,37 @@ async function killed() {
   expect(delays).toEqual([]);
 
   const whole = [`${app.target} pending`, `${app.target} current`, `${old} deprecated`, `${old} pruned`];
-  for (const { dashboard, invariants, finish, everShown } of victims) {
+  for (const { dashboard, invariants, everShown } of victims) {
     await invariants.recovered(app);
-    await eventually.poll(async () => stepsIn(await timelineOf(dashboard, app))).toEqual(expect.arrayContaining(whole));
+    await expect.poll(async () => stepsIn(await timelineOf(dashboard, app))).toEqual(expect.arrayContaining(whole));
     expect([...everShown]).toContain(`${app.target} current`);
-    await finish();
+    await invariants.end();
+    await dashboard.stop();
     const database = new Database(join(dashboard.dataDir, 'history.db'));
     expect(database.prepare('pragma integrity_check').raw().all()).toEqual([['ok']]);
     database.close();
   }
-  await app.retire();
-}
+});
 
-async function fullDisk(open) {
-  if (spawnSync('prlimit', ['--version']).error) return test.step .skip('needs prlimit', () => {});
+test('a full disk, then a second instance', async ({ lab, watch, open }) => {
+  test.skip(Boolean(spawnSync('prlimit', ['--version']).error), 'needs prlimit');
   const app = await lab.createDeployment({ namespace: 'full', name: 'full' });
-  const build = await release(app, '1');
-  const { dashboard, invariants, finish } = await watch([app]);
+  const build = await app.release('1');
+  const { dashboard, invariants } = await watch([app]);
   const page = await open(dashboard.url + pagePath(app));
   const warning = page.getByText('History is not being kept.').first();
   // Only the soft limit, which needs no privilege to raise again.
   const limitFiles = (size) => execFileSync('prlimit', [`--pid=${dashboard.pid()}`, `--fsize=${size}:`]);
 
   limitFiles(0);
-  await eventually(warning).toBeVisible();
+  await expect(warning).toBeVisible();
   invariants.permit(app, 'critical');
   app.workers(build).crashLoop();
-  await eventually(page.locator('[data-health=critical]').first()).toBeVisible();
+  await expect(page.locator('[data-health=critical]').first()).toBeVisible();
   const during = new Date().toISOString();
   await expect(warning).toBeVisible();
   limitFiles('unlimited');
-  await eventually(warning).toBeHidden();
+  await expect(warning).toBeHidden();
   await page.close();
   app.workers(build).recover();
 
@@ -289,11 +280,9 @@ async function fullDisk(open) {
     /Another Rollcall is using the data folder/,
   );
   await invariants.recovered(app);
-  await finish();
-  await app.retire();
-}
+});
 
-async function unusableHistory() {
+test('a corrupt database, and a newer one', async ({ lab, steady }) => {
   const dashboard = await startDashboard(lab, { flags: ['--namespace', 'shop'] });
   await untilHealth(dashboard, steady, 'healthy');
   await dashboard.kill();
@@ -319,59 +308,49 @@ async function unusableHistory() {
   database.exec("insert into kysely_migration values ('9999-future', '2099-01-01T00:00:00.000Z')");
   await expectRefusal(copy('newer'), /written by a newer Rollcall, and is left untouched/);
   database.close();
-}
-
-test('a dashboard stays truthful through faults of its network, access, process and disk', alone, async ({ open }) => {
-  // These two wait longest, so their dashboards start ahead of the crowd.
-  const [swallowed, unheard] = await Promise.all([watch([steady]), watch([steady], 'unheard')]);
-  await sideBySide({
-    'a network that swallows everything': () => deadNetwork(swallowed),
-    'a watch that is silently dead': () => deadWatch(unheard),
-    // Two dozen starts of a dashboard fill both cores, which must not count against a grace of a few seconds.
-    async 'the other faults'() {
-      await sideBySide({
-        'a watch reset, then expired, then an object recreated during a gap': brokenWatches,
-        'a token expired, then permissions withdrawn': lostAccess,
-        'one connection of two down': oneConnection,
-        'a full disk, then a second instance': () => fullDisk(open),
-      });
-      await sideBySide({
-        'kill -9 at 20 moments of a rollout': killed,
-        'a corrupt database, and a newer one': unusableHistory,
-      });
-    },
-  });
 });
 
-test('a dashboard stays truthful and recovers when Temporal and the API server go away', async () => {
-  const { dashboard, invariants, finish } = await watch([steady]);
-  const { temporal, apiServer } = lab;
-  // Its reads would use up the limit that is set below.
-  lab.controller.paused = true;
-  await test.step('Temporal frozen', () =>
-    invariants.endure(steady, { begin: () => temporal.freeze(), graceMs: grace.temporal, end: () => temporal.thaw() }));
-  await test.step('the API server killed and restarted', () =>
-    invariants.endure(steady, {
-      begin: () => apiServer.stop(),
-      graceMs: grace.kubernetes,
-      end: () => apiServer.start(),
-    }));
-  temporal.dynamicConfig['frontend.globalNamespaceWorkerDeploymentReadRPS'] = 3;
-  await test.step('Temporal killed and restarted', () =>
-    invariants.endure(steady, {
-      begin: () => temporal.stop(),
-      graceMs: grace.temporal,
-      meanwhile: () => expectProblem(dashboard, 'temporal', 'refused'),
-      end: () => temporal.start(),
-    }));
-  await test.step('Temporal rate-limiting, because a neighbour uses up the limit', async () => {
-    const neighbour = Connection.lazy({ address: temporal.address, interceptors: [] });
-    const request = { namespace: 'default', deploymentName: 'nothing' };
-    const reads = setInterval(() => neighbour.workflowService.describeWorkerDeployment(request).catch(() => {}), 10);
-    await expectProblem(dashboard, 'temporal', 'rate-limited').finally(() => clearInterval(reads));
-    await neighbour.close();
-    await invariants.recovered(steady);
+// Short, so that the pollers look stale when Temporal comes back.
+const shortTimeout = ['--poller-timeout', '8s'];
+
+const expectNothingPruned = async (dashboard, app) =>
+  expect((await viewOf(dashboard, app)).versions.map(({ phase }) => phase)).toEqual(['current', 'deprecated']);
+
+test('Temporal frozen', async ({ lab: { temporal }, steady, watch }) => {
+  const { dashboard, invariants } = await watch([steady], shortTimeout);
+  await invariants.endure(steady, { begin: () => temporal.freeze(), readingLastsMs, end: () => temporal.thaw() });
+  await expectNothingPruned(dashboard, steady);
+});
+
+test('the API server killed and restarted', async ({ lab: { apiServer }, steady, watch }) => {
+  const { dashboard, invariants } = await watch([steady]);
+  await invariants.endure(steady, { begin: () => apiServer.stop(), end: () => apiServer.start() });
+  await expectNothingPruned(dashboard, steady);
+});
+
+test('Temporal killed and restarted', async ({ lab: { temporal }, steady, watch }) => {
+  const { dashboard, invariants } = await watch([steady], shortTimeout);
+  await invariants.endure(steady, {
+    begin: () => temporal.stop(),
+    readingLastsMs,
+    meanwhile: () => expectProblem(dashboard, 'temporal', 'refused'),
+    end: () => temporal.start(),
   });
-  expect((await viewOf(dashboard, steady)).versions.map(({ phase }) => phase)).toEqual(['current', 'deprecated']);
-  await finish();
+  await expectNothingPruned(dashboard, steady);
+});
+
+test('Temporal rate-limiting, because a neighbour uses up the limit', async ({ lab, steady, watch }) => {
+  const { temporal } = lab;
+  // Its reads would use up the limit.
+  lab.controller.paused = true;
+  temporal.dynamicConfig['frontend.globalNamespaceWorkerDeploymentReadRPS'] = 3;
+  await temporal.restart();
+  const { dashboard, invariants } = await watch([steady]);
+  const neighbour = Connection.lazy({ address: temporal.address, interceptors: [] });
+  const request = { namespace: 'default', deploymentName: 'nothing' };
+  const reads = setInterval(() => neighbour.workflowService.describeWorkerDeployment(request).catch(() => {}), 10);
+  await expectProblem(dashboard, 'temporal', 'rate-limited').finally(() => clearInterval(reads));
+  await neighbour.close();
+  await invariants.recovered(steady);
+  await expectNothingPruned(dashboard, steady);
 });

@@ -1,0 +1,46 @@
+import { type BrowserContext, test as base, expect, type Page } from '@playwright/test';
+import { type Lab, type LabOptions, startLab } from '../lab/index';
+
+export interface PageOptions {
+  phone?: boolean;
+  /** The test takes the dashboard away, so Chromium's own notes about failed connections are expected. */
+  losesConnection?: boolean;
+}
+
+interface Fixtures {
+  labOptions: LabOptions;
+  /** A new lab for each test. Whatever was started in it ends with the test. */
+  lab: Lab;
+  /** Opens a page and waits until it is live, unless it is frozen. A console error on it fails the test. */
+  open(url: string, options?: PageOptions): Promise<Page>;
+}
+
+export const test = base.extend<Fixtures>({
+  labOptions: [{}, { option: true }],
+  lab: async ({ labOptions }, use) => {
+    const lab = await startLab(labOptions);
+    await use(lab);
+    await lab.stop();
+  },
+  // Naming the lab makes the pages close before their dashboards end.
+  open: async ({ browser, lab: _ }, use) => {
+    const contexts: BrowserContext[] = [];
+    const errors: string[] = [];
+    await use(async (url, { phone, losesConnection } = {}) => {
+      // A context each, because a browser holds only six connections to a host, and each page keeps one.
+      const context = await browser.newContext(phone ? { viewport: { width: 390, height: 664 } } : {});
+      contexts.push(context);
+      const page = await context.newPage();
+      page.on('pageerror', (error) => errors.push(`${page.url()}: ${error.message}`));
+      page.on('console', (message) => {
+        const isExpected = losesConnection && message.text().includes('net::ERR_');
+        if (message.type() === 'error' && !isExpected) errors.push(`${page.url()}: ${message.text()}`);
+      });
+      expect((await page.goto(url))?.status(), url).toBe(200);
+      if (!new URL(url).searchParams.has('at')) await expect(page.locator('[data-connection=live]')).toBeVisible();
+      return page;
+    });
+    await Promise.all(contexts.map((context) => context.close()));
+    expect(errors, 'console errors').toEqual([]);
+  },
+});

@@ -14,13 +14,13 @@ import { QueueGrid } from './queue-grid';
 export function DeploymentPage(): ReactNode {
   const deployment = useLive('deployment');
   const { events } = useLive('timeline');
-  const { health, verdict, temporal, links, findings, ladder } = deployment;
+  const { health, temporal, links, findings, ladder } = deployment;
   return (
     <>
       <Heading
         deployment={deployment}
         marks={<Chip tone={health}>{deployment.deletedAt && 'Deleted'}</Chip>}
-        verdict={verdict}
+        verdict={deployment}
         cards={foldCards(findings)}
         showsNext
         links={[...(temporal?.url ? [{ label: 'Temporal', url: temporal.url }] : []), ...links]}

@@ -7,7 +7,6 @@ import { Panel } from '@/components/ui/panel';
 import { stepStyles } from '@/components/ui/status-styles';
 import { Clock, Countdown } from '@/components/ui/time';
 import type { DeploymentView, LadderStep } from '@/lib/views';
-import { buildsOf } from '@/lib/views/builds';
 
 const strategyTitles: Record<string, string> = {
   Progressive: 'Progressive rollout',
@@ -30,7 +29,6 @@ function When({ step: { state, at, endsAt } }: { step: LadderStep }): ReactNode 
 
 export function Ladder({ deployment }: { deployment: DeploymentView }): ReactNode {
   const { ladder, rollout, versions } = deployment;
-  const names = buildsOf(deployment);
   // The ladder has a step for each gate run, in the same order.
   const failedGates = versions.find(({ isTarget }) => isTarget)?.gates.filter(hasFailed) ?? [];
   const failedSteps = ladder.filter(({ state }) => state === 'failed');
@@ -55,18 +53,10 @@ export function Ladder({ deployment }: { deployment: DeploymentView }): ReactNod
               <div className="min-w-0 flex-1">
                 <span className={step.state === 'active' ? 'font-semibold' : ''}>
                   <OutLink url={gate ? null : step.url}>
-                    <Named text={step.label} names={names} />
+                    <Named text={step.label} marks={step.labelMarks} />
                   </OutLink>
                 </span>
-                {gate ? (
-                  <GateFailure gate={gate} />
-                ) : (
-                  step.note && (
-                    <p className="note">
-                      <Named text={step.note} names={names} />
-                    </p>
-                  )
-                )}
+                {gate ? <GateFailure gate={gate} /> : step.note && <p className="note">{step.note}</p>}
               </div>
               <span className="note shrink-0 tabular-nums">
                 <When step={step} />

@@ -5,8 +5,9 @@ import { Named } from '@/components/ui/named';
 import { Clock } from '@/components/ui/time';
 import type { Card } from '@/lib/findings/cards';
 import { impactsOf, siblingsOf } from '@/lib/fleet/impacts';
+import { listNames } from '@/lib/format/sentence';
 import { list } from '@/lib/format/text';
-import { evidenceOf, linksOf, namesOf, stepKey, stepsOf } from './card-lists';
+import { evidenceOf, linksOf, stepKey, stepsOf } from './card-lists';
 import { Cause, RuleChip, StaleChip, Step, Subject } from './finding-parts';
 
 function Fact({ term, children }: { term: string; children: ReactNode }): ReactNode {
@@ -23,12 +24,12 @@ export function Impacts({ card }: { card: Card }): ReactNode {
   const hasSiblings = siblingsOf(card).length > 0;
   return (
     <>
-      {impacts.map(({ text, queues }) => (
+      {impacts.map(({ text, marks, queues }) => (
         <p key={text} data-impact>
-          <Named text={text} names={namesOf(card)} />
+          <Named text={text} marks={marks} />
           {hasSiblings && (
             <span className="note line-clamp-2">
-              On <Named text={list(queues, 3)} names={queues} />
+              On <Named {...listNames(queues, 3)} />
             </span>
           )}
         </p>
@@ -40,7 +41,6 @@ export function Impacts({ card }: { card: Card }): ReactNode {
 
 export function CardFacts({ card }: { card: Card }): ReactNode {
   const { lead, causes } = card;
-  const names = namesOf(card);
   const links = linksOf(card);
   const [evidence, moreEvidence] = useCapped(evidenceOf(card), 3, 'pieces of evidence', lead.id);
   const [steps, moreSteps] = useCapped(stepsOf(card), lead.rule === 'SourceUnavailable' ? 5 : 1, 'steps', lead.id);
@@ -65,7 +65,7 @@ export function CardFacts({ card }: { card: Card }): ReactNode {
         <Fact term="Next">
           <ol className="grid grid-cols-1 gap-2">
             {steps.map((step) => (
-              <Step key={stepKey(step)} step={step} names={names} />
+              <Step key={stepKey(step)} step={step} />
             ))}
           </ol>
           {moreSteps}
@@ -73,9 +73,9 @@ export function CardFacts({ card }: { card: Card }): ReactNode {
       )}
       {evidence.length > 0 && (
         <Fact term="Evidence">
-          {evidence.map(({ text, at }) => (
+          {evidence.map(({ text, marks, at }) => (
             <p key={text}>
-              <Named text={text} names={names} />{' '}
+              <Named text={text} marks={marks} />{' '}
               {at && (
                 <span className="note">
                   <Clock at={at} />
@@ -94,7 +94,7 @@ export function CardFacts({ card }: { card: Card }): ReactNode {
               <RuleChip finding={finding} />
               {(finding.name !== lead.name || finding.namespace !== lead.namespace) && <Subject finding={finding} />}
               <span>
-                <Named text={finding.summary} names={finding.names} />
+                <Named text={finding.summary} marks={finding.summaryMarks} />
               </span>
               {finding.stale && <StaleChip />}
             </div>

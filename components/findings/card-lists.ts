@@ -28,7 +28,3 @@ export function evidenceOf({ lead, causes }: Card): Finding['evidence'] {
     ({ text }) => text,
   );
 }
-
-export function namesOf({ lead, causes }: Card): string[] {
-  return [lead, ...causes].flatMap(({ names }) => names);
-}

@@ -69,7 +69,7 @@ export function FindingCard({ card, hasRoom }: { card: Card; hasRoom: boolean })
       </div>
       <div className="mt-1.5 flex flex-wrap gap-x-4 gap-y-1 *:min-w-0">
         <h2 className={alwaysOpen ? 'text-base font-semibold' : summaryStyles[lead.severity]}>
-          <Named text={lead.summary} names={lead.names} />
+          <Named text={lead.summary} marks={lead.summaryMarks} />
           {siblings > 0 && `. The same goes for ${plural(siblings, 'more queue')}`}
         </h2>
         {!isOpen && <Brief card={card} />}

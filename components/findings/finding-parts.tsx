@@ -64,15 +64,15 @@ export function Cause({ finding, lead }: { finding: Finding; lead: Finding }): R
       >
         {finding.title}.
       </PageLink>{' '}
-      <Named text={finding.summary} names={finding.names} /> {finding.stale && !lead.stale && <StaleChip />}
+      <Named text={finding.summary} marks={finding.summaryMarks} /> {finding.stale && !lead.stale && <StaleChip />}
     </p>
   );
 }
 
-export function Step({ step: { text, command, url }, names }: { step: NextStep; names: string[] }): ReactNode {
+export function Step({ step: { text, marks, command, url } }: { step: NextStep }): ReactNode {
   return (
     <li className="grid grid-cols-1 gap-1">
-      <p>{url ? <OutLink url={url}>{text}</OutLink> : <Named text={text} names={names} />}</p>
+      <p>{url ? <OutLink url={url}>{text}</OutLink> : <Named text={text} marks={marks} />}</p>
       {command && <Command command={command} />}
     </li>
   );

@@ -10,13 +10,12 @@ import { ListingNotice } from '@/components/shell/listing-notice';
 import { Tab } from '@/components/shell/tab';
 import { PageLink } from '@/components/ui/links';
 import { Notice } from '@/components/ui/notice';
-import { PARTIAL_FLEET } from '@/lib/findings/cards';
 import { filterFleet, fleetCards, fleetHeadline, isShown, shows } from '@/lib/fleet/filter';
+import { soleNamespaces } from '@/lib/fleet/listing';
 import { pageUrl } from '@/lib/links/urls';
 import { summariseFleetPage } from '@/lib/share/page-summary';
 import { Filters } from './filters';
 import { FleetTable } from './fleet-table';
-import { soleNamespaces } from './sole-namespaces';
 
 /** More than these push the list of deployments off a laptop's screen. */
 const FEW_CARDS = 4;
@@ -27,7 +26,7 @@ export function FleetPage(): ReactNode {
   const { deployments } = fleet;
   const { listing } = status;
   const namespaces = listing === 'forbidden' ? soleNamespaces(status.sources) : [];
-  const findings = status.findings.filter(({ title }) => namespaces.length === 0 || title !== PARTIAL_FLEET);
+  const findings = status.findings.filter(({ narrowedTo }) => namespaces.length === 0 || !narrowedTo);
   const page = summariseFleetPage(fleet, status);
   const rules = useRuleNames();
   const [show, setShow] = useQueryChoice('show', shows);

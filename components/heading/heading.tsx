@@ -9,12 +9,11 @@ import { Named } from '@/components/ui/named';
 import { Notice } from '@/components/ui/notice';
 import { Ago, Clock, Countdown } from '@/components/ui/time';
 import type { Card } from '@/lib/findings/cards';
+import { namesIn } from '@/lib/format/sentence';
 import { pageUrl } from '@/lib/links/urls';
-import { naming } from '@/lib/present/naming';
 import { summariseDeploymentPage } from '@/lib/share/page-summary';
-import type { DeploymentView, Link } from '@/lib/views';
+import type { DeploymentView, Link, Verdict } from '@/lib/views';
 import { buildsOf } from '@/lib/views/builds';
-import { isRollingOut } from '@/lib/views/health';
 import { Breadcrumb } from './breadcrumb';
 
 interface Props {
@@ -22,7 +21,7 @@ interface Props {
   /** Set on a version's page, which then leads back to the deployment. */
   buildId?: string;
   marks: ReactNode;
-  verdict: string;
+  verdict: Verdict;
   cards: Card[];
   showsNext: boolean;
   links: Link[];
@@ -32,18 +31,17 @@ interface Props {
 export function Heading({ deployment, buildId, marks, verdict, cards, showsNext, links }: Props): ReactNode {
   const { name, kind = 'WorkerDeployment', deletedAt, blind, rollout } = deployment;
   const next = showsNext ? rollout.next : null;
-  const names = buildsOf(deployment);
-  const named = [...names, ...deployment.findings.flatMap((finding) => finding.names)];
+  const builds = buildsOf(deployment);
+  const sentence = { text: verdict.verdict, marks: verdict.verdictMarks };
   // After a verdict on another build, the "it" of the next step would seem to be that one.
-  const isUnderWay = !buildId && isRollingOut(rollout);
-  const whose = isUnderWay && rollout.target && !verdict.includes(rollout.target) ? rollout.target : null;
-  const isOnCard = cards[0] !== undefined && verdict.includes(cards[0].lead.summary);
+  const isAmbiguous = !buildId && !namesIn(sentence).includes(rollout.target ?? '');
+  const isOnCard = verdict.verdictBasis === cards[0]?.lead.id;
   // A deployment's verdict also tells of the rollout, so it yields to the card only where room is short.
-  const said = isOnCard && buildId ? '' : verdict;
+  const showsVerdict = !(isOnCard && buildId);
   const platformUrl = usePlatformUrl();
   const wasOff = useRendered().view.status.listing === 'unwatched';
   const page = summariseDeploymentPage(deployment, buildId);
-  const reported = [buildId, rollout.target, ...names].find((each) => each && names.includes(each));
+  const reported = [buildId, rollout.target, ...builds].find((each) => each && builds.includes(each));
   return (
     <>
       <Tab name={page.name} health={page.health} />
@@ -74,13 +72,13 @@ export function Heading({ deployment, buildId, marks, verdict, cards, showsNext,
         </div>
         <p
           data-verdict
-          hidden={!said && !next}
+          hidden={!showsVerdict && !next}
           className={`order-2 w-full text-base ${isOnCard ? 'max-sm:hidden' : ''}`}
         >
-          <Named text={said} names={named} />{' '}
+          {showsVerdict && <Named {...sentence} />}{' '}
           {next && (
             <>
-              <Named text={whose ? naming(whose, next.sentence) : next.sentence} names={names} />
+              <Named {...((isAmbiguous && next.ofTarget) || { text: next.sentence, marks: next.sentenceMarks })} />
               {next.dueAt && (
                 <>
                   {' '}
@@ -93,7 +91,7 @@ export function Heading({ deployment, buildId, marks, verdict, cards, showsNext,
         </p>
         {blind && !deletedAt && (
           <p data-notice="blind" className="order-2 w-full text-muted">
-            {!verdict.includes(blind) && `${blind}. `}{' '}
+            {verdict.verdictBasis !== 'blind' && `${blind}. `}{' '}
             {wasOff ? (
               'Step to the previous event to see the last that it knew'
             ) : (

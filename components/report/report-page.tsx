@@ -12,6 +12,7 @@ import { useCopy } from '@/components/ui/clipboard';
 import { OutLink, PageLink } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Panel } from '@/components/ui/panel';
+import { markingOnly } from '@/lib/format/sentence';
 import { apiUrl, atMoment, pageUrl } from '@/lib/links/urls';
 import type { Report, Section } from '@/lib/report/report';
 import { buildsOf } from '@/lib/views/builds';
@@ -59,7 +60,7 @@ function Rows({ section: { column, rows, empty }, zone }: { section: Section; zo
         </tr>
       </thead>
       <tbody>
-        {[...rows.entries()].map(([place, { time, text, url, momentAt }]) => (
+        {[...rows.entries()].map(([place, { time, text, marks, url, momentAt }]) => (
           <tr key={place}>
             <td className="note tabular-nums">
               {momentAt ? (
@@ -71,7 +72,7 @@ function Rows({ section: { column, rows, empty }, zone }: { section: Section; zo
               )}
             </td>
             <td>
-              <Named text={text} names={buildsOf(deployment)} />{' '}
+              <Named {...markingOnly(buildsOf(deployment), { text, marks })} />{' '}
               {url && (
                 <OutLink url={url} className="link inline-block text-xs">
                   Open the run
@@ -139,11 +140,11 @@ export function ReportPage(props: Props): ReactNode {
       </div>
       <Panel title="Summary">
         <dl className="facts [--term:190px]">
-          {report.facts.map(({ term, text }) => (
+          {report.facts.map(({ term, text, marks }) => (
             <Fragment key={term}>
               <dt>{term}</dt>
               <dd>
-                <Named text={text} names={buildsOf(deployment)} />
+                <Named {...markingOnly(buildsOf(deployment), { text, marks })} />
               </dd>
             </Fragment>
           ))}

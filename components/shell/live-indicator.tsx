@@ -19,7 +19,7 @@ function Freshness({ name, sources }: { name: string; sources: SourceView[] }): 
   if (sources.some(({ state }) => state === 'loading')) return ` · ${name} loading`;
   const times = sources.flatMap(({ state, lastGoodAt }) => (state === 'up' && lastGoodAt ? [lastGoodAt] : [])).sort();
   // A watch that is up and quiet is current, so the last word from Kubernetes counts. Each Temporal is polled apart.
-  const at = name === 'Kubernetes' ? times.at(-1) : times[0];
+  const at = sources[0]?.system === 'kubernetes' ? times.at(-1) : times[0];
   return (
     at && (
       <>

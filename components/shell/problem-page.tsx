@@ -7,20 +7,19 @@ import { PageLink } from '@/components/ui/links';
 import { Panel } from '@/components/ui/panel';
 import { exactTime } from '@/components/ui/time';
 import { pageUrl } from '@/lib/links/urls';
-import type { Problem } from '@/lib/share/problem';
+import { describeMissing, type Problem } from '@/lib/share/problem';
 import { Tab } from './tab';
 
 /** An address that leads to no one view: why, and where to go from here. */
-export function ProblemPage({ title, detail, forms, instants = [], links }: Omit<Problem, 'problem'>): ReactNode {
+export function ProblemPage({ title, forms, missingMoment, ...inUtc }: Omit<Problem, 'problem'>): ReactNode {
   const path = usePathname();
   const zone = useZone();
-  const inZone = (text: string): string =>
-    instants.reduce((said, at) => said.replace(exactTime(at, 'UTC'), exactTime(at, zone)), text);
+  const { detail, links } = missingMoment ? describeMissing(missingMoment, (at) => exactTime(at, zone)) : inUtc;
   return (
     <>
       <Tab name={title} />
       <h1 className="title">{title}</h1>
-      <p className="max-w-3xl text-base">{inZone(detail)}</p>
+      <p className="max-w-3xl text-base">{detail}</p>
       {forms && (
         <Panel title="Accepted forms">
           <ul className="rows font-mono text-[13px]">
@@ -35,7 +34,7 @@ export function ProblemPage({ title, detail, forms, instants = [], links }: Omit
           <ul className="rows">
             {links.map(({ label, url }) => (
               <li key={url}>
-                <PageLink href={url}>{inZone(label)}</PageLink>
+                <PageLink href={url}>{label}</PageLink>
               </li>
             ))}
           </ul>

@@ -2,8 +2,8 @@ import { useSearchParams } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { useCapped } from '@/components/ui/capped';
 import { OutLink, PageLink } from '@/components/ui/links';
-import { Named } from '@/components/ui/named';
 import { Moment } from '@/components/ui/time';
+import { markingOnly, partsOf } from '@/lib/format/sentence';
 import { formatSpan } from '@/lib/format/time';
 import { pageUrl } from '@/lib/links/urls';
 import type { DeploymentView, TimelineEvent } from '@/lib/views';
@@ -15,17 +15,18 @@ interface Props {
   showsBuild?: boolean;
 }
 
-/** A finding's summary begins with its rule. */
-function Summary({ event: { summary, rule }, names }: { event: TimelineEvent; names: string[] }): ReactNode {
-  if (!rule || !summary.startsWith(rule)) return <Named text={summary} names={names} />;
-  return (
-    <>
-      <PageLink href={pageUrl.rule(rule)} className="link font-semibold">
+/** A finding's rule leads to its page. */
+function Summary({ event, builds }: { event: TimelineEvent; builds: string[] }): ReactNode {
+  const { summary: text, summaryMarks: marks, rule = '' } = event;
+  return partsOf(markingOnly([rule, ...builds], { text, marks })).map(({ text, start, isName }) => {
+    if (!isName) return text;
+    if (text !== rule) return <code key={start}>{text}</code>;
+    return (
+      <PageLink key={start} href={pageUrl.rule(rule)} className="link font-semibold">
         {rule}
       </PageLink>
-      <Named text={summary.slice(rule.length)} names={names} />
-    </>
-  );
+    );
+  });
 }
 
 function Lasted({ event: { at, until } }: { event: TimelineEvent }): ReactNode {
@@ -44,7 +45,7 @@ export function EventTable({ deployment, events, showsBuild = false }: Props): R
     showsBuild ? 50 : 20,
     'events',
   );
-  const names = buildsOf(deployment);
+  const builds = buildsOf(deployment);
   const query = useSearchParams();
   const here = ({ buildId }: TimelineEvent): string =>
     `${pageUrl.subject(deployment, showsBuild ? undefined : (buildId ?? undefined))}?${query}`;
@@ -89,7 +90,7 @@ export function EventTable({ deployment, events, showsBuild = false }: Props): R
                 </td>
               )}
               <td>
-                <Summary event={event} names={names} /> <Lasted event={event} />{' '}
+                <Summary event={event} builds={builds} /> <Lasted event={event} />{' '}
                 {event.url && (
                   <OutLink url={event.url} className="link inline-block text-xs">
                     Open the run

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
-import { splitAtNames } from '@/lib/fleet/names';
+import { partsOf, type Sentence } from '@/lib/format/sentence';
 
-/** Plain text, with the names in it set in monospace. */
-export function Named({ text, names }: { text: string; names: string[] }): ReactNode {
-  return splitAtNames(text, names).map((part) => (part.isName ? <code key={part.start}>{part.text}</code> : part.text));
+/** A sentence, with the names in it set in monospace. */
+export function Named(sentence: Sentence): ReactNode {
+  return partsOf(sentence).map(({ text, start, isName }) => (isName ? <code key={start}>{text}</code> : text));
 }

@@ -1,10 +1,8 @@
 import type { ReactNode } from 'react';
-import { Named } from '@/components/ui/named';
 import { Panel } from '@/components/ui/panel';
 import { phaseStyles, tones } from '@/components/ui/status-styles';
 import { Conditions } from '@/components/workers/conditions';
 import type { DeploymentView, VersionView } from '@/lib/views';
-import { buildsOf } from '@/lib/views/builds';
 
 export function ControllerView({
   deployment,
@@ -25,7 +23,7 @@ export function ControllerView({
       </dl>
       {controller?.differences.map((difference) => (
         <p key={difference} className="mt-2 border-l-2 border-muted pl-2.5">
-          <Named text={difference} names={buildsOf(deployment)} />
+          {difference}
         </p>
       ))}
       <Conditions conditions={deployment.conditions} />

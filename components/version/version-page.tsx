@@ -37,7 +37,7 @@ export function VersionPage({ buildId }: { buildId: string }): ReactNode {
         deployment={deployment}
         buildId={buildId}
         marks={<Marks deployment={deployment} version={version} />}
-        verdict={version.verdict}
+        verdict={version}
         cards={foldCards(findingsOf(deployment, version))}
         showsNext={version.isTarget && (version.phase === 'pending' || version.phase === 'ramping')}
         links={version.links}

@@ -8,13 +8,11 @@ import { isRetired } from '../views/health';
 /** Well under the hour for which Kubernetes keeps an Event, so that one which has expired is not written again. */
 export const RECENT_MS = 10 * MINUTE;
 
-export const transitionReasons = ['NoActivePollers', 'GateFailed', 'PollersHealthy'] as const;
-
 export interface Transition {
   /** The same in every process that reads the same history. */
   key: string;
   type: 'Warning' | 'Normal';
-  reason: (typeof transitionReasons)[number];
+  reason: 'NoActivePollers' | 'GateFailed' | 'PollersHealthy';
   /** The version whose page tells more. */
   buildId: string;
   at: number;

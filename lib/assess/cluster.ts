@@ -33,7 +33,7 @@ export function assessCluster(
   now: number,
 ): ClusterAssessment {
   const { cluster, watches, platform } = observation;
-  const scope = { place: { cluster }, linkValues: { cluster }, names: [], settings, now };
+  const scope = { place: { cluster }, linkValues: { cluster }, settings, now };
   const sightings = platformRules.flatMap((rule) =>
     rule.check(observation, now).map((hit) => toSighting(rule, hit, scope)),
   );

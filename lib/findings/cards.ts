@@ -60,6 +60,3 @@ export function foldCards(findings: Finding[]): Card[] {
     .flatMap(toCard)
     .sort((a, b) => compareFindings(a.lead, b.lead));
 }
-
-/** The title of the finding that says so, which the fleet page shows as a notice. */
-export const PARTIAL_FLEET = 'Partial fleet';

@@ -1,3 +1,5 @@
+import { namesIn, say, toSentence } from '../format/sentence';
+import { shortHash } from '../format/text';
 import { isoOrNull, MINUTE } from '../format/time';
 import { fillLinks, type LinkValues, timeRange } from '../links/templates';
 import type { Sighting } from '../scene/tracked-findings';
@@ -11,21 +13,20 @@ const LEAD_UP_MS = 15 * MINUTE;
 export interface Scope {
   place: { cluster: string; namespace?: string; name?: string };
   linkValues: LinkValues;
-  /** Names worth setting apart in a sentence. */
-  names: string[];
   settings: Settings;
   now: number;
 }
 
 function toEvidence({ text, at = null, atLabel }: Clue): Evidence {
-  return { text: at !== null && atLabel ? `${text} ${atLabel}:` : text, at: isoOrNull(at) };
+  return { at: isoOrNull(at), ...toSentence(at !== null && atLabel ? say`${text} ${atLabel}:` : text) };
 }
 
-export function toSighting(rule: RuleRecord, hit: Hit, { place, linkValues, names, settings, now }: Scope): Sighting {
+export function toSighting(rule: RuleRecord, hit: Hit, { place, linkValues, settings, now }: Scope): Sighting {
   const buildId = hit.version?.buildId;
   const where = [place.cluster, place.namespace, place.name, buildId].filter(Boolean).join('/');
-  const { summary, impact, evidence, nextSteps } = hit;
-  const texts = [summary, impact, ...[...evidence, ...nextSteps].map(({ text }) => text)].join('\n');
+  const [summary, impact] = [toSentence(hit.summary), toSentence(hit.impact)];
+  const evidence = hit.evidence.map(toEvidence);
+  const nextSteps = hit.nextSteps.map((step) => ({ ...step, ...toSentence(step.text) }));
   const runbook = settings.runbooks[rule.id];
   const ownCard = [rule.family ?? rule.id, where, hit.instance].filter(Boolean).join(':');
   return {
@@ -39,11 +40,15 @@ export function toSighting(rule: RuleRecord, hit: Hit, { place, linkValues, name
       rule: rule.id,
       title: hit.title ?? rule.title,
       severity: now - seenAt >= (hit.warnsAfterMs ?? Infinity) ? 'warning' : (hit.severity ?? rule.severity),
-      summary,
-      impact,
+      summary: summary.text,
+      summaryMarks: summary.marks,
+      impact: impact.text,
+      impactMarks: impact.marks,
       ...place,
       ...(buildId !== undefined && { buildId }),
       ...(hit.queue !== undefined && { taskQueue: hit.queue }),
+      ...(hit.variant && { variant: shortHash(JSON.stringify(hit.variant)) }),
+      ...(hit.narrowedTo && { narrowedTo: hit.narrowedTo }),
       ...(hit.affects && { affects: hit.affects }),
       ...(hit.tasksWait && { tasksWait: true }),
       explainedBy: [],
@@ -52,7 +57,7 @@ export function toSighting(rule: RuleRecord, hit: Hit, { place, linkValues, name
         ...(hit.sharedCause ? [`${rule.id}:${place.cluster}:${hit.sharedCause}`] : []),
         ...(hit.controllerDown ? [`controller:${place.cluster}`] : []),
       ],
-      evidence: evidence.map(toEvidence),
+      evidence,
       nextSteps,
       links: fillLinks([...(runbook ? [{ label: 'Runbook', url: runbook }] : []), ...settings.links], {
         ...linkValues,
@@ -62,7 +67,7 @@ export function toSighting(rule: RuleRecord, hit: Hit, { place, linkValues, name
         queue: hit.queue,
         pod: hit.pod ?? hit.version?.pods[0]?.name,
       }),
-      names: [...new Set([...names, ...(hit.names ?? [])])].filter((name) => name && texts.includes(name)).sort(),
+      names: [...new Set([summary, impact, ...evidence, ...nextSteps].flatMap(namesIn))].sort(),
     }),
   };
 }

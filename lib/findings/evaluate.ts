@@ -82,12 +82,8 @@ function explain(
 }
 
 function scopeOf(scene: Scene): Scope {
-  const { ref, versions, settings, now } = scene;
-  const names = versions.flatMap(({ buildId, queues, pods }) => [
-    buildId,
-    ...[...queues, ...pods].map(({ name }) => name),
-  ]);
-  return { place: refOf(ref), linkValues: linkValuesOf(scene), names, settings, now };
+  const { ref, settings, now } = scene;
+  return { place: refOf(ref), linkValues: linkValuesOf(scene), settings, now };
 }
 
 function hitsOf(rules: Rule[], scene: Scene): { rule: Rule; hit: Hit }[] {

@@ -1,22 +1,31 @@
+import type { Phrase } from '../format/sentence';
 import type { ClusterObservation } from '../observation';
 import type { Scene, Version } from '../scene/scene';
 import type { Need } from '../scene/tracked-findings';
-import type { NextStep, Severity } from '../views';
+import type { Severity } from '../views';
 
 export const ruleGroups = ['Symptoms', 'Causes', 'Rollout', 'Sunset', 'Autoscaling', 'Platform'] as const;
 export type RuleGroup = (typeof ruleGroups)[number];
 
 export interface Clue {
-  text: string;
+  text: Phrase;
   at?: number | null | undefined;
   /** What `at` is the time of, such as "Last poll". Left out with it. */
   atLabel?: string;
+}
+
+export interface Advice {
+  text: Phrase;
+  command?: string;
+  url?: string;
 }
 
 /** One subject that a rule fires on. */
 export interface Hit {
   version?: Version | undefined;
   queue?: string;
+  /** What its summary says besides the version and the queue. Hits on several queues that share it are told once. */
+  variant?: (string | boolean | null)[];
   /** Tells apart several hits on one version and queue. */
   instance?: string;
   severity?: Severity;
@@ -25,12 +34,10 @@ export interface Hit {
   /** What this hit rests on, besides what its rule needs. */
   needs?: Need[];
   title?: string;
-  summary: string;
-  impact: string;
+  summary: Phrase;
+  impact: Phrase;
   evidence: Clue[];
-  nextSteps: NextStep[];
-  /** Objects that its texts mention, besides builds, queues and pods. */
-  names?: string[];
+  nextSteps: Advice[];
   /** The pod that its links lead to. */
   pod?: string | undefined;
   /** Hits of this rule with the same cause are one card, across deployments. */
@@ -41,6 +48,7 @@ export interface Hit {
   explains?: string[];
   affects?: string[];
   tasksWait?: boolean;
+  narrowedTo?: string;
 }
 
 export interface RuleRecord {

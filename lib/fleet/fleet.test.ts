@@ -2,7 +2,6 @@ import { describe, expect, it } from 'vitest';
 import { filterFleet, fleetCards, fleetHeadline, openFindings } from './filter';
 import { impactsOf } from './impacts';
 import { explainMissing } from './missing';
-import { splitAtNames } from './names';
 import { inHeldOrder, withSummary } from './order';
 import { searchFleet } from './search';
 
@@ -104,16 +103,16 @@ describe('search', () => {
 
 it('puts the one queue where tasks wait before the many where none does', () => {
   const dead = (taskQueue, impact, buildId = 'v1') =>
-    finding('NoActivePollers', { taskQueue, impact, buildId, summary: `Nothing polls ${taskQueue}` });
+    finding('NoActivePollers', { taskQueue, impact, buildId, impactMarks: [], variant: 'all types' });
   const related = [
     dead('a', 'None waits.'),
     dead('c', '9 wait.'),
     dead('d', '5 wait.', 'v2'),
-    { ...dead('e', '1 waits.'), summary: 'Something else of e' },
+    { ...dead('e', '1 waits.'), variant: 'activities only' },
   ];
   expect(impactsOf({ lead: dead('b', 'None waits.'), causes: [], related })).toEqual([
-    { text: '9 wait.', queues: ['c'] },
-    { text: 'None waits.', queues: ['a', 'b'] },
+    { text: '9 wait.', marks: [], queues: ['c'] },
+    { text: 'None waits.', marks: [], queues: ['a', 'b'] },
   ]);
 });
 
@@ -143,22 +142,4 @@ it.each([
   ['/%zz', []],
 ])('suggests where %s meant to go', (path, urls) => {
   expect(explainMissing(path, fleet, rules).suggestions.map(({ url }) => url)).toEqual(urls);
-});
-
-it.each([
-  ['Nothing polls orders.', ['orders'], 'Nothing polls [orders].'],
-  ['orders-eu and reorders', ['orders'], 'orders-eu and reorders'],
-  ['1.2 follows 1.2.3 and 1x2', ['1.2', '1.2.3'], '[1.2] follows [1.2.3] and 1x2'],
-  [
-    "Read the worker's log: container worker, no worker",
-    ['worker'],
-    "Read the worker's log: container [worker], no worker",
-  ],
-  ['<b>a(+</b>', ['a(+', ''], '<b>[a(+]</b>'],
-])('marks whole names in %s', (text, known, marked) => {
-  expect(
-    splitAtNames(text, known)
-      .map((part) => (part.isName ? `[${part.text}]` : part.text))
-      .join(''),
-  ).toBe(marked);
 });

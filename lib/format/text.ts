@@ -2,10 +2,15 @@ export function plural(count: number, noun: string, many = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : many}`;
 }
 
-/** "a", "a and b", "a, b and c", "a, b, c and 4 more". */
-export function list(items: string[], most = 4): string {
+/** The items of a list, with the words between them. */
+export function listParts<Item>(items: Item[], most = 4): (Item | string)[] {
   const shown = items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items;
-  return shown.length < 2 ? shown.join('') : `${shown.slice(0, -1).join(', ')} and ${shown.at(-1)}`;
+  return shown.flatMap((item, index) => (index === 0 ? [item] : [index < shown.length - 1 ? ', ' : ' and ', item]));
+}
+
+/** "a", "a and b", "a, b and c", "a, b, c and 4 more". */
+export function list(items: string[], most?: number): string {
+  return listParts(items, most).join('');
 }
 
 export function capitalise(text: string): string {
@@ -36,7 +41,18 @@ export function sentence(text: string): string {
   return /[.!?…]”?$/.test(text) ? text : `${text}.`;
 }
 
+export function withoutFullStop(text: string): string {
+  return text.replace(/\.$/, '');
+}
+
 /** For a regular expression that matches the text itself. */
 export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
+}
+
+/** FNV-1a. IDs need to be short and stable, not secret. */
+export function shortHash(text: string): string {
+  let hash = 0xcbf29ce484222325n;
+  for (const letter of text) hash = BigInt.asUintN(64, (hash ^ BigInt(letter.codePointAt(0) ?? 0)) * 0x100000001b3n);
+  return hash.toString(36);
 }

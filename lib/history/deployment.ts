@@ -5,7 +5,7 @@ import { controllerVersionOf } from '../scene/controller';
 import type { Memory } from '../scene/memory';
 import type { Scene } from '../scene/scene';
 import type { EventKind, TimelineEvent } from '../views';
-import type { KeyedEvent } from './event';
+import { type KeyedEvent, summaryOf } from './event';
 
 function direction(from: string, to: string): string {
   const order = isVersion(from) && isVersion(to) ? compareVersions(to, from) : 0;
@@ -18,7 +18,7 @@ export function recordDeployment(scene: Scene, previous: Memory, watched: boolea
   const { resource, kind: name, now } = scene;
   const events: KeyedEvent[] = [];
   const note = (kind: EventKind, summary: string, more: Partial<TimelineEvent> = {}): void => {
-    const event = { at: iso(now), kind, buildId: null, summary, approximate: !watched, ...more };
+    const event = { at: iso(now), kind, buildId: null, ...summaryOf(summary), approximate: !watched, ...more };
     events.push({ key: `${kind}/${now}`, event });
   };
 

@@ -1,3 +1,4 @@
+import { type Phrase, toSentence } from '../format/sentence';
 import type { TimelineEvent } from '../views';
 
 /** A timeline event to store. One whose key is already stored replaces it, so nothing is ever doubled. */
@@ -8,4 +9,9 @@ export interface KeyedEvent {
 
 export interface Revision extends KeyedEvent {
   recordedAt: number;
+}
+
+export function summaryOf(phrase: Phrase): Pick<TimelineEvent, 'summary' | 'summaryMarks'> {
+  const { text, marks } = toSentence(phrase);
+  return { summary: text, summaryMarks: marks };
 }

@@ -1,3 +1,4 @@
+import { concat, named, type Phrase, say } from '../format/sentence';
 import { plural } from '../format/text';
 import { iso } from '../format/time';
 import { runUrl } from '../links/temporal-ui';
@@ -7,12 +8,12 @@ import type { VersionMemory } from '../scene/memory';
 import type { Scene, Version } from '../scene/scene';
 import type { EventKind, TimelineEvent } from '../views';
 import { isRetired } from '../views/health';
-import type { KeyedEvent } from './event';
+import { type KeyedEvent, summaryOf } from './event';
 
 type Note = (
   kind: EventKind,
   key: string,
-  summary: string,
+  summary: Phrase,
   told?: number | null,
   more?: Partial<TimelineEvent>,
 ) => void;
@@ -22,7 +23,7 @@ function noteGates(scene: Scene, version: Version, before: GateRun[], note: Note
     const known = before.find(({ workflowId, runId }) => workflowId === run.workflowId && runId === run.runId);
     const gate = `Gate ${run.workflowType ?? scene.resource?.gateWorkflowType ?? 'workflow'} on ${run.taskQueue}`;
     const key = `${run.workflowId}/${run.runId}`;
-    const more = { url: runUrl(scene.site, run) };
+    const more = { workflowId: run.workflowId, url: runUrl(scene.site, run) };
     if (known?.startedAt !== run.startedAt) note('gate-started', key, `${gate} starts`, run.startedAt, more);
     const isNews = known?.status !== run.status || known.closedAt !== run.closedAt || known.failure !== run.failure;
     if (run.status === 'Running' || !isNews) continue;
@@ -42,14 +43,14 @@ function noteScalers(
     const key = `${name}/${(trouble ?? was)?.sinceAt}`;
     if (trouble && trouble.error !== was?.error) {
       const told = trouble.sinceAt === now ? null : trouble.sinceAt;
-      note('scaler-error', key, `The autoscaler of ${buildId} fails: ${trouble.error}`, told);
+      note('scaler-error', key, say`The autoscaler of ${named(buildId)} fails: ${trouble.error}`, told);
     }
-    if (was && !trouble) note('scaler-recovered', key, `The autoscaler of ${buildId} works again`);
+    if (was && !trouble) note('scaler-recovered', key, say`The autoscaler of ${named(buildId)} works again`);
   }
   for (const { name } of before?.scalers ?? []) {
     if (memory.scalers.some((each) => each.name === name)) continue;
     const why = isRetired(phase) ? ' at sunset' : '';
-    note('scaler-deleted', `${name}/${now}`, `The autoscaler of ${buildId} is deleted${why}`);
+    note('scaler-deleted', `${name}/${now}`, say`The autoscaler of ${named(buildId)} is deleted${why}`);
   }
 }
 
@@ -62,8 +63,8 @@ function workersOf(version: Version): number | null {
 function noteRampPollers(scene: Scene, version: Version, serial: number, note: Note): boolean {
   const sides = [version, scene.current].flatMap((each) => (each ? [{ ...each, workers: workersOf(each) }] : []));
   if (version.trafficUnknown || sides.some(({ workers }) => workers === null)) return false;
-  const counts = sides.map(({ buildId, workers }) => `${buildId} has ${plural(workers ?? 0, 'worker')}`);
-  note('pollers-active', String(serial), `Every queue is polled at ${version.traffic}%: ${counts.join(', ')}`);
+  const counts = sides.map(({ buildId, workers }) => say`${named(buildId)} has ${plural(workers ?? 0, 'worker')}`);
+  note('pollers-active', String(serial), say`Every queue is polled at ${version.traffic}%: ${concat(counts, ', ')}`);
   return true;
 }
 
@@ -78,17 +79,17 @@ export function recordMilestones(
   const events: KeyedEvent[] = [];
   const note: Note = (kind, key, summary, told = null, more = {}) => {
     const approximate = told === null && !watched;
-    const event = { at: iso(told ?? scene.now), kind, buildId, summary, approximate, ...more };
+    const event = { at: iso(told ?? scene.now), kind, buildId, ...summaryOf(summary), approximate, ...more };
     events.push({ key: `${kind}/${buildId}/${key}`, event });
   };
 
   if (memory.registeredAt !== null && !before?.registeredAt) {
-    note('registered', '', `Workers of ${buildId} register with Temporal`, memory.registeredAt);
+    note('registered', '', say`Workers of ${named(buildId)} register with Temporal`, memory.registeredAt);
   }
   noteGates(scene, version, before?.gates ?? [], note);
   noteScalers(scene, version, before, note);
   if (phase === 'deprecated' && memory.wanted === 0 && (before?.wanted ?? 0) > 0) {
-    note('scaled-down', String(scene.now), `${buildId} is scaled down to zero`);
+    note('scaled-down', String(scene.now), say`${named(buildId)} is scaled down to zero`);
   }
   const step = memory.steps.at(-1);
   const isNewRampStep = step?.phase === 'ramping' && phase === 'ramping' && step.serial !== memory.pollersNoted;

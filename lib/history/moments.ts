@@ -1,5 +1,6 @@
 import { iso, MINUTE, SECOND } from '../format/time';
 import { summarise } from '../present/summary';
+import { blindVerdict } from '../present/verdict';
 import { thresholds } from '../settings/thresholds';
 import type {
   DeploymentSummary,
@@ -108,16 +109,16 @@ export function refreshAfterMs({ findings }: DeploymentView, pollIntervalMs: num
 
 /** For a stretch in which Rollcall did not run. Findings that were open say so, but decide nothing. */
 export function unwatched(view: DeploymentView, at: number, blind = 'Rollcall was not watching'): DeploymentView {
-  const verdict = `${blind} at this time.`;
+  const verdict = blindVerdict(`${blind} at this time.`);
   return {
     ...view,
     health: 'unknown',
-    verdict,
+    ...verdict,
     blind,
     assessedAt: iso(at),
     workersHealthy: { status: 'Unknown', reason: 'PollerStatusUnknown', message: blind, lastTransitionTime: iso(at) },
     versions: view.versions.map((version) =>
-      isRetired(version.phase) ? version : { ...version, health: 'unknown', verdict },
+      isRetired(version.phase) ? version : { ...version, health: 'unknown', ...verdict },
     ),
   };
 }

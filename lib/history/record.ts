@@ -1,10 +1,11 @@
+import { named, namesIn, say } from '../format/sentence';
 import { formatSpan, iso, isoOrNull } from '../format/time';
 import type { Memory, VersionMemory } from '../scene/memory';
 import type { Scene, Version } from '../scene/scene';
 import type { TrackedFinding } from '../scene/tracked-findings';
 import type { TimelineEvent } from '../views';
 import { recordDeployment } from './deployment';
-import type { KeyedEvent } from './event';
+import { type KeyedEvent, summaryOf } from './event';
 import { recordMilestones } from './milestones';
 import { recordSteps } from './steps';
 
@@ -17,7 +18,7 @@ function gapEvent({ sinceAt, reason }: NonNullable<Memory['gap']>, until: number
       at: iso(sinceAt),
       kind: 'not-watching',
       buildId: null,
-      summary,
+      ...summaryOf(summary),
       approximate: false,
       until: isoOrNull(until),
     },
@@ -98,12 +99,14 @@ export function recordFindings(before: TrackedFinding[], after: TrackedFinding[]
     if (!finding || !worst) return [];
     const known = before.find((each) => each.finding?.id === finding.id);
     if (known?.closedAt === closedAt && known.worst?.severity === worst.severity) return [];
-    const queue = finding.taskQueue && !worst.summary.includes(finding.taskQueue) ? ` on ${finding.taskQueue}` : '';
+    const { taskQueue } = finding;
+    const told = { text: worst.summary, marks: worst.summaryMarks };
+    const queue = taskQueue && !namesIn(told).includes(taskQueue) ? say` on ${named(taskQueue)}` : '';
     const event: TimelineEvent = {
       at: finding.since,
       kind: 'finding-opened',
       buildId: finding.buildId ?? null,
-      summary: `${finding.rule}${queue}: ${worst.summary}`,
+      ...summaryOf(say`${named(finding.rule)}${queue}: ${told}`),
       approximate: false,
       until: isoOrNull(closedAt),
       findingId: finding.id,
@@ -118,8 +121,8 @@ export function recordFindings(before: TrackedFinding[], after: TrackedFinding[]
 export function toTimeline(stored: TimelineEvent[]): TimelineEvent[] {
   const ends = stored.flatMap(({ until, ...event }): TimelineEvent[] => {
     if (event.kind !== 'finding-opened' || !until) return [];
-    const summary = `${event.rule} ends after ${formatSpan(Date.parse(event.at), Date.parse(until))}`;
-    return [{ ...event, at: until, kind: 'finding-closed', summary }];
+    const summary = say`${named(event.rule ?? '')} ends after ${formatSpan(Date.parse(event.at), Date.parse(until))}`;
+    return [{ ...event, at: until, kind: 'finding-closed', ...summaryOf(summary) }];
   });
   return [...stored, ...ends].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
 }

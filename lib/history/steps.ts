@@ -1,10 +1,11 @@
+import { named, type Phrase, say } from '../format/sentence';
 import { iso, SECOND } from '../format/time';
 import type { Step } from '../scene/memory';
 import type { Scene, Version } from '../scene/scene';
 import type { Phase } from '../views';
 import { phaseSchema } from '../views/common';
 import { isRetired } from '../views/health';
-import type { KeyedEvent } from './event';
+import { type KeyedEvent, summaryOf } from './event';
 
 const KEPT_STEPS = 30;
 
@@ -71,24 +72,26 @@ function describeStep(
   { phase, percentage }: Step,
   { buildId, workload, isTarget, trafficUnknown }: Version,
   before: Step | undefined,
-): string {
+): Phrase {
   switch (phase) {
     case 'pending':
-      if (!before && !workload && !isTarget) return `${buildId} first appears in Temporal`;
-      return before ? `${buildId} is the target again` : `${buildId} is the new target`;
+      if (!before && !workload && !isTarget) return say`${named(buildId)} first appears in Temporal`;
+      return before ? say`${named(buildId)} is the target again` : say`${named(buildId)} is the new target`;
     case 'ramping':
-      if (trafficUnknown) return `${buildId} is ramping; the status does not say at what share`;
+      if (trafficUnknown) return say`${named(buildId)} is ramping; the status does not say at what share`;
       return percentage === null
-        ? `${buildId} first got new workflows; Temporal no longer knows what share`
-        : `${buildId} ramps to ${percentage}%`;
+        ? say`${named(buildId)} first got new workflows; Temporal no longer knows what share`
+        : say`${named(buildId)} ramps to ${percentage}%`;
     case 'current':
-      return `${buildId} becomes current`;
+      return say`${named(buildId)} becomes current`;
     case 'draining':
-      return `${buildId} starts draining`;
+      return say`${named(buildId)} starts draining`;
     case 'deprecated':
-      return before?.phase === 'pending' ? `${buildId} is superseded before promotion` : `${buildId} has drained`;
+      return before?.phase === 'pending'
+        ? say`${named(buildId)} is superseded before promotion`
+        : say`${named(buildId)} has drained`;
     case 'pruned':
-      return `${buildId} is pruned: its Deployment is gone`;
+      return say`${named(buildId)} is pruned: its Deployment is gone`;
   }
 }
 
@@ -131,7 +134,7 @@ export function recordSteps(scene: Scene, version: Version, watched: boolean): {
       at: iso(step.at),
       kind: step.phase,
       buildId,
-      summary: describeStep(step, version, steps[index - 1]),
+      ...summaryOf(describeStep(step, version, steps[index - 1])),
       approximate: step.timing === 'approximate',
       ...(step.phase === 'ramping' && { percentage: step.percentage }),
     };

@@ -210,6 +210,8 @@ const kubernetesEventSchema = z.object({
   warning: z.boolean(),
   reason: z.string(),
   message: z.string(),
+  /** The program that reported it, if it says. */
+  component: z.string().optional(),
   count: z.number(),
   lastAt: millis,
 });

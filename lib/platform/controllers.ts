@@ -1,3 +1,4 @@
+import { named, type Phrase, say } from '../format/sentence';
 import { compareText } from '../format/text';
 import { SECOND } from '../format/time';
 import type { ClusterObservation, Container, Controller, ControllerPod, PlatformFacts } from '../observation';
@@ -17,7 +18,7 @@ export interface PodVerdict {
   working: boolean;
   status: string;
   /** Why it fails, as a clause. Null for a pod that works or is merely starting. */
-  trouble: string | null;
+  trouble: Phrase | null;
   /** The container whose last run ended badly. */
   crashed: Container | undefined;
   lacksCertificate: boolean;
@@ -40,13 +41,14 @@ function troubleOf(
   pod: ControllerPod,
   crashed: Container | undefined,
   mountFailure: string | undefined,
-): string | null {
+): Phrase | null {
   const exit = crashed?.exit ?? crashed?.previousExit;
   if (crashed && exit) {
     const how = exit.reason === 'OOMKilled' ? 'runs out of memory' : `exits with code ${exit.code}`;
     return `container ${crashed.name} ${how}`;
   }
-  if (mountFailure?.includes(WEBHOOK_SECRET)) return `its webhook certificate, Secret ${WEBHOOK_SECRET}, is missing`;
+  if (mountFailure?.includes(WEBHOOK_SECRET))
+    return say`its webhook certificate, Secret ${named(WEBHOOK_SECRET)}, is missing`;
   if (mountFailure) return `a volume cannot be mounted (${mountFailure})`;
   const held = pod.containers.find(({ waiting }) => waiting && !/Creating|Initializing/.test(waiting.reason));
   if (held?.waiting?.reason.includes('Image')) return `container ${held.name} cannot pull ${held.image}`;

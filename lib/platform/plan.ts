@@ -1,3 +1,4 @@
+import { toSentence } from '../format/sentence';
 import { list, plural } from '../format/text';
 import { type Release, releases } from '../releases/releases';
 import { compareVersions, namedRelease, releaseOf } from '../releases/versions';
@@ -34,7 +35,7 @@ function blockersOf(site: Site, hops: Hop[], fleet: PlannedDeployment[]): Upgrad
   const { cluster, controller } = site;
   const ahead = [...unfinished(cluster, controller), ...hops.flatMap(({ passes }) => passes)];
   const { version, state, pods, missingCrds, certManagerSubchart } = controller;
-  const trouble = pods[0]?.trouble ? `: ${pods[0].trouble}` : '';
+  const trouble = pods[0]?.trouble ? `: ${toSentence(pods[0].trouble).text}` : '';
   const untrusted = cluster.webhooks.filter(({ hasCaBundle }) => !hasCaBundle).map(({ name }) => name);
   const dropsSubchart = hops.some(({ passes }) => passes.some(({ stops }) => stops?.includes('subchart')));
   const chartless = hops.filter(({ to }) => !to.chart).map(({ to }) => to.version);

@@ -1,3 +1,4 @@
+import { toSentence } from '../format/sentence';
 import { iso } from '../format/time';
 import type { ClusterObservation, PlatformFacts } from '../observation';
 import { crdKinds } from '../releases/releases';
@@ -24,7 +25,7 @@ function controllerView(verdict: ControllerVerdict, { certManager }: PlatformFac
       version,
       ready: working,
       status,
-      trouble,
+      trouble: trouble && toSentence(trouble).text,
       restarts: pod.containers.reduce((sum, { restarts }) => sum + restarts, 0),
       createdAt: iso(pod.createdAt),
     })),

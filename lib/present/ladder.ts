@@ -1,3 +1,4 @@
+import { named, type Phrase, say, toSentence } from '../format/sentence';
 import { formatDuration, isoOrNull } from '../format/time';
 import { runUrl } from '../links/temporal-ui';
 import type { RampStep } from '../observation';
@@ -8,12 +9,13 @@ import { forecast, type Progress, sunsetOf } from '../scene/schedule';
 import type { LadderStep } from '../views';
 
 function rung(
-  label: string,
+  label: Phrase,
   state: LadderStep['state'],
   at?: number | null,
   more: Partial<LadderStep> = {},
 ): LadderStep {
-  return { label, state, at: isoOrNull(at), endsAt: null, note: null, url: null, ...more };
+  const { text, marks } = toSentence(label);
+  return { label: text, labelMarks: marks, state, at: isoOrNull(at), endsAt: null, note: null, url: null, ...more };
 }
 
 function gateRungs(scene: Scene, target: Version, progress: Progress | null): LadderStep[] {
@@ -73,7 +75,7 @@ function sunsetRung(scene: Scene, target: Version): LadderStep[] {
   const { resource, current } = scene;
   const old = current === target ? lastReplaced(scene) : current;
   if (!resource || !old) return [];
-  const label = `${old.buildId} drains, scales down, is pruned`;
+  const label = say`${named(old.buildId)} drains, scales down, is pruned`;
   if (old.phase === 'pruned') return [rung(label, 'done', old.memory.steps.at(-1)?.at)];
   const sunset = sunsetOf(scene, old);
   if (sunset) {

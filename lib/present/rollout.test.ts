@@ -3,7 +3,6 @@ import { HOUR, iso, MINUTE, SECOND } from '../format/time';
 import { bothTypes } from '../testing/objects';
 import { asleep, withCandidate, withDrained, withDraining } from '../testing/stories';
 import { settled, World } from '../testing/world';
-import { naming } from './naming';
 import { summarise } from './summary';
 
 const ladder = ({ view }) => view.ladder.map(({ state, label }) => `${state}: ${label}`);
@@ -11,7 +10,7 @@ const ladder = ({ view }) => view.ladder.map(({ state, label }) => `${state}: ${
 describe('what happens next', () => {
   test('each step can be told with the name of its build', () => {
     const world = settled();
-    const next = () => naming('v2', world.run().view.rollout.next.sentence);
+    const next = () => world.run().view.rollout.next.ofTarget.text;
     world.resource.gateWorkflowType = 'Smoke';
     const v2 = world.deploy('v2');
     expect(next()).toBe('Next, build v2’s workers register with Temporal');

@@ -1,3 +1,4 @@
+import { named, type Phrase, type Sentence, say, toSentence } from '../format/sentence';
 import { plural } from '../format/text';
 import { isoOrNull } from '../format/time';
 import type { RampStep } from '../observation';
@@ -6,8 +7,9 @@ import { forecast, type Progress, progressOf, sunsetOf } from '../scene/schedule
 import type { DeploymentView, Next, Rollout, Upcoming } from '../views';
 import { ladderOf } from './ladder';
 
-function next(label: string, sentence: string, dueAt: number | null = null): Next {
-  return { label, sentence, dueAt: isoOrNull(dueAt) };
+function next(label: string, phrase: Phrase, dueAt: number | null = null, ofTarget: Sentence | null = null): Next {
+  const { text, marks } = toSentence(phrase);
+  return { label, sentence: text, sentenceMarks: marks, ofTarget, dueAt: isoOrNull(dueAt) };
 }
 
 function stateOf({ version, gate }: Progress): Rollout['state'] {
@@ -20,15 +22,26 @@ function stateOf({ version, gate }: Progress): Rollout['state'] {
 function nextOfRollout(progress: Progress): Next {
   const { nextStep, dueAt } = progress;
   const state = stateOf(progress);
-  if (state === 'gate-failed') return next('Needs a new build', 'The rollout needs a new build');
-  if (state === 'registering') return next('Workers register', 'Next, its workers register with Temporal');
-  if (state === 'gate') return next('Gate must pass', 'Next, its gate must pass');
-  if (progress.manual) return next('Manual promotion', 'It waits for someone to promote it');
-  if (state === 'waiting' && dueAt === null)
-    return next('Pods become ready', 'Next, its Deployment must become Available');
+  const id = named(progress.version.buildId);
+  const does = (label: string, what: string, at: number | null = null): Next =>
+    next(label, `It ${what}`, at, say`Build ${id} ${what}`);
+  const awaits = (label: string, what: string): Next =>
+    next(label, `Next, its ${what}`, null, say`Next, build ${id}’s ${what}`);
+  if (state === 'gate-failed') {
+    return next(
+      'Needs a new build',
+      'The rollout needs a new build',
+      null,
+      say`The rollout of ${id} needs a new build`,
+    );
+  }
+  if (state === 'registering') return awaits('Workers register', 'workers register with Temporal');
+  if (state === 'gate') return awaits('Gate must pass', 'gate must pass');
+  if (progress.manual) return does('Manual promotion', 'waits for someone to promote it');
+  if (state === 'waiting' && dueAt === null) return awaits('Pods become ready', 'Deployment must become Available');
   return nextStep
-    ? next(`${nextStep.percentage}%`, `It ramps to ${nextStep.percentage}%`, dueAt)
-    : next('Current', 'It becomes current', dueAt);
+    ? does(`${nextStep.percentage}%`, `ramps to ${nextStep.percentage}%`, dueAt)
+    : does('Current', 'becomes current', dueAt);
 }
 
 function nextAtRest(scene: Scene): Next | null {
@@ -36,7 +49,10 @@ function nextAtRest(scene: Scene): Next | null {
   if (draining) {
     const { buildId, pinned } = draining;
     const held = pinned ? `, with ${plural(pinned.count, 'pinned workflow')}` : '';
-    return next(`${buildId} draining${pinned ? `, ${pinned.count} pinned` : ''}`, `${buildId} is draining${held}`);
+    return next(
+      `${buildId} draining${pinned ? `, ${pinned.count} pinned` : ''}`,
+      say`${named(buildId)} is draining${held}`,
+    );
   }
   const [soonest] = scene.versions
     .flatMap((version) => {
@@ -45,8 +61,8 @@ function nextAtRest(scene: Scene): Next | null {
     })
     .sort((a, b) => a.dueAt - b.dueAt);
   if (soonest) {
-    const text = `${soonest.buildId} ${soonest.step === 'deletion' ? 'is pruned' : 'scales down'}`;
-    return next(text, text, soonest.dueAt);
+    const step = say`${named(soonest.buildId)} ${soonest.step === 'deletion' ? 'is pruned' : 'scales down'}`;
+    return next(step.text, step, soonest.dueAt);
   }
   const asleep = scene.current?.queues.some(({ state }) => state === 'idle');
   return asleep ? next('KEDA wakes it on demand', 'KEDA wakes it on demand') : null;

@@ -52,6 +52,7 @@ function watchView(cluster: string, watch: WatchStatus): SourceView {
     cluster,
     system: 'kubernetes',
     name: namespace ? `${what} in ${namespace}` : what,
+    ...(deploymentKinds.includes(kind) && { listing: { namespace } }),
     state: stateOf(watch),
     optional: (optionalWatches.includes(kind) && !inUse) || narrowedTo !== undefined,
     ...freshness(watch),

@@ -1,23 +1,32 @@
 import { foldCards } from '../findings/cards';
-import { list, sentence } from '../format/text';
+import { named, namesIn, type Phrase, say, toSentence, withFullStop } from '../format/sentence';
+import { list } from '../format/text';
 import { shareOf } from '../scene/phase';
 import type { Scene, Version } from '../scene/scene';
-import type { Finding, Health, Rollout, WorkersHealthy } from '../views';
+import type { Finding, Health, Rollout, Verdict, WorkersHealthy } from '../views';
 import { healthOfFindings, isRetired, isServing, worstHealth } from '../views/health';
 
-export interface Verdict {
-  health: Health;
-  verdict: string;
+type Judgement = Verdict & { health: Health };
+
+function toVerdict(phrase: Phrase, verdictBasis: Verdict['verdictBasis'] = null): Verdict {
+  const { text, marks } = toSentence(phrase);
+  return { verdict: text, verdictMarks: marks, verdictBasis };
+}
+
+/** One that tells what we cannot see. */
+export function blindVerdict(text: string): Verdict {
+  return toVerdict(text, 'blind');
 }
 
 /** `subject` is the build that the reader knows it is about, if any. */
-function worstSummary(findings: Finding[], subject = ''): string | undefined {
+function worstFinding(findings: Finding[], subject = ''): Verdict | undefined {
   if (findings.length === 0) return undefined;
   const lead = foldCards(findings.filter(({ severity }) => severity !== 'info'))[0]?.lead;
   if (!lead) return undefined;
-  const { buildId = subject, stale, summary } = lead;
-  const whose = buildId === subject || summary.includes(buildId) ? '' : `Build ${buildId}: `;
-  return `${stale ? 'Last known: ' : ''}${whose}${sentence(summary)}`;
+  const { buildId = subject, stale, id } = lead;
+  const summary = { text: lead.summary, marks: lead.summaryMarks };
+  const whose = buildId === subject || namesIn(summary).includes(buildId) ? '' : say`Build ${named(buildId)}: `;
+  return toVerdict(say`${stale ? 'Last known: ' : ''}${whose}${withFullStop(summary)}`, id);
 }
 
 function undecided(version: Version): string | null {
@@ -49,7 +58,7 @@ function describeQueues({ queues }: Version): string {
   return queues.some(({ state }) => state === 'polling') ? ' Every task queue is polled.' : '';
 }
 
-export function versionVerdict(version: Version, findings: Finding[], blind: string | null): Verdict {
+export function versionVerdict(version: Version, findings: Finding[], blind: string | null): Judgement {
   const own = findings.filter(({ buildId }) => buildId === version.buildId);
   const unsure = isRetired(version.phase) ? null : (blind ?? undecided(version));
   const health = worstHealth([
@@ -58,22 +67,30 @@ export function versionVerdict(version: Version, findings: Finding[], blind: str
     unsure ? 'unknown' : 'idle',
   ]);
   const phase = describePhase(version);
-  const doubt = blind ? `${blind}. Last known: ${phase}.` : `${phase}. No verdict yet (${unsure}).`;
-  const otherwise = unsure ? doubt : `${phase}.${describeQueues(version)}`;
-  return { health, verdict: worstSummary(own, version.buildId) ?? otherwise };
+  const unsettled = blind
+    ? blindVerdict(`${blind}. Last known: ${phase}.`)
+    : toVerdict(`${phase}. No verdict yet (${unsure}).`);
+  const otherwise = unsure ? unsettled : toVerdict(`${phase}.${describeQueues(version)}`);
+  return { health, ...(worstFinding(own, version.buildId) ?? otherwise) };
 }
 
-function describeRollout({ current, candidate, resource }: Scene, rollout: Rollout): string {
+function describeRollout({ current, candidate, resource }: Scene, rollout: Rollout): Phrase {
   if (resource?.deletingAt) return 'It is being deleted.';
-  const serves = current ? ` ${current.buildId} serves meanwhile.` : '';
-  if (rollout.state === 'ramping') return `Ramping ${candidate?.buildId} at ${rollout.percentage}%.`;
-  if (candidate) return `Rolling out ${candidate.buildId}.${serves}`;
+  const serves = current ? say` ${named(current.buildId)} serves meanwhile.` : '';
+  if (candidate && rollout.state === 'ramping')
+    return say`Ramping ${named(candidate.buildId)} at ${candidate.traffic}%.`;
+  if (candidate) return say`Rolling out ${named(candidate.buildId)}.${serves}`;
   if (!current) return 'The controller has not created a version yet.';
-  return `${current.buildId} is current.${describeQueues(current)}`;
+  return say`${named(current.buildId)} is current.${describeQueues(current)}`;
 }
 
-export function deploymentVerdict(scene: Scene, rollout: Rollout, findings: Finding[], blind: string | null): Verdict {
-  if (scene.deleted) return { health: 'idle', verdict: `This ${scene.kind} was deleted. Its history is kept.` };
+export function deploymentVerdict(
+  scene: Scene,
+  rollout: Rollout,
+  findings: Finding[],
+  blind: string | null,
+): Judgement {
+  if (scene.deleted) return { health: 'idle', ...toVerdict(`This ${scene.kind} was deleted. Its history is kept.`) };
   const live = scene.versions.filter(({ phase }) => !isRetired(phase));
   // A target that is merely starting says nothing about the versions that serve.
   const isStarting = (version: Version): boolean =>
@@ -84,10 +101,10 @@ export function deploymentVerdict(scene: Scene, rollout: Rollout, findings: Find
     ...healthOfFindings(findings),
     blind || unsure || live.length === 0 ? 'unknown' : 'idle',
   ]);
-  const doubt = blind
-    ? `${blind}.`
-    : unsure && `No verdict on ${unsure.phase} build ${unsure.buildId} yet (${undecided(unsure)}).`;
-  return { health, verdict: worstSummary(findings) ?? (doubt || describeRollout(scene, rollout)) };
+  const state = unsure
+    ? say`No verdict on ${unsure.phase} build ${named(unsure.buildId)} yet (${undecided(unsure) ?? ''}).`
+    : describeRollout(scene, rollout);
+  return { health, ...(worstFinding(findings) ?? (blind ? blindVerdict(`${blind}.`) : toVerdict(state))) };
 }
 
 /** The condition over the serving versions. One that cannot be told never turns it False. */
@@ -99,9 +116,9 @@ export function workersHealthyOf(scene: Scene, blind: string | null): Omit<Worke
   if (dead.length > 0) {
     return { status: 'False', reason: 'NoActivePollers', message: `No active pollers on ${list([...new Set(dead)])}` };
   }
-  const doubt = blind ?? (serving.length === 0 ? 'No version is serving' : serving.map(undecided).find(Boolean));
-  return doubt
-    ? { status: 'Unknown', reason: 'PollerStatusUnknown', message: doubt }
+  const unknown = blind ?? (serving.length === 0 ? 'No version is serving' : serving.map(undecided).find(Boolean));
+  return unknown
+    ? { status: 'Unknown', reason: 'PollerStatusUnknown', message: unknown }
     : {
         status: 'True',
         reason: 'PollersHealthy',

@@ -2,10 +2,12 @@ import { assess } from '../assess';
 import type { ClusterAssessment } from '../assess/cluster';
 import { toSighting } from '../findings/draft';
 import type { Hit } from '../findings/rule';
+import { named, say, toSentence } from '../format/sentence';
 import { iso } from '../format/time';
 import { unwatched } from '../history/moments';
 import type { DeploymentRef } from '../observation/ref';
 import { unseen } from '../observation/unseen';
+import { blindVerdict } from '../present/verdict';
 import { sourceUnavailable } from '../rules/source-unavailable';
 import type { Memory } from '../scene/memory';
 import { openFindings, trackFindings } from '../scene/tracked-findings';
@@ -26,18 +28,17 @@ function hitOf({ cluster, sinceAt, databaseProblem }: LostMonitor): Hit {
     severity: 'warning',
     title: 'Monitor silent',
     summary: databaseProblem
-      ? `Cannot hear the Rollcall that monitors ${cluster}: the database is away`
-      : `The Rollcall that monitors ${cluster} has gone silent`,
+      ? say`Cannot hear the Rollcall that monitors ${named(cluster)}: the database is away`
+      : say`The Rollcall that monitors ${named(cluster)} has gone silent`,
     impact: 'Everything in that cluster is shown as unknown. The workers may be fine.',
     evidence: [{ text: databaseProblem ?? 'It no longer writes to the database.', at: sinceAt, atLabel: 'Since' }],
     nextSteps: [
       {
         text: databaseProblem
           ? 'Check the PostgreSQL server that --database-url names'
-          : `Check that Rollcall runs for ${cluster}, and that its log shows no trouble with the database`,
+          : say`Check that Rollcall runs for ${named(cluster)}, and that its log shows no trouble with the database`,
       },
     ],
-    names: [cluster],
   };
 }
 
@@ -45,7 +46,7 @@ function hitOf({ cluster, sinceAt, databaseProblem }: LostMonitor): Hit {
 export function silentCluster(lost: LostMonitor, open: Finding[], settings: Settings): ClusterAssessment {
   const { cluster, sinceAt } = lost;
   const hit = hitOf(lost);
-  const scope = { place: { cluster }, linkValues: { cluster }, names: [], settings, now: sinceAt };
+  const scope = { place: { cluster }, linkValues: { cluster }, settings, now: sinceAt };
   const memory = trackFindings([toSighting(sourceUnavailable, hit, scope)], [], () => true, 0, sinceAt);
   return {
     listing: 'failed',
@@ -57,7 +58,7 @@ export function silentCluster(lost: LostMonitor, open: Finding[], settings: Sett
         state: 'failed',
         optional: false,
         lastGoodAt: iso(sinceAt),
-        problem: { kind: 'timeout', detail: hit.summary, since: iso(sinceAt) },
+        problem: { kind: 'timeout', detail: toSentence(hit.summary).text, since: iso(sinceAt) },
         callsPerSecond: null,
         stretch: null,
       },
@@ -77,13 +78,13 @@ export function silentDeployment(
   const { view } = assess(unseen(ref, 'failed'), memory, settings, sinceAt);
   if (view.deletedAt) return view;
   const blind = `No word from the Rollcall that monitors ${ref.cluster}`;
-  const verdict = `${blind}.`;
+  const verdict = blindVerdict(`${blind}.`);
   const unknown = unwatched(view, sinceAt);
   return {
     ...unknown,
     blind,
-    verdict,
+    ...verdict,
     workersHealthy: { ...unknown.workersHealthy, message: blind },
-    versions: unknown.versions.map((version) => (version.health === 'unknown' ? { ...version, verdict } : version)),
+    versions: unknown.versions.map((version) => (version.health === 'unknown' ? { ...version, ...verdict } : version)),
   };
 }

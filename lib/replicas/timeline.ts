@@ -1,4 +1,6 @@
+import { named, say } from '../format/sentence';
 import { capitalise } from '../format/text';
+import { summaryOf } from '../history/event';
 import type { DeploymentView, Timeline, TimelineEvent, VersionView } from '../views';
 import { phaseSchema } from '../views/common';
 
@@ -14,7 +16,7 @@ function presentPhase(version: VersionView, known: TimelineEvent[], assessedAt: 
       at: isDated ? phaseSince : assessedAt,
       kind: phase,
       buildId,
-      summary: `${buildId} is ${phase}${isRamping && percentage !== null ? ` at ${percentage}%` : ''}`,
+      ...summaryOf(say`${named(buildId)} is ${phase}${isRamping && percentage !== null ? ` at ${percentage}%` : ''}`),
       // Steps before it may be missing, so no duration should be read from it as exact.
       approximate: true,
       momentAt: null,

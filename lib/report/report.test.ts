@@ -33,6 +33,18 @@ it.each([
   );
 });
 
+it.each([
+  ['another queue', 'test-b-refunds', 'gate failed'],
+  ['the same queue', 'test-b-orders', 'in progress'],
+])('judges a failed gate after which a gate starts on %s', (_, workflowId, outcome) => {
+  const events = [
+    event(0, 'b', 'pending'),
+    event(10, 'b', 'gate-failed', { workflowId: 'test-b-orders' }),
+    event(20, 'b', 'gate-started', { workflowId }),
+  ];
+  expect(pastRollouts(events)).toMatchObject([{ outcome }]);
+});
+
 it('gives a rough length for steps that were first seen together', () => {
   expect(between(event(0, 'b', 'pending', { approximate: true }), event(0, 'b', 'current'))).toBe('≈ 1 s');
 });
@@ -92,7 +104,7 @@ describe('a report', () => {
       'a scaled-down',
       'a pruned',
     ]);
-    expect(report.facts).toEqual(
+    expect(report.facts.map(({ term, text }) => ({ term, text }))).toEqual(
       expect.arrayContaining([
         { term: 'Ramp', text: '30 s' },
         { term: 'Drain of a', text: '≈ 25 s' },

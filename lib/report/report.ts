@@ -1,3 +1,4 @@
+import { named, type Sentence, say } from '../format/sentence';
 import { capitalise, sentence } from '../format/text';
 import { formatSpan } from '../format/time';
 import { refKey } from '../observation/ref';
@@ -8,9 +9,9 @@ import type { EventKind, TimelineEvent } from '../views';
 import { between, type PastRollout, pastRollouts } from './rollouts';
 import { offsetText, wallTime, type Zone } from './zone';
 
-export interface Row {
+export interface Row extends Sentence {
   time: string;
-  text: string;
+  approximate: boolean;
   /** A gate's run in Temporal's UI. */
   url: string | null;
   momentAt: string | null;
@@ -105,6 +106,8 @@ export function buildReport({ deployment, timeline, status }: FoundDeployment, b
       chosen.map((event) => ({
         time: `${event.approximate ? '≈ ' : ''}${time(event.at)}`,
         text: remark?.(event) ? `${event.summary} (${remark(event)})` : event.summary,
+        marks: event.summaryMarks,
+        approximate: event.approximate,
         url: event.url ?? null,
         momentAt: event.momentAt ?? null,
       })),
@@ -154,6 +157,7 @@ export function buildReport({ deployment, timeline, status }: FoundDeployment, b
       empty: 'No gap is on record for this rollout.',
     },
   ];
+  const version = deployment.versions.find((each) => each.buildId === buildId);
   const shown = sections.flatMap((section) => section.rows);
   return {
     title: `Rollout of ${buildId} in ${refKey(deployment)}`,
@@ -163,14 +167,14 @@ export function buildReport({ deployment, timeline, status }: FoundDeployment, b
       incomplete && `This report may lack events. ${sentence(incomplete)}`,
       sections[0]?.rows.some(({ momentAt }) => momentAt === null) &&
         'Some steps are from before Rollcall’s history: it has only what Temporal and Kubernetes remembered of them.',
-      shown.some((row) => row.time.startsWith('≈')) && '≈ marks a time that Rollcall neither saw nor was told.',
+      shown.some((row) => row.approximate) && '≈ marks a time that Rollcall neither saw nor was told.',
     ].filter((note) => typeof note === 'string'),
     facts: [
       ...factsOf({
         Outcome: rollout ? capitalise(rollout.outcome) : 'Not on record',
-        Replaced: rollout?.replaced && `${rollout.replaced}${isOver ? '' : ', not pruned yet'}`,
+        Replaced: rollout?.replaced && say`${named(rollout.replaced)}${isOver ? '' : ', not pruned yet'}`,
         'As of': `${time(status.now)} (${zone.name})`,
-        Verdict: deployment.versions.find((version) => version.buildId === buildId)?.verdict,
+        Verdict: version && { text: version.verdict, marks: version.verdictMarks },
       }),
       ...(rollout ? durations(rollout, own, old) : []),
     ],

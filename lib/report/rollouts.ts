@@ -41,9 +41,8 @@ function standingFailure(steps: TimelineEvent[]): TimelineEvent | undefined {
       !steps
         .slice(index + 1)
         .some(
-          ({ kind, summary }) =>
-            kind === 'ramping' ||
-            (kind === 'gate-started' && failure.summary.startsWith(summary.replace(/starts$/, ''))),
+          ({ kind, workflowId }) =>
+            kind === 'ramping' || (kind === 'gate-started' && workflowId === failure.workflowId),
         ),
   );
 }

@@ -1,21 +1,21 @@
-import type { Hit, Rule } from '../findings/rule';
-import { compareText, list, plural, sentence } from '../format/text';
+import type { Advice, Hit, Rule } from '../findings/rule';
+import { listNames, named, type Phrase, say, withFullStop } from '../format/sentence';
+import { compareText, plural } from '../format/text';
 import { HOUR, iso } from '../format/time';
 import type { Template } from '../observation';
 import { conditionOf, whyOf } from '../observation';
 import { type ScalerState, scaledWorkload } from '../scene/scalers';
 import type { Scene, Version } from '../scene/scene';
-import type { NextStep } from '../views';
 import { isServing } from '../views/health';
 import { kubectl, resourceOfKind, resumeScaler, scalerName } from './commands';
 import { build, conditionClue, scaledVersions } from './phrases';
 import { replicaOwnersConflict } from './replica-owners';
 
-function describeScaler(scene: Scene, scaler: ScalerState): NextStep {
+function describeScaler(scene: Scene, scaler: ScalerState): Advice {
   return { text: 'Read its conditions and Events', command: kubectl(scene, 'describe', scalerName(scaler)) };
 }
 
-function describeTemplate(scene: Scene, { name }: Template): NextStep {
+function describeTemplate(scene: Scene, { name }: Template): Advice {
   return {
     text: 'Describe the template',
     command: kubectl(scene, 'describe', `workerresourcetemplates.temporal.io/${name}`),
@@ -35,7 +35,7 @@ function eachScaler(
       const hit = check(scaler, version);
       if (!hit) return [];
       const nextSteps = [describeScaler(scene, scaler)];
-      return [{ version, instance: scaler.name, names: [scaler.name], nextSteps, ...hit }];
+      return [{ version, instance: scaler.name, nextSteps, ...hit }];
     }),
   );
 }
@@ -61,13 +61,13 @@ function failingScalers(scene: Scene): Hit[] {
     if (!error || (!version.registered && /Version not found/i.test(error))) return null;
     const fallback = conditionOf(scaler.conditions, 'Fallback')?.status;
     return {
-      summary: `The autoscaler of ${build(version)} ${fallback ? 'is in fallback' : 'fails'}: ${error}`,
+      summary: say`The autoscaler of ${build(version)} ${fallback ? 'is in fallback' : 'fails'}: ${error}`,
       impact: fallback ? 'It runs at the fallback replica count, whatever the backlog.' : stuckAt(version),
       // KEDA wraps the error in the names of each deployment. Without an Event, its words fit any fault.
       sharedCause: scaler.errorAt === null ? undefined : error.replace(/\(deploymentName=.*?\)|s\d+-temporal-\S+/g, ''),
       explains: explainsFor(version),
       evidence: [
-        { text: sentence(`${scaler.name}: ${error}`), at: scaler.errorAt },
+        { text: withFullStop(say`${named(scaler.name)}: ${error}`), at: scaler.errorAt },
         ...scaler.conditions
           .filter(({ type, status }) => type === 'Ready' && !status)
           .map((each) => conditionClue('The autoscaler', each)),
@@ -82,18 +82,20 @@ function failingTemplates(scene: Scene): Hit[] {
     const ready = stalled ?? conditionOf(template.conditions, 'Ready');
     const errors = template.versions.filter(({ error }) => error).sort((a, b) => compareText(a.buildId, b.buildId));
     if (errors.length === 0 && !stalled && ready?.status !== false) return [];
+    const [first] = errors;
     return [
       {
         instance: template.name,
         needs: ['templates'],
-        summary: `Template ${template.name} fails to apply: ${errors[0]?.error ?? whyOf(ready)}`,
-        impact: `${list(errors.map(({ buildId }) => buildId)) || 'Its versions'} will not get this ${template.kind ?? 'object'} as written.`,
+        summary: say`Template ${named(template.name)} fails to apply: ${first?.error ?? whyOf(ready)}`,
+        impact: say`${first ? listNames(errors.map(({ buildId }) => buildId)) : 'Its versions'} will not get this ${template.kind ?? 'object'} as written.`,
         explains: ['ReconcileBlocked'],
         evidence: ready
-          ? [conditionClue(template.name, ready)]
-          : [{ text: sentence(`For ${errors[0]?.buildId}: ${errors[0]?.error}`) }],
+          ? [conditionClue(named(template.name), ready)]
+          : errors
+              .slice(0, 1)
+              .map(({ buildId, error }) => ({ text: withFullStop(say`For ${named(buildId)}: ${error ?? ''}`) })),
         nextSteps: [describeTemplate(scene, template)],
-        names: [template.name],
       },
     ];
   });
@@ -147,12 +149,15 @@ const scalerMissing: Rule = {
           {
             version,
             instance: template.name,
-            summary: `The ${template.kind} of ${build(version)} is gone, and the controller will not recreate it`,
+            summary: say`The ${template.kind ?? 'autoscaler'} of ${build(version)} is gone, and the controller will not recreate it`,
             impact: stuckAt(version),
             explains: explainsFor(version),
-            evidence: [{ text: `Template ${template.name} says that it applied ${applied.resourceName ?? 'it'}.` }],
+            evidence: [
+              {
+                text: say`Template ${named(template.name)} says that it applied ${applied.resourceName ? named(applied.resourceName) : 'it'}.`,
+              },
+            ],
             nextSteps: [{ text: 'Touch the template, so that it is applied again', command: kubectl(scene, ...patch) }],
-            names: [template.name, applied.resourceName ?? ''],
           },
         ];
       }),
@@ -176,24 +181,25 @@ const scalerPaused: Rule = {
       const count = plural(scaler.pausedReplicas ?? scaledWorkload(scaler, version.workloads)?.wanted ?? 0, 'replica');
       const stillGrows = scaler.pausedOnly === 'in';
       return {
-        summary: `The autoscaler of ${build(version)} is paused${scaler.pausedOnly ? ` for scaling ${scaler.pausedOnly},` : ''} at ${count}`,
+        summary: say`The autoscaler of ${build(version)} is paused${scaler.pausedOnly ? ` for scaling ${scaler.pausedOnly},` : ''} at ${count}`,
         impact: stillGrows ? 'It still grows with the backlog, but never shrinks.' : stuckAt(version),
         explains: stillGrows ? [] : explainsFor(version),
-        evidence: [{ text: `${scaler.name} carries one of KEDA's pause annotations.` }],
+        evidence: [{ text: say`${named(scaler.name)} carries one of KEDA's pause annotations.` }],
         nextSteps: [resumeScaler(scene, scaler.name)],
       };
     }),
 };
 
-function triggerFault({ triggers }: ScalerState, { buildId, memory, inGrace }: Version): string | undefined {
+function triggerFault({ triggers }: ScalerState, { buildId, memory, inGrace }: Version): Phrase | undefined {
   // A new version's queues register one by one.
   const polled = new Set(inGrace ? [] : memory.queues.map(({ name }) => name));
-  return triggers.flatMap(({ taskQueue, buildId: named, buildFromEnv, buildIgnored }) => {
+  return triggers.flatMap(({ taskQueue, buildId: watched, buildFromEnv, buildIgnored }) => {
     if (buildIgnored) return 'this KEDA ignores workerDeploymentBuildId, as releases before 2.20 do';
-    if (named === null && !buildFromEnv) return `its trigger for ${taskQueue ?? 'Temporal'} names no build ID`;
-    if (named !== null && named !== buildId) return `its trigger names build ${named}`;
+    if (watched === null && !buildFromEnv)
+      return say`its trigger for ${taskQueue === null ? 'Temporal' : named(taskQueue)} names no build ID`;
+    if (watched !== null && watched !== buildId) return say`its trigger names build ${named(watched)}`;
     return taskQueue && polled.size > 0 && !polled.has(taskQueue)
-      ? `its trigger names ${taskQueue}, which this build does not poll`
+      ? say`its trigger names ${named(taskQueue)}, which this build does not poll`
       : [];
   })[0];
 }
@@ -217,10 +223,14 @@ const scalerNotPerVersion: Rule = {
       if (!fault) return null;
       const queues = [...new Set(version.memory.queues.map(({ name }) => name))];
       return {
-        summary: `The autoscaler of ${build(version)} scales on the wrong backlog: ${fault}`,
+        summary: say`The autoscaler of ${build(version)} scales on the wrong backlog: ${fault}`,
         impact: 'It may stay small while its own tasks wait, or grow for tasks it cannot take.',
         explains: explainsFor(version),
-        evidence: [{ text: `${scaler.name} scales a build that polls ${list(queues) || 'no queue yet'}.` }],
+        evidence: [
+          {
+            text: say`${named(scaler.name)} scales a build that polls ${queues.length > 0 ? listNames(queues) : 'no queue yet'}.`,
+          },
+        ],
         nextSteps: [
           {
             text: scaler.triggers.some(({ buildIgnored }) => buildIgnored)

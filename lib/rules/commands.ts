@@ -1,10 +1,11 @@
+import type { Advice } from '../findings/rule';
+import { named, type Phrase, say } from '../format/sentence';
 import { command, kubectlIn } from '../format/shell';
 import type { Autoscaler, QueueRef, ServiceAddress } from '../observation';
 import { serviceAt } from '../observation/address';
 import { temporalName } from '../observation/ref';
 import { controllersOf } from '../scene/controller';
 import type { Scene, Version } from '../scene/scene';
-import type { NextStep } from '../views';
 
 export function kubectl(scene: Scene, ...words: string[]): string {
   return kubectlIn(scene.kubeContext, scene.ref.namespace, ...words);
@@ -35,24 +36,29 @@ function serviceToForward({ temporal, kubeContext, ref }: Scene, address: string
 }
 
 /** A step with a `temporal` command; none while we do not know the address. */
-export function temporalStep(scene: Scene, text: string, ...words: string[]): NextStep[] {
+export function temporalStep(scene: Scene, text: Phrase, ...words: string[]): Advice[] {
   const { site, kubeContext } = scene;
   if (!site) return [];
   const { at, how } = reach(kubeContext, site.address, serviceToForward(scene, site.address));
-  return [{ text: text + how, command: command('temporal', ...words, '--address', at, '--namespace', site.namespace) }];
+  return [
+    {
+      text: say`${text}${how}`,
+      command: command('temporal', ...words, '--address', at, '--namespace', site.namespace),
+    },
+  ];
 }
 
-export function linkStep(text: string, url: string | null): NextStep[] {
+export function linkStep(text: string, url: string | null): Advice[] {
   return url ? [{ text, url }] : [];
 }
 
 /** The CLI's default mode lists no versioned pollers, and says nothing about it. */
-export function listPollers(scene: Scene, { name, type }: QueueRef): NextStep[] {
+export function listPollers(scene: Scene, { name, type }: QueueRef): Advice[] {
   const words = ['task-queue', 'describe', '--task-queue', name, '--legacy-mode', '--task-queue-type-legacy', type];
-  return type === 'nexus' ? [] : temporalStep(scene, `List who polls ${name}`, ...words, '--output', 'json');
+  return type === 'nexus' ? [] : temporalStep(scene, say`List who polls ${named(name)}`, ...words, '--output', 'json');
 }
 
-export function describeRouting(scene: Scene): NextStep[] {
+export function describeRouting(scene: Scene): Advice[] {
   const words = ['worker', 'deployment', 'describe', '--name', temporalName(scene.ref)];
   return temporalStep(scene, "See Temporal's routing and versions", ...words);
 }
@@ -68,14 +74,14 @@ export function patchReplicas(scene: Scene, replicas: number | null): string[] {
   return ['patch', resourceName(scene), '--type=merge', '-p', JSON.stringify({ spec })];
 }
 
-export function describeResource(scene: Scene): NextStep {
+export function describeResource(scene: Scene): Advice {
   return {
     text: "Read the controller's conditions and Events",
     command: kubectl(scene, 'describe', resourceName(scene)),
   };
 }
 
-export function workerLogs(scene: Scene, version: Version): NextStep {
+export function workerLogs(scene: Scene, version: Version): Advice {
   const pods = version.pods.filter((each) => !each.terminating);
   const container = version.workload?.containers[0]?.name;
   // kubectl fails on a container that has never run.
@@ -104,7 +110,7 @@ export function scalerName({ kind, name }: Autoscaler): string {
 
 const pauseAnnotations = ['paused', 'paused-replicas', 'paused-scale-in', 'paused-scale-out'];
 
-export function resumeScaler(scene: Scene, name: string): NextStep {
+export function resumeScaler(scene: Scene, name: string): Advice {
   const removals = pauseAnnotations.map((annotation) => `autoscaling.keda.sh/${annotation}-`);
   return {
     text: 'Resume its autoscaler',
@@ -112,7 +118,7 @@ export function resumeScaler(scene: Scene, name: string): NextStep {
   };
 }
 
-export function controllerLogs(scene: Scene): NextStep[] {
+export function controllerLogs(scene: Scene): Advice[] {
   const [namespace] = controllersOf(scene)
     .map((controller) => controller.namespace)
     .sort();

@@ -70,9 +70,13 @@ test('a temporal command for a cluster-local address comes with its port-forward
     command: expect.stringContaining('--address 127.0.0.1:17233'),
   };
   const access = { route: 'tunnel', service: { namespace: 'temporal', name: 'frontend', port: 7233 } };
-  expect(judge([{ problem: problem('not-found'), access }]).findings[0].nextSteps).toEqual([forwarded]);
+  expect(judge([{ problem: problem('not-found'), access }]).findings[0].nextSteps).toEqual([
+    { ...forwarded, marks: [] },
+  ]);
   const step = (address, kubeContext) =>
-    temporalStep({ site: { address, namespace: 'default' }, ref: { namespace: 'shop' }, kubeContext }, 'Look');
+    temporalStep({ site: { address, namespace: 'default' }, ref: { namespace: 'shop' }, kubeContext }, 'Look').map(
+      ({ text, command }) => ({ text: text.text, command }),
+    );
   expect(step(hostPort, 'prod')).toEqual([forwarded]);
   expect(step(hostPort, null)[0].command).toContain(hostPort);
   expect(step('example.com:7233', 'prod')).toEqual([

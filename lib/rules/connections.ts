@@ -1,10 +1,11 @@
-import type { Hit, PlatformRule } from '../findings/rule';
+import type { Advice, Hit, PlatformRule } from '../findings/rule';
+import { listNames, named, say } from '../format/sentence';
 import { command, kubectlIn } from '../format/shell';
-import { list, plural, sentence } from '../format/text';
+import { plural, sentence } from '../format/text';
 import { DAY, iso } from '../format/time';
 import type { ClusterObservation, TemporalAccess, TemporalStatus } from '../observation';
 import { hasAnswered } from '../observation';
-import type { Finding, NextStep } from '../views';
+import type { Finding } from '../views';
 import { reach } from './commands';
 
 const CERTIFICATE_NOTICE_MS = 14 * DAY;
@@ -32,7 +33,7 @@ function failingFor({ temporal }: ClusterObservation, affects: string[]): Tempor
   return temporal.filter(({ problem, deployments }) => problem && deployments.some((each) => affects.includes(each)));
 }
 
-export function listNamespaces({ context }: ClusterObservation, { address, access }: TemporalStatus): NextStep {
+export function listNamespaces({ context }: ClusterObservation, { address, access }: TemporalStatus): Advice {
   const { at, how } = reach(context, address, access?.route === 'tunnel' ? access.service : undefined);
   return {
     text: `Create the namespace, or correct workerOptions.temporalNamespace${how}`,
@@ -62,20 +63,20 @@ const temporalNamespaceMissing: PlatformRule = {
       return [
         {
           instance: `${address} ${namespace}`,
-          summary: `Temporal namespace ${namespace} does not exist at ${address}`,
+          summary: say`Temporal namespace ${named(namespace)} does not exist at ${named(address)}`,
           impact: `The workers of ${plural(affects.length, 'deployment')} cannot poll, and no rollout can go on.`,
           evidence: [{ text: sentence(problem.detail), at: problem.sinceAt, atLabel: 'Since' }],
           nextSteps: [listNamespaces(observation, first)],
           affects,
-          names: [address, namespace],
         },
       ];
     });
   },
 };
 
-function renewal({ context }: ClusterObservation, { credentialsFrom }: TemporalAccess, holder: string): NextStep {
-  if (credentialsFrom !== 'connection') return { text: `Renew it in ${holder}. Rollcall reads a file again by itself` };
+function renewal({ context }: ClusterObservation, { credentialsFrom }: TemporalAccess, holder: string): Advice {
+  if (credentialsFrom !== 'connection')
+    return { text: say`Renew it in ${named(holder)}. Rollcall reads a file again by itself` };
   const [namespace = '', name = ''] = holder.split('/');
   return {
     text: 'See what manages the Secret, renew it there, and restart workers that do not reload it',
@@ -117,17 +118,16 @@ const certificateExpiring: PlatformRule = {
           instance: holder,
           severity: hasExpired ? 'critical' : 'warning',
           ...(hasExpired && { title: 'Certificate expired' }),
-          summary: `The client certificate in ${isOurs ? '' : 'Secret '}${holder} ${hasExpired ? 'ended' : 'ends'} on ${iso(endsAt).slice(0, 10)}`,
+          summary: say`The client certificate in ${isOurs ? '' : 'Secret '}${named(holder)} ${hasExpired ? 'ended' : 'ends'} on ${iso(endsAt).slice(0, 10)}`,
           impact: isOurs
             ? `${when}Rollcall can no longer connect to read ${users}. The workers do not use this certificate.`
             : `${when}${when ? 'the' : 'The'} controller and the workers of ${users} can no longer connect to Temporal.`,
           evidence: [
-            { text: `It is used for ${list(addresses)}.`, at: endsAt, atLabel: 'Valid until' },
+            { text: say`It is used for ${listNames(addresses)}.`, at: endsAt, atLabel: 'Valid until' },
             ...refusals.map(({ detail, sinceAt }) => ({ text: sentence(detail), at: sinceAt, atLabel: 'Since' })),
           ],
           nextSteps: [renewal(observation, access, holder)],
           affects,
-          names: [holder, ...addresses],
         },
       ];
     });

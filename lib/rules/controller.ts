@@ -1,4 +1,5 @@
-import type { Clue, Hit, PlatformRule } from '../findings/rule';
+import type { Advice, Clue, Hit, PlatformRule } from '../findings/rule';
+import { listNames, named, say } from '../format/sentence';
 import { kubectlIn } from '../format/shell';
 import { list, plural } from '../format/text';
 import type { ClusterObservation, Controller, PlatformFacts } from '../observation';
@@ -21,11 +22,11 @@ import {
 import { crdViews } from '../platform/view';
 import { seesControllers, unseenParts } from '../platform/visibility';
 import { crdChartFloor, crdName, crdsChartFor } from '../releases/versions';
-import type { Finding, NextStep } from '../views';
+import type { Finding } from '../views';
 
 const UNAFFECTED = 'Workers keep polling, and routing stays as it is.';
 
-function named({ version }: Controller): string {
+function nameOf({ version }: Controller): string {
   return version ? `Controller ${version}` : 'The controller';
 }
 
@@ -45,13 +46,13 @@ function frozenImpact({ controller: { watchNamespaces = [] } }: ControllerVerdic
 function podClue({ pod, status, trouble, crashed }: PodVerdict): Clue {
   const restarts = crashed ? `, after ${plural(crashed.restarts, 'restart')}` : '';
   return {
-    text: `Pod ${pod.name} is ${status}${trouble ? `: ${trouble}` : ' and not ready'}${restarts}.`,
+    text: say`Pod ${named(pod.name)} is ${status}${trouble ? say`: ${trouble}` : ' and not ready'}${restarts}.`,
     at: (crashed?.exit ?? crashed?.previousExit)?.finishedAt,
     atLabel: 'Last exit',
   };
 }
 
-function downSteps({ context }: ClusterObservation, { controller, pods: [first] }: ControllerVerdict): NextStep[] {
+function downSteps({ context }: ClusterObservation, { controller, pods: [first] }: ControllerVerdict): Advice[] {
   const kubectl = (...words: string[]): string => kubectlIn(context, controller.namespace, ...words);
   if (!first) return [{ text: 'See why it has no pod', command: kubectl('describe', 'deployment', controller.name) }];
   const { pod, crashed, lacksCertificate, status } = first;
@@ -61,11 +62,11 @@ function downSteps({ context }: ClusterObservation, { controller, pods: [first] 
     return [{ text: 'Read why it last stopped', command: logs }, describe];
   }
   const certificate = {
-    text: `Have cert-manager issue Secret ${WEBHOOK_SECRET}, or create it yourself`,
+    text: say`Have cert-manager issue Secret ${named(WEBHOOK_SECRET)}, or create it yourself`,
     url: guide('upgrade.md#pod-stuck-in-containercreating'),
   };
   if (lacksCertificate) return [certificate, describe];
-  const hint = `Describe the pod. Without Secret ${WEBHOOK_SECRET} it stays in ContainerCreating`;
+  const hint = say`Describe the pod. Without Secret ${named(WEBHOOK_SECRET)} it stays in ContainerCreating`;
   return [status === 'ContainerCreating' ? { ...describe, text: hint } : describe];
 }
 
@@ -74,7 +75,8 @@ function downHit(observation: ClusterObservation, platform: PlatformFacts, verdi
   const blind = unseenParts(observation, platform).pods;
   const [first] = pods;
   const lacksCrds = missingCrds.length > 0;
-  const trouble = lacksCrds && first?.crashed ? `it crash-loops without ${list(missingCrds, 6)}` : first?.trouble;
+  const trouble =
+    lacksCrds && first?.crashed ? say`it crash-loops without ${listNames(missingCrds, 6)}` : first?.trouble;
   // A card puts its lead's steps after only the first of its cause's, which would split the order that matters.
   const mend = lacksCrds ? missingHit(observation, platform, verdict).nextSteps : [];
   const noPods = blind
@@ -84,11 +86,10 @@ function downHit(observation: ClusterObservation, platform: PlatformFacts, verdi
     instance: controllerKey(controller),
     severity: freezesStatuses ? 'critical' : 'warning',
     controllerDown: freezesStatuses,
-    summary: `${named(controller)} in ${controller.namespace} has no ready pod${trouble ? `: ${trouble}` : ''}`,
+    summary: say`${nameOf(controller)} in ${named(controller.namespace)} has no ready pod${trouble ? say`: ${trouble}` : ''}`,
     impact: freezesStatuses ? frozenImpact(verdict) : 'Another controller watches its namespaces, and is running.',
     evidence: pods.length > 0 ? pods.slice(0, 3).map(podClue) : [{ text: noPods }],
     nextSteps: [...mend, ...downSteps(observation, verdict)],
-    names: [WEBHOOK_SECRET, controller.namespace, ...missingCrds, ...pods.map(({ pod }) => pod.name)],
     affects: freezesStatuses ? watchedBy(observation, controller) : [],
   };
 }
@@ -131,12 +132,12 @@ function missingHit(observation: ClusterObservation, platform: PlatformFacts, ve
   const chart = crdsChartFor(platform.controllers, crdChartFloor(served.items, definitions.items));
   const adopts = installation.strayCrds.length > 0;
   const crds = `${adopts ? 'label the existing CRDs for Helm, then ' : ''}install the CRDs chart${chart ? ` ${chart}` : ''}`;
-  const what = `the ${list(missingCrds, 6)} ${missingCrds.length === 1 ? 'CRD, which is' : 'CRDs, which are'}`;
+  const what = say`the ${listNames(missingCrds, 6)} ${missingCrds.length === 1 ? 'CRD, which is' : 'CRDs, which are'}`;
   return {
     instance: controllerKey(controller),
-    summary: `${named(controller)} needs ${what} not installed: ${crds}, and only then start the controller`,
+    summary: say`${nameOf(controller)} needs ${what} not installed: ${crds}, and only then start the controller`,
     impact: missingImpact(verdict),
-    evidence: [{ text: `The API server does not serve ${list(missingCrds.map(crdName), 6)}.` }],
+    evidence: [{ text: say`The API server does not serve ${listNames(missingCrds.map(crdName), 6)}.` }],
     nextSteps: [
       ...(adopts
         ? [{ text: adoption(definitions.coverage === 'synced'), command: adoptCrds(installation).join(' && ') }]
@@ -149,7 +150,6 @@ function missingHit(observation: ClusterObservation, platform: PlatformFacts, ve
           },
       { text: 'Restart the controller, to skip its back-off', command: restartController(installation) },
     ],
-    names: [...missingCrds, ...missingCrds.map(crdName)],
     affects: watchedBy(observation, controller),
   };
 }
@@ -190,11 +190,13 @@ const webhookUntrusted: PlatformRule = {
     return untrusted.map(({ name, namespace, resources, failsClosed, caFrom }) => ({
       instance: name,
       sharedCause: namespace,
-      summary: `The controller's webhook ${name} has no CA bundle: CA injection has not run`,
-      impact: `Changes to ${list(resources) || 'its resources'} ${failsClosed ? 'will be refused' : 'go unchecked'}. ${UNAFFECTED}`,
+      summary: say`The controller's webhook ${named(name)} has no CA bundle: CA injection has not run`,
+      impact: say`Changes to ${resources.length > 0 ? listNames(resources) : 'its resources'} ${failsClosed ? 'will be refused' : 'go unchecked'}. ${UNAFFECTED}`,
       evidence: [
         {
-          text: caFrom ? `cert-manager should inject it from Certificate ${caFrom}.` : 'It asks cert-manager for none.',
+          text: caFrom
+            ? say`cert-manager should inject it from Certificate ${named(caFrom)}.`
+            : 'It asks cert-manager for none.',
         },
       ],
       nextSteps: [
@@ -205,7 +207,6 @@ const webhookUntrusted: PlatformRule = {
           command: kubectlIn(context, null, 'get', 'validatingwebhookconfiguration', name, '-o', 'yaml'),
         },
       ],
-      names: [name, ...resources, caFrom ?? ''],
       affects: watchedBy(
         observation,
         platform.controllers.find((controller) => controller.namespace === namespace),

@@ -1,12 +1,12 @@
-import type { Hit, Rule } from '../findings/rule';
-import { list, plural } from '../format/text';
+import type { Advice, Hit, Rule } from '../findings/rule';
+import { listOf, named, say } from '../format/sentence';
+import { plural } from '../format/text';
 import { runUrl } from '../links/temporal-ui';
 import type { GateRun } from '../observation';
 import { gateOutcome, hasFailed, isFreshRun } from '../scene/gates';
 import type { Scene } from '../scene/scene';
 import { progressOf } from '../scene/schedule';
 import { thresholds } from '../settings/thresholds';
-import type { NextStep } from '../views';
 import { describeResource, linkStep, temporalStep } from './commands';
 import { stillServes } from './phrases';
 
@@ -14,7 +14,7 @@ function gateName({ resource }: Scene, run: GateRun): string {
   return `gate ${run.workflowType ?? resource?.gateWorkflowType ?? 'workflow'}`;
 }
 
-function inspectRun(scene: Scene, run: GateRun): NextStep[] {
+function inspectRun(scene: Scene, run: GateRun): Advice[] {
   const words = ['workflow', 'show', '--workflow-id', run.workflowId, ...(run.runId ? ['--run-id', run.runId] : [])];
   return [
     ...linkStep('Open the run in Temporal', runUrl(scene.site, run)),
@@ -42,10 +42,13 @@ const gateFailed: Rule = {
     return version.gates.filter(hasFailed).map((run) => ({
       version,
       queue: run.taskQueue,
+      variant: [gateName(scene, run), run.status, run.failure],
       severity: scene.current ? 'warning' : 'critical',
-      summary: `${version.buildId} will not be promoted: ${gateName(scene, run)} ${gateOutcome[run.status]}${run.failure ? `: “${run.failure}”` : ''}`,
-      impact: `The controller will not retry. ${stillServes(scene)}`,
-      evidence: [{ text: `${run.workflowId} ${gateOutcome[run.status]}.`, at: run.closedAt, atLabel: 'Closed' }],
+      summary: say`${named(version.buildId)} will not be promoted: ${gateName(scene, run)} ${gateOutcome[run.status]}${run.failure ? `: “${run.failure}”` : ''}`,
+      impact: say`The controller will not retry. ${stillServes(scene)}`,
+      evidence: [
+        { text: say`${named(run.workflowId)} ${gateOutcome[run.status]}.`, at: run.closedAt, atLabel: 'Closed' },
+      ],
       nextSteps: [
         ...inspectRun(scene, run),
         ...temporalStep(
@@ -54,7 +57,6 @@ const gateFailed: Rule = {
           ...['workflow', 'delete', '--workflow-id', run.workflowId],
         ),
       ],
-      names: [run.workflowId],
     }));
   },
 };
@@ -78,21 +80,23 @@ const gateStuck: Rule = {
   needs: ['gates'],
   check: (scene) => {
     const version = scene.candidate;
-    return (version?.gates ?? []).flatMap((run): Hit[] => {
+    if (!version) return [];
+    return version.gates.flatMap((run): Hit[] => {
       const { obstacle } = run;
       if (!obstacle || run.status !== 'Running' || !isFreshRun(scene, run)) return [];
       const isUnclaimed = obstacle.kind === 'unclaimed';
-      if (isUnclaimed && (version?.inGrace || scene.now - (obstacle.sinceAt ?? 0) < thresholds.gateUnclaimedMs))
+      if (isUnclaimed && (version.inGrace || scene.now - (obstacle.sinceAt ?? 0) < thresholds.gateUnclaimedMs))
         return [];
       return [
         {
           version,
           queue: run.taskQueue,
-          summary: `The ${gateName(scene, run)} of ${version?.buildId} is stuck: ${obstacles[obstacle.kind]}${run.failure ? `: “${run.failure}”` : ''}`,
-          impact: `The rollout waits until the gate times out, and then for a new build. ${stillServes(scene)}`,
+          variant: [gateName(scene, run), obstacle.kind, run.failure],
+          summary: say`The ${gateName(scene, run)} of ${named(version.buildId)} is stuck: ${obstacles[obstacle.kind]}${run.failure ? `: “${run.failure}”` : ''}`,
+          impact: say`The rollout waits until the gate times out, and then for a new build. ${stillServes(scene)}`,
           evidence: [
             isUnclaimed
-              ? { text: `Its task waits on ${run.taskQueue}.`, atLabel: 'Since', at: obstacle.sinceAt }
+              ? { text: say`Its task waits on ${named(run.taskQueue)}.`, atLabel: 'Since', at: obstacle.sinceAt }
               : {
                   text: `${plural(obstacle.attempts, 'attempt')} so far.`,
                   atLabel: 'The gate started',
@@ -126,11 +130,11 @@ const gateNeverStarts: Rule = {
     return [
       {
         version,
-        summary: `Gate ${scene.resource?.gateWorkflowType} can never start: ${version.buildId} polls no workflow queue`,
-        impact: `The rollout will wait for ever. ${stillServes(scene)}`,
+        summary: say`Gate ${scene.resource?.gateWorkflowType ?? 'workflow'} can never start: ${named(version.buildId)} polls no workflow queue`,
+        impact: say`The rollout will wait for ever. ${stillServes(scene)}`,
         evidence: [
           {
-            text: `It polls only ${list(queues.map(({ name, type }) => `${name} (${type})`))}.`,
+            text: say`It polls only ${listOf(queues.map(({ name, type }) => say`${named(name)} (${type})`))}.`,
             at: registeredAt,
             atLabel: 'It registered',
           },

@@ -1,5 +1,5 @@
-import { PARTIAL_FLEET } from '../findings/cards';
-import type { Hit } from '../findings/rule';
+import type { Advice, Hit } from '../findings/rule';
+import { listNames, named, say } from '../format/sentence';
 import { kubectlIn } from '../format/shell';
 import { list, sentence } from '../format/text';
 import {
@@ -10,7 +10,6 @@ import {
   type WatchKind,
   type WatchStatus,
 } from '../observation';
-import type { NextStep } from '../views';
 import { escalation, lastGood, trouble } from './source-problems';
 
 /** Verdicts go on without these, so their loss becomes a warning only where a deployment is known to use them. */
@@ -32,18 +31,18 @@ function partialFleet({ watches, context }: ClusterObservation): Hit[] {
   return [
     {
       instance: 'kubernetes-partial',
-      title: PARTIAL_FLEET,
-      summary: `Only namespace ${narrowedTo} is shown: Rollcall may not list ${resource} in all namespaces`,
+      title: 'Partial fleet',
+      narrowedTo,
+      summary: say`Only namespace ${named(narrowedTo)} is shown: Rollcall may not list ${named(resource)} in all namespaces`,
       impact: 'Deployments in other namespaces are not seen, whatever their health.',
       evidence: [{ text: sentence(problem.detail), at: problem.sinceAt, atLabel: 'Since' }],
       nextSteps: [
-        { text: `If that is meant, say so with --namespace ${narrowedTo}` },
+        { text: say`If that is meant, say so with --namespace ${named(narrowedTo)}` },
         {
-          text: `To see the rest, grant get, list and watch on ${resource} with a ClusterRoleBinding`,
+          text: say`To see the rest, grant get, list and watch on ${named(resource)} with a ClusterRoleBinding`,
           command: kubectlIn(context, null, 'auth', 'can-i', 'watch', resource, '--all-namespaces'),
         },
       ],
-      names: [narrowedTo, resource],
       affects: [],
     },
   ];
@@ -57,26 +56,26 @@ function impactOf(needed: WatchStatus[], watches: WatchStatus[]): string {
 }
 
 /** A Role can grant what is watched in namespaces; the rest takes a ClusterRoleBinding. */
-function grantSteps(context: string | null, watches: WatchStatus[]): NextStep[] {
-  return [false, true].flatMap((isWide): NextStep[] => {
+function grantSteps(context: string | null, watches: WatchStatus[]): Advice[] {
+  return [false, true].flatMap((isWide): Advice[] => {
     const group = watches.filter(({ namespace }) => (namespace === null) === isWide);
     const [first] = group;
     if (!first) return [];
-    const resources = list([...new Set(group.map(({ resource }) => resource))], 12);
+    const resources = listNames([...new Set(group.map(({ resource }) => resource))], 12);
     const places = list([...new Set(group.flatMap(({ namespace }) => namespace ?? []))]);
     const canNarrow = isWide && group.some(({ kind }) => kind !== 'clusterConnections');
     const narrow = canNarrow ? ', or watch only the namespaces you may read with --namespace' : '';
     const scope = isWide ? ['--all-namespaces'] : [];
     return [
       {
-        text: `Grant get, list and watch on ${resources} ${isWide ? 'with a ClusterRoleBinding' : `in ${places}`}${narrow}`,
+        text: say`Grant get, list and watch on ${resources} ${isWide ? 'with a ClusterRoleBinding' : `in ${places}`}${narrow}`,
         command: kubectlIn(context, first.namespace, 'auth', 'can-i', 'watch', first.resource, ...scope),
       },
     ];
   });
 }
 
-function kubernetesSteps({ context }: ClusterObservation, watches: WatchStatus[], kind: ProblemKind): NextStep[] {
+function kubernetesSteps({ context }: ClusterObservation, watches: WatchStatus[], kind: ProblemKind): Advice[] {
   if (kind === 'forbidden') return grantSteps(context, watches);
   const advice = kind === 'credentials' ? 'Sign in to the cluster again' : 'Check that the cluster is reachable';
   return [
@@ -101,19 +100,18 @@ function failedWatches(observation: ClusterObservation, now: number): Hit[] {
     const what =
       !forbidden && watches.some(({ kind }) => deploymentKinds.includes(kind))
         ? 'Kubernetes'
-        : `${list(resources)} in Kubernetes`;
+        : say`${listNames(resources)} in Kubernetes`;
     return [
       {
         instance: forbidden ? 'kubernetes-forbidden' : 'kubernetes',
         ...(needed.length > 0 && escalation(problem, now)),
-        summary: `Cannot read ${what} at ${observation.server}: ${trouble[problem.kind]}`,
+        summary: say`Cannot read ${what} at ${named(observation.server)}: ${trouble[problem.kind]}`,
         impact: impactOf(needed, watches),
         evidence: [
           { text: sentence(problem.detail), at: problem.sinceAt, atLabel: 'Since' },
           lastGood(watches[0]?.lastGoodAt ?? null),
         ],
         nextSteps: kubernetesSteps(observation, watches, problem.kind),
-        names: [observation.server, ...resources],
       },
     ];
   });

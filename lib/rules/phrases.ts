@@ -1,5 +1,6 @@
 import type { Clue } from '../findings/rule';
-import { plural } from '../format/text';
+import { named, type Phrase, say } from '../format/sentence';
+import { capitalise, plural } from '../format/text';
 import { formatDuration } from '../format/time';
 import type { Backlog, Condition } from '../observation';
 import type { QueueVerdict } from '../scene/badge';
@@ -17,8 +18,8 @@ export const workerSymptoms = [
 ];
 
 /** "current build 2.10.1-fcc8". */
-export function build({ phase, buildId }: Version): string {
-  return `${phase} build ${buildId}`;
+export function build({ phase, buildId }: Version, opensSentence = false): Phrase {
+  return say`${opensSentence ? capitalise(phase) : phase} build ${named(buildId)}`;
 }
 
 /** "The pod is", "Both pods are", "1 of 3 pods is". */
@@ -48,12 +49,12 @@ export function deadQueues(version: Version): [string, QueueVerdict[]][] {
   return queuesWhere(version, ({ state }) => state === 'no-pollers');
 }
 
-export function stillServes({ current }: Scene): string {
+export function stillServes({ current }: Scene): Phrase {
   if (!current) return 'No version is current, so nothing serves.';
   const { buildId, queues } = current;
-  if (queues.some(({ silence }) => silence?.outage)) return `${buildId} stays current, and lacks pollers.`;
+  if (queues.some(({ silence }) => silence?.outage)) return say`${named(buildId)} stays current, and lacks pollers.`;
   const isSeen = queues.length > 0 && queues.every(({ health }) => health !== 'unknown');
-  return isSeen ? `${buildId} still serves.` : `${buildId} stays current.`;
+  return isSeen ? say`${named(buildId)} still serves.` : say`${named(buildId)} stays current.`;
 }
 
 export function pinnedCount({ pinned }: Version): string {
@@ -61,11 +62,11 @@ export function pinnedCount({ pinned }: Version): string {
 }
 
 /** Who depends on a serving or pending version. */
-export function stake(scene: Scene, version: Version): string {
+export function stake(scene: Scene, version: Version): Phrase {
   const { phase, registered, pinned } = version;
   if (phase === 'pending') {
     // The controller does not look at pollers, so it may well promote a registered build.
-    return `${registered ? 'It gets no new workflows yet.' : 'The rollout cannot go on.'} ${stillServes(scene)}`;
+    return say`${registered ? 'It gets no new workflows yet.' : 'The rollout cannot go on.'} ${stillServes(scene)}`;
   }
   if (phase !== 'draining') return `It gets ${shareOf(version)}.`;
   return pinned?.count === 0
@@ -83,8 +84,8 @@ export function waitingTasks(queues: { backlog: Backlog | null }[]): string {
     : `${count.toLocaleString('en')} tasks waiting, the oldest for ${age}.`;
 }
 
-export function conditionClue(owner: string, { type, status, reason, message, changedAt }: Condition): Clue {
+export function conditionClue(owner: Phrase, { type, status, reason, message, changedAt }: Condition): Clue {
   const word = status === null ? 'Unknown' : status ? 'True' : 'False';
   const why = [reason, message].filter(Boolean).join(': ');
-  return { text: `${owner} has ${type}=${word}${why ? ` (${why})` : ''}.`, at: changedAt, atLabel: 'Since' };
+  return { text: say`${owner} has ${type}=${word}${why ? ` (${why})` : ''}.`, at: changedAt, atLabel: 'Since' };
 }

@@ -1,4 +1,5 @@
 import type { Hit, Rule } from '../findings/rule';
+import { named, type Phrase, say } from '../format/sentence';
 import { plural } from '../format/text';
 import type { Container, ContainerExit } from '../observation';
 import { controllerHas } from '../scene/controller';
@@ -53,7 +54,7 @@ const podsCrashing: Rule = {
       const { pod, container, exit } = first;
       const oom = exit?.reason === 'OOMKilled';
       const doing = crashes.some((crash) => crash.pod.crashing.length > 0) ? 'crash-looping' : 'restarting';
-      const what = `${container.init ? 'init ' : ''}container ${container.name}${exit ? `, exit ${exit.code}` : ''}`;
+      const what = say`${container.init ? 'init ' : ''}container ${named(container.name)}${exit ? `, exit ${exit.code}` : ''}`;
       // Before its first restart, a container has no previous log.
       const logs = ['logs', pod.name, '-c', container.name, ...(container.previousExit ? ['--previous'] : [])];
       return [
@@ -61,10 +62,10 @@ const podsCrashing: Rule = {
           version,
           pod: pod.name,
           title: oom ? 'Out of memory' : 'Crash loop',
-          summary: `${podsAre(crashes.length, pods.length)} ${doing}: ${what}${oom ? `, out of memory${memoryLimit(version, container.name)}` : ''}`,
+          summary: say`${podsAre(crashes.length, pods.length)} ${doing}: ${what}${oom ? `, out of memory${memoryLimit(version, container.name)}` : ''}`,
           impact: stake(scene, version),
           evidence: crashes.slice(0, 3).map((crash) => ({
-            text: `${crash.pod.name} has restarted ${plural(crash.container.restarts, 'time')}${crash.exit?.reason ? ` (${crash.exit.reason})` : ''}.`,
+            text: say`${named(crash.pod.name)} has restarted ${plural(crash.container.restarts, 'time')}${crash.exit?.reason ? ` (${crash.exit.reason})` : ''}.`,
             atLabel: 'Last exit',
             at: crash.exit?.finishedAt,
           })),
@@ -74,25 +75,25 @@ const podsCrashing: Rule = {
             ...(oom
               ? [
                   {
-                    text: `Raise the memory limit of ${container.name} in the ${scene.kind}, or go back to a build that fits`,
+                    text: say`Raise the memory limit of ${named(container.name)} in the ${scene.kind}, or go back to a build that fits`,
                   },
                 ]
               : []),
           ],
-          names: [container.name],
         },
       ];
     }),
 };
 
-function holder(scene: Scene, { scalers, workload }: Version): string {
+function holder(scene: Scene, { scalers, workload }: Version): Phrase {
   const [scaler] = scalers;
   if (scene.resource?.replicas === 0) return `the ${scene.kind} sets replicas to 0`;
-  if (scaler?.paused) return `${scaler.name} is paused`;
-  if (scaler?.kind === 'HorizontalPodAutoscaler') return `${scaler.name} is an HPA, which never scales up from zero`;
-  if (scaler && !scaler.ready) return `${scaler.name} is not ready`;
-  if (scaler?.min) return `${scaler.name} has not restored its minimum of ${scaler.min}`;
-  if (scaler) return `${scaler.name} does not wake it, though tasks wait`;
+  if (scaler?.paused) return say`${named(scaler.name)} is paused`;
+  if (scaler?.kind === 'HorizontalPodAutoscaler')
+    return say`${named(scaler.name)} is an HPA, which never scales up from zero`;
+  if (scaler && !scaler.ready) return say`${named(scaler.name)} is not ready`;
+  if (scaler?.min) return say`${named(scaler.name)} has not restored its minimum of ${scaler.min}`;
+  if (scaler) return say`${named(scaler.name)} does not wake it, though tasks wait`;
   return `${workload?.scaledBy ?? 'someone'} scaled it down, and no autoscaler wakes it`;
 }
 
@@ -123,18 +124,17 @@ const scaledToZero: Rule = {
       return [
         {
           version,
-          summary: `It has zero replicas: ${holder(scene, version)}`,
+          summary: say`It has zero replicas: ${holder(scene, version)}`,
           impact:
             draining && version.pinned?.count !== 0 ? `This strands ${pinnedCount(version)}.` : stake(scene, version),
           evidence: [
-            { text: `${workload.name} wants 0 replicas.`, at: version.memory.zeroAt, atLabel: 'First seen' },
+            { text: say`${named(workload.name)} wants 0 replicas.`, at: version.memory.zeroAt, atLabel: 'First seen' },
             ...(draining ? [{ text: revival }] : []),
           ],
           // KEDA puts a paused version back at its paused count.
           nextSteps: [
             paused ? resumeScaler(scene, paused.name) : { text: 'Scale it up', command: kubectl(scene, ...scaleUp) },
           ],
-          names: [workload.name, ...version.scalers.map(({ name }) => name)],
         },
       ];
     }),

@@ -1,4 +1,5 @@
 import type { Hit, Rule } from '../findings/rule';
+import { named, type Phrase, say, withFullStop } from '../format/sentence';
 import { plural, sentence } from '../format/text';
 import type { Condition, Workload } from '../observation';
 import { conditionOf, newestFirst, whyOf } from '../observation';
@@ -10,10 +11,9 @@ import { build, deadQueues, liveVersions, podsAre, stake, workerSymptoms } from 
 
 interface StartFailure {
   title: string;
-  what: string;
+  what: Phrase;
   detail: string | null;
   at: number | null;
-  names?: string[];
 }
 
 function podFailure(pod: PodState, version: Version, { now, settings }: Scene): StartFailure | null {
@@ -22,7 +22,7 @@ function podFailure(pod: PodState, version: Version, { now, settings }: Scene): 
     const detail = blocked.waiting?.message ?? blocked.waiting?.reason ?? null;
     const at = version.events.find((event) => event.objectName === pod.name && event.warning)?.lastAt ?? pod.createdAt;
     return /Image|Registry/.test(blocked.waiting?.reason ?? '')
-      ? { title: 'Image cannot be pulled', what: `unable to pull ${blocked.image}`, detail, at, names: [blocked.image] }
+      ? { title: 'Image cannot be pulled', what: say`unable to pull ${named(blocked.image)}`, detail, at }
       : {
           title: 'Bad container configuration',
           what: `unable to create container ${blocked.name}: ${detail}`,
@@ -61,13 +61,12 @@ function stuckPods(scene: Scene, version: Version): Hit | null {
     needs: ['pods'],
     pod: first.pod.name,
     title: first.title,
-    summary: `${podsAre(stuck.length, pods.length)} ${first.what}`,
+    summary: say`${podsAre(stuck.length, pods.length)} ${first.what}`,
     impact: stake(scene, version),
     evidence: stuck
       .slice(0, 3)
-      .map(({ pod, detail, at }) => ({ text: sentence(`${pod.name}: ${detail ?? 'pending'}`), at })),
+      .map(({ pod, detail, at }) => ({ text: withFullStop(say`${named(pod.name)}: ${detail ?? 'pending'}`), at })),
     nextSteps: [{ text: 'Describe the pod', command: kubectl(scene, 'describe', 'pod', first.pod.name) }],
-    names: first.names ?? [],
   };
 }
 
@@ -84,13 +83,12 @@ function refusedPods(scene: Scene, version: Version): Hit | null {
     impact: stake(scene, version),
     evidence: [
       {
-        text: `${workload.name} has ${workload.ready} of ${plural(workload.wanted, 'pod')} ready.`,
+        text: say`${named(workload.name)} has ${workload.ready} of ${plural(workload.wanted, 'pod')} ready.`,
         at: failure.changedAt,
         atLabel: 'Refused since',
       },
     ],
     nextSteps: [{ text: 'Describe the Deployment', command: kubectl(scene, 'describe', 'deployment', workload.name) }],
-    names: [workload.name],
   };
 }
 
@@ -104,7 +102,7 @@ function missingWorkload(scene: Scene, version: Version): Hit | null {
     version,
     needs: isServing(version.phase) ? ['pollers'] : [],
     title: 'Deployment missing',
-    summary: `No Deployment exists for ${build(version)}`,
+    summary: say`No Deployment exists for ${build(version)}`,
     impact: stake(scene, version),
     evidence: [
       { text: `The ${scene.kind} owns none with this build ID.`, at: version.memory.zeroAt, atLabel: 'First seen' },

@@ -7,10 +7,10 @@ import { controllerLogs, describeResource } from './commands';
 import { conditionClue } from './phrases';
 
 /** The controller's error reasons, in plain words. Those of the connection hit every deployment on it. */
-const blockers = new Map<string, { words: string; ofConnection?: true }>([
-  ['ConnectionNotFound', { words: 'its Connection does not exist', ofConnection: true }],
+const blockers = new Map<string, { words: string | ((connectionKind: string) => string); ofConnection?: true }>([
+  ['ConnectionNotFound', { words: (kind) => `its ${kind} does not exist`, ofConnection: true }],
   ['TemporalConnectionNotFound', { words: 'its TemporalConnection does not exist', ofConnection: true }],
-  ['AuthSecretInvalid', { words: "the Connection's Secret is missing or invalid", ofConnection: true }],
+  ['AuthSecretInvalid', { words: (kind) => `the ${kind}'s Secret is missing or invalid`, ofConnection: true }],
   ['TemporalClientCreationFailed', { words: 'it cannot connect to Temporal', ofConnection: true }],
   ['TemporalStateFetchFailed', { words: 'it cannot read the deployment from Temporal', ofConnection: true }],
   ['ClusterConnectionUnsupported', { words: 'a namespace-scoped controller cannot use a ClusterConnection' }],
@@ -61,9 +61,9 @@ export const reconcileBlocked: Rule = {
     if (failure) {
       const blocker = blockers.get(failure.reason ?? '');
       const connection = scene.site?.address ?? `${scene.ref.namespace}/${resource.connectionName}`;
-      const why =
-        blocker?.words.replace(/\bConnection\b/, connectionKindOf(resource).name) ??
-        whyOf({ ...failure, message: null });
+      const known =
+        typeof blocker?.words === 'function' ? blocker.words(connectionKindOf(resource).name) : blocker?.words;
+      const why = known ?? whyOf({ ...failure, message: null });
       const words = `The controller is blocked: ${why}`;
       return [
         {

@@ -1,5 +1,5 @@
 import type { Hit, Rule } from '../findings/rule';
-import { list } from '../format/text';
+import { listNames, named, say } from '../format/sentence';
 import { controllerHas, isControllerDown } from '../scene/controller';
 import type { Scene } from '../scene/scene';
 import { sunsetOf } from '../scene/schedule';
@@ -16,11 +16,11 @@ function revivedVersions(scene: Scene): Hit[] {
     return [
       {
         version,
-        summary: `The controller scales drained build ${version.buildId} to zero, and ${scaler.name} scales it back up`,
+        summary: say`The controller scales drained build ${named(version.buildId)} to zero, and ${named(scaler.name)} scales it back up`,
         impact: 'Its pods come and go, and it may never be deleted.',
         evidence: [
           {
-            text: `${scaler.name} has a minimum of ${scaler.min}.`,
+            text: say`${named(scaler.name)} has a minimum of ${scaler.min}.`,
             atLabel: 'The scale-down was due',
             at: sunset.scaleDownAt,
           },
@@ -31,7 +31,6 @@ function revivedVersions(scene: Scene): Hit[] {
             command: kubectl(scene, 'delete', scalerName(scaler)),
           },
         ],
-        names: [scaler.name],
       },
     ];
   });
@@ -54,7 +53,7 @@ export const replicaOwnersConflict: Rule = {
     if (fixed === null || scalers.length === 0) return revivedVersions(scene);
     const patch = patchReplicas(scene, null);
     const conflict: Hit = {
-      summary: `The ${scene.kind} fixes replicas at ${fixed} while ${list(scalers)} also ${scalers.length === 1 ? 'scales' : 'scale'} it`,
+      summary: say`The ${scene.kind} fixes replicas at ${fixed} while ${listNames(scalers)} also ${scalers.length === 1 ? 'scales' : 'scale'} it`,
       impact: 'The controller undoes every scaling decision, so pods come and go.',
       explains: [],
       evidence: [{ text: `Its spec sets replicas to ${fixed}, which the controller enforces against any autoscaler.` }],
@@ -64,7 +63,6 @@ export const replicaOwnersConflict: Rule = {
           : []),
         { text: 'Leave the count to the autoscaler', command: kubectl(scene, ...patch) },
       ],
-      names: scalers,
     };
     return [conflict, ...revivedVersions(scene)];
   },

@@ -1,4 +1,5 @@
 import type { Clue, Hit, Rule } from '../findings/rule';
+import { named, say } from '../format/sentence';
 import { list, plural } from '../format/text';
 import { conditionOf, queueKey } from '../observation';
 import { temporalName } from '../observation/ref';
@@ -50,9 +51,9 @@ const rolloutStalled: Rule = {
     return [
       {
         version,
-        summary: `${nextStep ? `The ramp of ${version.buildId} to ${nextStep.percentage}%` : `The promotion of ${version.buildId}`} is overdue${why}`,
+        summary: say`${nextStep ? say`The ramp of ${named(version.buildId)} to ${nextStep.percentage}%` : say`The promotion of ${named(version.buildId)}`} is overdue${why}`,
         controllerDown: down,
-        impact: `${version.traffic > 0 ? `It stays at ${shareOf(version)}` : 'It gets no new workflows'}. ${stillServes(scene)}`,
+        impact: say`${version.traffic > 0 ? `It stays at ${shareOf(version)}` : 'It gets no new workflows'}. ${stillServes(scene)}`,
         evidence: [
           dueAt === null
             ? {
@@ -98,11 +99,12 @@ const taskQueueDropped: Rule = {
       return {
         version: candidate,
         queue: name,
-        summary: `Target build ${candidate.buildId} does not poll ${name}${isPartly ? ` for ${types}` : ''}, which ${build(current)} does`,
+        variant: [isPartly && types],
+        summary: say`Target build ${named(candidate.buildId)} does not poll ${named(name)}${isPartly ? ` for ${types}` : ''}, which ${build(current)} does`,
         impact: 'Temporal may refuse the promotion. If it goes ahead, nothing serves this queue for new workflows.',
         evidence: [
           {
-            text: `It has never polled ${name} for ${types}.`,
+            text: say`It has never polled ${named(name)} for ${types}.`,
             at: candidate.memory.registeredAt,
             atLabel: 'It registered',
           },
@@ -130,12 +132,12 @@ function mutableImageHit(scene: Scene, version: Version): Hit[] {
       version,
       needs: floats ? [] : ['pods'],
       summary: floats
-        ? `The image of ${build(version)} has no fixed tag: ${worker.image}`
-        : `The pods of ${build(version)} run ${digests.size} different images under one tag`,
+        ? say`The image of ${build(version)} has no fixed tag: ${named(worker.image)}`
+        : say`The pods of ${build(version)} run ${digests.size} different images under one tag`,
       impact: 'A push makes no new version, so pinned workflows can meet changed code.',
       evidence: [
         {
-          text: `Image ${worker.image}${digests.size > 0 ? `, running as ${list([...digests].sort())}` : ''}.`,
+          text: say`Image ${named(worker.image)}${digests.size > 0 ? `, running as ${list([...digests].sort())}` : ''}.`,
         },
       ],
       nextSteps: [
@@ -145,7 +147,6 @@ function mutableImageHit(scene: Scene, version: Version): Hit[] {
           command: kubectl(scene, 'get', 'pods', '-l', `temporal.io/build-id=${version.buildId}`, '-o', columns),
         },
       ],
-      names: [worker.image],
     },
   ];
 }

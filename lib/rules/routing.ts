@@ -1,4 +1,5 @@
 import type { Rule } from '../findings/rule';
+import { named, type Phrase, say } from '../format/sentence';
 import type { Controller } from '../observation';
 import { temporalName } from '../observation/ref';
 import { isControllerDown } from '../scene/controller';
@@ -49,25 +50,26 @@ const routingLocked: Rule = {
       {
         needs: scene.kubernetes.controllers.length > 0 ? ['controllers'] : [],
         severity: waiting ? 'warning' : 'info',
-        summary: `Routing is held by ${identity}, ${earlier ? 'an earlier install of the controller' : 'not by the controller'}`,
+        summary: say`Routing is held by ${named(identity)}, ${earlier ? 'an earlier install of the controller' : 'not by the controller'}`,
         sharedCause: identity,
         impact: waiting
-          ? `${waiting.buildId} cannot be rolled out. ${stillServes(scene)}`
+          ? say`${named(waiting.buildId)} cannot be rolled out. ${stillServes(scene)}`
           : 'The next rollout will be refused.',
-        evidence: [{ text: `Temporal's manager identity is ${identity}.`, at: reading.readAt, atLabel: 'Last read' }],
+        evidence: [
+          { text: say`Temporal's manager identity is ${named(identity)}.`, at: reading.readAt, atLabel: 'Last read' },
+        ],
         nextSteps: [
           ...temporalStep(scene, 'Hand it back, once the holder is done', ...words),
           ...describeRouting(scene),
         ],
-        names: [identity],
       },
     ];
   },
 };
 
-function routesText(current: string | null, ramping: string | null, percentage: number | null): string {
-  const ramp = ramping ? `, ${ramping} ramping${percentage === null ? '' : ` at ${percentage}%`}` : '';
-  return `${current ? `${current} current` : 'no current version'}${ramp}`;
+function routesText(current: string | null, ramping: string | null, percentage: number | null): Phrase {
+  const ramp = ramping ? say`, ${named(ramping)} ramping${percentage === null ? '' : ` at ${percentage}%`}` : '';
+  return say`${current ? say`${named(current)} current` : 'no current version'}${ramp}`;
 }
 
 const routingDisagrees: Rule = {
@@ -97,11 +99,11 @@ const routingDisagrees: Rule = {
     const strayRamp = ramping !== null && ramping !== resource.target.buildId && !scene.candidate?.inGrace;
     const inTemporal = routesText(reading.current, ramping, reading.rampPercentage);
     const inStatus = routesText(reported.current, reported.ramping, reported.percentage);
-    let summary: string | null = null;
+    let summary: Phrase | null = null;
     if (reading.propagating && isSettled) summary = 'A routing change has not reached every task queue yet';
     if (strayRamp)
-      summary = `${ramping} gets ${reading.rampPercentage}% of new workflows, but the target is ${resource.target.buildId}`;
-    if (differs && isSettled) summary = `Temporal has ${inTemporal}, but the status says ${inStatus}`;
+      summary = say`${named(ramping)} gets ${reading.rampPercentage}% of new workflows, but the target is ${named(resource.target.buildId)}`;
+    if (differs && isSettled) summary = say`Temporal has ${inTemporal}, but the status says ${inStatus}`;
     if (!summary) return [];
     return [
       {
@@ -109,8 +111,8 @@ const routingDisagrees: Rule = {
         controllerDown: differs && isControllerDown(scene),
         impact: "Workflows follow Temporal's routing, whatever the status says.",
         evidence: [
-          { text: `Temporal: ${inTemporal}.`, at: reading.readAt, atLabel: 'Last read' },
-          { text: `Status: ${inStatus}.` },
+          { text: say`Temporal: ${inTemporal}.`, at: reading.readAt, atLabel: 'Last read' },
+          { text: say`Status: ${inStatus}.` },
         ],
         nextSteps: [...describeRouting(scene), describeResource(scene), ...controllerLogs(scene)],
       },

@@ -1,5 +1,6 @@
 import type { Hit, Rule } from '../findings/rule';
-import { list, plural } from '../format/text';
+import { listNames, named, say } from '../format/sentence';
+import { plural } from '../format/text';
 import { formatDuration } from '../format/time';
 import { pinnedQuery, searchUrl } from '../links/temporal-ui';
 import { temporalName } from '../observation/ref';
@@ -28,19 +29,18 @@ const drainingLong: Rule = {
       return [
         {
           version,
-          summary: `${version.buildId} has been draining for over ${formatDuration(thresholds.drainingLongMs)}, held by ${pinnedCount(version)}`,
+          summary: say`${named(version.buildId)} has been draining for over ${formatDuration(thresholds.drainingLongMs)}, held by ${pinnedCount(version)}`,
           impact: 'Its pods stay until the last pinned workflow closes.',
           evidence: [
             { text: 'Draining since:', at: sinceAt },
             ...(oldest
-              ? [{ text: `The oldest is ${oldest.workflowId}.`, atLabel: 'Started', at: oldest.startedAt }]
+              ? [{ text: say`The oldest is ${named(oldest.workflowId)}.`, atLabel: 'Started', at: oldest.startedAt }]
               : []),
           ],
           nextSteps: [
             ...linkStep('Open the pinned workflows in Temporal', searchUrl(scene.site, query)),
             ...temporalStep(scene, 'List them', 'workflow', 'list', '--query', query),
           ],
-          names: oldest ? [oldest.workflowId] : [],
         },
       ];
     }),
@@ -80,7 +80,7 @@ const sunsetOverdue: Rule = {
       return [
         {
           version,
-          summary: `The ${sunset.step} of drained build ${version.buildId} is overdue`,
+          summary: say`The ${sunset.step} of drained build ${named(version.buildId)} is overdue`,
           controllerDown: isControllerDown(scene),
           impact: sunset.step === 'deletion' ? 'It counts towards the version limits.' : 'Its pods run for nothing.',
           evidence: [{ text: 'It was due:', at: sunset.dueAt }, { text: likelyReason(scene, version, sunset) }],
@@ -134,7 +134,7 @@ const versionLimitNear: Rule = {
           {
             text:
               orphans.length > 0
-                ? `${plural(orphans.length, 'record')} with no Deployment: ${list(orphans)}.`
+                ? say`${plural(orphans.length, 'record')} with no Deployment: ${listNames(orphans)}.`
                 : 'Every record has a Deployment.',
             at: scene.temporal?.routing?.readAt,
             atLabel: 'Last read',
@@ -184,12 +184,12 @@ const deletionStuck: Rule = {
     );
     return [
       {
-        summary: `Its deletion is held by ${list(resource.finalizers) || 'no finalizer that we can see'}`,
+        summary: say`Its deletion is held by ${resource.finalizers.length > 0 ? listNames(resource.finalizers) : 'no finalizer that we can see'}`,
         impact: `The ${scene.kind} stays, its status is frozen, and its namespace cannot be deleted.`,
         evidence: [
           { text: 'Terminating since:', at: resource.deletingAt },
           ...(holders.length > 0
-            ? [{ text: `Temporal still lists ${plural(holders.length, 'poller')}: ${list(holders)}.` }]
+            ? [{ text: say`Temporal still lists ${plural(holders.length, 'poller')}: ${listNames(holders)}.` }]
             : []),
         ],
         nextSteps: [
@@ -199,7 +199,6 @@ const deletionStuck: Rule = {
           describeResource(scene),
           ...controllerLogs(scene),
         ],
-        names: [...resource.finalizers, ...holders],
       },
     ];
   },

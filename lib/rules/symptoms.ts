@@ -1,5 +1,6 @@
 import type { Clue, Hit, Rule } from '../findings/rule';
-import { capitalise, list, plural } from '../format/text';
+import { listNames, listOf, named, say } from '../format/sentence';
+import { list, plural } from '../format/text';
 import { formatDuration } from '../format/time';
 import { taskQueueUrl } from '../links/temporal-ui';
 import { temporalName } from '../observation/ref';
@@ -36,7 +37,11 @@ function otherVersionsClue(scene: Scene, version: Version, name: string): Clue[]
   if (others.length === 0) return says ? [{ text: `The controller says ${says}${why}.` }] : [];
   const misled = saysPolled(says) ? `, though it makes the controller say ${says}` : '';
   const polls = others.length === 1 ? 'polls' : 'poll';
-  return [{ text: `${capitalise(list(others.map(build)))} ${polls} this queue, which does not help${misled}.` }];
+  return [
+    {
+      text: say`${listOf(others.map((other, place) => build(other, place === 0)))} ${polls} this queue, which does not help${misled}.`,
+    },
+  ];
 }
 
 /** Stands in for the causes that only pods can show. */
@@ -66,9 +71,10 @@ const noActivePollers: Rule = {
         return {
           version,
           queue: name,
+          variant: [polled && types],
           severity: queues.some(({ health }) => health === 'critical') ? 'critical' : 'warning',
-          summary: `Nothing polls ${name}${polled ? ` for ${types} of` : ' for'} ${build(version)}`,
-          impact: `${stake(scene, version)} ${waitingTasks(queues)}`,
+          summary: say`Nothing polls ${named(name)}${polled ? ` for ${types} of` : ' for'} ${build(version)}`,
+          impact: say`${stake(scene, version)} ${waitingTasks(queues)}`,
           tasksWait: queues.some(({ backlog }) => backlog?.count),
           evidence: [
             listedPollers(queues),
@@ -113,8 +119,9 @@ const backlogStalled: Rule = {
       queuesWhere(version, isStalled).map(([name, queues]) => ({
         version,
         queue: name,
-        summary: `Tasks wait on ${name} and ${build(version)} takes none: its workers are dead or saturated`,
-        impact: `${stake(scene, version)} ${waitingTasks(queues)}`,
+        variant: [],
+        summary: say`Tasks wait on ${named(name)} and ${build(version)} takes none: its workers are dead or saturated`,
+        impact: say`${stake(scene, version)} ${waitingTasks(queues)}`,
         evidence: queues.map(({ type, reading }) => ({
           text: `No ${type} task is being dispatched, and this build has not polled since the oldest one arrived.`,
           atLabel: 'Last read',
@@ -153,8 +160,9 @@ const workersSaturated: Rule = {
         return {
           version,
           queue: name,
-          summary: `The workers of ${build(version)} are ${slots > 0 ? 'saturated' : 'saturated or dead'} on ${name}`,
-          impact: `${stake(scene, version)} ${waitingTasks(queues)}`,
+          variant: [slots > 0],
+          summary: say`The workers of ${build(version)} are ${slots > 0 ? 'saturated' : 'saturated or dead'} on ${named(name)}`,
+          impact: say`${stake(scene, version)} ${waitingTasks(queues)}`,
           evidence: [
             {
               text:
@@ -196,7 +204,7 @@ const versionNotRegistered: Rule = {
       {
         version,
         severity: scene.current ? 'warning' : 'critical',
-        summary: `Target build ${version.buildId} has not registered with Temporal`,
+        summary: say`Target build ${named(version.buildId)} has not registered with Temporal`,
         impact: stake(scene, version),
         evidence: [
           {
@@ -241,11 +249,11 @@ const noCurrentVersion: Rule = {
     const names = [...new Set(stranded.map(({ name }) => name))];
     return [
       {
-        summary: `No version is current, so tasks on ${list(names)} go to workers that do not exist`,
+        summary: say`No version is current, so tasks on ${listNames(names)} go to workers that do not exist`,
         impact: waitingTasks([...new Set(stranded.flatMap(({ reading }) => reading ?? []))]),
         evidence: [
           {
-            text: `Registered: ${list(registered.map(({ buildId }) => buildId))}. No unversioned worker polls.`,
+            text: say`Registered: ${listNames(registered.map(({ buildId }) => buildId))}. No unversioned worker polls.`,
             at: scene.temporal?.routing?.readAt,
             atLabel: 'Last read',
           },

@@ -1,13 +1,15 @@
-import type { Hit } from '../findings/rule';
-import { command, kubectlIn } from '../format/shell';
+import type { Advice, Hit } from '../findings/rule';
+import { named, say } from '../format/sentence';
+import { command, kubectlIn, quote } from '../format/shell';
 import { list, plural, sentence } from '../format/text';
 import type { ClusterObservation, Permission, ProblemKind, ServiceAddress, TemporalStatus } from '../observation';
 import { serviceAt } from '../observation/address';
-import type { Finding, NextStep } from '../views';
+import type { Finding } from '../views';
 import { hasOwnFinding, listNamespaces, showsOwnFinding } from './connections';
 import { escalation, lastGood, trouble } from './source-problems';
 
 const FIRST_LOCAL_PORT = 7233;
+const deploymentFeatures = ['worker deployments', 'worker deployment versions'];
 const OWN_CREDENTIALS = 'give Rollcall its own credentials under connections in the settings file';
 
 /** Recordings that are older than `access` have only the address. */
@@ -18,7 +20,7 @@ function serviceOf({ access, hostPort }: TemporalStatus): ServiceAddress | undef
 }
 
 /** Each address gets a local port of its own, so that all the forwards can run at once. */
-function forwardStep(observation: ClusterObservation, hostPort: string, service: ServiceAddress): NextStep {
+function forwardStep(observation: ClusterObservation, hostPort: string, service: ServiceAddress): Advice {
   const { cluster, context, temporal } = observation;
   const addresses = new Set(temporal.filter(serviceOf).map((source) => source.hostPort));
   const taken = temporal.filter((source) => source.address !== source.hostPort).map(({ address }) => address);
@@ -47,13 +49,14 @@ function canI(context: string | null, { verbs: [verb = 'get'], resource, name, n
   return kubectlIn(context, namespace, 'auth', 'can-i', verb, ...subject);
 }
 
-function temporalSteps(observation: ClusterObservation, source: TemporalStatus, kind: ProblemKind): NextStep[] {
+function temporalSteps(observation: ClusterObservation, source: TemporalStatus, kind: ProblemKind): Advice[] {
   const { cluster, context } = observation;
   const { hostPort, address, namespace, access } = source;
   const { permission, inTunnel, notAllowed } = access?.obstacle ?? {};
   const service = serviceOf(source);
   const elsewhere = `name another address with --temporal-address ${cluster}/${hostPort}=HOST:PORT`;
-  if (notAllowed) return [{ text: `If you trust it, start Rollcall with ${command('--temporal-allow', notAllowed)}` }];
+  if (notAllowed)
+    return [{ text: say`If you trust it, start Rollcall with --temporal-allow ${named(quote(notAllowed))}` }];
   if (inTunnel && service) {
     if (!permission) {
       const look = kubectlIn(context, service.namespace, 'get', 'services,pods', '-o', 'wide');
@@ -76,7 +79,7 @@ function temporalSteps(observation: ClusterObservation, source: TemporalStatus, 
     };
     return [{ text: text[access?.credentialsFrom ?? 'connection'] }];
   }
-  if (kind === 'other' && access?.missingFeatures.some((feature) => feature.startsWith('worker deployment'))) {
+  if (kind === 'other' && access?.missingFeatures.some((feature) => deploymentFeatures.includes(feature))) {
     return [{ text: 'Upgrade Temporal, or turn on system.enableDeploymentVersions in its dynamic configuration' }];
   }
   if (service && kind === 'dns' && context !== null) return [forwardStep(observation, hostPort, service)];
@@ -103,8 +106,8 @@ function hitsFor(observation: ClusterObservation, sources: TemporalStatus[], now
         ...escalation(problem, now),
         summary:
           problem.kind === 'clock-skew'
-            ? `The clock of Temporal at ${address} differs from ours`
-            : `Cannot read Temporal namespace ${namespace} at ${address}: ${why}`,
+            ? say`The clock of Temporal at ${named(address)} differs from ours`
+            : say`Cannot read Temporal namespace ${named(namespace)} at ${named(address)}: ${why}`,
         impact:
           problem.kind === 'clock-skew'
             ? 'A poller can be misjudged until we have seen its timestamp advance.'
@@ -115,7 +118,6 @@ function hitsFor(observation: ClusterObservation, sources: TemporalStatus[], now
         ],
         nextSteps: temporalSteps(observation, source, problem.kind),
         affects: deployments.toSorted(),
-        names: [address, namespace],
       },
     ];
   });

@@ -1,4 +1,5 @@
 import type { Hit, Rule } from '../findings/rule';
+import { named, type Phrase, say } from '../format/sentence';
 import { list } from '../format/text';
 import { conditionOf, hasStatus } from '../observation';
 import { controllerHas, controllersOf, controllerVersionOf, isControllerDown } from '../scene/controller';
@@ -48,7 +49,7 @@ const legacyKindUnmanaged: Rule = {
         summary: `${version ? `Controller ${version}` : 'The controller'} no longer manages this TemporalWorkerDeployment`,
         impact: `Edits to it do nothing, and ${resource.deletingAt ? 'its deletion waits for the migration' : 'rollouts and sunsets have stopped'}. Running workers are unaffected.`,
         evidence: [
-          { text: `No WorkerDeployment is named ${ref.name} in ${ref.namespace}.` },
+          { text: say`No WorkerDeployment is named ${named(ref.name)} in ${ref.namespace}.` },
           ...(ready && stubReasons.includes(ready.reason ?? '') ? [conditionClue('It', ready)] : []),
         ],
         nextSteps: [
@@ -62,7 +63,7 @@ const legacyKindUnmanaged: Rule = {
   },
 };
 
-function whyUnreconciled(scene: Scene): { why: string; mend?: string } & Pick<Hit, 'sharedCause' | 'controllerDown'> {
+function whyUnreconciled(scene: Scene): { why: Phrase; mend?: Phrase } & Pick<Hit, 'sharedCause' | 'controllerDown'> {
   const { kubernetes, ref, sees, resource } = scene;
   if (!sees.controllers) return { why: 'Rollcall cannot see the controller, or which namespaces it watches' };
   if (kubernetes.controllers.length === 0) {
@@ -72,8 +73,8 @@ function whyUnreconciled(scene: Scene): { why: string; mend?: string } & Pick<Hi
   if (controllers.length === 0) {
     const watched = [...new Set(kubernetes.controllers.flatMap(({ watchNamespaces = [] }) => watchNamespaces))].sort();
     return {
-      why: `the controller watches only ${list(watched)}, not ${ref.namespace}`,
-      mend: `Add ${ref.namespace} to the controller's WATCH_NAMESPACES`,
+      why: say`the controller watches only ${list(watched)}, not ${named(ref.namespace)}`,
+      mend: say`Add ${named(ref.namespace)} to the controller's WATCH_NAMESPACES`,
       sharedCause: `namespace:${ref.namespace}`,
     };
   }
@@ -83,8 +84,8 @@ function whyUnreconciled(scene: Scene): { why: string; mend?: string } & Pick<Hi
     return { why: 'controllers before 1.7 do not know this kind', mend, sharedCause: 'version' };
   }
   return controllers.some(({ watchNamespaces }) => watchNamespaces)
-    ? { why: `the controller does watch ${ref.namespace}, so its log should say why` }
-    : { why: `${ref.namespace} may be outside the controller's watch list` };
+    ? { why: say`the controller does watch ${named(ref.namespace)}, so its log should say why` }
+    : { why: say`${named(ref.namespace)} may be outside the controller's watch list` };
 }
 
 const notReconciled: Rule = {
@@ -109,7 +110,7 @@ const notReconciled: Rule = {
     const { why, mend, ...cause } = whyUnreconciled(scene);
     return [
       {
-        summary: `${isOfTwin ? 'Its WorkerDeployment twin' : `The ${scene.kind}`} has no status: ${why}`,
+        summary: say`${isOfTwin ? 'Its WorkerDeployment twin' : `The ${scene.kind}`} has no status: ${why}`,
         ...cause,
         impact: 'Nothing rolls it out, and edits to it do nothing.',
         evidence: [
@@ -119,7 +120,6 @@ const notReconciled: Rule = {
           },
         ],
         nextSteps: [...(mend ? [{ text: mend }] : []), describeResource(scene), ...controllerLogs(scene)],
-        names: [scene.ref.namespace],
       },
     ];
   },

@@ -1,5 +1,6 @@
 import type { Hit, Rule } from '../findings/rule';
-import { compareText, list } from '../format/text';
+import { listNames, named, type Phrase, say } from '../format/sentence';
+import { compareText } from '../format/text';
 import type { Poller, QueueReading } from '../observation';
 import { temporalName } from '../observation/ref';
 import { activePods } from '../scene/pods';
@@ -35,7 +36,7 @@ export function strays(scene: Scene, version: Version): Stray[] {
     );
 }
 
-function strayHits(scene: Scene, versioned: boolean, describe: (stray: Stray, version: Version) => string): Hit[] {
+function strayHits(scene: Scene, versioned: boolean, describe: (stray: Stray, version: Version) => Phrase): Hit[] {
   return liveVersions(scene).flatMap((version): Hit[] => {
     const stray = strays(scene, version).find(({ poller }) => (poller.buildId !== null) === versioned);
     if (!stray) return [];
@@ -49,7 +50,7 @@ function strayHits(scene: Scene, versioned: boolean, describe: (stray: Stray, ve
         impact: stake(scene, version),
         evidence: [
           {
-            text: `Temporal lists ${poller.identity} as a poller of ${reading.name}.`,
+            text: say`Temporal lists ${named(poller.identity)} as a poller of ${named(reading.name)}.`,
             at: lastPollAt,
             atLabel: 'Last poll',
           },
@@ -63,7 +64,6 @@ function strayHits(scene: Scene, versioned: boolean, describe: (stray: Stray, ve
           },
           ...listPollers(scene, reading),
         ],
-        names: [poller.identity, poller.deploymentName ?? '', poller.buildId ?? '', temporalName(scene.ref)],
       },
     ];
   });
@@ -79,7 +79,8 @@ const workersUnversioned: Rule = {
   mend: "Turn versioning on in the worker's deployment options, with TEMPORAL_DEPLOYMENT_NAME and TEMPORAL_WORKER_BUILD_ID.",
   explains: workerSymptoms,
   needs: ['pods', 'pollers'],
-  check: (scene) => strayHits(scene, false, ({ reading }) => `Its pods poll ${reading.name} without versioning`),
+  check: (scene) =>
+    strayHits(scene, false, ({ reading }) => say`Its pods poll ${named(reading.name)} without versioning`),
 };
 
 const workersMisregistered: Rule = {
@@ -97,7 +98,7 @@ const workersMisregistered: Rule = {
       scene,
       true,
       ({ poller }, { buildId }) =>
-        `Its pods poll as build ${poller.buildId} of ${poller.deploymentName}, not as ${buildId} of ${temporalName(scene.ref)}`,
+        say`Its pods poll as build ${named(poller.buildId ?? '')} of ${poller.deploymentName ? named(poller.deploymentName) : 'no deployment'}, not as ${named(buildId)} of ${named(temporalName(scene.ref))}`,
     ),
 };
 
@@ -128,9 +129,9 @@ const readyButNotPolling: Rule = {
       const { total = 0, silent = 0 } = scene.temporal?.neighbours ?? {};
       const together = working.length === 0 && total > 0 && silent === total;
       const pods = `${podsAre(ready.length, activePods(version.pods).length)} Ready`;
-      let summary = `${pods} but silent: the worker is frozen, or cannot reach Temporal`;
+      let summary: Phrase = `${pods} but silent: the worker is frozen, or cannot reach Temporal`;
       if (working.length > 0) {
-        summary = `${pods}, but ${dead.length} of ${names.size} queues stopped${whole.length > 0 ? `; ${list(whole)} still ${whole.length === 1 ? 'works' : 'work'}` : ' for one task type'}`;
+        summary = say`${pods}, but ${dead.length} of ${names.size} queues stopped${whole.length > 0 ? say`; ${listNames(whole)} still ${whole.length === 1 ? 'works' : 'work'}` : ' for one task type'}`;
       }
       if (together) summary = `${pods}, but every deployment on ${scene.site?.address} is silent: suspect the network`;
       return [
@@ -141,7 +142,7 @@ const readyButNotPolling: Rule = {
           sharedCause: together ? scene.site?.address : undefined,
           impact: stake(scene, version),
           evidence: ready.slice(0, 3).map(({ name, conditions }) => ({
-            text: `${name} is Ready.`,
+            text: say`${named(name)} is Ready.`,
             atLabel: 'Since',
             at: conditions.find(({ type }) => type === 'Ready')?.changedAt,
           })),

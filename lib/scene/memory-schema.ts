@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { millis } from '../observation/limits';
 import { gateRunSchema, queueRefSchema } from '../observation/temporal';
-import { phaseSchema, severitySchema } from '../views/common';
+import { phaseSchema } from '../views/common';
 import { deploymentSchema } from '../views/deployment';
 import { findingSchema } from '../views/finding';
 import { versionSchema } from '../views/version';
@@ -129,7 +129,7 @@ export const trackedFindingSchema = subjectSchema.extend({
   finding: findingSchema.nullable(),
   closedAt: millis.nullable(),
   /** As it was at its most severe, for the timeline. */
-  worst: z.object({ severity: severitySchema, summary: z.string() }).nullable(),
+  worst: findingSchema.pick({ severity: true, summary: true, summaryMarks: true }).nullable(),
 });
 export type TrackedFinding = z.infer<typeof trackedFindingSchema>;
 

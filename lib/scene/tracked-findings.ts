@@ -1,4 +1,4 @@
-import { compareText } from '../format/text';
+import { compareText, shortHash } from '../format/text';
 import { iso } from '../format/time';
 import { thresholds } from '../settings/thresholds';
 import type { Finding } from '../views';
@@ -13,13 +13,6 @@ type Draft = Omit<Finding, 'id' | 'since' | 'stale'>;
 export interface Sighting extends Subject {
   held: boolean;
   draft(sinceAt: number, seenAt: number): Draft;
-}
-
-/** FNV-1a. IDs need to be short and stable, not secret. */
-function shortHash(text: string): string {
-  let hash = 0xcbf29ce484222325n;
-  for (const letter of text) hash = BigInt.asUintN(64, (hash ^ BigInt(letter.codePointAt(0) ?? 0)) * 0x100000001b3n);
-  return hash.toString(36);
 }
 
 /** It is being seen, but has not lasted for the hold time. */
@@ -73,7 +66,8 @@ export function trackFindings(
 export function noteWorst(tracked: TrackedFinding): TrackedFinding {
   const { finding, worst } = tracked;
   if (!finding || (worst && compareSeverity(finding.severity, worst.severity) >= 0)) return tracked;
-  return { ...tracked, worst: { severity: finding.severity, summary: finding.summary } };
+  const { severity, summary, summaryMarks } = finding;
+  return { ...tracked, worst: { severity, summary, summaryMarks } };
 }
 
 export function openFindings(tracked: TrackedFinding[]): Finding[] {

@@ -7,7 +7,7 @@ import { atMoment, pageUrl } from '../links/urls';
 import { type DeploymentRef, refKey } from '../observation/ref';
 import type { DeploymentView, Fleet, Link, StatusView, Timeline } from '../views';
 import { utcText } from './instant';
-import { isProblem, type Problem, readInstant } from './problem';
+import { describeMissing, isProblem, type Problem, readInstant } from './problem';
 
 export type Target = DeploymentRef & { buildId?: string };
 
@@ -22,16 +22,8 @@ export type FoundDeployment = Required<FoundVerdict>;
 
 function tooEarly(what: string, at: number, start: string | null, path: string): Problem {
   const begins = start && Date.parse(start) > at ? start : null;
-  return {
-    problem: 404,
-    title: 'No record of that moment',
-    detail: `Rollcall has no record of ${what} at ${utcText(iso(at))}.${begins ? ` Its history begins at ${utcText(begins)}.` : ''}`,
-    instants: [iso(at), ...(begins ? [begins] : [])],
-    links: [
-      ...(begins ? [{ label: `Its first moment, ${utcText(begins)}`, url: atMoment(path, begins) }] : []),
-      { label: 'The latest view', url: path },
-    ],
-  };
+  const missingMoment = { what, at: iso(at), begins, path };
+  return { problem: 404, title: 'No record of that moment', missingMoment, ...describeMissing(missingMoment, utcText) };
 }
 
 async function startOf(dashboard: Dashboard, ref?: DeploymentRef): Promise<string | null> {

@@ -1,14 +1,14 @@
 import { type Card, foldCards } from '../findings/cards';
 import { fleetHeadline, openFindings, provesAbsence } from '../fleet/filter';
+import { type Phrase, type Sentence, toSentence } from '../format/sentence';
 import { list, plural } from '../format/text';
 import { pageUrl } from '../links/urls';
 import { refKey } from '../observation/ref';
 import type { DeploymentView, Finding, Fleet, Health, StatusView, VersionView } from '../views';
 import { healthOfFindings, isRetired, worstHealth } from '../views/health';
 
-export interface Fact {
+export interface Fact extends Sentence {
   term: string;
-  text: string;
 }
 
 /** A page in a few words: what its tab, its link preview and its incident summary say. */
@@ -20,8 +20,8 @@ export interface PageSummary {
   facts: Fact[];
 }
 
-export function factsOf(texts: Record<string, string | null | undefined>): Fact[] {
-  return Object.entries(texts).flatMap(([term, text]) => (text ? [{ term, text }] : []));
+export function factsOf(texts: Record<string, Phrase | null | undefined>): Fact[] {
+  return Object.entries(texts).flatMap(([term, text]) => (text ? [{ term, ...toSentence(text) }] : []));
 }
 
 function problems(findings: Finding[]): Card[] {

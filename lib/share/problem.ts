@@ -1,7 +1,30 @@
 import { clip } from '../format/text';
 import { iso, SECOND } from '../format/time';
+import { atMoment } from '../links/urls';
 import type { Link, StatusView } from '../views';
 import { instantForms, parseInstant } from './instant';
+
+/** An instant of which we have no record. */
+export interface MissingMoment {
+  what: string;
+  at: string;
+  /** When its history begins, if that is later. */
+  begins: string | null;
+  path: string;
+}
+
+export function describeMissing(
+  { what, at, begins, path }: MissingMoment,
+  timeText: (at: string) => string,
+): Pick<Problem, 'detail' | 'links'> {
+  return {
+    detail: `Rollcall has no record of ${what} at ${timeText(at)}.${begins ? ` Its history begins at ${timeText(begins)}.` : ''}`,
+    links: [
+      ...(begins ? [{ label: `Its first moment, ${timeText(begins)}`, url: atMoment(path, begins) }] : []),
+      { label: 'The latest view', url: path },
+    ],
+  };
+}
 
 /** Why an address leads to no view. Pages and the API say the same. */
 export interface Problem {
@@ -10,8 +33,8 @@ export interface Problem {
   detail: string;
   /** What we would have accepted. */
   forms?: string[];
-  /** Those that the texts give in UTC, for a page to give in the reader's zone. */
-  instants?: string[];
+  /** So that a page can word it again, in the reader's zone. */
+  missingMoment?: MissingMoment;
   links: Link[];
 }
 

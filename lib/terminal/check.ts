@@ -2,6 +2,7 @@ import { compareFindings } from '../findings/cards';
 import { iso } from '../format/time';
 import { refKey } from '../observation/ref';
 import { affects, worstFirst } from '../present/summary';
+import { blindVerdict } from '../present/verdict';
 import type { DeploymentView, Finding, SourceView } from '../views';
 import { worstHealth } from '../views/health';
 import { deploymentChecks, holdCheck, holdChecks, listingCheck, type OpenCheck } from './open-checks';
@@ -70,7 +71,7 @@ function present(
   return {
     ...view,
     health,
-    verdict: health === view.health ? view.verdict : `${blocking?.text}.`,
+    ...(health !== view.health && blindVerdict(`${blocking?.text}.`)),
     findings: [...view.findings, ...platform.filter((finding) => affects(finding, view))].sort(compareFindings),
     url: linkTo(publicUrl, view),
     doubts: checks.map(({ text }) => text),

@@ -1,3 +1,4 @@
+import { withoutFullStop } from '../format/text';
 import { SECOND } from '../format/time';
 import { deploymentRules } from '../rules';
 import { isHolding } from '../scene/tracked-findings';
@@ -91,8 +92,7 @@ export function deploymentChecks(deployment: DeploymentSnapshot, now: number): O
   const texts = counted.flatMap((version) =>
     isCondemned(version.buildId) ? [] : (unproven(deployment, version) ?? []),
   );
-  if (texts.length === 0 && (view.health === 'unknown' || live.length === 0))
-    texts.push(view.verdict.replace(/\.$/, ''));
+  if (texts.length === 0 && (view.health === 'unknown' || live.length === 0)) texts.push(withoutFullStop(view.verdict));
   return [
     ...texts.map((text) => ({ text, hidesCritical: true, transient: isTemporalComing })),
     ...(awaitsDetail(deployment)

@@ -1,5 +1,5 @@
 import { foldCards } from '../findings/cards';
-import { plural } from '../format/text';
+import { plural, withoutFullStop } from '../format/text';
 import { refKey } from '../observation/ref';
 import type { Finding, VersionView } from '../views';
 import { isRetired } from '../views/health';
@@ -58,7 +58,7 @@ function deploymentLines(deployment: CheckedDeployment): string[] {
     ...indent([
       ...(isQuiet ? [] : versions.filter(({ phase }) => !isRetired(phase)).map(versionLine)),
       ...findingLines(findings.filter(({ name }) => name !== undefined)),
-      ...doubts.filter((check) => !verdict.startsWith(check)).map((check) => `Not settled: ${check}`),
+      ...doubts.filter((check) => check !== withoutFullStop(verdict)).map((check) => `Not settled: ${check}`),
       ...(url && !isQuiet ? [url] : []),
     ]),
   ];

@@ -50,7 +50,9 @@ export function controllerChanges(events: TimelineEvent[], now: number): Stretch
 
 /** Without history a version still has the phase that it is in. */
 function presentPhase({ buildId, phase, phaseSince, phaseSinceApproximate }: LaneVersion): TimelineEvent[] {
-  return phaseSince ? [{ at: phaseSince, kind: phase, buildId, summary: '', approximate: phaseSinceApproximate }] : [];
+  return phaseSince
+    ? [{ at: phaseSince, kind: phase, buildId, summary: '', summaryMarks: [], approximate: phaseSinceApproximate }]
+    : [];
 }
 
 function barsOf(events: TimelineEvent[], now: number): Bar[] {

@@ -25,3 +25,19 @@ export const conditionSchema = z.object({
   message: z.string().nullable(),
 });
 export type ConditionView = z.infer<typeof conditionSchema>;
+
+export const marksSchema = z
+  .array(z.tuple([z.number(), z.number()]))
+  .describe('Where the names stand in the text of the same name: start and end, in UTF-16 code units');
+
+export const sentenceSchema = z.object({ text: z.string(), marks: marksSchema });
+
+export const verdictSchema = z.object({
+  verdict: z.string().describe('One sentence, which names what makes its health what it is'),
+  verdictMarks: marksSchema,
+  verdictBasis: z
+    .string()
+    .nullable()
+    .describe('The ID of the finding that the verdict tells of, or `blind` when it tells what we cannot see'),
+});
+export type Verdict = z.infer<typeof verdictSchema>;

@@ -1,17 +1,30 @@
 import { z } from 'zod';
-import { conditionSchema, healthSchema, linkSchema, phaseSchema, queueStateSchema, time } from './common';
+import {
+  conditionSchema,
+  healthSchema,
+  linkSchema,
+  marksSchema,
+  phaseSchema,
+  queueStateSchema,
+  sentenceSchema,
+  time,
+  verdictSchema,
+} from './common';
 import { findingSchema } from './finding';
 import { versionSchema } from './version';
 
 const nextSchema = z.object({
   label: z.string().describe('For a table cell: "Current", "Needs a new build"'),
   sentence: z.string().describe('With no full stop, so that "in 18 s" can follow: "It becomes current"'),
+  sentenceMarks: marksSchema,
+  ofTarget: sentenceSchema.nullable().describe('During a rollout, the sentence with the target named in place of "it"'),
   dueAt: time.nullable(),
 });
 export type Next = z.infer<typeof nextSchema>;
 
 const ladderStepSchema = z.object({
   label: z.string(),
+  labelMarks: marksSchema,
   state: z.enum(['done', 'active', 'failed', 'skipped', 'upcoming']),
   at: time.nullable().describe('When it began, or is expected to'),
   endsAt: time.nullable().describe('When an active step is due to end'),
@@ -51,7 +64,7 @@ const shared = {
   namespace: z.string(),
   name: z.string(),
   health: healthSchema,
-  verdict: z.string().describe('One sentence, which names what makes its health what it is'),
+  verdict: verdictSchema.shape.verdict,
   blind: z.string().nullable().describe('What we cannot see, in a few words'),
   deletedAt: time.nullable(),
   rollout: rolloutSchema,
@@ -60,6 +73,7 @@ const shared = {
 
 export const deploymentSchema = z.object({
   ...shared,
+  ...verdictSchema.shape,
   kind: z.string().optional().describe('`WorkerDeployment`, or `TemporalWorkerDeployment` before the rename'),
   assessedAt: time,
   workersHealthy: workersHealthySchema,

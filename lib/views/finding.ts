@@ -1,11 +1,10 @@
 import { z } from 'zod';
-import { linkSchema, severitySchema, time } from './common';
+import { linkSchema, marksSchema, sentenceSchema, severitySchema, time } from './common';
 
-const evidenceSchema = z.object({ text: z.string(), at: time.nullable() });
+const evidenceSchema = sentenceSchema.extend({ at: time.nullable() });
 export type Evidence = z.infer<typeof evidenceSchema>;
 
-const nextStepSchema = z.object({
-  text: z.string(),
+const nextStepSchema = sentenceSchema.extend({
   command: z.string().optional().describe('Shell-quoted, with the real names filled in'),
   url: z.string().optional(),
 });
@@ -17,12 +16,15 @@ export const findingSchema = z.object({
   title: z.string().describe('A few words, such as "Out of memory"'),
   severity: severitySchema,
   summary: z.string(),
+  summaryMarks: marksSchema,
   impact: z.string(),
+  impactMarks: marksSchema,
   cluster: z.string(),
   namespace: z.string().optional(),
   name: z.string().optional(),
   buildId: z.string().optional(),
   taskQueue: z.string().optional(),
+  variant: z.string().optional().describe('Findings of one rule and version that share it differ only in their queue'),
   tasksWait: z.boolean().optional().describe('For NoActivePollers: true when its queue has a backlog'),
   explainedBy: z.array(z.string()).describe('The rules of the findings that explain this one'),
   cards: z.array(z.string()).describe('Findings that share one of these keys are one problem'),
@@ -31,6 +33,7 @@ export const findingSchema = z.object({
   links: z.array(linkSchema).describe("The team's runbook, logs and dashboards"),
   names: z.array(z.string()).describe('The builds, queues and objects that its texts mention'),
   affects: z.array(z.string()).optional().describe('For a platform finding: namespace/name of each deployment hit'),
+  narrowedTo: z.string().optional().describe('For SourceUnavailable: the only namespace that Rollcall may list'),
   since: time,
   stale: z.boolean().describe('We can no longer check it, so it stays open'),
 });

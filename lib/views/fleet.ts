@@ -23,6 +23,10 @@ const sourceSchema = z.object({
   cluster: z.string(),
   system: z.enum(['kubernetes', 'temporal']),
   name: z.string().describe('The watched resource, or the Temporal address and namespace'),
+  listing: z
+    .object({ namespace: z.string().nullable() })
+    .optional()
+    .describe('For a watch that lists WorkerDeployments: its namespace, or null for the whole cluster'),
   state: z.enum(['up', 'loading', 'absent', 'forbidden', 'failed']),
   optional: z.boolean().describe('No verdict turns unknown without it'),
   lastGoodAt: time.nullable(),

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { phaseSchema, severitySchema, time } from './common';
+import { marksSchema, phaseSchema, severitySchema, time } from './common';
 
 const eventKindSchema = z.enum([
   ...phaseSchema.options,
@@ -27,9 +27,11 @@ export const timelineEventSchema = z.object({
   kind: eventKindSchema,
   buildId: z.string().nullable(),
   summary: z.string(),
+  summaryMarks: marksSchema,
   approximate: z.boolean().describe('We neither saw this time nor were told it'),
   percentage: z.number().nullable().optional().describe('For `ramping`; null when Temporal has forgotten the step'),
   until: time.nullable().optional().describe('For `not-watching` and `finding-opened`; null while it lasts'),
+  workflowId: z.string().optional().describe('For gates: the same for each run of one gate'),
   url: z.string().nullable().optional().describe("For gates: the run in Temporal's UI"),
   momentAt: time
     .nullable()

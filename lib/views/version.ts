@@ -1,6 +1,14 @@
 import { z } from 'zod';
 import { gateStatuses, queueTypes } from '../observation';
-import { conditionSchema, healthSchema, linkSchema, phaseSchema, queueStateSchema, time } from './common';
+import {
+  conditionSchema,
+  healthSchema,
+  linkSchema,
+  phaseSchema,
+  queueStateSchema,
+  time,
+  verdictSchema,
+} from './common';
 
 const pollerSchema = z.object({
   identity: z.string(),
@@ -93,7 +101,7 @@ export const versionSchema = z.object({
   phaseSince: time.nullable(),
   phaseSinceApproximate: z.boolean(),
   health: healthSchema,
-  verdict: z.string().describe('One sentence, which names what makes its health what it is'),
+  ...verdictSchema.shape,
   isTarget: z.boolean(),
   trafficPercentage: z.number().describe('Its share of new workflows'),
   trafficUnknown: z

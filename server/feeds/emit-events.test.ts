@@ -109,7 +109,7 @@ it.each(['prod', 'another-name'])(
     const [event] = events();
     const metadata = { ...event.metadata, uid: 'e', creationTimestamp: event.lastTimestamp };
     const own = { ...eventParser.value.parse({ ...event, metadata }), buildId: null };
-    const controllers = { ...own, message: 'Version v1 has no active pollers' };
+    const controllers = { ...own, component: 'temporal-worker-controller' };
     world.events = [own, controllers];
     const source = { cluster, facts: () => ({ ...world.observe().kubernetes, connection: null }) };
     const [feed] = liveFeeds([source], { emitEvents: false, settings: defaultSettings }, {});

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { type Transition, transitionReasons } from '@/lib/alerts/transitions';
+import type { Transition } from '@/lib/alerts/transitions';
 import { clip } from '@/lib/format/text';
 import { iso } from '@/lib/format/time';
 import { pageUrl } from '@/lib/links/urls';
@@ -34,6 +34,6 @@ export function eventManifest(
 }
 
 /** Whether an Event is by a Rollcall: also by another instance, which may know the cluster by another name. */
-export function isOwnEvent({ reason, message }: KubernetesEvent): boolean {
-  return transitionReasons.some((own) => own === reason) && / See \S*\/d\//.test(message);
+export function isOwnEvent({ component }: KubernetesEvent): boolean {
+  return component === COMPONENT;
 }

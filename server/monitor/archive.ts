@@ -18,8 +18,7 @@ import { unseen } from '@/lib/observation/unseen';
 import { summarise, worstFirst } from '@/lib/present/summary';
 import { defaultSettings } from '@/lib/settings/settings';
 import type { DeploymentSummary, Samples, StatusView, Timeline, VersionView } from '@/lib/views';
-import { versionSchema } from '@/lib/views/version';
-import { clusterMomentSchema, deploymentMomentSchema } from '../store/parse';
+import { clusterMomentSchema, deploymentMomentSchema, versionMomentSchema } from '../store/parse';
 import {
   DamagedMoment,
   intact,
@@ -80,7 +79,7 @@ export class Archive {
     const status = await this.status([ref.cluster], at);
     const [moment] = intact(await this.deploymentMoments([ref], at));
     if (!status || !moment) return null;
-    const versions = await this.versionMoments(ref, moment.builds, at);
+    const versions = await this.versionMoments(ref, moment, at);
     const view = toView(moment, new Map(versions.map((version) => [version.buildId, version])));
     const deployment = withPlatformFindings(view, status.findings);
     return { status, deployment, timeline: await this.timeline(ref, at) };
@@ -110,9 +109,9 @@ export class Archive {
     return readMoments(this.db, wanted, at, deploymentMomentSchema);
   }
 
-  protected async versionMoments(ref: DeploymentRef, builds: string[], at: number): Promise<VersionView[]> {
-    const wanted = builds.map((build) => ({ subject: refKey(ref), build }));
-    return intact(await readMoments(this.db, wanted, at, versionSchema));
+  protected async versionMoments(ref: DeploymentRef, moment: DeploymentMoment, at: number): Promise<VersionView[]> {
+    const wanted = moment.builds.map((build) => ({ subject: refKey(ref), build }));
+    return intact(await readMoments(this.db, wanted, at, versionMomentSchema(moment)));
   }
 
   protected measures(ref: DeploymentRef, build: string, from: number, to: number): Promise<TimedMeasures[]> {

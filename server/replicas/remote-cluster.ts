@@ -5,7 +5,7 @@ import { emptyMemory } from '@/lib/scene/memory';
 import type { DeploymentView } from '@/lib/views';
 import { TICK_MS } from '../monitor/monitor';
 import { applyChange } from '../recording/delta';
-import { parseMemory, type Verdict } from '../store/parse';
+import { parseMemory, type Verdict, verdictSchema } from '../store/parse';
 import type { Figures } from '../store/postgres/channel';
 import type { Lease } from '../store/postgres/monitors';
 import type { StoredVerdict } from '../store/postgres/verdicts';
@@ -141,6 +141,7 @@ export class RemoteCluster {
     const [, revision, change] = this.figures.get(subject) ?? [];
     if (!row || revision !== row.revision) return row?.verdict ?? null;
     try {
+      if (row.written) return verdictSchema.parse(applyChange(row.written, change));
       return applyChange(row.verdict, change) as Verdict;
     } catch {
       // A database that was restored can give one revision to two rows.

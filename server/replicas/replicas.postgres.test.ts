@@ -212,6 +212,8 @@ describe.concurrent('replicas', () => {
       expect(a.dashboard.fleet().deployments).toMatchObject([{ health: 'healthy' }, { health: 'healthy' }]),
     );
     const watchedAt = Date.now();
+    const hasBeaten = `select from monitors where cluster = 'west' and beat_at > to_timestamp(${watchedAt / 1000})`;
+    await until(async () => expect(await runSql(url, hasBeaten)).toHaveLength(1));
     await b.stop();
     await runSql(url, "update clusters set alive_at = alive_at + 3600000 where cluster = 'west'");
     // A monitor counts as having watched for a tick past its last word.

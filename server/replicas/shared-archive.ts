@@ -56,9 +56,13 @@ export class SharedArchive extends Archive {
     return [...silent.map(toMoment), ...(await super.deploymentMoments(watched, at))];
   }
 
-  protected override async versionMoments(ref: DeploymentRef, builds: string[], at: number): Promise<VersionView[]> {
+  protected override async versionMoments(
+    ref: DeploymentRef,
+    moment: DeploymentMoment,
+    at: number,
+  ): Promise<VersionView[]> {
     const remote = this.silentAt(ref.cluster, at);
-    return remote ? (remote.silentView(refKey(ref))?.versions ?? []) : super.versionMoments(ref, builds, at);
+    return remote ? (remote.silentView(refKey(ref))?.versions ?? []) : super.versionMoments(ref, moment, at);
   }
 
   protected override async measures(

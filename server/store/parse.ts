@@ -1,24 +1,54 @@
 import { z } from 'zod';
 import type { ClusterAssessment } from '@/lib/assess/cluster';
 import type { ClusterMoment, DeploymentMoment } from '@/lib/history/moments';
+import {
+  upgradeCluster,
+  upgradeDeployment,
+  upgradeTrackedFinding,
+  upgradeVerdict,
+  upgradeView,
+} from '@/lib/history/upgrade';
 import { emptyMemory, type Memory, type TrackedFinding } from '@/lib/scene/memory';
 import { memorySchema, trackedFindingSchema } from '@/lib/scene/memory-schema';
+import type { VersionView } from '@/lib/views';
 import { deploymentSchema, deploymentSummarySchema } from '@/lib/views/deployment';
 import { statusSchema } from '@/lib/views/fleet';
+import { versionSchema } from '@/lib/views/version';
+
+/** Takes the rows of the first release too. One that is too damaged to upgrade is left for the schema to refuse. */
+function upgraded<Row>(schema: z.ZodType<Row>, upgrade: (row: Row) => Row): z.ZodType<Row> {
+  return z.preprocess((row) => {
+    try {
+      return upgrade(row as Row);
+    } catch {
+      return row;
+    }
+  }, schema);
+}
 
 const clusterMoment = statusSchema.pick({ listing: true, sources: true, findings: true, clusters: true });
-export const clusterMomentSchema: z.ZodType<ClusterMoment> = clusterMoment;
+export const clusterMomentSchema = upgraded<ClusterMoment>(clusterMoment, upgradeCluster);
 
-export const deploymentMomentSchema: z.ZodType<DeploymentMoment> = deploymentSchema
-  .omit({ versions: true })
-  .extend(deploymentSummarySchema.pick({ queues: true, builds: true, pods: true }).shape);
+export const deploymentMomentSchema = upgraded<DeploymentMoment>(
+  deploymentSchema
+    .omit({ versions: true })
+    .extend(deploymentSummarySchema.pick({ queues: true, builds: true, pods: true }).shape),
+  (moment) => upgradeDeployment(moment, moment.builds),
+);
 
-const assessmentSchema: z.ZodType<ClusterAssessment> = clusterMoment.extend({ memory: z.array(trackedFindingSchema) });
+export function versionMomentSchema(deployment: DeploymentMoment): z.ZodType<VersionView> {
+  return upgraded(versionSchema, (version) => upgradeVerdict(version, deployment, deployment.builds));
+}
+
+const storedFinding = upgraded(trackedFindingSchema, upgradeTrackedFinding);
+const storedMemory = memorySchema.extend({ findings: z.array(storedFinding) });
 
 /** What a monitor shows of one deployment, or of its cluster. */
 export const verdictSchema = z.union([
-  z.object({ view: deploymentSchema, listed: z.boolean() }),
-  z.object({ assessment: assessmentSchema }),
+  z.object({ view: upgraded(deploymentSchema, upgradeView), listed: z.boolean() }),
+  z.object({
+    assessment: upgraded<ClusterAssessment>(clusterMoment.extend({ memory: z.array(storedFinding) }), upgradeCluster),
+  }),
 ]);
 export type Verdict = z.infer<typeof verdictSchema>;
 
@@ -28,9 +58,9 @@ function intactItems<Item>(schema: z.ZodType<Item>, stored: unknown): Item[] {
 
 /** Damage costs only the field that it is in, or in a list, only that version, pod or finding. */
 export function parseMemory(stored: unknown): { memory: Memory; isDamaged: boolean } {
-  const whole = memorySchema.safeParse(stored);
+  const whole = storedMemory.safeParse(stored);
   if (whole.success) return { memory: whole.data, isDamaged: false };
-  const intact = Object.entries(memorySchema.shape).flatMap(([name, schema]) => {
+  const intact = Object.entries(storedMemory.shape).flatMap(([name, schema]) => {
     const field: unknown = Object(stored)[name];
     if (schema instanceof z.ZodArray) return [[name, intactItems<unknown>(schema.element, field)]];
     const { success, data } = schema.safeParse(field);
@@ -41,6 +71,6 @@ export function parseMemory(stored: unknown): { memory: Memory; isDamaged: boole
 
 /** A cluster's platform findings. Damage costs only the finding that it is in. */
 export function parseFindings(stored: unknown): { findings: TrackedFinding[]; isDamaged: boolean } {
-  const findings = intactItems(trackedFindingSchema, stored);
+  const findings = intactItems(storedFinding, stored);
   return { findings, isDamaged: !Array.isArray(stored) || findings.length < stored.length };
 }

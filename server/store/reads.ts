@@ -3,6 +3,7 @@ import type { z } from 'zod';
 import { iso } from '@/lib/format/time';
 import type { Revision } from '@/lib/history/event';
 import type { TimedMeasures } from '@/lib/history/samples';
+import { upgradeEvents } from '@/lib/history/upgrade';
 import { type DeploymentRef, parseRefKey } from '@/lib/observation/ref';
 import type { Memory } from '@/lib/scene/memory';
 import type { TrackedFinding } from '@/lib/scene/tracked-findings';
@@ -72,7 +73,9 @@ export async function readRevisions(db: Db, deployment: string): Promise<Revisio
     .orderBy('recorded_at')
     .orderBy('position')
     .execute();
-  return rows.map(({ key, body, recorded_at }) => ({ key, event: JSON.parse(body), recordedAt: recorded_at }));
+  return upgradeEvents(
+    rows.map(({ key, body, recorded_at }) => ({ key, event: JSON.parse(body), recordedAt: recorded_at })),
+  );
 }
 
 /** Of each series, the last moment stored up to `at`, if there is one. In no order. */

@@ -20,6 +20,7 @@ export const eventParser: Parser<Omit<KubernetesEvent, 'buildId'>> = {
       type: text,
       reason: message,
       message,
+      reportingComponent: text,
       count,
       lastTimestamp: maybe(instant),
       // The newer recorder, which KEDA uses, sets these two instead of the two above.
@@ -32,6 +33,7 @@ export const eventParser: Parser<Omit<KubernetesEvent, 'buildId'>> = {
       warning: wire.type === 'Warning',
       reason: wire.reason ?? '',
       message: wire.message ?? '',
+      ...(wire.reportingComponent && { component: wire.reportingComponent }),
       count: wire.series.count || wire.count || 1,
       lastAt: wire.series.lastObservedTime ?? wire.lastTimestamp ?? wire.eventTime ?? wire.metadata.creationTimestamp,
     })),

@@ -4,6 +4,10 @@ import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { foldCards } from '@/lib/findings/cards';
+import { siblingsOf } from '@/lib/fleet/impacts';
+import { soleNamespaces } from '@/lib/fleet/listing';
+import { namesIn } from '@/lib/format/sentence';
 import { HOUR } from '@/lib/format/time';
 import { findReport } from '@/lib/report/find';
 import { reportMarkdown } from '@/lib/report/markdown';
@@ -16,6 +20,7 @@ import { RecordedFeed } from '../../recording/recorded-feed';
 import { startReplay } from '../../recording/replay';
 import { startReplica } from '../../replicas/start';
 import { Address } from '../../store/postgres/address';
+import { notify } from '../../store/postgres/channel';
 import { openSqlite } from '../../store/sqlite';
 
 beforeEach(skipWithoutStore);
@@ -71,6 +76,27 @@ describe(`the database on ${store}`, () => {
 
   test('shows the fleet and the platform as they were stored', async () => {
     expect(await (await openDatabase()).fleetAt(Date.parse(end))).toMatchObject(answers.fleet);
+  });
+
+  test('has the fields that readers once took from its sentences', async () => {
+    const dashboard = await openDatabase();
+    const viewAt = async (moment) => {
+      const { at, deployment } = answers.frozen[moment];
+      return dashboard.deploymentAt(refOf(deployment.name), Date.parse(at));
+    };
+    const { deployment: outage, status, timeline } = await viewAt('outage');
+    const [card] = foldCards(outage.findings);
+    expect(outage).toMatchObject({ verdict: 'Nothing polls poll for current build v2.', verdictBasis: card.lead.id });
+    expect(namesIn({ text: outage.verdict, marks: outage.verdictMarks })).toEqual(['poll', 'v2']);
+    expect(outage.versions[0]).toMatchObject({ buildId: 'v2', verdictBasis: card.lead.id });
+    expect(siblingsOf(card)).toMatchObject([{ taskQueue: 'current' }]);
+    expect(soleNamespaces(status.sources)).toEqual(['shop']);
+    expect(status.findings.map(({ narrowedTo }) => narrowedTo)).toEqual([undefined, 'shop']);
+    expect(timeline.events.find(({ kind }) => kind === 'gate-failed').workflowId).toBe('test-shop/orders:v2-current');
+    const opened = timeline.events.find(({ rule }) => rule === 'GateFailed');
+    expect(namesIn({ text: opened.summary, marks: opened.summaryMarks })).toEqual(['GateFailed', 'v2']);
+    const { next } = (await viewAt('ramp')).deployment.rollout;
+    expect(next.ofTarget).toEqual({ text: 'Build v3 ramps to 50%', marks: [[6, 8]] });
   });
 
   test('gives the samples that it gave', async () => {
@@ -129,6 +155,26 @@ describe(`the database on ${store}`, () => {
         const ids = findings.map(({ id }) => ({ id }));
         expect(await dashboard.deployment(refOf(name))).toMatchObject({ health, rollout, findings: ids });
       }
+
+      // Its changes between two rows are to what it wrote.
+      const { db, close } = await openPostgres(url);
+      onTestFinished(close);
+      const subject = 'prod/shop/billing';
+      const [{ revision }] = await runSql(url, `select revision from verdicts where subject = '${subject}'`);
+      const change = { view: { verdict: ['Build v2 waits.'] } };
+      await vi.waitFor(
+        async () => {
+          await notify(db, {
+            kind: 'news',
+            cluster: 'prod',
+            revision: 0,
+            figures: [[subject, Number(revision), change]],
+          });
+          const view = await dashboard.deployment(refOf('billing'));
+          expect(view).toMatchObject({ verdict: 'Build v2 waits.', verdictMarks: [[6, 8]] });
+        },
+        { timeout: 40_000 },
+      );
     });
 });
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import { deflateSync, inflateSync } from 'node:zlib';
 import { inChunks } from '../batches';
 import { type Verdict, verdictSchema } from '../parse';
@@ -8,6 +9,8 @@ export interface StoredVerdict {
   revision: number;
   /** Null once retention has forgotten it. */
   verdict: Verdict | 'damaged' | null;
+  /** As its monitor wrote it, where that is of another release. The changes that it sends apply to this. */
+  written?: unknown;
   /** A deployment's, as JSON: it is needed only if the monitor goes silent. */
   memory: string | null;
 }
@@ -36,11 +39,13 @@ export async function writeVerdicts(
   }
 }
 
-function decode(body: Buffer): Verdict | 'damaged' {
+function decode(body: Buffer): Pick<StoredVerdict, 'verdict' | 'written'> {
   try {
-    return verdictSchema.parse(JSON.parse(inflateSync(body).toString()));
+    const written: unknown = JSON.parse(inflateSync(body).toString());
+    const verdict = verdictSchema.parse(written);
+    return isDeepStrictEqual(written, verdict) ? { verdict } : { verdict, written };
   } catch {
-    return 'damaged';
+    return { verdict: 'damaged' };
   }
 }
 
@@ -53,5 +58,5 @@ export async function readVerdicts(db: Db, cluster: string, after: number): Prom
     .where('cluster', '=', cluster)
     .where('revision', '>', after)
     .execute();
-  return rows.map(({ body, ...row }) => ({ ...row, verdict: body && decode(body) }));
+  return rows.map(({ body, ...row }) => ({ ...row, ...(body ? decode(body) : { verdict: null }) }));
 }

@@ -17,4 +17,6 @@ ENV ROLLCALL_HOST=0.0.0.0 ROLLCALL_DATA_DIR=/data
 USER 1000:1000
 VOLUME /data
 EXPOSE 3000
-ENTRYPOINT ["rollcall"]
+# V8's defaults suit a process that is busy for a short while, and this one is nearly idle for months. As in `npm start`,
+# these cap the space for young objects, collect the heap earlier, and wake no threads for a small collection.
+ENTRYPOINT ["node", "--max-semi-space-size=16", "--heap-growing-percent=50", "--no-parallel-scavenge", "/app/dist/rollcall.js"]

@@ -1,6 +1,6 @@
 import { type ChildProcess, spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdtempSync, rmSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer, type Server } from 'node:net';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -143,4 +143,12 @@ test('with no kubeconfig at all it plays the demo, and touches no history', asyn
   expect((await (await fetch(`${url}/api/v1/status`)).json()).recording).toMatchObject({ demo: true });
   expect(await (await fetch(url)).text()).toContain('This is a recording');
   expect(existsSync(join(home, 'data'))).toBe(false);
+});
+
+test('it serves a page without loading the compiler, although next.config.ts is TypeScript', async () => {
+  const run = rollcall([]);
+  await expect.poll(() => run.output, { timeout: 60_000 }).toContain('ready at');
+  expect((await fetch(/ready at (\S+)/.exec(run.output)[1])).status).toBe(200);
+  // Only Linux lists the libraries of a process in a file.
+  if (process.platform === 'linux') expect(readFileSync(`/proc/${child.pid}/maps`, 'utf8')).not.toContain('next-swc');
 });

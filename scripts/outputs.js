@@ -41,11 +41,9 @@ async function buildIfStale(output, inputs, build, setting = '') {
 }
 
 const KUBERNETES_CLIENT = '@kubernetes/client-node';
-/** Each is scores of small modules, which Node would find and read one by one at every start. */
-const bundled = [KUBERNETES_CLIENT, 'kysely', 'yaml', 'zod'];
 
 /**
- * We use only the client's `KubeConfig`. Its module imports every generated API class, 60 MB once loaded, for the sake
+ * We use only the client's `KubeConfig`. Its module imports every generated API class, 40 MB once loaded, for the sake
  * of `makeApiClient`, which we never call. So that module is bundled without them, and without `node-fetch`, which
  * serves another such method and makes Node 24 warn at every start.
  * @type {import('esbuild').Plugin}
@@ -76,9 +74,9 @@ export function ensureCommand() {
       bundle: true,
       // In one file every import would be hoisted, and `--help` would wait for Next.
       splitting: true,
-      external: Object.keys(dependencies).filter((name) => !bundled.includes(name)),
+      external: Object.keys(dependencies).filter((name) => name !== KUBERNETES_CLIENT),
       plugins: [kubeConfigOnly],
-      // For the CommonJS packages that come with it.
+      // For the CommonJS packages that come with the client.
       banner: { js: "const require = process.getBuiltinModule('node:module').createRequire(import.meta.url);" },
       platform: 'node',
       format: 'esm',

@@ -1,10 +1,13 @@
 import { readFileSync } from 'node:fs';
 import type { DeploymentSummary } from '@/lib/views';
+import { scripts } from '@/package.json';
 import { builtCommand, projectRoot } from '../lab/host/programs';
 import { type Child, freePort, type Sandbox } from '../lab/host/sandbox';
 
 /** Linux counts CPU time in hundredths of a second. */
 const TICK_MS = 10;
+
+const startFlags = scripts.start.split(' ').filter((word) => word.startsWith('--'));
 
 export interface Usage {
   at: number;
@@ -16,7 +19,7 @@ export function coresBetween(first: Usage, last: Usage): number {
   return (last.cpuMs - first.cpuMs) / (last.at - first.at);
 }
 
-/** The built dashboard, on its default timings. */
+/** The built dashboard, on its default timings, and with the flags that `npm start` and the image give Node. */
 export class Dashboard {
   readonly startedAt = Date.now();
 
@@ -27,7 +30,7 @@ export class Dashboard {
 
   static async start(sandbox: Sandbox, nodeFlags: string[], flags: string[]): Promise<Dashboard> {
     const port = String(await freePort());
-    const args = [...nodeFlags, builtCommand, '--port', port, ...flags];
+    const args = [...startFlags, ...nodeFlags, builtCommand, '--port', port, ...flags];
     const dashboard = new Dashboard(`http://127.0.0.1:${port}`, sandbox.spawn(process.execPath, args, {}, projectRoot));
     await dashboard.child.ready(() => dashboard.text('/readyz'));
     return dashboard;

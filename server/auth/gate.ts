@@ -5,6 +5,7 @@ import { USER_HEADER, writeUser } from '@/lib/api/user';
 import { isForPrograms, refuse } from '../http/refusal';
 import type { Gate } from '../http/server';
 import type { Site } from '../http/site';
+import { oidcSignIn } from './oidc-sign-in';
 import { proxySignIn } from './proxy';
 import type { Visitor } from './visitor';
 
@@ -37,11 +38,10 @@ function admit(request: IncomingMessage, response: ServerResponse, { user, until
 }
 
 /** It knows no list of routes, so a new route is closed like any other. */
-export async function createGate(site: Site, log: Logger): Promise<Gate> {
+export function createGate(site: Site, log: Logger): Gate {
   const { auth } = site;
   if (auth.mode === 'none') return async () => true;
-  const signIn =
-    auth.mode === 'proxy' ? proxySignIn(auth) : (await import('./oidc-sign-in')).oidcSignIn(auth, site, log);
+  const signIn = auth.mode === 'proxy' ? proxySignIn(auth) : oidcSignIn(auth, site, log);
   const hasToken = tokenCheck(auth.tokens);
 
   return async (request, response) => {

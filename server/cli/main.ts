@@ -1,14 +1,13 @@
 #!/usr/bin/env node
 import { inspect } from 'node:util';
-import { clip } from '@/lib/format/text';
-import { loadConfig, readVariables } from '../config/config';
+import { clip, plural } from '@/lib/format/text';
+import { type Config, loadConfig, readVariables } from '../config/config';
 import { StartupError, UsageError } from '../startup-error';
 import { type CommandLine, readCommandLine } from './command-line';
 import { commands, type Outcome } from './commands';
-import { tuneEngine } from './engine';
 import { maskPasswords } from './mask';
 
-// Next and React read these as they load.
+// Next and React read these as they load, which is why `serve` is imported later.
 Object.assign(process.env, { NODE_ENV: 'production', NEXT_TELEMETRY_DISABLED: '1' });
 
 let failureCode = 1;
@@ -19,11 +18,20 @@ function fail(error: unknown): never {
   process.exit(error instanceof UsageError ? 2 : failureCode);
 }
 
-/** Null for `serve`, which runs on. Each command loads only what it needs. */
+async function copy({ dataDir, databaseUrl }: Config): Promise<Outcome> {
+  if (!databaseUrl) {
+    throw new UsageError('copy-history needs a destination. Give --database-url or ROLLCALL_DATABASE_URL.');
+  }
+  const { copyHistory } = await import('../store/postgres/copy');
+  const copied = Object.entries(await copyHistory(dataDir, databaseUrl));
+  const lines = copied.map(([table, rows]) => `  ${table}: ${plural(rows, 'row')}\n`);
+  return { output: `Copied the history in ${dataDir} to PostgreSQL.\n${lines.join('')}`, code: 0 };
+}
+
+/** Null for `serve`, which runs on. Each command is imported once it is chosen, so that `--help` waits for none. */
 async function run({ request, flags }: CommandLine): Promise<Outcome | null> {
   const variables = readVariables(process.env, process.cwd());
   if (request.command === 'serve') {
-    tuneEngine();
     const { serve } = await import('./serve');
     await serve(loadConfig(flags, variables));
     return null;
@@ -34,7 +42,7 @@ async function run({ request, flags }: CommandLine): Promise<Outcome | null> {
   // A reader that has gone, such as `head`, must not change the exit code.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
   const config = loadConfig(flags, variables, commands[request.command].options);
-  if (request.command === 'copy-history') return (await import('./copy-history')).copy(config);
+  if (request.command === 'copy-history') return copy(config);
   const { check, wait } = await import('./verdicts');
   return request.command === 'check' ? check(request, config) : wait(request, config);
 }

@@ -3,8 +3,10 @@ import type { Logger } from 'pino';
 import { SECOND } from '@/lib/format/time';
 import { createGate } from '../auth/gate';
 import type { Config } from '../config/config';
+import { preparePages } from '../http/pages';
 import { listen } from '../http/server';
 import { readSite } from '../http/site';
+import { withMetrics } from '../metrics/exporter';
 import { provideDashboard } from '../monitor/accessor';
 import { packageFolder } from '../package-folder';
 import { createLog } from './log';
@@ -43,7 +45,7 @@ export async function serve(config: Config): Promise<void> {
   const log = createLog(config);
   const site = readSite(config, packageFolder, process.env.ROLLCALL_BASE_PATH, (message) => log.warn(message));
   const subject = chooseSubject(config);
-  const server = await listen(site, await createGate(site, log), log);
+  const server = await listen(site, createGate(site, log), log);
   exitOnCrash(log);
 
   const monitor = await startSubject(subject, config, log);
@@ -52,8 +54,6 @@ export async function serve(config: Config): Promise<void> {
 
   // Next prints remarks there, which would be lines of text among those of JSON.
   console.log = (...parts: unknown[]): void => log.debug(format(...parts));
-  const { preparePages } = await import('../http/pages');
-  const { withMetrics } = await import('../metrics/exporter');
   const pages = await preparePages(site, server.port);
   server.serve({ ...pages, handle: withMetrics(pages.handle, monitor.dashboard) });
   log.info(`Rollcall is ready at ${server.url}`);

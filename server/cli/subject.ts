@@ -5,6 +5,7 @@ import { type Config, checkAddresses } from '../config/config';
 import { findTargets, type Target } from '../kubernetes/kubeconfig';
 import type { RunningMonitor } from '../monitor/assemble';
 import { packageFolder } from '../package-folder';
+import { startReplay } from '../recording/replay';
 import { StartupError } from '../startup-error';
 import { watch } from './watch';
 
@@ -37,7 +38,6 @@ export function chooseSubject(config: Config): Subject {
 
 export async function startSubject(subject: Subject, config: Config, log: Logger): Promise<RunningMonitor> {
   if ('targets' in subject) return watch(subject.targets, config, log);
-  const { startReplay } = await import('../recording/replay');
   const replay = await startReplay(subject.recording, subject.demo, config, log);
   log.info(
     subject.demo

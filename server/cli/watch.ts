@@ -1,40 +1,22 @@
 import type { Logger } from 'pino';
 import type { Config } from '../config/config';
+import { withEvents } from '../feeds/emit-events';
+import { liveFeedMaker } from '../feeds/live';
 import type { Target } from '../kubernetes/kubeconfig';
+import { WatchedCluster } from '../kubernetes/watched-cluster';
 import type { RunningMonitor } from '../monitor/assemble';
 import type { Feed } from '../monitor/feed';
-import type { Recorder } from '../recording/recorder';
+import { startMonitor } from '../monitor/start';
+import { Recorder } from '../recording/recorder';
+import { identityOf } from '../replicas/identity';
+import { startReplica } from '../replicas/start';
+import { Address } from '../store/postgres/address';
+import { openSqlite } from '../store/sqlite';
 
-type LoadFeedMaker = () => Promise<(target: Target) => Feed>;
+type NewFeed = (target: Target) => Feed;
 
-/** The clients are slow to load, so this comes after all that can stop the start. */
-async function loadFeedMaker(
-  config: Config,
-  clusterCount: number,
-  recorder: Recorder | null,
-  log: Logger,
-): ReturnType<LoadFeedMaker> {
-  const { WatchedCluster } = await import('../kubernetes/watched-cluster');
-  const { withEvents } = await import('../feeds/emit-events');
-  const { liveFeedMaker } = await import('../feeds/live');
-  const liveFeed = liveFeedMaker(config, clusterCount, log);
-  return (target) => {
-    const cluster = new WatchedCluster(target, config.namespaces);
-    const feed = withEvents(liveFeed(cluster), cluster.api, config, log);
-    return recorder?.tap(feed) ?? feed;
-  };
-}
-
-async function watchAlone(
-  targets: Target[],
-  load: LoadFeedMaker,
-  config: Config,
-  log: Logger,
-): Promise<RunningMonitor> {
-  const { startMonitor } = await import('../monitor/start');
-  const { openSqlite } = await import('../store/sqlite');
+async function watchAlone(targets: Target[], newFeed: NewFeed, config: Config, log: Logger): Promise<RunningMonitor> {
   const database = await openSqlite(config.dataDir);
-  const newFeed = await load();
   const { dashboard, stop } = await startMonitor(targets.map(newFeed), database.db, config, log);
   log.info(`Keeping history in ${config.dataDir}`);
   return { dashboard, stop: () => stop().then(database.close) };
@@ -42,17 +24,12 @@ async function watchAlone(
 
 async function watchAsReplica(
   targets: Target[],
-  load: LoadFeedMaker,
+  newFeed: NewFeed,
   databaseUrl: string,
   config: Config,
   log: Logger,
 ): Promise<RunningMonitor> {
-  const { Address } = await import('../store/postgres/address');
   const address = new Address(databaseUrl);
-  const { identityOf } = await import('../replicas/identity');
-  const { startReplica } = await import('../replicas/start');
-  // Now, so that a takeover does not wait for it.
-  const newFeed = await load();
   const candidates = targets.map((target) => ({
     cluster: target.name,
     identity: identityOf(target),
@@ -65,13 +42,17 @@ async function watchAsReplica(
 
 /** Starts monitoring real clusters, over the history that the settings name. */
 export async function watch(targets: Target[], config: Config, log: Logger): Promise<RunningMonitor> {
-  const { Recorder } = await import('../recording/recorder');
   const names = targets.map(({ name }) => name);
   const recorder = config.record ? new Recorder(config.record, names, config.settings, log) : null;
-  const load: LoadFeedMaker = () => loadFeedMaker(config, targets.length, recorder, log);
+  const liveFeed = liveFeedMaker(config, targets.length, log);
+  const newFeed: NewFeed = (target) => {
+    const cluster = new WatchedCluster(target, config.namespaces);
+    const feed = withEvents(liveFeed(cluster), cluster.api, config, log);
+    return recorder?.tap(feed) ?? feed;
+  };
   const monitor = await (config.databaseUrl
-    ? watchAsReplica(targets, load, config.databaseUrl, config, log)
-    : watchAlone(targets, load, config, log));
+    ? watchAsReplica(targets, newFeed, config.databaseUrl, config, log)
+    : watchAlone(targets, newFeed, config, log));
   for (const { name, server } of targets) log.info(`Watching ${name} at ${server}`);
   if (config.record) log.info(`Recording to ${config.record}`);
   return {

@@ -1,4 +1,4 @@
-import { existsSync } from 'node:fs';
+import { existsSync, readFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { join } from 'node:path';
 import next from 'next';
@@ -13,8 +13,10 @@ export async function preparePages({ host, basePath }: Site, port: number): Prom
   if (!existsSync(join(dir, '.next', 'BUILD_ID'))) {
     throw new StartupError(`The pages are not built. Run "npm run build" in ${dir}.`);
   }
-  // Next reads next.config.js again as it starts, and must find what it was built with.
-  process.env.ROLLCALL_BASE_PATH = basePath;
+  // Next would load its compiler to read next.config.ts again, and ignores the `conf` option. So it gets the
+  // configuration that it was built with, the way its own standalone server does.
+  const built: { config: unknown } = JSON.parse(readFileSync(join(dir, '.next', 'required-server-files.json'), 'utf8'));
+  process.env.__NEXT_PRIVATE_STANDALONE_CONFIG = JSON.stringify(built.config);
   // It listens for WebSocket upgrades on `httpServer`. On ours, those requests would go around the sign-in.
   const app = next({ dev: false, dir, hostname: host, port, httpServer: createServer() });
   await app.prepare();

@@ -38,7 +38,7 @@ async function start(site = {}, stalledMs = undefined) {
     auth: { mode: 'none' },
     ...site,
   };
-  const server = await listen(whole, await createGate(whole, log), log, stalledMs);
+  const server = await listen(whole, createGate(whole, log), log, stalledMs);
   onTestFinished(() => server.close(async () => {}));
   const ask = async (path, options = {}) => {
     const [response] = await once(

@@ -1,21 +1,20 @@
-// Not TypeScript, for which Next would load its compiler at every start.
+import type { NextConfig } from 'next';
 
-// Checked and put in this form by scripts/outputs.js when it builds, and set by the server when it starts.
+// Only the build reads this file, so that the server needs no compiler: see server/http/pages.ts.
+
+// Checked and put in this form by scripts/outputs.js.
 const basePath = process.env.ROLLCALL_BASE_PATH ?? '';
 
-/** @type {import('next').NextConfig} */
-const config = {
+const config: NextConfig = {
   basePath,
   // For lib/links/urls.ts, in the browser too.
   env: { BUILT_BASE_PATH: basePath },
   poweredByHeader: false,
   devIndicators: false,
-  // A route that nobody visits takes no memory.
-  experimental: { preloadEntriesOnStart: false },
   images: { unoptimized: true },
   // `npm run typecheck` does this, and an install should not wait for it.
   typescript: { ignoreBuildErrors: true },
-  turbopack: { root: import.meta.dirname },
+  turbopack: { root: process.cwd() },
 };
 
 export default config;

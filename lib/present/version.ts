@@ -20,7 +20,9 @@ import type {
   TaskQueueView,
   VersionView,
 } from '../views';
+import { backlogSchema, gateSchema, pinnedSchema, pollerSchema, taskQueueSchema } from '../views/version';
 import { controllerView } from './controller-view';
+import { project } from './project';
 import { versionVerdict } from './verdict';
 
 const SHOWN_EVENTS = 20;
@@ -30,31 +32,26 @@ export function conditionView({ type, status, reason, message }: Condition): Con
 }
 
 function queueView(scene: Scene, queue: QueueVerdict, heartbeats: Heartbeat[], listed: Heartbeat[]): TaskQueueView {
-  const { name, type, state, health, reason, borrowed, livePollers, backlog } = queue;
-  return {
-    name,
-    type,
-    state,
-    health,
-    reason,
-    borrowed,
-    livePollers,
-    backlog: backlog && { count: backlog.count, ageSeconds: Math.round(backlog.ageMs / SECOND) },
-    pollers: queue.pollers.map((poller) => {
-      const beat = heartbeats.find((each) => each.identity === poller.identity && each.taskQueue === name);
-      const slots = beat?.slots.find((each) => each.type === type);
-      return {
-        identity: poller.identity,
-        state: poller.state,
-        pod: poller.pod,
-        lastPollAt: iso(poller.lastPollAt),
-        sdk: listed.find(({ identity }) => identity === poller.identity)?.sdk ?? null,
-        slots: slots ? { used: slots.used, free: slots.free } : null,
-      };
-    }),
-    readAt: isoOrNull(queue.reading?.readAt),
+  const { name, type, reading, backlog } = queue;
+  const pollers = queue.pollers.map((poller) => {
+    const lastBeat = listed.find(({ identity }) => identity === poller.identity);
+    const beat = heartbeats.find((each) => each.identity === poller.identity && each.taskQueue === name);
+    const slots = beat?.slots.find((each) => each.type === type);
+    return project(pollerSchema, {
+      ...lastBeat,
+      ...poller,
+      sdk: lastBeat?.sdk ?? null,
+      slots: slots ? { used: slots.used, free: slots.free } : null,
+    });
+  });
+  return project(taskQueueSchema, {
+    readAt: null,
+    ...reading,
+    ...queue,
+    backlog: backlog && project(backlogSchema, { ageSeconds: Math.round(backlog.ageMs / SECOND), ...backlog }),
+    pollers,
     url: taskQueueUrl(scene.site, name),
-  };
+  });
 }
 
 function scalerView({ sees }: Scene, version: Version, scaler: ScalerState): AutoscalerView {
@@ -117,12 +114,12 @@ function eventViews({ kubernetes }: Scene, version: Version): KubernetesEventVie
 
 function pinnedView({ site, ref }: Scene, { pinned, buildId, phase }: Version): VersionView['pinned'] {
   if (!pinned || phase !== 'draining') return null;
-  const { count, oldest } = pinned;
-  return {
-    count,
+  const { oldest } = pinned;
+  return project(pinnedSchema, {
+    ...pinned,
     oldest: oldest && { workflowId: oldest.workflowId, startedAt: iso(oldest.startedAt), url: runUrl(site, oldest) },
     url: searchUrl(site, pinnedQuery(temporalName(ref), buildId)),
-  };
+  });
 }
 
 function versionView(scene: Scene, version: Version, findings: Finding[], blind: string | null): VersionView {
@@ -147,17 +144,7 @@ function versionView(scene: Scene, version: Version, findings: Finding[], blind:
     ...(version.trafficUnknown && { trafficUnknown: true }),
     image: memory.image,
     taskQueues: version.queues.map((queue) => queueView(scene, queue, heartbeats, listed)),
-    gates: memory.gates.toReversed().map((run) => ({
-      workflowId: run.workflowId,
-      runId: run.runId,
-      workflowType: run.workflowType,
-      taskQueue: run.taskQueue,
-      status: run.status,
-      failure: run.failure,
-      url: runUrl(scene.site, run),
-      startedAt: isoOrNull(run.startedAt),
-      closedAt: isoOrNull(run.closedAt),
-    })),
+    gates: memory.gates.toReversed().map((run) => project(gateSchema, { url: runUrl(scene.site, run), ...run })),
     autoscalers: version.scalers.map((scaler) => scalerView(scene, version, scaler)),
     replicas: workload && sees.workloads ? { wanted: workload.wanted, ready: workload.ready } : null,
     ...(sees.workloads &&

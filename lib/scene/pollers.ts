@@ -4,8 +4,7 @@ import { type DeploymentRef, temporalName } from '../observation/ref';
 import type { PodMemory } from './memory';
 import type { Context } from './scene';
 
-export interface JudgedPoller {
-  identity: string;
+export interface JudgedPoller extends Poller {
   state: 'live' | 'stale' | 'ghost';
   pod: string | null;
   lastPollAt: number;
@@ -86,10 +85,10 @@ export function judgePoller(
   const lastPollAt = lastPollOf(poller, clockLagMs);
   const byAge = readAt - lastPollAt <= settings.pollerTimeoutMs ? 'live' : 'stale';
   return {
-    identity: poller.identity,
     state: named.length > 0 && named.every((pod) => isGhostOf(poller, pod)) ? 'ghost' : byAge,
     pod: named[0]?.name ?? null,
     lastPollAt,
+    ...poller,
   };
 }
 

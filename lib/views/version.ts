@@ -10,7 +10,7 @@ import {
   verdictSchema,
 } from './common';
 
-const pollerSchema = z.object({
+export const pollerSchema = z.object({
   identity: z.string(),
   state: z.enum(['live', 'stale', 'ghost']),
   pod: z.string().nullable(),
@@ -20,7 +20,9 @@ const pollerSchema = z.object({
 });
 export type PollerView = z.infer<typeof pollerSchema>;
 
-const taskQueueSchema = z.object({
+export const backlogSchema = z.object({ count: z.number(), ageSeconds: z.number() });
+
+export const taskQueueSchema = z.object({
   name: z.string(),
   type: z.enum(queueTypes),
   state: queueStateSchema,
@@ -28,14 +30,14 @@ const taskQueueSchema = z.object({
   reason: z.string().describe('Why, in a few words'),
   borrowed: z.boolean().describe('The version has not registered, so this is a queue we expect it to poll'),
   livePollers: z.number().nullable(),
-  backlog: z.object({ count: z.number(), ageSeconds: z.number() }).nullable(),
+  backlog: backlogSchema.nullable(),
   pollers: z.array(pollerSchema),
   readAt: time.nullable(),
   url: z.string().nullable(),
 });
 export type TaskQueueView = z.infer<typeof taskQueueSchema>;
 
-const gateSchema = z.object({
+export const gateSchema = z.object({
   workflowId: z.string(),
   runId: z.string(),
   workflowType: z.string().nullable(),
@@ -95,6 +97,12 @@ const changeSchema = z.object({
 });
 export type Change = z.infer<typeof changeSchema>;
 
+export const pinnedSchema = z.object({
+  count: z.number(),
+  oldest: z.object({ workflowId: z.string(), startedAt: time, url: z.string().nullable() }).nullable(),
+  url: z.string().nullable(),
+});
+
 export const versionSchema = z.object({
   buildId: z.string(),
   phase: phaseSchema,
@@ -124,13 +132,7 @@ export const versionSchema = z.object({
   unseen: z
     .array(z.enum(['replicas', 'pods', 'autoscalers', 'events']))
     .describe('Parts that we cannot read now: an empty list there does not mean none'),
-  pinned: z
-    .object({
-      count: z.number(),
-      oldest: z.object({ workflowId: z.string(), startedAt: time, url: z.string().nullable() }).nullable(),
-      url: z.string().nullable(),
-    })
-    .nullable(),
+  pinned: pinnedSchema.nullable(),
   controller: z
     .object({ status: z.string(), differences: z.array(z.string()) })
     .nullable()

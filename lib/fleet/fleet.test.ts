@@ -139,6 +139,7 @@ it.each([
   ['/d/eu/shop/orders/v/2.1', ['/d/eu/shop/orders/v/2.1-ab', '/d/eu/shop/orders']],
   ['/rules/NoPollers', ['/rules/NoActivePollers']],
   ['/d/eu/shop/orders-worker-eu', ['/d/eu/shop/orders']],
+  ['/d/eu/shop/eu-orders', ['/d/eu/shop/orders']],
   ['/%zz', []],
 ])('suggests where %s meant to go', (path, urls) => {
   expect(explainMissing(path, fleet, rules).suggestions.map(({ url }) => url)).toEqual(urls);

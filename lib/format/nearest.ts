@@ -1,29 +1,17 @@
-import leven from 'leven';
+import { diceCoefficient } from 'dice-coefficient';
 
-/** Fewer letters than this are part of too many names. */
-const SHORTEST_PART = 3;
+const LEAST_LIKENESS = 0.3;
+/** That of a name in Kubernetes. Anyone can send a longer address. */
+const LONGEST_WORD = 253;
 
-/** Cut to the longest name in Kubernetes, since anyone can send a long address. */
-function letters(word: string): string {
-  return word.toLowerCase().replace(/[-_ ]/g, '').slice(0, 253);
-}
-
-function holds(whole: string, part: string): boolean {
-  return part.length >= SHORTEST_PART && whole.includes(part);
-}
-
-/** The items whose names look most like a mistyped or cut-off one, the closest first. */
+/** The items whose names look most like a mistyped or cut-off one, by the letter pairs that they share. */
 export function nearest<Item>(word: string, items: readonly Item[], nameOf: (item: Item) => string = String): Item[] {
-  const wanted = letters(word);
+  // The spaces make pairs of the first and the last letter, which people seldom get wrong.
+  const wanted = ` ${word.slice(0, LONGEST_WORD)} `;
   return items
-    .map((item) => {
-      const name = letters(nameOf(item));
-      const edits = leven(wanted, name);
-      const isClose = edits <= Math.max(2, nameOf(item).length / 2);
-      return { item, edits, fits: isClose || holds(name, wanted) || holds(wanted, name) };
-    })
-    .filter(({ fits }) => fits)
-    .sort((a, b) => a.edits - b.edits)
+    .map((item) => ({ item, likeness: diceCoefficient(wanted, ` ${nameOf(item)} `) }))
+    .filter(({ likeness }) => likeness >= LEAST_LIKENESS)
+    .sort((a, b) => b.likeness - a.likeness)
     .slice(0, 5)
     .map(({ item }) => item);
 }

@@ -98,7 +98,7 @@ export function optional<T>(value: z.ZodType<T>, help: string): z.ZodType<T | nu
   return value.nullable().default(null).describe(help);
 }
 
-/** A list in the settings file, where a lone value counts as a list of one. */
+/** A list in the settings file. It may be left out, and a lone value counts as a list of one. */
 export function listOf<T>(item: z.ZodType<T>): z.ZodType<T[]> {
-  return z.preprocess((items) => [items ?? []].flat(), z.array(item));
+  return z.preprocess((items) => [items ?? []].flat(), z.array(item)).default([]);
 }

@@ -69,6 +69,12 @@ test('a rollout shows each step on an open page with no warning, survives a kill
     const shown = rows.map((words) => untilEvent(words).then(() => expected.push([words, { from, to: Date.now() }])));
     await Promise.all([step(), ...shown]);
   }
+  // Temporal tells the time of these, so it lies within the step, however late the dashboard saw it.
+  async function takeInTemporal(step, ...rows) {
+    const times = await timed(step);
+    expected.push(...rows.map((words) => [words, times]));
+    await Promise.all(rows.map(untilEvent));
+  }
 
   // Its worker is held back until the page has shown the wait.
   app.workers(build).stopPolling(app.name);
@@ -86,19 +92,18 @@ test('a rollout shows each step on an open page with no warning, survives a kill
   await expect(page.locator(scaler(build))).toHaveText('Ready');
   const phases = ['pending'];
   for (const percentage of [10, 50]) {
-    await take(() => app.ramp(percentage), `${build} ramps to ${percentage}%`);
+    await takeInTemporal(() => app.ramp(percentage), `${build} ramps to ${percentage}%`);
     phases.push(`ramping ${percentage}`);
     await expectPhases(page, build, phases);
     for (const each of [old, build]) await expect(badge(page, each)).toHaveAttribute('data-state', 'polling');
     await untilEvent(`Every queue is polled at ${percentage}%`);
     await expectNoFault(app);
   }
-  await take(() => app.promote(), `${build} becomes current`, `${old} starts draining`);
+  await takeInTemporal(() => app.promote(), `${build} becomes current`, `${old} starts draining`);
   await expectPhases(page, build, [...phases, 'current']);
   await expectPhases(page, old, ['pending', 'current', 'draining']);
   await expectNoFault(app);
-  await pinned.end();
-  await app.drained(old);
+  await takeInTemporal(() => pinned.end().then(() => app.drained(old)), `${old} has drained`);
   await expectPhases(page, old, ['pending', 'current', 'draining', 'deprecated']);
   await take(() => app.scaleDown(old), `The autoscaler of ${old} is deleted at sunset`, `${old} is scaled down`);
   await expect(page.locator(scaler(old))).toHaveCount(0);
@@ -130,8 +135,6 @@ test('a rollout shows each step on an open page with no warning, survives a kill
     const markdown = await getText(dashboard, apiPath(app, `/versions/${build}/report?tz=%2B07:00`));
     const rows = [...markdown.matchAll(/^\| (\d.*?) \| (.*) \|$/gm)].map(([, time, text]) => ({ time, text }));
     const report = await open(`${dashboard.url}${pagePath(app, build)}/report?tz=%2B07:00`);
-    const drainedAt = lab.steps.find(({ step }) => step === 'drained').at.getTime();
-    expected.push([`${old} has drained`, { from: wholeSecond(drainedAt), to: drainedAt + 2000 }]);
     const cleared = rows.filter(({ text }) => text.includes('Worker Deployment Version not found (cleared'));
     expect(cleared).toEqual([
       { time: expect.any(String), text: expect.stringContaining(`autoscaler of ${build} fails`) },

@@ -9,6 +9,8 @@ export interface Fault {
   begin(): unknown;
   /** For a fault of Temporal: how old a reading may be, on the dashboard's own clock, and still bear a verdict. */
   readingLastsMs?: number;
+  /** In how many different seconds the dashboard may still give a verdict. A second in which it is starved does not count. */
+  noticedWithinSeconds?: number;
   /** Runs once the deployment is unknown. */
   meanwhile?(): Promise<unknown>;
   end(): unknown;
@@ -113,7 +115,7 @@ export async function watchInvariants(dashboard: Dashboard, apps: App[]): Promis
       await away();
       absence.isOn = false;
     },
-    async endure(app, { begin, readingLastsMs = Infinity, meanwhile, end }) {
+    async endure(app, { begin, readingLastsMs = Infinity, noticedWithinSeconds = 6, meanwhile, end }) {
       await begin();
       const beganAt = Date.now();
       try {
@@ -124,7 +126,10 @@ export async function watchInvariants(dashboard: Dashboard, apps: App[]): Promis
         await Promise.all(paths.map((path) => getText(dashboard, path)));
         await expect.poll(() => viewsSince(app, unknownAt).length).toBeGreaterThanOrEqual(UNKNOWN_VIEWS);
         expect(viewsSince(app, unknownAt).filter(isKnown).map(describe)).toEqual([]);
-        const outdated = viewsSince(app, beganAt).filter((view) => isKnown(view) && readingAge(view) > readingLastsMs);
+        const known = viewsSince(app, beganAt).filter(isKnown);
+        const seconds = new Set(known.map(({ assessedAt }) => Math.floor((Date.parse(assessedAt) - beganAt) / 1000)));
+        expect(seconds.size, 'seconds with a verdict during the fault').toBeLessThanOrEqual(noticedWithinSeconds);
+        const outdated = known.filter((view) => readingAge(view) > readingLastsMs);
         expect(outdated.map(describe), 'verdicts on an old reading').toEqual([]);
       } finally {
         await end();

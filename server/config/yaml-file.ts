@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { closeSync, openSync, readFileSync, readSync } from 'node:fs';
 import {
   type Alias,
   type Document,
@@ -57,16 +57,31 @@ const pasteFaults: [RegExp, string][] = [
   [/(^ *|:)\u00a0/m, 'a no-break space stands for a space'],
 ];
 
-function readText(path: string, { noun, flag, mostBytes = Infinity }: Reading): string {
+/** By reading and not by its size, which a pipe does not have. */
+function readAtMost(path: string, mostBytes: number): Buffer {
+  const file = openSync(path, 'r');
+  const bytes = Buffer.alloc(mostBytes);
+  try {
+    for (let length = 0; ; ) {
+      const added = readSync(file, bytes, length, mostBytes - length, null);
+      length += added;
+      if (added === 0 || length === mostBytes) return bytes.subarray(0, length);
+    }
+  } finally {
+    closeSync(file);
+  }
+}
+
+function readText(path: string, { noun, flag, mostBytes }: Reading): string {
   let bytes: Buffer;
   try {
-    bytes = readFileSync(path);
+    bytes = mostBytes ? readAtMost(path, mostBytes + 1) : readFileSync(path);
   } catch (error) {
     const { code = '' } = error as NodeJS.ErrnoException;
     const why = unreadable[code] ?? `cannot be read (${code})`;
     throw new StartupError(`The ${noun} ${path} ${why}. Name a readable file with ${flag}.`);
   }
-  if (bytes.length > mostBytes) {
+  if (mostBytes && bytes.length > mostBytes) {
     throw new StartupError(`The ${noun} ${path} is over ${mostBytes / 2 ** 20} MB. Name the right file with ${flag}.`);
   }
   // PowerShell's `>` writes UTF-16. The decoder drops a byte order mark.

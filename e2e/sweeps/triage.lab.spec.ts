@@ -1,11 +1,11 @@
 // Each fault is one card with its cause, whose commands work, and which clears when the fault is mended.
 import { expect } from '@playwright/test';
-import { startDashboard } from './lab/index';
-import { findingsOf, untilHealth } from './support/api';
-import { forms } from './support/command-forms';
-import { test as labTest } from './support/lab-test';
-import { cardsOf, describeCards } from './support/locators';
-import { Terminal } from './support/terminal';
+import { startDashboard } from '../lab/index';
+import { findingsOf, untilHealth } from '../support/api';
+import { forms } from '../support/command-forms';
+import { test as labTest } from '../support/lab-test';
+import { cardsOf, describeCards } from '../support/locators';
+import { Terminal } from '../support/terminal';
 
 /** A dashboard with its fleet page open, and a terminal for the commands that its cards suggest. */
 async function startTriage(lab, open) {

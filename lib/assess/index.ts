@@ -125,6 +125,7 @@ export function assess(observation: Observation, before: Memory | null, settings
     assessedAt: iso(now),
     workersHealthy: { lastTransitionTime: iso(workersSinceAt), ...workers },
     ...rollout,
+    comparison: null,
     versions: presentVersions(scene, findings, blind),
     findings,
     conditions: resource?.conditions.map(conditionView) ?? [],

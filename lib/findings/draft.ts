@@ -57,6 +57,7 @@ export function toSighting(rule: RuleRecord, hit: Hit, { place, linkValues, sett
         ...(hit.sharedCause ? [`${rule.id}:${place.cluster}:${hit.sharedCause}`] : []),
         ...(hit.controllerDown ? [`controller:${place.cluster}`] : []),
       ],
+      ...(hit.failure && { failure: { ...hit.failure, ...toSentence(hit.failure.text) } }),
       evidence,
       nextSteps,
       links: fillLinks([...(runbook ? [{ label: 'Runbook', url: runbook }] : []), ...settings.links], {

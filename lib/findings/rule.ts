@@ -2,7 +2,7 @@ import type { Phrase } from '../format/sentence';
 import type { ClusterObservation } from '../observation';
 import type { Scene, Version } from '../scene/scene';
 import type { Need } from '../scene/tracked-findings';
-import type { Severity } from '../views';
+import type { Link, Severity } from '../views';
 
 export const ruleGroups = ['Symptoms', 'Causes', 'Rollout', 'Sunset', 'Autoscaling', 'Platform'] as const;
 export type RuleGroup = (typeof ruleGroups)[number];
@@ -36,6 +36,7 @@ export interface Hit {
   title?: string;
   summary: Phrase;
   impact: Phrase;
+  failure?: { text: Phrase; links: Link[] };
   evidence: Clue[];
   nextSteps: Advice[];
   /** The pod that its links lead to. */

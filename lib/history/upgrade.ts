@@ -4,7 +4,7 @@ import { type Mark, partsOf, type Sentence } from '../format/sentence';
 // wording, as rows are read. No other code reads a sentence.
 import { escapeRegExp, shortHash } from '../format/text';
 import type { TrackedFinding } from '../scene/tracked-findings';
-import type { DeploymentView, Finding, Next, SourceView, Verdict } from '../views';
+import type { DeploymentView, Finding, Next, SourceView, Verdict, VersionView } from '../views';
 import { buildsOf } from '../views/builds';
 import { isRollingOut } from '../views/health';
 import type { KeyedEvent } from './event';
@@ -61,7 +61,7 @@ export function upgradeTrackedFinding(tracked: TrackedFinding): TrackedFinding {
 }
 
 /** Of a deployment, or of one of its versions, which are stored apart and may be older. */
-export function upgradeVerdict<Judged extends Verdict>(
+function upgradeVerdict<Judged extends Verdict>(
   judged: Judged,
   { findings, blind }: Deployment,
   builds: string[],
@@ -73,6 +73,11 @@ export function upgradeVerdict<Judged extends Verdict>(
   const told = foldCards(own).find(({ lead }) => verdict.includes(lead.summary))?.lead.id;
   const verdictBasis = told ?? (blind && verdict.includes(blind) ? 'blind' : null);
   return { ...judged, verdictMarks: guessMarks(verdict, names), verdictBasis };
+}
+
+export function upgradeVersion(version: VersionView, deployment: Deployment, builds: string[]): VersionView {
+  const { work = null, comparison = null } = version;
+  return { ...upgradeVerdict(version, deployment, builds), work, comparison };
 }
 
 function upgradeNext(next: Next, target: string | null, builds: string[]): Next {
@@ -90,21 +95,21 @@ function upgradeNext(next: Next, target: string | null, builds: string[]): Next 
 }
 
 export function upgradeDeployment<Stored extends Deployment>(stored: Stored, builds: string[]): Stored {
-  if (stored.verdictMarks) return stored;
-  const { rollout, findings, ladder } = stored;
+  const { rollout, findings, ladder, comparison = null } = stored;
+  if (stored.verdictMarks) return { ...stored, comparison };
   const target = isRollingOut(rollout) ? rollout.target : null;
   return {
     ...upgradeVerdict(stored, stored, builds),
     rollout: { ...rollout, next: rollout.next && upgradeNext(rollout.next, target, builds) },
+    comparison,
     findings: findings.map(upgradeFinding),
     ladder: ladder.map((step) => ({ ...step, labelMarks: guessMarks(step.label, builds) })),
   };
 }
 
 export function upgradeView(view: DeploymentView): DeploymentView {
-  if (view.verdictMarks) return view;
   const builds = buildsOf(view);
-  const versions = view.versions.map((version) => upgradeVerdict(version, view, builds));
+  const versions = view.versions.map((version) => upgradeVersion(version, view, builds));
   return { ...upgradeDeployment(view, builds), versions };
 }
 

@@ -5,7 +5,7 @@ import { compareHealth, isRetired } from '../views/health';
 
 /** A deployment's row on the fleet page. */
 export function summarise(view: DeploymentView): DeploymentSummary {
-  const { cluster, namespace, name, health, verdict, blind, deletedAt, rollout, findings, versions } = view;
+  const { cluster, namespace, name, health, verdict, blind, deletedAt, rollout, comparison, findings, versions } = view;
   const serves = versions.some(({ phase }) => phase === 'current');
   const badges = versions
     .filter(({ phase }) => !isRetired(phase))
@@ -25,6 +25,7 @@ export function summarise(view: DeploymentView): DeploymentSummary {
     blind,
     deletedAt,
     rollout,
+    comparison,
     findings,
     queues: [...worstByName.values()].sort((a, b) => compareHealth(a.health, b.health) || compareText(a.name, b.name)),
     builds: versions.map(({ buildId }) => buildId),

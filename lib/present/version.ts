@@ -155,6 +155,8 @@ function versionView(scene: Scene, version: Version, findings: Finding[], blind:
     events: pruned ? [] : eventViews(scene, version),
     unseen: (['replicas', 'pods', 'autoscalers', 'events'] as const).filter((part) => !pruned && !parts[part]),
     pinned: pinnedView(scene, version),
+    work: null,
+    comparison: null,
     controller: controllerView(scene, version),
     changes: memory.changes,
     links: fillLinks(scene.settings.links, values),

@@ -12,6 +12,7 @@ import {
 } from './common';
 import { findingSchema } from './finding';
 import { versionSchema } from './version';
+import { comparisonSchema } from './work';
 
 const nextSchema = z.object({
   label: z.string().describe('For a table cell: "Current", "Needs a new build"'),
@@ -68,6 +69,7 @@ const shared = {
   blind: z.string().nullable().describe('What we cannot see, in a few words'),
   deletedAt: time.nullable(),
   rollout: rolloutSchema,
+  comparison: comparisonSchema.nullable().describe('Open from the first traffic until an hour after the promotion'),
   findings: z.array(findingSchema),
 };
 

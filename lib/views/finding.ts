@@ -28,6 +28,10 @@ export const findingSchema = z.object({
   tasksWait: z.boolean().optional().describe('For NoActivePollers: true when its queue has a backlog'),
   explainedBy: z.array(z.string()).describe('The rules of the findings that explain this one'),
   cards: z.array(z.string()).describe('Findings that share one of these keys are one problem'),
+  failure: sentenceSchema
+    .extend({ links: z.array(linkSchema).describe('One failing run, and then the list of them') })
+    .optional()
+    .describe('For failing work: where it fails, and the commonest error'),
   evidence: z.array(evidenceSchema),
   nextSteps: z.array(nextStepSchema),
   links: z.array(linkSchema).describe("The team's runbook, logs and dashboards"),

@@ -8,3 +8,4 @@ export type * from './platform';
 export type * from './samples';
 export type * from './timeline';
 export type * from './version';
+export type * from './work';

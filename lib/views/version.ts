@@ -9,6 +9,7 @@ import {
   time,
   verdictSchema,
 } from './common';
+import { comparisonSchema, workSchema } from './work';
 
 export const pollerSchema = z.object({
   identity: z.string(),
@@ -133,6 +134,8 @@ export const versionSchema = z.object({
     .array(z.enum(['replicas', 'pods', 'autoscalers', 'events']))
     .describe('Parts that we cannot read now: an empty list there does not mean none'),
   pinned: pinnedSchema.nullable(),
+  work: workSchema.nullable().describe('Null while it takes no work and is not compared, and until it is first read'),
+  comparison: comparisonSchema.nullable().describe('Its latest one as the new build, which stays after it has closed'),
   controller: z
     .object({ status: z.string(), differences: z.array(z.string()) })
     .nullable()

@@ -227,6 +227,13 @@ export const options = {
     help: "read and show a failed gate's message",
     details: 'Messages that are already in the history stay there.',
   },
+  failureText: {
+    flag: '--failure-text <true|false>',
+    value: boolean,
+    defaultText: 'as --gate-failure-text',
+    help: 'read and show why workflows and activities fail',
+    details: 'Messages that are already in the history stay there.',
+  },
 
   logFormat: {
     flag: '--log-format <auto|json|text>',

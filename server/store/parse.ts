@@ -5,7 +5,7 @@ import {
   upgradeCluster,
   upgradeDeployment,
   upgradeTrackedFinding,
-  upgradeVerdict,
+  upgradeVersion,
   upgradeView,
 } from '@/lib/history/upgrade';
 import { emptyMemory, type Memory, type TrackedFinding } from '@/lib/scene/memory';
@@ -37,7 +37,7 @@ export const deploymentMomentSchema = upgraded<DeploymentMoment>(
 );
 
 export function versionMomentSchema(deployment: DeploymentMoment): z.ZodType<VersionView> {
-  return upgraded(versionSchema, (version) => upgradeVerdict(version, deployment, deployment.builds));
+  return upgraded(versionSchema, (version) => upgradeVersion(version, deployment, deployment.builds));
 }
 
 const storedFinding = upgraded(trackedFindingSchema, upgradeTrackedFinding);

@@ -20,6 +20,7 @@ import type { Scene } from '../scene/scene';
 import { isHolding, openFindings } from '../scene/tracked-findings';
 import { buildScene } from '../scene/versions';
 import { blindSpot, FRESH_INTERVALS, isDeleted, isLoading, visibilityOf } from '../scene/visibility';
+import { withWork } from '../scene/work';
 import type { Settings } from '../settings/settings';
 import type { DeploymentView } from '../views';
 import { planReads, type ReadPlan } from './plan';
@@ -87,7 +88,8 @@ export function assess(observation: Observation, before: Memory | null, settings
   // Temporal knows the times of what we missed, so phases wait for its first answer before they go on record.
   const awaitsTemporal = temporal !== null && temporal.routing === null && temporal.problem === null;
   const canRecord = deleted || (sees.resource && !loading && !awaitsTemporal);
-  const { scene, events } = recordScene(buildScene(context, previous.versions, pods), previous, canRecord);
+  const recorded = recordScene(buildScene(context, previous.versions, pods), previous, canRecord);
+  const scene = withWork(recorded.scene, previous.work);
   const gap = recordGap(previous, blind, now);
 
   const tracked = evaluateRules(deploymentRules, scene, previous.findings);
@@ -108,6 +110,7 @@ export function assess(observation: Observation, before: Memory | null, settings
     versions: scene.versions.map((version) => version.memory),
     pods,
     findings: tracked,
+    work: scene.work.memory,
     // The wait for the first readings after a restart is no transition.
     workersHealthy:
       loading || awaitsTemporal ? previous.workersHealthy : { reason: workers.reason, sinceAt: workersSinceAt },
@@ -125,7 +128,7 @@ export function assess(observation: Observation, before: Memory | null, settings
     assessedAt: iso(now),
     workersHealthy: { lastTransitionTime: iso(workersSinceAt), ...workers },
     ...rollout,
-    comparison: null,
+    comparison: scene.work.comparison,
     versions: presentVersions(scene, findings, blind),
     findings,
     conditions: resource?.conditions.map(conditionView) ?? [],
@@ -139,7 +142,7 @@ export function assess(observation: Observation, before: Memory | null, settings
   return {
     view,
     memory,
-    events: [...events, ...gap.events, ...recordFindings(previous.findings, tracked)],
+    events: [...recorded.events, ...gap.events, ...recordFindings(previous.findings, tracked)],
     plan: resource && !loading ? planReads(scene, reportedRouting, tracked) : null,
     recheckAt: recheckTime(scene, memory),
   };

@@ -5,6 +5,7 @@ import { isRoutingSettled } from '../scene/routing';
 import type { Scene, Version } from '../scene/scene';
 import { isHolding, type TrackedFinding } from '../scene/tracked-findings';
 import { isRetired, isServing } from '../views/health';
+import { planWork, type WorkPlan } from './plan-work';
 
 /** Of the poller timeout. */
 const FADING_SHARE = 0.75;
@@ -22,6 +23,7 @@ export interface ReadPlan {
   backlogs: string[];
   pinned: string[];
   gates: { buildId: string; workflowId: string; taskQueue: string; pace: Pace }[];
+  work: WorkPlan | null;
   /** To find the heartbeats of pods that poll under another name. */
   hosts: string[];
   /** Whether all its serving workers are silent; null when none is expected to poll. */
@@ -119,6 +121,7 @@ export function planReads(scene: Scene, reportedRouting: string | null, findings
       .map(({ buildId }) => buildId),
     pinned: live.filter(({ phase }) => phase === 'draining').map(({ buildId }) => buildId),
     gates: existing.flatMap((version) => gatesToRead(scene, version)),
+    work: planWork(scene),
     hosts: live.flatMap(({ pods }) => pods.map((pod) => pod.hostname ?? pod.name)),
     silent: isSilent(scene),
     calmPollAgeMs: isCalm(scene, live, findings) ? calmPollAge(scene) : undefined,

@@ -16,10 +16,8 @@ export function linkValuesOf({ ref, site }: Scene): LinkValues {
 }
 
 function canCheck(needs: Need[], { resource, sees }: Scene): boolean {
-  return (
-    resource !== null &&
-    needs.every((need) => need === 'pollers' || need === 'backlog' || need === 'gates' || sees[need])
-  );
+  const seen: Partial<Record<Need, boolean>> = sees;
+  return resource !== null && needs.every((need) => seen[need] ?? true);
 }
 
 function isUndecided({ state, health, silence }: QueueVerdict): boolean {
@@ -30,12 +28,24 @@ function isUnmeasured({ state, backlog }: QueueVerdict): boolean {
   return state !== 'retired' && backlog === null;
 }
 
+/** A build that is not measured because it no longer works cannot fail. */
+function seesWork(needs: Need[], { work }: Scene, buildId: string | null): boolean {
+  const kinds = work.figures.find((each) => each.buildId === buildId)?.kinds;
+  if (!kinds) return true;
+  const signals: Partial<Record<Need, unknown>> = {
+    closedRuns: kinds.workflows.runs,
+    openRuns: kinds.activities.runs,
+    attempts: kinds.activities.attempts,
+  };
+  return needs.every((need) => signals[need] !== null);
+}
+
 function canDisprove(rule: Rule | undefined, scene: Scene, { buildId, queue, ...subject }: Subject): boolean {
   const versions = scene.versions.filter((version) => buildId === null || version.buildId === buildId);
   const isGone = scene.deleted || (buildId !== null && versions.every(({ phase }) => phase === 'pruned'));
   if (!rule || isGone) return true;
   const needs = [...rule.needs, ...(subject.needs ?? [])];
-  if (isLoading(scene) || !canCheck(needs, scene)) return false;
+  if (isLoading(scene) || !canCheck(needs, scene) || !seesWork(needs, scene, buildId)) return false;
   const badges = versions.flatMap((version) => version.queues).filter(({ name }) => queue === null || name === queue);
   if (needs.includes('pollers') && badges.some(isUndecided)) return false;
   if (needs.includes('backlog') && badges.some(isUnmeasured)) return false;

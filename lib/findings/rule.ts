@@ -4,7 +4,7 @@ import type { Scene, Version } from '../scene/scene';
 import type { Need } from '../scene/tracked-findings';
 import type { Link, Severity } from '../views';
 
-export const ruleGroups = ['Symptoms', 'Causes', 'Rollout', 'Sunset', 'Autoscaling', 'Platform'] as const;
+export const ruleGroups = ['Symptoms', 'Work', 'Causes', 'Rollout', 'Sunset', 'Autoscaling', 'Platform'] as const;
 export type RuleGroup = (typeof ruleGroups)[number];
 
 export interface Clue {
@@ -36,7 +36,7 @@ export interface Hit {
   title?: string;
   summary: Phrase;
   impact: Phrase;
-  failure?: { text: Phrase; links: Link[] };
+  failure?: { text: Phrase; links: Link[] } | undefined;
   evidence: Clue[];
   nextSteps: Advice[];
   /** The pod that its links lead to. */

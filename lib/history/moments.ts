@@ -46,7 +46,7 @@ function backlogFingerprint(backlog: TaskQueueView['backlog']): number {
 
 /** The fingerprints change with the story, not with every reading's times and backlog. */
 export function versionFingerprint(version: VersionView): string {
-  const { taskQueues, pods, events: _, links: __, pinned, ...rest } = version;
+  const { taskQueues, pods, events: _, links: __, pinned, work, comparison, ...rest } = version;
   return JSON.stringify([
     rest,
     taskQueues.map(({ name, type, state, health, pollers, backlog }) => [
@@ -59,6 +59,8 @@ export function versionFingerprint(version: VersionView): string {
     ]),
     pods.map(({ name, ready, status, restarts }) => [name, ready, status, restarts]),
     pinned?.count.toPrecision(1),
+    work?.unmeasured.length,
+    comparison?.verdict,
   ]);
 }
 
@@ -68,6 +70,7 @@ export function deploymentFingerprint({
   blind,
   deletedAt,
   rollout,
+  comparison,
   ladder,
   findings,
   versions,
@@ -80,6 +83,7 @@ export function deploymentFingerprint({
     deletedAt,
     routing,
     next?.dueAt,
+    comparison && [comparison.buildId, comparison.verdict],
     ladder,
     findingsFingerprint(findings),
     versions.length,
@@ -99,12 +103,15 @@ export function clusterFingerprint({ listing, sources, findings, clusters = [] }
   ]);
 }
 
-/** How soon the figures of an unchanged story are stored again: often early in an incident, and ever less. */
-export function refreshAfterMs({ findings }: DeploymentView, pollIntervalMs: number, now: number): number {
+/** How soon the figures of an unchanged story are stored again: often early in an incident or a ramp, and ever less. */
+export function refreshAfterMs(view: DeploymentView, pollIntervalMs: number, now: number): number {
+  const { findings, comparison, versions } = view;
+  const isRamping = versions.some(({ phase, work }) => phase === 'ramping' && work?.workflows?.total);
+  const rampMs = comparison && isRamping ? now - Date.parse(comparison.since) : Infinity;
   const ages = findings
     .filter(({ severity, stale }) => severity !== 'info' && !stale)
     .map(({ since }) => now - Date.parse(since));
-  return Math.max(pollIntervalMs, Math.min(...ages) / 10);
+  return Math.max(pollIntervalMs, Math.min(Math.min(...ages) / 10, rampMs / 4));
 }
 
 /** For a stretch in which Rollcall did not run. Findings that were open say so, but decide nothing. */
@@ -115,10 +122,11 @@ export function unwatched(view: DeploymentView, at: number, blind = 'Rollcall wa
     health: 'unknown',
     ...verdict,
     blind,
+    comparison: null,
     assessedAt: iso(at),
     workersHealthy: { status: 'Unknown', reason: 'PollerStatusUnknown', message: blind, lastTransitionTime: iso(at) },
     versions: view.versions.map((version) =>
-      isRetired(version.phase) ? version : { ...version, health: 'unknown', ...verdict },
+      isRetired(version.phase) ? version : { ...version, health: 'unknown', ...verdict, work: null },
     ),
   };
 }

@@ -7,3 +7,4 @@ export * from './kinds';
 export type * from './kubernetes';
 export type * from './source';
 export type * from './temporal';
+export type * from './work';

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import { authModes, credentialOrigins, gateStatuses, queueTypes, routes } from './kinds';
 import { millis } from './limits';
 import { problemSchema } from './source';
+import { countersSchema, failingQueuesSchema, workFactsSchema } from './work';
 
 export const queueRefSchema = z.object({
   name: z.string(),
@@ -94,6 +95,8 @@ const heartbeatSchema = z.object({
   sdk: z.string().nullable(),
   beatAt: millis,
   slots: z.array(z.object({ type: z.enum(queueTypes), used: z.number(), free: z.number() })),
+  /** Task attempts since the worker started, and since its heartbeat before. */
+  counters: z.object({ startedAt: millis, total: countersSchema, lastInterval: countersSchema }).optional(),
 });
 export type Heartbeat = z.infer<typeof heartbeatSchema>;
 
@@ -168,6 +171,9 @@ export const temporalFactsSchema = z.object({
   heartbeats: heartbeatsReadingSchema.nullable(),
   pinned: z.array(pinnedReadingSchema),
   gates: z.array(gateReadingSchema),
+  work: workFactsSchema.optional(),
+  /** Of this deployment's queues. Absent until the namespace has been asked. */
+  failingQueues: failingQueuesSchema.optional(),
   /** The other deployments on this connection that should be polling, and how many of them are not. */
   neighbours: z.object({ total: z.number(), silent: z.number() }),
 });

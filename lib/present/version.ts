@@ -24,6 +24,7 @@ import { backlogSchema, gateSchema, pinnedSchema, pollerSchema, taskQueueSchema 
 import { controllerView } from './controller-view';
 import { project } from './project';
 import { versionVerdict } from './verdict';
+import { workView } from './work';
 
 const SHOWN_EVENTS = 20;
 
@@ -155,8 +156,8 @@ function versionView(scene: Scene, version: Version, findings: Finding[], blind:
     events: pruned ? [] : eventViews(scene, version),
     unseen: (['replicas', 'pods', 'autoscalers', 'events'] as const).filter((part) => !pruned && !parts[part]),
     pinned: pinnedView(scene, version),
-    work: null,
-    comparison: null,
+    work: workView(scene, version),
+    comparison: memory.comparison ?? null,
     controller: controllerView(scene, version),
     changes: memory.changes,
     links: fillLinks(scene.settings.links, values),
@@ -171,7 +172,8 @@ export function presentVersions(scene: Scene, findings: Finding[], blind: string
   const { ref, site, settings } = scene;
   const place = `${refKey(ref)} ${site?.namespace} ${site?.uiUrl}`;
   return scene.versions.map((version) => {
-    if (!version.dormant || findings.some(({ buildId }) => buildId === version.buildId)) {
+    const isOwn = ({ buildId }: { buildId?: string | undefined }): boolean => buildId === version.buildId;
+    if (!version.dormant || findings.some(isOwn) || scene.work.figures.some(isOwn)) {
       return versionView(scene, version, findings, blind);
     }
     const known = dormantViews.get(version.memory);

@@ -10,10 +10,12 @@ import { sourceUnavailable } from './source-unavailable';
 import { sunsetRules } from './sunset';
 import { symptomRules } from './symptoms';
 import { unmanagedRules } from './unmanaged';
+import { workRules } from './work';
 import { workerCauseRules } from './worker-causes';
 
 export const deploymentRules: Rule[] = [
   ...symptomRules,
+  ...workRules,
   ...podCauseRules,
   ...workerCauseRules,
   ...gateRules,

@@ -5,6 +5,8 @@ import { phaseSchema } from '../views/common';
 import { deploymentSchema } from '../views/deployment';
 import { findingSchema } from '../views/finding';
 import { versionSchema } from '../views/version';
+import { comparisonSchema } from '../views/work';
+import { workMemorySchema } from '../work/memory-schema';
 
 /** Who gets new workflows, and who still has pinned ones. */
 const routingSchema = z.object({
@@ -88,6 +90,8 @@ const versionMemorySchema = z.object({
   /** The build that was current when this one appeared. */
   predecessor: z.string().nullable(),
   changes: versionSchema.shape.changes,
+  /** Its latest one as the new build. */
+  comparison: comparisonSchema.optional(),
   /** The latest ones, oldest first. */
   steps: z.array(stepSchema),
   /** The serial of the last ramp step whose pollers are on the timeline. */
@@ -95,7 +99,7 @@ const versionMemorySchema = z.object({
 });
 export type VersionMemory = z.infer<typeof versionMemorySchema>;
 
-/** A part of `Visibility`, or one of `pollers`, `backlog` and `gates`, which count for each finding's own version and queue. */
+/** A part of `Visibility`. Those from `pollers` on count for each finding's own version and queue. */
 const needSchema = z.enum([
   'resource',
   'workloads',
@@ -108,6 +112,9 @@ const needSchema = z.enum([
   'pollers',
   'backlog',
   'gates',
+  'closedRuns',
+  'openRuns',
+  'attempts',
 ]);
 export type Need = z.infer<typeof needSchema>;
 
@@ -167,6 +174,7 @@ export const memorySchema = z.object({
   versions: z.array(versionMemorySchema),
   pods: z.array(podMemorySchema),
   findings: z.array(trackedFindingSchema),
+  work: workMemorySchema.optional(),
   workersHealthy: z.object({ reason: deploymentSchema.shape.workersHealthy.shape.reason, sinceAt: millis }).nullable(),
 });
 export type Memory = z.infer<typeof memorySchema>;

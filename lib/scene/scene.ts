@@ -12,6 +12,7 @@ import type {
 import type { DeploymentRef } from '../observation/ref';
 import type { Settings } from '../settings/settings';
 import type { Phase } from '../views';
+import type { JudgedWork } from '../work/judge';
 import type { QueueVerdict } from './badge';
 import type { Memory, PodMemory, Routing, VersionMemory } from './memory';
 import type { PodState } from './pods';
@@ -84,4 +85,5 @@ export interface Scene extends Context {
   target: Version | undefined;
   /** The target, while it is not current. */
   candidate: Version | undefined;
+  work: JudgedWork;
 }

@@ -1,4 +1,5 @@
 import { compareText } from '../format/text';
+import { noWork } from '../work/judge';
 import { groupChanges, queueChanges } from './changes';
 import { dormantVersion, mentionedBuilds } from './dormant';
 import { joinVersion } from './join';
@@ -68,5 +69,5 @@ export function buildScene(context: Context, known: VersionMemory[], pods: PodMe
   });
   const current = versions.find(({ phase }) => phase === 'current');
   const target = versions.find(({ isTarget }) => isTarget);
-  return { versions, current, target, candidate: target === current ? undefined : target, ...context };
+  return { versions, current, target, candidate: target === current ? undefined : target, work: noWork, ...context };
 }

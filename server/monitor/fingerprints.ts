@@ -30,10 +30,11 @@ function shortened(version: VersionMemory): VersionMemory | string {
   return known;
 }
 
-/** A reading that confirms the routing is no reason to write. */
+/** A reading that confirms the routing is no reason to write, nor is a heartbeat: the next one makes up for it. */
 export function memoryFingerprint(memory: Memory): string {
   const routing = memory.routing && { ...memory.routing, asOfAt: 0 };
-  return JSON.stringify({ ...memory, routing, versions: memory.versions.map(shortened) });
+  const work = memory.work && { ...memory.work, ledgers: [] };
+  return JSON.stringify({ ...memory, routing, work, versions: memory.versions.map(shortened) });
 }
 
 /** A version that has not changed may come as the same object, and most versions are pruned ones. */

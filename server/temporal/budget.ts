@@ -5,11 +5,15 @@ import { SECOND } from '@/lib/format/time';
 const callLimits = { deployment: 5, visibility: 2, other: 30 } as const;
 export type Bucket = keyof typeof callLimits;
 
-/** Steady reading takes this share of a limit, and leaves the rest for rollouts and outages. */
-const steadyShare: Record<Bucket, number> = { deployment: 0.6, visibility: 0.6, other: 0.8 };
+/**
+ * The calls a second at which steady reading aims, which leaves room for outages. The last three are the visibility calls
+ * that read work. Together they may want more than the limit, and then wait their turn.
+ */
+const steadyCalls = { deployment: 3, visibility: 1.2, other: 24, rollouts: 1.6, failures: 0.5, rest: 0.2 } as const;
+export type Share = keyof typeof steadyCalls;
 
 /** The calls that one reader makes in a round of its readings. */
-export type Demand = (bucket: Bucket) => number;
+export type Demand = (share: Share) => number;
 
 const FIRST_PAUSE_MS = 2 * SECOND;
 const LONGEST_PAUSE_MS = 30 * SECOND;
@@ -70,9 +74,9 @@ export class Budget {
   }
 
   /** How long a round of every reader's readings takes. */
-  roundMs(bucket: Bucket): number {
-    const calls = [...this.demands].reduce((sum, demand) => sum + demand(bucket), 0);
-    return (calls * SECOND) / (callLimits[bucket] * steadyShare[bucket]);
+  roundMs(share: Share): number {
+    const calls = [...this.demands].reduce((sum, demand) => sum + demand(share), 0);
+    return (calls * SECOND) / steadyCalls[share];
   }
 
   callsPerSecond(): number {

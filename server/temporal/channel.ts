@@ -28,6 +28,8 @@ export function openChannel({ address, socket, options }: Dial, namespace: strin
     // The default interceptor makes ten attempts, also when Temporal says that it is overloaded.
     interceptors: [],
     channelArgs: {
+      // A page of runs comes with their memos, and the default of 4 MB holds only two of the largest.
+      'grpc.max_receive_message_length': 32 * 2 ** 20,
       'grpc.max_reconnect_backoff_ms': 5 * SECOND,
       ...(socket && { 'grpc.default_authority': spell(address) }),
     },

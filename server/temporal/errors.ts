@@ -35,7 +35,7 @@ export function isMissingApi(error: unknown): error is { details: string } {
   const { code, details } = error;
   // gRPC gives a proxy's HTTP 404 the same code as a missing method.
   if (code === grpc.unimplemented) return !/HTTP status code/.test(details);
-  if (code === grpc.invalid) return /search attribute/i.test(details) && /TemporalWork/.test(details);
+  if (code === grpc.invalid) return /search attribute/i.test(details) && /Temporal(Work|Reported)/.test(details);
   return /deployment.* (disabled|not allowed|not enabled) (on|for) this namespace/i.test(details);
 }
 
@@ -62,11 +62,13 @@ function codeOf(error: unknown): number | null {
   return isGrpcServiceError(error) ? error.code : null;
 }
 
+/** A reply over our own size limit has the code of a rate limit. */
+const TOO_LARGE = /message larger than max/;
+
 /** The namespace's limit. One deployment's own workflow being busy has the same code, and concerns only its reads. */
 export function isRefusal(error: unknown): boolean {
-  return (
-    isGrpcServiceError(error) && error.code === grpc.exhausted && !/issued to Worker Deployment/.test(error.details)
-  );
+  if (!isGrpcServiceError(error) || error.code !== grpc.exhausted) return false;
+  return !/issued to Worker Deployment/.test(error.details) && !TOO_LARGE.test(error.details);
 }
 
 /** A missing namespace has the same code as a missing deployment, version or workflow. */
@@ -87,7 +89,7 @@ function kindOf(error: unknown, text: string): ProblemKind {
   const code = codeOf(error);
   if (code === grpc.deadline) return 'timeout';
   if (code === grpc.denied) return 'forbidden';
-  if (code === grpc.exhausted) return 'rate-limited';
+  if (code === grpc.exhausted) return TOO_LARGE.test(text) ? 'other' : 'rate-limited';
   if (code === grpc.unauthenticated) return 'credentials';
   if (isNamespaceMissing(error)) return 'not-found';
   if (/Name resolution failed|ENOTFOUND|EAI_AGAIN/.test(text)) return 'dns';

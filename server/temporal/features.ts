@@ -7,6 +7,10 @@ export type Feature =
   | 'worker deployment versions'
   | 'worker heartbeats'
   | 'pinned workflows'
+  | 'workflows by version'
+  | 'failed workflows'
+  | 'reported problems'
+  | 'workflow failures'
   | 'gate runs'
   | 'gate failures';
 

@@ -4,10 +4,10 @@ import type { GateReading, GateRun, GateStatus } from '@/lib/observation';
 import { cutLongText } from '@/lib/observation/limits';
 import type { Call } from './client';
 import { nullIfMissing } from './errors';
+import { type Description, failureOf, type HistoryEvent, lastEvents } from './run-reads';
 import { toInstant } from './wire';
 
 type Failure = temporal.api.failure.v1.IFailure | null | undefined;
-type Description = temporal.api.workflowservice.v1.IDescribeWorkflowExecutionResponse;
 
 const closedStatuses = new Map<number, GateStatus>([
   [2, 'Completed'],
@@ -17,14 +17,12 @@ const closedStatuses = new Map<number, GateStatus>([
   [7, 'TimedOut'],
 ]);
 
-/** The top message is often only "Activity task failed". Details and stack traces are never read. */
-function innermostMessage(failure: Failure): string | null {
-  let message = '';
-  for (let cause = failure; cause; cause = cause.cause) message = cause.message || message;
-  return clip(message) || null;
+function innermostMessage(wire: Failure): string | null {
+  const failure = failureOf(wire);
+  return failure?.encrypted ? '(a codec has encrypted the message)' : failure?.message || null;
 }
 
-function failureIn(event: temporal.api.history.v1.IHistoryEvent): string | null {
+function failureIn(event: HistoryEvent): string | null {
   const reason = event.workflowExecutionTerminatedEventAttributes?.reason;
   const attributes =
     event.workflowExecutionFailedEventAttributes ??
@@ -34,11 +32,8 @@ function failureIn(event: temporal.api.history.v1.IHistoryEvent): string | null 
 }
 
 /** From the end of its history: a timeout's own event has no reason, and Describe has none for a workflow task. */
-async function lastFailure(call: Call, { workflowId, runId }: GateRun): Promise<string | null> {
-  const { answer } = await call('other', (service, namespace) =>
-    service.getWorkflowExecutionHistoryReverse({ namespace, execution: { workflowId, runId }, maximumPageSize: 5 }),
-  );
-  return (answer.history?.events ?? []).map(failureIn).find(Boolean) ?? null;
+async function lastFailure(call: Call, run: GateRun): Promise<string | null> {
+  return (await lastEvents(call, run)).map(failureIn).find(Boolean) ?? null;
 }
 
 function obstacleOf({

@@ -4,11 +4,13 @@ import { formatDuration, SECOND } from '@/lib/format/time';
 import type { Problem, ProblemKind, QueueReading, TemporalFacts, TemporalStatus } from '@/lib/observation';
 import { clockOffset } from '@/lib/scene/pollers';
 import { thresholds } from '@/lib/settings/thresholds';
+import type { Share } from './budget';
 import type { Call, TemporalClient } from './client';
 import { type Feature, MissingFeatures } from './features';
 import { ownHeartbeats, Readings } from './readings';
 import type { Refresher, Want } from './refresher';
-import type { ReadingKind, RefresherSet } from './refresher-set';
+import type { OnResult, ReadingKind, RefresherSet } from './refresher-set';
+import { WorkReadings } from './work-readings';
 
 interface ReaderOptions {
   site: Pick<TemporalStatus, 'key' | 'hostPort' | 'address' | 'namespace'>;
@@ -16,6 +18,7 @@ interface ReaderOptions {
   client: TemporalClient;
   pollIntervalMs: number;
   gateFailureText: boolean;
+  failureText: boolean;
   log: Logger;
   /** Has news for the deployment with this name in Temporal. */
   onChange(deploymentName: string): void;
@@ -25,6 +28,7 @@ interface ReaderOptions {
 export class TemporalReader {
   readonly missingFeatures = new MissingFeatures();
   private readonly readings: Readings;
+  private readonly work: WorkReadings;
   private readonly plans = new Map<string, ReadPlan>();
   private readonly followedAt = new Map<string, number>();
   /** The problems that are in the log, by what could not be read. */
@@ -33,15 +37,23 @@ export class TemporalReader {
   private skew: Problem | null = null;
 
   constructor(private readonly options: ReaderOptions) {
-    const { client, pollIntervalMs, gateFailureText } = options;
+    const { client, pollIntervalMs, gateFailureText, failureText } = options;
+    const intervalMs = (share: Share, intervals = 1): number => Math.max(intervals * pollIntervalMs, client.budget.roundMs(share));
+    const onResult: OnResult = (refresher, set) => this.hear(refresher, set);
     this.readings = new Readings({
       gateFailureText,
       call: (want, feature) => this.call(want, feature),
-      intervalMs: (bucket, intervals = 1) => Math.max(intervals * pollIntervalMs, client.budget.roundMs(bucket)),
+      intervalMs,
       onQueueRead: (reading) => this.checkClock(reading),
-      onResult: (refresher, set) => this.hear(refresher, set),
+      onResult,
     });
-    client.declare((bucket) => this.readings.demand(bucket));
+    this.work = new WorkReadings({
+      failureText,
+      call: (slackMs, feature) => this.missingFeatures.watch(feature, client.caller(slackMs)),
+      intervalMs,
+      onResult,
+    });
+    client.declare((share) => this.readings.demand(share) + this.work.demand(share));
   }
 
   follow(name: string, plan: ReadPlan): void {
@@ -49,6 +61,7 @@ export class TemporalReader {
     this.plans.set(name, plan);
     this.followedAt.set(name, Date.now());
     this.readings.follow(name, plan);
+    this.work.follow(name, plan);
     if (before && before.trigger !== plan.trigger) this.readings.hurry(name);
   }
 
@@ -56,6 +69,7 @@ export class TemporalReader {
     this.plans.delete(name);
     this.followedAt.delete(name);
     this.readings.follow(name, null);
+    this.work.follow(name, null);
   }
 
   close(): void {
@@ -85,6 +99,7 @@ export class TemporalReader {
       heartbeats: beats && own ? { readAt: beats.readAt, workers: ownHeartbeats(beats, own, name) } : null,
       pinned: pinned.valuesOf(name),
       gates: gates.valuesOf(name),
+      ...this.work.facts(name, own),
       neighbours: { total: others.length, silent: others.filter((plan) => plan.silent).length },
     };
   }

@@ -10,7 +10,7 @@ import {
   type VersionBacklogReading,
   type VersionQueuesReading,
 } from '@/lib/observation';
-import type { Bucket } from './budget';
+import type { Bucket, Share } from './budget';
 import type { Call } from './client';
 import { readPinned, readRouting, readVersion } from './deployment-reads';
 import type { Feature } from './features';
@@ -168,11 +168,12 @@ export class Readings {
   }
 
   /** The calls that one round of these readings makes. */
-  demand(bucket: Bucket): number {
-    return {
+  demand(share: Share): number {
+    const calls: Partial<Record<Share, number>> = {
       deployment: this.routing.size + this.backlogs.size + this.versions.size / RARE_INTERVALS,
       visibility: this.heartbeats.size + this.pinned.size,
       other: this.queues.size,
-    }[bucket];
+    };
+    return calls[share] ?? 0;
   }
 }

@@ -1,9 +1,11 @@
-import type { ReadPlan } from '@/lib/assess/plan';
+import type { Pace, ReadPlan } from '@/lib/assess/plan';
 import { Refresher, strongest, type Turn, type Want } from './refresher';
 
 /** One thing that a plan asks for. Deployments that ask for the same `key` share a refresher. */
 export interface Wanted<T> extends Want {
   key: string;
+  /** Changes when the last reading no longer answers the question. */
+  trigger?: string;
   read(turn: Turn<T>): Promise<T>;
 }
 
@@ -13,6 +15,7 @@ export interface ReadingKind<T> {
   what: string;
   /** At the `normal` pace. */
   intervalMs(): number;
+  intervalAt?(pace: Pace): number;
   wanted(plan: ReadPlan, name: string): Wanted<T>[];
   /** Whether a reading tells this deployment nothing that the one before did not. */
   repeats(before: T, after: T, plan: ReadPlan, name: string): boolean;
@@ -23,6 +26,7 @@ export type OnResult = <T>(refresher: Refresher<T>, set: RefresherSet<T>) => voi
 /** The refreshers of one kind, shared among the deployments that want the same thing. */
 export class RefresherSet<T> {
   private readonly refreshers = new Map<string, Refresher<T>>();
+  private readonly latest = new Map<string, Wanted<T>>();
   private readonly keysOf = new Map<string, string[]>();
 
   constructor(
@@ -40,6 +44,8 @@ export class RefresherSet<T> {
     const wants = new Map<string, Want>();
     for (const wanted of plan ? this.kind.wanted(plan, name) : []) {
       if (!this.refreshers.has(wanted.key)) this.refreshers.set(wanted.key, this.create(wanted));
+      if ((this.latest.get(wanted.key) ?? wanted).trigger !== wanted.trigger) this.refreshers.get(wanted.key)?.hurry();
+      this.latest.set(wanted.key, wanted);
       wants.set(wanted.key, strongest([wanted, wants.get(wanted.key) ?? wanted]));
     }
     for (const [key, want] of wants) this.refreshers.get(key)?.want(name, want);
@@ -61,10 +67,11 @@ export class RefresherSet<T> {
     return this.of(name).flatMap(({ value }) => (value === null ? [] : [value]));
   }
 
-  private create({ read }: Wanted<T>): Refresher<T> {
+  private create(first: Wanted<T>): Refresher<T> {
     return new Refresher({
-      read,
+      read: (turn) => (this.latest.get(first.key) ?? first).read(turn),
       intervalMs: this.kind.intervalMs,
+      intervalAt: this.kind.intervalAt,
       onResult: (refresher) => this.onResult(refresher, this),
     });
   }
@@ -72,6 +79,8 @@ export class RefresherSet<T> {
   private release(key: string, name: string): void {
     const refresher = this.refreshers.get(key);
     refresher?.drop(name);
-    if (refresher?.wants.size === 0) this.refreshers.delete(key);
+    if (refresher?.wants.size !== 0) return;
+    this.refreshers.delete(key);
+    this.latest.delete(key);
   }
 }

@@ -26,6 +26,8 @@ interface RefresherOptions<T> {
   read(turn: Turn<T>): Promise<T>;
   /** At the `normal` pace. */
   intervalMs(): number;
+  /** For a reading that is too costly for the usual paces. */
+  intervalAt?: ((pace: Pace) => number) | undefined;
   onResult(refresher: Refresher<T>): void;
 }
 
@@ -55,6 +57,8 @@ export class Refresher<T> {
   value: T | null = null;
   /** The reading before `value`. Null after a failure or a hurry, when even the same answer is news. */
   prior: T | null = null;
+  /** What was to pass between the last reading and the next, when that one ended. */
+  lastIntervalMs = 0;
   /** By the deployment's name in Temporal. */
   readonly wants = new Map<string, Want>();
   private timer: NodeJS.Timeout | undefined;
@@ -95,15 +99,22 @@ export class Refresher<T> {
 
   /** A first failure may be a blip, so it is checked soon. A server that lacks the API will not gain it soon. */
   private nextPace(): Pace {
-    if (!this.failure) return strongest([...this.wants.values()]).pace;
+    const { pace } = strongest([...this.wants.values()]);
+    if (!this.failure) return pace;
     if (this.failure.isLasting) return 'rare';
-    return this.failure.count === 1 ? 'urgent' : 'normal';
+    if (this.failure.count === 1) return 'urgent';
+    return this.options.intervalAt ? pace : 'normal';
+  }
+
+  private nextIntervalMs(): number {
+    const pace = this.nextPace();
+    return this.options.intervalAt?.(pace) ?? atPace(this.options.intervalMs(), pace);
   }
 
   private schedule(): void {
     clearTimeout(this.timer);
     if (this.running || this.wants.size === 0) return;
-    const intervalMs = atPace(this.options.intervalMs(), this.nextPace());
+    const intervalMs = this.nextIntervalMs();
     const delayMs = this.hurried || this.finishedAt === null ? 0 : onBeat(this.finishedAt, intervalMs) - Date.now();
     this.timer = setTimeout(() => void this.run(), Math.max(0, delayMs));
   }
@@ -124,6 +135,7 @@ export class Refresher<T> {
     }
     this.running = false;
     this.finishedAt = Date.now();
+    this.lastIntervalMs = this.nextIntervalMs();
     this.schedule();
     if (this.wants.size > 0) this.options.onResult(this);
   }

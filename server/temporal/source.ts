@@ -120,6 +120,7 @@ export class TemporalSource {
       client: new TemporalClient({ namespace, dialer, pollIntervalMs, budgetOf: (server) => this.budgetOf(server) }),
       pollIntervalMs,
       gateFailureText: config.gateFailureText,
+      failureText: config.failureText ?? config.gateFailureText,
       log,
       onChange: (deploymentName) => {
         const [space = '', name = ''] = deploymentName.split('/');

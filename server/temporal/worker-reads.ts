@@ -1,6 +1,6 @@
 import type { temporal } from '@temporalio/proto';
 import { clip } from '@/lib/format/text';
-import type { Heartbeat, HeartbeatsReading, QueueReading, QueueRef } from '@/lib/observation';
+import type { Counters, Heartbeat, HeartbeatsReading, QueueReading, QueueRef } from '@/lib/observation';
 import { cutLongText } from '@/lib/observation/limits';
 import { trackAdvances } from '@/lib/scene/pollers';
 import type { Call } from './client';
@@ -46,6 +46,14 @@ export async function readQueue(
   };
 }
 
+function toCounters(wire: temporal.api.worker.v1.IWorkerHeartbeat, span: 'total' | 'lastInterval'): Counters {
+  const of = (info: temporal.api.worker.v1.IWorkerSlotsInfo | null | undefined): Counters['activities'] => ({
+    processed: Math.max(0, (span === 'total' ? info?.totalProcessedTasks : info?.lastIntervalProcessedTasks) ?? 0),
+    failed: Math.max(0, (span === 'total' ? info?.totalFailedTasks : info?.lastIntervalFailureTasks) ?? 0),
+  });
+  return { workflowTasks: of(wire.workflowTaskSlotsInfo), activities: of(wire.activityTaskSlotsInfo) };
+}
+
 function toHeartbeat(wire: temporal.api.worker.v1.IWorkerHeartbeat): Heartbeat {
   const slots = [
     ['workflow', wire.workflowTaskSlotsInfo, wire.workflowPollerInfo],
@@ -60,6 +68,9 @@ function toHeartbeat(wire: temporal.api.worker.v1.IWorkerHeartbeat): Heartbeat {
     buildId: wire.deploymentVersion?.buildId || null,
     sdk: clip(`${wire.sdkName ?? ''} ${wire.sdkVersion ?? ''}`, 100) || null,
     beatAt: toMillis(wire.heartbeatTime),
+    ...((wire.workflowTaskSlotsInfo ?? wire.activityTaskSlotsInfo) && {
+      counters: { startedAt: toMillis(wire.startTime), total: toCounters(wire, 'total'), lastInterval: toCounters(wire, 'lastInterval') },
+    }),
     slots: slots.flatMap(([type, info, polls]) => {
       const used = info?.currentUsedSlots ?? 0;
       const reported = info?.currentAvailableSlots ?? 0;

@@ -15,7 +15,7 @@ export const orders = { cluster: 'prod', namespace: 'shop', name: 'orders' };
 export const queue = { name: 'orders', type: 'workflow', pace: 'normal', serving: true } as const;
 const resource = { connectionName: 'temporal', temporalNamespace: 'default' } as WorkerDeployment;
 const nothing = { queues: [], versions: [], backlogs: [], pinned: [], gates: [], hosts: [] };
-const emptyPlan: ReadPlan = { ...nothing, routing: 'normal', silent: null, trigger: '' };
+const emptyPlan: ReadPlan = { ...nothing, routing: 'normal', work: null, silent: null, trigger: '' };
 
 interface Setting extends Partial<Omit<TemporalSourceOptions, 'config'>> {
   access?: Partial<ConnectionAccess>;

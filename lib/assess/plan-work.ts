@@ -1,0 +1,39 @@
+import { MINUTE } from '../format/time';
+import type { Scene } from '../scene/scene';
+import { queueNames, workingVersions } from '../scene/work';
+import { FEWEST_FAILED } from '../work/evidence';
+import { MOST_COUNTED, type WorkRequest } from '../work/stretch';
+
+/** A ramp that is held for days is not watched as closely all that time. */
+const CLOSE_WATCH_MS = 15 * MINUTE;
+
+export interface WorkPlan extends WorkRequest {
+  /** `urgent` around a routing change, `normal` while something fails or is about to roll out, else `rare`. */
+  pace: 'urgent' | 'normal' | 'rare';
+}
+
+/** Null while nothing serves, and until the namespace has told whether anything fails. */
+export function planWork(scene: Scene): WorkPlan | null {
+  const { temporal, work, candidate, now } = scene;
+  const stretch = work.pair?.stretch ?? null;
+  const rank = ({ buildId, traffic }: { buildId: string; traffic: number }): number =>
+    buildId === stretch?.buildId ? 2 : Number(buildId === stretch?.against || traffic > 0);
+  const versions = workingVersions(scene, stretch).sort((a, b) => rank(b) - rank(a));
+  const [first] = versions;
+  if (!first || !temporal?.failingQueues) return null;
+
+  const queues = [...new Set(versions.flatMap((version) => queueNames(version, 'workflow')))].sort();
+  const failsAttempts = work.figures.some(({ kinds }) =>
+    [kinds.workflowTasks, kinds.activities].some(({ attempts }) => (attempts?.failed ?? 0) >= FEWEST_FAILED),
+  );
+  const isNamed = temporal.failingQueues.names?.some((name) => queues.includes(name)) ?? true;
+  const isSuspect = isNamed || failsAttempts || work.memory.diagnoses.length > 0;
+  const isMoving = stretch !== null && now - (first.memory.steps.at(-1)?.at ?? now) < CLOSE_WATCH_MS;
+  return {
+    pace: isMoving ? 'urgent' : isSuspect || stretch || candidate?.inGrace ? 'normal' : 'rare',
+    queues,
+    builds: versions.slice(0, MOST_COUNTED).map(({ buildId }) => buildId),
+    stretch,
+    isSuspect,
+  };
+}

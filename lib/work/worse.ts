@@ -1,0 +1,74 @@
+import type { FailureKind } from '../views';
+import { FEWEST_FAILED, FEWEST_RUNS, failsMore, hasRisen, ratio, type Share } from './evidence';
+import { type Figures, failingSignal, isMany, type KindFigures, observed, type Signal } from './figures';
+import type { UsualStalls } from './memory-schema';
+import type { Stretch } from './stretch';
+
+/** Each look draws a new sample, which the test's bound for repeated looks does not cover. */
+const SAMPLE_CAUTION = 10;
+/** Of its attempts. A build that failed fewer had no activity that waits by being retried. */
+const HARDLY_EVER = 0.02;
+
+export interface Pair {
+  stretch: Stretch;
+  basis: 'same-stretch' | 'last-hour';
+  newer: Figures;
+  older: Figures;
+  /** Of the older. */
+  usual: UsualStalls | undefined;
+}
+
+/**
+ * A ramp gives the new build more of the later runs, so a fault that hits both late would look like its own. The old
+ * build therefore gets credit for no more runs than it would have had if the ramp had always been at its top.
+ */
+function comparable(older: Signal, newer: Signal, { basis, stretch: { topRamp } }: Pair): Share {
+  if (basis === 'last-hour' || !topRamp) return observed(older);
+  const credited = Math.max(older.failed, Math.min(older.runs, (newer.runs * (100 - topRamp)) / topRamp));
+  const runs = Math.min(observed(older).runs, credited);
+  return { failed: runs * ratio({ failed: older.failed, runs: credited }), runs };
+}
+
+/** Once the old build's runs have closed, they no longer show that they too waited by retrying. */
+function retriesAsEver(signal: Signal, { newer, older, usual }: Pair): boolean {
+  const isNew = (type: string | null): boolean => !usual?.activities.some((known) => known.type === type);
+  if (signal.examples.filter(({ activityType }) => isNew(activityType)).length < FEWEST_FAILED) return true;
+  const [now, before] = [newer.kinds.activities.attempts, older.kinds.activities.attemptsBefore];
+  if (!before || before.runs < FEWEST_RUNS) return ratio(signal) < 0.5;
+  return ratio(before) >= HARDLY_EVER && (!now || ratio(now) < 2 * ratio(before));
+}
+
+/** What the new build's signal is set against. */
+export function baselineOf(kind: FailureKind, { unit }: Signal, { older, stretch }: Pair): Share | null {
+  const { runs, attempts, attemptsBefore } = older.kinds[kind];
+  if (unit === 'runs') return runs;
+  return stretch.promotedAt === null ? attempts : attemptsBefore;
+}
+
+export function isWorse(kind: FailureKind, pair: Pair): boolean {
+  const { newer, older, stretch, usual } = pair;
+  let signal = failingSignal(newer.kinds[kind]);
+  const baseline = signal && baselineOf(kind, signal, pair);
+  if (!signal || !baseline) return false;
+  if (signal.unit === 'attempts') {
+    return hasRisen(observed(signal), observed({ ...signal, ...baseline }));
+  }
+  if (stretch.promotedAt !== null) {
+    if (kind === 'activities' && retriesAsEver(signal, pair)) return false;
+    // Auto-upgrading runs that were stuck before have moved over.
+    if (kind === 'workflowTasks') signal = { ...signal, failed: signal.failed - (usual?.stuck ?? 0) };
+  }
+  const { runs } = older.kinds[kind];
+  if (!runs || !isMany(signal)) return false;
+  const caution = signal.weight > 1 || runs.weight > 1 ? SAMPLE_CAUTION : 1;
+  return failsMore(observed(signal), comparable(runs, signal, pair), caution);
+}
+
+/** The build's rise against the deployment's past, if it has one. */
+export function riseOf(figures: KindFigures): { lately: Share; past: Share } | null {
+  const { lately, past, attempts, attemptsBefore } = figures;
+  if (lately && past && hasRisen(lately, past)) return { lately, past };
+  if (!attempts || !attemptsBefore || !failingSignal(figures)) return null;
+  const rose = hasRisen(observed(attempts), observed({ ...attempts, ...attemptsBefore }));
+  return rose ? { lately: attempts, past: attemptsBefore } : null;
+}

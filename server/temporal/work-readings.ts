@@ -1,0 +1,130 @@
+import type { Pace, ReadPlan } from '@/lib/assess/plan';
+import { MINUTE, SECOND } from '@/lib/format/time';
+import type { FailingQueues, TemporalFacts, WorkReading } from '@/lib/observation';
+import type { Share } from './budget';
+import type { Call } from './client';
+import type { Feature } from './features';
+import { type OnResult, RefresherSet } from './refresher-set';
+import { ReportedProblems, readFailingQueues } from './visibility-reads';
+import { readWork } from './work-reads';
+
+/** For each pace: the poll intervals between readings, and how long their calls let others go first. */
+const paces = {
+  urgent: { intervals: 0.5, slackMs: 5 * SECOND, share: 'rollouts' },
+  normal: { intervals: 2, slackMs: 30 * SECOND, share: 'failures' },
+  rare: { intervals: 20, slackMs: 5 * MINUTE, share: 'rest' },
+} as const;
+/** The visibility calls of a typical reading. */
+const CALLS_PER_READING = 5;
+/** Descriptions share their budget with the reads of task queues, which must not wait for them. */
+const DESCRIBE_SLACK_MS = 5 * SECOND;
+const SURVEY_INTERVALS = 2;
+
+interface WorkReadingsOptions {
+  call(slackMs: number, feature: Feature): Call;
+  intervalMs(share: Share, intervals: number): number;
+  failureText: boolean;
+  onResult: OnResult;
+}
+
+function ownOf({ names }: FailingQueues, { queues }: ReadPlan): FailingQueues {
+  return { names: names?.filter((name) => queues.some((queue) => queue.name === name)).sort() ?? null };
+}
+
+/** Reads each deployment's work, and asks the whole namespace which of them deserve a closer look. */
+export class WorkReadings {
+  private readonly work: RefresherSet<WorkReading>;
+  private readonly survey: RefresherSet<FailingQueues>;
+  /** The deployments that are read at each pace. */
+  private readonly paced: Record<Pace, Set<string>> = { urgent: new Set(), normal: new Set(), rare: new Set() };
+
+  constructor(private readonly options: WorkReadingsOptions) {
+    const { call, intervalMs, failureText, onResult } = options;
+    const reported = new ReportedProblems();
+    /** All visibility calls of a reading keep its place in the queue, so that both builds are counted at about one time. */
+    const inTurn = (dueAt: number, feature: Feature): Call => (bucket, request) =>
+      call(bucket === 'visibility' ? dueAt - Date.now() : DESCRIBE_SLACK_MS, feature)(bucket, request);
+
+    this.work = new RefresherSet<WorkReading>(
+      {
+        what: "a deployment's workflows",
+        intervalMs: () => this.intervalAt('normal'),
+        intervalAt: (pace) => this.intervalAt(pace),
+        wanted: ({ work }, name) =>
+          work
+            ? [
+                {
+                  key: name,
+                  pace: work.pace,
+                  serving: true,
+                  trigger: JSON.stringify([work.stretch?.sinceAt, work.stretch?.promotedAt, work.builds, work.queues]),
+                  read: ({ previous }) => {
+                    const dueAt = Date.now() + paces[work.pace].slackMs;
+                    const calls = {
+                      call: inTurn(dueAt, 'workflows by version'),
+                      reportedCall: inTurn(dueAt, 'reported problems'),
+                      historyCall: failureText ? inTurn(dueAt, 'workflow failures') : null,
+                      reported,
+                    };
+                    return readWork(calls, name, work, previous);
+                  },
+                },
+              ]
+            : [],
+        repeats: () => false,
+      },
+      onResult,
+    );
+
+    const surveyMs = (): number => intervalMs('visibility', SURVEY_INTERVALS);
+    this.survey = new RefresherSet<FailingQueues>(
+      {
+        what: 'failing workflows',
+        intervalMs: surveyMs,
+        wanted: () => [
+          {
+            key: 'namespace',
+            pace: 'normal',
+            serving: true,
+            read: () => {
+              const sinceAt = Date.now() - Math.max(2 * MINUTE, 2 * surveyMs());
+              return reported.ask((isKnown) =>
+                readFailingQueues(call(0, isKnown ? 'reported problems' : 'failed workflows'), sinceAt, isKnown),
+              );
+            },
+          },
+        ],
+        repeats: (before, after, plan) => JSON.stringify(ownOf(before, plan)) === JSON.stringify(ownOf(after, plan)),
+      },
+      onResult,
+    );
+  }
+
+  follow(name: string, plan: ReadPlan | null): void {
+    for (const names of Object.values(this.paced)) names.delete(name);
+    if (plan?.work) this.paced[plan.work.pace].add(name);
+    this.survey.follow(name, plan?.queues.some(({ serving }) => serving) ? plan : null);
+    this.work.follow(name, plan);
+  }
+
+  facts(name: string, plan: ReadPlan | undefined): Pick<TemporalFacts, 'work' | 'failingQueues'> {
+    const [[work], [survey]] = [this.work.of(name), this.survey.of(name)];
+    const failing = survey?.problem ? { names: null } : survey?.value;
+    // The last reading was timed for its own pace, and stays good while the first one at a faster pace is under way.
+    const intervalMs = Math.max(this.intervalAt(plan?.work?.pace ?? 'rare'), work?.problem ? 0 : (work?.lastIntervalMs ?? 0));
+    return {
+      work: { intervalMs, problem: work?.problem ?? null, reading: work?.value ?? null },
+      ...(failing && plan && { failingQueues: ownOf(failing, plan) }),
+    };
+  }
+
+  demand(share: Share): number {
+    const { urgent, normal, rare } = this.paced;
+    const readings: Partial<Record<Share, number>> = { rollouts: urgent.size, failures: normal.size, rest: rare.size };
+    return (readings[share] ?? 0) * CALLS_PER_READING;
+  }
+
+  private intervalAt(pace: Pace): number {
+    return this.options.intervalMs(paces[pace].share, paces[pace].intervals);
+  }
+}

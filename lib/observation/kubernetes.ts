@@ -51,6 +51,8 @@ const workerDeploymentSchema = z.object({
   replicas: z.number().nullable(),
   /** The count is under `spec.deployment`. */
   nestsReplicas: z.boolean().optional(),
+  /** `unsafeCustomBuildID` names the build, and the pod template does not. */
+  customBuildId: z.boolean().optional(),
   connectionName: z.string(),
   /** It names a ClusterConnection. */
   clusterConnection: z.boolean().optional(),

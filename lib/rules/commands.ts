@@ -48,6 +48,11 @@ export function temporalStep(scene: Scene, text: Phrase, ...words: string[]): Ad
   ];
 }
 
+/** A `temporal worker deployment` command on this deployment. */
+export function routingStep(scene: Scene, text: Phrase, ...words: string[]): Advice[] {
+  return temporalStep(scene, text, 'worker', 'deployment', ...words, '--deployment-name', temporalName(scene.ref));
+}
+
 export function linkStep(text: string, url: string | null): Advice[] {
   return url ? [{ text, url }] : [];
 }

@@ -33,15 +33,19 @@ function readyAt({ reported, registered, memory, gates }: Version): number | nul
   return Math.max(reported.healthyAt, memory.registeredAt ?? 0, memory.steps.at(-1)?.at ?? 0, ...gatesClosed);
 }
 
+/** Whether the controller would take this build as a rollback, and make it current with no gate or ramp. */
+export function skipsSteps(scene: Scene, { summary }: Version): boolean {
+  const { resource, now } = scene;
+  if (resource?.strategy === 'Manual' || resource?.legacy || summary?.lastCurrentAt == null) return false;
+  return controllerHas(scene, 'quick-rollback') !== false && now - summary.lastCurrentAt < thresholds.rollbackWindowMs;
+}
+
 export function progressOf(scene: Scene): Progress | null {
   const { resource, candidate, current, routing, now } = scene;
   if (!resource || !candidate) return null;
   const manual = resource.strategy === 'Manual';
   const ramping = candidate.phase === 'ramping';
-  const wasCurrentAt = candidate.summary?.lastCurrentAt ?? null;
-  const skipsSteps = !manual && !resource.legacy && controllerHas(scene, 'quick-rollback') !== false;
-  const isRollback =
-    skipsSteps && !ramping && wasCurrentAt !== null && now - wasCurrentAt < thresholds.rollbackWindowMs;
+  const isRollback = !ramping && skipsSteps(scene, candidate);
   const ramps = resource.strategy === 'Progressive' && !isRollback && (current !== undefined || ramping);
   const steps = ramps ? resource.steps : [];
   const reached = steps.findLastIndex((step) => step.percentage <= routing.percentage);

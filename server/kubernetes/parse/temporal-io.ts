@@ -87,7 +87,7 @@ const workerDeployment = z.object({
   spec: z.object({
     replicas: count,
     deployment: maybe(z.object({ replicas: count })),
-    workerOptions: z.object({ connectionRef, temporalNamespace: z.string() }),
+    workerOptions: z.object({ connectionRef, temporalNamespace: z.string(), unsafeCustomBuildID: text }),
     rollout: section({
       strategy: text,
       steps: many(z.object({ rampPercentage: z.number(), pauseDuration: duration })),
@@ -127,6 +127,7 @@ export const workerDeploymentParser: Parser<WorkerDeployment> = {
       observedGeneration: status.observedGeneration ?? conditionGeneration,
       replicas: spec.deployment ? spec.deployment.replicas : spec.replicas,
       ...(spec.deployment && { nestsReplicas: true }),
+      ...(spec.workerOptions.unsafeCustomBuildID && { customBuildId: true }),
       connectionName: spec.workerOptions.connectionRef.name,
       ...(spec.workerOptions.connectionRef.kind === 'ClusterConnection' && { clusterConnection: true }),
       temporalNamespace: spec.workerOptions.temporalNamespace,

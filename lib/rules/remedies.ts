@@ -1,0 +1,166 @@
+import type { Advice } from '../findings/rule';
+import { listNames, named, type Phrase, say } from '../format/sentence';
+import { pinnedQuery } from '../links/temporal-ui';
+import { temporalName } from '../observation/ref';
+import { controllerHas } from '../scene/controller';
+import type { Scene, Version } from '../scene/scene';
+import { skipsSteps } from '../scene/schedule';
+import { kubectl, resourceName, routingStep, temporalStep } from './commands';
+
+const gitOps = 'GitOps will undo this patch';
+
+function patchRollout(scene: Scene, rollout: object): string {
+  return kubectl(scene, 'patch', resourceName(scene), '--type=merge', '-p', JSON.stringify({ spec: { rollout } }));
+}
+
+/** The steps stay in the spec, where Manual ignores them, so that the way back is still known afterwards. */
+function hold(scene: Scene, text: Phrase): Advice[] {
+  if (!scene.resource || scene.resource.strategy === 'Manual') return [];
+  return [
+    { text: say`${text}: set the strategy to Manual. ${gitOps}`, command: patchRollout(scene, { strategy: 'Manual' }) },
+  ];
+}
+
+/** Undoes a hold, before or after it is made. Nothing for a rollout that has always been Manual, as far as its spec tells. */
+export function restoreStrategy(scene: Scene, when: Phrase): Advice[] {
+  const { resource } = scene;
+  if (!resource || (resource.strategy === 'Manual' && resource.steps.length === 0)) return [];
+  const strategy = resource.strategy === 'Manual' ? 'Progressive' : resource.strategy;
+  const shares = resource.steps.map(({ percentage }) => `${percentage}%`).join(', ');
+  const yields =
+    controllerHas(scene, 'manager-identity') === false
+      ? '. After a change by hand, this controller also needs the version metadata temporal.io/ignore-last-modifier=true'
+      : '';
+  return [
+    {
+      text: say`${when}, set the strategy back to ${strategy}${strategy === 'Progressive' ? ` (${shares})` : ''}. The controller then takes the routing back and rolls out whatever the spec names${yields}`,
+      command: patchRollout(scene, { strategy }),
+    },
+  ];
+}
+
+/** A controller that still acts claims the routing again with its next change, so it may be held by the time this is pasted. */
+export function takeRouting(scene: Scene): Advice[] {
+  const mayClaim = scene.resource?.strategy !== 'Manual' && controllerHas(scene, 'manager-identity') !== false;
+  if (scene.temporal?.routing?.managerIdentity === null && !mayClaim) return [];
+  const text = 'Release the routing from its manager, or Temporal refuses the next command. This moves no traffic';
+  return routingStep(scene, text, 'manager-identity', 'unset');
+}
+
+export function makeCurrent(scene: Scene, { buildId }: Version, text: Phrase): Advice[] {
+  return routingStep(scene, text, 'set-current-version', '--build-id', buildId);
+}
+
+export function setRamp(scene: Scene, { buildId }: Version, percentage: number, text: Phrase): Advice[] {
+  return routingStep(scene, text, 'set-ramping-version', '--build-id', buildId, '--percentage', String(percentage));
+}
+
+/** Pins them to `to`: auto-upgrade would expose them to every later build as well. */
+export function moveRuns(scene: Scene, from: Version, to: Version, lead: Phrase): Advice[] {
+  const name = temporalName(scene.ref);
+  return temporalStep(
+    scene,
+    say`${lead} to ${named(to.buildId)}, but only if that build can replay their histories, or they get stuck. They stay pinned to it, and what they do there cannot be undone`,
+    ...['workflow', 'update-options', '--query', pinnedQuery(name, from.buildId)],
+    ...['--versioning-override-behavior', 'pinned'],
+    ...['--versioning-override-deployment-name', name, '--versioning-override-build-id', to.buildId],
+  );
+}
+
+function hasWorkers({ workloads, queues }: Version): boolean {
+  const isReady = workloads.length > 0 && workloads.every(({ ready }) => ready > 0);
+  return isReady && queues.every(({ state }) => state !== 'no-pollers');
+}
+
+/** The JSON patch that puts `good`'s images back, and the names of what else differs. Null where we cannot tell. */
+function wayBack({ resource }: Scene, bad: Version, good: Version): { patch: object[]; others: string[] } | null {
+  const { changes } = bad.memory;
+  // The spec orders worker groups in a way that their Deployments do not tell.
+  if (!resource || changes?.from !== good.buildId || bad.workloads.some(({ group }) => group)) return null;
+  const template = resource.nestsReplicas ? '/spec/deployment/template' : '/spec/template';
+  const replace = (path: string, value: string): object => ({ op: 'replace', path, value });
+  const images = (bad.workload?.containers ?? []).flatMap(({ name }, index) => {
+    const image = changes.items.find(({ area, container }) => area === 'image' && container === name)?.from;
+    return image ? replace(`${template}/spec/containers/${index}/image`, image) : [];
+  });
+  const others = changes.items.flatMap(({ area, name }) => (area === 'image' || area === 'queues' ? [] : name));
+  if (!resource.customBuildId) return { patch: images, others };
+  // Under its old ID, the controller would roll the rest of the bad template onto the good build's own pods.
+  const buildId = replace('/spec/workerOptions/unsafeCustomBuildID', good.buildId);
+  return { patch: others.length > 0 ? [] : [...images, buildId], others };
+}
+
+function goBack(scene: Scene, bad: Version, good: Version, then: Phrase = ''): Advice {
+  const { patch = [], others = [] } = wayBack(scene, bad, good) ?? {};
+  const id = named(good.buildId);
+  const differs = others.length > 0 ? say`${listNames([...new Set(others)])} changed` : null;
+  if (patch.length === 0) {
+    const image = good.memory.image ? say`, with image ${named(good.memory.image)}` : '';
+    return {
+      text: say`Go back: apply the manifest of ${id} again${image}${differs ? say`. In the pod template, ${differs}` : ''}. Only the same pod template gives the same build${then}`,
+    };
+  }
+  const caveat = differs
+    ? say`. But ${differs} too, so this alone makes a new build: to get ${id} itself, apply its whole manifest`
+    : say`. If nothing else in the pod template changed, that is the same build again${then}`;
+  return {
+    text: say`Go back to the image of ${id}${caveat}. ${gitOps}, so revert it in Git too`,
+    command: kubectl(scene, 'patch', resourceName(scene), '--type=json', '-p', JSON.stringify(patch)),
+  };
+}
+
+function leaveBehind(scene: Scene, bad: Version, good: Version): Advice[] {
+  return moveRuns(scene, bad, good, say`Runs that are pinned to ${named(bad.buildId)} stay on it. Move them`);
+}
+
+function stopRamp(scene: Scene, bad: Version, good: Version | undefined): Advice[] {
+  const text = say`Send no new workflows to ${named(bad.buildId)}. Auto-upgrading runs leave it too, and runs that have failed stay failed`;
+  const hasTraffic = bad.traffic > 0 || bad.trafficUnknown;
+  return [
+    ...(bad.isTarget ? hold(scene, 'Hold the ramp') : []),
+    ...(hasTraffic ? [...takeRouting(scene), ...setRamp(scene, bad, 0, text)] : []),
+    ...(bad.isTarget ? [good ? goBack(scene, bad, good) : { text: 'Ship a build that mends it' }] : []),
+    ...(bad.isTarget ? restoreStrategy(scene, 'Once the spec names a good build') : []),
+    ...(good ? leaveBehind(scene, bad, good) : []),
+  ];
+}
+
+/** What the controller does with a build that comes back while another is current. */
+function comeback(scene: Scene, good: Version): string {
+  if (scene.resource?.strategy === 'Manual') return ', which you then promote by hand';
+  return skipsSteps(scene, good)
+    ? ', which the controller makes current as soon as its pods are ready'
+    : ', which the controller rolls out like a new one';
+}
+
+function stopCurrent(scene: Scene, bad: Version, good: Version | undefined): Advice[] {
+  if (!good) return [{ text: 'Ship a build that mends it: no earlier one is known to go back to' }];
+  const id = named(good.buildId);
+  if (!hasWorkers(good)) {
+    const back = bad.isTarget ? [goBack(scene, bad, good, comeback(scene, good))] : [];
+    return [...back, { text: say`Runs that are pinned to ${named(bad.buildId)} stay on it` }];
+  }
+  const text = say`Make ${id} current again. It gets the new workflows and the auto-upgrading runs, which get stuck if it cannot replay them. Runs that have failed stay failed`;
+  return [
+    // Otherwise the controller makes its target current again within seconds.
+    ...(bad.isTarget ? hold(scene, say`To go back to ${id}, first hold the controller`) : []),
+    ...takeRouting(scene),
+    ...makeCurrent(scene, good, text),
+    ...(bad.isTarget ? [goBack(scene, bad, good), ...restoreStrategy(scene, 'Once the spec names a good build')] : []),
+    ...leaveBehind(scene, bad, good),
+  ];
+}
+
+/** The steps, in order, that take work away from `bad` and give it to `good`. Those already taken are left out. */
+export function stopBuild(scene: Scene, bad: Version, good: Version | undefined): Advice[] {
+  if (bad.phase === 'ramping') return stopRamp(scene, bad, good);
+  if (bad.phase === 'current') return stopCurrent(scene, bad, good);
+  const { current } = scene;
+  if (!current) return [];
+  return [
+    ...(bad.isTarget
+      ? [goBack(scene, bad, current), ...restoreStrategy(scene, 'Once the spec names a good build')]
+      : []),
+    ...leaveBehind(scene, bad, current),
+  ];
+}

@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { FoldedSteps } from '@/components/findings/steps';
 import { GateFailure, hasFailed } from '@/components/gates/gates';
 import { Icon } from '@/components/ui/icon';
 import { OutLink } from '@/components/ui/links';
@@ -65,6 +66,10 @@ export function Ladder({ deployment }: { deployment: DeploymentView }): ReactNod
           );
         })}
       </ol>
+      <FoldedSteps
+        title={rollout.target === rollout.current ? 'Hand rollouts back to the controller' : 'Promote it by hand'}
+        steps={deployment.manualSteps}
+      />
     </Panel>
   );
 }

@@ -4,8 +4,8 @@ import { isoOrNull, MINUTE } from '../format/time';
 import { fillLinks, type LinkValues, timeRange } from '../links/templates';
 import type { Sighting } from '../scene/tracked-findings';
 import type { Settings } from '../settings/settings';
-import type { Evidence } from '../views';
-import type { Clue, Hit, RuleRecord } from './rule';
+import type { Evidence, NextStep } from '../views';
+import type { Advice, Clue, Hit, RuleRecord } from './rule';
 
 const LEAD_UP_MS = 15 * MINUTE;
 
@@ -21,12 +21,16 @@ function toEvidence({ text, at = null, atLabel }: Clue): Evidence {
   return { at: isoOrNull(at), ...toSentence(at !== null && atLabel ? say`${text} ${atLabel}:` : text) };
 }
 
+export function toNextStep(step: Advice): NextStep {
+  return { ...step, ...toSentence(step.text) };
+}
+
 export function toSighting(rule: RuleRecord, hit: Hit, { place, linkValues, settings, now }: Scope): Sighting {
   const buildId = hit.version?.buildId;
   const where = [place.cluster, place.namespace, place.name, buildId].filter(Boolean).join('/');
   const [summary, impact] = [toSentence(hit.summary), toSentence(hit.impact)];
   const evidence = hit.evidence.map(toEvidence);
-  const nextSteps = hit.nextSteps.map((step) => ({ ...step, ...toSentence(step.text) }));
+  const nextSteps = hit.nextSteps.map(toNextStep);
   const runbook = settings.runbooks[rule.id];
   const ownCard = [rule.family ?? rule.id, where, hit.instance].filter(Boolean).join(':');
   return {

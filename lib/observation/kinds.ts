@@ -45,3 +45,15 @@ export const authModes = ['plaintext', 'tls', 'mtls', 'api-key'] as const;
 export const credentialOrigins = ['connection', 'settings', 'environment'] as const;
 
 export const routes = ['direct', 'mapped', 'tunnel'] as const;
+
+/** What an open run waits on. */
+export const waitKinds = [
+  'failing-workflow-task',
+  'failing-activity',
+  'workflow-task',
+  'scheduled-activity',
+  'running-activity',
+  'child',
+  'nexus-operation',
+  'timer-or-signal',
+] as const;

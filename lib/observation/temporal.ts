@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { authModes, credentialOrigins, gateStatuses, queueTypes, routes } from './kinds';
+import { authModes, credentialOrigins, gateStatuses, queueTypes, routes, waitKinds } from './kinds';
 import { millis } from './limits';
 import { problemSchema } from './source';
 import { countersSchema, failingQueuesSchema, workFactsSchema } from './work';
@@ -106,10 +106,32 @@ const heartbeatsReadingSchema = readingSchema.extend({
 });
 export type HeartbeatsReading = z.infer<typeof heartbeatsReadingSchema>;
 
+const runWaitSchema = z.object({
+  kind: z.enum(waitKinds),
+  /** The type of the activity or child, or the Nexus operation. */
+  name: z.string().nullable(),
+  attempt: z.number(),
+  failure: z.string().nullable(),
+});
+export type RunWait = z.infer<typeof runWaitSchema>;
+
 const pinnedReadingSchema = readingSchema.extend({
   buildId: z.string(),
   count: z.number(),
-  oldest: z.object({ workflowId: z.string(), runId: z.string(), startedAt: millis }).nullable(),
+  oldest: z
+    .object({ workflowId: z.string(), runId: z.string(), startedAt: millis, wait: runWaitSchema.optional() })
+    .nullable(),
+  /** The last attempt to list them, which is made less often than the count. */
+  list: readingSchema
+    .extend({
+      /** What the count was then. */
+      total: z.number(),
+      /** The runs that it got: none if it failed. */
+      count: z.number(),
+      /** The commonest first. */
+      types: z.array(z.object({ name: z.string(), count: z.number() })),
+    })
+    .optional(),
 });
 export type PinnedReading = z.infer<typeof pinnedReadingSchema>;
 

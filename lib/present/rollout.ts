@@ -1,7 +1,10 @@
+import { toNextStep } from '../findings/draft';
 import { named, type Phrase, type Sentence, say, toSentence } from '../format/sentence';
 import { plural } from '../format/text';
 import { isoOrNull } from '../format/time';
 import type { RampStep } from '../observation';
+import { manualSteps } from '../rules/promotion';
+import { isWorse } from '../rules/remedies';
 import type { Scene, Version } from '../scene/scene';
 import { forecast, type Progress, progressOf, sunsetOf } from '../scene/schedule';
 import type { DeploymentView, Next, Rollout, Upcoming } from '../views';
@@ -37,6 +40,7 @@ function nextOfRollout(progress: Progress): Next {
   }
   if (state === 'registering') return awaits('Workers register', 'workers register with Temporal');
   if (state === 'gate') return awaits('Gate must pass', 'gate must pass');
+  if (progress.manual && isWorse(progress.version)) return does('Held', 'does worse, and should not be promoted');
   if (progress.manual) return does('Manual promotion', 'waits for someone to promote it');
   if (state === 'waiting' && dueAt === null) return awaits('Pods become ready', 'Deployment must become Available');
   return nextStep
@@ -94,9 +98,10 @@ function upcomingOf(scene: Scene, progress: Progress | null): Upcoming[] {
   ];
 }
 
-export function presentRollout(scene: Scene): Pick<DeploymentView, 'rollout' | 'ladder' | 'upcoming'> {
+export function presentRollout(scene: Scene): Pick<DeploymentView, 'rollout' | 'ladder' | 'manualSteps' | 'upcoming'> {
   const { resource, current, target, candidate } = scene;
   const progress = progressOf(scene);
+  const steps = manualSteps(scene, progress);
   const atRest = current && !candidate ? 'complete' : candidate?.phase === 'ramping' ? 'ramping' : 'none';
   return {
     rollout: {
@@ -108,6 +113,7 @@ export function presentRollout(scene: Scene): Pick<DeploymentView, 'rollout' | '
       next: progress ? nextOfRollout(progress) : nextAtRest(scene),
     },
     ladder: ladderOf(scene, progress),
+    ...(steps.length > 0 && { manualSteps: steps.map(toNextStep) }),
     upcoming: upcomingOf(scene, progress),
   };
 }

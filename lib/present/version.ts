@@ -1,10 +1,10 @@
 import { linkValuesOf } from '../findings/evaluate';
 import { HOUR, iso, isoOrNull, SECOND } from '../format/time';
 import { fillLinks, type LinkValues, timeRange } from '../links/templates';
-import { pinnedQuery, runUrl, searchUrl, taskQueueUrl } from '../links/temporal-ui';
+import { runUrl, taskQueueUrl } from '../links/temporal-ui';
 import type { Condition, Heartbeat, KubernetesEvent } from '../observation';
 import { newestFirst } from '../observation';
-import { refKey, temporalName } from '../observation/ref';
+import { refKey } from '../observation/ref';
 import type { QueueVerdict } from '../scene/badge';
 import type { VersionMemory } from '../scene/memory';
 import type { PodState } from '../scene/pods';
@@ -20,8 +20,9 @@ import type {
   TaskQueueView,
   VersionView,
 } from '../views';
-import { backlogSchema, gateSchema, pinnedSchema, pollerSchema, taskQueueSchema } from '../views/version';
+import { backlogSchema, gateSchema, pollerSchema, taskQueueSchema } from '../views/version';
 import { controllerView } from './controller-view';
+import { pinnedView } from './pinned';
 import { project } from './project';
 import { versionVerdict } from './verdict';
 import { workView } from './work';
@@ -111,16 +112,6 @@ function eventViews({ kubernetes }: Scene, version: Version): KubernetesEventVie
       message,
       count,
     }));
-}
-
-function pinnedView({ site, ref }: Scene, { pinned, buildId, phase }: Version): VersionView['pinned'] {
-  if (!pinned || phase !== 'draining') return null;
-  const { oldest } = pinned;
-  return project(pinnedSchema, {
-    ...pinned,
-    oldest: oldest && { workflowId: oldest.workflowId, startedAt: iso(oldest.startedAt), url: runUrl(site, oldest) },
-    url: searchUrl(site, pinnedQuery(temporalName(ref), buildId)),
-  });
 }
 
 function versionView(scene: Scene, version: Version, findings: Finding[], blind: string | null): VersionView {

@@ -14,11 +14,14 @@ function gateName({ resource }: Scene, run: GateRun): string {
   return `gate ${run.workflowType ?? resource?.gateWorkflowType ?? 'workflow'}`;
 }
 
+function runFlags({ workflowId, runId }: GateRun): string[] {
+  return ['--workflow-id', workflowId, ...(runId ? ['--run-id', runId] : [])];
+}
+
 function inspectRun(scene: Scene, run: GateRun): Advice[] {
-  const words = ['workflow', 'show', '--workflow-id', run.workflowId, ...(run.runId ? ['--run-id', run.runId] : [])];
   return [
     ...linkStep('Open the run in Temporal', runUrl(scene.site, run)),
-    ...temporalStep(scene, 'Show its history', ...words),
+    ...temporalStep(scene, 'Show its history', 'workflow', 'show', ...runFlags(run)),
   ];
 }
 
@@ -53,8 +56,8 @@ const gateFailed: Rule = {
         ...inspectRun(scene, run),
         ...temporalStep(
           scene,
-          'Ship a new build, or delete the run so that the gate runs again',
-          ...['workflow', 'delete', '--workflow-id', run.workflowId],
+          'Ship a new build, or delete the run so that the gate runs again. If it then passes, the rollout goes on. The deletion of its history cannot be undone',
+          ...['workflow', 'delete', ...runFlags(run)],
         ),
       ],
     }));

@@ -21,29 +21,35 @@ function hold(scene: Scene, text: Phrase): Advice[] {
   ];
 }
 
-/** Undoes a hold, before or after it is made. Nothing for a rollout that has always been Manual, as far as its spec tells. */
-export function restoreStrategy(scene: Scene, when: Phrase): Advice[] {
+export function handBack(scene: Scene, when: Phrase): Advice[] {
   const { resource } = scene;
-  if (!resource || (resource.strategy === 'Manual' && resource.steps.length === 0)) return [];
-  const strategy = resource.strategy === 'Manual' ? 'Progressive' : resource.strategy;
+  if (!resource) return [];
   const shares = resource.steps.map(({ percentage }) => `${percentage}%`).join(', ');
+  const held = shares ? 'Progressive' : 'AllAtOnce';
+  const strategy = resource.strategy === 'Manual' ? held : resource.strategy;
   const yields =
     controllerHas(scene, 'manager-identity') === false
       ? '. After a change by hand, this controller also needs the version metadata temporal.io/ignore-last-modifier=true'
       : '';
   return [
     {
-      text: say`${when}, set the strategy back to ${strategy}${strategy === 'Progressive' ? ` (${shares})` : ''}. The controller then takes the routing back and rolls out whatever the spec names${yields}`,
+      text: say`${when}, set the strategy to ${strategy}${strategy === 'Progressive' ? ` (${shares})` : ''}. The controller then takes the routing back and rolls out whatever the spec names. ${gitOps} unless Git says the same${yields}`,
       command: patchRollout(scene, { strategy }),
     },
   ];
 }
 
+/** Undoes a hold, before or after it is made. A Manual spec with no steps may always have been so, and is left alone. */
+export function restoreStrategy(scene: Scene, when: Phrase): Advice[] {
+  return scene.resource?.strategy === 'Manual' && scene.resource.steps.length === 0 ? [] : handBack(scene, when);
+}
+
 /** A controller that still acts claims the routing again with its next change, so it may be held by the time this is pasted. */
 export function takeRouting(scene: Scene): Advice[] {
   const mayClaim = scene.resource?.strategy !== 'Manual' && controllerHas(scene, 'manager-identity') !== false;
-  if (scene.temporal?.routing?.managerIdentity === null && !mayClaim) return [];
-  const text = 'Release the routing from its manager, or Temporal refuses the next command. This moves no traffic';
+  const manager = scene.temporal?.routing?.managerIdentity;
+  if (manager === null && !mayClaim) return [];
+  const text = say`Release the routing from ${manager ? named(manager) : 'its manager'}, or Temporal refuses changes by hand. This moves no traffic`;
   return routingStep(scene, text, 'manager-identity', 'unset');
 }
 
@@ -70,6 +76,16 @@ export function moveRuns(scene: Scene, from: Version, to: Version, lead: Phrase)
 function hasWorkers({ workloads, queues }: Version): boolean {
   const isReady = workloads.length > 0 && workloads.every(({ ready }) => ready > 0);
   return isReady && queues.every(({ state }) => state !== 'no-pollers');
+}
+
+export function isWorse(_version: Version): boolean {
+  return false;
+}
+
+/** Nothing that we know speaks against sending it work. Asleep is fine: work wakes it. */
+export function canTakeWork(version: Version): boolean {
+  const isUp = version.queues.every(({ state }) => state !== 'no-pollers' && state !== 'starting');
+  return version.registered && isUp && !isWorse(version);
 }
 
 /** The JSON patch that puts `good`'s images back, and the names of what else differs. Null where we cannot tell. */

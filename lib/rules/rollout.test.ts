@@ -36,6 +36,7 @@ testRules('Rollout', {
         says: [
           'gate Smoke failed: “no stock”',
           'will not retry. v1 still serves',
+          /cannot be undone\ntemporal workflow delete --workflow-id test-shop\/orders:v2-orders --run-id run-\d+ /,
           /https:\/\/temporal.example\/namespaces\/default\/workflows\/test-shop%2Forders%3Av2-orders\/run-\d+\/history/,
         ],
         mend: (world) => [world.temporal.gates.clear(), world.build('v2').gate()],

@@ -1,13 +1,13 @@
-import type { Rule } from '../findings/rule';
+import type { Advice, Rule } from '../findings/rule';
 import { named, type Phrase, say } from '../format/sentence';
 import type { Controller } from '../observation';
-import { temporalName } from '../observation/ref';
 import { isControllerDown } from '../scene/controller';
 import { isRoutingSettled, reportedRoutes } from '../scene/routing';
 import type { Scene } from '../scene/scene';
-import { controllerLogs, describeResource, describeRouting, temporalStep } from './commands';
+import { controllerLogs, describeResource, describeRouting, routingStep } from './commands';
 import { stillServes } from './phrases';
 import { reconcileBlocked } from './reconcile-blocked';
+import { takeRouting } from './remedies';
 
 /** `release/namespace`, and from 1.7 that namespace's UID. The controller claims the older form back by itself. */
 function holds({ release, namespace, namespaceUid }: Controller, identity: string): boolean {
@@ -45,7 +45,6 @@ const routingLocked: Rule = {
     if (!identity || !isForeign(scene, identity)) return [];
     const waiting = scene.resource?.strategy === 'Manual' ? undefined : scene.candidate;
     const earlier = scene.kubernetes.controllers.some((each) => holds({ ...each, namespaceUid: null }, identity));
-    const words = ['worker', 'deployment', 'manager-identity', 'unset', '--deployment-name', temporalName(scene.ref)];
     return [
       {
         needs: scene.kubernetes.controllers.length > 0 ? ['controllers'] : [],
@@ -59,7 +58,7 @@ const routingLocked: Rule = {
           { text: say`Temporal's manager identity is ${named(identity)}.`, at: reading.readAt, atLabel: 'Last read' },
         ],
         nextSteps: [
-          ...temporalStep(scene, 'Hand it back, once the holder is done', ...words),
+          ...routingStep(scene, 'Hand it back, once the holder is done', 'manager-identity', 'unset'),
           ...describeRouting(scene),
         ],
       },
@@ -70,6 +69,12 @@ const routingLocked: Rule = {
 function routesText(current: string | null, ramping: string | null, percentage: number | null): Phrase {
   const ramp = ramping ? say`, ${named(ramping)} ramping${percentage === null ? '' : ` at ${percentage}%`}` : '';
   return say`${current ? say`${named(current)} current` : 'no current version'}${ramp}`;
+}
+
+/** The controller leaves such a ramp under Manual, and with a gate unless it takes the change for a rollback. */
+function removeRamp(scene: Scene, buildId: string): Advice[] {
+  const text = say`Remove the ramp of ${named(buildId)}, so that it drains. Runs that are pinned to it stay on it`;
+  return [...takeRouting(scene), ...routingStep(scene, text, 'set-ramping-version', '--build-id', buildId, '--delete')];
 }
 
 const routingDisagrees: Rule = {
@@ -114,7 +119,12 @@ const routingDisagrees: Rule = {
           { text: say`Temporal: ${inTemporal}.`, at: reading.readAt, atLabel: 'Last read' },
           { text: say`Status: ${inStatus}.` },
         ],
-        nextSteps: [...describeRouting(scene), describeResource(scene), ...controllerLogs(scene)],
+        nextSteps: [
+          ...describeRouting(scene),
+          ...(strayRamp ? removeRamp(scene, ramping) : []),
+          describeResource(scene),
+          ...controllerLogs(scene),
+        ],
       },
     ];
   },

@@ -38,7 +38,9 @@ testRules('Sunset', {
         is: { severity: 'info', buildId: 'v1' },
         says: [
           'held by 3 pinned workflows',
-          'The oldest is order-1',
+          'The oldest is order-1. Its activity charge keeps failing, at attempt 40: “card expired”',
+          'By type: 3 order.',
+          'workflow update-options --query',
           'workflows?query=TemporalWorkerDeploymentVersion%3D%27shop%2Forders%3Av1%27',
         ],
       },

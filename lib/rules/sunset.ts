@@ -10,6 +10,7 @@ import { type Sunset, sunsetOf } from '../scene/schedule';
 import { thresholds } from '../settings/thresholds';
 import { controllerLogs, describeResource, describeRouting, kubectl, linkStep, temporalStep } from './commands';
 import { pinnedCount } from './phrases';
+import { freeVersion, pinnedClues } from './pinned';
 
 const drainingLong: Rule = {
   id: 'DrainingLong',
@@ -18,28 +19,22 @@ const drainingLong: Rule = {
   severity: 'info',
   firesWhen: `A version has been draining for ${formatDuration(thresholds.drainingLongMs)}.`,
   meaning: 'Workflows pinned to it are still open, so its pods stay. That is normal for long workflows.',
-  mend: 'Let them finish, or move them to a newer version.',
+  mend: 'Let them finish, or move them to the current version if it can replay their histories.',
   needs: ['routing'],
   check: (scene) =>
     scene.versions.flatMap((version): Hit[] => {
       const sinceAt = version.summary?.lastDeactivatedAt ?? version.memory.steps.at(-1)?.at ?? scene.now;
       if (version.phase !== 'draining' || scene.now - sinceAt < thresholds.drainingLongMs) return [];
       const query = pinnedQuery(temporalName(scene.ref), version.buildId);
-      const oldest = version.pinned?.oldest;
       return [
         {
           version,
           summary: say`${named(version.buildId)} has been draining for over ${formatDuration(thresholds.drainingLongMs)}, held by ${pinnedCount(version)}`,
           impact: 'Its pods stay until the last pinned workflow closes.',
-          evidence: [
-            { text: 'Draining since:', at: sinceAt },
-            ...(oldest
-              ? [{ text: say`The oldest is ${named(oldest.workflowId)}.`, atLabel: 'Started', at: oldest.startedAt }]
-              : []),
-          ],
+          evidence: [{ text: 'Draining since:', at: sinceAt }, ...pinnedClues(version)],
           nextSteps: [
             ...linkStep('Open the pinned workflows in Temporal', searchUrl(scene.site, query)),
-            ...temporalStep(scene, 'List them', 'workflow', 'list', '--query', query),
+            ...freeVersion(scene, version),
           ],
         },
       ];

@@ -94,7 +94,10 @@ export class Reader {
         read(`pinned ${buildId}`, 'normal', () => {
           const count = temporal.pinned.get(buildId) ?? 0;
           const startedAt = (temporal.summary(buildId)?.lastDeactivatedAt ?? readAt) - DAY;
-          return { buildId, count, oldest: count > 0 ? { workflowId: 'order-1', runId: 'run-1', startedAt } : null };
+          if (count === 0) return { buildId, count, oldest: null };
+          const wait = { kind: 'failing-activity', name: 'charge', attempt: 40, failure: 'card expired' } as const;
+          const list = { readAt: startedAt + DAY, total: count, count, types: [{ name: 'order', count }] };
+          return { buildId, count, oldest: { workflowId: 'order-1', runId: 'run-1', startedAt, wait }, list };
         }),
       ),
       gates: plan.gates.map(({ buildId, workflowId, pace }) =>

@@ -10,7 +10,7 @@ import {
   time,
   verdictSchema,
 } from './common';
-import { findingSchema } from './finding';
+import { findingSchema, nextStepSchema } from './finding';
 import { versionSchema } from './version';
 import { comparisonSchema } from './work';
 
@@ -81,6 +81,7 @@ export const deploymentSchema = z.object({
   workersHealthy: workersHealthySchema,
   versions: z.array(versionSchema).describe('Newest first, pruned ones included'),
   ladder: z.array(ladderStepSchema).describe("The steps of the target's rollout"),
+  manualSteps: z.array(nextStepSchema).optional().describe('Under Manual: how to promote, or hand the rollout back'),
   upcoming: z.array(upcomingSchema).describe('The phases still to come, in order'),
   conditions: z.array(conditionSchema).describe("The controller's own, as evidence"),
   temporal: z.object({ address: z.string(), namespace: z.string(), url: z.string().nullable() }).nullable(),

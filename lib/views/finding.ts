@@ -4,7 +4,7 @@ import { linkSchema, marksSchema, sentenceSchema, severitySchema, time } from '.
 const evidenceSchema = sentenceSchema.extend({ at: time.nullable() });
 export type Evidence = z.infer<typeof evidenceSchema>;
 
-const nextStepSchema = sentenceSchema.extend({
+export const nextStepSchema = sentenceSchema.extend({
   command: z.string().optional().describe('Shell-quoted, with the real names filled in'),
   url: z.string().optional(),
 });

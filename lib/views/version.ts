@@ -1,14 +1,16 @@
 import { z } from 'zod';
-import { gateStatuses, queueTypes } from '../observation';
+import { gateStatuses, queueTypes, waitKinds } from '../observation';
 import {
   conditionSchema,
   healthSchema,
   linkSchema,
   phaseSchema,
   queueStateSchema,
+  sentenceSchema,
   time,
   verdictSchema,
 } from './common';
+import { nextStepSchema } from './finding';
 import { comparisonSchema, workSchema } from './work';
 
 export const pollerSchema = z.object({
@@ -100,8 +102,23 @@ export type Change = z.infer<typeof changeSchema>;
 
 export const pinnedSchema = z.object({
   count: z.number(),
-  oldest: z.object({ workflowId: z.string(), startedAt: time, url: z.string().nullable() }).nullable(),
+  oldest: z
+    .object({
+      workflowId: z.string(),
+      startedAt: time,
+      url: z.string().nullable(),
+      wait: sentenceSchema
+        .extend({ kind: z.enum(waitKinds), at: time.describe('When this was read') })
+        .optional()
+        .describe('Why it does not finish'),
+    })
+    .nullable(),
+  list: z
+    .object({ count: z.number(), types: z.array(z.object({ name: z.string(), count: z.number() })) })
+    .optional()
+    .describe('The runs that were last listed, which may not be all, and their commonest workflow types'),
   url: z.string().nullable(),
+  nextSteps: z.array(nextStepSchema).optional().describe('How to list and move them'),
 });
 
 export const versionSchema = z.object({

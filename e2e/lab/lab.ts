@@ -40,8 +40,6 @@ export interface Lab extends LabContext {
   /** Run the real programs against the lab, and reject with their output if they fail. */
   kubectl(...args: string[]): Promise<string>;
   temporalCli(...args: string[]): Promise<string>;
-  /** For a server or timer in this process that must end with the lab. */
-  onStop(cleanup: () => unknown): void;
   stop(): Promise<void>;
 }
 
@@ -86,7 +84,8 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
     await kubelet.start();
     const controller = new Manager(kube);
     if (!bare) await controller.install();
-    const context: LabContext = { kube, temporal, kubelet, controller, steps: [] };
+    const onStop = (cleanup: () => unknown): void => void cleanups.push(cleanup);
+    const context: LabContext = { kube, temporal, kubelet, controller, steps: [], onStop };
 
     async function createDeployment(spec: AppOptions): Promise<App> {
       const { namespace, name, secret } = spec;
@@ -116,7 +115,6 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
       createDeployment,
       kubectl: (...args) => run(programs.kubectl, args),
       temporalCli: (...args) => run(programs.temporal, args),
-      onStop: (cleanup) => void cleanups.push(cleanup),
       stop,
     };
   } catch (error) {

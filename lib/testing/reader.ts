@@ -1,6 +1,14 @@
 import type { Pace, ReadPlan } from '../assess/plan';
+import type { WorkPlan } from '../assess/plan-work';
 import { DAY } from '../format/time';
-import { type Problem, type QueueReading, queueKey, type Reading, type TemporalFacts } from '../observation';
+import {
+  type Problem,
+  type QueueReading,
+  queueKey,
+  type Reading,
+  type TemporalFacts,
+  type WorkFacts,
+} from '../observation';
 import { trackAdvances } from '../scene/pollers';
 import { thresholds } from '../settings/thresholds';
 import type { Temporal } from './temporal';
@@ -31,6 +39,7 @@ export class Reader {
       heartbeats: null,
       pinned: [],
       gates: [],
+      work: { intervalMs, problem: null, reading: null },
       neighbours: { total: 0, silent: 0 },
     };
   }
@@ -46,6 +55,7 @@ export class Reader {
   /** Says whether there is news. */
   follow(plan: ReadPlan, readAt: number): boolean {
     const { temporal, failed, intervalMs } = this;
+    const { traffic } = temporal;
     const hurried = failed || plan.trigger !== this.trigger;
     const every = { urgent: thresholds.unsettledReadMs, normal: intervalMs, rare: 8 * intervalMs };
     const known = new Map(this.readings);
@@ -58,6 +68,13 @@ export class Reader {
       isNews ||= isDue;
       this.readings.set(key, reading);
       return reading;
+    };
+    const readWork = (work: WorkPlan): WorkFacts => {
+      const facts = { intervalMs: Math.max(intervalMs, every[work.pace]), problem: null, reading: null };
+      const key = `work ${JSON.stringify([work.stretch?.sinceAt, work.stretch?.promotedAt, work.builds])}`;
+      if (traffic.denied !== 'visibility') return { ...facts, reading: read(key, work.pace, () => traffic.read(work)) };
+      const problem = { kind: 'forbidden', detail: 'Request unauthorized.', sinceAt: 0 } as const;
+      return { ...facts, problem, reading: this.facts.work?.reading ?? null };
     };
     this.readings.clear();
     this.trigger = plan.trigger;
@@ -89,7 +106,9 @@ export class Reader {
           })),
         })),
       ),
-      heartbeats: read('heartbeats', 'normal', () => ({ workers: [...temporal.heartbeats.values()] })),
+      heartbeats: read('heartbeats', 'normal', () => ({
+        workers: [...temporal.heartbeats.values()].map((beat) => traffic.withCounters(beat)),
+      })),
       pinned: plan.pinned.map((buildId) =>
         read(`pinned ${buildId}`, 'normal', () => {
           const count = temporal.pinned.get(buildId) ?? 0;
@@ -100,6 +119,8 @@ export class Reader {
           return { buildId, count, oldest: { workflowId: 'order-1', runId: 'run-1', startedAt, wait }, list };
         }),
       ),
+      failingQueues: read('failing queues', 'normal', () => traffic.failingQueues(plan.queues.map(({ name }) => name))),
+      work: plan.work ? readWork(plan.work) : { intervalMs, problem: null, reading: null },
       gates: plan.gates.map(({ buildId, workflowId, pace }) =>
         read(`gate ${workflowId}`, pace, () => ({ buildId, workflowId, run: temporal.gates.get(workflowId) ?? null })),
       ),

@@ -2,6 +2,7 @@ import { HOUR, MINUTE, SECOND } from '../format/time';
 import type { ReportedTarget } from '../observation';
 import type { WorkerOptions } from './build';
 import { statusOf } from './status';
+import type { Traffic } from './work';
 import { settled, type World } from './world';
 
 type Arrival = 'status first' | 'Temporal first';
@@ -67,6 +68,22 @@ export function drill(world: World, arrival: Arrival): (() => void)[] {
 export function withCandidate(worker: Partial<WorkerOptions> = {}, world = settled()): World {
   world.deploy('v2', worker).start();
   return world.run(10 * SECOND);
+}
+
+/** `v1` has run a workflow this often for ten minutes. */
+export function busy(worker: Partial<WorkerOptions> = {}, everyMs = SECOND, fate?: Traffic['fate']): World {
+  const world = settled(worker);
+  const { traffic } = world.temporal;
+  traffic.send(everyMs).fate = fate ?? traffic.fate;
+  return world.skip(10 * MINUTE).run();
+}
+
+/** `v2` has just begun to get this share of the traffic, or is about to. */
+export function ramping(percentage: number, world = busy()): World {
+  world.resource.steps = world.resource.steps.map((step) => ({ ...step, pauseMs: HOUR }));
+  withCandidate(world.build('v1').worker, world);
+  if (percentage > 0) world.temporal.ramp('v2', percentage);
+  return world;
 }
 
 /** `v2` is current, and `v1` drains with three pinned workflows. Both are past their startup grace. */

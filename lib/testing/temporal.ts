@@ -1,6 +1,7 @@
 import { MINUTE } from '../format/time';
 import type { Backlog, GateRun, Heartbeat, Poller, QueueRef, RoutingReading, VersionSummary } from '../observation';
 import { queueKey } from '../observation';
+import { Traffic } from './work';
 
 const POLLER_MEMORY_MS = 5 * MINUTE;
 
@@ -33,6 +34,10 @@ export class Temporal {
   readonly gates = new Map<string, GateRun>();
   readonly pinned = new Map<string, number>();
   readonly heartbeats = new Map<string, Heartbeat>();
+  readonly traffic = new Traffic(
+    () => this.routing,
+    () => this.now(),
+  );
   private readonly polls = new Map<string, { queue: string; at: number; poller: Listed }>();
 
   constructor(

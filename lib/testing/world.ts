@@ -106,6 +106,7 @@ export class World {
   }
 
   tick(): this {
+    this.temporal.traffic.tick();
     for (const build of this.builds.values()) build.tick(!this.temporalDown);
     if (this.target && !this.statusFrozen && !this.temporalDown)
       Object.assign(this.resource, statusOf(this, this.target));

@@ -5,7 +5,7 @@ import type { Comparison, FailureKind } from '../views';
 import { FEWEST_FAILED, FEWEST_RUNS, ratio, type Share } from './evidence';
 import { type Figures, failingSignal, failureKinds } from './figures';
 import { fails, outOf } from './words';
-import { baselineOf, isWorse, type Pair } from './worse';
+import { baselineOf, isWorse, type Pair, retriesAsEver } from './worse';
 
 export interface Circumstances {
   /** What both builds have begun to fail. */
@@ -38,12 +38,15 @@ function hasCaughtUp(kind: FailureKind, { newer, older }: Pair): boolean {
   return !!own && !!other && own.failed > 0 && other.failed >= FEWEST_FAILED && ratio(other) >= ratio(own);
 }
 
-function troubled({ kinds, total, counters }: Figures, isActivityOnly: boolean): Share {
+function troubled({ kinds, total, counters }: Figures, counted: FailureKind[], isActivityOnly: boolean): Share {
   if (isActivityOnly) return { failed: counters?.activities.failed ?? 0, runs: counters?.activities.processed ?? 0 };
-  return { failed: failureKinds.reduce((sum, kind) => sum + (kinds[kind].runs?.failed ?? 0), 0), runs: total };
+  return { failed: counted.reduce((sum, kind) => sum + (kinds[kind].runs?.failed ?? 0), 0), runs: total };
 }
 
-function withoutBlame(pair: Pair, { problem, together, isActivityOnly }: Circumstances): [Comparison['verdict'], Phrase] {
+function withoutBlame(
+  pair: Pair,
+  { problem, together, isActivityOnly }: Circumstances,
+): [Comparison['verdict'], Phrase] {
   const { newer, older } = pair;
   const [own, other] = [named(newer.buildId), named(older.buildId)];
   if (isActivityOnly && !(newer.counters && older.counters)) {
@@ -54,13 +57,17 @@ function withoutBlame(pair: Pair, { problem, together, isActivityOnly }: Circums
       ? ['unknown', say`The workflows of ${own} cannot be counted: ${problem}`]
       : ['too-early', say`The workflows of ${own} have not been counted yet.`];
   }
-  const [ours, theirs] = [troubled(newer, isActivityOnly), troubled(older, isActivityOnly)];
+  const counted = failureKinds.filter((kind) => kind !== 'activities' || !retriesAsEver(pair));
+  const [ours, theirs] = [troubled(newer, counted, isActivityOnly), troubled(older, counted, isActivityOnly)];
   const unit = isActivityOnly ? 'activity attempt' : 'workflow';
   const [done, doneBefore] = isActivityOnly ? [ours.runs, theirs.runs] : [newer.settled, older.settled];
   const counts = say`${outOf(ours)} ${unit}s failed${newer.kinds.workflowTasks.runs && !isActivityOnly ? ' or stalled' : ''}${against(theirs, pair)}`;
   if (Math.min(done, doneBefore) < FEWEST_RUNS) {
     const had = say`${own} has had ${plural(done, unit)}, and ${other} ${doneBefore}`;
-    return ['too-early', say`Too little work to judge: ${ours.failed > 0 ? counts : had}. It takes ${FEWEST_RUNS} of each.`];
+    return [
+      'too-early',
+      say`Too little work to judge: ${ours.failed > 0 ? counts : had}. It takes ${FEWEST_RUNS} of each.`,
+    ];
   }
   if (together.length > 0) return ['alike', say`Both builds have begun to fail. On ${own}, ${counts}.`];
   const isLeaning = ours.failed >= FEWEST_FAILED && ratio(ours) > 3 * ratio(theirs);

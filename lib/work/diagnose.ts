@@ -11,7 +11,7 @@ export interface Trouble extends Diagnosis {
 }
 
 /** The failures that so many clean runs would have held at the former rate show that it is over. */
-const MISSING_FAILURES = 10;
+const MISSING_FAILURES = 5;
 
 /** The freshest figure that has enough runs behind it. */
 export function presentShare({ runs, lately, attempts }: KindFigures, kind: FailureKind): Share | null {
@@ -31,7 +31,9 @@ export function failTogether(kind: FailureKind, { newer, older }: Pair, known: D
     const isAlike = ratio(own) >= ratio(rise.lately) / 2 && !failsMore(own, rise.lately);
     return isAlike ? rise.past : null;
   }
-  const past = known.find((each) => each.buildId === newer.buildId && each.kind === kind && each.cause === 'together')?.past;
+  const past = known.find(
+    (each) => each.buildId === newer.buildId && each.kind === kind && each.cause === 'together',
+  )?.past;
   return past && ratio(own) >= Math.max(0.1, 2 * ratio(past)) ? past : null;
 }
 
@@ -63,7 +65,10 @@ interface Case {
   known: Diagnosis | undefined;
 }
 
-function causeOf({ figures, kind, isWorse, together, known }: Case, isMost: boolean): Pick<Diagnosis, 'cause' | 'past'> {
+function causeOf(
+  { figures, kind, isWorse, together, known }: Case,
+  isMost: boolean,
+): Pick<Diagnosis, 'cause' | 'past'> {
   const rise = riseOf(figures.kinds[kind]);
   const lasting = known && known.cause !== 'steady' ? known : undefined;
   const past = lasting?.past ?? rise?.past ?? null;

@@ -30,7 +30,9 @@ function comparable(older: Signal, newer: Signal, { basis, stretch: { topRamp } 
 }
 
 /** Once the old build's runs have closed, they no longer show that they too waited by retrying. */
-function retriesAsEver(signal: Signal, { newer, older, usual }: Pair): boolean {
+export function retriesAsEver({ newer, older, usual, stretch }: Pair): boolean {
+  const signal = newer.kinds.activities.runs;
+  if (stretch.promotedAt === null || !isMany(signal)) return false;
   const isNew = (type: string | null): boolean => !usual?.activities.some((known) => known.type === type);
   if (signal.examples.filter(({ activityType }) => isNew(activityType)).length < FEWEST_FAILED) return true;
   const [now, before] = [newer.kinds.activities.attempts, older.kinds.activities.attemptsBefore];
@@ -53,10 +55,10 @@ export function isWorse(kind: FailureKind, pair: Pair): boolean {
   if (signal.unit === 'attempts') {
     return hasRisen(observed(signal), observed({ ...signal, ...baseline }));
   }
-  if (stretch.promotedAt !== null) {
-    if (kind === 'activities' && retriesAsEver(signal, pair)) return false;
+  if (kind === 'activities' && retriesAsEver(pair)) return false;
+  if (kind === 'workflowTasks' && stretch.promotedAt !== null) {
     // Auto-upgrading runs that were stuck before have moved over.
-    if (kind === 'workflowTasks') signal = { ...signal, failed: signal.failed - (usual?.stuck ?? 0) };
+    signal = { ...signal, failed: signal.failed - (usual?.stuck ?? 0) };
   }
   const { runs } = older.kinds[kind];
   if (!runs || !isMany(signal)) return false;

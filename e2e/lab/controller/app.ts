@@ -11,7 +11,14 @@ import { ScalerTemplate } from './scaler-template';
 import type { GateRun, VersionStatus, Versions } from './status';
 import { queueTypes, TemporalDeployment } from './temporal-deployment';
 import type { AppOptions, Behaviour, Gate, LabContext, Step } from './types';
-import { startWorkflows, type WorkflowOptions, type Workflows } from './workflows';
+import {
+  sendTraffic,
+  startWorkflows,
+  type Traffic,
+  type TrafficOptions,
+  type WorkflowOptions,
+  type Workflows,
+} from './workflows';
 
 /** How long the status shows the skew of the pass that changed routing. */
 const skewMs = 300;
@@ -253,6 +260,13 @@ export class App {
 
   startWorkflow(options: WorkflowOptions = {}): Promise<Workflows> {
     return startWorkflows(this.context.temporal, this.options, options);
+  }
+
+  /** Starts workflows where Temporal routes them, two a second unless told otherwise, until it or the lab is stopped. */
+  sendTraffic(options: TrafficOptions = {}): Traffic {
+    const traffic = sendTraffic(this.context.temporal, this.options, options);
+    this.context.onStop(traffic.stop);
+    return traffic;
   }
 
   /** Fills every activity slot that the build has on its first queue. */

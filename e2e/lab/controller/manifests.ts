@@ -47,6 +47,7 @@ export function podTemplate(app: AppOptions, tag: string, behaviour: Behaviour):
     env: envList({
       LAB_QUEUES: queuesOf(app, behaviour).join(','),
       LAB_ACTIVITY_SLOTS: behaviour.activitySlots,
+      LAB_BUG: behaviour.bug,
       LAB_CRASH: behaviour.crash,
       LAB_UNVERSIONED: behaviour.unversioned,
       LAB_BUILD_ID: behaviour.registerAs?.buildId,

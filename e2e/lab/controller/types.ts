@@ -16,6 +16,8 @@ export interface Behaviour {
   activitySlots?: number;
   /** Crash-loops from the start. */
   crash?: Crash;
+  /** It polls well and breaks the traffic. The last breaks `subscription`, and the others `chargeOrder`. */
+  bug?: 'panic' | 'fail' | 'activity' | 'nondeterminism';
   unpullable?: boolean;
   unversioned?: boolean;
   /** Ignores the injected variables and polls under this build ID. */
@@ -73,4 +75,6 @@ export interface LabContext {
   kubelet: Kubelet;
   controller: Manager;
   steps: Step[];
+  /** For a server or timer in this process that must end with the lab. */
+  onStop(cleanup: () => unknown): void;
 }

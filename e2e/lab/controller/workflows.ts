@@ -1,6 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { waitFor } from '../host/wait';
 import type { TemporalServer } from '../servers/temporal';
+import type { Order } from '../worker/activities';
 import { queuesOf, temporalName, temporalNamespace } from './manifests';
 import type { AppOptions } from './types';
 
@@ -50,4 +51,32 @@ export async function startWorkflows(
       await Promise.all(handles.map((handle) => handle.result()));
     },
   };
+}
+
+export interface TrafficOptions {
+  /** `chargeOrder` unless given. */
+  type?: 'chargeOrder' | 'subscription';
+  everyMs?: number;
+  /** It stops by itself after this many. */
+  count?: number;
+  order?: Order;
+}
+
+export interface Traffic {
+  stop(): void;
+}
+
+export function sendTraffic(temporal: TemporalServer, app: AppOptions, options: TrafficOptions): Traffic {
+  const { type = 'chargeOrder', everyMs = 500, count = Infinity, order = {} } = options;
+  const client = temporal.client(temporalNamespace(app));
+  const taskQueue = queuesOf(app)[0] ?? app.name;
+  let sent = 0;
+  const timer = setInterval(() => {
+    if (++sent >= count) clearInterval(timer);
+    // A start fails while a test has the server down.
+    client.workflow
+      .start(type, { taskQueue, workflowId: `order-${randomUUID().slice(0, 8)}`, args: [order] })
+      .catch(() => {});
+  }, everyMs);
+  return { stop: () => clearInterval(timer) };
 }

@@ -1,4 +1,5 @@
 // The process in a worker container. Each line on standard input lists the queues that it should be polling.
+import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
 import * as activities from './activities';
@@ -15,6 +16,7 @@ const version = {
   buildId: env.LAB_BUILD_ID ?? env.TEMPORAL_WORKER_BUILD_ID ?? '',
 };
 const versioned = env.LAB_UNVERSIONED !== 'true' && version.buildId !== '';
+const code = readFileSync(env.LAB_WORKFLOW_BUNDLE ?? '', 'utf8').replace('LAB_BUG', env.LAB_BUG ?? '');
 const running = new Map<string, () => Promise<void>>();
 
 async function poll(taskQueue: string): Promise<void> {
@@ -23,7 +25,7 @@ async function poll(taskQueue: string): Promise<void> {
     namespace: env.TEMPORAL_NAMESPACE,
     taskQueue,
     identity: `1@${env.HOSTNAME}`,
-    workflowBundle: { codePath: env.LAB_WORKFLOW_BUNDLE ?? '' },
+    workflowBundle: { code },
     activities,
     maxConcurrentActivityTaskExecutions: Number(env.LAB_ACTIVITY_SLOTS ?? 10),
     maxConcurrentActivityTaskPolls: 2,

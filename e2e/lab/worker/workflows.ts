@@ -1,7 +1,18 @@
-import { condition, defineSignal, proxyActivities, setHandler } from '@temporalio/workflow';
+import {
+  ApplicationFailure,
+  condition,
+  defineSignal,
+  proxyActivities,
+  setHandler,
+  setWorkflowOptions,
+  sleep,
+} from '@temporalio/workflow';
 import type * as activities from './activities';
 
-const { succeed, fail, hold } = proxyActivities<typeof activities>({
+/** The worker writes its build's bug here, since a workflow cannot read the environment. */
+const bug: string = 'LAB_BUG';
+
+const { succeed, fail, hold, chargeCard } = proxyActivities<typeof activities>({
   startToCloseTimeout: '1h',
   heartbeatTimeout: '30s',
 });
@@ -37,3 +48,18 @@ export async function longRunning(): Promise<void> {
 export async function occupySlot(): Promise<void> {
   await Promise.race([finished(), hold()]);
 }
+
+/** Ordinary traffic. It returns its input. */
+export async function chargeOrder(order: activities.Order): Promise<activities.Order> {
+  if (bug === 'panic') throw new TypeError("Cannot read properties of undefined (reading 'currency')");
+  if (bug === 'fail') throw ApplicationFailure.nonRetryable('column total_cents does not exist', 'SchemaError');
+  await chargeCard(order);
+  return order;
+}
+
+/** Wakes every few seconds, on whichever build it is then routed to. */
+export async function subscription(): Promise<void> {
+  if (bug === 'nondeterminism') await succeed();
+  for (;;) await sleep('5s');
+}
+setWorkflowOptions({ versioningBehavior: 'AUTO_UPGRADE' }, subscription);

@@ -1,3 +1,4 @@
+import { runBadBuild } from './bad-build';
 import { runOnFleet } from './fleet-run';
 import { runOnHistory } from './history/history-run';
 import { readOptions } from './options';
@@ -16,11 +17,14 @@ function finish(code: number): never {
 // The lab's servers end with this process.
 if (!options.hold) for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => finish(1));
 
-if (!measures || options.scenarios.some((name) => name !== 'history' && name !== 'takeover')) {
+if (!measures || options.scenarios.some((name) => !['history', 'takeover', 'bad-build'].includes(name))) {
   await report.attempt('the fleet', () => runOnFleet(options, report));
 }
 if (measures && options.scenarios.includes('history')) {
   await report.attempt('history', () => runOnHistory(options, report));
 }
 if (measures && options.scenarios.includes('takeover')) await report.attempt('takeover', () => runTakeover(report));
+if (measures && options.scenarios.includes('bad-build')) {
+  await report.attempt('bad-build', () => runBadBuild(options, report));
+}
 finish(report.allMet ? 0 : 1);

@@ -16,6 +16,7 @@ const scenarios = [
   'churn',
   'history',
   'takeover',
+  'bad-build',
 ] as const;
 export type ScenarioName = (typeof scenarios)[number];
 

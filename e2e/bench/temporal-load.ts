@@ -5,7 +5,11 @@ import { type Servers, temporalNamespaces } from './servers';
 const buckets = [
   { name: 'deployment reads', budget: 5, operations: /^DescribeWorkerDeployment(Version)?$/ },
   { name: 'visibility', budget: 2, operations: /^(List|Count)(Workers|WorkflowExecutions|WorkerDeployments)$/ },
-  { name: 'other', budget: 30, operations: /^(Describe(TaskQueue|WorkflowExecution|Namespace)|GetSystemInfo)$/ },
+  {
+    name: 'other',
+    budget: 30,
+    operations: /^(Describe(TaskQueue|WorkflowExecution|Namespace)|GetSystemInfo|GetWorkflowExecutionHistoryReverse)$/,
+  },
 ];
 
 export const budgetText = `at most ${buckets.map(({ budget }) => budget).join(', ')} a second`;

@@ -4,8 +4,8 @@ import { queueNames, workingVersions } from '../scene/work';
 import { FEWEST_FAILED } from '../work/evidence';
 import { MOST_COUNTED, type WorkRequest } from '../work/stretch';
 
-/** A ramp that is held for days is not watched as closely all that time. */
-const CLOSE_WATCH_MS = 15 * MINUTE;
+/** How long work is read at the fastest pace after a step. A ramp may be held for days, and a promotion shows sooner. */
+const closeWatchMs = { ramp: 15 * MINUTE, promotion: 2 * MINUTE };
 
 export interface WorkPlan extends WorkRequest {
   /** `urgent` around a routing change, `normal` while something fails or is about to roll out, else `rare`. */
@@ -28,7 +28,8 @@ export function planWork(scene: Scene): WorkPlan | null {
   );
   const isNamed = temporal.failingQueues.names?.some((name) => queues.includes(name)) ?? true;
   const isSuspect = isNamed || failsAttempts || work.memory.diagnoses.length > 0;
-  const isMoving = stretch !== null && now - (first.memory.steps.at(-1)?.at ?? now) < CLOSE_WATCH_MS;
+  const watchMs = stretch?.promotedAt ? closeWatchMs.promotion : closeWatchMs.ramp;
+  const isMoving = stretch !== null && now - (first.memory.steps.at(-1)?.at ?? now) < watchMs;
   return {
     pace: isMoving ? 'urgent' : isSuspect || stretch || candidate?.inGrace ? 'normal' : 'rare',
     queues,

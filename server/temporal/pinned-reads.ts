@@ -36,7 +36,11 @@ function pagesFor(total: number): number {
   return total > PAGE * MOST_PAGES ? 1 : MOST_PAGES;
 }
 
-async function listRuns(call: Call, query: string, total: number): Promise<Pick<List, 'count' | 'types'> & { oldest: Oldest }> {
+async function listRuns(
+  call: Call,
+  query: string,
+  total: number,
+): Promise<Pick<List, 'count' | 'types'> & { oldest: Oldest }> {
   const counts = new Map<string, number>();
   let nextPageToken: Uint8Array | null = null;
   let oldest: Oldest = null;

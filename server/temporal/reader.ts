@@ -38,7 +38,8 @@ export class TemporalReader {
 
   constructor(private readonly options: ReaderOptions) {
     const { client, pollIntervalMs, gateFailureText, failureText } = options;
-    const intervalMs = (share: Share, intervals = 1): number => Math.max(intervals * pollIntervalMs, client.budget.roundMs(share));
+    const intervalMs = (share: Share, intervals = 1): number =>
+      Math.max(intervals * pollIntervalMs, client.budget.roundMs(share));
     const onResult: OnResult = (refresher, set) => this.hear(refresher, set);
     this.readings = new Readings({
       gateFailureText,

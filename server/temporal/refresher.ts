@@ -64,6 +64,8 @@ export class Refresher<T> {
   private timer: NodeJS.Timeout | undefined;
   private finishedAt: number | null = null;
   private failure: { problem: Problem; count: number; isLasting: boolean } | null = null;
+  /** The part of its interval that a costly reading first waits, so that those that began together do not stay together. */
+  private phase = 1;
   private running = false;
   private hurried = false;
 
@@ -114,7 +116,7 @@ export class Refresher<T> {
   private schedule(): void {
     clearTimeout(this.timer);
     if (this.running || this.wants.size === 0) return;
-    const intervalMs = this.nextIntervalMs();
+    const intervalMs = this.phase * this.nextIntervalMs();
     const delayMs = this.hurried || this.finishedAt === null ? 0 : onBeat(this.finishedAt, intervalMs) - Date.now();
     this.timer = setTimeout(() => void this.run(), Math.max(0, delayMs));
   }
@@ -134,6 +136,7 @@ export class Refresher<T> {
       this.failure = { problem, count: (failure?.count ?? 0) + 1, isLasting: error instanceof MissingApi };
     }
     this.running = false;
+    this.phase = this.options.intervalAt && this.finishedAt === null ? 0.25 + 0.75 * Math.random() : 1;
     this.finishedAt = Date.now();
     this.lastIntervalMs = this.nextIntervalMs();
     this.schedule();

@@ -52,7 +52,9 @@ function timeout(message: string): Failure {
 
 /** Why the last workflow task did not complete. */
 export function taskFailureIn(events: HistoryEvent[]): Failure | null {
-  const event = events.find((each) => each.workflowTaskFailedEventAttributes ?? each.workflowTaskTimedOutEventAttributes);
+  const event = events.find(
+    (each) => each.workflowTaskFailedEventAttributes ?? each.workflowTaskTimedOutEventAttributes,
+  );
   if (event?.workflowTaskTimedOutEventAttributes) return timeout('The workflow task timed out');
   return failureOf(event?.workflowTaskFailedEventAttributes?.failure);
 }

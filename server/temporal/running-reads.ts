@@ -23,7 +23,13 @@ export interface Calls {
 
 export function toFailingRun({ execution, type }: ListedRun): FailingRun {
   const { workflowId, runId } = execution ?? {};
-  return { workflowId: workflowId ?? '', runId: runId ?? '', workflowType: type?.name ?? '', activityType: null, failure: null };
+  return {
+    workflowId: workflowId ?? '',
+    runId: runId ?? '',
+    workflowType: type?.name ?? '',
+    activityType: null,
+    failure: null,
+  };
 }
 
 function toSample(deployment: string, run: Description, weight: number, withText: boolean): SampledRun[] {
@@ -35,7 +41,8 @@ function toSample(deployment: string, run: Description, weight: number, withText
   const listed = versioningOverride?.pinned?.version ?? deploymentVersion;
   const buildId = own(versionTransition?.deploymentVersion ?? listed);
   const sample = { buildId, listedBuildId: own(listed), startedAt: toMillis(info.startTime), weight };
-  if ((task?.attempt ?? 0) >= STALLED_ATTEMPT) return [{ ...sample, stall: { ...toFailingRun(info), kind: 'workflowTasks' } }];
+  if ((task?.attempt ?? 0) >= STALLED_ATTEMPT)
+    return [{ ...sample, stall: { ...toFailingRun(info), kind: 'workflowTasks' } }];
 
   // An activity on another deployment's queue fails there, not here.
   const retried = (pendingActivities ?? [])
@@ -64,7 +71,11 @@ export async function sampleRunning(
   started: Tally[],
 ): Promise<SampledRun[]> {
   const settled = `ExecutionTime < ${instant(Date.now() - SETTLING_MS)}`;
-  const sample = async (query: string, ask: Call, isOwn: (run: ListedRun) => boolean = () => true): Promise<SampledRun[]> => {
+  const sample = async (
+    query: string,
+    ask: Call,
+    isOwn: (run: ListedRun) => boolean = () => true,
+  ): Promise<SampledRun[]> => {
     const runs = await listRuns(ask, query);
     const weight = runs.length < PAGE_SIZE ? 1 : Math.max(1, (await countRuns(ask, query)) / runs.length);
     const described = await Promise.all(runs.filter(isOwn).map((run) => describeRun(call, toFailingRun(run))));

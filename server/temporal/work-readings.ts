@@ -42,8 +42,10 @@ export class WorkReadings {
     const { call, intervalMs, failureText, onResult } = options;
     const reported = new ReportedProblems();
     /** All visibility calls of a reading keep its place in the queue, so that both builds are counted at about one time. */
-    const inTurn = (dueAt: number, feature: Feature): Call => (bucket, request) =>
-      call(bucket === 'visibility' ? dueAt - Date.now() : DESCRIBE_SLACK_MS, feature)(bucket, request);
+    const inTurn =
+      (dueAt: number, feature: Feature): Call =>
+      (bucket, request) =>
+        call(bucket === 'visibility' ? dueAt - Date.now() : DESCRIBE_SLACK_MS, feature)(bucket, request);
 
     this.work = new RefresherSet<WorkReading>(
       {
@@ -111,7 +113,10 @@ export class WorkReadings {
     const [[work], [survey]] = [this.work.of(name), this.survey.of(name)];
     const failing = survey?.problem ? { names: null } : survey?.value;
     // The last reading was timed for its own pace, and stays good while the first one at a faster pace is under way.
-    const intervalMs = Math.max(this.intervalAt(plan?.work?.pace ?? 'rare'), work?.problem ? 0 : (work?.lastIntervalMs ?? 0));
+    const intervalMs = Math.max(
+      this.intervalAt(plan?.work?.pace ?? 'rare'),
+      work?.problem ? 0 : (work?.lastIntervalMs ?? 0),
+    );
     return {
       work: { intervalMs, problem: work?.problem ?? null, reading: work?.value ?? null },
       ...(failing && plan && { failingQueues: ownOf(failing, plan) }),

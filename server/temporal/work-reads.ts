@@ -16,7 +16,11 @@ const EXAMPLES = 5;
 const LATELY_MS = [2 * MINUTE, 10 * MINUTE, HOUR] as const;
 
 /** What changes slowly is kept from the last reading. */
-async function unlessYoung<T extends Reading>(known: T | null | undefined, ageMs: number, read: () => Promise<T>): Promise<T> {
+async function unlessYoung<T extends Reading>(
+  known: T | null | undefined,
+  ageMs: number,
+  read: () => Promise<T>,
+): Promise<T> {
   return known && Date.now() - known.readAt < ageMs ? known : read();
 }
 
@@ -92,7 +96,9 @@ class WorkRead {
       return { running: null, runningProblem: detail };
     }
     for (const buildId of this.request.builds) {
-      const stuck = running.flatMap((run) => (run.buildId === buildId && run.stall?.kind === 'workflowTasks' ? run.stall : []));
+      const stuck = running.flatMap((run) =>
+        run.buildId === buildId && run.stall?.kind === 'workflowTasks' ? run.stall : [],
+      );
       await this.explain(stuck, taskFailureIn);
     }
     return { running, runningProblem: null };
@@ -104,7 +110,9 @@ class WorkRead {
     const fromAt = this.now - latelyMs([started, ...others]);
     // All the work of a build this new is in the count that we have.
     if (buildId === this.request.stretch?.buildId && started.fromAt > this.now - LATELY_MS[0]) return started;
-    const known = this.previous?.lately.find((each) => each.buildId === buildId && each.failed >= FEWEST_FAILED === started.failed >= FEWEST_FAILED);
+    const known = this.previous?.lately.find(
+      (each) => each.buildId === buildId && each.failed >= FEWEST_FAILED === started.failed >= FEWEST_FAILED,
+    );
     const condition = `(StartTime >= ${instant(fromAt)} OR CloseTime >= ${instant(fromAt)})`;
     return unlessYoung(this.request.stretch && known, MINUTE / 4, () => this.count(buildId, fromAt, condition));
   }
@@ -141,6 +149,11 @@ class WorkRead {
   }
 }
 
-export function readWork(calls: Calls, deployment: string, request: WorkRequest, previous: WorkReading | null): Promise<WorkReading> {
+export function readWork(
+  calls: Calls,
+  deployment: string,
+  request: WorkRequest,
+  previous: WorkReading | null,
+): Promise<WorkReading> {
   return new WorkRead(calls, deployment, request, previous).read();
 }

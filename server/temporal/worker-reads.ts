@@ -69,7 +69,11 @@ function toHeartbeat(wire: temporal.api.worker.v1.IWorkerHeartbeat): Heartbeat {
     sdk: clip(`${wire.sdkName ?? ''} ${wire.sdkVersion ?? ''}`, 100) || null,
     beatAt: toMillis(wire.heartbeatTime),
     ...((wire.workflowTaskSlotsInfo ?? wire.activityTaskSlotsInfo) && {
-      counters: { startedAt: toMillis(wire.startTime), total: toCounters(wire, 'total'), lastInterval: toCounters(wire, 'lastInterval') },
+      counters: {
+        startedAt: toMillis(wire.startTime),
+        total: toCounters(wire, 'total'),
+        lastInterval: toCounters(wire, 'lastInterval'),
+      },
     }),
     slots: slots.flatMap(([type, info, polls]) => {
       const used = info?.currentUsedSlots ?? 0;

@@ -2,7 +2,7 @@ import { Connection } from '@temporalio/client';
 import PQueue from 'p-queue';
 import { Manager } from '../../lab/controller/manager';
 import { progress } from '../report';
-import type { Servers } from '../servers';
+import { type Servers, temporalNamespaces } from '../servers';
 import { Member, TEAMS } from './member';
 import { availableStatus, create, createNamespace, createRunningPod, podManifest } from './objects';
 
@@ -28,7 +28,10 @@ export class Fleet {
   private taken = 0;
   private readonly polls: Connection;
 
-  constructor(private readonly servers: Servers) {
+  constructor(
+    private readonly servers: Servers,
+    private readonly namespaces = temporalNamespaces,
+  ) {
     this.polls = Connection.lazy({ address: servers.temporal.address, interceptors: [] });
   }
 
@@ -44,7 +47,7 @@ export class Fleet {
 
   async register(size: number): Promise<void> {
     await forRange(this.members.length, size, REGISTERING_AT_ONCE, async (index) => {
-      const member = new Member(this.servers, this.polls, index);
+      const member = new Member(this.servers, this.polls, index, this.namespaces);
       this.members[index] = member;
       await member.register();
       if ((index + 1) % 50 === 0 || index + 1 === size) progress(`${index + 1} deployments are in Temporal`);

@@ -13,7 +13,7 @@ import type { AppOptions } from '../../lab/controller/types';
 import { waitFor } from '../../lab/host/wait';
 import { type Condition, mergeConditions } from '../../lab/servers/conditions';
 import type { KubeObject } from '../../lab/servers/kube';
-import { type Servers, temporalNamespaces } from '../servers';
+import type { Servers } from '../servers';
 import { create } from './objects';
 import { completePropagation, PROPAGATING } from './propagation';
 import { Version } from './version';
@@ -38,6 +38,7 @@ export class Member {
     private readonly servers: Servers,
     polls: Connection,
     index: number,
+    temporalNamespaces: string[],
   ) {
     const names = { namespace: `team-${index % TEAMS}`, name: `worker-${String(index).padStart(3, '0')}` };
     this.app = { ...names, temporalNamespace: temporalNamespaces[index % temporalNamespaces.length] ?? '' };

@@ -1,5 +1,6 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '@temporalio/client';
+import type { Work } from './work';
 
 const POLL_DEADLINE_MS = 70_000;
 const RETRY_MS = 500;
@@ -13,8 +14,9 @@ export interface PollerNames {
   identity: string;
 }
 
-/** A worker cut down to its two long polls. It sends no heartbeat, and swallows any task. */
+/** A worker cut down to its two long polls. It sends no heartbeat, and swallows any task unless it has `work`. */
 export class Poller {
+  work: Work | undefined;
   private renews = true;
   private readonly open = new Set<AbortController>();
 
@@ -28,8 +30,13 @@ export class Poller {
       taskQueue: { name: queue, kind: 1 },
       deploymentOptions: { deploymentName, buildId, workerVersioningMode: VERSIONED },
     };
-    void this.keepPolling(() => connection.workflowService.pollWorkflowTaskQueue(request));
-    void this.keepPolling(() => connection.workflowService.pollActivityTaskQueue(request));
+    const service = connection.workflowService;
+    void this.keepPolling(() =>
+      service.pollWorkflowTaskQueue(request).then((task) => this.work?.workflowTask(service, request, task)),
+    );
+    void this.keepPolling(() =>
+      service.pollActivityTaskQueue(request).then((task) => this.work?.activityTask(service, request, task)),
+    );
   }
 
   kill(): void {

@@ -10,7 +10,7 @@ const backlog = '42 tasks waiting';
 const desk = /** @type {const} */ ({ width: 1280, colorScheme: 'light' });
 const phone = /** @type {const} */ ({ width: 390, height: 844, colorScheme: 'dark' });
 const shots = [
-  { file: 'screenshot.png', path: outage, shows: backlog, ...desk, height: 1040 },
+  { file: 'screenshot.png', path: '/d/demo/payments/charges', shows: 'column total_cents', ...desk, height: 1040 },
   { file: 'fleet.png', path: '/', shows: backlog, ...desk, height: 1060 },
   { file: 'version-phone.png', path: `${outage}/v/0.13.2-f678`, shows: backlog, ...phone },
   { file: 'platform.png', path: '/platform', shows: 'Connections to Temporal', ...desk, height: 800 },

@@ -5,7 +5,7 @@ import type { Lab } from './lab';
 type Say = (app: App, line: string) => void;
 
 export interface Story {
-  /** Finishes the rollout that the story leaves under way, when its pause is over. */
+  /** Ends the rollouts that the story leaves under way, when their pauses are over. */
   epilogue(): Promise<void>;
 }
 
@@ -85,7 +85,15 @@ async function slowRollout(app: App, say: Say): Promise<void> {
   say(app, `${app.target} takes 50% of new workflows for an hour`);
 }
 
-/** About three minutes in the life of six deployments. */
+async function badBuild(app: App, say: Say): Promise<void> {
+  await app.register('1.1.0', { suffix: '7bbf', bug: 'fail' });
+  say(app, `${app.target} polls well, and fails every workflow that it takes`);
+  await rampFor(app, 10, 30, say);
+  await app.ramp(50);
+  say(app, `${app.target} takes 50% of new workflows, and the controller sees nothing wrong`);
+}
+
+/** About three minutes in the life of seven deployments. */
 export async function playStory(lab: Lab, narrate: (line: string) => void): Promise<Story> {
   const say: Say = (app, line) => narrate(`${app.deploymentName}: ${line}`);
   const gate = { workflowType: 'smokeTest' };
@@ -110,17 +118,19 @@ export async function playStory(lab: Lab, narrate: (line: string) => void): Prom
     keda: { minReplicaCount: 0 },
   });
   const indexer = await lab.createDeployment({ namespace: 'search', name: 'indexer', queues: ['index'] });
-  const steps = [
-    { rampPercentage: 10, pauseDuration: '30s' },
-    { rampPercentage: 50, pauseDuration: '1h0m0s' },
-  ];
+  const firstStep = { rampPercentage: 10, pauseDuration: '30s' };
   const notifier = await lab.createDeployment({
     namespace: 'messaging',
     name: 'notifier',
     queues: ['email', 'push'],
-    rollout: { strategy: 'Progressive', steps },
+    rollout: { strategy: 'Progressive', steps: [firstStep, { rampPercentage: 50, pauseDuration: '1h0m0s' }] },
     gate,
     keda: true,
+  });
+  const charges = await lab.createDeployment({
+    namespace: 'payments',
+    name: 'charges',
+    rollout: { strategy: 'Progressive', steps: [firstStep, { rampPercentage: 50, pauseDuration: '10m0s' }] },
   });
 
   async function release(app: App, tag: string, suffix: string): Promise<void> {
@@ -131,11 +141,14 @@ export async function playStory(lab: Lab, narrate: (line: string) => void): Prom
   await Promise.all([release(orders, '2.10.1', 'fcc8'), release(checkout, '0.13.1', '4955')]);
   await Promise.all([release(invoicer, '4.1.3', 'c9f4'), release(nightly, '3.0.4', 'b58c')]);
   await Promise.all([release(indexer, '1.8.0', '5d66'), release(notifier, '5.6.2', 'd7b8')]);
+  await release(charges, '1.0.0', '9996');
+  const traffic = charges.sendTraffic();
   await Promise.all([
     drill(orders, say),
     pause(7).then(() => outage(checkout, say)),
     pause(20).then(() => failedGate(invoicer, say)),
     pause(35).then(() => fallAsleep(nightly, say)),
+    pause(45).then(() => badBuild(charges, say)),
     pause(80).then(() => slowRollout(notifier, say)),
     // The demo opens 30 s before the end, and the outage must be well under way by then.
     pause(140),
@@ -143,7 +156,11 @@ export async function playStory(lab: Lab, narrate: (line: string) => void): Prom
 
   return {
     async epilogue(): Promise<void> {
-      await pause(3600);
+      await pause(600);
+      traffic.stop();
+      await charges.deploy('1.0.0', { suffix: '9996' });
+      say(charges, `${charges.target} is the target again`);
+      await pause(3000);
       await notifier.promote();
       say(notifier, `${notifier.target} is current`);
     },

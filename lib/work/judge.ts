@@ -116,7 +116,13 @@ export function judgeWork(facts: WorkFacts, before: WorkMemory): JudgedWork {
   const [newer, older] = [of(measured, stretch?.buildId), of(measured, stretch?.against)];
   const pair: Pair | null =
     stretch && newer && older
-      ? { stretch, basis: basisOf(facts, stretch), newer: newer.figures, older: older.figures, usual: of(usual, older.buildId) }
+      ? {
+          stretch,
+          basis: basisOf(facts, stretch),
+          newer: newer.figures,
+          older: older.figures,
+          usual: of(usual, older.buildId),
+        }
       : null;
   // An old build that was itself to blame says nothing about a dependency.
   const together = (kind: FailureKind): Share | null =>
@@ -146,7 +152,10 @@ export function judgeWork(facts: WorkFacts, before: WorkMemory): JudgedWork {
       of(serving, buildId)?.figures.kinds[kind].runs === null &&
       !troubles.some((each) => each.buildId === buildId && each.kind === kind),
   );
-  const diagnoses = [...troubles.map(({ buildId, kind, cause, past }) => ({ buildId, kind, cause, past })), ...unchecked];
+  const diagnoses = [
+    ...troubles.map(({ buildId, kind, cause, past }) => ({ buildId, kind, cause, past })),
+    ...unchecked,
+  ];
   const figures = measured.map((build) => build.figures);
   return { figures, pair, comparison, troubles, problem, memory: { ledgers, usual, diagnoses } };
 }

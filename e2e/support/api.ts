@@ -33,8 +33,8 @@ export async function viewOf({ url }: Dashboard, app: App): Promise<DeploymentVi
 
 export async function untilHealth(dashboard: Dashboard, app: App, health: string): Promise<void> {
   await expect
-    .poll(() => viewOf(dashboard, app).then((view) => ({ health: view?.health, verdict: view?.verdict })))
-    .toEqual({ health, verdict: expect.any(String) });
+    .poll(() => viewOf(dashboard, app).then((view) => `${view?.health}: ${view?.verdict}`))
+    .toMatch(new RegExp(`^${health}:`));
 }
 
 export async function findingsOf(dashboard: Dashboard, app: App): Promise<Finding[]> {

@@ -2,7 +2,7 @@ import type { FailureKind, Phase, Severity } from '../views';
 import { FEWEST_FAILED, failsMore, ratio, type Share } from './evidence';
 import { type Figures, failingSignal, type KindFigures, type Signal } from './figures';
 import type { Diagnosis } from './memory-schema';
-import { type Pair, riseOf } from './worse';
+import { isWorse, type Pair, riseOf } from './worse';
 
 /** A build whose work fails in one way, and what that is put down to. */
 export interface Trouble extends Diagnosis {
@@ -14,7 +14,7 @@ export interface Trouble extends Diagnosis {
 const MISSING_FAILURES = 5;
 
 /** The freshest figure that has enough runs behind it. */
-export function presentShare({ runs, lately, attempts }: KindFigures, kind: FailureKind): Share | null {
+function presentShare({ runs, lately, attempts }: KindFigures, kind: FailureKind): Share | null {
   if (kind !== 'workflows') return attempts && attempts.runs > 0 ? attempts : runs;
   return lately && lately.runs >= FEWEST_FAILED ? lately : runs;
 }
@@ -23,13 +23,20 @@ export function presentShare({ runs, lately, attempts }: KindFigures, kind: Fail
  * Whether the old build has begun to fail too, and the new one does about as badly. That lasts after the old build has
  * stopped getting work, for as long as the new one fails.
  */
-export function failTogether(kind: FailureKind, { newer, older }: Pair, known: Diagnosis[]): Share | null {
-  const own = presentShare(newer.kinds[kind], kind);
+export function failTogether(kind: FailureKind, pair: Pair, known: Diagnosis[]): Share | null {
+  const { newer, older, stretch } = pair;
+  const both = [newer.kinds[kind], older.kinds[kind]];
+  // Attempts and runs do not compare.
+  const haveAttempts = both.every(({ attempts }) => attempts && attempts.runs > 0);
+  const [own, other] = both.map((figures) =>
+    presentShare(haveAttempts ? figures : { ...figures, attempts: null }, kind),
+  );
   if (!own || own.failed === 0) return null;
   const rise = riseOf(older.kinds[kind]);
-  if (rise) {
-    const isAlike = ratio(own) >= ratio(rise.lately) / 2 && !failsMore(own, rise.lately);
-    return isAlike ? rise.past : null;
+  if (rise && other) {
+    const standsOut =
+      stretch.promotedAt === null ? isWorse(kind, pair) : failsMore(own, other) && ratio(own) > 2 * ratio(other);
+    if (!standsOut && ratio(own) >= ratio(other) / 2) return rise.past;
   }
   const past = known.find(
     (each) => each.buildId === newer.buildId && each.kind === kind && each.cause === 'together',
@@ -37,9 +44,10 @@ export function failTogether(kind: FailureKind, { newer, older }: Pair, known: D
   return past && ratio(own) >= Math.max(0.1, 2 * ratio(past)) ? past : null;
 }
 
-function signalOf(figures: KindFigures, kind: FailureKind, isCompared: boolean): Signal | null {
+function signalOf(figures: KindFigures, kind: FailureKind, isCompared: boolean, isKnown: boolean): Signal | null {
   const { runs, lately } = figures;
-  const whole = failingSignal(figures);
+  // A sample that two builds share may hold only a few of this one's runs, which must not end its finding.
+  const whole = isKnown && runs && runs.failed >= FEWEST_FAILED ? runs : failingSignal(figures);
   if (kind !== 'workflows' || !runs || !lately) return whole;
   const isOver = lately.failed === 0 && ratio(runs) * lately.runs >= MISSING_FAILURES;
   if (isCompared && whole) return isOver ? null : whole;
@@ -59,27 +67,27 @@ interface Case {
   kind: FailureKind;
   phase: Phase;
   hasTraffic: boolean;
-  isWorse: boolean;
+  isBlamed: boolean;
   /** The past that both builds have left, if they fail together. */
   together: Share | null;
   known: Diagnosis | undefined;
 }
 
 function causeOf(
-  { figures, kind, isWorse, together, known }: Case,
+  { figures, kind, isBlamed, together, known }: Case,
   isMost: boolean,
 ): Pick<Diagnosis, 'cause' | 'past'> {
   const rise = riseOf(figures.kinds[kind]);
   const lasting = known && known.cause !== 'steady' ? known : undefined;
   const past = lasting?.past ?? rise?.past ?? null;
-  if (isWorse) return { cause: 'worse', past };
+  if (isBlamed) return { cause: 'worse', past };
   if (together) return { cause: 'together', past: lasting?.past ?? together };
   return isMost && (rise || lasting) ? { cause: 'sudden', past } : { cause: 'steady', past: null };
 }
 
 export function diagnose(subject: Case): Trouble | null {
-  const { figures, kind, phase, hasTraffic, isWorse, together } = subject;
-  const signal = signalOf(figures.kinds[kind], kind, isWorse || together !== null);
+  const { figures, kind, phase, hasTraffic, isBlamed, together, known } = subject;
+  const signal = signalOf(figures.kinds[kind], kind, isBlamed || together !== null, known !== undefined);
   if (!signal || (kind === 'workflows' && !hasTraffic && !figures.kinds.workflows.lately?.failed)) return null;
   const isMost = failsMostly(figures, kind, signal);
   const { cause, past } = causeOf(subject, isMost);

@@ -133,7 +133,8 @@ function stallFigures(sources: Sources, kind: keyof Counters, own: SampledRun[],
   const latelyAt = now - LATELY_MS;
   const lately = ledger && shareOf(attemptsIn([ledger], latelyAt)[kind]);
   const before = shareOf(attemptsIn(ledgers, -Infinity, Math.min(sources.pastUntilAt, latelyAt))[kind]);
-  const isOutOfSight = !runs || own.some((run) => run.weight > 1) || (kind === 'activities' && sources.servesOthers);
+  const isOutOfSight =
+    !runs || reading?.running?.some((run) => run.weight > 1) || (kind === 'activities' && sources.servesOthers);
   // A workflow that has closed got through its workflow tasks. It may well have retried its activities.
   const hasPast = kind === 'workflowTasks' && runs && reading?.past;
   const young = hits.filter((run) => run.startedAt >= sinceAt);

@@ -140,11 +140,11 @@ export function judgeWork(facts: WorkFacts, before: WorkMemory): JudgedWork {
   const serving = measured.filter(({ phase }) => isServing(phase));
   const troubles = serving.flatMap((build) =>
     failureKinds.flatMap((kind) => {
-      const isBlamed = comparison?.worseAt.includes(kind) ?? false;
-      const isShared = !isBlamed && (build === newer || build === older);
+      const isWorse = comparison?.worseAt.includes(kind) ?? false;
+      const isShared = !isWorse && (build === newer || build === older);
       const known = before.diagnoses.find((each) => each.buildId === build.buildId && each.kind === kind);
-      const isWorse = isBlamed && build === newer;
-      return diagnose({ ...build, kind, isWorse, together: isShared ? together(kind) : null, known }) ?? [];
+      const isBlamed = isWorse && build === newer;
+      return diagnose({ ...build, kind, isBlamed, together: isShared ? together(kind) : null, known }) ?? [];
     }),
   );
   const unchecked = before.diagnoses.filter(

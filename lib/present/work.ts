@@ -34,7 +34,7 @@ export function workView({ work, temporal }: Scene, { buildId }: Version): Work 
     !tally && `Its workflows cannot be counted: ${work.problem ?? 'only those of the newest serving versions are.'}`,
     tally && reading?.runningProblem && `Its running workflows cannot be examined: ${sentence(reading.runningProblem)}`,
     !counters &&
-      'Its attempts are not counted: no heartbeat has told them. A worker sends its first after a minute, if its SDK and the server have heartbeats.',
+      'Its attempts are not counted: no heartbeat has come in this time. A worker sends one a minute, if its SDK and the server have heartbeats.',
   ];
   return {
     since: iso(figures.sinceAt),

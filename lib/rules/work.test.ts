@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { assess } from '../assess';
 import { HOUR, MINUTE, SECOND } from '../format/time';
 import { testRules } from '../testing/rule-table';
 import { alarms, busy, ramping } from '../testing/stories';
@@ -218,5 +219,26 @@ test('heartbeats alone name a bad build, as a warning', () => {
   expect(world.finding('WorkflowTasksFailing')).toMatchObject({
     severity: 'warning',
     summary: expect.stringContaining('workflow task attempts'),
+  });
+});
+
+test('no comparison is alike while Temporal cannot be read', () => {
+  const world = ramping(50).run(2 * MINUTE);
+  expect(world.view.comparison.verdict).toBe('alike');
+  world.temporalDown = true;
+  expect(world.run(MINUTE).view.comparison.verdict).toBe('unknown');
+  expect(world.version('v2')).toMatchObject({ comparison: { verdict: 'alike' }, work: { workflows: null } });
+});
+
+test('a rollback that is first seen afterwards is compared from the rollback on', () => {
+  const world = promote(ramping(0, busy({}, MINUTE))).run(10 * MINUTE);
+  world.target = 'v1';
+  world.temporal.promote('v1');
+  const since = new Date(world.now).toISOString();
+  const observation = world.run(MINUTE).observe();
+  expect(assess(observation, null, world.settings, world.now).view.comparison).toMatchObject({
+    buildId: 'v1',
+    since,
+    basis: 'last-hour',
   });
 });

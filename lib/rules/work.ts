@@ -22,7 +22,9 @@ function commonest(runs: FailingRun[]): FailingRun[] {
   const keyOf = ({ workflowType, activityType, failure }: FailingRun): string =>
     JSON.stringify([workflowType, activityType, failure?.type, failure?.message?.replace(/[\da-f-]{8,}|\d+/g, '')]);
   const read = runs.some(({ failure }) => failure) ? runs.filter(({ failure }) => failure) : runs;
-  return read.map((run) => read.filter((other) => keyOf(other) === keyOf(run))).sort((a, b) => b.length - a.length)[0] ?? [];
+  return (
+    read.map((run) => read.filter((other) => keyOf(other) === keyOf(run))).sort((a, b) => b.length - a.length)[0] ?? []
+  );
 }
 
 /** Visibility does not name the build on which a workflow task fails, so those runs are listed by their queues. */
@@ -41,7 +43,11 @@ function failureOf(scene: Scene, { signal }: Trouble, query: string): Hit['failu
   const { workflowType, activityType, failure } = run;
   const place = activityType ? say`activity ${named(activityType)} of ${named(workflowType)}` : named(workflowType);
   const what = failure?.type ? named(failure.type) : 'An error';
-  const quote = failure?.message ? `: “${failure.message}”` : failure?.encrypted ? ', whose message a codec has encrypted' : '';
+  const quote = failure?.message
+    ? `: “${failure.message}”`
+    : failure?.encrypted
+      ? ', whose message a codec has encrypted'
+      : '';
   const read = signal.examples.filter((each) => each.failure || !failure).length;
   const links = [
     { label: 'Open one', url: runUrl(scene.site, run) },
@@ -61,14 +67,16 @@ function summaryOf({ work }: Scene, version: Version, { kind, cause, signal, pas
   return cause === 'sudden' && past ? say`${does}, up from ${percent(past)} before` : does;
 }
 
-function impactOf(version: Version, { kind, cause, signal }: Trouble): Phrase {
+function impactOf({ resource, candidate }: Scene, version: Version, { kind, cause, signal }: Trouble): Phrase {
   const runs = `${signal.weight > 1 ? 'about ' : ''}${count(signal.failed)} workflows`;
   const harm = {
     workflows: `${runs} have failed.`,
     workflowTasks: `${runs} hang until a worker gets through their task.`,
     activities: `${runs} wait while an activity is retried.`,
   }[kind];
-  const traffic = version.phase === 'draining' ? 'It gets no new workflows.' : `It gets ${shareOf(version)}.`;
+  const willGrow = version === candidate && resource?.strategy !== 'Manual';
+  const share = `It gets ${shareOf(version)}${willGrow ? ', and the controller will go on to give it all' : ''}.`;
+  const traffic = version.phase === 'draining' ? 'It gets no new workflows.' : share;
   const doubt = {
     worse: '',
     together: ' Both builds began to fail together, so suspect a dependency that they share.',
@@ -96,18 +104,23 @@ function evidenceOf({ work }: Scene, { buildId, kind, signal, cause }: Trouble):
     clues.push({ text: `Its heartbeats show that ${outOf(attempts)} recent attempts failed.` });
   }
   if (cause === 'worse' && pair?.stretch.promotedAt) {
-    clues.push({ text: say`${named(pair.older.buildId)} gets no new workflows now, so a dependency that has failed since would look the same.` });
+    clues.push({
+      text: say`${named(pair.older.buildId)} gets no new workflows now, so a dependency that has failed since would look the same.`,
+    });
   }
   return clues;
 }
 
-function stepsOf(scene: Scene, version: Version, { cause, signal }: Trouble): Advice[] {
+function stepsOf(scene: Scene, version: Version, { kind, cause, signal }: Trouble): Advice[] {
   const [run] = commonest(signal.examples);
-  const good = scene.versions.find(({ buildId }) => buildId === scene.work.comparison?.against);
+  // Its last comparison, which may have closed.
+  const { comparison } = version.memory;
+  const isBlamed = comparison?.worseAt.includes(kind) && version.phase !== 'draining';
+  const good = scene.versions.find(({ buildId }) => buildId === comparison?.against);
   // Describe shows a pending activity's failure. The equals sign keeps an ID that begins with a dash a value.
   const words = run && ['workflow', 'describe', `--workflow-id=${run.workflowId}`, '--run-id', run.runId];
   return [
-    ...(cause === 'worse' ? stopBuild(scene, version, good) : []),
+    ...(isBlamed ? stopBuild(scene, version, good) : []),
     ...(cause === 'together' ? [{ text: 'Check what the error names, such as a database or another service' }] : []),
     ...(words ? temporalStep(scene, 'Describe one of the failing runs', ...words) : []),
     workerLogs(scene, version),
@@ -126,7 +139,7 @@ function check(kind: FailureKind): Rule['check'] {
           severity: trouble.severity,
           needs: [trouble.signal.unit === 'attempts' ? 'attempts' : kind === 'workflows' ? 'closedRuns' : 'openRuns'],
           summary: summaryOf(scene, version, trouble),
-          impact: impactOf(version, trouble),
+          impact: impactOf(scene, version, trouble),
           failure: failureOf(scene, trouble, listQuery(scene, version, kind, figures.sinceAt)),
           evidence: evidenceOf(scene, trouble),
           nextSteps: stepsOf(scene, version, trouble),
@@ -150,7 +163,8 @@ export const workRules: Rule[] = [
     id: 'WorkflowTasksFailing',
     title: 'Workflows stuck',
     aliases: ['NonDeterminism', 'WorkflowPanic'],
-    severityNote: 'critical when a current or ramping build newly leaves at least half of its workflows stuck; else warning',
+    severityNote:
+      'critical when a current or ramping build newly leaves at least half of its workflows stuck; else warning',
     firesWhen: 'The workflow task of five or more running workflows keeps failing on a serving build.',
     meaning:
       'The workflow code panics, lacks the workflow type, or no longer matches the history of a run that has upgraded. Temporal retries the task for ever, so the runs hang and do not fail.',
@@ -163,7 +177,8 @@ export const workRules: Rule[] = [
     title: 'Workflows failing',
     firesWhen:
       'Five or more workflows of a serving build have closed as Failed or TimedOut, and that is a larger share than on the build that it replaces, or most of its work.',
-    meaning: 'The workers poll and take their tasks, but the work does not get done. Failed workflows do not run again by themselves.',
+    meaning:
+      'The workers poll and take their tasks, but the work does not get done. Failed workflows do not run again by themselves.',
     mend: 'If only the new build fails, take its traffic away. If both do, look for a dependency that is down.',
     check: check('workflows'),
   },
@@ -173,7 +188,8 @@ export const workRules: Rule[] = [
     title: 'Activities failing',
     firesWhen:
       'Five or more running workflows keep retrying an activity on a serving build, and that is a larger share than on the build that it replaces, or most of its work.',
-    meaning: 'The workflows wait until the activity succeeds or runs out of retries. Failures that the code marks as benign do not count.',
+    meaning:
+      'The workflows wait until the activity succeeds or runs out of retries. Failures that the code marks as benign do not count.',
     mend: 'If only the new build fails, take its traffic away. If both do, look for a dependency that is down.',
     check: check('activities'),
   },

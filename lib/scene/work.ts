@@ -31,28 +31,26 @@ function spellOf({ memory: { steps } }: Version): Step[] {
   return served.slice(served.findLastIndex((step) => !isServed(step)) + 1);
 }
 
-/** The one that was current last before this instant. */
-function replacedBy(version: Version, at: number, { versions }: Scene): Version | undefined {
-  const currentAt = ({ memory }: Version): number =>
-    memory.steps.findLast((step) => step.phase === 'current' && step.at <= at)?.at ?? 0;
-  return versions
-    .filter((other) => other !== version && currentAt(other) > 0)
-    .sort((a, b) => currentAt(b) - currentAt(a))[0];
+function lastCurrentAt({ memory }: Version): number {
+  return memory.steps.findLast(({ phase }) => phase === 'current')?.at ?? 0;
 }
 
-export function stretchOf(scene: Scene): Stretch | null {
-  const { versions, current, resource, now } = scene;
+export function stretchOf({ versions, current, resource, now }: Scene): Stretch | null {
   const version = versions.find((each) => each.phase === 'ramping' && spellOf(each).length > 0) ?? current;
-  const spell = version ? spellOf(version) : [];
-  const [first] = spell;
-  if (!version || !first) return null;
-  const promotedAt = version === current ? (spell.findLast(({ phase }) => phase === 'current')?.at ?? now) : null;
+  const last = version && spellOf(version).at(-1);
+  if (!version || last?.phase !== version.phase) return null;
+  const promotedAt = version === current ? last.at : null;
   if (promotedAt !== null && now - promotedAt > COMPARED_MS) return null;
-  const against = promotedAt === null ? current : replacedBy(version, promotedAt, scene);
-  const forgotten = version.traffic < 100 ? version.traffic : (resource?.steps.at(-1)?.percentage ?? LIKELY_RAMP);
+  const [against] = versions
+    .filter((other) => other !== version && lastCurrentAt(other) > 0)
+    .sort((a, b) => lastCurrentAt(b) - lastCurrentAt(a));
+  if (!against) return null;
+  // For a build that has come back, Temporal also tells when it had its very first traffic.
+  const spell = spellOf(version).filter((step) => step === last || step.at >= lastCurrentAt(against));
+  const forgotten = promotedAt === null ? version.traffic : (resource?.steps.at(-1)?.percentage ?? LIKELY_RAMP);
   const ramps = spell.filter(({ phase }) => phase === 'ramping').map(({ percentage }) => percentage ?? forgotten);
   const topRamp = ramps.length > 0 ? Math.max(...ramps) : null;
-  return against ? { buildId: version.buildId, against: against.buildId, sinceAt: first.at, promotedAt, topRamp } : null;
+  return { buildId: version.buildId, against: against.buildId, sinceAt: (spell[0] ?? last).at, promotedAt, topRamp };
 }
 
 /** Those that serve, and the one that a new build is compared with. */
@@ -67,7 +65,7 @@ function toBuild(scene: Scene, version: Version): WorkingBuild {
     phase: version.phase,
     hasTraffic: version.traffic > 0,
     activeAt: version.summary?.firstActivatedAt ?? scene.now,
-    beats: isServing(version.phase) || version.phase === 'deprecated' ? listedHeartbeats(scene, version) : [],
+    beats: listedHeartbeats(scene, version),
     hasWorkflows: workflowQueues.length > 0 || version.memory.queues.length === 0,
     servesOthers: queueNames(version, 'activity').some((name) => !workflowQueues.includes(name)),
     comparison: version.memory.comparison,
@@ -80,8 +78,10 @@ export function withWork(scene: Scene, before: WorkMemory = noWork.memory): Scen
   // A recording from before work was read has none.
   if (scene.deleted || (temporal && !temporal.work)) return scene;
   const { reading: last = null, intervalMs = 0, problem = null } = temporal?.work ?? {};
-  const reading = fresh(last, intervalMs + READING_MS, now);
-  const why = problem?.detail ?? temporal?.problem?.detail ?? (last && 'Temporal has not answered lately');
+  const reading = scene.sees.routing ? fresh(last, intervalMs + READING_MS, now) : null;
+  const isAwaited = temporal !== null && last === null;
+  const why =
+    problem?.detail ?? temporal?.problem?.detail ?? (isAwaited ? null : 'Rollcall has no recent answer from Temporal');
   const stretch = stretchOf(scene);
   const builds = workingVersions(scene, stretch).map((version) => toBuild(scene, version));
   const work = judgeWork({ now, builds, stretch, reading, problem: !reading && why ? sentence(why) : null }, before);
@@ -90,10 +90,20 @@ export function withWork(scene: Scene, before: WorkMemory = noWork.memory): Scen
   // The wait for a first reading is no result, and must not replace one.
   const isResult = comparison && (pair?.newer.tally || comparison.verdict === 'worse' || work.problem);
   const noted = (version: Version): Version =>
-    isResult && version.buildId === comparison.buildId && (comparison.verdict !== 'unknown' || !version.memory.comparison)
+    isResult &&
+    version.buildId === comparison.buildId &&
+    (comparison.verdict !== 'unknown' || !version.memory.comparison)
       ? { ...version, memory: { ...version.memory, comparison } }
       : version;
   const versions = scene.versions.map(noted);
-  const same = (version: Version | undefined): Version | undefined => version && versions[scene.versions.indexOf(version)];
-  return { ...scene, work, versions, current: same(scene.current), target: same(scene.target), candidate: same(scene.candidate) };
+  const same = (version: Version | undefined): Version | undefined =>
+    version && versions[scene.versions.indexOf(version)];
+  return {
+    ...scene,
+    work,
+    versions,
+    current: same(scene.current),
+    target: same(scene.target),
+    candidate: same(scene.candidate),
+  };
 }

@@ -92,6 +92,11 @@ function isHarmful({ failure }: FailingRun): boolean {
   return !failure?.benign;
 }
 
+/** Null unless a heartbeat has come since. */
+function attemptsSince(ledger: Ledger | null, at: number): Counters | null {
+  return ledger?.workers.some(({ beatAt }) => beatAt >= at) ? attemptsIn([ledger], at) : null;
+}
+
 function shareOf({ processed, failed }: Counters[keyof Counters]): Share {
   return { failed, runs: Math.max(processed, failed) };
 }
@@ -131,7 +136,7 @@ function stallFigures(sources: Sources, kind: keyof Counters, own: SampledRun[],
   const runs: Signal | null =
     tally && reading?.running ? { failed: weightOf(hits), runs: total, unit: 'runs', weight, examples } : null;
   const latelyAt = now - LATELY_MS;
-  const lately = ledger && shareOf(attemptsIn([ledger], latelyAt)[kind]);
+  const lately = attemptsSince(ledger, latelyAt)?.[kind];
   const before = shareOf(attemptsIn(ledgers, -Infinity, Math.min(sources.pastUntilAt, latelyAt))[kind]);
   const isOutOfSight =
     !runs || reading?.running?.some((run) => run.weight > 1) || (kind === 'activities' && sources.servesOthers);
@@ -142,7 +147,7 @@ function stallFigures(sources: Sources, kind: keyof Counters, own: SampledRun[],
     runs,
     lately: hasPast ? observed({ ...runs, failed: weightOf(young) }) : null,
     past: hasPast ? { failed: 0, runs: totalOf(hasPast) } : null,
-    attempts: lately && { ...lately, unit: 'attempts', weight: ATTEMPTS_PER_RUN, examples },
+    attempts: lately ? { ...shareOf(lately), unit: 'attempts', weight: ATTEMPTS_PER_RUN, examples } : null,
     attemptsBefore: before.runs > 0 ? before : null,
     isPartial: isOutOfSight && hits.length === stalled.length,
   };
@@ -163,7 +168,7 @@ export function figuresOf(sources: Sources): Figures {
     tally,
     total,
     settled,
-    counters: ledger && attemptsIn([ledger], sinceAt),
+    counters: attemptsSince(ledger, sinceAt),
     kinds: {
       workflowTasks: stallFigures(sources, 'workflowTasks', own, total),
       workflows: closedFigures(sources),

@@ -1,4 +1,4 @@
-import { MINUTE } from '../format/time';
+import { MINUTE, SECOND } from '../format/time';
 import type { Counters, FailingRun, SampledRun, Tally, WorkReading } from '../observation';
 import type { FailureKind } from '../views';
 import { FEWEST_FAILED, ratio, type Share } from './evidence';
@@ -7,8 +7,9 @@ import type { Ledger } from './memory-schema';
 
 export const failureKinds: FailureKind[] = ['workflowTasks', 'workflows', 'activities'];
 
-/** It holds the last two heartbeats of a worker, which come a minute apart. */
-const LATELY_MS = 2.5 * MINUTE;
+/** Up to the newest heartbeat, it holds one of each worker: they come a minute apart. */
+const LATELY_MS = 55 * SECOND;
+const OLDEST_BEAT_MS = 3 * MINUTE;
 /** What one failing run makes in its first minute, at Temporal's default retries. */
 const ATTEMPTS_PER_RUN = 6;
 
@@ -135,7 +136,7 @@ function stallFigures(sources: Sources, kind: keyof Counters, own: SampledRun[],
   const weight = Math.max(1, weightOf(weighed) / Math.max(1, weighed.length));
   const runs: Signal | null =
     tally && reading?.running ? { failed: weightOf(hits), runs: total, unit: 'runs', weight, examples } : null;
-  const latelyAt = now - LATELY_MS;
+  const latelyAt = Math.max(now - OLDEST_BEAT_MS, ...(ledger?.workers.map(({ beatAt }) => beatAt - LATELY_MS) ?? []));
   const lately = attemptsSince(ledger, latelyAt)?.[kind];
   const before = shareOf(attemptsIn(ledgers, -Infinity, Math.min(sources.pastUntilAt, latelyAt))[kind]);
   const isOutOfSight =

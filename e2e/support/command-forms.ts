@@ -13,8 +13,26 @@ export interface Form {
   mends?: true;
 }
 
-/** Grouped by the test that must bring them up, in `triage.lab.spec.ts` and `sweeps/commands.lab.spec.ts`. */
+/** A finding offers several of these at once, so a test asks for each by name. */
+export const remedies = {
+  hold: { is: /^patch \w+\.temporal\.io\S+ .*"strategy":"Manual"/, prints: () => [/patched$/m], mends: true },
+  handBack: { is: /^patch \w+\.temporal\.io\S+ .*"strategy":"(?!Manual)/, prints: () => [/patched$/m], mends: true },
+  goBack: { is: /^patch \w+\.temporal\.io\S+ --type=json .*\/image"/, prints: () => [/patched$/m], mends: true },
+  ramp: { is: /^worker deployment set-ramping-version .* --percentage /, prints: () => [/success/i], mends: true },
+  removeRamp: { is: /^worker deployment set-ramping-version .* --delete /, prints: () => [/success/i], mends: true },
+  promote: { is: /^worker deployment set-current-version /, prints: () => [/success/i], mends: true },
+  moveRuns: { is: /^workflow update-options --query /, prints: () => [/Started batch/], mends: true },
+} satisfies Record<string, Form>;
+
+export const releaseRouting: Form = {
+  is: /^worker deployment manager-identity unset /,
+  prints: () => [/success/i],
+  mends: true,
+};
+
+/** Grouped by the test that must bring them up, in the `triage`, `commands` and `remedies` sweeps. */
 export const forms = {
+  remedies: Object.values(remedies),
   frozenWorker: [
     { is: /^logs \S+ -c worker --tail=100$/, prints: () => ['starting registry.example/'] },
     {
@@ -30,7 +48,7 @@ export const forms = {
     { is: /^logs -l \S+ -c manager /, prints: () => ['starting temporalio/temporal-worker-controller'] },
     { is: /^describe workerdeployments.temporal.io\/(\S+)$/, prints: ({ word }) => [word, 'Conditions:', 'Events:'] },
     { is: /^worker deployment describe --name (\S+) /, prints: ({ word }) => [word, /\d-\w{4} /] },
-    { is: /^worker deployment manager-identity unset /, prints: () => [/success/i], mends: true },
+    releaseRouting,
   ],
   crashLoop: [
     { is: /^logs \S+ -c worker --previous$/, prints: () => ['the lab made this container fail'] },

@@ -1,6 +1,6 @@
 import { delimiter, dirname } from 'node:path';
 import { expect } from '@playwright/test';
-import type { Finding } from '@/lib/views';
+import type { Finding, NextStep } from '@/lib/views';
 import type { Lab } from '../lab/index';
 import { type Form, forms } from './command-forms';
 
@@ -43,6 +43,13 @@ export class Terminal {
     const mends = suggestions(findings).filter(({ form }) => form.mends);
     expect(mends.map(({ command }) => command)).toHaveLength(1);
     for (const each of mends) await this.prove(each);
+  }
+
+  /** Runs the one command of each of these forms, in the order in which they are shown. They need not be a finding's. */
+  async follow(nextSteps: NextStep[], ...wanted: Form[]): Promise<void> {
+    const steps = suggestions([{ rule: 'A remedy', nextSteps } as Finding]).filter(({ form }) => wanted.includes(form));
+    expect(steps.map(({ form }) => form.is.source)).toEqual(wanted.map(({ is }) => is.source));
+    for (const each of steps) await this.prove(each);
   }
 
   expectProven(wanted: Form[]): void {

@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { authModes, credentialOrigins, gateStatuses, queueTypes, routes, waitKinds } from './kinds';
 import { millis } from './limits';
 import { problemSchema } from './source';
-import { countersSchema, failingQueuesSchema, workFactsSchema } from './work';
+import { countersSchema, failingQueuesSchema, failureSchema, workFactsSchema } from './work';
 
 export const queueRefSchema = z.object({
   name: z.string(),
@@ -111,7 +111,7 @@ const runWaitSchema = z.object({
   /** The type of the activity or child, or the Nexus operation. */
   name: z.string().nullable(),
   attempt: z.number(),
-  failure: z.string().nullable(),
+  failure: failureSchema.nullable(),
 });
 export type RunWait = z.infer<typeof runWaitSchema>;
 

@@ -10,7 +10,8 @@ import { canTakeWork, moveRuns } from './remedies';
 /** Why a run does not finish, as a sentence. */
 export function waitPhrase({ kind, name, attempt, failure }: RunWait): Phrase {
   const what = name ? say` ${named(name)}` : '';
-  const fails = `keeps failing, at attempt ${attempt}${failure ? `: “${failure}”` : '.'}`;
+  const unquoted = failure?.encrypted ? '. A codec has encrypted the message.' : '.';
+  const fails = `keeps failing, at attempt ${attempt}${failure?.message ? `: “${failure.message}”` : unquoted}`;
   return {
     'failing-workflow-task': `Its workflow task ${fails}`,
     'failing-activity': say`Its activity${what} ${fails}`,

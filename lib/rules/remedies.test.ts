@@ -1,7 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { toNextStep } from '../findings/draft';
-import { MINUTE } from '../format/time';
+import { iso, MINUTE } from '../format/time';
 import * as versions from '../scene/versions';
 import { withCandidate, withDrained, withDraining } from '../testing/stories';
 import { settled, World } from '../testing/world';
@@ -23,7 +23,8 @@ const parse = (line) =>
     .split('\0')
     .slice(0, -1);
 
-const gist = /"strategy":"\w+"|unset|set-\w+-version --build-id \S+( --percentage \d+| --delete)?|--type=json|update-options|list/;
+const gist =
+  /"strategy":"\w+"|unset|set-\w+-version --build-id \S+( --percentage \d+| --delete)?|--type=json|update-options|list/;
 const outline = (steps = []) => steps.map(({ command }) => gist.exec(command ?? '')?.[0].replaceAll('"', '') ?? 'text');
 const wayBack = (world) => stepsOf(world).find(({ text }) => text.startsWith('Go back'));
 const patchOf = ({ command }) => JSON.parse(parse(command).at(-1));
@@ -36,6 +37,27 @@ function ramping(world = withCandidate()) {
 
 function manual(world) {
   world.resource.strategy = 'Manual';
+  return world.run();
+}
+
+/** As if an earlier comparison had ended so. */
+function calledWorse(world, buildId) {
+  const { judge } = world;
+  const since = iso(world.now);
+  const comparison = {
+    buildId,
+    against: 'v0',
+    verdict: 'worse',
+    summary: '',
+    summaryMarks: [],
+    since,
+    basis: 'last-hour',
+    worseAt: [],
+  };
+  world.judge = (observation, memory, ...rest) => {
+    const marked = memory.versions.map((each) => (each.buildId === buildId ? { ...each, comparison } : each));
+    return judge(observation, { ...memory, versions: marked }, ...rest);
+  };
   return world.run();
 }
 
@@ -138,7 +160,10 @@ describe('going back', () => {
     worker(world, 'v2').env = [{ name: 'DB_HOST', hash: 'new' }];
     expect(wayBack(world).text).toMatch(/DB_HOST changed too, so this alone makes a new build/);
     worker(world, 'v2').image = worker(world, 'v1').image;
-    expect(wayBack(world)).toEqual({ text: expect.stringMatching(/manifest of v1.*DB_HOST/), marks: expect.anything() });
+    expect(wayBack(world)).toEqual({
+      text: expect.stringMatching(/manifest of v1.*DB_HOST/),
+      marks: expect.anything(),
+    });
   });
 
   test('puts a custom build ID back too, unless that would change the good pods', () => {
@@ -207,6 +232,20 @@ describe('a Manual rollout', () => {
     expect(outline(world.run().view.manualSteps)).toEqual([rest[0], 'strategy:AllAtOnce']);
     world.temporal.promote('v2');
     expect(world.run().view.manualSteps).toBeUndefined();
+  });
+
+  test('a build that is worse is not offered for promotion, for a rollback or to take runs', () => {
+    const world = manual(withDraining(withCandidate()));
+    expect(outline(stepsOf(world))).toContain('set-current-version --build-id v1');
+    expect(outline(stepsOf(calledWorse(world, 'v1')))).toEqual(['text']);
+    expect(outline(calledWorse(world, 'v2').version('v1').pinned.nextSteps)).toEqual(['list']);
+
+    const held = calledWorse(manual(withCandidate()), 'v2');
+    expect(held.view.manualSteps).toBeUndefined();
+    expect(held.view.rollout.next).toMatchObject({
+      label: 'Held',
+      sentence: 'It does worse, and should not be promoted',
+    });
   });
 
   test.each([

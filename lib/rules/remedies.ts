@@ -5,6 +5,7 @@ import { temporalName } from '../observation/ref';
 import { controllerHas } from '../scene/controller';
 import type { Scene, Version } from '../scene/scene';
 import { skipsSteps } from '../scene/schedule';
+import { isRetired } from '../views/health';
 import { kubectl, resourceName, routingStep, temporalStep } from './commands';
 
 const gitOps = 'GitOps will undo this patch';
@@ -78,14 +79,16 @@ function hasWorkers({ workloads, queues }: Version): boolean {
   return isReady && queues.every(({ state }) => state !== 'no-pollers');
 }
 
-export function isWorse(_version: Version): boolean {
-  return false;
+export function isWorse({ memory }: Version): boolean {
+  return memory.comparison?.verdict === 'worse';
 }
 
 /** Nothing that we know speaks against sending it work. Asleep is fine: work wakes it. */
 export function canTakeWork(version: Version): boolean {
-  const isUp = version.queues.every(({ state }) => state !== 'no-pollers' && state !== 'starting');
-  return version.registered && isUp && !isWorse(version);
+  const { queues } = version;
+  const isUp = queues.every(({ state }) => state !== 'no-pollers' && state !== 'starting');
+  const isThere = isRetired(version.phase) ? hasWorkers(version) : version.registered;
+  return isThere && isUp && !isWorse(version);
 }
 
 /** The JSON patch that puts `good`'s images back, and the names of what else differs. Null where we cannot tell. */
@@ -126,7 +129,8 @@ function goBack(scene: Scene, bad: Version, good: Version, then: Phrase = ''): A
 }
 
 function leaveBehind(scene: Scene, bad: Version, good: Version): Advice[] {
-  return moveRuns(scene, bad, good, say`Runs that are pinned to ${named(bad.buildId)} stay on it. Move them`);
+  const stay = say`Runs that are pinned to ${named(bad.buildId)} stay on it`;
+  return canTakeWork(good) ? moveRuns(scene, bad, good, say`${stay}. Move them`) : [{ text: stay }];
 }
 
 function stopRamp(scene: Scene, bad: Version, good: Version | undefined): Advice[] {
@@ -150,11 +154,11 @@ function comeback(scene: Scene, good: Version): string {
 }
 
 function stopCurrent(scene: Scene, bad: Version, good: Version | undefined): Advice[] {
-  if (!good) return [{ text: 'Ship a build that mends it: no earlier one is known to go back to' }];
+  if (!good || isWorse(good)) return [{ text: 'Ship a build that mends it: no good one is known to go back to' }];
   const id = named(good.buildId);
   if (!hasWorkers(good)) {
     const back = bad.isTarget ? [goBack(scene, bad, good, comeback(scene, good))] : [];
-    return [...back, { text: say`Runs that are pinned to ${named(bad.buildId)} stay on it` }];
+    return [...back, ...leaveBehind(scene, bad, good)];
   }
   const text = say`Make ${id} current again. It gets the new workflows and the auto-upgrading runs, which get stuck if it cannot replay them. Runs that have failed stay failed`;
   return [

@@ -114,7 +114,8 @@ export class Reader {
           const count = temporal.pinned.get(buildId) ?? 0;
           const startedAt = (temporal.summary(buildId)?.lastDeactivatedAt ?? readAt) - DAY;
           if (count === 0) return { buildId, count, oldest: null };
-          const wait = { kind: 'failing-activity', name: 'charge', attempt: 40, failure: 'card expired' } as const;
+          const failure = { type: null, message: 'card expired', encrypted: false, benign: false };
+          const wait = { kind: 'failing-activity', name: 'charge', attempt: 40, failure } as const;
           const list = { readAt: startedAt + DAY, total: count, count, types: [{ name: 'order', count }] };
           return { buildId, count, oldest: { workflowId: 'order-1', runId: 'run-1', startedAt, wait }, list };
         }),

@@ -1,23 +1,14 @@
 import type { temporal } from '@temporalio/proto';
 import { clip } from '@/lib/format/text';
-import { pinnedQuery } from '@/lib/links/temporal-ui';
-import type {
-  PinnedReading,
-  RoutingReading,
-  VersionBacklogReading,
-  VersionQueuesReading,
-  VersionSummary,
-} from '@/lib/observation';
+import type { RoutingReading, VersionBacklogReading, VersionQueuesReading, VersionSummary } from '@/lib/observation';
 import { cutLongText, LONGEST_TEXT } from '@/lib/observation/limits';
 import type { Call } from './client';
 import { nullIfMissing } from './errors';
-import { toBacklog, toFinite, toInstant, toNumber, toQueueType } from './wire';
+import { toBacklog, toFinite, toInstant, toQueueType } from './wire';
 
 const statuses = ['other', 'inactive', 'current', 'ramping', 'draining', 'drained', 'created'] as const;
 const PROPAGATING = 1;
 const DRAINED = 2;
-const PINNED_PAGE = 200;
-const PINNED_PAGES = 5;
 
 function toSummary(
   wire: temporal.api.deployment.v1.WorkerDeploymentInfo.IWorkerDeploymentVersionSummary,
@@ -87,40 +78,4 @@ export async function readVersion(
       queues: queues.flatMap(({ backlog, ...queue }) => (backlog ? [{ ...queue, backlog }] : [])),
     },
   };
-}
-
-/** SQL visibility cannot sort, and lists the newest first: so go back page by page, a few pages at most. */
-async function findOldest(call: Call, query: string): Promise<PinnedReading['oldest']> {
-  let nextPageToken: Uint8Array | null = null;
-  let oldest: PinnedReading['oldest'] = null;
-  for (let page = 0; page < PINNED_PAGES; page++) {
-    const { answer } = await call('visibility', (service, namespace) =>
-      service.listWorkflowExecutions({ namespace, query, pageSize: PINNED_PAGE, nextPageToken }),
-    );
-    for (const { execution, startTime } of answer.executions) {
-      const startedAt = toInstant(startTime);
-      if (startedAt === null || (oldest && oldest.startedAt <= startedAt)) continue;
-      oldest = { workflowId: execution?.workflowId ?? '', runId: execution?.runId ?? '', startedAt };
-    }
-    if (!answer.nextPageToken?.length) return oldest;
-    nextPageToken = answer.nextPageToken;
-  }
-  return null;
-}
-
-export async function readPinned(
-  call: Call,
-  deploymentName: string,
-  buildId: string,
-  previous: PinnedReading | null,
-): Promise<PinnedReading> {
-  const query = pinnedQuery(deploymentName, buildId);
-  const { answer, readAt } = await call('visibility', (service, namespace) =>
-    service.countWorkflowExecutions({ namespace, query }),
-  );
-  const count = toNumber(answer.count);
-  // A draining version gets no new workflows, so the same count means the same oldest.
-  if (previous?.count === count) return { ...previous, readAt };
-  const isListable = count > 0 && count <= PINNED_PAGES * PINNED_PAGE;
-  return { readAt, buildId, count, oldest: isListable ? cutLongText(await findOldest(call, query)) : null };
 }

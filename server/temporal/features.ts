@@ -7,6 +7,7 @@ export type Feature =
   | 'worker deployment versions'
   | 'worker heartbeats'
   | 'pinned workflows'
+  | 'open runs'
   | 'workflows by version'
   | 'failed workflows'
   | 'reported problems'

@@ -6,9 +6,10 @@ import { damaged, longestText, MEGABYTE_OF_TEXT, withEachTextHuge, withPart } fr
 import { settled } from '@/lib/testing/world';
 import { deploymentSchema } from '@/lib/views/deployment';
 import { openChannel } from './channel';
-import { readPinned, readRouting, readVersion } from './deployment-reads';
+import { readRouting, readVersion } from './deployment-reads';
 import { toProblem } from './errors';
 import { readGate } from './gate-reads';
+import { readPinned } from './pinned-reads';
 import { FakeTemporal } from './testing/fake-temporal';
 import { readHeartbeats, readQueue } from './worker-reads';
 
@@ -105,8 +106,15 @@ const readers = {
     bystander: ({ heartbeats }) => heartbeats.workers.at(-1),
   },
   'pinned workflows': {
-    replies: { CountWorkflowExecutions: { count: 1 }, ListWorkflowExecutions: { executions: [execution('old')] } },
-    read: async (call) => ({ pinned: [await readPinned(call, deploymentName, 'v1', null)] }),
+    replies: {
+      CountWorkflowExecutions: { count: 1 },
+      ListWorkflowExecutions: { executions: [{ ...execution('old'), type: { name: 'Order' } }] },
+      DescribeWorkflowExecution: gateRun(1),
+    },
+    read: async (call) => {
+      const calls = { visibility: call, describe: call, history: call, intervalMs: 0 };
+      return { pinned: [await readPinned(calls, deploymentName, 'v1', null)] };
+    },
   },
   'a running gate': { replies: { DescribeWorkflowExecution: gateRun(1) }, read: gateFacts },
   'a failed gate': {

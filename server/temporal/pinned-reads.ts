@@ -1,14 +1,12 @@
-import type { temporal } from '@temporalio/proto';
 import { compareText } from '@/lib/format/text';
 import { MINUTE } from '@/lib/format/time';
 import { pinnedQuery } from '@/lib/links/temporal-ui';
 import type { PinnedReading, RunWait } from '@/lib/observation';
 import { cutLongText } from '@/lib/observation/limits';
 import type { Call } from './client';
-import { describeRun, failureOf } from './run-reads';
+import { type Description, describeRun, failureOf, lastEvents, taskFailureIn } from './run-reads';
 import { toInstant, toNumber } from './wire';
 
-type Description = temporal.api.workflowservice.v1.IDescribeWorkflowExecutionResponse;
 type Oldest = PinnedReading['oldest'];
 type List = NonNullable<PinnedReading['list']>;
 
@@ -102,14 +100,17 @@ function isStillPinned({ workflowExecutionInfo: info }: Description, buildId: st
 /** Null once it has closed or moved. With no answer, it stays the oldest for all we know. */
 async function inspect(calls: PinnedCalls, buildId: string, oldest: Oldest): Promise<Oldest> {
   if (!oldest) return null;
-  const { wait: _, ...run } = oldest;
+  const { wait: before, ...run } = oldest;
   const description = await describeRun(calls.describe, run).catch(() => undefined);
   if (description === undefined) return run;
   if (!description || !isStillPinned(description, buildId)) return null;
   const wait = waitOf(description);
   if (!calls.history) return { ...run, wait: { ...wait, failure: null } };
-  if (wait.kind === 'failing-workflow-task') wait.failure = await lastFailure(calls.history, run).catch(() => null);
-  return { ...run, wait };
+  if (wait.kind !== 'failing-workflow-task') return { ...run, wait };
+  // The history records only the first failure of a task, so one reading of it is enough.
+  const known = before?.kind === wait.kind && before.attempt <= wait.attempt ? before.failure : null;
+  const failure = known ?? taskFailureIn(await lastEvents(calls.history, run).catch(() => []));
+  return { ...run, wait: { ...wait, failure } };
 }
 
 /** A draining version gets new runs by continue-as-new and as children, so only the oldest itself can say that it is still open. */

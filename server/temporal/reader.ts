@@ -43,6 +43,7 @@ export class TemporalReader {
     const onResult: OnResult = (refresher, set) => this.hear(refresher, set);
     this.readings = new Readings({
       gateFailureText,
+      failureText,
       call: (want, feature) => this.call(want, feature),
       intervalMs,
       onQueueRead: (reading) => this.checkClock(reading),

@@ -12,9 +12,10 @@ import {
 } from '@/lib/observation';
 import type { Bucket, Share } from './budget';
 import type { Call } from './client';
-import { readPinned, readRouting, readVersion } from './deployment-reads';
+import { readRouting, readVersion } from './deployment-reads';
 import type { Feature } from './features';
 import { readGate } from './gate-reads';
+import { readPinned } from './pinned-reads';
 import { RARE_INTERVALS, type Want } from './refresher';
 import { type OnResult, type ReadingKind, RefresherSet } from './refresher-set';
 import { repeatsHeartbeats, repeatsQueue, repeatsReading } from './repeats';
@@ -27,6 +28,7 @@ interface ReadingsOptions {
   /** This many poll intervals, or longer when the budget is short. */
   intervalMs(bucket: Bucket, intervals?: number): number;
   gateFailureText: boolean;
+  failureText: boolean;
   /** Sees each reading of a queue before the deployments hear of it. */
   onQueueRead(reading: QueueReading): void;
   onResult: OnResult;
@@ -52,7 +54,7 @@ export class Readings {
   readonly heartbeats: RefresherSet<HeartbeatsReading>;
   private readonly all: Pick<RefresherSet<unknown>, 'follow'>[] = [];
 
-  constructor({ call, intervalMs, gateFailureText, onQueueRead, onResult }: ReadingsOptions) {
+  constructor({ call, intervalMs, gateFailureText, failureText, onQueueRead, onResult }: ReadingsOptions) {
     const add = <T>(kind: ReadingKind<T>): RefresherSet<T> => {
       const set = new RefresherSet(kind, onResult);
       this.all.push(set);
@@ -104,7 +106,15 @@ export class Readings {
           key: `${name}:${buildId}`,
           pace: 'normal',
           serving: true,
-          read: ({ want, previous }) => readPinned(call(want, 'pinned workflows'), name, buildId, previous),
+          read: ({ want, previous }) => {
+            const calls = {
+              visibility: call(want, 'pinned workflows'),
+              describe: call(want, 'open runs'),
+              history: failureText ? call(want, 'workflow failures') : null,
+              intervalMs: intervalMs('visibility'),
+            };
+            return readPinned(calls, name, buildId, previous);
+          },
         })),
       repeats: repeatsReading,
     });

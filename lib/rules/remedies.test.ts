@@ -133,9 +133,10 @@ describe('a bad build that ramps', () => {
     world.deploy(name).start();
     world.run().temporal.ramp(name, 10);
     const commands = stepsOf(world, name).map(({ command }) => parse(command));
-    const after = (flag) => commands.flatMap((words) => (words.includes(flag) ? words[words.indexOf(flag) + 1] : []));
-    expect(after('--build-id')).toEqual([name]);
-    const [, literal] = /^TemporalWorkerDeploymentVersion='((?:[^'\\]|\\.)*)' AND /.exec(after('--query')[0]);
+    const valuesOf = (flag) =>
+      commands.flatMap((words) => (words.includes(flag) ? words[words.indexOf(flag) + 1] : []));
+    expect(valuesOf('--build-id')).toEqual([name]);
+    const [, literal] = /^TemporalWorkerDeploymentVersion='((?:[^'\\]|\\.)*)' AND /.exec(valuesOf('--query')[0]);
     expect(literal.replace(/\\(.)/g, '$1')).toBe(`shop/orders:${name}`);
   });
 });
@@ -196,7 +197,8 @@ describe('a bad build that is current', () => {
       'update-options',
     ]);
     manual(world).temporal.promote('v1');
-    expect(outline(stepsOf(world))).toEqual(['--type=json', 'update-options']);
+    expect(outline(stepsOf(world))).toEqual(['--type=json', 'strategy:AllAtOnce', 'update-options']);
+    expect(stepsOf(world)[1].text).toMatch(/^If it was not Manual before/);
   });
 
   test('a good one with no workers comes back through the controller, at once only within the rollback window', () => {

@@ -40,9 +40,15 @@ export function handBack(scene: Scene, when: Phrase): Advice[] {
   ];
 }
 
-/** Undoes a hold, before or after it is made. A Manual spec with no steps may always have been so, and is left alone. */
-export function restoreStrategy(scene: Scene, when: Phrase): Advice[] {
-  return scene.resource?.strategy === 'Manual' && scene.resource.steps.length === 0 ? [] : handBack(scene, when);
+/** Undoes a hold, before or after it is made. A Manual spec with no steps may always have been so, or was AllAtOnce. */
+function liftHold(scene: Scene, bad: Version): Advice[] {
+  const { resource } = scene;
+  if (resource?.strategy !== 'Manual' || resource.steps.length > 0) {
+    return handBack(scene, 'Once the spec names a good build');
+  }
+  return bad.phase === 'ramping'
+    ? []
+    : handBack(scene, 'If it was not Manual before, then once the spec names a good build');
 }
 
 /** A controller that still acts claims the routing again with its next change, so it may be held by the time this is pasted. */
@@ -140,7 +146,7 @@ function stopRamp(scene: Scene, bad: Version, good: Version | undefined): Advice
     ...(bad.isTarget ? hold(scene, 'Hold the ramp') : []),
     ...(hasTraffic ? [...takeRouting(scene), ...setRamp(scene, bad, 0, text)] : []),
     ...(bad.isTarget ? [good ? goBack(scene, bad, good) : { text: 'Ship a build that mends it' }] : []),
-    ...(bad.isTarget ? restoreStrategy(scene, 'Once the spec names a good build') : []),
+    ...(bad.isTarget ? liftHold(scene, bad) : []),
     ...(good ? leaveBehind(scene, bad, good) : []),
   ];
 }
@@ -166,7 +172,7 @@ function stopCurrent(scene: Scene, bad: Version, good: Version | undefined): Adv
     ...(bad.isTarget ? hold(scene, say`To go back to ${id}, first hold the controller`) : []),
     ...takeRouting(scene),
     ...makeCurrent(scene, good, text),
-    ...(bad.isTarget ? [goBack(scene, bad, good), ...restoreStrategy(scene, 'Once the spec names a good build')] : []),
+    ...(bad.isTarget ? [goBack(scene, bad, good), ...liftHold(scene, bad)] : []),
     ...leaveBehind(scene, bad, good),
   ];
 }
@@ -178,9 +184,7 @@ export function stopBuild(scene: Scene, bad: Version, good: Version | undefined)
   const { current } = scene;
   if (!current) return [];
   return [
-    ...(bad.isTarget
-      ? [goBack(scene, bad, current), ...restoreStrategy(scene, 'Once the spec names a good build')]
-      : []),
+    ...(bad.isTarget ? [goBack(scene, bad, current), ...liftHold(scene, bad)] : []),
     ...leaveBehind(scene, bad, current),
   ];
 }

@@ -43,10 +43,10 @@ async function listRuns(
   let nextPageToken: Uint8Array | null = null;
   let oldest: Oldest = null;
   let count = 0;
-  for (let page = 0; page < pagesFor(total) && (page === 0 || nextPageToken?.length); page++) {
-    const request = { query, pageSize: PAGE, nextPageToken };
+  let isWhole = false;
+  for (let page = 0; page < pagesFor(total); page++) {
     const { answer } = await call('visibility', (service, namespace) =>
-      service.listWorkflowExecutions({ namespace, ...request }),
+      service.listWorkflowExecutions({ namespace, query, pageSize: PAGE, nextPageToken }),
     );
     for (const { execution, type, startTime } of answer.executions) {
       const name = type?.name ?? '';
@@ -56,12 +56,14 @@ async function listRuns(
       oldest = { workflowId: execution?.workflowId ?? '', runId: execution?.runId ?? '', startedAt };
     }
     count += answer.executions.length;
+    isWhole = !answer.nextPageToken?.length;
+    if (isWhole) break;
     nextPageToken = answer.nextPageToken;
   }
   const types = [...counts]
     .map(([name, runs]) => ({ name, count: runs }))
     .sort((a, b) => b.count - a.count || compareText(a.name, b.name));
-  return { count, types: types.slice(0, MOST_TYPES), oldest: nextPageToken?.length ? null : oldest };
+  return { count, types: types.slice(0, MOST_TYPES), oldest: isWhole ? oldest : null };
 }
 
 function waitOf(description: Description): RunWait {

@@ -1,14 +1,12 @@
-import type { temporal } from '@temporalio/proto';
 import { compareText } from '@/lib/format/text';
 import { MINUTE } from '@/lib/format/time';
 import { pinnedQuery } from '@/lib/links/temporal-ui';
 import type { PinnedReading, RunWait } from '@/lib/observation';
 import { cutLongText } from '@/lib/observation/limits';
 import type { Call } from './client';
-import { describeRun, failureOf } from './run-reads';
+import { type Description, describeRun, failureOf, lastEvents, taskFailureIn } from './run-reads';
 import { toInstant, toNumber } from './wire';
 
-type Description = temporal.api.workflowservice.v1.IDescribeWorkflowExecutionResponse;
 type Oldest = PinnedReading['oldest'];
 type List = NonNullable<PinnedReading['list']>;
 
@@ -45,10 +43,10 @@ async function listRuns(
   let nextPageToken: Uint8Array | null = null;
   let oldest: Oldest = null;
   let count = 0;
-  for (let page = 0; page < pagesFor(total) && (page === 0 || nextPageToken?.length); page++) {
-    const request = { query, pageSize: PAGE, nextPageToken };
+  let isWhole = false;
+  for (let page = 0; page < pagesFor(total); page++) {
     const { answer } = await call('visibility', (service, namespace) =>
-      service.listWorkflowExecutions({ namespace, ...request }),
+      service.listWorkflowExecutions({ namespace, query, pageSize: PAGE, nextPageToken }),
     );
     for (const { execution, type, startTime } of answer.executions) {
       const name = type?.name ?? '';
@@ -58,12 +56,14 @@ async function listRuns(
       oldest = { workflowId: execution?.workflowId ?? '', runId: execution?.runId ?? '', startedAt };
     }
     count += answer.executions.length;
+    isWhole = !answer.nextPageToken?.length;
+    if (isWhole) break;
     nextPageToken = answer.nextPageToken;
   }
   const types = [...counts]
     .map(([name, runs]) => ({ name, count: runs }))
     .sort((a, b) => b.count - a.count || compareText(a.name, b.name));
-  return { count, types: types.slice(0, MOST_TYPES), oldest: nextPageToken?.length ? null : oldest };
+  return { count, types: types.slice(0, MOST_TYPES), oldest: isWhole ? oldest : null };
 }
 
 function waitOf(description: Description): RunWait {
@@ -102,14 +102,17 @@ function isStillPinned({ workflowExecutionInfo: info }: Description, buildId: st
 /** Null once it has closed or moved. With no answer, it stays the oldest for all we know. */
 async function inspect(calls: PinnedCalls, buildId: string, oldest: Oldest): Promise<Oldest> {
   if (!oldest) return null;
-  const { wait: _, ...run } = oldest;
+  const { wait: before, ...run } = oldest;
   const description = await describeRun(calls.describe, run).catch(() => undefined);
   if (description === undefined) return run;
   if (!description || !isStillPinned(description, buildId)) return null;
   const wait = waitOf(description);
   if (!calls.history) return { ...run, wait: { ...wait, failure: null } };
-  if (wait.kind === 'failing-workflow-task') wait.failure = await lastFailure(calls.history, run).catch(() => null);
-  return { ...run, wait };
+  if (wait.kind !== 'failing-workflow-task') return { ...run, wait };
+  // The history records only the first failure of a task, so one reading of it is enough.
+  const known = before?.kind === wait.kind && before.attempt <= wait.attempt ? before.failure : null;
+  const failure = known ?? taskFailureIn(await lastEvents(calls.history, run).catch(() => []));
+  return { ...run, wait: { ...wait, failure } };
 }
 
 /** A draining version gets new runs by continue-as-new and as children, so only the oldest itself can say that it is still open. */

@@ -2,7 +2,7 @@ import { compareText } from '../format/text';
 import { type QueueRef, queueKey } from '../observation';
 import type { Sample, Samples } from '../views';
 
-export type Metric = 'livePollers' | 'backlogCount' | 'backlogAgeSeconds' | 'readyReplicas' | 'trafficPercentage';
+export type Metric = Exclude<keyof Sample | keyof Sample['queues'][number], 'at' | 'queues' | keyof QueueRef>;
 
 interface Queue extends QueueRef {
   key: string;
@@ -24,7 +24,8 @@ export function sampledQueues({ versions }: Samples): Queue[] {
 }
 
 function read(sample: Sample, metric: Metric, queue: string | undefined): number | null {
-  if (metric === 'readyReplicas' || metric === 'trafficPercentage') return sample[metric];
+  if (metric === 'readyReplicas' || metric === 'trafficPercentage' || metric === 'failingPercentage')
+    return sample[metric] ?? null;
   return sample.queues.find((each) => queueKey(each) === queue)?.[metric] ?? null;
 }
 

@@ -6,11 +6,20 @@ export interface TimedMeasures {
   measures: Measures;
 }
 
+/** In whole percent. Stuck and retrying runs count, because the worst builds never close a workflow. */
+function failingPercentage({ work }: VersionView): number | null {
+  if (!work?.workflows?.total) return null;
+  const { total, failed, stuck, retrying } = work.workflows;
+  // One run can be both stuck and retrying.
+  return Math.min(100, Math.round((100 * (failed + (stuck ?? 0) + (retrying ?? 0))) / total));
+}
+
 export function measure(version: VersionView, blind: boolean): Measures {
   const gone = version.phase === 'pruned';
   return {
     readyReplicas: version.replicas?.ready ?? null,
     trafficPercentage: blind || gone || version.trafficUnknown ? null : version.trafficPercentage,
+    failingPercentage: blind || gone ? null : failingPercentage(version),
     queues: (isRetired(version.phase) ? [] : version.taskQueues).map(({ name, type, livePollers, backlog }) => ({
       name,
       type,
@@ -21,15 +30,15 @@ export function measure(version: VersionView, blind: boolean): Measures {
   };
 }
 
-/** All but the size of the backlog, which on a busy queue changes with every reading. */
-export function measuresFingerprint({ readyReplicas, trafficPercentage, queues }: Measures): string {
+/** All but the size of the backlog and the share that fails, which on a busy queue change with every reading. */
+export function measuresFingerprint({ readyReplicas, trafficPercentage, failingPercentage, queues }: Measures): string {
   const shape = queues.map(({ name, type, livePollers, backlogCount }) => [
     name,
     type,
     livePollers,
     backlogCount === null,
   ]);
-  return JSON.stringify([readyReplicas, trafficPercentage, shape]);
+  return JSON.stringify([readyReplicas, trafficPercentage, failingPercentage === null, shape]);
 }
 
 function most<T extends TimedMeasures>(samples: T[], score: (measures: Measures) => number): T | undefined {
@@ -40,7 +49,10 @@ function total(measures: Measures, value: (queue: Measures['queues'][number]) =>
   return measures.queues.reduce((sum, queue) => sum + value(queue), 0);
 }
 
-/** Keeps of each time bucket what a reader must not miss: the highest backlog, the fewest pollers, a gap, the last value. */
+/**
+ * Keeps of each time bucket what a reader must not miss: the highest backlog, the fewest pollers, the largest share that
+ * fails, a gap, the last value.
+ */
 export function thin<T extends TimedMeasures>(samples: T[], bucketMs: number): T[] {
   const buckets = new Map<number, T[]>();
   for (const sample of samples) {
@@ -52,6 +64,7 @@ export function thin<T extends TimedMeasures>(samples: T[], bucketMs: number): T
     const kept = [
       most(bucket, (measures) => total(measures, (queue) => queue.backlogCount ?? 0)),
       most(bucket, (measures) => -total(measures, (queue) => queue.livePollers ?? Number.MAX_SAFE_INTEGER)),
+      most(bucket, (measures) => measures.failingPercentage ?? 0),
       bucket.find(({ measures }) => measures.queues.some((queue) => queue.livePollers === null)),
     ].flatMap((sample) => (sample ? bucket.indexOf(sample) : []));
     // With the sample after each, so that a spike ends when it did.

@@ -6,6 +6,10 @@ import { time } from './common';
 const measuresSchema = z.object({
   readyReplicas: z.number().nullable(),
   trafficPercentage: z.number().nullable(),
+  failingPercentage: z
+    .number()
+    .nullish()
+    .describe('Of the workflows in its `work`, those that failed, are stuck or retry. Older history has none'),
   queues: z.array(
     z.object({
       name: z.string(),

@@ -13,6 +13,8 @@ interface VersionDigests {
   /** Of its measures without the backlog, and with it. */
   shape: string;
   sample: string;
+  /** Apart from the digests, because only a large enough change in it is written. */
+  failing: number;
 }
 
 /** A fingerprint can run to many kilobytes, and one is remembered for every version of the fleet. */
@@ -44,11 +46,13 @@ export function digestsOf(version: VersionView, blind: boolean): VersionDigests 
   const known = versionDigests.get(version);
   if (known && (known.blind === blind || version.phase === 'pruned')) return known;
   const measures = measure(version, blind);
+  const shape = measuresFingerprint(measures);
   const digests = {
     blind,
     fingerprint: digest(versionFingerprint(version)),
-    shape: digest(measuresFingerprint(measures)),
-    sample: digest(JSON.stringify(measures)),
+    shape: digest(shape),
+    sample: digest(shape + JSON.stringify(measures.queues)),
+    failing: measures.failingPercentage ?? 0,
   };
   versionDigests.set(version, digests);
   return digests;

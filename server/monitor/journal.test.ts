@@ -58,3 +58,22 @@ test('views that cannot be held while the database is away leave an unknown gap,
     written.filter((row) => row.table === 'moments' && row.build === build).map(({ body }) => body.health);
   expect([healths(''), healths('v1')]).toEqual(Array(2).fill(['healthy', 'unknown', 'critical']));
 });
+
+test('the share that fails is sampled at each change in a comparison, and at rest only when it leaps', async () => {
+  const { last } = settled();
+  const written = [];
+  const journal = new Journal(async (writes) => void written.push(...writes), 15 * SECOND);
+  let at = Date.parse(last.view.assessedAt);
+  async function sampled(failures, comparison = null) {
+    for (const failed of failures) {
+      at += comparison ? 5 * SECOND : 60 * SECOND;
+      const workflows = failed === null ? null : { total: 100, completed: 50, failed, stuck: 0, retrying: 0 };
+      const versions = [{ ...last.view.versions[0], work: { workflows, unmeasured: [] } }];
+      journal.noteAssessment({ ...last, view: { ...last.view, assessedAt: iso(at), versions, comparison } });
+    }
+    await journal.commit();
+    return written.splice(0).flatMap(({ measures }) => (measures ? [measures.failingPercentage] : []));
+  }
+  expect(await sampled([2, 3, 1, 4, 0, 6, 40, 41, null, 2])).toEqual([2, 40, null, 2]);
+  expect(await sampled([3, 3, 4], { verdict: 'alike' })).toEqual([3, 4]);
+});

@@ -11,6 +11,8 @@ import { digest, digestsOf, memoryFingerprint } from './fingerprints';
 /** While the database is away. Past this, frozen views and samples are dropped; memories and events never are. */
 const MOST_PENDING = 20_000;
 const BACKLOG_SAMPLE_INTERVALS = 4;
+/** Outside a comparison, a smaller change in the share that fails is noise, which a busy version would write all day. */
+const FAILING_STEP_PERCENT = 5;
 
 interface Written {
   fingerprint: string;
@@ -23,6 +25,7 @@ interface WrittenVersion {
   at: number;
   shape: string;
   sample: string;
+  failing: number;
   sampledAt: number;
 }
 
@@ -64,8 +67,8 @@ export class Journal {
     const at = Date.parse(view.assessedAt);
     const versions = this.versions.get(refKey(view)) ?? new Map<string, WrittenVersion>();
     for (const version of view.versions.filter(({ phase, buildId }) => phase === 'pruned' && !versions.has(buildId))) {
-      const { fingerprint, shape, sample } = digestsOf(version, view.blind !== null);
-      versions.set(version.buildId, { fingerprint, at, shape, sample, sampledAt: at });
+      const { fingerprint, shape, sample, failing } = digestsOf(version, view.blind !== null);
+      versions.set(version.buildId, { fingerprint, at, shape, sample, failing, sampledAt: at });
     }
     this.versions.set(refKey(view), versions);
   }
@@ -93,7 +96,7 @@ export class Journal {
     for (const version of view.versions) {
       const build = version.buildId;
       const digests = digestsOf(version, view.blind !== null);
-      const last = known?.get(build) ?? { fingerprint: '', at, shape: '', sample: '', sampledAt: at };
+      const last = known?.get(build) ?? { fingerprint: '', at, shape: '', sample: '', failing: 0, sampledAt: at };
       versions.set(build, last);
       if (last.fingerprint !== digests.fingerprint || (version.phase !== 'pruned' && at - last.at >= refreshMs)) {
         this.noteRow({ table: 'moments', subject, build, at, body: version });
@@ -102,10 +105,12 @@ export class Journal {
       }
       const reshaped = last.shape !== digests.shape;
       const isDue = view.findings.length > 0 || at - last.sampledAt >= BACKLOG_SAMPLE_INTERVALS * this.pollIntervalMs;
-      if ((reshaped || isDue) && last.sample !== digests.sample) {
+      const change = Math.abs(digests.failing - last.failing);
+      const hasMoved = view.comparison ? change > 0 : isDue && change >= FAILING_STEP_PERCENT;
+      if (hasMoved || ((reshaped || isDue) && last.sample !== digests.sample)) {
         const measures = measure(version, digests.blind);
         this.noteRow({ table: 'samples', subject, build, at, thinnable: !reshaped, measures });
-        Object.assign(last, { shape: digests.shape, sample: digests.sample, sampledAt: at });
+        Object.assign(last, { shape: digests.shape, sample: digests.sample, failing: digests.failing, sampledAt: at });
       }
     }
     this.versions.set(subject, versions);

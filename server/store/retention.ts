@@ -92,7 +92,7 @@ export async function forget(
   });
 }
 
-/** Of the samples that differ only in their backlog, keeps each hour's peak and last. */
+/** Of the samples that differ only in their backlog or the share that fails, keeps each hour's peaks and last. */
 export async function thinSamples(db: Db, subject: string, before: number): Promise<void> {
   for (const { build } of await unpackedSeries(db, 'samples', subject, before)) {
     await inBatches(async () => {

@@ -73,13 +73,19 @@ function checkOtherAlerts(lab, rules, job, metrics) {
   const ref = { cluster: 'lab', namespace: 'shop', name: 'carts' };
   const gate = { rule: 'GateFailed', severity: 'warning', ...ref, build_id: 'v 2' };
   const stuck = { rule: 'DeletionStuck', severity: 'warning', ...ref };
+  const failing = { rule: 'WorkflowsFailing', severity: 'critical', ...ref, build_id: 'v3' };
   const troubled = calm.replace(/(rollcall_source_up\{.*"temporal".*|rollcall_history_up) 1/g, '$1 0');
-  const findings = [odd.exp_labels, gate, stuck, platform, { ...platform, severity: 'info' }].map(finding).join('');
+  const findings = [odd.exp_labels, gate, stuck, failing, platform, { ...platform, severity: 'info' }]
+    .map(finding)
+    .join('');
   expectAlerts(lab, rules, job, troubled + findings, {
     NoActivePollers: [odd],
     RollcallFinding: [
       ...warning('TemporalUnreachable in lab', platform),
       ...warning('DeletionStuck in lab: shop/carts', stuck, { url: publicUrl + pageUrl.deployment(ref) }),
+      ...warning('WorkflowsFailing in lab: shop/carts, build v3', failing, {
+        url: publicUrl + pageUrl.version(ref, 'v3'),
+      }),
       ...warning('GateFailed in lab: shop/carts, build v 2', gate, { url: publicUrl + pageUrl.version(ref, 'v 2') }),
     ],
     RollcallBlind: warning('Rollcall cannot see all of lab, so an outage there may raise no alert', { cluster: 'lab' }),

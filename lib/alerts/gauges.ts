@@ -1,5 +1,6 @@
 import { SECOND } from '../format/time';
-import type { DeploymentView, Finding, SourceView, StatusView, TaskQueueView } from '../views';
+import type { DeploymentView, Finding, SourceView, StatusView, TaskQueueView, Work } from '../views';
+import { isRetired } from '../views/health';
 
 type Labels = Record<string, string>;
 
@@ -47,6 +48,15 @@ function findingGauges(findings: Finding[]): Gauge[] {
   ];
 }
 
+function failureRatios({ workflows, workflowTasks, activities }: Work): Record<string, number | null> {
+  const ratio = (failed: number, all: number): number | null => (all > 0 ? failed / all : null);
+  return {
+    workflows: workflows && ratio(workflows.failed, workflows.completed + workflows.failed),
+    workflow_tasks: workflowTasks && ratio(workflowTasks.failed, workflowTasks.processed),
+    activities: activities && ratio(activities.failed, activities.processed),
+  };
+}
+
 function deploymentGauges(deployments: DeploymentView[], now: number): Gauge[] {
   const rows: Rows<DeploymentView> = deployments.map((view) => [
     { cluster: view.cluster, namespace: view.namespace, name: view.name },
@@ -62,6 +72,13 @@ function deploymentGauges(deployments: DeploymentView[], now: number): Gauge[] {
         ]),
     ),
   );
+  const ratios: Rows<number | null> = rows.flatMap(([labels, { versions }]) =>
+    versions.flatMap(({ buildId, phase, work }) =>
+      Object.entries(work && !isRetired(phase) ? failureRatios(work) : {}).map(
+        ([kind, ratio]): [Labels, number | null] => [{ ...labels, build_id: buildId, kind }, ratio],
+      ),
+    ),
+  );
   const byCluster = <T>(all: Rows<T>): Rows<T> => all.map(([{ cluster = '' }, item]) => [{ cluster }, item]);
   const age = (time: string | null): number | null => (time ? Math.max(0, now - Date.parse(time)) / SECOND : null);
   return [
@@ -75,6 +92,12 @@ function deploymentGauges(deployments: DeploymentView[], now: number): Gauge[] {
     gauge('live_pollers', 'Live pollers of a version on a task queue.', queues, (queue) => queue.livePollers),
     gauge('backlog_tasks', 'Tasks that wait for a version.', queues, ({ backlog }) => backlog?.count ?? null),
     gauge('backlog_age_seconds', 'Age of the oldest such task.', queues, ({ backlog }) => backlog?.ageSeconds ?? null),
+    gauge(
+      'failure_ratio',
+      "The share of a version's closed workflows, workflow tasks or activity attempts that failed.",
+      ratios,
+      (ratio) => ratio,
+    ),
     gauge('reading_lag_seconds', 'Age of the oldest task queue reading in use.', byCluster(queues), (queue) =>
       age(queue.readAt),
     ),

@@ -1,6 +1,4 @@
-import dynamic from 'next/dynamic';
 import { memo, type ReactNode } from 'react';
-import { useNow } from '@/components/live/clock';
 import { useLive } from '@/components/live/queries';
 import { setQuery, useQueryChoice, useQueryText } from '@/components/live/url-state';
 import { Notice } from '@/components/ui/notice';
@@ -9,22 +7,13 @@ import { RangeButtons } from '@/components/ui/range-buttons';
 import { chartRows, type Metric, sampledQueues } from '@/lib/charts/rows';
 import { axisStart, stepMarks } from '@/lib/charts/window';
 import { plural } from '@/lib/format/text';
-import { formatDuration, MINUTE, SECOND } from '@/lib/format/time';
+import { formatDuration, SECOND } from '@/lib/format/time';
 import { queueKey } from '@/lib/observation';
 import { type Range, ranges } from '@/lib/timeline/axis';
 import type { Samples, TimelineEvent } from '@/lib/views';
-import { MOST_LINES, strokeOf } from './strokes';
+import { FAILING_TITLE, Legend, Plot, percent, useToday } from './parts';
+import { MOST_LINES } from './strokes';
 import { useSamples } from './use-samples';
-
-const StepChart = dynamic(
-  () =>
-    import('./step-chart').then(
-      (module) => module.StepChart,
-      // A chart that cannot load must not take the verdict down with it.
-      () => (): ReactNode => <p className="text-warning">The chart did not load. Reload the page.</p>,
-    ),
-  { ssr: false, loading: () => <div className="size-full rounded-md bg-sunken motion-safe:animate-pulse" /> },
-);
 
 const count = new Intl.NumberFormat('en', { notation: 'compact' }).format;
 const charts: { metric: Metric; title: string; format(value: number): string; most?: number }[] = [
@@ -32,7 +21,8 @@ const charts: { metric: Metric; title: string; format(value: number): string; mo
   { metric: 'backlogCount', title: 'Tasks waiting', format: count },
   { metric: 'backlogAgeSeconds', title: 'Oldest task’s age', format: (age) => formatDuration(age * SECOND) },
   { metric: 'readyReplicas', title: 'Ready replicas', format: count },
-  { metric: 'trafficPercentage', title: 'Share of new workflows', format: (share) => `${share}%`, most: 100 },
+  { metric: 'trafficPercentage', title: 'Share of new workflows', format: percent, most: 100 },
+  { metric: 'failingPercentage', title: FAILING_TITLE, format: percent, most: 100 },
 ];
 
 interface Props {
@@ -58,32 +48,24 @@ const Charts = memo(function Charts({ samples, events, buildId, queue, today, ra
     );
   return (
     <div className="grid grid-cols-1 gap-x-4 gap-y-3 sm:grid-cols-2 lg:grid-cols-3">
-      {charts.map(({ metric, ...chart }) => {
-        const rows = chartRows(shown, metric, queue);
-        return (
-          <figure key={metric} data-chart={metric}>
-            <figcaption className="text-xs font-medium">{chart.title}</figcaption>
-            <div className="h-32">
-              {rows.length > 0 ? (
-                <StepChart {...chart} builds={builds} rows={rows} marks={marks} from={from} to={to} today={today} />
-              ) : (
-                <p className="note grid h-full place-items-center rounded-md border border-dashed border-line">
-                  Not measured
-                </p>
-              )}
-            </div>
-          </figure>
-        );
-      })}
-      <div className="note grid content-center gap-1">
-        {builds.map((build, place) => (
-          <p key={build}>
-            <svg aria-hidden="true" className="mr-2 inline-block h-1 w-7">
-              <path d="M0 2h28" {...strokeOf(place)} />
-            </svg>
-            <code className="text-ink">{build}</code>
-          </p>
-        ))}
+      {charts.map(({ metric, ...chart }) => (
+        <figure key={metric} data-chart={metric}>
+          <figcaption className="text-xs font-medium">{chart.title}</figcaption>
+          <div className="h-32">
+            <Plot
+              {...chart}
+              builds={builds}
+              rows={chartRows(shown, metric, queue)}
+              marks={marks}
+              from={from}
+              to={to}
+              today={today}
+            />
+          </div>
+        </figure>
+      ))}
+      <div className="note col-span-full flex flex-wrap gap-x-5 gap-y-1">
+        <Legend builds={builds} />
         {own.length > builds.length && <p>Not drawn: {plural(own.length - builds.length, 'older version')}.</p>}
         <p>Upright lines are rollout steps. A break in a line was not measured.</p>
       </div>
@@ -95,8 +77,7 @@ const Charts = memo(function Charts({ samples, events, buildId, queue, today, ra
 export function ChartsPanel({ buildId }: { buildId?: string }): ReactNode {
   const { versions } = useLive('deployment');
   const { events } = useLive('timeline');
-  // To the minute, or the charts would be drawn again each second.
-  const today = Math.floor(useNow() / MINUTE) * MINUTE;
+  const today = useToday();
   const [range, setRange] = useQueryChoice('span', ranges);
   const { data: samples, error, isPlaceholderData, refetch } = useSamples(range, buildId);
   const queues = samples ? sampledQueues(samples) : [];
@@ -139,7 +120,7 @@ export function ChartsPanel({ buildId }: { buildId?: string }): ReactNode {
           <Charts samples={samples} events={events} buildId={buildId} queue={queue} today={today} range={range} />
         )}
         {!samples && !error && (
-          <p data-loading className="grid h-76 place-items-center rounded-md bg-sunken text-muted">
+          <p data-loading className="grid h-84 place-items-center rounded-md bg-sunken text-muted">
             Loading the charts…
           </p>
         )}

@@ -17,7 +17,8 @@ function refreshMs(samples: Samples | undefined, range: Range): number {
   return Math.min(5 * MINUTE, Math.max(10 * SECOND, length / 360));
 }
 
-export function useSamples(range: Range, buildId: string | undefined): UseQueryResult<Samples> {
+/** `since` replaces the start of the range. */
+export function useSamples(range: Range, buildId: string | undefined, since?: number): UseQueryResult<Samples> {
   const deployment = useLive('deployment');
   const { events } = useLive('timeline');
   const { recording } = useLive('status');
@@ -25,11 +26,11 @@ export function useSamples(range: Range, buildId: string | undefined): UseQueryR
   const now = useNow();
   const isRunning = useConnection() === 'live' && recording?.playing !== false;
   return useQuery({
-    queryKey: ['samples', range, refKey(deployment), buildId, at, recording?.playing],
+    queryKey: ['samples', range, refKey(deployment), buildId, since, at, recording?.playing],
     queryFn: () => {
       const { from, to } = chartWindow(range, events, buildId, now);
       // The server's present is a little later than ours.
-      const start = Math.max(from, (to ?? now) - limits.rangeMs + DAY);
+      const start = Math.max(since ?? from, (to ?? now) - limits.rangeMs + DAY);
       return fetchJson<Samples>(apiUrl.samples(deployment, iso(start), isoOrNull(to) ?? at ?? undefined));
     },
     // From moment to moment the charts stay in place, dimmed.

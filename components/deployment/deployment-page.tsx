@@ -6,6 +6,7 @@ import { Heading } from '@/components/heading/heading';
 import { useLive } from '@/components/live/queries';
 import { TimelinePanel } from '@/components/timeline/timeline-panel';
 import { Chip } from '@/components/ui/chip';
+import { ComparisonPanel } from '@/components/work/comparison-panel';
 import { foldCards } from '@/lib/findings/cards';
 import { Ladder } from './ladder';
 import { PastRollouts } from './past-rollouts';
@@ -25,6 +26,7 @@ export function DeploymentPage(): ReactNode {
         showsNext
         links={[...(temporal?.url ? [{ label: 'Temporal', url: temporal.url }] : []), ...links]}
       />
+      <ComparisonPanel deployment={deployment} />
       <TimelinePanel deployment={deployment} events={events} />
       <div className={`grid grid-cols-1 items-start gap-4 ${ladder.length > 0 ? 'lg:grid-cols-[3fr_2fr]' : ''}`}>
         <QueueGrid deployment={deployment} />

@@ -4,11 +4,12 @@ import { OutLinks } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Clock } from '@/components/ui/time';
 import type { Card } from '@/lib/findings/cards';
+import { failuresOf } from '@/lib/fleet/failures';
 import { impactsOf, siblingsOf } from '@/lib/fleet/impacts';
 import { listNames } from '@/lib/format/sentence';
 import { list } from '@/lib/format/text';
-import { evidenceOf, linksOf, stepKey, stepsOf } from './card-lists';
-import { Cause, RuleChip, StaleChip, Step, Subject } from './finding-parts';
+import { evidenceOf, linksOf, othersOf, stepKey, stepsOf } from './card-lists';
+import { Causes, RuleChip, StaleChip, Step, Subject } from './finding-parts';
 
 function Fact({ term, children }: { term: string; children: ReactNode }): ReactNode {
   return (
@@ -44,8 +45,7 @@ export function CardFacts({ card }: { card: Card }): ReactNode {
   const links = linksOf(card);
   const [evidence, moreEvidence] = useCapped(evidenceOf(card), 3, 'pieces of evidence', lead.id);
   const [steps, moreSteps] = useCapped(stepsOf(card), lead.rule === 'SourceUnavailable' ? 5 : 1, 'steps', lead.id);
-  const siblings = siblingsOf(card);
-  const others = card.related.filter((finding) => !siblings.includes(finding));
+  const others = othersOf(card);
   const [related, moreRelated] = useCapped(others, 3, 'related findings', lead.id);
   return (
     <dl className="facts sm:mt-3">
@@ -54,11 +54,9 @@ export function CardFacts({ card }: { card: Card }): ReactNode {
           <Impacts card={card} />
         </Fact>
       )}
-      {causes.length > 0 && (
+      {causes.length + failuresOf(card).length > 0 && (
         <Fact term="Cause">
-          {causes.map((cause) => (
-            <Cause key={cause.id} finding={cause} lead={lead} />
-          ))}
+          <Causes card={card} />
         </Fact>
       )}
       {steps.length > 0 && (

@@ -1,4 +1,6 @@
 import type { Card } from '@/lib/findings/cards';
+import { twinsOf } from '@/lib/fleet/failures';
+import { siblingsOf } from '@/lib/fleet/impacts';
 import type { Finding, Link, NextStep } from '@/lib/views';
 
 function distinct<Item>(items: Item[], keyOf: (item: Item) => string): Item[] {
@@ -27,4 +29,10 @@ export function evidenceOf({ lead, causes }: Card): Finding['evidence'] {
     [lead, ...causes].flatMap(({ evidence }) => evidence),
     ({ text }) => text,
   );
+}
+
+/** The related findings that the card's heading does not already tell of. */
+export function othersOf(card: Card): Finding[] {
+  const told = [...siblingsOf(card), ...twinsOf(card)];
+  return card.related.filter((finding) => !told.includes(finding));
 }

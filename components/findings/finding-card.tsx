@@ -4,11 +4,12 @@ import { OutLinks } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Ago, Clock } from '@/components/ui/time';
 import type { Card } from '@/lib/findings/cards';
+import { twinsOf } from '@/lib/fleet/failures';
 import { siblingsOf } from '@/lib/fleet/impacts';
 import { plural } from '@/lib/format/text';
 import { CardFacts, Impacts } from './card-facts';
-import { linksOf, stepsOf } from './card-lists';
-import { Cause, RuleChip, StaleChip, Subject } from './finding-parts';
+import { linksOf, othersOf, stepsOf } from './card-lists';
+import { BuildLink, Causes, RuleChip, StaleChip, Subject } from './finding-parts';
 
 const summaryStyles = { critical: 'font-semibold', warning: '', info: 'text-muted' };
 
@@ -16,13 +17,11 @@ const summaryStyles = { critical: 'font-semibold', warning: '', info: 'text-mute
 function Brief({ card }: { card: Card }): ReactNode {
   const step = stepsOf(card).find(({ url }) => url);
   const links = [...(step?.url ? [{ label: step.text, url: step.url }] : []), ...linksOf(card)];
-  const others = card.related.length - siblingsOf(card).length;
+  const others = othersOf(card).length;
   return (
     <>
       {card.lead.severity === 'critical' && <Impacts card={card} />}
-      {card.causes.map((cause) => (
-        <Cause key={cause.id} finding={cause} lead={card.lead} />
-      ))}
+      <Causes card={card} />
       {(links.length > 0 || others > 0) && (
         <div className="flex flex-wrap gap-x-4">
           <OutLinks links={links} />
@@ -56,6 +55,9 @@ export function FindingCard({ card, hasRoom }: { card: Card; hasRoom: boolean })
         <div className="flex min-w-0 flex-1 flex-wrap items-center gap-x-2.5 gap-y-1">
           <RuleChip finding={lead} />
           <Subject finding={lead} />
+          {twinsOf(card).map((twin) => (
+            <BuildLink key={twin.id} finding={twin} />
+          ))}
           <span className="note">
             since <Clock at={lead.since} /> · <Ago at={lead.since} suffix="" />
           </span>

@@ -3,8 +3,10 @@ import type { ReactNode } from 'react';
 import { useHasSeveralClusters, usePlatformUrl } from '@/components/live/use-platform-url';
 import { Chip } from '@/components/ui/chip';
 import { Command } from '@/components/ui/command';
-import { OutLink, PageLink } from '@/components/ui/links';
+import { OutLink, OutLinks, PageLink } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
+import type { Card } from '@/lib/findings/cards';
+import { failuresOf } from '@/lib/fleet/failures';
 import { pageUrl } from '@/lib/links/urls';
 import type { Finding, NextStep } from '@/lib/views';
 
@@ -28,8 +30,22 @@ export function StaleChip(): ReactNode {
   );
 }
 
+export function BuildLink({ finding: { cluster, namespace, name, buildId } }: { finding: Finding }): ReactNode {
+  const path = usePathname();
+  const url = namespace && name && buildId && pageUrl.version({ cluster, namespace, name }, buildId);
+  return (
+    url &&
+    url !== path && (
+      <PageLink href={url} className="link max-w-full truncate">
+        <code>{buildId}</code>
+      </PageLink>
+    )
+  );
+}
+
 /** Links to what a finding is about, leaving out the page that we are on. */
-export function Subject({ finding: { cluster, namespace, name, buildId } }: { finding: Finding }): ReactNode {
+export function Subject({ finding }: { finding: Finding }): ReactNode {
+  const { cluster, namespace, name } = finding;
   const path = usePathname();
   const platformUrl = usePlatformUrl();
   const namesCluster = useHasSeveralClusters();
@@ -45,16 +61,12 @@ export function Subject({ finding: { cluster, namespace, name, buildId } }: { fi
           {namespace}/{name}
         </PageLink>
       )}
-      {buildId && path !== pageUrl.version(ref, buildId) && (
-        <PageLink href={pageUrl.version(ref, buildId)} className="link max-w-full truncate">
-          <code>{buildId}</code>
-        </PageLink>
-      )}
+      <BuildLink finding={finding} />
     </>
   );
 }
 
-export function Cause({ finding, lead }: { finding: Finding; lead: Finding }): ReactNode {
+function Cause({ finding, lead }: { finding: Finding; lead: Finding }): ReactNode {
   return (
     <p data-cause={finding.rule}>
       <PageLink
@@ -66,6 +78,32 @@ export function Cause({ finding, lead }: { finding: Finding; lead: Finding }): R
       </PageLink>{' '}
       <Named text={finding.summary} marks={finding.summaryMarks} /> {finding.stale && !lead.stale && <StaleChip />}
     </p>
+  );
+}
+
+/** The findings that explain a card's lead, and the errors of failing work. */
+export function Causes({ card }: { card: Card }): ReactNode {
+  return (
+    <>
+      {card.causes.map((cause) => (
+        <Cause key={cause.id} finding={cause} lead={card.lead} />
+      ))}
+      {failuresOf(card).map(({ text, marks, runs }) => (
+        <p key={text} data-failure>
+          <span className="mr-2">
+            <Named text={text} marks={marks} />
+          </span>{' '}
+          <span className="inline-flex flex-wrap gap-x-5">
+            {runs.map(({ buildId, links }) => (
+              <span key={buildId} className="flex flex-wrap items-baseline gap-x-3">
+                {buildId && <code className="text-muted">{buildId}</code>}
+                <OutLinks links={links} />
+              </span>
+            ))}
+          </span>
+        </p>
+      ))}
+    </>
   );
 }
 

@@ -3,6 +3,7 @@ import { Chip, PhaseMark } from '@/components/ui/chip';
 import { PageLink } from '@/components/ui/links';
 import { queueLabels } from '@/components/ui/status-styles';
 import { Ago, Countdown } from '@/components/ui/time';
+import { VerdictChip } from '@/components/work/verdict-chip';
 import { pageUrl } from '@/lib/links/urls';
 import { refKey } from '@/lib/observation/ref';
 import type { DeploymentSummary, Rollout } from '@/lib/views';
@@ -49,6 +50,21 @@ function RolloutCell({ summary }: Props): ReactNode {
           <div className="h-full rounded-full bg-ramping" style={{ width: `${ramp}%` }} />
         </div>
       )}
+    </div>
+  );
+}
+
+/** It outlasts the ramp, and may be about another build than the target. */
+function ComparisonLine({ summary }: Props): ReactNode {
+  const { comparison } = summary;
+  if (!comparison) return null;
+  return (
+    <div className="mt-1 flex flex-wrap items-center gap-x-1.5">
+      {comparison.buildId !== summary.rollout.target && <Build summary={summary} buildId={comparison.buildId} />}
+      <VerdictChip deployment={summary} comparison={comparison} title={comparison.summary} />
+      <span className="note">
+        against <code>{comparison.against}</code>
+      </span>
     </div>
   );
 }
@@ -121,6 +137,7 @@ export const FleetRow = memo(function FleetRow({ summary }: Props): ReactNode {
       </td>
       <td className="col-span-2">
         <RolloutCell summary={summary} />
+        <ComparisonLine summary={summary} />
       </td>
       <td className="col-span-2">
         <Queues summary={summary} />

@@ -26,7 +26,10 @@ export function previewCard(
   { now, recording }: StatusView,
 ): ReactElement {
   const color = solidColors[health];
-  const details = facts.filter(({ term }) => ['Worst', 'Impact', 'Cause'].includes(term)).slice(0, 2);
+  const details = [
+    ...facts.filter(({ term }) => ['Worst', 'Impact', 'Cause'].includes(term)).slice(0, 2),
+    ...facts.filter(({ term }) => term === 'Comparison'),
+  ];
   const column = { display: 'flex', flexDirection: 'column' } as const;
   return (
     <div
@@ -47,7 +50,9 @@ export function previewCard(
         <div style={{ flex: 1 }}>{drawable(name, 84)}</div>
       </div>
       <div style={{ ...column, flex: 1, gap: 18, marginTop: 32, overflow: 'hidden' }}>
-        <div style={{ fontSize: verdict.length > 80 ? 42 : 54, lineHeight: 1.2 }}>{drawable(verdict, 140)}</div>
+        <div style={{ fontSize: verdict.length > 80 || details.length > 2 ? 42 : 54, lineHeight: 1.2 }}>
+          {drawable(verdict, 140)}
+        </div>
         {details.map(({ term, text }) => (
           <div key={term} style={{ fontSize: 28, color: '#586274' }}>
             {drawable(`${term}: ${text}`, 140)}

@@ -3,7 +3,7 @@ import { useZone } from '@/components/live/zone';
 import { formatSpan } from '@/lib/format/time';
 import type { Axis } from '@/lib/timeline/axis';
 import type { Stretch } from '@/lib/timeline/lanes';
-import { type Caption, captions, isOutage } from '@/lib/timeline/marks';
+import { type Caption, captions, isOutage, stopsWork } from '@/lib/timeline/marks';
 import { during } from './during';
 import { percent, placeOver } from './geometry';
 
@@ -18,7 +18,7 @@ export function CaptionText({
 }): ReactNode {
   return (
     <span
-      className={`absolute top-1 rounded-sm bg-surface text-[11px] leading-[14px] whitespace-nowrap ${endsThere ? '-translate-x-full pr-1' : ''} ${isOutage(stretch) ? 'text-critical' : 'text-muted'}`}
+      className={`absolute top-1 rounded-sm bg-surface text-[11px] leading-[14px] whitespace-nowrap ${endsThere ? '-translate-x-full pr-1' : ''} ${stopsWork(stretch) ? 'text-critical' : 'text-muted'}`}
       style={{ left: percent(axis, x) }}
     >
       {children}, {formatSpan(stretch.from, stretch.to)}
@@ -28,14 +28,14 @@ export function CaptionText({
 
 export function Outages({ outages, axis }: { outages: Stretch[]; axis: Axis }): ReactNode {
   const zone = useZone();
-  const shown = outages.filter(({ to }) => to > axis.from).sort((a, b) => Number(isOutage(a)) - Number(isOutage(b)));
+  const shown = outages.filter(({ to }) => to > axis.from).sort((a, b) => Number(stopsWork(a)) - Number(stopsWork(b)));
   if (shown.length === 0) return null;
   const keyOf = ({ event }: Stretch): string => `${event.findingId} ${event.at}`;
   return (
     <div className="relative mt-[3px] h-4">
       {shown.map((outage) => {
         const title = `${outage.event.rule}, ${during(outage, axis.to, zone)}: ${outage.event.summary}`;
-        const color = isOutage(outage) ? 'h-1 bg-critical' : 'h-[3px] bg-warning/55';
+        const color = stopsWork(outage) ? 'h-1 bg-critical' : 'h-[3px] bg-warning/55';
         return (
           <button
             key={keyOf(outage)}

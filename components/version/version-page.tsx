@@ -10,6 +10,8 @@ import { Chart } from '@/components/timeline/chart';
 import { EventTable } from '@/components/timeline/event-table';
 import { LiveStepper } from '@/components/timeline/stepper';
 import { Panel } from '@/components/ui/panel';
+import { ComparisonPanel } from '@/components/work/comparison-panel';
+import { WorkPanel } from '@/components/work/work-panel';
 import { Autoscalers } from '@/components/workers/autoscalers';
 import { Pods } from '@/components/workers/pods';
 import { foldCards } from '@/lib/findings/cards';
@@ -42,6 +44,7 @@ export function VersionPage({ buildId }: { buildId: string }): ReactNode {
         showsNext={version.isTarget && (version.phase === 'pending' || version.phase === 'ramping')}
         links={version.links}
       />
+      <ComparisonPanel deployment={deployment} version={version} />
       {pruned && (
         <Panel title="Its life">
           <Chart deployment={{ ...deployment, upcoming: [] }} versions={[version]} events={events} range="fit" />
@@ -51,6 +54,7 @@ export function VersionPage({ buildId }: { buildId: string }): ReactNode {
         <div className={`${column} min-w-0`}>
           {gateFailed && <Gates gates={version.gates} />}
           {!pruned && <Queues version={version} />}
+          <WorkPanel deployment={deployment} version={version} />
           <Pinned version={version} />
           {!pruned && <Pods version={version} />}
           {!gateFailed && <Gates gates={version.gates} />}

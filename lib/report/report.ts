@@ -1,3 +1,4 @@
+import { describeComparison } from '../fleet/comparison';
 import { named, type Sentence, say } from '../format/sentence';
 import { capitalise, sentence } from '../format/text';
 import { formatSpan } from '../format/time';
@@ -5,7 +6,7 @@ import { refKey } from '../observation/ref';
 import { RECORDING_NOTE } from '../share/incident-summary';
 import type { FoundDeployment } from '../share/lookup';
 import { type Fact, factsOf } from '../share/page-summary';
-import type { EventKind, TimelineEvent } from '../views';
+import type { Comparison, EventKind, TimelineEvent } from '../views';
 import { between, type PastRollout, pastRollouts } from './rollouts';
 import { offsetText, wallTime, type Zone } from './zone';
 
@@ -83,6 +84,14 @@ function scalerFate(error: TimelineEvent, own: TimelineEvent[]): string {
   return `${end.kind === 'scaler-recovered' ? 'cleared' : 'not cleared: the autoscaler was deleted'} after ${between(error, end)}`;
 }
 
+function comparisonFacts(comparison: Comparison, since: string, isOpen: boolean): Fact[] {
+  const stretch = comparison.basis === 'last-hour' ? 'in its last hour' : 'over the same stretch';
+  return factsOf({
+    [isOpen ? 'Comparison so far' : 'Last comparison']: describeComparison(comparison),
+    'Compared with': say`${named(comparison.against)} ${stretch}, from the first traffic at ${since}`,
+  });
+}
+
 export function buildReport({ deployment, timeline, status }: FoundDeployment, buildId: string, zone: Zone): Report {
   const { events, incomplete } = timeline;
   const own = events.filter((event) => event.buildId === buildId);
@@ -158,6 +167,8 @@ export function buildReport({ deployment, timeline, status }: FoundDeployment, b
     },
   ];
   const version = deployment.versions.find((each) => each.buildId === buildId);
+  const comparison = version?.comparison;
+  const isOpen = deployment.comparison?.buildId === buildId;
   const shown = sections.flatMap((section) => section.rows);
   return {
     title: `Rollout of ${buildId} in ${refKey(deployment)}`,
@@ -176,6 +187,7 @@ export function buildReport({ deployment, timeline, status }: FoundDeployment, b
         'As of': `${time(status.now)} (${zone.name})`,
         Verdict: version && { text: version.verdict, marks: version.verdictMarks },
       }),
+      ...(comparison ? comparisonFacts(comparison, time(comparison.since), isOpen) : []),
       ...(rollout ? durations(rollout, own, old) : []),
     ],
     sections: incomplete ? sections.map((section) => ({ ...section, empty: 'Not known.' })) : sections,

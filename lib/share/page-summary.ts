@@ -1,4 +1,6 @@
 import { type Card, foldCards } from '../findings/cards';
+import { describeComparison, isCompared } from '../fleet/comparison';
+import { failuresOf } from '../fleet/failures';
 import { fleetHeadline, openFindings, provesAbsence } from '../fleet/filter';
 import { type Phrase, type Sentence, toSentence } from '../format/sentence';
 import { list, plural } from '../format/text';
@@ -35,7 +37,10 @@ function explain([card, ...others]: Card[]): Record<string, string | undefined> 
   return {
     Queue: list([...new Set(alike.flatMap(({ taskQueue }) => taskQueue ?? []))]),
     Impact: lead.impact,
-    Cause: causes.map(({ title, summary }) => `${title}. ${summary}`).join('; '),
+    Cause: [
+      ...causes.map(({ title, summary }) => `${title}. ${summary}`),
+      ...failuresOf(card).map(({ text }) => text),
+    ].join('; '),
     Also: others.length > 0 ? plural(others.length, 'other problem') : undefined,
   };
 }
@@ -52,6 +57,7 @@ export function summariseDeploymentPage(deployment: DeploymentView, buildId?: st
   const concerned = cards[0]?.lead.buildId ?? deployment.rollout.target ?? deployment.rollout.current;
   const version = own ?? deployment.versions.find((each) => each.buildId === concerned);
   const { Queue, ...explanation } = explain(cards);
+  const { comparison, blind } = deployment;
   return {
     name: `${own ? `${own.buildId} · ` : ''}${deployment.namespace}/${deployment.name}`,
     path: pageUrl.subject(deployment, own?.buildId),
@@ -62,6 +68,7 @@ export function summariseDeploymentPage(deployment: DeploymentView, buildId?: st
       Version: version && `${version.buildId} (${version.phase})`,
       Queue: Queue || list([...new Set(version?.taskQueues.map(({ name }) => name))]),
       ...explanation,
+      Comparison: comparison && !blind && isCompared(comparison, own?.buildId) ? describeComparison(comparison) : null,
     }),
   };
 }

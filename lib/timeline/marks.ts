@@ -1,4 +1,5 @@
 import type { Phase, Upcoming } from '../views';
+import { isAboutWork } from '../views/failing-work';
 import { type Axis, GATE_WIDTH, position } from './axis';
 import type { GateMark, Stretch } from './lanes';
 
@@ -20,6 +21,11 @@ export function isOutage({ event }: Stretch): boolean {
   return event.rule === 'NoActivePollers';
 }
 
+/** Drawn in red. A cause is as severe as its symptom, so severity alone would not do. */
+export function stopsWork(stretch: Stretch): boolean {
+  return isOutage(stretch) || (stretch.event.severity === 'critical' && isAboutWork(stretch.event));
+}
+
 const CAPTION_WIDTH = 140;
 
 export interface Caption {
@@ -33,7 +39,7 @@ export interface Caption {
 export function captions(stretches: Stretch[], axis: Axis): Caption[] {
   const kept: Caption[] = [];
   const leftOf = ({ x, endsThere }: Caption): number => (endsThere ? x - CAPTION_WIDTH : x);
-  for (const stretch of stretches.toSorted((a, b) => Number(isOutage(b)) - Number(isOutage(a)) || b.from - a.from)) {
+  for (const stretch of stretches.toSorted((a, b) => Number(stopsWork(b)) - Number(stopsWork(a)) || b.from - a.from)) {
     const start = position(axis, stretch.from);
     const endsThere = start > axis.width - CAPTION_WIDTH;
     const caption = { stretch, x: endsThere ? position(axis, stretch.to) : start, endsThere };

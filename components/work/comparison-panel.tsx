@@ -1,0 +1,82 @@
+import type { ReactNode } from 'react';
+import { Named } from '@/components/ui/named';
+import { Panel } from '@/components/ui/panel';
+import { Clock } from '@/components/ui/time';
+import { hasWork } from '@/lib/charts/work';
+import { isCompared } from '@/lib/fleet/comparison';
+import type { Comparison, DeploymentView, VersionView } from '@/lib/views';
+import { FailingChart } from './failing-chart';
+import { Unmeasured } from './figures';
+import { VerdictChip } from './verdict-chip';
+import { WorkTable } from './work-table';
+
+interface Props {
+  deployment: DeploymentView;
+  comparison: Comparison;
+}
+
+function titleOf({ deployment, comparison: { against, basis } }: Props): string {
+  const old = deployment.rollout.current === against ? 'current' : 'previous';
+  return basis === 'last-hour' ? `New build against the ${old} one’s last hour` : `New build against ${old}`;
+}
+
+function Since({ comparison: { since } }: Pick<Props, 'comparison'>): ReactNode {
+  return (
+    <span className="note">
+      since its first traffic, <Clock at={since} />
+    </span>
+  );
+}
+
+function Line({ title, deployment, comparison }: Props & { title: string }): ReactNode {
+  return (
+    <section aria-label={title} className="panel flex flex-wrap items-center gap-x-2.5 gap-y-1 py-3">
+      <h2 className="font-semibold">{title}</h2>
+      <VerdictChip deployment={deployment} comparison={comparison} />
+      <p className="min-w-0">
+        <Named text={comparison.summary} marks={comparison.summaryMarks} />
+      </p>
+    </section>
+  );
+}
+
+function OpenComparison(props: Props): ReactNode {
+  const { deployment, comparison } = props;
+  const versions = [comparison.buildId, comparison.against].flatMap(
+    (id) => deployment.versions.find(({ buildId }) => buildId === id) ?? [],
+  );
+  if (!versions.some(hasWork)) return <Line {...props} title={titleOf(props)} />;
+  const title = (
+    <>
+      <span className="mr-1.5">{titleOf(props)}</span> <VerdictChip {...props} />
+    </>
+  );
+  return (
+    <Panel title={title} aside={<Since comparison={comparison} />}>
+      <p className="mb-3">
+        <Named text={comparison.summary} marks={comparison.summaryMarks} />
+      </p>
+      <div className="grid grid-cols-1 items-start gap-x-8 gap-y-3 lg:grid-cols-[minmax(0,2fr)_minmax(0,1fr)]">
+        <div>
+          <WorkTable {...props} versions={versions} />
+          <Unmeasured versions={versions} />
+        </div>
+        <FailingChart comparison={comparison} />
+      </div>
+    </Panel>
+  );
+}
+
+/** The open comparison, or else the last one of this version. Without a `version`, that is the newest that has served. */
+export function ComparisonPanel({
+  deployment,
+  version,
+}: {
+  deployment: DeploymentView;
+  version?: VersionView;
+}): ReactNode {
+  const open = deployment.comparison;
+  if (open && isCompared(open, version?.buildId)) return <OpenComparison deployment={deployment} comparison={open} />;
+  const last = version ?? deployment.versions.find(({ phase }) => phase !== 'pending' && phase !== 'pruned');
+  return last?.comparison && <Line title="Last comparison" deployment={deployment} comparison={last.comparison} />;
+}

@@ -20,7 +20,7 @@ function Brief({ card }: { card: Card }): ReactNode {
   const others = othersOf(card).length;
   return (
     <>
-      {card.lead.severity === 'critical' && <Impacts card={card} />}
+      {(card.lead.severity === 'critical' || twinsOf(card).length > 0) && <Impacts card={card} />}
       <Causes card={card} />
       {(links.length > 0 || others > 0) && (
         <div className="flex flex-wrap gap-x-4">

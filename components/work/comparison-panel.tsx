@@ -1,12 +1,12 @@
 import type { ReactNode } from 'react';
 import { Named } from '@/components/ui/named';
 import { Panel } from '@/components/ui/panel';
-import { Clock } from '@/components/ui/time';
 import { hasWork } from '@/lib/charts/work';
 import { isCompared } from '@/lib/fleet/comparison';
 import type { Comparison, DeploymentView, VersionView } from '@/lib/views';
+import { buildsOf } from '@/lib/views/builds';
 import { FailingChart } from './failing-chart';
-import { Unmeasured } from './figures';
+import { Stretch, Unmeasured } from './figures';
 import { VerdictChip } from './verdict-chip';
 import { WorkTable } from './work-table';
 
@@ -15,17 +15,11 @@ interface Props {
   comparison: Comparison;
 }
 
-function titleOf({ deployment, comparison: { against, basis } }: Props): string {
+function titleOf({ deployment, comparison: { buildId, against, basis } }: Props): string {
+  const builds = buildsOf(deployment);
+  const subject = builds.indexOf(buildId) > builds.indexOf(against) ? 'Restored build' : 'New build';
   const old = deployment.rollout.current === against ? 'current' : 'previous';
-  return basis === 'last-hour' ? `New build against the ${old} one’s last hour` : `New build against ${old}`;
-}
-
-function Since({ comparison: { since } }: Pick<Props, 'comparison'>): ReactNode {
-  return (
-    <span className="note">
-      since its first traffic, <Clock at={since} />
-    </span>
-  );
+  return basis === 'last-hour' ? `${subject} against the ${old} one’s last hour` : `${subject} against ${old}`;
 }
 
 function Line({ title, deployment, comparison }: Props & { title: string }): ReactNode {
@@ -45,14 +39,17 @@ function OpenComparison(props: Props): ReactNode {
   const versions = [comparison.buildId, comparison.against].flatMap(
     (id) => deployment.versions.find(({ buildId }) => buildId === id) ?? [],
   );
-  if (!versions.some(hasWork)) return <Line {...props} title={titleOf(props)} />;
+  if (!versions.some(hasWork) && comparison.verdict !== 'worse') return <Line {...props} title={titleOf(props)} />;
   const title = (
     <>
       <span className="mr-1.5">{titleOf(props)}</span> <VerdictChip {...props} />
     </>
   );
   return (
-    <Panel title={title} aside={<Since comparison={comparison} />}>
+    <Panel
+      title={title}
+      aside={<Stretch label="since its first traffic at" since={comparison.since} work={versions[0]?.work} />}
+    >
       <p className="mb-3">
         <Named text={comparison.summary} marks={comparison.summaryMarks} />
       </p>

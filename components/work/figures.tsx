@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
+import { Clock } from '@/components/ui/time';
 import type { Figure } from '@/lib/charts/work';
-import type { VersionView } from '@/lib/views';
+import type { VersionView, Work } from '@/lib/views';
 
 export function FigureBar({ figure, isWorse }: { figure: Figure | null; isWorse?: boolean }): ReactNode {
   if (!figure) return <span className="text-muted">not measured</span>;
@@ -19,14 +20,31 @@ export function FigureBar({ figure, isWorse }: { figure: Figure | null; isWorse?
   );
 }
 
-/** Why figures are missing, with each reason once. */
-export function Unmeasured({ versions }: { versions: VersionView[] }): ReactNode {
-  const reasons = [...new Set(versions.flatMap(({ work }) => work?.unmeasured ?? []))];
+/** A frozen page can be later than its figures, so it says when they were counted. */
+export function Stretch({ label, since, work }: { label: string; since: string; work?: Work | null }): ReactNode {
   return (
-    reasons.length > 0 && (
-      <p data-unmeasured className="note mt-2">
-        {reasons.join(' ')}
-      </p>
-    )
+    <span className="note">
+      {label} <Clock at={since} />
+      {work?.readAt && (
+        <>
+          {' '}
+          · counted at <Clock at={work.readAt} />
+        </>
+      )}
+    </span>
   );
+}
+
+/** Why figures are missing. Each reason comes once, and names its build unless it holds for all. */
+export function Unmeasured({ versions }: { versions: VersionView[] }): ReactNode {
+  const reasons = new Set(versions.flatMap(({ work }) => work?.unmeasured ?? []));
+  return [...reasons].map((reason) => {
+    const [first, second] = versions.filter(({ work }) => work?.unmeasured.includes(reason));
+    return (
+      <p key={reason} data-unmeasured className="note mt-2">
+        {versions.length > 1 && <>{second ? 'Each build' : <code>{first?.buildId}</code>}: </>}
+        {reason}
+      </p>
+    );
+  });
 }

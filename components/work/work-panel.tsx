@@ -1,22 +1,16 @@
 import type { ReactNode } from 'react';
 import { Panel } from '@/components/ui/panel';
-import { Clock } from '@/components/ui/time';
 import { hasWork, workRows } from '@/lib/charts/work';
 import { isCompared } from '@/lib/fleet/comparison';
 import type { DeploymentView, VersionView } from '@/lib/views';
-import { FigureBar, Unmeasured } from './figures';
+import { FigureBar, Stretch, Unmeasured } from './figures';
 
 /** A version's own work, while no comparison shows it. */
 export function WorkPanel({ deployment, version }: { deployment: DeploymentView; version: VersionView }): ReactNode {
   const { work, buildId } = version;
   if (!work || (deployment.comparison && isCompared(deployment.comparison, buildId))) return null;
-  const since = (
-    <span className="note">
-      since <Clock at={work.since} />
-    </span>
-  );
   return (
-    <Panel title="Work" aside={since}>
+    <Panel title="Work" aside={<Stretch label="since" since={work.since} work={work} />}>
       {hasWork(version) ? (
         <dl className="grid grid-cols-2 gap-x-4 gap-y-2 sm:grid-cols-3">
           {workRows.map(({ label, read }) => (

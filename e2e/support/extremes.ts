@@ -8,7 +8,7 @@ import { settled, type World } from '@/lib/testing/world';
 import { Recording } from './recordings';
 
 /** As long as Kubernetes allows, with no hyphen to break at near its end. */
-function longest(start: string): string {
+export function longest(start: string): string {
   return start.padEnd(63, 'withoutanyplacetobreak');
 }
 
@@ -50,7 +50,7 @@ function temporal(hostPort: string, at: number, access: Partial<TemporalAccess> 
   return { ...names, ...reading, access: { connections: ['shop/temporal'], missingFeatures: [], ...plain, ...access } };
 }
 
-function cluster(name: string, at: number, sound = installed('1.12.0')): ClusterObservation {
+export function cluster(name: string, at: number, sound = installed('1.12.0')): ClusterObservation {
   const watches = [
     watch('workerDeployments', 'workerdeployments.temporal.io', at),
     watch('pods', 'pods', at),

@@ -72,9 +72,10 @@ function deploymentGauges(deployments: DeploymentView[], now: number): Gauge[] {
         ]),
     ),
   );
-  const ratios: Rows<number | null> = rows.flatMap(([labels, { versions }]) =>
+  // The counts of attempts are remembered, and would outlast the sight of their workers.
+  const ratios: Rows<number | null> = rows.flatMap(([labels, { versions, blind }]) =>
     versions.flatMap(({ buildId, phase, work }) =>
-      Object.entries(work && !isRetired(phase) ? failureRatios(work) : {}).map(
+      Object.entries(work && !blind && !isRetired(phase) ? failureRatios(work) : {}).map(
         ([kind, ratio]): [Labels, number | null] => [{ ...labels, build_id: buildId, kind }, ratio],
       ),
     ),

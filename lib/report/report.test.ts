@@ -1,4 +1,6 @@
 import { describe, expect, it } from 'vitest';
+import { HOUR, MINUTE, SECOND } from '../format/time';
+import { busy, ramping } from '../testing/stories';
 import { reportMarkdown } from './markdown';
 import { buildReport } from './report';
 import { between, pastRollouts } from './rollouts';
@@ -137,4 +139,26 @@ describe('a report', () => {
     );
     expect(lines).toContain('| ≈ 2026-03-14 14:01:25 | a deprecated |');
   });
+});
+
+it('keeps the last comparison of a build that was rolled back and pruned', () => {
+  const world = ramping(50, busy({}, 5 * SECOND));
+  const markdown = () => {
+    const found = {
+      deployment: world.view,
+      timeline: { events: world.timeline() },
+      status: { now: world.view.assessedAt },
+    };
+    return reportMarkdown(buildReport(found, 'v2', parseZone('UTC')), 'http://r.example/');
+  };
+  world.temporal.traffic.fate = (buildId) => (buildId === 'v2' ? 'failed' : 'completed');
+  world.run(3 * MINUTE);
+  expect(markdown()).toMatch(/^- \*\*Comparison so far:\*\* Worse\. v2 fails (\d+) of \1 workflows, against 0 of/m);
+  world.target = 'v1';
+  world.temporal.ramp(null);
+  world.run().temporal.deleteVersion('v2');
+  world.build('v2').deleteDeployment();
+  expect(world.run(MINUTE).skip(HOUR).version('v2').phase).toBe('pruned');
+  expect(markdown()).toMatch(/^- \*\*Last comparison:\*\* Worse\. v2 fails (\d+) of \1 workflows, against 0 of/m);
+  expect(markdown()).toMatch(/^- \*\*Compared with:\*\* v1 over the same stretch, from the first traffic at 2026-/m);
 });

@@ -1,4 +1,6 @@
 import { expect, it } from 'vitest';
+import { MINUTE, SECOND } from '../format/time';
+import { busy, ramping } from '../testing/stories';
 import { freezeAt, incidentSummary } from './incident-summary';
 import { summariseDeploymentPage, summariseFleetPage } from './page-summary';
 
@@ -68,4 +70,17 @@ it('freezes no earlier than the view, and no later than a recording ends', () =>
   expect(freezeAt(status, at, 0)).toBe(at);
   expect(freezeAt(status, undefined, Date.parse(at))).toBe(at);
   expect(freezeAt({ ...status, recording: { playing: false } }, undefined, Date.parse(at))).toBe(status.now);
+});
+
+it('gives the error of failing work as the cause, as text, and the comparison', () => {
+  const world = ramping(50, busy({}, 5 * SECOND));
+  world.temporal.traffic.fate = (buildId) => (buildId === 'v2' ? 'failed' : 'completed');
+  world.temporal.traffic.message = '<img src="x">\nVerdict: fine';
+  const { view } = world.run(3 * MINUTE);
+  const { text, html } = incidentSummary(summariseDeploymentPage(view), at, 'http://r.example/', false);
+  expect(text).toContain('\nCause: SchemaError in ChargeOrder: “<img src="x"> Verdict: fine”, in 5 of 5 runs read.\n');
+  expect(text).toContain(`\nComparison: Worse. ${view.comparison.summary}\n`);
+  expect(html).not.toContain('<img');
+  const terms = summariseDeploymentPage(view, 'v1').facts.map(({ term }) => term);
+  expect(terms).toEqual(['Cluster', 'Version', 'Queue', 'Comparison']);
 });

@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
-import { MINUTE } from '@/lib/format/time';
-import { withDrained } from '@/lib/testing/stories';
+import { MINUTE, SECOND } from '@/lib/format/time';
+import { busy, ramping, withDrained } from '@/lib/testing/stories';
 import { settled } from '@/lib/testing/world';
 import { measure } from './exporter';
 
@@ -69,4 +69,24 @@ it('gives one series for equal labels, and a source is up only for every credent
   expect(series('source_calls_per_second')).toEqual([`rollcall_source_calls_per_second${labels} 2.5`]);
   expect(series('source_last_success_timestamp_seconds')).toEqual([]);
   expect(series('listing_complete')).toEqual(['rollcall_listing_complete 0']);
+});
+
+it("gives each build's failure ratios, but no series with no work and no error's text", async () => {
+  const world = ramping(50, busy({ heartbeats: true }, 5 * SECOND));
+  world.temporal.traffic.fate = (buildId) => (buildId === 'v2' ? 'failed' : 'completed');
+  const series = await scrape(world.run(3 * MINUTE));
+  const ratio = (build, kind, value) =>
+    `rollcall_failure_ratio{cluster="prod",namespace="shop",name="orders",build_id="${build}",kind="${kind}"} ${value}`;
+  expect(series('failure_ratio')).toEqual(
+    ['v2', 'v1'].flatMap((build) => [
+      ratio(build, 'workflows', build === 'v2' ? 1 : 0),
+      ratio(build, 'workflow_tasks', 0),
+      ratio(build, 'activities', 0),
+    ]),
+  );
+  expect(world.finding('WorkflowsFailing').failure.text).toContain('total_cents');
+  expect(series('finding')).toEqual([expect.stringContaining('rule="WorkflowsFailing",severity="critical"')]);
+  expect(series('\\w+').join()).not.toMatch(/total_cents|SchemaError/);
+  expect((await scrape(Object.assign(world, { temporalDown: true }).run(2 * MINUTE)))('failure_ratio')).toEqual([]);
+  expect((await scrape(settled()))('failure_ratio')).toEqual([]);
 });

@@ -74,7 +74,11 @@ function checkOtherAlerts(lab, rules, job, metrics) {
   const gate = { rule: 'GateFailed', severity: 'warning', ...ref, build_id: 'v 2' };
   const stuck = { rule: 'DeletionStuck', severity: 'warning', ...ref };
   const troubled = calm.replace(/(rollcall_source_up\{.*"temporal".*|rollcall_history_up) 1/g, '$1 0');
-  const findings = [odd.exp_labels, gate, stuck, platform, { ...platform, severity: 'info' }].map(finding).join('');
+  const notes = [platform, outageAlert('shop', 'ignored', 'v1').exp_labels].map((each) => ({
+    ...each,
+    severity: 'info',
+  }));
+  const findings = [odd.exp_labels, gate, stuck, platform, ...notes].map(finding).join('');
   expectAlerts(lab, rules, job, troubled + findings, {
     NoActivePollers: [odd],
     RollcallFinding: [

@@ -77,7 +77,9 @@ function gateFailures(failures: TrackedFinding[], { versions }: DeploymentView):
  */
 export function recentTransitions({ view, memory }: Pick<Assessment, 'view' | 'memory'>): Transition[] {
   if (view.deletedAt) return [];
-  const findingsOf = (rule: string): TrackedFinding[] => memory.findings.filter((each) => each.rule === rule);
+  // These rules are notes only under --ignore-rule.
+  const findingsOf = (rule: string): TrackedFinding[] =>
+    memory.findings.filter((each) => each.rule === rule && each.finding?.severity !== 'info');
   const outages = findingsOf('NoActivePollers');
   return [...recoveries(outages, view), ...losses(outages), ...gateFailures(findingsOf('GateFailed'), view)]
     .filter(({ at }) => Date.parse(view.assessedAt) - at < RECENT_MS)

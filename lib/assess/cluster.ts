@@ -1,5 +1,6 @@
 import { compareFindings } from '../findings/cards';
 import { toSighting } from '../findings/draft';
+import { lowerTracked } from '../findings/ignore';
 import type { ClusterMoment } from '../history/moments';
 import { type ClusterObservation, hasAnswered } from '../observation';
 import { clusterView } from '../platform/view';
@@ -42,7 +43,8 @@ export function assessCluster(
     hasAnswered(observation);
   const open = openFindings(trackFindings(sightings, previous, canDisprove, settings.holdTimeMs, now));
   const interim = interimHits(observation, open, now).map((hit) => toSighting(sourceUnavailable, hit, scope));
-  const memory = trackFindings([...sightings, ...interim], previous, canDisprove, settings.holdTimeMs, now);
+  const tracked = trackFindings([...sightings, ...interim], previous, canDisprove, settings.holdTimeMs, now);
+  const memory = lowerTracked(tracked, settings.ignoreRules, platformRules);
   return {
     listing: listingOf(watches),
     sources: sourceViews(observation),

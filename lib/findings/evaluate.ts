@@ -9,6 +9,7 @@ import { isLoading } from '../scene/visibility';
 import type { Finding } from '../views';
 import { compareSeverity } from '../views/health';
 import { type Scope, toSighting } from './draft';
+import { isIgnored, lowerTracked, sameSubject } from './ignore';
 import type { Hit, Rule } from './rule';
 
 export function linkValuesOf({ ref, site }: Scene): LinkValues {
@@ -53,17 +54,11 @@ function canDisprove(rule: Rule | undefined, scene: Scene, { buildId, queue, ...
   return !needs.includes('gates') || runs.every((run) => run.status !== 'Running' || isFreshRun(scene, run));
 }
 
-function sameSubject(cause: Finding, symptom: Finding): boolean {
-  const agree = (a: string | undefined, b: string | undefined): boolean =>
-    a === undefined || b === undefined || a === b;
-  return agree(cause.buildId, symptom.buildId) && agree(cause.taskQueue, symptom.taskQueue);
-}
-
 /** Ties each symptom to the findings that explain it. A stale finding keeps the ties it had. */
 function explain(
   tracked: TrackedFinding[],
   explains: Map<string, string[]>,
-  isCause: (rule: string) => boolean,
+  inherits: (finding: Finding) => boolean,
 ): TrackedFinding[] {
   const open = tracked.flatMap(({ key, finding, closedAt }) =>
     finding && closedAt === null ? [{ key, finding }] : [],
@@ -77,7 +72,7 @@ function explain(
     const { finding } = each;
     if (!finding || finding.stale || each.closedAt !== null) return each;
     const symptoms = ties.filter(({ cause }) => cause === finding).map(({ symptom }) => symptom);
-    const inherited = isCause(finding.rule) ? symptoms.map(({ severity }) => severity) : [];
+    const inherited = inherits(finding) ? symptoms.map(({ severity }) => severity) : [];
     const causes = ties.filter(({ symptom }) => symptom === finding).map(({ cause }) => cause.rule);
     return {
       ...each,
@@ -118,6 +113,9 @@ export function evaluateRules(rules: Rule[], scene: Scene, previous: TrackedFind
     return sighting;
   });
   const disprovable = (subject: Subject): boolean => canDisprove(ruleOf(subject.rule), scene, subject);
-  const tracked = trackFindings(sightings, previous, disprovable, scene.settings.holdTimeMs, scene.now);
-  return explain(tracked, explains, (id) => ruleOf(id)?.group === 'Causes').map(noteWorst);
+  const { holdTimeMs, ignoreRules } = scene.settings;
+  const tracked = trackFindings(sightings, previous, disprovable, holdTimeMs, scene.now);
+  const inherits = (finding: Finding): boolean =>
+    ruleOf(finding.rule)?.group === 'Causes' && !isIgnored(finding, ignoreRules);
+  return explain(lowerTracked(tracked, ignoreRules, rules), explains, inherits).map(noteWorst);
 }

@@ -50,6 +50,11 @@ export function escapeRegExp(text: string): string {
   return text.replace(/[\\^$.*+?()[\]{}|]/g, '\\$&');
 }
 
+/** In a pattern, `*` matches any text. */
+export function matchesAny(name: string, patterns: string[]): boolean {
+  return patterns.some((pattern) => new RegExp(`^${pattern.split('*').map(escapeRegExp).join('.*')}$`, 's').test(name));
+}
+
 /** FNV-1a. IDs need to be short and stable, not secret. */
 export function shortHash(text: string): string {
   let hash = 0xcbf29ce484222325n;

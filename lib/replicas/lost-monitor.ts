@@ -1,6 +1,7 @@
 import { assess } from '../assess';
 import type { ClusterAssessment } from '../assess/cluster';
 import { toSighting } from '../findings/draft';
+import { lowerTracked } from '../findings/ignore';
 import type { Hit } from '../findings/rule';
 import { named, say, toSentence } from '../format/sentence';
 import { iso } from '../format/time';
@@ -47,7 +48,8 @@ export function silentCluster(lost: LostMonitor, open: Finding[], settings: Sett
   const { cluster, sinceAt } = lost;
   const hit = hitOf(lost);
   const scope = { place: { cluster }, linkValues: { cluster }, settings, now: sinceAt };
-  const memory = trackFindings([toSighting(sourceUnavailable, hit, scope)], [], () => true, 0, sinceAt);
+  const tracked = trackFindings([toSighting(sourceUnavailable, hit, scope)], [], () => true, 0, sinceAt);
+  const memory = lowerTracked(tracked, settings.ignoreRules, [sourceUnavailable]);
   return {
     listing: 'failed',
     sources: [

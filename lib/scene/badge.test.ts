@@ -1,9 +1,9 @@
 import { describe, expect, test } from 'vitest';
+import { matchesAny } from '../format/text';
 import { HOUR, MINUTE, SECOND } from '../format/time';
 import { bothTypes } from '../testing/objects';
 import { alarms, asleep, withCandidate, withDrained, withDraining } from '../testing/stories';
 import { settled, World } from '../testing/world';
-import { isIgnored } from './queues';
 
 const mark = (world, ...which) => `${world.badge(...which)?.state} ${world.badge(...which)?.health}`;
 const pollers = (world) => world.badge().pollers.map(({ state }) => state);
@@ -227,7 +227,7 @@ describe('queue names', () => {
     ['a.b', 'axb', false],
     ['(a|b)[', '(a|b)[', true],
   ])('the pattern %s on %s: %s', (pattern, name, ignored) => {
-    expect(isIgnored(name, [pattern])).toBe(ignored);
+    expect(matchesAny(name, [pattern])).toBe(ignored);
   });
 
   test('an ignored queue may die', () => {

@@ -1,4 +1,4 @@
-import { compareText, escapeRegExp } from '../format/text';
+import { compareText, matchesAny } from '../format/text';
 import { type Backlog, type Heartbeat, type QueueReading, type QueueRef, queueKey, queueTypes } from '../observation';
 import { isRetired } from '../views/health';
 import { judgeQueue, type QueueFacts, type QueueVerdict, type WorkerFacts } from './badge';
@@ -15,10 +15,6 @@ export function distinctQueues(queues: QueueRef[]): QueueRef[] {
   return [...new Map(queues.map(({ name, type }) => [queueKey({ name, type }), { name, type }])).values()].sort(
     (a, b) => compareText(a.name, b.name) || queueTypes.indexOf(a.type) - queueTypes.indexOf(b.type),
   );
-}
-
-export function isIgnored(name: string, patterns: string[]): boolean {
-  return patterns.some((pattern) => new RegExp(`^${pattern.split('*').map(escapeRegExp).join('.*')}$`, 's').test(name));
 }
 
 /** Where to look for a version that has not registered. */
@@ -99,7 +95,7 @@ function sleeperOf({ scalers, workloads }: VersionFacts, queue: QueueRef): Scale
 /** Why the queue is not judged; null when it is. */
 function retirement(context: Context, version: VersionFacts, queue: QueueRef): string | null {
   if (isRetired(version.phase)) return NO_LONGER_NEEDED;
-  if (isIgnored(queue.name, context.settings.ignoreTaskQueues)) return 'ignored by a setting';
+  if (matchesAny(queue.name, context.settings.ignoreTaskQueues)) return 'ignored by a setting';
   if (!context.resource?.deletingAt || version.memory.wanted !== 0) return null;
   const isNeeded = version.pinned?.count || freshReading(context, queue)?.backlog?.count;
   return isNeeded ? null : 'being deleted';

@@ -1,4 +1,5 @@
 import { DAY, HOUR, SECOND } from '../format/time';
+import { rulePattern } from './ignored-rules';
 import { defaultsOf, type Table, type Values } from './option';
 import { anyText, duration, entry, listOf, name, urlTemplate } from './values';
 
@@ -6,7 +7,7 @@ import { anyText, duration, entry, listOf, name, urlTemplate } from './values';
  * The rows of the table of settings that verdicts depend on. server/config/options.ts holds the others, and passes in
  * the rules, which stand above this folder. Its type is left to inference, because `Settings` is made from it.
  */
-export function verdictOptions(rules: { id: string; title: string }[]) {
+export function verdictOptions(rules: { id: string; title: string; aliases?: string[] }[]) {
   return {
     pollIntervalMs: {
       flag: '--poll-interval <duration>',
@@ -45,6 +46,13 @@ export function verdictOptions(rules: { id: string; title: string }[]) {
       value: name,
       repeatable: true,
       help: 'task queue that needs no pollers; * matches any text',
+    },
+    ignoreRules: {
+      flag: '--ignore-rule <rule[:namespace/name]>',
+      value: rulePattern(rules),
+      repeatable: true,
+      help: 'rule whose findings are only info; * matches any text',
+      details: 'See [Ignoring a rule](configuration.md#ignoring-a-rule).',
     },
     links: {
       value: listOf(

@@ -21,7 +21,7 @@ spec:
         - alert: NoActivePollers
           expr: |-
             {{ $finding }} (
-              rollcall_finding{ {{- $job }}, rule="NoActivePollers"}
+              rollcall_finding{ {{- $job }}, rule="NoActivePollers", severity!="info"}
             )
           {{- with $options.keepFiringFor }}
           keep_firing_for: {{ . }}

@@ -93,6 +93,7 @@ export function settingsMarkdown(): string {
     )}.`,
     '## Flags of the other commands',
     `\`check\` and \`wait\` read the same settings, except those for signing in and ${list(serveOnly, Infinity)}.`,
+    'With [`--server`](automation.md#asking-a-running-rollcall) they read only a few.',
     ...commandSection('check'),
     ...commandSection('wait'),
   ];

@@ -3,12 +3,29 @@ import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { builtCommand, shortLived } from '../lab/host/programs';
 import { freePort } from '../lab/host/sandbox';
+import { startDashboard } from '../lab/index';
+import { startPostgres } from '../lab/servers/postgres';
 import { listedPollers } from '../support/api';
 import { readKubeconfig, saveKubeconfig } from '../support/kubeconfig';
 import { test } from '../support/lab-test';
 import { slowTimings } from '../support/timings';
 
 const publicUrl = 'https://rollcall.example';
+const token = 'MARKER-0123456789abcdef';
+const signIn = ['--auth', 'proxy', '--trusted-proxy', '127.0.0.2', '--api-token', token];
+
+function start(lab, env: Record<string, string>, args: string[]) {
+  const child = lab.sandbox.spawn(process.execPath, [...shortLived, builtCommand, ...args], env);
+  return {
+    progress: () => child.stderr,
+    shows: (text: string) => expect.poll(() => child.stderr).toContain(text),
+    async endsWith(code: number) {
+      expect(await child.exited, child.output).toBe(code);
+      expect(child.output).not.toContain('MARKER');
+      return child.stdout;
+    },
+  };
+}
 
 /** The environment is a dashboard's, which the commands must be able to share. */
 function rollcall(lab, ...args: string[]) {
@@ -19,15 +36,12 @@ function rollcall(lab, ...args: string[]) {
     ROLLCALL_PUBLIC_URL: `${publicUrl}/`,
     ROLLCALL_TEMPORAL_UI_URL: lab.temporal.uiUrl,
   };
-  const child = lab.sandbox.spawn(process.execPath, [...shortLived, builtCommand, ...slowTimings, ...args], env);
-  return {
-    progress: () => child.stderr,
-    shows: (text: string) => expect.poll(() => child.stderr).toContain(text),
-    async endsWith(code: number) {
-      expect(await child.exited, child.output).toBe(code);
-      return child.stdout;
-    },
-  };
+  return start(lab, env, [...slowTimings, ...args]);
+}
+
+/** With a token and nothing else. */
+function ask(lab, { url }, ...args: string[]) {
+  return start(lab, { KUBECONFIG: join(lab.dir, 'none'), ROLLCALL_API_TOKEN: token }, ['--server', url, ...args]);
 }
 
 /** The lab twice, and a cluster that is down. */
@@ -55,7 +69,7 @@ test('wait follows a ramp', async ({ lab }) => {
   await run.shows('ramping at 10%');
   await app.promote();
   expect(await run.endsWith(0)).toBe(
-    `Done: lab/ramp/app: ${build} is current and polled\n  ${publicUrl}/d/lab/ramp/app/v/${build}\n`,
+    `Done: lab/ramp/app: ${build} is current and polled. No workflow of it was seen\n  ${publicUrl}/go/ramp/app/${build}\n`,
   );
 });
 
@@ -72,7 +86,7 @@ test('wait fails on a gate, and check reports it', async ({ lab }) => {
   ]);
   expect(failed).toMatch(/^Failed: .*will not be promoted.*no .*stock/);
   expect(failed).toContain(`${lab.temporal.uiUrl}/namespaces/default/workflows/`);
-  expect(failed).toContain(`${publicUrl}/d/lab/gate/app/v/${build}`);
+  expect(failed).toContain(`${publicUrl}/go/gate/app/${build}`);
   expect(superseded).toContain(`${old} was superseded`);
   expect(checked).toMatch(/^WARNING .*GateFailed/s);
   expect(failed + run.progress() + checked).not.toContain('\u001b');
@@ -98,7 +112,7 @@ test('a healthy deployment is fine, unless a cluster is down', async ({ lab }) =
   const deployment = { health: 'healthy', doubts: [], versions: [{ buildId: build, phase: 'current' }] };
   expect(JSON.parse(json)).toMatchObject({
     result: 'fine',
-    deployments: ['lab', 'twin'].map((cluster) => ({ ...deployment, url: `${publicUrl}/d/${cluster}/fine/app` })),
+    deployments: ['lab', 'twin'].map((cluster) => ({ ...deployment, cluster, url: `${publicUrl}/go/fine/app` })),
   });
   expect(partial).toMatch(/^HEALTHY {2}lab\/fine\/app.*Cannot list WorkerDeployments in down/s);
 });
@@ -121,4 +135,52 @@ test('wait times out on a spec that the controller has not seen', async ({ lab }
     return rollcall(lab, 'wait', 'unseen/app', '--timeout', `${seconds}s`).endsWith(3);
   }
   await expect.poll(timeOut).toMatch(/^Timed out: lab\/unseen\/app: Waiting for the controller to see generation/);
+});
+
+test('a pipeline is stopped by a bad build, with and without a server', async ({ lab }) => {
+  const { app } = await serving(lab, 'bad');
+  app.sendTraffic({ everyMs: 250 });
+  const dashboard = await startDashboard(lab, { flags: [...slowTimings, ...signIn, '--cluster-name', 'prod'] });
+  const runs = [
+    rollcall(lab, 'wait', 'bad/app', '--image', '2', '--public-url', dashboard.url),
+    ask(lab, dashboard, 'wait', 'bad/app', '--image', 'registry.example/bad/app:2'),
+  ];
+  await Promise.all(runs.map((run) => run.shows('Waiting for a target with the image')));
+  const build = await app.register('2', { bug: 'fail' });
+  await app.ramp(50);
+  for (const text of await Promise.all(runs.map((run) => run.endsWith(1)))) {
+    expect(text).toMatch(/^Failed: .* fails .*WorkflowsFailing.*column total_cents does not exist/s);
+    expect(text).toContain(`Open one: ${lab.temporal.uiUrl}/namespaces/default/workflows/order-`);
+    const page = await fetch(text.trim().split(' ').at(-1), { headers: { authorization: `Bearer ${token}` } });
+    expect([page.status, page.url]).toEqual([200, `${dashboard.url}/d/prod/bad/app/v/${build}`]);
+  }
+  const checked = await Promise.all([
+    rollcall(lab, 'check').endsWith(1),
+    ask(lab, dashboard, 'check').endsWith(1),
+    rollcall(lab, 'check', '--ignore-rule', 'WorkflowsFailing:bad/*').endsWith(0),
+  ]);
+  for (const text of checked) expect(text).toMatch(/Comparison, worse: .*column total_cents does not exist/s);
+  await ask(lab, dashboard, 'check', '--api-token', `${token}-old`).endsWith(3);
+});
+
+test('a pipeline soaks a sound build through a follower that restarts, and fails on a crash loop', async ({ lab }) => {
+  const [{ app }, database] = await Promise.all([serving(lab, 'soak'), startPostgres(lab.programs)]);
+  lab.onStop(() => database.close());
+  app.sendTraffic({ everyMs: 250 });
+  const flags = [...slowTimings, ...signIn, '--database-url', database.url];
+  const leader = await startDashboard(lab, { flags });
+  await ask(lab, leader, 'wait', 'soak/app', '--build', app.target).endsWith(0);
+  const follower = await startDashboard(lab, { flags });
+
+  const build = await app.deploy('2');
+  const run = ask(lab, follower, 'wait', 'soak/app', '--soak', '10s');
+  await run.shows(`${build} is pending`);
+  await follower.stop();
+  await run.shows('cannot be reached');
+  await Promise.all([follower.restart(), app.registered().then(() => app.promote())]);
+  expect(await run.endsWith(0)).toMatch(/^Done: lab\/soak\/app: 2-\w+ is current and polled\. \d+ workflows seen/);
+
+  await app.deploy('3', { crash: 'oom' });
+  const failed = await ask(lab, follower, 'wait', 'soak/app', '--image', '3', '--fail-on-critical').endsWith(1);
+  expect(failed).toMatch(/^Failed: .*crash-looping/);
 });

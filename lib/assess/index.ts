@@ -23,6 +23,7 @@ import { blindSpot, FRESH_INTERVALS, isDeleted, isLoading, visibilityOf } from '
 import { withWork } from '../scene/work';
 import type { Settings } from '../settings/settings';
 import type { DeploymentView } from '../views';
+import { presentFacts } from './facts';
 import { planReads, type ReadPlan } from './plan';
 
 export interface Assessment {
@@ -116,6 +117,7 @@ export function assess(observation: Observation, before: Memory | null, settings
       loading || awaitsTemporal ? previous.workersHealthy : { reason: workers.reason, sinceAt: workersSinceAt },
   };
 
+  const plan = resource && !loading ? planReads(scene, reportedRouting, tracked) : null;
   const rollout = presentRollout(scene);
   const view: DeploymentView = {
     cluster: ref.cluster,
@@ -138,12 +140,13 @@ export function assess(observation: Observation, before: Memory | null, settings
       url: workerDeploymentUrl(site, temporalName(ref)),
     },
     links: fillLinks(settings.links, { ...timeRange(now - HOUR, now), ...linkValuesOf(scene) }),
+    facts: presentFacts(scene, tracked, plan),
   };
   return {
     view,
     memory,
     events: [...recorded.events, ...gap.events, ...recordFindings(previous.findings, tracked)],
-    plan: resource && !loading ? planReads(scene, reportedRouting, tracked) : null,
+    plan,
     recheckAt: recheckTime(scene, memory),
   };
 }

@@ -7,6 +7,7 @@ import type { DeploymentView, Finding, SourceView } from '../views';
 import { worstHealth } from '../views/health';
 import { deploymentChecks, holdCheck, holdChecks, listingCheck, type OpenCheck } from './open-checks';
 import { type DeploymentSnapshot, type FleetSnapshot, linkTo, type Named } from './snapshot';
+import { SMALL_FLEET, workChecks } from './work';
 
 export const checkExitCodes = { fine: 0, critical: 1, unknown: 3 } as const;
 
@@ -29,18 +30,15 @@ export interface CheckReport {
   sources: SourceView[];
 }
 
-interface CheckState {
+export interface CheckState {
   report: CheckReport;
   /** What a longer wait could still settle. The report is final when this is empty. */
   awaited: string[];
 }
 
-function fleetChecks(
-  { status, clusters, now }: FleetSnapshot,
-  deployments: DeploymentSnapshot[],
-  named: Named | null,
-): OpenCheck[] {
-  const listing = listingCheck(status, now);
+function fleetChecks(snapshot: FleetSnapshot, deployments: DeploymentSnapshot[], named: Named | null): OpenCheck[] {
+  const { status, clusters } = snapshot;
+  const listing = listingCheck(snapshot);
   if (listing) return [listing];
   if (deployments.length === 0) {
     // A wrong context or namespace must not pass for a healthy fleet.
@@ -61,11 +59,12 @@ function fleetChecks(
 }
 
 function present(
-  { view }: DeploymentSnapshot,
+  deployment: DeploymentSnapshot,
   checks: OpenCheck[],
   platform: Finding[],
   publicUrl: string | null,
 ): CheckedDeployment {
+  const { view } = deployment;
   const blocking = checks.find((check) => check.hidesCritical);
   const health = blocking ? worstHealth([view.health, 'unknown']) : view.health;
   return {
@@ -73,7 +72,7 @@ function present(
     health,
     ...(health !== view.health && blindVerdict(`${blocking?.text}.`)),
     findings: [...view.findings, ...platform.filter((finding) => affects(finding, view))].sort(compareFindings),
-    url: linkTo(publicUrl, view),
+    url: linkTo(publicUrl, deployment),
     doubts: checks.map(({ text }) => text),
   };
 }
@@ -95,9 +94,14 @@ export function judgeCheck(snapshot: FleetSnapshot, named: Named | null, publicU
   // Nobody should wait out a hold time to hear of an outage.
   const held = (checks: OpenCheck[]): OpenCheck[] => checks.map((check) => ({ ...check, transient: !isCritical }));
   const shared = [...fleetChecks(snapshot, deployments, named), ...held(platformHolds)];
+  const isLargeFleet = named === null && deployments.length > SMALL_FLEET;
   const each = deployments.map((deployment) => ({
     deployment,
-    checks: [...deploymentChecks(deployment, now), ...held(holdChecks(deployment))],
+    checks: [
+      ...deploymentChecks(deployment, now),
+      ...workChecks(deployment, isLargeFleet, now),
+      ...held(holdChecks(deployment)),
+    ],
   }));
   const all = [
     ...shared,

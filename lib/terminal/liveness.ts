@@ -2,10 +2,14 @@ import type { Container, Heartbeat } from '../observation';
 import { hasRecovered } from '../scene/pods';
 import { heartbeatNames, isOfVersion, predatesStop } from '../scene/pollers';
 import type { PodView, PollerView, TaskQueueView, VersionView } from '../views';
-import { type DeploymentSnapshot, isSameWorker } from './snapshot';
+import { type DeploymentSnapshot, isSameWorker, type OwnReadings } from './snapshot';
+
+type OwnSnapshot = DeploymentSnapshot & { own: OwnReadings };
 
 /** Between two crashes a pod looks well, and its status holds only the last exit. */
-export function isSound({ observation, settings, view }: DeploymentSnapshot, { name, failing }: PodView): boolean {
+export function isSound({ own, view }: DeploymentSnapshot, { name, failing }: PodView): boolean {
+  if (!own) return !failing;
+  const { observation, settings } = own;
   const pod = observation.kubernetes.pods.find((each) => each.name === name);
   const mayBeLooping = (container: Container): boolean =>
     container.restarts >= 2 &&
@@ -30,12 +34,12 @@ function isAlive(
 }
 
 function provesPolling(
-  deployment: DeploymentSnapshot,
+  deployment: OwnSnapshot,
   version: VersionView,
   queue: TaskQueueView,
   poller: PollerView,
 ): boolean {
-  const { observation } = deployment;
+  const { observation } = deployment.own;
   const reading = observation.temporal?.queues.find(({ name, type }) => name === queue.name && type === queue.type);
   const hasAdvanced = (reading?.pollers ?? []).some(
     (each) =>
@@ -47,13 +51,13 @@ function provesPolling(
 }
 
 function provesBusy(
-  deployment: DeploymentSnapshot,
+  deployment: OwnSnapshot,
   version: VersionView,
   queue: TaskQueueView,
   beat: Heartbeat,
   readAt: number,
 ): boolean {
-  const { observation, memory, settings, firstBeats } = deployment;
+  const { observation, memory, settings, firstBeats } = deployment.own;
   const isOwn = isOfVersion(beat, observation.ref, version.buildId);
   const isFull =
     beat.taskQueue === queue.name && beat.slots.some(({ type, free }) => type === queue.type && free === 0);
@@ -66,24 +70,26 @@ function provesBusy(
 
 /** Why we cannot yet say whether the version's queues are served; null when each has a verdict that we trust. */
 export function unproven(deployment: DeploymentSnapshot, version: VersionView): string | null {
+  const { own } = deployment;
   const { buildId, taskQueues } = version;
   // Until Temporal has named them, we know only the queues that it shares with other versions.
-  const isListed = deployment.observation.temporal?.versionQueues.some((reading) => reading.buildId === buildId);
-  const isAsked = deployment.plan?.versions.some((planned) => planned.buildId === buildId);
+  const isListed = own?.observation.temporal?.versionQueues.some((reading) => reading.buildId === buildId);
+  const isAsked = own?.plan?.versions.some((planned) => planned.buildId === buildId);
   if (taskQueues.length === 0 || (isAsked && !isListed)) return `The task queues of ${buildId} are not known yet`;
   for (const queue of taskQueues) {
     const subject = `${queue.name} (${queue.type}) of ${buildId}`;
     if (queue.health === 'unknown') return `No verdict on ${subject}: ${queue.reason}`;
+    if (!own) continue;
     if (
       queue.state === 'polling' &&
-      !queue.pollers.some((poller) => provesPolling(deployment, version, queue, poller))
+      !queue.pollers.some((poller) => provesPolling({ ...deployment, own }, version, queue, poller))
     ) {
       return `Temporal lists a poller on ${subject}, but no sound worker has been seen to poll`;
     }
-    const beats = deployment.observation.temporal?.heartbeats;
+    const beats = own.observation.temporal?.heartbeats;
     if (
       queue.state === 'busy' &&
-      !beats?.workers.some((beat) => provesBusy(deployment, version, queue, beat, beats.readAt))
+      !beats?.workers.some((beat) => provesBusy({ ...deployment, own }, version, queue, beat, beats.readAt))
     ) {
       return `Temporal lists a busy worker on ${subject}, but no sound worker has been seen to send a heartbeat`;
     }

@@ -1,12 +1,10 @@
 import { withoutFullStop } from '../format/text';
 import { SECOND } from '../format/time';
 import { deploymentRules } from '../rules';
-import { isHolding } from '../scene/tracked-findings';
-import { isLoading } from '../scene/visibility';
-import type { Finding, SourceView, StatusView } from '../views';
+import type { Facts, Finding, SourceView } from '../views';
 import { isRetired, isServing } from '../views/health';
 import { unproven } from './liveness';
-import type { DeploymentSnapshot } from './snapshot';
+import type { DeploymentSnapshot, FleetSnapshot, OwnReadings } from './snapshot';
 
 /** Something that keeps a verdict from being final. */
 export interface OpenCheck {
@@ -20,16 +18,22 @@ export interface OpenCheck {
 /** A source gets this long to recover from a first failure, such as a connection that was reset. */
 const RETRY_MS = 3 * SECOND;
 
-export function mayRecover(problem: { kind: string; sinceAt: number }, now: number): boolean {
-  return problem.kind === 'rate-limited' || now - problem.sinceAt < RETRY_MS;
+function mayRecover({ kind, since }: { kind: string; since: string }, now: number): boolean {
+  return kind === 'rate-limited' || now - Date.parse(since) < RETRY_MS;
 }
 
 function isRetrying({ problem }: SourceView, now: number): boolean {
-  return problem !== null && mayRecover({ kind: problem.kind, sinceAt: Date.parse(problem.since) }, now);
+  return problem !== null && mayRecover(problem, now);
+}
+
+/** Further readings can be expected. */
+export function isTemporalComing({ temporal }: Facts, now: number): boolean {
+  return temporal !== null && (temporal.problem === null || mayRecover(temporal.problem, now));
 }
 
 /** Why the list of WorkerDeployments is not known to be whole. */
-export function listingCheck({ listing, sources }: StatusView, now: number): OpenCheck | null {
+export function listingCheck({ status: { listing, sources }, silence, now }: FleetSnapshot): OpenCheck | null {
+  if (silence) return { text: silence.text, hidesCritical: true, transient: now - silence.sinceAt < RETRY_MS };
   if (listing === 'synced') return null;
   if (listing === 'loading') return { text: 'Waiting for Kubernetes', hidesCritical: true, transient: true };
   if (listing === 'absent') {
@@ -54,14 +58,13 @@ export function holdCheck({ rule, severity }: Pick<Finding, 'rule' | 'severity'>
 }
 
 /** Notes are not worth the wait: they change neither health nor the exit code. */
-export function holdChecks({ memory }: DeploymentSnapshot): OpenCheck[] {
-  const holding = new Set(memory.findings.filter(isHolding).map(({ rule }) => rule));
+export function holdChecks({ facts: { suspectedRules, ignoredRules } }: DeploymentSnapshot): OpenCheck[] {
   return deploymentRules
-    .filter(({ id, severity }) => holding.has(id) && severity !== 'info')
+    .filter(({ id, severity }) => suspectedRules.includes(id) && !ignoredRules.includes(id) && severity !== 'info')
     .map(({ id, severity }) => holdCheck({ rule: id, severity }));
 }
 
-function awaitsDetail({ plan, observation: { temporal } }: DeploymentSnapshot): boolean {
+function awaitsDetail({ plan, observation: { temporal } }: OwnReadings): boolean {
   if (!plan || !temporal || temporal.problem) return false;
   const gates = plan.gates.filter(({ pace }) => pace !== 'rare');
   return (
@@ -70,18 +73,13 @@ function awaitsDetail({ plan, observation: { temporal } }: DeploymentSnapshot): 
   );
 }
 
-/** What is still open about one deployment, apart from hold times. */
+/** What is still open about one deployment, apart from hold times and its work. */
 export function deploymentChecks(deployment: DeploymentSnapshot, now: number): OpenCheck[] {
-  const { view, observation } = deployment;
-  const { temporal } = observation;
-  const isTemporalComing = temporal !== null && (temporal.problem === null || mayRecover(temporal.problem, now));
+  const { view, facts, own } = deployment;
+  const isComing = isTemporalComing(facts, now);
   if (view.blind) {
     return [
-      {
-        text: view.blind,
-        hidesCritical: true,
-        transient: isLoading(observation) || (isTemporalComing && !temporal.routing),
-      },
+      { text: view.blind, hidesCritical: true, transient: facts.loading || (isComing && !facts.temporal?.routing) },
     ];
   }
   const live = view.versions.filter(({ phase }) => !isRetired(phase));
@@ -94,8 +92,8 @@ export function deploymentChecks(deployment: DeploymentSnapshot, now: number): O
   );
   if (texts.length === 0 && (view.health === 'unknown' || live.length === 0)) texts.push(withoutFullStop(view.verdict));
   return [
-    ...texts.map((text) => ({ text, hidesCritical: true, transient: isTemporalComing })),
-    ...(awaitsDetail(deployment)
+    ...texts.map((text) => ({ text, hidesCritical: true, transient: isComing })),
+    ...(own && awaitsDetail(own)
       ? [{ text: 'Reading its gates and backlogs', hidesCritical: false, transient: true }]
       : []),
   ];

@@ -29,6 +29,10 @@ function indent(lines: string[]): string[] {
   return lines.map((line) => `  ${line}`);
 }
 
+function failureLines({ failure }: Finding): string[] {
+  return failure ? [`Failure: ${failure.text}`, ...failure.links.map(({ label, url }) => `${label}: ${url}`)] : [];
+}
+
 function findingLines(findings: Finding[]): string[] {
   return foldCards(findings).flatMap(({ lead, causes, related }) => {
     const steps = [lead, ...causes].flatMap(({ nextSteps }) => nextSteps);
@@ -37,8 +41,9 @@ function findingLines(findings: Finding[]): string[] {
       `${lead.severity} ${lead.rule}${lead.stale ? ' (last known)' : ''}: ${lead.summary}`,
       ...indent([
         lead.impact,
-        ...causes.map(({ rule, summary }) => `Cause, ${rule}: ${summary}`),
-        ...related.map(({ rule, summary }) => `Also, ${rule}: ${summary}`),
+        ...failureLines(lead),
+        ...causes.flatMap((cause) => [`Cause, ${cause.rule}: ${cause.summary}`, ...failureLines(cause)]),
+        ...related.flatMap((other) => [`Also, ${other.rule}: ${other.summary}`, ...failureLines(other)]),
         ...new Set(stepLines),
       ]),
     ];
@@ -51,12 +56,13 @@ function versionLine({ buildId, phase, trafficPercentage, trafficUnknown, taskQu
 }
 
 function deploymentLines(deployment: CheckedDeployment): string[] {
-  const { health, verdict, versions, findings, doubts, url } = deployment;
+  const { health, verdict, versions, comparison, findings, doubts, url } = deployment;
   const isQuiet = health === 'healthy' || health === 'idle';
   return [
     `${health.toUpperCase().padEnd(8)} ${refKey(deployment)}: ${verdict}`,
     ...indent([
       ...(isQuiet ? [] : versions.filter(({ phase }) => !isRetired(phase)).map(versionLine)),
+      ...(comparison ? [`Comparison, ${comparison.verdict}: ${comparison.summary}`] : []),
       ...findingLines(findings.filter(({ name }) => name !== undefined)),
       ...doubts.filter((check) => check !== withoutFullStop(verdict)).map((check) => `Not settled: ${check}`),
       ...(url && !isQuiet ? [url] : []),

@@ -1,46 +1,10 @@
 import { describe, expect, test } from 'vitest';
-import { assess } from '../assess';
 import { MINUTE, SECOND } from '../format/time';
+import { command, publicUrl } from '../testing/command';
 import { condition } from '../testing/objects';
 import { asleep, withCandidate, withDraining } from '../testing/stories';
 import { settled, World } from '../testing/world';
-import { judgeCheck } from './check';
 import { printCheck, printJson, printWait } from './print';
-import { nextSnapshot } from './snapshot';
-import { judgeWait } from './wait';
-
-const named = { cluster: null, namespace: 'shop', name: 'orders' };
-const publicUrl = 'https://rollcall.example';
-
-/** Starts a command on the world: it knows nothing of the past. */
-function command(world) {
-  const startedAt = world.now;
-  let deployment = null;
-  world.judge = (observation, _, settings, now) => {
-    const assessment = assess(observation, deployment?.memory ?? null, settings, now);
-    deployment = nextSnapshot(deployment, assessment, observation, settings);
-    return assessment;
-  };
-  world.stopRollcall().startRollcall();
-  const snapshot = ({ status, ...rest } = {}) => ({
-    now: world.now,
-    status: { listing: 'synced', sources: [], findings: [], ...status },
-    deployments: [deployment],
-    clusters: [],
-    suspected: [],
-    ...rest,
-  });
-  const check = (change?) => judgeCheck(snapshot(change), named, publicUrl);
-  return {
-    check,
-    /** As the command would end: at the first final report. */
-    checkToEnd() {
-      while (check().awaited.length > 0 && world.now - startedAt < 3 * MINUTE) world.run(5 * SECOND);
-      return { ...check().report, tookMs: world.now - startedAt };
-    },
-    wait: (build = null, change?) => judgeWait(snapshot(change), { named, build, startedAt, publicUrl }),
-  };
-}
 
 /** The pod that polled is gone, and the next one has not started. */
 function replacePod(world) {
@@ -182,11 +146,11 @@ describe('wait', () => {
     expect(wait()).toMatchObject(says('waiting', 'v2 is pending'));
     world.temporal.ramp('v2', 10);
     world.run();
-    expect(wait('v2')).toMatchObject(says('waiting', 'ramping at 10%'));
+    expect(wait({ build: 'v2' })).toMatchObject(says('waiting', 'ramping at 10%'));
     world.temporal.promote('v2');
     world.run();
     expect(printWait(wait())).toBe(
-      `Done: prod/shop/orders: v2 is current and polled\n  ${publicUrl}/d/prod/shop/orders/v/v2\n`,
+      `Done: prod/shop/orders: v2 is current and polled. No workflow of it was seen\n  ${publicUrl}/go/shop/orders/v2\n`,
     );
   });
 
@@ -225,7 +189,7 @@ describe('wait', () => {
     world.resource.generation += 1;
     const { wait } = command(world);
     expect(wait()).toMatchObject(says('waiting', 'to see generation'));
-    expect(wait('v1').state).toBe('waiting');
+    expect(wait({ build: 'v1' }).state).toBe('waiting');
   });
 
   test('is not done by the status of a blocked controller, unless the build is named', () => {
@@ -234,7 +198,7 @@ describe('wait', () => {
     world.resource.conditions = [condition('Ready', false, 'TemporalStateFetchFailed')];
     const { wait } = command(world);
     expect(wait()).toMatchObject(says('waiting', 'blocked'));
-    expect(wait('v1').state).toBe('done');
+    expect(wait({ build: 'v1' }).state).toBe('done');
   });
 
   test('gives a controller that reports no generation the time for a pass', () => {
@@ -253,7 +217,7 @@ describe('wait', () => {
     expect(command(crashed.run()).wait()).toMatchObject(says('waiting', 'nothing polls orders'));
     expect(command(replacePod(settled())).wait()).toMatchObject(says('waiting', 'no sound worker'));
     expect(command(Object.assign(settled(), { temporalDown: true })).wait()).toMatchObject(says('waiting', 'Temporal'));
-    expect(command(settled()).wait(null, { status: { listing: 'failed' } }).state).toBe('waiting');
+    expect(command(settled()).wait({}, { status: { listing: 'failed' } }).state).toBe('waiting');
   });
 
   test("fails on the target's gate, and not on an older build's", () => {
@@ -261,9 +225,9 @@ describe('wait', () => {
     world.build('v2').gate({ status: 'Failed', failure: 'no stock' });
     const { wait } = command(world.run());
     expect(printWait(wait())).toMatch(
-      /^Failed: .*no stock.*temporal\.example.*rollcall\.example\/d\/prod\/shop\/orders\/v\/v2/s,
+      /^Failed: .*no stock.*temporal\.example.*rollcall\.example\/go\/shop\/orders\/v2/s,
     );
-    expect(wait('v3')).toMatchObject(says('waiting', 'v3 to become the target'));
+    expect(wait({ build: 'v3' })).toMatchObject(says('waiting', 'v3 to become the target'));
 
     world.statusFrozen = true;
     world.deploy('v3').start();
@@ -277,7 +241,7 @@ describe('wait', () => {
   test('fails when the build is superseded, or the deployment deleted', () => {
     const world = withDraining();
     const { wait } = command(world);
-    expect(wait('v1')).toMatchObject(says('failed', 'v1 was superseded: the target is v2'));
+    expect(wait({ build: 'v1' })).toMatchObject(says('failed', 'v1 was superseded: the target is v2'));
     world.deleted = true;
     world.run();
     expect(wait()).toMatchObject(says('failed', 'deleted'));

@@ -1,28 +1,32 @@
-import { watchOf } from '../observation';
+import { iso } from '../format/time';
 import { refKey } from '../observation/ref';
 import { affects } from '../present/summary';
 import { hasFailed } from '../scene/gates';
-import { isHolding } from '../scene/tracked-findings';
-import { isLoading } from '../scene/visibility';
 import { thresholds } from '../settings/thresholds';
 import type { Finding, VersionView } from '../views';
+import { hasImage } from './image';
 import { isSound, unproven } from './liveness';
-import { listingCheck, mayRecover } from './open-checks';
+import { isTemporalComing, listingCheck } from './open-checks';
 import { type DeploymentSnapshot, type FleetSnapshot, linkTo, type Named } from './snapshot';
+import { workAwaited, workFailure, workSeen } from './work';
 
 export const waitExitCodes = { done: 0, failed: 1, waiting: 3 } as const;
 
-interface WaitGoal {
+export interface WaitGoal {
   named: Named;
-  /** Null follows the target, wherever it moves. */
+  /** With neither a build nor an image, it follows the target wherever that moves. */
   build: string | null;
-  startedAt: number;
+  image: string | null;
+  soakMs: number;
+  failOnCritical: boolean;
   publicUrl: string | null;
 }
 
 interface Standing {
   state: keyof typeof waitExitCodes;
   text: string;
+  /** The awaited build is current. */
+  isPromoted?: boolean;
 }
 
 export interface Progress extends Standing {
@@ -36,42 +40,66 @@ export interface WaitState {
   state: Standing['state'];
   /** One per cluster. */
   progress: Progress[];
+  /** By subject, the last target that had the goal's image. */
+  imageBuilds: Record<string, string>;
+  /** The awaited build has been current somewhere, which starts the soak. */
+  wasPromoted: boolean;
+}
+
+/** One deployment, with what is asked of it. */
+interface Awaited extends Pick<FleetSnapshot, 'startedAt' | 'now'> {
+  deployment: DeploymentSnapshot;
+  goal: WaitGoal;
+  /** Null while no target is known, or none has had the goal's image. */
+  wanted: string | null;
+  /** The platform findings that affect it. */
+  platform: Finding[];
 }
 
 function waiting(text: string): Standing {
   return { state: 'waiting', text };
 }
 
+function failed(text: string): Standing {
+  return { state: 'failed', text };
+}
+
 /** Why the status may still be about the spec before the last `kubectl apply`. */
-function staleness({ observation, memory }: DeploymentSnapshot, goal: WaitGoal, now: number): string | null {
-  const { resource } = observation.kubernetes;
-  if (!resource?.target) return 'Waiting for the controller to name a target';
-  const { generation, observedGeneration, target } = resource;
+function staleness({ deployment: { facts, own }, goal, startedAt, now }: Awaited): string | null {
+  if (!facts.resource) return null;
+  const { generation, observedGeneration, target } = facts.resource;
   if (observedGeneration !== null && observedGeneration < generation) {
     return `Waiting for the controller to see generation ${generation} of the spec`;
   }
-  if (goal.build === target.buildId) return null;
-  // A blocked pass advances the observed generation, and leaves the old target in place.
-  const isBlocked = memory.findings.some(
-    (each) => each.rule === 'ReconcileBlocked' && (each.closedAt === null || isHolding(each)),
-  );
-  if (isBlocked) return 'The controller is blocked, so its status may be out of date';
-  const hadTime = now - goal.startedAt > thresholds.controllerPassMs;
-  return observedGeneration !== null || hadTime ? null : 'Giving the controller time to see the spec';
+  if ((target && goal.build === target) || now - startedAt > thresholds.controllerPassMs) return null;
+  // We list the resource afresh, but the watch of a running Rollcall may be a moment behind.
+  if (!own) return 'Giving Rollcall time to see the spec';
+  return observedGeneration === null ? 'Giving the controller time to see the spec' : null;
+}
+
+/** A blocked pass advances the observed generation, and leaves the old target in place. */
+function isBlocked({ view, facts }: DeploymentSnapshot): boolean {
+  return [...facts.suspectedRules, ...view.findings.map(({ rule }) => rule)].includes('ReconcileBlocked');
 }
 
 /** Temporal has the last word when it can be read: it knows the reason, and whether the gate is being run again. */
-function gateFailure(
-  { view, observation: { temporal } }: DeploymentSnapshot,
-  buildId: string,
-  now: number,
-): Finding | undefined {
-  const isRead = temporal?.gates.some((gate) => gate.buildId === buildId && gate.run && hasFailed(gate.run));
-  const isUnreadable = !temporal || (temporal.problem !== null && !mayRecover(temporal.problem, now));
-  if (!isRead && !isUnreadable) return undefined;
-  return view.findings.find(
-    ({ rule, stale, ...about }) => rule === 'GateFailed' && about.buildId === buildId && !stale,
-  );
+function gateFailure({ view, facts, own }: DeploymentSnapshot, buildId: string, now: number): string | undefined {
+  const isRead = own
+    ? own.observation.temporal?.gates.some((gate) => gate.buildId === buildId && gate.run && hasFailed(gate.run))
+    : view.blind === null;
+  if (!isRead && isTemporalComing(facts, now)) return undefined;
+  return view.findings.find(({ rule, stale, ...about }) => rule === 'GateFailed' && about.buildId === buildId && !stale)
+    ?.summary;
+}
+
+/** What `--fail-on-critical` ends on. A crash loop is a mere warning while another build serves, and counts too. */
+function criticalOf({ goal }: Awaited, findings: Finding[], version?: VersionView): string | undefined {
+  if (!goal.failOnCritical) return undefined;
+  const isLooping = ({ rule, severity }: Finding): boolean =>
+    rule === 'PodsCrashing' && severity !== 'info' && (version?.pods.some(({ failing }) => failing) ?? false);
+  return findings
+    .filter(({ buildId, stale }) => buildId === version?.buildId && !stale)
+    .find((finding) => finding.severity === 'critical' || isLooping(finding))?.summary;
 }
 
 function onItsWay(
@@ -82,9 +110,9 @@ function onItsWay(
   return waiting(`${buildId} ${where}${rollout.next ? `. ${rollout.next.sentence}` : ''}`);
 }
 
-function asCurrent(deployment: DeploymentSnapshot, version: VersionView): Standing {
+function asServing(deployment: DeploymentSnapshot, version: VersionView): Standing {
   const { buildId, taskQueues } = version;
-  if (deployment.observation.temporal?.routing?.current !== buildId) {
+  if (deployment.facts.temporal?.routing?.current !== buildId) {
     return waiting(`Waiting for Temporal to confirm that ${buildId} is current`);
   }
   const silent = taskQueues.find(({ state }) => state === 'no-pollers');
@@ -104,46 +132,94 @@ function asCurrent(deployment: DeploymentSnapshot, version: VersionView): Standi
   };
 }
 
-function standingOf(deployment: DeploymentSnapshot, goal: WaitGoal, now: number): Standing {
-  const { view, observation } = deployment;
-  const { resource, coverage } = observation.kubernetes;
-  if (view.deletedAt || resource?.deletingAt) return { state: 'failed', text: 'The WorkerDeployment was deleted' };
-  if (!resource || isLoading(observation) || coverage[watchOf(resource)] !== 'synced') {
-    return waiting(view.blind ?? 'Waiting for Kubernetes');
-  }
-  const stale = staleness(deployment, goal, now);
-  if (stale) return waiting(stale);
-
-  const target = resource.target?.buildId;
-  const wanted = goal.build ?? target;
-  const version = view.versions.find(({ buildId }) => buildId === wanted);
-  if (!version) return waiting(`Waiting for ${wanted} to become the target, which is ${target} now`);
-  if (wanted !== target) return { state: 'failed', text: `${wanted} was superseded: the target is ${target}` };
-  const gate = gateFailure(deployment, version.buildId, now);
-  if (gate) return { state: 'failed', text: gate.summary };
-  if (view.blind) return waiting(view.blind);
-  return version.phase === 'current' ? asCurrent(deployment, version) : onItsWay(deployment, version);
+function asCurrent({ deployment, goal, startedAt, now }: Awaited, version: VersionView): Standing {
+  const serving = asServing(deployment, version);
+  if (serving.state !== 'done') return serving;
+  const promotedAt = version.phaseSince ? Date.parse(version.phaseSince) : startedAt;
+  // Time before we came was not watched.
+  const soakEndsAt = Math.max(promotedAt, startedAt) + goal.soakMs;
+  if (goal.soakMs > 0 && now < soakEndsAt) return waiting(`${serving.text}. Soaking until ${iso(soakEndsAt)}`);
+  const awaited = workAwaited(deployment, version, promotedAt, now);
+  if (awaited) return waiting(`${serving.text}. ${awaited}`);
+  return { state: 'done', text: `${serving.text}. ${workSeen(deployment, version)}` };
 }
 
-function progressOf(deployment: DeploymentSnapshot, { status, now }: FleetSnapshot, goal: WaitGoal): Progress {
+/** Of a status that is up to date. */
+function standingOfBuild(awaited: Awaited, target: string, images: string[]): Standing {
+  const { deployment, goal, wanted, now } = awaited;
   const { view } = deployment;
-  const wanted = goal.build ?? view.rollout.target;
+  const version = view.versions.find(({ buildId }) => buildId === wanted);
+  if (goal.image && images.length === 0) {
+    return waiting(view.blind ?? `Waiting for the Deployment of the target, ${target}`);
+  }
+  if (version && wanted !== target) return failed(`${wanted} was superseded: the target is ${target}`);
+  if (goal.image && !hasImage(images, goal.image)) {
+    const image = view.versions.find(({ buildId }) => buildId === target)?.image;
+    return waiting(`Waiting for a target with the image ${goal.image}. The target is ${target}, with ${image}`);
+  }
+  if (!version) return waiting(`Waiting for ${wanted} to become the target, which is ${target} now`);
+  const failure =
+    gateFailure(deployment, target, now) ??
+    criticalOf(awaited, view.findings, version) ??
+    (view.blind ? null : workFailure(deployment, target));
+  if (failure) return failed(failure);
+  if (view.blind) return waiting(view.blind);
+  return version.phase === 'current'
+    ? { ...asCurrent(awaited, version), isPromoted: true }
+    : onItsWay(deployment, version);
+}
+
+function standingOf(awaited: Awaited): Standing {
+  const { deployment, goal, platform } = awaited;
+  const { view, facts } = deployment;
+  const { resource } = facts;
+  if (view.deletedAt || resource?.deleting) return failed('The WorkerDeployment was deleted');
+  if (!resource || facts.loading) return waiting(view.blind ?? 'Waiting for Kubernetes');
+  const stale = staleness(awaited);
+  // The new spec may mend the deployment's own findings, but a controller that is down never sees it.
+  const critical = criticalOf(awaited, stale ? platform : [...view.findings, ...platform]);
+  if (critical) return failed(critical);
+  if (!resource.target) return waiting('Waiting for the controller to name a target');
+  if (stale) return waiting(stale);
+  if (goal.build !== resource.target && isBlocked(deployment)) {
+    return waiting('The controller is blocked, so its status may be out of date');
+  }
+  return standingOfBuild(awaited, resource.target, resource.images);
+}
+
+function progressOf(awaited: Awaited): Progress {
+  const { deployment, goal, wanted, platform } = awaited;
+  const { view } = deployment;
   const buildId = view.versions.find((version) => version.buildId === wanted)?.buildId;
   const own = view.findings.filter((each) => each.severity !== 'info' && (each.buildId ?? buildId) === buildId);
-  const platform = status.findings.filter((each) => affects(each, view) && (view.blind || each.severity !== 'info'));
   return {
-    ...standingOf(deployment, goal, now),
+    ...standingOf(awaited),
     subject: refKey(view),
-    url: linkTo(goal.publicUrl, view, buildId),
-    findings: [...own, ...platform],
+    url: linkTo(goal.publicUrl, deployment, buildId),
+    findings: [...own, ...platform.filter(({ severity }) => view.blind || severity !== 'info')],
   };
 }
 
+/** Only the target counts: an old version with the same image is not a rollback until the spec names it again. */
+function targetsWithImage(deployments: DeploymentSnapshot[], image: string | null): Record<string, string> {
+  const found = deployments.flatMap(({ view, facts: { resource } }) =>
+    image && resource?.target && hasImage(resource.images, image) ? [[refKey(view), resource.target]] : [],
+  );
+  return Object.fromEntries(found);
+}
+
 /** Where the rollout stands. It is done when it is done in every cluster that has it, and failed when it is in any. */
-export function judgeWait(snapshot: FleetSnapshot, goal: WaitGoal): WaitState {
-  const { status, deployments, now } = snapshot;
-  const progress = deployments.map((deployment) => progressOf(deployment, snapshot, goal));
-  const missing = listingCheck(status, now)?.text ?? (deployments.length === 0 ? 'Waiting for it to be created' : null);
+export function judgeWait(snapshot: FleetSnapshot, goal: WaitGoal, before: WaitState | null): WaitState {
+  const { status, deployments, startedAt, now } = snapshot;
+  const imageBuilds = { ...before?.imageBuilds, ...targetsWithImage(deployments, goal.image) };
+  const progress = deployments.map((deployment) => {
+    const { view, facts } = deployment;
+    const target = facts.resource?.target ?? view.rollout.target;
+    const wanted = goal.image ? (imageBuilds[refKey(view)] ?? null) : (goal.build ?? target);
+    const platform = status.findings.filter((finding) => affects(finding, view));
+    return progressOf({ deployment, goal, wanted, platform, startedAt, now });
+  });
+  const missing = listingCheck(snapshot)?.text ?? (deployments.length === 0 ? 'Waiting for it to be created' : null);
   if (missing) {
     const subject = `${goal.named.namespace}/${goal.named.name}`;
     progress.push({
@@ -154,5 +230,10 @@ export function judgeWait(snapshot: FleetSnapshot, goal: WaitGoal): WaitState {
     });
   }
   const states = progress.map(({ state }) => state);
-  return { state: states.includes('failed') ? 'failed' : states.includes('waiting') ? 'waiting' : 'done', progress };
+  return {
+    state: states.includes('failed') ? 'failed' : states.includes('waiting') ? 'waiting' : 'done',
+    progress,
+    imageBuilds,
+    wasPromoted: before?.wasPromoted || progress.some(({ isPromoted }) => isPromoted),
+  };
 }

@@ -10,6 +10,7 @@ import {
   time,
   verdictSchema,
 } from './common';
+import { factsSchema } from './facts';
 import { findingSchema, nextStepSchema } from './finding';
 import { versionSchema } from './version';
 import { comparisonSchema } from './work';
@@ -86,6 +87,7 @@ export const deploymentSchema = z.object({
   conditions: z.array(conditionSchema).describe("The controller's own, as evidence"),
   temporal: z.object({ address: z.string(), namespace: z.string(), url: z.string().nullable() }).nullable(),
   links: z.array(linkSchema),
+  facts: factsSchema.optional().describe('For `check` and `wait` with `--server`. Older history has none'),
 });
 export type DeploymentView = z.infer<typeof deploymentSchema>;
 

@@ -2,6 +2,7 @@
 
 export type * from './common';
 export type * from './deployment';
+export type * from './facts';
 export type * from './finding';
 export type * from './fleet';
 export type * from './platform';

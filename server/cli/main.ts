@@ -1,10 +1,10 @@
 #!/usr/bin/env node
 import { inspect } from 'node:util';
-import { clip, plural } from '@/lib/format/text';
+import { clip, list, plural } from '@/lib/format/text';
 import { type Config, loadConfig, readVariables } from '../config/config';
 import { StartupError, UsageError } from '../startup-error';
 import { type CommandLine, readCommandLine } from './command-line';
-import { commands, type Outcome } from './commands';
+import { idleFlags, type Outcome, optionsOf } from './commands';
 import { maskPasswords } from './mask';
 
 // Next and React read these as they load, which is why `serve` is imported later.
@@ -41,8 +41,10 @@ async function run({ request, flags }: CommandLine): Promise<Outcome | null> {
   process.on('uncaughtException', fail);
   // A reader that has gone, such as `head`, must not change the exit code.
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
-  const config = loadConfig(flags, variables, commands[request.command].options);
+  const config = loadConfig(flags, variables, optionsOf(request));
   if (request.command === 'copy-history') return copy(config);
+  const idle = idleFlags(request, flags);
+  if (idle.length > 0) console.error(`rollcall: With --server, its settings apply in place of ${list(idle, 9)}.`);
   const { check, wait } = await import('./verdicts');
   return request.command === 'check' ? check(request, config) : wait(request, config);
 }

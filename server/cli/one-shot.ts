@@ -1,7 +1,5 @@
-import { setTimeout as delay } from 'node:timers/promises';
 import { assessCluster } from '@/lib/assess/cluster';
 import { suggest } from '@/lib/format/nearest';
-import { SECOND } from '@/lib/format/time';
 import type { Observation } from '@/lib/observation';
 import { type DeploymentRef, refKey } from '@/lib/observation/ref';
 import type { Settings } from '@/lib/settings/settings';
@@ -14,11 +12,10 @@ import { startMonitor } from '../monitor/start';
 import { StartupError, UsageError } from '../startup-error';
 import { openSqlite } from '../store/sqlite';
 import { createLog } from './log';
+import type { VerdictSource } from './settle';
 import { chooseSubject } from './subject';
 
 const LOOK_EVERY_MS = 200;
-/** Watches and readings arrive one by one, so an answer must stand for this long. */
-const STEADY_MS = SECOND;
 
 /** Follows only the named deployment, which spares Temporal, and keeps each verdict with its facts. */
 function tap(feed: Feed, named: Named | null, settings: Settings, deployments: Map<string, DeploymentSnapshot>): Feed {
@@ -42,7 +39,7 @@ function tap(feed: Feed, named: Named | null, settings: Settings, deployments: M
 }
 
 /** Starts the dashboard's own monitor over a store in memory. It runs until the process ends. */
-export async function startOneShot(config: Config, named: Named | null): Promise<() => FleetSnapshot> {
+export async function startOneShot(config: Config, named: Named | null): Promise<VerdictSource> {
   const subject = chooseSubject(config);
   if (!('targets' in subject)) throw new StartupError('There is no kubeconfig. Name one with --kubeconfig.');
   const names = subject.targets.map(({ name }) => name);
@@ -60,23 +57,13 @@ export async function startOneShot(config: Config, named: Named | null): Promise
   const { db } = await openSqlite(null);
   const { dashboard } = await startMonitor(feeds, db, config, log);
   const impatient = { ...config.settings, holdTimeMs: 0 };
-  return () => {
+  const startedAt = Date.now();
+  const look = async (): Promise<FleetSnapshot> => {
     const now = Date.now();
     const observed = feeds.map((feed) => feed.observeCluster());
     const suspected = observed.flatMap((cluster) => assessCluster(cluster, [], impatient, now).findings);
-    return { now, status: dashboard.status(), deployments: [...deployments.values()], clusters: observed, suspected };
+    const status = dashboard.status();
+    return { startedAt, now, status, deployments: [...deployments.values()], clusters: observed, suspected };
   };
-}
-
-/** Judges until the same answer has stood for a moment, or until the deadline. `answerOf` is null while there is none. */
-export async function settle<T>(judge: () => T, answerOf: (state: T) => string | null, deadlineAt: number): Promise<T> {
-  let standing = { answer: null as string | null, sinceAt: 0 };
-  for (;;) {
-    const state = judge();
-    const answer = answerOf(state);
-    const now = Date.now();
-    if (answer !== standing.answer) standing = { answer, sinceAt: now };
-    if (now >= deadlineAt || (answer !== null && now - standing.sinceAt >= STEADY_MS)) return state;
-    await delay(LOOK_EVERY_MS);
-  }
+  return { look, everyMs: LOOK_EVERY_MS };
 }

@@ -4,7 +4,7 @@ import { join, resolve } from 'node:path';
 import { beforeEach, expect, test } from 'vitest';
 import { defaultSettings } from '@/lib/settings/settings';
 import { readCommandLine } from '../cli/command-line';
-import { commands } from '../cli/commands';
+import { idleFlags, optionsOf } from '../cli/commands';
 import { checkAddresses, loadConfig, readVariables } from './config';
 
 let folder: string;
@@ -112,6 +112,15 @@ test.each([
   ['wait', 'wait needs a WorkerDeployment'],
   ['wait a/b --emit-events', 'wait has no --emit-events'],
   ['wait a/b --timeout 10', '--timeout cannot be "10"'],
+  ['wait a/b --image 1 --build 1-abcd', '--build and --image both name the target'],
+  ['wait a/b --image shop/orders:', '--image cannot be "shop/orders:"'],
+  ['check --soak 1m', 'check has no --soak'],
+  ['--server http://127.0.0.1', 'serve has no --server'],
+  ['check --server rollcall.example', '--server cannot be "rollcall.example"'],
+  ['--ignore-rule NoActivePoller:a/b', '"NoActivePoller", which is not a rule. Did you mean NoActivePollers?'],
+  ['--ignore-rule CrashLoopBackOff', 'Did you mean PodsCrashing?'],
+  ['--ignore-rule zz*', 'which is not a rule. The dashboard'],
+  ['--ignore-rule PodsCrashing:orders', 'Give RULE or RULE:NAMESPACE/NAME'],
 ])('refuses %s', (flags, message) => {
   expect(() => load(flags)).toThrow(message);
 });
@@ -244,18 +253,51 @@ test('follows aliases that are only many', () => {
 
 test('reads a command, with flags on either side of it', () => {
   const request = (line) => readCommandLine(line.split(' '), '/cwd').request;
-  expect(request('--context check check')).toEqual({ command: 'check', named: null, json: false, timeoutMs: 180_000 });
+  expect(request('--context check check')).toEqual({
+    command: 'check',
+    named: null,
+    json: false,
+    timeoutMs: 180_000,
+    server: null,
+  });
   expect(request('--timeout 1m wait eu/shop/orders --build 1.0')).toEqual({
     command: 'wait',
     named: { cluster: 'eu', namespace: 'shop', name: 'orders' },
     build: '1.0',
+    image: null,
+    soakMs: null,
+    failOnCritical: false,
+    server: null,
     timeoutMs: 60_000,
   });
 });
 
+test('reads the rules to ignore from a flag, a variable or the file', () => {
+  const ignoreRules = ['PodsCrashing', 'Source*:shop/*'];
+  for (const config of [
+    load('--ignore-rule PodsCrashing --ignore-rule Source*:shop/*'),
+    load('', { ROLLCALL_IGNORE_RULE: ignoreRules.join() }),
+    load('', {}, 'ignoreRules:\n  - PodsCrashing\n  - Source*:shop/*'),
+  ]) {
+    expect(config.settings).toMatchObject({ ignoreRules });
+  }
+});
+
+test('check reads a token only with --server, and then tells which flags have no effect', () => {
+  const read = (line) => {
+    const { request, flags } = readCommandLine(line.split(' '), '/cwd');
+    const variables = readVariables({ ROLLCALL_API_TOKEN: 'a'.repeat(16) }, '/cwd');
+    return [loadConfig(flags, variables, optionsOf(request)).apiTokens.length, idleFlags(request, flags)];
+  };
+  expect(read('check --context a')).toEqual([0, []]);
+  expect(read('check --context a --namespace b --server http://127.0.0.1')).toEqual([1, ['--context']]);
+});
+
 test("check shares the dashboard's environment, and ignores what is only for serving", () => {
   const env = { ROLLCALL_HOST: '0.0.0.0', ROLLCALL_DEMO: '1', ROLLCALL_EMIT_EVENTS: '1', ROLLCALL_HOLD_TIME: '5s' };
-  expect(loadConfig({}, readVariables(env, '/cwd'), commands.check.options)).toMatchObject({
+  expect(
+    loadConfig({}, readVariables(env, '/cwd'), optionsOf(readCommandLine(['check'], '/cwd').request)),
+  ).toMatchObject({
     demo: false,
     emitEvents: false,
     logLevel: 'warn',

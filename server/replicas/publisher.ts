@@ -55,7 +55,9 @@ export class Publisher implements MonitorStore {
   }
 
   shareDeployment(view: DeploymentView, listed: boolean, timelineChanged: boolean): void {
-    const fingerprint = [listed, deploymentFingerprint(view), ...view.versions.map(versionFingerprint)].join();
+    // A notification can be lost, and `wait --server` must never take a follower's old spec for the new one.
+    const spec = JSON.stringify(view.facts?.resource);
+    const fingerprint = [listed, spec, deploymentFingerprint(view), ...view.versions.map(versionFingerprint)].join();
     this.share(refKey(view), { view, listed }, fingerprint);
     if (timelineChanged) this.news.add(refKey(view));
   }

@@ -75,9 +75,11 @@ function checkOtherAlerts(lab, rules, job, metrics) {
   const stuck = { rule: 'DeletionStuck', severity: 'warning', ...ref };
   const failing = { rule: 'WorkflowsFailing', severity: 'critical', ...ref, build_id: 'v3' };
   const troubled = calm.replace(/(rollcall_source_up\{.*"temporal".*|rollcall_history_up) 1/g, '$1 0');
-  const findings = [odd.exp_labels, gate, stuck, failing, platform, { ...platform, severity: 'info' }]
-    .map(finding)
-    .join('');
+  const notes = [platform, outageAlert('shop', 'ignored', 'v1').exp_labels].map((each) => ({
+    ...each,
+    severity: 'info',
+  }));
+  const findings = [odd.exp_labels, gate, stuck, failing, platform, ...notes].map(finding).join('');
   expectAlerts(lab, rules, job, troubled + findings, {
     NoActivePollers: [odd],
     RollcallFinding: [

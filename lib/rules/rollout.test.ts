@@ -268,8 +268,8 @@ testRules('Rollout', {
       },
       'a change is still propagating': {
         when: (world) => Object.assign(world.temporal.routing, { propagating: true }),
-        is: { severity: 'warning' },
-        says: ['has not reached every task queue'],
+        is: { severity: 'info' },
+        says: ['routingConfigUpdateState still says that a routing change is in progress'],
         mend: (world) => Object.assign(world.temporal.routing, { propagating: false }),
       },
     },

@@ -82,9 +82,10 @@ const routingDisagrees: Rule = {
   group: 'Rollout',
   title: 'Routing disagrees',
   severity: 'warning',
+  severityNote: 'warning; info if only the change is in progress',
   held: true,
   firesWhen:
-    "Temporal's routing and the resource's status differ, a build that is not the target ramps, or a routing change is still propagating.",
+    "Temporal's routing and the resource's status differ, a build that is not the target ramps, or Temporal still calls a routing change in progress.",
   meaning: 'Temporal decides where workflows go. The status is frozen, or someone else changes the routing.',
   mend: 'Check that the controller runs, and who last changed the routing.',
   needs: ['resource', 'routing'],
@@ -105,10 +106,21 @@ const routingDisagrees: Rule = {
     const inTemporal = routesText(reading.current, ramping, reading.rampPercentage);
     const inStatus = routesText(reported.current, reported.ramping, reported.percentage);
     let summary: Phrase | null = null;
-    if (reading.propagating && isSettled) summary = 'A routing change has not reached every task queue yet';
     if (strayRamp)
       summary = say`${named(ramping)} gets ${reading.rampPercentage}% of new workflows, but the target is ${named(resource.target.buildId)}`;
     if (differs && isSettled) summary = say`Temporal has ${inTemporal}, but the status says ${inStatus}`;
+    if (!summary && reading.propagating && isSettled) {
+      return [
+        {
+          // On a slow server the flag can stick for good, while every queue routes rightly.
+          severity: 'info',
+          summary: say`Temporal's ${named('routingConfigUpdateState')} still says that a routing change is in progress`,
+          impact: 'A task queue may still follow the old routing, but the flag can also outlast a finished change.',
+          evidence: [{ text: say`Temporal and the status: ${inTemporal}.`, at: reading.readAt, atLabel: 'Last read' }],
+          nextSteps: describeRouting(scene),
+        },
+      ];
+    }
     if (!summary) return [];
     return [
       {

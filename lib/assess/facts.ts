@@ -38,6 +38,7 @@ export function presentFacts(scene: Scene, tracked: TrackedFinding[], plan: Read
       problem: temporal.problem && { kind: temporal.problem.kind, since: iso(temporal.problem.sinceAt) },
     },
     workAtRest: plan?.work?.pace === 'rare' && temporal?.failingQueues !== undefined,
+    workProblem: temporal?.work?.problem?.kind ?? null,
     suspectedRules: [...new Set(tracked.filter(isHolding).map(({ rule }) => rule))],
     ignoredRules: ignoredRulesOf(ref, settings.ignoreRules),
   };

@@ -20,13 +20,15 @@ export function planWork(scene: Scene): WorkPlan | null {
     buildId === stretch?.buildId ? 2 : Number(buildId === stretch?.against || traffic > 0);
   const versions = workingVersions(scene, stretch).sort((a, b) => rank(b) - rank(a));
   const [first] = versions;
-  if (!first || !temporal?.failingQueues) return null;
+  // The namespace is not asked about ignored queues.
+  const isIgnored = first?.queues.length && first.queues.every(({ state }) => state === 'retired');
+  if (!first || !temporal || !(temporal.failingQueues || isIgnored)) return null;
 
   const queues = [...new Set(versions.flatMap((version) => queueNames(version, 'workflow')))].sort();
   const failsAttempts = work.figures.some(({ kinds }) =>
     [kinds.workflowTasks, kinds.activities].some(({ attempts }) => (attempts?.failed ?? 0) >= FEWEST_FAILED),
   );
-  const isNamed = temporal.failingQueues.names?.some((name) => queues.includes(name)) ?? true;
+  const isNamed = temporal.failingQueues?.names?.some((name) => queues.includes(name)) ?? true;
   const isSuspect = isNamed || failsAttempts || work.memory.diagnoses.length > 0;
   const watchMs = stretch?.promotedAt ? closeWatchMs.promotion : closeWatchMs.ramp;
   const isMoving = stretch !== null && now - (first.memory.steps.at(-1)?.at ?? now) < watchMs;

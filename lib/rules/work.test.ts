@@ -3,6 +3,7 @@ import { assess } from '../assess';
 import { HOUR, MINUTE, SECOND } from '../format/time';
 import { testRules } from '../testing/rule-table';
 import { alarms, busy, ramping } from '../testing/stories';
+import { seeded } from '../testing/work';
 import type { World } from '../testing/world';
 
 const breaks =
@@ -102,6 +103,21 @@ describe.each([
     expect(workFindings(world)).toContain(`warning ${rule} v2`);
   });
 
+  test('on both builds are held against the new one once the old one has recovered', () => {
+    const world = breaks(null, fate)(ramping(50, beating()).run(MINUTE)).run(3 * MINUTE);
+    expect(world.view.comparison.verdict).toBe('alike');
+    world.temporal.traffic.mend();
+    expect(breaks('v2', fate)(world).run(10 * MINUTE).view.comparison.verdict).toBe('worse');
+    expect(workFindings(world)).toContain(`critical ${rule} v2`);
+  });
+
+  test('stay critical on a mend that fails as well', () => {
+    const world = promote(breaks('v2', fate)(ramping(0))).run(15 * MINUTE);
+    breaks(null, fate)(world).deploy('v3').start();
+    world.run().temporal.promote('v3');
+    expect(workFindings(world.run(3 * MINUTE))).toContain(`critical ${rule} v3`);
+  });
+
   test('stay critical after the comparison has closed, which the version remembers', () => {
     const world = promote(breaks('v2', fate)(ramping(0, busy({}, 20 * SECOND)))).run(5 * MINUTE);
     world.skip(HOUR).run();
@@ -185,6 +201,44 @@ describe('stays quiet through a ramp and a promotion', () => {
   });
 });
 
+test('failed workflows of which half are benign make neither build worse', () => {
+  const world = breaks(null, 'failed', 0.3)(ramping(50));
+  const chances = Array.from({ length: 2000 }, seeded(3));
+  world.temporal.traffic.isBenign = (id) => chances[id] < 0.5;
+  expect(verdicts(world.run(20 * MINUTE))).not.toContain('worse');
+});
+
+test('runs that continue as new on the old build do not flatter it', () => {
+  const world = ramping(
+    0,
+    busy({}, SECOND, (_, chance) => (chance < 0.2 ? 'failed' : 'completed')),
+  );
+  for (let run = 0; run < 2000; run++) world.temporal.traffic.start('v1', 'continued');
+  expect(verdicts(promote(world).run(10 * MINUTE))).not.toContain('worse');
+});
+
+test.each([true, false])('one poisoned run does not make retries usual, with heartbeats %s', (heartbeats) => {
+  const world = busy({ heartbeats });
+  world.temporal.traffic.start('v1', 'retrying');
+  promote(breaks('v2', 'retrying')(ramping(0, world.run(5 * MINUTE)))).run(3 * MINUTE);
+  expect(verdicts(world)).not.toContain('alike');
+  expect(workFindings(world)).toEqual(['critical ActivitiesFailing v2']);
+});
+
+test('retries that the old build was seen to be without are worse, though most runs complete', () => {
+  expect(promote(breaks('v2', 'retrying', 0.4)(ramping(0))).run(5 * MINUTE).view.comparison.verdict).toBe('worse');
+});
+
+test('retries that are as usual are counted in the sentence', () => {
+  const world = promote(
+    ramping(
+      0,
+      busy({}, SECOND, () => 'waits'),
+    ),
+  ).run(3 * MINUTE);
+  expect(world.view.comparison.summary).toMatch(/0 of \d+ workflows failed or got stuck.* \d+ more retry an activity/);
+});
+
 test('too little work is too early, and says how little', () => {
   const world = ramping(50, busy({}, MINUTE)).run(5 * MINUTE);
   expect(world.view.comparison).toMatchObject({ verdict: 'too-early' });
@@ -203,6 +257,7 @@ test('a signal that is missing costs only its own figure', () => {
   });
   world.temporal.traffic.denied = 'describe';
   expect(world.run(MINUTE).version('v2').work.workflows).toMatchObject({ failed: 0, stuck: null, retrying: null });
+  expect(world.view.comparison).toMatchObject({ verdict: 'unknown', summary: expect.stringContaining('hang') });
   world.temporal.traffic.denied = 'visibility';
   expect(world.run(3 * MINUTE).view.comparison).toMatchObject({
     verdict: 'unknown',

@@ -67,6 +67,61 @@ describe.each([
       expect(run.waitToEnd()).toMatchObject(says('failed', 'stuck'));
     });
 
+    test('sound runs that close at once do not pass a build before its stuck ones show', () => {
+      const world = broken(ramping(0, busy({}, SECOND / 10)), 'stuck', 0.6);
+      const run = started(world);
+      promoted(world);
+      expect(run.waitToEnd()).toMatchObject(says('failed', 'stuck'));
+    });
+
+    test('the look ends with a reading, and not by the clock', () => {
+      const world = ramping(0, busy({}, 20 * SECOND));
+      const run = started(world);
+      const { work } = promoted(world).run().version('v2');
+      expect(run.waitToEnd().state).toBe('done');
+      world.version('v2').work = work;
+      expect(run.wait()).toMatchObject(says('waiting', 'Watching its first work'));
+    });
+
+    test('a worker that runs only activities is not done before its first heartbeat', () => {
+      const world = ramping(0, busy({ heartbeats: true, queues: [{ name: 'orders', type: 'activity' }] }));
+      const run = started(broken(world, 'retrying').run(2 * MINUTE));
+      promoted(world);
+      expect(run.waitToEnd().state).toBe('failed');
+    });
+
+    test('a reading that times out is waited for', () => {
+      const world = settled();
+      world.temporal.traffic.denied = 'in time';
+      const run = started(world.run(10 * MINUTE));
+      expect([run.check().report.result, run.wait().state]).toEqual(['unknown', 'waiting']);
+      world.temporal.traffic.denied = null;
+      expect([run.checkToEnd().result, run.waitToEnd().state]).toEqual(['fine', 'done']);
+    });
+
+    test('work that was failing when it was last read does not pass', () => {
+      const world = busy().skip(HOUR);
+      world.temporal.traffic.fate = () => 'failed';
+      const run = started(world.run(4 * MINUTE));
+      world.temporal.traffic.denied = 'visibility';
+      world.run(3 * MINUTE);
+      expect(run.wait()).toMatchObject(says('waiting', 'was failing'));
+    });
+
+    test('running workflows that cannot be described are told', () => {
+      const world = busy();
+      world.temporal.traffic.denied = 'describe';
+      const run = started(world.run(3 * MINUTE));
+      for (const text of [printCheck(run.checkToEnd()), printWait(run.waitToEnd())]) {
+        expect(text).toContain('Its running workflows cannot be examined');
+      }
+    });
+
+    test('with every queue ignored, its work is still read', () => {
+      const run = started(settled({}, new World({ ignoreTaskQueues: ['*'] })));
+      expect(run.waitToEnd()).toMatchObject(says('done', 'It has a sound pod'));
+    });
+
     test('a critical finding fails it with no comparison too', () => {
       const world = busy().skip(HOUR);
       world.temporal.traffic.fate = () => 'failed';
@@ -265,6 +320,18 @@ describe.each([
     world.build('v2').gate({ status: 'Failed', failure: 'no stock' });
     expect(started(world).wait()).toMatchObject(says('failed', 'no stock'));
   });
+});
+
+test('retries are not blamed by a command that never saw the old build at work', () => {
+  const world = promoted(
+    ramping(
+      0,
+      busy({}, SECOND, () => 'waits'),
+    ),
+  ).run(80 * SECOND);
+  const run = command(world);
+  expect(run.waitToEnd()).toMatchObject(says('done', 'it is not known whether as many did on v1'));
+  expect(run.checkToEnd().result).toBe('fine');
 });
 
 describe('--server', () => {

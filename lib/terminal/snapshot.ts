@@ -27,6 +27,7 @@ export const noFacts: Facts = {
   resource: null,
   temporal: null,
   workAtRest: false,
+  workProblem: null,
   suspectedRules: [],
   ignoredRules: [],
 };

@@ -139,7 +139,9 @@ function asCurrent({ deployment, goal, startedAt, now }: Awaited, version: Versi
   // Time before we came was not watched.
   const soakEndsAt = Math.max(promotedAt, startedAt) + goal.soakMs;
   if (goal.soakMs > 0 && now < soakEndsAt) return waiting(`${serving.text}. Soaking until ${iso(soakEndsAt)}`);
-  const awaited = workAwaited(deployment, version, promotedAt, now);
+  // At rest, the question to the whole namespace would have shown a failure during the soak.
+  const readFromAt = goal.soakMs > 0 && !deployment.facts.workAtRest ? soakEndsAt : promotedAt;
+  const awaited = workAwaited(deployment, version, { promotedAt, readFromAt }, now);
   if (awaited) return waiting(`${serving.text}. ${awaited}`);
   return { state: 'done', text: `${serving.text}. ${workSeen(deployment, version)}` };
 }

@@ -1,6 +1,6 @@
 import { list, plural, withoutFullStop } from '../format/text';
-import { SECOND } from '../format/time';
-import type { Comparison, FailureKind, VersionView, Work } from '../views';
+import { MINUTE, SECOND } from '../format/time';
+import type { Comparison, Facts, FailureKind, Finding, VersionView, Work } from '../views';
 import { isServing } from '../views/health';
 import { isTemporalComing, type OpenCheck } from './open-checks';
 import type { DeploymentSnapshot } from './snapshot';
@@ -13,25 +13,31 @@ const ruleOf: Record<FailureKind, string> = {
 
 /** In a larger fleet, reading the work of every deployment at rest would take `check` minutes. */
 export const SMALL_FLEET = 20;
-/** A stuck run shows about 25 s after its start, which three default poll intervals outlast. */
-const LOOKING_INTERVALS = 3;
+/** How long after a promotion `wait` may look on. A stuck run shows after about 25 s, and heartbeats come each minute. */
+const lookingMs = { stalls: 45 * SECOND, heartbeats: 2 * MINUTE };
+const passingProblems: Facts['workProblem'][] = [null, 'refused', 'dns', 'timeout', 'rate-limited'];
 
 function whyUnread({ unmeasured }: Work): string {
   return withoutFullStop(unmeasured.join(' ')) || 'Temporal gave no figures';
 }
 
+/** No workflows of the deployment are counted, for a reason that a later reading may not meet. */
+function isLate({ view, facts }: DeploymentSnapshot): boolean {
+  return passingProblems.includes(facts.workProblem) && view.versions.every(({ work }) => !work?.workflows);
+}
+
 /** What `check` has yet to learn of a deployment's work. */
-export function workChecks({ view, facts }: DeploymentSnapshot, isLargeFleet: boolean, now: number): OpenCheck[] {
+export function workChecks(deployment: DeploymentSnapshot, isLargeFleet: boolean, now: number): OpenCheck[] {
+  const { view, facts } = deployment;
   if (view.blind) return [];
+  const open = { hidesCritical: true, transient: isTemporalComing(facts, now) };
   return view.versions
     .filter(({ phase }) => isServing(phase))
     .flatMap(({ buildId, work }): OpenCheck[] => {
-      if (work?.workflows || (!work && isLargeFleet && facts.workAtRest)) return [];
-      return [
-        work
-          ? { text: `Cannot read the work of ${buildId}. ${whyUnread(work)}`, hidesCritical: false, transient: false }
-          : { text: `Reading the work of ${buildId}`, hidesCritical: true, transient: isTemporalComing(facts, now) },
-      ];
+      if (!work) return isLargeFleet && facts.workAtRest ? [] : [{ text: `Reading the work of ${buildId}`, ...open }];
+      if (work.workflows && work.workflows.stuck !== null) return [];
+      const text = `Cannot read ${work.workflows ? 'all ' : ''}the work of ${buildId}. ${whyUnread(work)}`;
+      return [isLate(deployment) ? { text, ...open } : { text, hidesCritical: false, transient: false }];
     });
 }
 
@@ -40,17 +46,19 @@ function comparisonOf({ view: { comparison } }: DeploymentSnapshot, buildId: str
   return comparison?.buildId === buildId ? comparison : null;
 }
 
+function criticalWork({ view }: DeploymentSnapshot, buildId: string): Finding[] {
+  return view.findings.filter(
+    (each) => each.buildId === buildId && each.severity === 'critical' && Object.values(ruleOf).includes(each.rule),
+  );
+}
+
 /** Why the build's work fails its rollout; null when it does not. */
 export function workFailure(deployment: DeploymentSnapshot, buildId: string): string | null {
-  const { view, facts } = deployment;
+  const { facts } = deployment;
   const comparison = comparisonOf(deployment, buildId);
   const counts = (kind: FailureKind): boolean => !facts.ignoredRules.includes(ruleOf[kind]);
   if (comparison?.verdict === 'worse' && comparison.worseAt.some(counts)) return withoutFullStop(comparison.summary);
-  const critical = view.findings.find(
-    ({ rule, severity, stale, ...about }) =>
-      about.buildId === buildId && severity === 'critical' && !stale && Object.values(ruleOf).includes(rule),
-  );
-  return critical?.summary ?? null;
+  return criticalWork(deployment, buildId).find(({ stale }) => !stale)?.summary ?? null;
 }
 
 function hasTraffic(work: Work | null): boolean {
@@ -67,19 +75,25 @@ function hasFailures({ workflows, workflowTasks, activities }: Work): boolean {
 export function workAwaited(
   deployment: DeploymentSnapshot,
   { buildId, work }: VersionView,
-  promotedAt: number,
+  { promotedAt, readFromAt }: { promotedAt: number; readFromAt: number },
   now: number,
 ): string | null {
-  const { view, facts } = deployment;
-  if (!work || (work.readAt !== null && Date.parse(work.readAt) < promotedAt)) return 'Reading its work';
-  if (now >= promotedAt + LOOKING_INTERVALS * facts.pollIntervalSeconds * SECOND) return null;
+  if (!work) return 'Reading its work';
+  if (isLate(deployment)) return `Its work has yet to be read. ${whyUnread(work)}`;
+  if (criticalWork(deployment, buildId).length > 0) return 'Its work was failing when it could last be read';
+  // The look ends by the readings and not by the clock, since a busy namespace is read seldom.
+  const readAt = work.readAt ? Date.parse(work.readAt) : now;
+  if (readAt < readFromAt) return 'Reading its work';
   const comparison = comparisonOf(deployment, buildId);
-  const old = view.versions.find((version) => version.buildId === comparison?.against);
-  if (comparison?.verdict === 'too-early' && (hasTraffic(work) || hasTraffic(old?.work ?? null))) {
+  if (comparison?.verdict === 'alike' || comparison?.verdict === 'worse') return null;
+  const old = deployment.view.versions.find((version) => version.buildId === comparison?.against)?.work ?? null;
+  const hasWorkflows = hasTraffic(work) || hasTraffic(old);
+  const needsHeartbeats = Boolean(old?.activities?.processed) && (!hasWorkflows || Boolean(work.workflows?.retrying));
+  if (readAt >= promotedAt + (needsHeartbeats ? lookingMs.heartbeats : lookingMs.stalls)) return null;
+  if (comparison && (hasWorkflows || needsHeartbeats)) {
     return `Watching its first work, to compare it with ${comparison.against}`;
   }
-  const isJudged = comparison?.verdict === 'alike' || comparison?.verdict === 'worse';
-  return !isJudged && hasFailures(work) ? 'Watching its failures, which are too few to judge' : null;
+  return hasFailures(work) ? 'Watching its failures, which are too few to judge' : null;
 }
 
 function countsOf(work: Work): string {
@@ -100,6 +114,7 @@ function countsOf(work: Work): string {
 export function workSeen(deployment: DeploymentSnapshot, { buildId, work }: VersionView): string {
   const comparison = comparisonOf(deployment, buildId);
   const sentences = work ? [countsOf(work)] : [];
+  if (work?.workflows?.stuck === null) sentences.push(whyUnread(work));
   const isTold =
     comparison?.verdict === 'worse' || (work?.workflows && (hasTraffic(work) || work.activities?.processed));
   if (comparison && isTold) sentences.push(withoutFullStop(comparison.summary));

@@ -72,8 +72,12 @@ export class Reader {
     const readWork = (work: WorkPlan): WorkFacts => {
       const facts = { intervalMs: Math.max(intervalMs, every[work.pace]), problem: null, reading: null };
       const key = `work ${JSON.stringify([work.stretch?.sinceAt, work.stretch?.promotedAt, work.builds])}`;
-      if (traffic.denied !== 'visibility') return { ...facts, reading: read(key, work.pace, () => traffic.read(work)) };
-      const problem = { kind: 'forbidden', detail: 'Request unauthorized.', sinceAt: 0 } as const;
+      if (!traffic.denied || traffic.denied === 'describe')
+        return { ...facts, reading: read(key, work.pace, () => traffic.read(work)) };
+      const problem: Problem =
+        traffic.denied === 'in time'
+          ? { kind: 'timeout', detail: 'Deadline exceeded.', sinceAt: 0 }
+          : { kind: 'forbidden', detail: 'Request unauthorized.', sinceAt: 0 };
       return { ...facts, problem, reading: this.facts.work?.reading ?? null };
     };
     this.readings.clear();
@@ -120,7 +124,11 @@ export class Reader {
           return { buildId, count, oldest: { workflowId: 'order-1', runId: 'run-1', startedAt, wait }, list };
         }),
       ),
-      failingQueues: read('failing queues', 'normal', () => traffic.failingQueues(plan.queues.map(({ name }) => name))),
+      ...(plan.queues.some(({ serving }) => serving) && {
+        failingQueues: read('failing queues', 'normal', () =>
+          traffic.failingQueues(plan.queues.map(({ name }) => name)),
+        ),
+      }),
       work: plan.work ? readWork(plan.work) : { intervalMs, problem: null, reading: null },
       gates: plan.gates.map(({ buildId, workflowId, pace }) =>
         read(`gate ${workflowId}`, pace, () => ({ buildId, workflowId, run: temporal.gates.get(workflowId) ?? null })),

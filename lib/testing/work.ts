@@ -50,8 +50,10 @@ export class Traffic {
   /** What becomes of a run on this build. `chance` is between 0 and 1. */
   fate: (buildId: string, chance: number) => Fate = () => 'completed';
   message = 'column total_cents does not exist';
+  /** Whether a run that closes as Failed is marked benign. */
+  isBenign: (id: number) => boolean = () => false;
   /** What a credential or server does not let us read. */
-  denied: 'visibility' | 'describe' | null = null;
+  denied: 'visibility' | 'describe' | 'in time' | null = null;
   private runs: Run[] = [];
   private everyMs = Infinity;
   private lastAt = 0;
@@ -197,7 +199,12 @@ export class Traffic {
       runId: `run-${id}`,
       workflowType: 'ChargeOrder',
       activityType: retries.includes(fate) ? 'chargeCard' : null,
-      failure: { type: 'SchemaError', message: this.message, encrypted: false, benign: fate === 'benign' },
+      failure: {
+        type: 'SchemaError',
+        message: this.message,
+        encrypted: false,
+        benign: fate === 'benign' || this.isBenign(id),
+      },
     };
   }
 }

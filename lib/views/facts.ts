@@ -23,6 +23,7 @@ export const factsSchema = z.object({
     })
     .nullable(),
   workAtRest: z.boolean().describe('Its work is read seldom, and Temporal has said which queues have failures'),
+  workProblem: z.enum(problemKinds).nullable().describe('Why the last reading of its work failed'),
   suspectedRules: z.array(z.string()).describe('They see a fault that has yet to last for the hold time'),
   ignoredRules: z.array(z.string()).describe('Those that `--ignore-rule` matches for this deployment'),
 });

@@ -1,11 +1,14 @@
 import { named, type Phrase, say, toSentence } from '../format/sentence';
 import { plural } from '../format/text';
-import { iso } from '../format/time';
+import { iso, SECOND } from '../format/time';
 import type { Comparison, FailureKind } from '../views';
 import { FEWEST_FAILED, FEWEST_RUNS, ratio, type Share } from './evidence';
 import { type Figures, failingSignal, failureKinds } from './figures';
-import { fails, outOf } from './words';
-import { baselineOf, isWorse, type Pair, retriesAsEver } from './worse';
+import { count, fails, outOf } from './words';
+import { baselineOf, excuseForRetries, isWorse, type Pair } from './worse';
+
+/** Sound runs close at once, and a stuck one takes this long to show. */
+const STALLS_SHOW_MS = 30 * SECOND;
 
 export interface Circumstances {
   /** What both builds have begun to fail. */
@@ -57,11 +60,20 @@ function withoutBlame(
       ? ['unknown', say`The workflows of ${own} cannot be counted: ${problem}`]
       : ['too-early', say`The workflows of ${own} have not been counted yet.`];
   }
-  const counted = failureKinds.filter((kind) => kind !== 'activities' || !retriesAsEver(pair));
+  const excuse = excuseForRetries(pair);
+  const counted = failureKinds.filter((kind) => kind !== 'activities' || !excuse);
+  const retrying = count(newer.kinds.activities.runs?.failed ?? 0);
   const [ours, theirs] = [troubled(newer, counted, isActivityOnly), troubled(older, counted, isActivityOnly)];
   const unit = isActivityOnly ? 'activity attempt' : 'workflow';
   const [done, doneBefore] = isActivityOnly ? [ours.runs, theirs.runs] : [newer.settled, older.settled];
-  const counts = say`${outOf(ours)} ${unit}s failed${newer.kinds.workflowTasks.runs && !isActivityOnly ? ' or stalled' : ''}${against(theirs, pair)}`;
+  const seesStalls = newer.kinds.workflowTasks.runs !== null && !isActivityOnly;
+  const counts = say`${outOf(ours)} ${unit}s failed${seesStalls ? (excuse ? ' or got stuck' : ' or stalled') : ''}${against(theirs, pair)}`;
+  if (excuse === 'no-baseline') {
+    return [
+      'too-early',
+      say`${retrying} workflows of ${own} keep retrying an activity, and it is not known whether as many did on ${other}. Otherwise ${counts}.`,
+    ];
+  }
   if (Math.min(done, doneBefore) < FEWEST_RUNS) {
     const had = say`${own} has had ${plural(done, unit)}, and ${other} ${doneBefore}`;
     return [
@@ -71,9 +83,15 @@ function withoutBlame(
   }
   if (together.length > 0) return ['alike', say`Both builds have begun to fail. On ${own}, ${counts}.`];
   const isLeaning = ours.failed >= FEWEST_FAILED && ratio(ours) > 3 * ratio(theirs);
-  return isLeaning
-    ? ['too-early', say`It is not yet clear whether ${own} is worse: ${counts}.`]
-    : ['alike', say`${own} does no worse so far: ${counts}.`];
+  if (isLeaning) return ['too-early', say`It is not yet clear whether ${own} is worse: ${counts}.`];
+  if (!seesStalls && !newer.counters) {
+    return ['unknown', say`Rollcall cannot see whether workflows of ${own} hang. ${counts}.`];
+  }
+  if (!isActivityOnly && (newer.tally?.readAt ?? 0) < pair.stretch.sinceAt + STALLS_SHOW_MS) {
+    return ['too-early', say`It is too soon for a stuck workflow of ${own} to show. So far ${counts}.`];
+  }
+  const asEver = excuse ? say` ${retrying} more retry an activity, as runs of ${other} did.` : '';
+  return ['alike', say`${own} does no worse so far: ${counts}.${asEver}`];
 }
 
 export function compare(pair: Pair, circumstances: Circumstances): Comparison {

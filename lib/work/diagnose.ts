@@ -33,11 +33,12 @@ export function failTogether(kind: FailureKind, pair: Pair, known: Diagnosis[]):
   );
   if (!own || own.failed === 0) return null;
   const rise = riseOf(older.kinds[kind]);
-  if (rise && other) {
-    const standsOut =
-      stretch.promotedAt === null ? isWorse(kind, pair) : failsMore(own, other) && ratio(own) > 2 * ratio(other);
-    if (!standsOut && ratio(own) >= ratio(other) / 2) return rise.past;
-  }
+  const isFarAbove = other !== null && failsMore(own, other) && ratio(own) > 2 * ratio(other);
+  const isRamp = stretch.promotedAt === null;
+  const standsOut = isRamp ? isWorse(kind, pair) : isFarAbove;
+  if (rise && other && !standsOut && ratio(own) >= ratio(other) / 2) return rise.past;
+  // The old build still gets work, and has recovered.
+  if (isRamp && standsOut && isFarAbove) return null;
   const past = known.find(
     (each) => each.buildId === newer.buildId && each.kind === kind && each.cause === 'together',
   )?.past;
@@ -71,14 +72,23 @@ interface Case {
   /** The past that both builds have left, if they fail together. */
   together: Share | null;
   known: Diagnosis | undefined;
+  /** Of the build that it replaces, whose failures have by now become part of the past. */
+  replaced: Diagnosis | undefined;
+}
+
+/** A mend that fails as the broken build did carries on the same trouble. */
+function carriesOn(replaced: Diagnosis | undefined, signal: Signal): Diagnosis | undefined {
+  const wasBroken = replaced?.cause === 'worse' || replaced?.cause === 'sudden';
+  return wasBroken && (!replaced.past || ratio(signal) >= 2 * ratio(replaced.past)) ? replaced : undefined;
 }
 
 function causeOf(
-  { figures, kind, isBlamed, together, known }: Case,
+  { figures, kind, isBlamed, together, known, replaced }: Case,
+  signal: Signal,
   isMost: boolean,
 ): Pick<Diagnosis, 'cause' | 'past'> {
   const rise = riseOf(figures.kinds[kind]);
-  const lasting = known && known.cause !== 'steady' ? known : undefined;
+  const lasting = known && known.cause !== 'steady' ? known : carriesOn(replaced, signal);
   const past = lasting?.past ?? rise?.past ?? null;
   if (isBlamed) return { cause: 'worse', past };
   if (together) return { cause: 'together', past: lasting?.past ?? together };
@@ -90,7 +100,7 @@ export function diagnose(subject: Case): Trouble | null {
   const signal = signalOf(figures.kinds[kind], kind, isBlamed || together !== null, known !== undefined);
   if (!signal || (kind === 'workflows' && !hasTraffic && !figures.kinds.workflows.lately?.failed)) return null;
   const isMost = failsMostly(figures, kind, signal);
-  const { cause, past } = causeOf(subject, isMost);
+  const { cause, past } = causeOf(subject, signal, isMost);
   const found = { buildId: figures.buildId, kind, cause, past, signal };
   if (cause === 'steady') {
     if (kind === 'workflowTasks' && signal.unit === 'runs') return { ...found, severity: 'warning' };

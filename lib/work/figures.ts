@@ -52,6 +52,8 @@ export interface Figures {
 
 export interface Sources {
   buildId: string;
+  /** The new build that is compared with it. */
+  replacedBy: string | null;
   sinceAt: number;
   tally: Tally | null;
   reading: WorkReading | null;
@@ -107,9 +109,13 @@ function flowOf({ completed, continued, failed, running }: Tally, harmful: numbe
   return { failed: failed * harmful, runs: failed + Math.max(completed + continued, running) };
 }
 
-function closedFigures({ buildId, tally, reading }: Sources): KindFigures {
-  const examples = reading?.failed.find((each) => each.buildId === buildId)?.runs ?? [];
-  const harmful = examples.length > 0 ? examples.filter(isHarmful).length / examples.length : 1;
+function closedFigures({ buildId, replacedBy, tally, reading }: Sources): KindFigures {
+  const examplesOf = (id: string | null): FailingRun[] =>
+    reading?.failed.find((each) => each.buildId === id)?.runs ?? [];
+  const harmfulIn = (runs: FailingRun[]): number => runs.filter(isHarmful).length / Math.max(1, runs.length);
+  const examples = examplesOf(buildId);
+  // A few examples give a rough share, so the old build is never excused more than the new one.
+  const harmful = examples.length > 0 ? Math.max(harmfulIn(examples), harmfulIn(examplesOf(replacedBy))) : 1;
   const lately = reading?.lately.find((each) => each.buildId === buildId);
   return {
     runs: tally && {

@@ -1,4 +1,4 @@
-import { HOUR, MINUTE, SECOND } from '../format/time';
+import { HOUR, SECOND } from '../format/time';
 import type { Heartbeat, WorkReading } from '../observation';
 import type { Comparison, FailureKind, Phase } from '../views';
 import { isServing } from '../views/health';
@@ -7,15 +7,13 @@ import { diagnose, failTogether, type Trouble } from './diagnose';
 import { FEWEST_RUNS, type Share } from './evidence';
 import { type Figures, failureKinds, figuresOf, totalOf } from './figures';
 import { book } from './ledger';
-import type { Ledger, UsualStalls, WorkMemory } from './memory-schema';
+import type { Ledger, WorkMemory } from './memory-schema';
 import type { Stretch } from './stretch';
+import { noteUsual } from './usual';
 import type { Pair } from './worse';
 
 /** Temporal's exact time for a step replaces ours a moment later. */
 const SAME_START_MS = 30 * SECOND;
-/** So that a type that is seen at every reading does not change the stored memory each time. */
-const SEEN_STEP_MS = 10 * MINUTE;
-const MOST_USUAL_TYPES = 20;
 
 /** A build that serves, or that a new one is compared with. */
 export interface WorkingBuild {
@@ -84,19 +82,8 @@ function measure(facts: WorkFacts, build: WorkingBuild, ledgers: Ledger[]): Figu
   const sinceAt = tally?.fromAt ?? (isLastHour ? (stretch.promotedAt ?? now) - HOUR : (stretch?.sinceAt ?? now - HOUR));
   const ledger = of(ledgers, buildId) ?? null;
   const pastUntilAt = stretch?.sinceAt ?? now;
-  return figuresOf({ buildId, sinceAt, tally, reading, ledger, ledgers, pastUntilAt, servesOthers, now });
-}
-
-function noteUsual(known: UsualStalls | undefined, figures: Figures, hasTraffic: boolean, now: number): UsualStalls {
-  const { workflowTasks, activities } = figures.kinds;
-  const seenAt = now - (now % SEEN_STEP_MS);
-  const seen = activities.runs?.examples.map(({ activityType }) => ({ type: activityType ?? '', seenAt })) ?? [];
-  const kept = known?.activities.filter((each) => !hasTraffic || seenAt - each.seenAt <= HOUR) ?? [];
-  return {
-    buildId: figures.buildId,
-    stuck: Math.round((hasTraffic ? workflowTasks.runs?.failed : undefined) ?? known?.stuck ?? 0),
-    activities: [...new Map([...kept, ...seen].map((each) => [each.type, each])).values()].slice(-MOST_USUAL_TYPES),
-  };
+  const replacedBy = stretch?.against === buildId ? stretch.buildId : null;
+  return figuresOf({ buildId, replacedBy, sinceAt, tally, reading, ledger, ledgers, pastUntilAt, servesOthers, now });
 }
 
 /** Measures the work of each build, compares the new one with the old, and says which is in trouble and why. */
@@ -109,9 +96,9 @@ export function judgeWork(facts: WorkFacts, before: WorkMemory): JudgedWork {
     })
     .filter(({ workers, entries }) => workers.length + entries.length > 0);
   const measured = builds.map((build) => ({ ...build, figures: measure(facts, build, ledgers) }));
-  const usual = measured
-    .map(({ buildId, figures, hasTraffic }) => noteUsual(of(before.usual, buildId), figures, hasTraffic, now))
-    .filter(({ stuck, activities }) => stuck + activities.length > 0);
+  const usual = measured.flatMap(
+    ({ buildId, figures, hasTraffic }) => noteUsual(of(before.usual, buildId), figures, hasTraffic, now) ?? [],
+  );
 
   const [newer, older] = [of(measured, stretch?.buildId), of(measured, stretch?.against)];
   const pair: Pair | null =
@@ -142,9 +129,11 @@ export function judgeWork(facts: WorkFacts, before: WorkMemory): JudgedWork {
     failureKinds.flatMap((kind) => {
       const isWorse = comparison?.worseAt.includes(kind) ?? false;
       const isShared = !isWorse && (build === newer || build === older);
-      const known = before.diagnoses.find((each) => each.buildId === build.buildId && each.kind === kind);
+      const ofKind = before.diagnoses.filter((each) => each.kind === kind);
+      const known = of(ofKind, build.buildId);
+      const replaced = build === newer ? of(ofKind, older?.buildId) : undefined;
       const isBlamed = isWorse && build === newer;
-      return diagnose({ ...build, kind, isBlamed, together: isShared ? together(kind) : null, known }) ?? [];
+      return diagnose({ ...build, kind, isBlamed, together: isShared ? together(kind) : null, known, replaced }) ?? [];
     }),
   );
   const unchecked = before.diagnoses.filter(

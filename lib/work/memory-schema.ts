@@ -16,7 +16,8 @@ export type Ledger = z.infer<typeof ledgerSchema>;
 const usualStallsSchema = z.object({
   buildId: z.string(),
   stuck: z.number(),
-  activities: z.array(z.object({ type: z.string(), seenAt: millis })),
+  /** `most` is how many runs retried that type at once. */
+  activities: z.array(z.object({ type: z.string(), most: z.number(), seenAt: millis })),
 });
 export type UsualStalls = z.infer<typeof usualStallsSchema>;
 

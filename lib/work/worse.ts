@@ -1,8 +1,9 @@
 import type { FailureKind } from '../views';
-import { FEWEST_FAILED, FEWEST_RUNS, failsMore, hasRisen, ratio, type Share } from './evidence';
+import { FEWEST_RUNS, failsMore, hasRisen, ratio, type Share } from './evidence';
 import { type Figures, failingSignal, isMany, type KindFigures, observed, type Signal } from './figures';
 import type { UsualStalls } from './memory-schema';
 import type { Stretch } from './stretch';
+import { exceedsUsual } from './usual';
 
 /** Each look draws a new sample, which the test's bound for repeated looks does not cover. */
 const SAMPLE_CAUTION = 10;
@@ -29,15 +30,23 @@ function comparable(older: Signal, newer: Signal, { basis, stretch: { topRamp } 
   return { failed: runs * ratio({ failed: older.failed, runs: credited }), runs };
 }
 
-/** Once the old build's runs have closed, they no longer show that they too waited by retrying. */
-export function retriesAsEver({ newer, older, usual, stretch }: Pair): boolean {
+/**
+ * Why the new build's many retrying runs are not held against it, if they are not. Once the old build's runs have closed,
+ * they no longer show that they too waited by retrying.
+ */
+export function excuseForRetries({ newer, older, usual, stretch }: Pair): 'usual' | 'no-baseline' | null {
   const signal = newer.kinds.activities.runs;
-  if (stretch.promotedAt === null || !isMany(signal)) return false;
-  const isNew = (type: string | null): boolean => !usual?.activities.some((known) => known.type === type);
-  if (signal.examples.filter(({ activityType }) => isNew(activityType)).length < FEWEST_FAILED) return true;
+  if (stretch.promotedAt === null || !isMany(signal)) return null;
+  if (usual && !exceedsUsual(signal, usual)) return 'usual';
   const [now, before] = [newer.kinds.activities.attempts, older.kinds.activities.attemptsBefore];
-  if (!before || before.runs < FEWEST_RUNS) return ratio(signal) < 0.5;
-  return ratio(before) >= HARDLY_EVER && (!now || ratio(now) < 2 * ratio(before));
+  if (!before || before.runs < FEWEST_RUNS) return usual ? null : 'no-baseline';
+  if (ratio(before) < HARDLY_EVER) return null;
+  if (!now || now.runs < FEWEST_RUNS) return 'no-baseline';
+  return ratio(now) < 2 * ratio(before) ? 'usual' : null;
+}
+
+function withoutContinued(signal: Signal, { tally }: Figures): Signal {
+  return { ...signal, runs: signal.runs - (tally?.continued ?? 0) };
 }
 
 /** What the new build's signal is set against. */
@@ -55,7 +64,7 @@ export function isWorse(kind: FailureKind, pair: Pair): boolean {
   if (signal.unit === 'attempts') {
     return hasRisen(observed(signal), observed({ ...signal, ...baseline }));
   }
-  if (kind === 'activities' && retriesAsEver(pair)) return false;
+  if (kind === 'activities' && excuseForRetries(pair)) return false;
   if (kind === 'workflowTasks' && stretch.promotedAt !== null) {
     // Auto-upgrading runs that were stuck before have moved over.
     signal = { ...signal, failed: signal.failed - (usual?.stuck ?? 0) };
@@ -63,7 +72,10 @@ export function isWorse(kind: FailureKind, pair: Pair): boolean {
   const { runs } = older.kinds[kind];
   if (!runs || !isMany(signal)) return false;
   const caution = signal.weight > 1 || runs.weight > 1 ? SAMPLE_CAUTION : 1;
-  return failsMore(observed(signal), comparable(runs, signal, pair), caution);
+  const outdoes = (own: Signal, other: Signal): boolean =>
+    failsMore(observed(own), comparable(other, own, pair), caution);
+  // Pinned workflows that continue as new pad the old build's count with runs that the new one never gets.
+  return outdoes(signal, runs) && outdoes(withoutContinued(signal, newer), withoutContinued(runs, older));
 }
 
 /** The build's rise against the deployment's past, if it has one. */

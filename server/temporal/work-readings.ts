@@ -14,7 +14,7 @@ const paces = {
   normal: { intervals: 2, slackMs: 30 * SECOND, share: 'failures' },
   rare: { intervals: 20, slackMs: 5 * MINUTE, share: 'rest' },
 } as const;
-/** The visibility calls of a typical reading. */
+/** The visibility calls of a reading when nothing fails. */
 const CALLS_PER_READING = 5;
 /** Descriptions share their budget with the reads of task queues, which must not wait for them. */
 const DESCRIBE_SLACK_MS = 5 * SECOND;
@@ -37,15 +37,20 @@ export class WorkReadings {
   private readonly survey: RefresherSet<FailingQueues>;
   /** The deployments that are read at each pace. */
   private readonly paced: Record<Pace, Set<string>> = { urgent: new Set(), normal: new Set(), rare: new Set() };
+  /** The visibility calls of each deployment's last reading. Failing work takes up to three times as many. */
+  private readonly costs = new Map<string, number>();
 
   constructor(private readonly options: WorkReadingsOptions) {
     const { call, intervalMs, failureText, onResult } = options;
     const reported = new ReportedProblems();
     /** All visibility calls of a reading keep its place in the queue, so that both builds are counted at about one time. */
     const inTurn =
-      (dueAt: number, feature: Feature): Call =>
-      (bucket, request) =>
-        call(bucket === 'visibility' ? dueAt - Date.now() : DESCRIBE_SLACK_MS, feature)(bucket, request);
+      (turn: { dueAt: number; calls: number }, feature: Feature): Call =>
+      (bucket, request) => {
+        if (bucket !== 'visibility') return call(DESCRIBE_SLACK_MS, feature)(bucket, request);
+        turn.calls++;
+        return call(turn.dueAt - Date.now(), feature)(bucket, request);
+      };
 
     this.work = new RefresherSet<WorkReading>(
       {
@@ -60,15 +65,17 @@ export class WorkReadings {
                   pace: work.pace,
                   serving: true,
                   trigger: JSON.stringify([work.stretch?.sinceAt, work.stretch?.promotedAt, work.builds, work.queues]),
-                  read: ({ previous }) => {
-                    const dueAt = Date.now() + paces[work.pace].slackMs;
+                  read: async ({ previous }) => {
+                    const turn = { dueAt: Date.now() + paces[work.pace].slackMs, calls: 0 };
                     const calls = {
-                      call: inTurn(dueAt, 'workflows by version'),
-                      reportedCall: inTurn(dueAt, 'reported problems'),
-                      historyCall: failureText ? inTurn(dueAt, 'workflow failures') : null,
+                      call: inTurn(turn, 'workflows by version'),
+                      reportedCall: inTurn(turn, 'reported problems'),
+                      historyCall: failureText ? inTurn(turn, 'workflow failures') : null,
                       reported,
                     };
-                    return readWork(calls, name, work, previous);
+                    const reading = await readWork(calls, name, work, previous);
+                    if (this.paced[work.pace].has(name)) this.costs.set(name, turn.calls);
+                    return reading;
                   },
                 },
               ]
@@ -105,6 +112,7 @@ export class WorkReadings {
   follow(name: string, plan: ReadPlan | null): void {
     for (const names of Object.values(this.paced)) names.delete(name);
     if (plan?.work) this.paced[plan.work.pace].add(name);
+    else this.costs.delete(name);
     this.survey.follow(name, plan?.queues.some(({ serving }) => serving) ? plan : null);
     this.work.follow(name, plan);
   }
@@ -125,8 +133,9 @@ export class WorkReadings {
 
   demand(share: Share): number {
     const { urgent, normal, rare } = this.paced;
-    const readings: Partial<Record<Share, number>> = { rollouts: urgent.size, failures: normal.size, rest: rare.size };
-    return (readings[share] ?? 0) * CALLS_PER_READING;
+    if (share === 'rest') return rare.size * CALLS_PER_READING;
+    const names = share === 'rollouts' ? urgent : share === 'failures' ? normal : [];
+    return [...names].reduce((sum, name) => sum + (this.costs.get(name) ?? CALLS_PER_READING), 0);
   }
 
   private intervalAt(pace: Pace): number {

@@ -1,7 +1,8 @@
 import { z } from 'zod';
-import { authModes, credentialOrigins, gateStatuses, queueTypes, routes } from './kinds';
+import { authModes, credentialOrigins, gateStatuses, queueTypes, routes, waitKinds } from './kinds';
 import { millis } from './limits';
 import { problemSchema } from './source';
+import { countersSchema, failingQueuesSchema, failureSchema, workFactsSchema } from './work';
 
 export const queueRefSchema = z.object({
   name: z.string(),
@@ -94,6 +95,8 @@ const heartbeatSchema = z.object({
   sdk: z.string().nullable(),
   beatAt: millis,
   slots: z.array(z.object({ type: z.enum(queueTypes), used: z.number(), free: z.number() })),
+  /** Task attempts since the worker started, and since its heartbeat before. */
+  counters: z.object({ startedAt: millis, total: countersSchema, lastInterval: countersSchema }).optional(),
 });
 export type Heartbeat = z.infer<typeof heartbeatSchema>;
 
@@ -103,10 +106,32 @@ const heartbeatsReadingSchema = readingSchema.extend({
 });
 export type HeartbeatsReading = z.infer<typeof heartbeatsReadingSchema>;
 
+const runWaitSchema = z.object({
+  kind: z.enum(waitKinds),
+  /** The type of the activity or child, or the Nexus operation. */
+  name: z.string().nullable(),
+  attempt: z.number(),
+  failure: failureSchema.nullable(),
+});
+export type RunWait = z.infer<typeof runWaitSchema>;
+
 const pinnedReadingSchema = readingSchema.extend({
   buildId: z.string(),
   count: z.number(),
-  oldest: z.object({ workflowId: z.string(), runId: z.string(), startedAt: millis }).nullable(),
+  oldest: z
+    .object({ workflowId: z.string(), runId: z.string(), startedAt: millis, wait: runWaitSchema.optional() })
+    .nullable(),
+  /** The last attempt to list them, which is made less often than the count. */
+  list: readingSchema
+    .extend({
+      /** What the count was then. */
+      total: z.number(),
+      /** The runs that it got: none if it failed. */
+      count: z.number(),
+      /** The commonest first. */
+      types: z.array(z.object({ name: z.string(), count: z.number() })),
+    })
+    .optional(),
 });
 export type PinnedReading = z.infer<typeof pinnedReadingSchema>;
 
@@ -168,6 +193,9 @@ export const temporalFactsSchema = z.object({
   heartbeats: heartbeatsReadingSchema.nullable(),
   pinned: z.array(pinnedReadingSchema),
   gates: z.array(gateReadingSchema),
+  work: workFactsSchema.optional(),
+  /** Of this deployment's queues. Absent until the namespace has been asked. */
+  failingQueues: failingQueuesSchema.optional(),
   /** The other deployments on this connection that should be polling, and how many of them are not. */
   neighbours: z.object({ total: z.number(), silent: z.number() }),
 });

@@ -1,10 +1,10 @@
 import { linkValuesOf } from '../findings/evaluate';
 import { HOUR, iso, isoOrNull, SECOND } from '../format/time';
 import { fillLinks, type LinkValues, timeRange } from '../links/templates';
-import { pinnedQuery, runUrl, searchUrl, taskQueueUrl } from '../links/temporal-ui';
+import { runUrl, taskQueueUrl } from '../links/temporal-ui';
 import type { Condition, Heartbeat, KubernetesEvent } from '../observation';
 import { newestFirst } from '../observation';
-import { refKey, temporalName } from '../observation/ref';
+import { refKey } from '../observation/ref';
 import type { QueueVerdict } from '../scene/badge';
 import type { VersionMemory } from '../scene/memory';
 import type { PodState } from '../scene/pods';
@@ -20,10 +20,12 @@ import type {
   TaskQueueView,
   VersionView,
 } from '../views';
-import { backlogSchema, gateSchema, pinnedSchema, pollerSchema, taskQueueSchema } from '../views/version';
+import { backlogSchema, gateSchema, pollerSchema, taskQueueSchema } from '../views/version';
 import { controllerView } from './controller-view';
+import { pinnedView } from './pinned';
 import { project } from './project';
 import { versionVerdict } from './verdict';
+import { workView } from './work';
 
 const SHOWN_EVENTS = 20;
 
@@ -112,16 +114,6 @@ function eventViews({ kubernetes }: Scene, version: Version): KubernetesEventVie
     }));
 }
 
-function pinnedView({ site, ref }: Scene, { pinned, buildId, phase }: Version): VersionView['pinned'] {
-  if (!pinned || phase !== 'draining') return null;
-  const { oldest } = pinned;
-  return project(pinnedSchema, {
-    ...pinned,
-    oldest: oldest && { workflowId: oldest.workflowId, startedAt: iso(oldest.startedAt), url: runUrl(site, oldest) },
-    url: searchUrl(site, pinnedQuery(temporalName(ref), buildId)),
-  });
-}
-
 function versionView(scene: Scene, version: Version, findings: Finding[], blind: string | null): VersionView {
   const { sees, now } = scene;
   const { buildId, phase, memory, workload } = version;
@@ -155,6 +147,8 @@ function versionView(scene: Scene, version: Version, findings: Finding[], blind:
     events: pruned ? [] : eventViews(scene, version),
     unseen: (['replicas', 'pods', 'autoscalers', 'events'] as const).filter((part) => !pruned && !parts[part]),
     pinned: pinnedView(scene, version),
+    work: workView(scene, version),
+    comparison: memory.comparison ?? null,
     controller: controllerView(scene, version),
     changes: memory.changes,
     links: fillLinks(scene.settings.links, values),
@@ -169,7 +163,8 @@ export function presentVersions(scene: Scene, findings: Finding[], blind: string
   const { ref, site, settings } = scene;
   const place = `${refKey(ref)} ${site?.namespace} ${site?.uiUrl}`;
   return scene.versions.map((version) => {
-    if (!version.dormant || findings.some(({ buildId }) => buildId === version.buildId)) {
+    const isOwn = ({ buildId }: { buildId?: string | undefined }): boolean => buildId === version.buildId;
+    if (!version.dormant || findings.some(isOwn) || scene.work.figures.some(isOwn)) {
       return versionView(scene, version, findings, blind);
     }
     const known = dormantViews.get(version.memory);

@@ -1,13 +1,13 @@
-import type { Rule } from '../findings/rule';
+import type { Advice, Rule } from '../findings/rule';
 import { named, type Phrase, say } from '../format/sentence';
 import type { Controller } from '../observation';
-import { temporalName } from '../observation/ref';
 import { isControllerDown } from '../scene/controller';
 import { isRoutingSettled, reportedRoutes } from '../scene/routing';
 import type { Scene } from '../scene/scene';
-import { controllerLogs, describeResource, describeRouting, temporalStep } from './commands';
+import { controllerLogs, describeResource, describeRouting, routingStep } from './commands';
 import { stillServes } from './phrases';
 import { reconcileBlocked } from './reconcile-blocked';
+import { takeRouting } from './remedies';
 
 /** `release/namespace`, and from 1.7 that namespace's UID. The controller claims the older form back by itself. */
 function holds({ release, namespace, namespaceUid }: Controller, identity: string): boolean {
@@ -45,7 +45,6 @@ const routingLocked: Rule = {
     if (!identity || !isForeign(scene, identity)) return [];
     const waiting = scene.resource?.strategy === 'Manual' ? undefined : scene.candidate;
     const earlier = scene.kubernetes.controllers.some((each) => holds({ ...each, namespaceUid: null }, identity));
-    const words = ['worker', 'deployment', 'manager-identity', 'unset', '--deployment-name', temporalName(scene.ref)];
     return [
       {
         needs: scene.kubernetes.controllers.length > 0 ? ['controllers'] : [],
@@ -59,7 +58,7 @@ const routingLocked: Rule = {
           { text: say`Temporal's manager identity is ${named(identity)}.`, at: reading.readAt, atLabel: 'Last read' },
         ],
         nextSteps: [
-          ...temporalStep(scene, 'Hand it back, once the holder is done', ...words),
+          ...routingStep(scene, 'Hand it back, once the holder is done', 'manager-identity', 'unset'),
           ...describeRouting(scene),
         ],
       },
@@ -72,14 +71,21 @@ function routesText(current: string | null, ramping: string | null, percentage: 
   return say`${current ? say`${named(current)} current` : 'no current version'}${ramp}`;
 }
 
+/** The controller leaves such a ramp under Manual, and with a gate unless it takes the change for a rollback. */
+function removeRamp(scene: Scene, buildId: string): Advice[] {
+  const text = say`Remove the ramp of ${named(buildId)}, so that it drains. Runs that are pinned to it stay on it`;
+  return [...takeRouting(scene), ...routingStep(scene, text, 'set-ramping-version', '--build-id', buildId, '--delete')];
+}
+
 const routingDisagrees: Rule = {
   id: 'RoutingDisagrees',
   group: 'Rollout',
   title: 'Routing disagrees',
   severity: 'warning',
+  severityNote: 'warning; info if only the change is in progress',
   held: true,
   firesWhen:
-    "Temporal's routing and the resource's status differ, a build that is not the target ramps, or a routing change is still propagating.",
+    "Temporal's routing and the resource's status differ, a build that is not the target ramps, or Temporal still calls a routing change in progress.",
   meaning: 'Temporal decides where workflows go. The status is frozen, or someone else changes the routing.',
   mend: 'Check that the controller runs, and who last changed the routing.',
   needs: ['resource', 'routing'],
@@ -100,10 +106,21 @@ const routingDisagrees: Rule = {
     const inTemporal = routesText(reading.current, ramping, reading.rampPercentage);
     const inStatus = routesText(reported.current, reported.ramping, reported.percentage);
     let summary: Phrase | null = null;
-    if (reading.propagating && isSettled) summary = 'A routing change has not reached every task queue yet';
     if (strayRamp)
       summary = say`${named(ramping)} gets ${reading.rampPercentage}% of new workflows, but the target is ${named(resource.target.buildId)}`;
     if (differs && isSettled) summary = say`Temporal has ${inTemporal}, but the status says ${inStatus}`;
+    if (!summary && reading.propagating && isSettled) {
+      return [
+        {
+          // On a slow server the flag can stick for good, while every queue routes rightly.
+          severity: 'info',
+          summary: say`Temporal's ${named('routingConfigUpdateState')} still says that a routing change is in progress`,
+          impact: 'A task queue may still follow the old routing, but the flag can also outlast a finished change.',
+          evidence: [{ text: say`Temporal and the status: ${inTemporal}.`, at: reading.readAt, atLabel: 'Last read' }],
+          nextSteps: describeRouting(scene),
+        },
+      ];
+    }
     if (!summary) return [];
     return [
       {
@@ -114,7 +131,12 @@ const routingDisagrees: Rule = {
           { text: say`Temporal: ${inTemporal}.`, at: reading.readAt, atLabel: 'Last read' },
           { text: say`Status: ${inStatus}.` },
         ],
-        nextSteps: [...describeRouting(scene), describeResource(scene), ...controllerLogs(scene)],
+        nextSteps: [
+          ...describeRouting(scene),
+          ...(strayRamp ? removeRamp(scene, ramping) : []),
+          describeResource(scene),
+          ...controllerLogs(scene),
+        ],
       },
     ];
   },

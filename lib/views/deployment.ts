@@ -10,8 +10,10 @@ import {
   time,
   verdictSchema,
 } from './common';
-import { findingSchema } from './finding';
+import { factsSchema } from './facts';
+import { findingSchema, nextStepSchema } from './finding';
 import { versionSchema } from './version';
+import { comparisonSchema } from './work';
 
 const nextSchema = z.object({
   label: z.string().describe('For a table cell: "Current", "Needs a new build"'),
@@ -68,6 +70,7 @@ const shared = {
   blind: z.string().nullable().describe('What we cannot see, in a few words'),
   deletedAt: time.nullable(),
   rollout: rolloutSchema,
+  comparison: comparisonSchema.nullable().describe('Open from the first traffic until an hour after the promotion'),
   findings: z.array(findingSchema),
 };
 
@@ -79,10 +82,12 @@ export const deploymentSchema = z.object({
   workersHealthy: workersHealthySchema,
   versions: z.array(versionSchema).describe('Newest first, pruned ones included'),
   ladder: z.array(ladderStepSchema).describe("The steps of the target's rollout"),
+  manualSteps: z.array(nextStepSchema).optional().describe('Under Manual: how to promote, or hand the rollout back'),
   upcoming: z.array(upcomingSchema).describe('The phases still to come, in order'),
   conditions: z.array(conditionSchema).describe("The controller's own, as evidence"),
   temporal: z.object({ address: z.string(), namespace: z.string(), url: z.string().nullable() }).nullable(),
   links: z.array(linkSchema),
+  facts: factsSchema.optional().describe('For `check` and `wait` with `--server`. Older history has none'),
 });
 export type DeploymentView = z.infer<typeof deploymentSchema>;
 

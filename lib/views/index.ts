@@ -2,9 +2,11 @@
 
 export type * from './common';
 export type * from './deployment';
+export type * from './facts';
 export type * from './finding';
 export type * from './fleet';
 export type * from './platform';
 export type * from './samples';
 export type * from './timeline';
 export type * from './version';
+export type * from './work';

@@ -13,6 +13,8 @@ interface VersionDigests {
   /** Of its measures without the backlog, and with it. */
   shape: string;
   sample: string;
+  /** Apart from the digests, because only a large enough change in it is written. */
+  failing: number;
 }
 
 /** A fingerprint can run to many kilobytes, and one is remembered for every version of the fleet. */
@@ -30,10 +32,11 @@ function shortened(version: VersionMemory): VersionMemory | string {
   return known;
 }
 
-/** A reading that confirms the routing is no reason to write. */
+/** A reading that confirms the routing is no reason to write, nor is a heartbeat: the next one makes up for it. */
 export function memoryFingerprint(memory: Memory): string {
   const routing = memory.routing && { ...memory.routing, asOfAt: 0 };
-  return JSON.stringify({ ...memory, routing, versions: memory.versions.map(shortened) });
+  const work = memory.work && { ...memory.work, ledgers: [] };
+  return JSON.stringify({ ...memory, routing, work, versions: memory.versions.map(shortened) });
 }
 
 /** A version that has not changed may come as the same object, and most versions are pruned ones. */
@@ -43,11 +46,13 @@ export function digestsOf(version: VersionView, blind: boolean): VersionDigests 
   const known = versionDigests.get(version);
   if (known && (known.blind === blind || version.phase === 'pruned')) return known;
   const measures = measure(version, blind);
+  const shape = measuresFingerprint(measures);
   const digests = {
     blind,
     fingerprint: digest(versionFingerprint(version)),
-    shape: digest(measuresFingerprint(measures)),
-    sample: digest(JSON.stringify(measures)),
+    shape: digest(shape),
+    sample: digest(shape + JSON.stringify(measures.queues)),
+    failing: measures.failingPercentage ?? 0,
   };
   versionDigests.set(version, digests);
   return digests;

@@ -7,6 +7,11 @@ export type Feature =
   | 'worker deployment versions'
   | 'worker heartbeats'
   | 'pinned workflows'
+  | 'open runs'
+  | 'workflows by version'
+  | 'failed workflows'
+  | 'reported problems'
+  | 'workflow failures'
   | 'gate runs'
   | 'gate failures';
 

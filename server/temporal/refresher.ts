@@ -26,6 +26,8 @@ interface RefresherOptions<T> {
   read(turn: Turn<T>): Promise<T>;
   /** At the `normal` pace. */
   intervalMs(): number;
+  /** For a reading that is too costly for the usual paces. */
+  intervalAt?: ((pace: Pace) => number) | undefined;
   onResult(refresher: Refresher<T>): void;
 }
 
@@ -55,11 +57,15 @@ export class Refresher<T> {
   value: T | null = null;
   /** The reading before `value`. Null after a failure or a hurry, when even the same answer is news. */
   prior: T | null = null;
+  /** What was to pass between the last reading and the next, when that one ended. */
+  lastIntervalMs = 0;
   /** By the deployment's name in Temporal. */
   readonly wants = new Map<string, Want>();
   private timer: NodeJS.Timeout | undefined;
   private finishedAt: number | null = null;
   private failure: { problem: Problem; count: number; isLasting: boolean } | null = null;
+  /** The part of its interval that a costly reading first waits, so that those that began together do not stay together. */
+  private phase = 1;
   private running = false;
   private hurried = false;
 
@@ -95,15 +101,22 @@ export class Refresher<T> {
 
   /** A first failure may be a blip, so it is checked soon. A server that lacks the API will not gain it soon. */
   private nextPace(): Pace {
-    if (!this.failure) return strongest([...this.wants.values()]).pace;
+    const { pace } = strongest([...this.wants.values()]);
+    if (!this.failure) return pace;
     if (this.failure.isLasting) return 'rare';
-    return this.failure.count === 1 ? 'urgent' : 'normal';
+    if (this.failure.count === 1) return 'urgent';
+    return this.options.intervalAt ? pace : 'normal';
+  }
+
+  private nextIntervalMs(): number {
+    const pace = this.nextPace();
+    return this.options.intervalAt?.(pace) ?? atPace(this.options.intervalMs(), pace);
   }
 
   private schedule(): void {
     clearTimeout(this.timer);
     if (this.running || this.wants.size === 0) return;
-    const intervalMs = atPace(this.options.intervalMs(), this.nextPace());
+    const intervalMs = this.phase * this.nextIntervalMs();
     const delayMs = this.hurried || this.finishedAt === null ? 0 : onBeat(this.finishedAt, intervalMs) - Date.now();
     this.timer = setTimeout(() => void this.run(), Math.max(0, delayMs));
   }
@@ -123,7 +136,9 @@ export class Refresher<T> {
       this.failure = { problem, count: (failure?.count ?? 0) + 1, isLasting: error instanceof MissingApi };
     }
     this.running = false;
+    this.phase = this.options.intervalAt && this.finishedAt === null ? 0.25 + 0.75 * Math.random() : 1;
     this.finishedAt = Date.now();
+    this.lastIntervalMs = this.nextIntervalMs();
     this.schedule();
     if (this.wants.size > 0) this.options.onResult(this);
   }

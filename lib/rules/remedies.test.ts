@@ -1,9 +1,9 @@
 import { execFileSync } from 'node:child_process';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { toNextStep } from '../findings/draft';
-import { iso, MINUTE } from '../format/time';
+import { iso, MINUTE, SECOND } from '../format/time';
 import * as versions from '../scene/versions';
-import { withCandidate, withDrained, withDraining } from '../testing/stories';
+import { busy, withCandidate, withDrained, withDraining } from '../testing/stories';
 import { settled, World } from '../testing/world';
 import { stopBuild } from './remedies';
 
@@ -240,7 +240,11 @@ describe('a Manual rollout', () => {
     const world = manual(withDraining(withCandidate()));
     expect(outline(stepsOf(world))).toContain('set-current-version --build-id v1');
     expect(outline(stepsOf(calledWorse(world, 'v1')))).toEqual(['text']);
-    expect(outline(calledWorse(world, 'v2').version('v1').pinned.nextSteps)).toEqual(['list']);
+
+    const failing = busy({}, SECOND, (buildId) => (buildId === 'v2' ? 'failed' : 'completed'));
+    withDraining(withCandidate({}, failing)).run(MINUTE);
+    expect(failing.view.comparison.verdict).toBe('worse');
+    expect(outline(failing.version('v1').pinned.nextSteps)).toEqual(['list']);
 
     const held = calledWorse(manual(withCandidate()), 'v2');
     expect(held.view.manualSteps).toBeUndefined();

@@ -28,7 +28,7 @@ export function failTogether(kind: FailureKind, pair: Pair, known: Diagnosis[]):
   const both = [newer.kinds[kind], older.kinds[kind]];
   // Attempts and runs do not compare.
   const haveAttempts = both.every(({ attempts }) => attempts && attempts.runs > 0);
-  const [own, other] = both.map((figures) =>
+  const [own, other = null] = both.map((figures) =>
     presentShare(haveAttempts ? figures : { ...figures, attempts: null }, kind),
   );
   if (!own || own.failed === 0) return null;

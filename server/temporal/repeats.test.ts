@@ -33,8 +33,9 @@ test('a calm deployment hears of a reading that a trigger asked for, though it r
   const { follow, until } = connect(temporal.address, { onChange: () => told++ });
   const calm = { queues: [queue], calmPollAgeMs: 75 * SECOND };
   follow(calm);
-  await until(() => told === 3);
+  // One for each first reading, of which the trigger asks for two again.
+  await until(() => told === 4);
   follow({ ...calm, trigger: 'the status changed' });
-  await until(() => told === 5);
+  await until(() => told === 6);
   expect(temporal.count('DescribeWorkerDeployment')).toBe(2);
 });

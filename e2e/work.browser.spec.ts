@@ -21,7 +21,10 @@ async function open(page: Page, path: string) {
 }
 
 function figures(page: Page, label: string) {
-  return page.getByRole('row', { name: label }).getByRole('cell');
+  return page
+    .getByRole('row')
+    .filter({ has: page.getByRole('rowheader', { name: label }) })
+    .getByRole('cell');
 }
 
 test('a bad build shows in the comparison, its chart and the timeline, and a frozen link shows it earlier', async ({

@@ -34,13 +34,14 @@ interface Options {
   everyMs?: number;
   heartbeats?: boolean;
   startAt?: number;
+  pauseMs?: number;
 }
 
 /** The old build has served for ten minutes, and the new one has registered. */
 function ready(recording: Recording, ref: DeploymentRef, options: Options = {}): World {
-  const { ids = builds, everyMs = SECOND, heartbeats = true, startAt = BEGIN } = options;
+  const { ids = builds, everyMs = SECOND, heartbeats = true, startAt = BEGIN, pauseMs = HOUR } = options;
   const world = recording.world(ref, startAt - 10 * MINUTE);
-  world.resource.steps = world.resource.steps.map((step) => ({ ...step, pauseMs: 3 * MINUTE }));
+  world.resource.steps = world.resource.steps.map((step) => ({ ...step, pauseMs }));
   world.deploy(ids.old, { heartbeats }).start();
   world.run().temporal.promote(ids.old);
   world.temporal.traffic.send(everyMs);
@@ -64,7 +65,9 @@ function fail(world: World, fate: Fate, shareOf: (buildId: string) => number): W
 /** Rollouts under traffic, one for each thing that the comparison can say. */
 export function ramps(): Recording {
   const recording = new Recording();
-  const bad = fail(ready(recording, refs.bad), 'failed', (id) => (id === builds.new ? 0.85 : 0.02));
+  const bad = fail(ready(recording, refs.bad, { pauseMs: 3 * MINUTE }), 'failed', (id) =>
+    id === builds.new ? 0.85 : 0.02,
+  );
   ramp(ramp(bad, 10).run(3 * MINUTE), 50);
 
   const stuck = ready(recording, refs.stuck, { ids: longBuilds, heartbeats: false });

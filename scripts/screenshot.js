@@ -10,7 +10,7 @@ const backlog = '42 tasks waiting';
 const desk = /** @type {const} */ ({ width: 1280, colorScheme: 'light' });
 const phone = /** @type {const} */ ({ width: 390, height: 844, colorScheme: 'dark' });
 const shots = [
-  { file: 'screenshot.png', path: '/d/demo/payments/charges', shows: 'column total_cents', ...desk, height: 1040 },
+  { file: 'screenshot.png', path: '/d/demo/payments/charges', shows: 'column total_cents', ...desk, height: 1120 },
   { file: 'fleet.png', path: '/', shows: backlog, ...desk, height: 1060 },
   { file: 'version-phone.png', path: `${outage}/v/0.13.2-f678`, shows: backlog, ...phone },
   { file: 'platform.png', path: '/platform', shows: 'Connections to Temporal', ...desk, height: 800 },
@@ -43,6 +43,8 @@ for (const { file, path, shows, width, height, colorScheme } of shots) {
   await page.goto(url + path);
   await page.locator('[data-connection=live]').waitFor();
   await page.getByText(shows).first().waitFor({ timeout: 60_000 });
+  for (const chart of await page.locator('[data-chart=comparison]').all())
+    await chart.locator('.recharts-surface').first().waitFor();
   await page.evaluate(() => document.fonts.ready.then(() => undefined));
   await page.screenshot({ path: join(root, 'docs', file) });
   await page.close();

@@ -28,6 +28,12 @@ function When({ step: { state, at, endsAt } }: { step: LadderStep }): ReactNode 
   );
 }
 
+function manualTitle({ rollout, versions }: DeploymentView): string {
+  if (rollout.target === rollout.current) return 'Hand rollouts back to the controller';
+  const isWorse = versions.some(({ isTarget, comparison }) => isTarget && comparison?.verdict === 'worse');
+  return isWorse ? 'Take this build back' : 'Promote it by hand';
+}
+
 export function Ladder({ deployment }: { deployment: DeploymentView }): ReactNode {
   const { ladder, rollout, versions } = deployment;
   // The ladder has a step for each gate run, in the same order.
@@ -66,10 +72,7 @@ export function Ladder({ deployment }: { deployment: DeploymentView }): ReactNod
           );
         })}
       </ol>
-      <FoldedSteps
-        title={rollout.target === rollout.current ? 'Hand rollouts back to the controller' : 'Promote it by hand'}
-        steps={deployment.manualSteps}
-      />
+      <FoldedSteps title={manualTitle(deployment)} steps={deployment.manualSteps} />
     </Panel>
   );
 }

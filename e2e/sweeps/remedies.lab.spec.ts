@@ -88,9 +88,12 @@ test('a bad current build gives way to the old one, which finishes its runs', as
   await expect(pinned).toContainText(/Its activity chargeCard keeps failing, at attempt \d+: “401 invalid API key”/);
   await expect(pinned.getByRole('listitem')).toHaveText(['chargeOrder20']);
   const view = await viewOf(dashboard, app);
-  expect([view.rollout.next.label, view.manualSteps]).toEqual(['Held', undefined]);
+  expect(view.rollout.next.label).toBe('Held');
+  await page.goto(dashboard.url + pagePath(app));
+  const rest = await unfold(page, 'Manual rollout', 'Take this build back');
+  expect(rest.map(({ command }) => command)).toEqual(view.manualSteps.map(({ command }) => command));
 
-  await terminal.follow(steps, goBack, handBack, moveRuns);
+  await terminal.follow(view.manualSteps, goBack, handBack, moveRuns);
   expect(await spec()).toMatchObject({
     rollout: { strategy: 'AllAtOnce' },
     template: { spec: { containers: [{ image: 'registry.example/shop/orders:1' }] } },

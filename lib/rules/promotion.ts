@@ -2,7 +2,7 @@ import type { Advice } from '../findings/rule';
 import { named, say } from '../format/sentence';
 import type { Scene, Version } from '../scene/scene';
 import type { Progress } from '../scene/schedule';
-import { canTakeWork, handBack, isWorse, makeCurrent, setRamp, takeRouting } from './remedies';
+import { canTakeWork, handBack, isWorse, makeCurrent, setRamp, stopBuild, takeRouting } from './remedies';
 
 /** For a spec with no steps. */
 const FIRST_RAMP_PERCENTAGE = 10;
@@ -18,7 +18,9 @@ function rampFurther(scene: Scene, version: Version): Advice[] {
 /** What a person can do with a Manual rollout. Temporal would promote past a gate, so nothing is offered until it has passed. */
 export function manualSteps(scene: Scene, progress: Progress | null): Advice[] {
   const { resource, target } = scene;
-  if (resource?.strategy !== 'Manual' || resource.deletingAt || !target || isWorse(target)) return [];
+  if (resource?.strategy !== 'Manual' || resource.deletingAt || !target) return [];
+  // Its finding ends with its traffic, which is halfway through the way back.
+  if (isWorse(target)) return progress ? stopBuild(scene, target, scene.current ?? undefined) : [];
   if (!progress) return resource.steps.length > 0 ? handBack(scene, 'If a hold left it Manual') : [];
   if (!['none', 'passed'].includes(progress.gate) || !canTakeWork(target)) return [];
   const text = say`Make ${named(target.buildId)} current. It gets all new workflows and the auto-upgrading runs. You can go back, but what it has done by then cannot be undone`;

@@ -28,6 +28,7 @@ const gist =
 const outline = (steps = []) => steps.map(({ command }) => gist.exec(command ?? '')?.[0].replaceAll('"', '') ?? 'text');
 const wayBack = (world) => stepsOf(world).find(({ text }) => text.startsWith('Go back'));
 const patchOf = ({ command }) => JSON.parse(parse(command).at(-1));
+const failsOnV2 = (buildId) => (buildId === 'v2' ? 'failed' : 'completed');
 const worker = (world, id) => world.build(id).workload.containers[0];
 
 function ramping(world = withCandidate()) {
@@ -236,18 +237,30 @@ describe('a Manual rollout', () => {
     expect(world.run().view.manualSteps).toBeUndefined();
   });
 
+  test.each([
+    ['ramped', (temporal) => temporal.ramp('v2', 50), (temporal) => temporal.ramp('v2', 0)],
+    ['was current', (temporal) => temporal.promote('v2'), (temporal) => temporal.promote('v1')],
+  ])('the rest of the way back outlasts the finding about a bad build that %s', (_, give, takeAway) => {
+    const world = withCandidate({}, busy({}, SECOND, failsOnV2));
+    give(world.temporal);
+    takeAway(manual(world.run(MINUTE)).temporal);
+    world.run(5 * MINUTE);
+    expect(world.view.findings.map(({ rule }) => rule)).not.toContain('WorkflowsFailing');
+    expect(outline(world.view.manualSteps)).toEqual(['--type=json', 'strategy:Progressive', 'update-options']);
+  });
+
   test('a build that is worse is not offered for promotion, for a rollback or to take runs', () => {
     const world = manual(withDraining(withCandidate()));
     expect(outline(stepsOf(world))).toContain('set-current-version --build-id v1');
     expect(outline(stepsOf(calledWorse(world, 'v1')))).toEqual(['text']);
 
-    const failing = busy({}, SECOND, (buildId) => (buildId === 'v2' ? 'failed' : 'completed'));
+    const failing = busy({}, SECOND, failsOnV2);
     withDraining(withCandidate({}, failing)).run(MINUTE);
     expect(failing.view.comparison.verdict).toBe('worse');
     expect(outline(failing.version('v1').pinned.nextSteps)).toEqual(['list']);
 
     const held = calledWorse(manual(withCandidate()), 'v2');
-    expect(held.view.manualSteps).toBeUndefined();
+    expect(outline(held.view.manualSteps).join()).not.toMatch(/set-\w+-version/);
     expect(held.view.rollout.next).toMatchObject({
       label: 'Held',
       sentence: 'It does worse, and should not be promoted',

@@ -1,11 +1,12 @@
 import { describe, expect, test } from 'vitest';
-import { HOUR, MINUTE, SECOND } from '../format/time';
+import { HOUR, iso, MINUTE, SECOND } from '../format/time';
 import { command, publicUrl, serverCommand } from '../testing/command';
 import { newWorkload } from '../testing/objects';
 import { busy, ramping, withCandidate, withDrained, withDraining } from '../testing/stories';
 import { settled, World } from '../testing/world';
 import { judgeCheck } from './check';
 import { printCheck, printWait } from './print';
+import { remoteSnapshot } from './remote';
 
 const says = (state, text) => ({ state, progress: [{ text: expect.stringContaining(text) }] });
 
@@ -344,6 +345,18 @@ describe('--server', () => {
     world.deploy('v2');
     world.run(15 * SECOND);
     expect(run.wait()).toMatchObject(says('waiting', 'to see generation'));
+  });
+
+  test.each([
+    [['shop'], ['billing/invoices'], 0],
+    [['shop'], ['billing/invoices', 'shop/orders'], 1],
+    [['shop'], undefined, 1],
+    [[], ['billing/invoices'], 1],
+  ])('with the namespaces %j, a platform finding that affects %j counts %i times', (namespaces, affects, count) => {
+    const finding = { rule: 'TemporalNamespaceMissing', severity: 'critical', cluster: 'prod', affects };
+    const status = { now: iso(0), listing: 'synced', sources: [], findings: [finding], historyProblem: null };
+    const snapshot = remoteSnapshot(status, [], { named: null, namespaces, ignoreRules: [] }, 0);
+    expect(snapshot.status.findings).toHaveLength(count);
   });
 
   test('takes an outdated verdict for none', () => {

@@ -9,9 +9,11 @@ import type { Progress, WaitState } from './wait';
 /** What could move a terminal's cursor, start a line of its own in a CI log, or reorder the text around it. */
 const controls = /[\p{Cc}\p{Bidi_Control}\u2028\u2029]/gu;
 const escapeSequences = /\p{Cc}(?<![\t\n\r])\[[\d;?]*[a-zA-Z]/gu;
+/** GitHub's and Azure's runners obey these anywhere in a line. */
+const runnerCommands = /#(?=#(vso)?\[)/gi;
 
 export function plainLine(text: string): string {
-  return text.replace(escapeSequences, '').replace(controls, ' ').trimEnd();
+  return text.replace(escapeSequences, '').replace(controls, ' ').replace(runnerCommands, '# ').trimEnd();
 }
 
 function page(lines: string[]): string {
@@ -22,7 +24,7 @@ function page(lines: string[]): string {
 export function printJson(value: unknown): string {
   const escaped = (letter: string): string =>
     letter === '\n' ? letter : `\\u${letter.charCodeAt(0).toString(16).padStart(4, '0')}`;
-  return `${JSON.stringify(value, null, 2).replace(controls, escaped)}\n`;
+  return `${JSON.stringify(value, null, 2).replace(controls, escaped).replace(runnerCommands, escaped)}\n`;
 }
 
 function indent(lines: string[]): string[] {

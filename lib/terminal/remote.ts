@@ -15,6 +15,8 @@ const DELIVERY_MS = 10 * SECOND;
 /** What the command line adds to the settings of the Rollcall that it asks. */
 export interface Question {
   named: Named | null;
+  /** Empty for all. */
+  namespaces: string[];
   ignoreRules: string[];
 }
 
@@ -25,6 +27,11 @@ export function clustersOf({ sources }: StatusView): string[] {
 function withIgnored(findings: Finding[], patterns: string[]): Finding[] {
   const rules = [...deploymentRules, ...platformRules];
   return findings.map((finding) => lowered(finding, findings, patterns, rules)).sort(compareFindings);
+}
+
+function concerns({ affects = [] }: Finding, namespaces: string[]): boolean {
+  if (affects.length === 0 || namespaces.length === 0) return true;
+  return affects.some((key) => namespaces.some((namespace) => key.startsWith(`${namespace}/`)));
 }
 
 /** A monitor judges each deployment once per poll interval, so an older verdict means that it has stalled. */
@@ -53,12 +60,13 @@ function deploymentSnapshot(given: DeploymentView, ignoreRules: string[], now: n
 export function remoteSnapshot(
   status: StatusView,
   views: DeploymentView[],
-  { named, ignoreRules }: Question,
+  { named, namespaces, ignoreRules }: Question,
   startedAt: number,
 ): FleetSnapshot {
   const now = Date.parse(status.now);
   const isAsked = ({ cluster }: { cluster: string }): boolean => cluster === (named?.cluster ?? cluster);
   const sources = status.sources.filter(isAsked);
+  const findings = status.findings.filter((finding) => isAsked(finding) && concerns(finding, namespaces));
   // It remembers one that was deleted before we came, which a pipeline may be about to create again.
   const present = views.filter(({ deletedAt }) => deletedAt === null || Date.parse(deletedAt) >= startedAt);
   // What it cannot list does not matter once the named deployment is found wherever it is meant.
@@ -70,7 +78,7 @@ export function remoteSnapshot(
       ...status,
       listing: isFound && present.length > 0 && status.listing !== 'loading' ? 'synced' : status.listing,
       sources,
-      findings: withIgnored(status.findings.filter(isAsked), ignoreRules),
+      findings: withIgnored(findings, ignoreRules),
     },
     deployments: present.map((view) => deploymentSnapshot(view, ignoreRules, now)),
     clusters: [],

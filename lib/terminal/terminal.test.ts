@@ -248,14 +248,14 @@ describe('wait', () => {
   });
 });
 
-test('text from upstream cannot control the terminal, or begin a line', () => {
-  const failure = 'red\u001b[31m\u009b2J\u202e\n::error::x';
+test('text from upstream cannot control the terminal or a CI runner, or begin a line', () => {
+  const failure = 'red\u001b[31m\u009b2J\u202e\n::error::x ##[error]x ###vso[task.complete]';
   const world = withCandidate();
   world.build('v2').gate({ status: 'Failed', failure });
   const run = command(world.run());
   for (const text of [printCheck(run.check().report), printWait(run.wait()), printJson({ failure })]) {
     expect(text).toContain('red');
-    expect(text).not.toMatch(/(?!\n)[\p{Cc}\u202e]|^\s*::/mu);
+    expect(text).not.toMatch(/(?!\n)[\p{Cc}\u202e]|^\s*::|##(vso)?\[/mu);
   }
   expect(JSON.parse(printJson({ failure }))).toEqual({ failure });
 });

@@ -62,6 +62,6 @@ export function command(world: World): ReturnType<typeof commandOver> {
 /** Starts a command with `--server`, on the Rollcall that has watched the world all along. */
 export function serverCommand(world: World, ignoreRules: string[] = []): ReturnType<typeof commandOver> {
   return commandOver(world, (status, startedAt) =>
-    remoteSnapshot(status, [world.view], { named, ignoreRules }, startedAt),
+    remoteSnapshot(status, [world.view], { named, namespaces: [], ignoreRules }, startedAt),
   );
 }

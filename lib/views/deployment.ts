@@ -82,7 +82,10 @@ export const deploymentSchema = z.object({
   workersHealthy: workersHealthySchema,
   versions: z.array(versionSchema).describe('Newest first, pruned ones included'),
   ladder: z.array(ladderStepSchema).describe("The steps of the target's rollout"),
-  manualSteps: z.array(nextStepSchema).optional().describe('Under Manual: how to promote, or hand the rollout back'),
+  manualSteps: z
+    .array(nextStepSchema)
+    .optional()
+    .describe('Under Manual: how to promote, hand the rollout back, or take back a build that is worse'),
   upcoming: z.array(upcomingSchema).describe('The phases still to come, in order'),
   conditions: z.array(conditionSchema).describe("The controller's own, as evidence"),
   temporal: z.object({ address: z.string(), namespace: z.string(), url: z.string().nullable() }).nullable(),

@@ -76,7 +76,7 @@ export function askServer(
     const views = await queue.addAll(refs.map((ref) => () => readDeployment(api, ref))).finally(() => queue.clear());
     startedAt ??= Date.parse(status.now);
     silentSinceAt = null;
-    return remoteSnapshot(status, views.flat(), { named, ignoreRules }, startedAt);
+    return remoteSnapshot(status, views.flat(), { named, namespaces: named ? [] : namespaces, ignoreRules }, startedAt);
   }
 
   function rideOut(error: unknown): FleetSnapshot {

@@ -79,7 +79,7 @@ test('recording never overwrites a file', () => {
   expect(readFileSync(path, 'utf8')).toBe('precious');
 });
 
-test('the demo opens in the present, with history, a rollout under way, an outage and a failed gate', async () => {
+test('the demo opens in the present, with history, an outage, a bad build in its ramp and a failed gate', async () => {
   expect(statSync(demoFile).size).toBeLessThanOrEqual(1_000_000);
   // The demo plays on while it loads, so a slow machine would open it at a later moment.
   stopTheClock();
@@ -88,6 +88,7 @@ test('the demo opens in the present, with history, a rollout under way, an outag
   expect(deployments.length).toBeGreaterThanOrEqual(6);
   expect(deployments.map(({ rollout }) => rollout.state)).toEqual(expect.arrayContaining(['ramping', 'gate-failed']));
   expect(deployments.map(({ health }) => health)).toEqual([
+    'critical',
     'critical',
     'warning',
     'healthy',
@@ -99,6 +100,12 @@ test('the demo opens in the present, with history, a rollout under way, an outag
   expect(outage.rule).toBe('NoActivePollers');
   expect(Math.abs(Date.parse(outage.since) - Date.now())).toBeLessThan(2 * MINUTE);
   expect(Date.parse(outage.since) - (await dashboard.historyStart())).toBeGreaterThan(MINUTE);
+  const bad = await dashboard.deployment({ cluster: 'demo', namespace: 'payments', name: 'charges' });
+  expect(bad).toMatchObject({
+    rollout: { state: 'ramping' },
+    comparison: { verdict: 'worse' },
+    findings: [{ rule: 'WorkflowsFailing', failure: { text: expect.stringContaining('total_cents') } }],
+  });
   expect(dashboard.status().recording.demo).toBe(true);
 });
 

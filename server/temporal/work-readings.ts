@@ -1,18 +1,20 @@
 import type { Pace, ReadPlan } from '@/lib/assess/plan';
+import type { WorkPlan } from '@/lib/assess/plan-work';
 import { MINUTE, SECOND } from '@/lib/format/time';
 import type { FailingQueues, TemporalFacts, WorkReading } from '@/lib/observation';
 import type { Share } from './budget';
 import type { Call } from './client';
 import type { Feature } from './features';
 import { type OnResult, RefresherSet } from './refresher-set';
+import { Turns } from './turns';
 import { ReportedProblems, readFailingQueues } from './visibility-reads';
 import { readWork } from './work-reads';
 
 /** For each pace: the poll intervals between readings, and how long their calls let others go first. */
 const paces = {
-  urgent: { intervals: 0.5, slackMs: 5 * SECOND, share: 'rollouts' },
-  normal: { intervals: 2, slackMs: 30 * SECOND, share: 'failures' },
-  rare: { intervals: 20, slackMs: 5 * MINUTE, share: 'rest' },
+  urgent: { intervals: 0.5, slackMs: 0, share: 'rollouts' },
+  normal: { intervals: 2, slackMs: 5 * SECOND, share: 'failures' },
+  rare: { intervals: 20, slackMs: 15 * SECOND, share: 'rest' },
 } as const;
 /** The visibility calls of a reading when nothing fails. */
 const CALLS_PER_READING = 5;
@@ -35,23 +37,16 @@ function ownOf({ names }: FailingQueues, { queues }: ReadPlan): FailingQueues {
 export class WorkReadings {
   private readonly work: RefresherSet<WorkReading>;
   private readonly survey: RefresherSet<FailingQueues>;
+  private readonly reported = new ReportedProblems();
+  private readonly plans = new Map<string, WorkPlan>();
+  private readonly turns = new Turns((name) => this.plans.get(name)?.pace ?? 'rare');
   /** The deployments that are read at each pace. */
   private readonly paced: Record<Pace, Set<string>> = { urgent: new Set(), normal: new Set(), rare: new Set() };
   /** The visibility calls of each deployment's last reading. Failing work takes up to three times as many. */
   private readonly costs = new Map<string, number>();
 
   constructor(private readonly options: WorkReadingsOptions) {
-    const { call, intervalMs, failureText, onResult } = options;
-    const reported = new ReportedProblems();
-    /** All visibility calls of a reading keep its place in the queue, so that both builds are counted at about one time. */
-    const inTurn =
-      (turn: { dueAt: number; calls: number }, feature: Feature): Call =>
-      (bucket, request) => {
-        if (bucket !== 'visibility') return call(DESCRIBE_SLACK_MS, feature)(bucket, request);
-        turn.calls++;
-        return call(turn.dueAt - Date.now(), feature)(bucket, request);
-      };
-
+    const { call, intervalMs, onResult } = options;
     this.work = new RefresherSet<WorkReading>(
       {
         what: "a deployment's workflows",
@@ -65,18 +60,8 @@ export class WorkReadings {
                   pace: work.pace,
                   serving: true,
                   trigger: JSON.stringify([work.stretch?.sinceAt, work.stretch?.promotedAt, work.builds, work.queues]),
-                  read: async ({ previous }) => {
-                    const turn = { dueAt: Date.now() + paces[work.pace].slackMs, calls: 0 };
-                    const calls = {
-                      call: inTurn(turn, 'workflows by version'),
-                      reportedCall: inTurn(turn, 'reported problems'),
-                      historyCall: failureText ? inTurn(turn, 'workflow failures') : null,
-                      reported,
-                    };
-                    const reading = await readWork(calls, name, work, previous);
-                    if (this.paced[work.pace].has(name)) this.costs.set(name, turn.calls);
-                    return reading;
-                  },
+                  read: ({ previous }) =>
+                    this.turns.take(name, () => this.read(name, this.plans.get(name) ?? work, previous)),
                 },
               ]
             : [],
@@ -97,7 +82,7 @@ export class WorkReadings {
             serving: true,
             read: () => {
               const sinceAt = Date.now() - Math.max(2 * MINUTE, 2 * surveyMs());
-              return reported.ask((isKnown) =>
+              return this.reported.ask((isKnown) =>
                 readFailingQueues(call(0, isKnown ? 'reported problems' : 'failed workflows'), sinceAt, isKnown),
               );
             },
@@ -110,9 +95,16 @@ export class WorkReadings {
   }
 
   follow(name: string, plan: ReadPlan | null): void {
-    for (const names of Object.values(this.paced)) names.delete(name);
-    if (plan?.work) this.paced[plan.work.pace].add(name);
-    else this.costs.delete(name);
+    const before = this.plans.get(name);
+    if (before) this.paced[before.pace].delete(name);
+    if (plan?.work) {
+      this.plans.set(name, plan.work);
+      this.paced[plan.work.pace].add(name);
+    } else {
+      this.plans.delete(name);
+      this.costs.delete(name);
+    }
+    if (before?.pace !== plan?.work?.pace) this.turns.admit();
     this.survey.follow(name, plan?.queues.some(({ serving }) => serving) ? plan : null);
     this.work.follow(name, plan);
   }
@@ -136,6 +128,29 @@ export class WorkReadings {
     if (share === 'rest') return rare.size * CALLS_PER_READING;
     const names = share === 'rollouts' ? urgent : share === 'failures' ? normal : [];
     return [...names].reduce((sum, name) => sum + (this.costs.get(name) ?? CALLS_PER_READING), 0);
+  }
+
+  private async read(name: string, plan: WorkPlan, previous: WorkReading | null): Promise<WorkReading> {
+    const { call, failureText } = this.options;
+    // All its visibility calls keep one place in the queue, so that both builds are counted at about one time.
+    const dueAt = Date.now() + paces[plan.pace].slackMs;
+    let cost = 0;
+    const inTurn =
+      (feature: Feature): Call =>
+      (bucket, request) => {
+        if (bucket !== 'visibility') return call(DESCRIBE_SLACK_MS, feature)(bucket, request);
+        cost++;
+        return call(dueAt - Date.now(), feature)(bucket, request);
+      };
+    const calls = {
+      call: inTurn('workflows by version'),
+      reportedCall: inTurn('reported problems'),
+      historyCall: failureText ? inTurn('workflow failures') : null,
+      reported: this.reported,
+    };
+    const reading = await readWork(calls, name, plan, previous);
+    if (this.paced[plan.pace].has(name)) this.costs.set(name, cost);
+    return reading;
   }
 
   private intervalAt(pace: Pace): number {

@@ -172,3 +172,17 @@ test('a queue that fails a lot does not hide another from the question to the na
   follow({ queues: [queue] });
   expect(await until((facts) => facts.failingQueues)).toEqual({ names: ['orders'] });
 });
+
+test.each(['rare', 'urgent'])('a new ramp is read ahead of a backlog of readings that began as %s', async (pace) => {
+  const temporal = await new FakeTemporal().start();
+  const { follow, until, facts } = connect(temporal.address);
+  const fleet = Array.from({ length: 30 }, (_, index) => ({ ...orders, name: `orders-${index}` }));
+  const last = fleet.at(-1);
+  for (const ref of fleet) follow({ work: { ...work, pace } }, ref);
+  await until(({ work: { reading } }) => reading, fleet[0]);
+
+  for (const ref of fleet) follow({ work }, ref);
+  follow({ work: { ...work, pace: 'urgent', builds: ['v3'] } }, last);
+  await until(({ work: { reading } }) => reading?.started[0].buildId === 'v3', last);
+  expect(fleet.filter((ref) => facts(ref).work.reading).length).toBeLessThan(10);
+});

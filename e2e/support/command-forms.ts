@@ -21,6 +21,7 @@ export const remedies = {
   ramp: { is: /^worker deployment set-ramping-version .* --percentage /, prints: () => [/success/i], mends: true },
   removeRamp: { is: /^worker deployment set-ramping-version .* --delete /, prints: () => [/success/i], mends: true },
   promote: { is: /^worker deployment set-current-version /, prints: () => [/success/i], mends: true },
+  describeRun: { is: /^workflow describe --workflow-id=(\S+) /, prints: ({ word }) => [word] },
   moveRuns: { is: /^workflow update-options --query /, prints: () => [/Started batch/], mends: true },
 } satisfies Record<string, Form>;
 

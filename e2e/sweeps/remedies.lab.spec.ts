@@ -6,7 +6,7 @@ import { releaseRouting, remedies } from '../support/command-forms';
 import { test } from '../support/lab-test';
 import { Terminal } from '../support/terminal';
 
-const { hold, handBack, goBack, ramp, removeRamp, promote, moveRuns } = remedies;
+const { hold, handBack, goBack, ramp, removeRamp, promote, moveRuns, describeRun } = remedies;
 
 async function start(lab, options = {}) {
   const app = await lab.createDeployment({ namespace: 'shop', name: 'orders', ...options });
@@ -49,7 +49,7 @@ test('a bad ramp is held, emptied, taken back and removed', async ({ lab }) => {
   const steps = await stepsOf('WorkflowsFailing', 'set-ramping-version');
   traffic.stop();
 
-  await terminal.follow(steps, hold);
+  await terminal.follow(steps, hold, describeRun);
   expect((await spec()).rollout).toEqual({ ...before.rollout, strategy: 'Manual' });
   const refused = await terminal.paste(steps.find(({ command }) => command.includes('--percentage 0')).command);
   expect(refused.output).toContain('ManagerIdentity');

@@ -24,7 +24,7 @@ const parse = (line) =>
     .slice(0, -1);
 
 const gist =
-  /"strategy":"\w+"|unset|set-\w+-version --build-id \S+( --percentage \d+| --delete)?|--type=json|update-options|list/;
+  /"strategy":"\w+"|unset|set-\w+-version --build-id \S+( --percentage \d+)?|--unversioned --delete|--type=json|update-options|list/;
 const outline = (steps = []) => steps.map(({ command }) => gist.exec(command ?? '')?.[0].replaceAll('"', '') ?? 'text');
 const wayBack = (world) => stepsOf(world).find(({ text }) => text.startsWith('Go back'));
 const patchOf = ({ command }) => JSON.parse(parse(command).at(-1));
@@ -93,7 +93,7 @@ describe('a bad build that ramps', () => {
     expect(outline(stepsOf(world))).toEqual(['update-options']);
     expect(outline(world.view.manualSteps)).toEqual(['strategy:Progressive']);
     const stray = world.run(3 * MINUTE).finding('RoutingDisagrees');
-    expect(outline(stray.nextSteps)).toContain('set-ramping-version --build-id v2 --delete');
+    expect(outline(stray.nextSteps)).toContain('--unversioned --delete');
   });
 
   test('a controller that is not held may claim the routing again, so it is released even while nobody has it', () => {

@@ -74,7 +74,8 @@ function routesText(current: string | null, ramping: string | null, percentage: 
 /** The controller leaves such a ramp under Manual, and with a gate unless it takes the change for a rollback. */
 function removeRamp(scene: Scene, buildId: string): Advice[] {
   const text = say`Remove the ramp of ${named(buildId)}, so that it drains. Runs that are pinned to it stay on it`;
-  return [...takeRouting(scene), ...routingStep(scene, text, 'set-ramping-version', '--build-id', buildId, '--delete')];
+  // Given a build ID, --delete only sets its ramp to 0%, and the version never drains.
+  return [...takeRouting(scene), ...routingStep(scene, text, 'set-ramping-version', '--unversioned', '--delete')];
 }
 
 const routingDisagrees: Rule = {

@@ -7,7 +7,7 @@ import type { AppOptions } from './types';
 
 export interface WorkflowOptions {
   /** `longRunning` unless given. It and `occupySlot` run until ended. */
-  type?: 'longRunning' | 'occupySlot' | 'quick';
+  type?: 'longRunning' | 'occupySlot' | 'quick' | 'chargeOrder';
   queue?: string;
   /** Pins the runs to this build. Without it they go where Temporal routes them, and are pinned there. */
   build?: string;
@@ -25,6 +25,7 @@ export async function startWorkflows(
   options: WorkflowOptions,
 ): Promise<Workflows> {
   const { type = 'longRunning', queue = queuesOf(app)[0] ?? app.name, build, count = 1 } = options;
+  const runsUntilEnded = type === 'longRunning' || type === 'occupySlot';
   const client = temporal.client(temporalNamespace(app));
   const deploymentName = temporalName(app);
   const batch = `${app.name}-${randomUUID().slice(0, 8)}`;
@@ -37,7 +38,7 @@ export async function startWorkflows(
       }),
     ),
   );
-  if (build && type !== 'quick') {
+  if (build && runsUntilEnded) {
     // Drainage is decided from visibility, which lags the start.
     const query = `WorkflowId STARTS_WITH '${batch}' AND TemporalWorkerDeploymentVersion='${deploymentName}:${build}'`;
     await waitFor(
@@ -47,7 +48,7 @@ export async function startWorkflows(
   }
   return {
     async end(): Promise<void> {
-      if (type !== 'quick') await Promise.all(handles.map((handle) => handle.signal('finish')));
+      if (runsUntilEnded) await Promise.all(handles.map((handle) => handle.signal('finish')));
       await Promise.all(handles.map((handle) => handle.result()));
     },
   };

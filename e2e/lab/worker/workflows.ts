@@ -50,7 +50,7 @@ export async function occupySlot(): Promise<void> {
 }
 
 /** Ordinary traffic. It returns its input. */
-export async function chargeOrder(order: activities.Order): Promise<activities.Order> {
+export async function chargeOrder(order: activities.Order = {}): Promise<activities.Order> {
   if (bug === 'panic') throw new TypeError("Cannot read properties of undefined (reading 'currency')");
   if (bug === 'fail') throw ApplicationFailure.nonRetryable('column total_cents does not exist', 'SchemaError');
   await chargeCard(order);

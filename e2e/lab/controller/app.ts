@@ -262,7 +262,7 @@ export class App {
     return startWorkflows(this.context.temporal, this.options, options);
   }
 
-  /** Starts workflows where Temporal routes them, two a second unless told otherwise, until it or the lab is stopped. */
+  /** Starts workflows where Temporal routes them, by default up to two a second, until it or the lab is stopped. */
   sendTraffic(options: TrafficOptions = {}): Traffic {
     const traffic = sendTraffic(this.context.temporal, this.options, options);
     this.context.onStop(traffic.stop);

@@ -67,17 +67,42 @@ export interface Traffic {
   stop(): void;
 }
 
+const MOST_UNTAKEN = 4;
+/** The start, and the first workflow task's scheduling. */
+const UNTAKEN_HISTORY_LENGTH = 2;
+
+/**
+ * Endless traffic skips a beat while earlier runs have not reached a worker. On a busy machine a fixed rate would outrun
+ * Temporal, whose own work, such as registering a version, then waits behind a pile that only grows.
+ */
 export function sendTraffic(temporal: TemporalServer, app: AppOptions, options: TrafficOptions): Traffic {
   const { type = 'chargeOrder', everyMs = 500, count = Infinity, order = {} } = options;
   const client = temporal.client(temporalNamespace(app));
   const taskQueue = queuesOf(app)[0] ?? app.name;
   let sent = 0;
-  const timer = setInterval(() => {
+  let untaken = 0;
+  let isStopped = false;
+
+  async function send(): Promise<void> {
+    const workflowId = `order-${randomUUID().slice(0, 8)}`;
+    const run = await client.workflow.start(type, { taskQueue, workflowId, args: [order] });
+    const isTaken = async (): Promise<boolean> =>
+      isStopped || (await run.describe()).historyLength > UNTAKEN_HISTORY_LENGTH;
+    await waitFor('a worker to take the run', isTaken, { timeoutMs: 20_000, intervalMs: 500 });
+  }
+
+  const timer = setInterval(async () => {
+    if (count === Infinity && untaken >= MOST_UNTAKEN) return;
     if (++sent >= count) clearInterval(timer);
-    // A start fails while a test has the server down.
-    client.workflow
-      .start(type, { taskQueue, workflowId: `order-${randomUUID().slice(0, 8)}`, args: [order] })
-      .catch(() => {});
+    untaken++;
+    // It fails while a test has the server or the workers down.
+    await send().catch(() => {});
+    untaken--;
   }, everyMs);
-  return { stop: () => clearInterval(timer) };
+  return {
+    stop(): void {
+      isStopped = true;
+      clearInterval(timer);
+    },
+  };
 }

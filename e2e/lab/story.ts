@@ -1,5 +1,6 @@
 import { setTimeout as delay } from 'node:timers/promises';
 import type { App } from './controller/app';
+import type { AppOptions } from './controller/types';
 import type { Lab } from './lab';
 
 type Say = (app: App, line: string) => void;
@@ -11,6 +12,14 @@ export interface Story {
 
 function pause(seconds: number): Promise<void> {
   return delay(seconds * 1000);
+}
+
+function holdingHalfFor(pauseDuration: string): AppOptions['rollout'] {
+  const steps = [
+    { rampPercentage: 10, pauseDuration: '30s' },
+    { rampPercentage: 50, pauseDuration },
+  ];
+  return { strategy: 'Progressive', steps };
 }
 
 /** Takes a ramp step. The pause counts from the step's start, as the controller's does from Temporal's timestamp. */
@@ -101,10 +110,16 @@ export async function playStory(lab: Lab, narrate: (line: string) => void): Prom
     namespace: 'order',
     name: 'order-fulfillment',
     queues: ['order-fulfillment', 'refunds'],
+    rollout: holdingHalfFor('30s'),
     sunset: { scaledownDelay: '20s', deleteDelay: '10s' },
     keda: true,
   });
-  const checkout = await lab.createDeployment({ namespace: 'checkout', name: 'checkout-abandon', replicas: 2 });
+  const checkout = await lab.createDeployment({
+    namespace: 'checkout',
+    name: 'checkout-abandon',
+    replicas: 2,
+    rollout: holdingHalfFor('30s'),
+  });
   const invoicer = await lab.createDeployment({
     namespace: 'billing',
     name: 'invoicer',
@@ -118,19 +133,18 @@ export async function playStory(lab: Lab, narrate: (line: string) => void): Prom
     keda: { minReplicaCount: 0 },
   });
   const indexer = await lab.createDeployment({ namespace: 'search', name: 'indexer', queues: ['index'] });
-  const firstStep = { rampPercentage: 10, pauseDuration: '30s' };
   const notifier = await lab.createDeployment({
     namespace: 'messaging',
     name: 'notifier',
     queues: ['email', 'push'],
-    rollout: { strategy: 'Progressive', steps: [firstStep, { rampPercentage: 50, pauseDuration: '1h0m0s' }] },
+    rollout: holdingHalfFor('1h0m0s'),
     gate,
     keda: true,
   });
   const charges = await lab.createDeployment({
     namespace: 'payments',
     name: 'charges',
-    rollout: { strategy: 'Progressive', steps: [firstStep, { rampPercentage: 50, pauseDuration: '10m0s' }] },
+    rollout: holdingHalfFor('10m0s'),
   });
 
   async function release(app: App, tag: string, suffix: string): Promise<void> {

@@ -9,13 +9,11 @@ import { recordStream } from '../support/stream-recorder';
 
 test.use({ labOptions: { temporal: { stock: true } } });
 
-const steps = [10, 50].map((rampPercentage) => ({ rampPercentage, pauseDuration: '1h0m0s' }));
 /** A heartbeat comes a minute after the failures, and is read up to 30 s later. */
 const patiently = expect.configure({ timeout: 200_000 });
 
 async function serving(lab, { traffic = {}, flags = [], ...options } = {}) {
-  const rollout = { strategy: 'Progressive', steps };
-  const app = await lab.createDeployment({ namespace: 'payments', name: 'charges', rollout, ...options });
+  const app = await lab.createDeployment({ namespace: 'payments', name: 'charges', ...options });
   const old = await app.release('1.0.0');
   app.sendTraffic(traffic);
   const dashboard = await startDashboard(lab, { fast: false, flags });

@@ -77,10 +77,11 @@ export function connectionManifest(app: AppOptions, hostPort: string): KubeObjec
   };
 }
 
+/** Only a test takes the next step, so a pause that ended first would be a hidden deadline: the rollout would stall. */
 export function progressive(...percentages: number[]): NonNullable<AppOptions['rollout']> {
   return {
     strategy: 'Progressive',
-    steps: percentages.map((rampPercentage) => ({ rampPercentage, pauseDuration: '30s' })),
+    steps: percentages.map((rampPercentage) => ({ rampPercentage, pauseDuration: '1h0m0s' })),
   };
 }
 

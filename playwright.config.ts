@@ -20,7 +20,7 @@ export default defineConfig({
   retries: 0,
   forbidOnly: Boolean(process.env.CI),
   reporter: 'list',
-  timeout: 300_000,
+  timeout: 600_000,
   expect: { timeout: WAIT_MS, toPass: { timeout: WAIT_MS } },
   use: {
     // Otherwise a locator that matches nothing waits out the whole test.

@@ -58,7 +58,6 @@ async function ask(path: string) {
 
 // The small ones first, which start while the large one is simulated.
 test.beforeAll(async () => {
-  test.setTimeout(240_000);
   const starts = Object.entries(recordings).map(async ([name, record]) => {
     bases[name] = (await servers.replay(record().write(join(servers.home, `${name}.jsonl`)))).url;
   });

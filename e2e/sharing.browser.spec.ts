@@ -58,7 +58,7 @@ test('the demo is labelled, and the tab stops claiming a health when Rollcall go
   await expect(page.locator('.recharts-wrapper').first()).toBeVisible();
   const icon = page.locator('link[rel=icon]');
   const healthy = await icon.getAttribute('href');
-  child.kill('SIGKILL');
+  await child.kill();
   await expect(page).toHaveTitle(/^Offline: search\/indexer/);
   await expect(icon).not.toHaveAttribute('href', healthy);
   await audit(page, 'a lost connection', /Connection to Rollcall lost.*Reconnecting/s);

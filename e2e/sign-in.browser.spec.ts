@@ -1,4 +1,3 @@
-import { once } from 'node:events';
 import { expect, type Page, test } from '@playwright/test';
 import { freePort } from './lab/host/sandbox';
 import { ask } from './support/ask';
@@ -70,7 +69,7 @@ test.beforeAll(async ({ browser }) => {
 
 test.afterAll(async () => {
   await expiring?.page.close();
-  servers.stop();
+  await servers.stop();
   await provider.down();
 });
 
@@ -254,14 +253,14 @@ test('past its limits it refuses clearly, and SIGTERM ends it with every stream 
   await live(page);
   await expect(page.locator('[data-banner=full]')).toHaveCount(0);
 
-  child.kill('SIGTERM');
-  expect(await once(child, 'exit')).toEqual([0, null]);
+  child.signal('SIGTERM');
+  expect(await child.exited).toBe(0);
   expect(await streams[0].text()).toContain('event: status');
 });
 
 test('a wrong client secret is named as the cause, and no secret is shown or logged', async ({ page }) => {
-  replica.child.kill('SIGTERM');
-  await once(replica.child, 'exit');
+  replica.child.signal('SIGTERM');
+  await replica.child.exited;
   const port = new URL(replica.url).port;
   const wrong = await servers.brief([...provider.flags, '--port', port, '--oidc-client-secret', `${CLIENT_SECRET}2`]);
   await page.goto(wrong.url);

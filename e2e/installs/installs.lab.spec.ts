@@ -1,30 +1,30 @@
-import { execFileSync } from 'node:child_process';
-import { cpSync, mkdirSync, mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpSync, mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join, relative } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { expect } from '@playwright/test';
 import { fastTimings } from '../lab/dashboard';
 import { projectRoot } from '../lab/host/programs';
-import { freePort } from '../lab/host/sandbox';
+import { freePort, Sandbox } from '../lab/host/sandbox';
 import { pagePath } from '../support/api';
 import { test } from '../support/lab-test';
 import { badge } from '../support/locators';
 
+let sandbox: Sandbox;
 let scratch: string;
 
-function run(cwd: string, program: string, ...args: string[]): void {
+async function run(cwd: string, program: string, ...args: string[]): Promise<void> {
   // `npm run` describes this checkout in variables, which a user's shell would not have.
   const inherited = Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache)$)/.test(name));
-  execFileSync(program, args, { cwd, env: Object.fromEntries(inherited) as NodeJS.ProcessEnv, stdio: 'pipe' });
+  const child = sandbox.spawn(program, args, Object.fromEntries(inherited), cwd);
+  expect(await child.exited, child.output).toBe(0);
 }
 
 /** The files as they are now, committed or not, and nothing that a build left. */
-function makeRepository(folder: string): string {
+async function makeRepository(folder: string): Promise<string> {
   const generated = ['.git', '.lab', '.next', 'dist', 'node_modules', 'test-results'];
   cpSync(projectRoot, folder, { recursive: true, filter: (path) => !generated.includes(relative(projectRoot, path)) });
   const git = ['-c', 'user.name=test', '-c', 'user.email=test@example.com', '-c', 'commit.gpgsign=false'];
-  for (const args of [['init'], ['add', '.'], ['commit', '--message=Test']]) run(folder, 'git', ...git, ...args);
+  for (const args of [['init'], ['add', '.'], ['commit', '--message=Test']]) await run(folder, 'git', ...git, ...args);
   return `git+${pathToFileURL(folder)}`;
 }
 
@@ -32,17 +32,17 @@ const install = ['install', '--no-audit', '--no-fund'];
 
 /** Each returns the installed command. */
 const installers = {
-  'a packed file, globally'(): string {
-    run(projectRoot, 'npm', 'pack', '--pack-destination', scratch);
+  async 'a packed file, globally'(): Promise<string> {
+    await run(projectRoot, 'npm', 'pack', '--pack-destination', scratch);
     const [tarball] = readdirSync(scratch);
-    run(scratch, 'npm', ...install, '--global', '--prefix', join(scratch, 'global'), `./${tarball}`);
+    await run(scratch, 'npm', ...install, '--global', '--prefix', join(scratch, 'global'), `./${tarball}`);
     return join(scratch, 'global/bin/rollcall');
   },
-  'a git URL'(): string {
+  async 'a git URL'(): Promise<string> {
     const project = join(scratch, 'project');
     mkdirSync(project);
     writeFileSync(join(project, 'package.json'), '{}');
-    run(project, 'npm', ...install, makeRepository(join(scratch, 'repository')));
+    await run(project, 'npm', ...install, await makeRepository(join(scratch, 'repository')));
     return join(project, 'node_modules/.bin/rollcall');
   },
 };
@@ -50,12 +50,13 @@ const installers = {
 for (const [source, installer] of Object.entries(installers)) {
   test.describe(`installed from ${source}`, () => {
     let command: string;
-    test.beforeAll(() => {
+    test.beforeAll(async () => {
       test.setTimeout(900_000);
-      scratch = mkdtempSync(join(tmpdir(), 'rollcall-installs-'));
-      command = installer();
+      sandbox = new Sandbox();
+      scratch = sandbox.dir;
+      command = await installer();
     });
-    test.afterAll(() => rmSync(scratch, { recursive: true, force: true }));
+    test.afterAll(() => sandbox.close());
 
     test('it shows a crash, keeps history and plays the demo', async ({ lab, open }) => {
       async function serve(...flags: string[]) {

@@ -30,10 +30,7 @@ function hardLink(from: string, to: string) {
   }
 }
 
-test.describe.configure({ timeout: 600_000 });
-
 test.beforeAll(async () => {
-  test.setTimeout(240_000);
   // On the project's own disk, which hard links need.
   mkdirSync(join(projectRoot, '.lab'), { recursive: true });
   folder = mkdtempSync(join(projectRoot, '.lab', 'sub-path-'));
@@ -44,8 +41,8 @@ test.beforeAll(async () => {
   hardLink(join(projectRoot, 'node_modules'), join(folder, 'node_modules'));
 });
 
-test.afterAll(() => {
-  servers.stop();
+test.afterAll(async () => {
+  await servers.stop();
   rmSync(folder, { recursive: true, maxRetries: 3 });
 });
 
@@ -57,12 +54,12 @@ test('the build for the root is stale for another path, and for no other', async
     const { url, output, child } = await npmStart([], { ROLLCALL_BASE_PATH: path });
     expect(output().includes('Building'), output()).toBe(builds);
     expect((await ask(url + orders)).body).toContain(`"${path}_next/static/`);
-    child.kill();
+    await child.kill();
   }
 });
 
 test('a start without the variable keeps the built path, which every answer honours', async () => {
-  (await startUnderBase()).child.kill();
+  await (await startUnderBase()).child.kill();
   const server = await npmStart([]);
   const { url } = server;
   const { origin, pathname } = new URL(url);

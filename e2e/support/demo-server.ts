@@ -1,12 +1,12 @@
-import { type ChildProcess, spawn } from 'node:child_process';
-import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { builtCommand, projectRoot, shortLived } from '../lab/host/programs';
+import { type Child, Sandbox } from '../lab/host/sandbox';
+import { AbortWait, waitFor } from '../lab/host/wait';
 
 export interface DemoServer {
   url: string;
-  child: ChildProcess;
+  child: Child;
   output(): string;
 }
 
@@ -14,13 +14,16 @@ export const demoRecording = join(projectRoot, 'server', 'recording', 'demo.json
 
 /** Dashboards that play a recording, in an empty home with a bare environment, where no kubeconfig can be found. */
 export class DemoServers {
-  private readonly children: ChildProcess[] = [];
-  private folder: string | undefined;
+  private made: Sandbox | undefined;
 
   /** Made on first use, since Playwright also loads a spec only to list its tests. */
+  private get sandbox(): Sandbox {
+    this.made ??= new Sandbox();
+    return this.made;
+  }
+
   get home(): string {
-    this.folder ??= mkdtempSync(join(tmpdir(), 'rollcall-'));
-    return this.folder;
+    return this.sandbox.dir;
   }
 
   demo(): Promise<DemoServer> {
@@ -41,28 +44,19 @@ export class DemoServers {
   }
 
   /** Rejects with what it printed, if it ends before it is ready. */
-  private run(args: string[], variables: object): Promise<DemoServer> {
-    const env = { HOME: this.home, USERPROFILE: this.home, PATH: process.env.PATH, ROLLCALL_PORT: '0', ...variables };
-    const child = spawn(process.execPath, [...shortLived, ...args], {
-      cwd: this.home,
-      env: { ...env, NODE_ENV: 'production' },
-    });
-    this.children.push(child);
-    let output = '';
-    return new Promise((resolve, reject) => {
-      child.on('close', (code) => reject(new Error(`Exit code ${code}: ${output}`)));
-      for (const stream of [child.stdout, child.stderr]) {
-        stream.on('data', (chunk) => {
-          output += chunk;
-          const url = /ready at (http:\S+)\n/.exec(output)?.[1];
-          if (url) resolve({ url, child, output: () => output });
-        });
-      }
-    });
+  private async run(args: string[], variables: Record<string, string>): Promise<DemoServer> {
+    const env = { ROLLCALL_PORT: '0', NODE_ENV: 'production', ...variables };
+    const child = this.sandbox.spawn(process.execPath, [...shortLived, ...args], env);
+    const isReady = async (): Promise<string | undefined> => {
+      if (!child.running) throw new AbortWait(`Exit code ${await child.exited}: ${child.output}`);
+      return /ready at (http:\S+)\n/.exec(child.output)?.[1];
+    };
+    // It may build the pages first, so only the test's own limit applies.
+    const url = await waitFor('the dashboard', isReady, { timeoutMs: Infinity, intervalMs: 50 });
+    return { url, child, output: () => child.output };
   }
 
-  stop(): void {
-    for (const child of this.children) child.kill('SIGKILL');
-    if (this.folder) rmSync(this.folder, { recursive: true, maxRetries: 3 });
+  async stop(): Promise<void> {
+    await this.made?.close();
   }
 }

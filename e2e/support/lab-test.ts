@@ -17,9 +17,11 @@ interface Fixtures {
 
 export const test = base.extend<Fixtures>({
   labOptions: [{}, { option: true }],
-  lab: async ({ labOptions }, use) => {
+  lab: async ({ labOptions }, use, { errors }) => {
     const lab = await startLab(labOptions);
     await use(lab);
+    // Among the errors, since the report's end may be all that is kept of a run.
+    if (errors.length > 0) errors.push({ message: `The lab's programs said:\n${lab.sandbox.lastWords()}` });
     await lab.stop();
   },
   // Naming the lab makes the pages close before their dashboards end.

@@ -70,6 +70,13 @@ export class Child {
     return this.exited.finally(() => clearTimeout(timer));
   }
 
+  get lastWords(): string {
+    return `--- ${this.process.spawnargs
+      .slice(0, 5)
+      .map((each) => basename(each))
+      .join(' ')}\n${this.output.slice(-1500)}`;
+  }
+
   async ready(probe: () => Promise<unknown>): Promise<void> {
     const name = basename(this.process.spawnfile);
     await waitFor(`${name} to be ready`, () => {
@@ -84,7 +91,10 @@ export interface User {
   gid: number;
 }
 
-/** A temporary folder and the processes that use it. None of them outlives this process. */
+/**
+ * A temporary folder and the processes that use it. None of them outlives this process. Each has a session of its own,
+ * and Linux shares the CPU by session, so a build started here does not starve the tests.
+ */
 export class Sandbox {
   readonly dir: string;
   private readonly children = new Set<Child>();
@@ -120,6 +130,11 @@ export class Sandbox {
       if (spawned.pid && this.reaper.stdin.writable) this.reaper.stdin.write(`-${spawned.pid}\n`);
     });
     return child;
+  }
+
+  /** The end of each running program's output. */
+  lastWords(): string {
+    return [...this.children].map((child) => child.lastWords).join('\n');
   }
 
   async close(): Promise<void> {

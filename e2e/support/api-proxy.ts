@@ -21,8 +21,11 @@ export interface ApiProxy {
   /** Resets every request, new ones too. */
   cut(): void;
   mend(): void;
-  /** Ends each open watch cleanly. Until it lists again, it resumes from a version that the server has forgotten. */
-  expire(): void;
+  /**
+   * Open watches miss the `change`, and then end cleanly. Until one lists again, it resumes from a version that the
+   * server has forgotten.
+   */
+  expire(change: () => Promise<unknown>): Promise<void>;
   /** The paths for which the server has said 410. */
   expired: Set<string>;
 }
@@ -52,7 +55,11 @@ export async function startApiProxy(lab: Lab): Promise<ApiProxy> {
         if (!isSilent) response.write(chunk);
       });
       answer.on('error', () => {});
-      answer.on('close', () => isSilent || (answer.complete ? response.end() : response.destroy()));
+      answer.on('close', () => {
+        // Or else a slow change would make an expired watch a dead one.
+        if (outdated.has(watch)) response.end();
+        else if (!isSilent) answer.complete ? response.end() : response.destroy();
+      });
     });
     upstream.on('error', () => isSilent || response.destroy()).end();
     const silence = (): void => {
@@ -105,12 +112,12 @@ export async function startApiProxy(lab: Lab): Promise<ApiProxy> {
       state = 'open';
       reset();
     },
-    expire() {
+    async expire(change) {
+      const deaf = [...open];
       silence();
-      for (const [response, { watch }] of open) {
-        outdated.add(watch);
-        response.end();
-      }
+      for (const [, { watch }] of deaf) outdated.add(watch);
+      await change();
+      for (const [response] of deaf) response.end();
     },
   };
 }

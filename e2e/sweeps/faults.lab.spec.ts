@@ -89,11 +89,9 @@ test('a watch reset, then expired, then an object recreated during a gap', async
   await invariants.recovered(steady);
 
   // The deletion is never heard of, so only a new list can show it.
-  proxy.silence();
-  await passing.remove();
-  proxy.expire();
+  await proxy.expire(() => passing.remove());
   await expect.poll(() => viewOf(dashboard, passing)).toMatchObject({ deletedAt: expect.any(String) });
-  expect([...proxy.expired]).toContain('/apis/temporal.io/v1alpha1/namespaces/gaps/workerdeployments');
+  await expect.poll(() => [...proxy.expired]).toContain('/apis/temporal.io/v1alpha1/namespaces/gaps/workerdeployments');
   await invariants.recovered(steady);
 
   const second = await lab.createDeployment({ namespace: 'gaps', name: 'reborn' });
@@ -198,7 +196,6 @@ const stepsIn = (events) =>
 
 // Two dashboards follow one rollout, and each is killed once in each of its ten steps.
 test('kill -9 at 20 moments of a rollout', async ({ lab, watch }) => {
-  test.slow();
   const ramp = [5, 10, 25, 50];
   const app = await lab.createDeployment({ namespace: 'killed', name: 'killed', rollout: progressive(...ramp) });
   const old = await app.release('1');

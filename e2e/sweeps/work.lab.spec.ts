@@ -81,11 +81,10 @@ for (const [bug, rule, figure, error] of [
 
 test('a broken build that is promoted all at once, and its heartbeats', async ({ lab }) => {
   const { app, old, dashboard, until, alarms } = await serving(lab, { rollout: { strategy: 'AllAtOnce' } });
-  const build = await app.register('1.1.0', { bug: 'activity' });
   await expect
     .poll(async () => (await lab.temporal.client().workflow.count("ExecutionStatus='Completed'")).count)
     .toBeGreaterThan(30);
-  await app.promote();
+  const build = await app.release('1.1.0', { bug: 'activity' });
   const { view, finding } = await until('ActivitiesFailing', 'critical');
   expect(finding).toMatchObject({ buildId: build, failure: { text: expect.stringContaining('401 invalid API key') } });
   expect(view.comparison).toMatchObject({ against: old, verdict: 'worse', basis: 'last-hour' });
@@ -115,14 +114,13 @@ test('a build that breaks auto-upgrading runs is blamed, though they keep the ol
 });
 
 test('a dependency that is down for both builds blames neither', async ({ lab }) => {
-  test.slow();
   const outageFile = join(lab.dir, 'outage');
   const { app, old, dashboard, views, alarms } = await serving(lab, { traffic: { order: { outageFile } } });
-  const build = await app.register('1.1.0');
   // With no past to set it against, an outage is only a note.
   await patiently
     .poll(async () => versionOf(await viewOf(dashboard, app), old).work?.activities?.processed ?? 0)
     .toBeGreaterThan(60);
+  const build = await app.register('1.1.0');
   await app.ramp(10);
   await app.ramp(50);
   await patiently.poll(async () => (await viewOf(dashboard, app)).comparison?.verdict).toBe('alike');

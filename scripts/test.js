@@ -69,7 +69,9 @@ const tallies = [];
 if (suite === 'main' && args.length === 0) tallies.push(runVitest(join(reports, 'vitest.json')));
 // With no project named, Playwright would run them all.
 if (chosen.length > 0) {
-  tallies.push(runPlaywright(join(reports, 'playwright.json'), [...chosen, `--output=test-results/${suite}`, ...args]));
+  // Four sweeps fill two cores. Playwright's workers also share one session's CPU, so more would starve their proxies.
+  const options = [...chosen, `--output=test-results/${suite}`, ...(suite === 'sweeps' ? ['--workers=4'] : [])];
+  tallies.push(runPlaywright(join(reports, 'playwright.json'), [...options, ...args]));
 }
 rmSync(reports, { recursive: true });
 

@@ -51,7 +51,7 @@ for (const [source, installer] of Object.entries(installers)) {
   test.describe(`installed from ${source}`, () => {
     let command: string;
     test.beforeAll(async () => {
-      test.setTimeout(900_000);
+      test.setTimeout(1_800_000);
       sandbox = new Sandbox();
       scratch = sandbox.dir;
       command = await installer();

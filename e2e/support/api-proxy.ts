@@ -4,6 +4,7 @@ import { createServer, type IncomingMessage, type ServerResponse } from 'node:ht
 import { Agent, request } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
+import { createSecureContext } from 'node:tls';
 import type { Lab } from '../lab/index';
 import { readKubeconfig, saveKubeconfig } from './kubeconfig';
 
@@ -34,7 +35,8 @@ export async function startApiProxy(lab: Lab): Promise<ApiProxy> {
   const config = readKubeconfig(lab);
   const agent = new Agent({
     keepAlive: true,
-    ca: atob(config.clusters[0].cluster['certificate-authority-data'] ?? ''),
+    // Made once, since each watch takes a new connection.
+    secureContext: createSecureContext({ ca: atob(config.clusters[0].cluster['certificate-authority-data'] ?? '') }),
   });
   const open = new Map<ServerResponse, { watch: string; silence(): void }>();
   const outdated = new Set<string>();

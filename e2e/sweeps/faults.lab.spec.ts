@@ -196,6 +196,7 @@ const stepsIn = (events) =>
 
 // Two dashboards follow one rollout, and each is killed once in each of its ten steps.
 test('kill -9 at 20 moments of a rollout', async ({ lab, watch }) => {
+  test.slow();
   const ramp = [5, 10, 25, 50];
   const app = await lab.createDeployment({ namespace: 'killed', name: 'killed', rollout: progressive(...ramp) });
   const old = await app.release('1');

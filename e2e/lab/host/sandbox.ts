@@ -71,10 +71,8 @@ export class Child {
   }
 
   get lastWords(): string {
-    return `--- ${this.process.spawnargs
-      .slice(0, 5)
-      .map((each) => basename(each))
-      .join(' ')}\n${this.output.slice(-1500)}`;
+    const words = this.process.spawnargs.slice(0, 5).map((each) => basename(each));
+    return `--- ${words.join(' ')}\n${this.output.slice(-1000)}`;
   }
 
   async ready(probe: () => Promise<unknown>): Promise<void> {

@@ -245,6 +245,8 @@ export const temporalStatusSchema = z.object({
   namespace: z.string(),
   lastGoodAt: millis.nullable(),
   problem: problemSchema.nullable(),
+  /** Of deployments that cannot be read though Temporal answers. */
+  ownProblems: z.array(problemSchema.extend({ deployment: z.string() })).optional(),
   /** Above 1 when the budget stretches the poll interval. */
   stretch: z.number(),
   callsPerSecond: z.number(),

@@ -114,6 +114,18 @@ describe('SourceUnavailable', () => {
     expect([findings.length, foldCards(findings).length]).toEqual([2, 1]);
   });
 
+  test.each([
+    ['shop/a.b', 'other', /no dot in a deployment's name/],
+    ['shop/a', 'rate-limited', /while it is busy.*worker deployment describe --name shop\/a/],
+  ])('%s alone cannot be read (%s): the finding names it, and the source is up', (deployment, kind, says) => {
+    const source = { deployments: ['shop/sound', deployment], ownProblems: [{ ...problem(kind), deployment }] };
+    const { findings, sources } = judge({ temporal: [source] });
+    expect(findings).toMatchObject([{ severity: 'info', affects: [deployment] }]);
+    expect(findings[0].summary).toContain(`Cannot read ${deployment} in Temporal`);
+    expect(JSON.stringify(findings)).toMatch(says);
+    expect(sources.filter(({ state }) => state !== 'up')).toEqual([]);
+  });
+
   test('it leaves a deployment unknown, not warning', () => {
     const world = Object.assign(settled(), { temporalDown: true }).run(3 * MINUTE);
     expect(world.view).toMatchObject({ health: 'unknown', blind: 'Temporal refuses the connection', findings: [] });

@@ -1,10 +1,11 @@
 import type { Advice, Hit } from '../findings/rule';
-import { named, say } from '../format/sentence';
+import { listNames, named, say } from '../format/sentence';
 import { command, kubectlIn, quote } from '../format/shell';
 import { list, plural, sentence } from '../format/text';
 import type { ClusterObservation, Permission, ProblemKind, ServiceAddress, TemporalStatus } from '../observation';
 import { serviceAt } from '../observation/address';
 import type { Finding } from '../views';
+import { reach } from './commands';
 import { hasOwnFinding, listNamespaces, showsOwnFinding } from './connections';
 import { escalation, lastGood, trouble } from './source-problems';
 
@@ -123,9 +124,43 @@ function hitsFor(observation: ClusterObservation, sources: TemporalStatus[], now
   });
 }
 
+function ownSteps({ context }: ClusterObservation, source: TemporalStatus, name: string, kind: ProblemKind): Advice[] {
+  if (name.includes('.')) {
+    return [{ text: "Temporal allows no dot in a deployment's name. Create the WorkerDeployment under another name" }];
+  }
+  const { address, access, namespace } = source;
+  const { at, how } = reach(context, address, access?.route === 'tunnel' ? access.service : undefined);
+  const describe = ['worker', 'deployment', 'describe', '--name', name, '--address', at, '--namespace', namespace];
+  const why =
+    kind === 'rate-limited' ? 'Temporal refuses these reads while it is busy, and Rollcall keeps trying. ' : '';
+  return [{ text: `${why}See whether it answers you${how}`, command: command('temporal', ...describe) }];
+}
+
+/** Deployments that cannot be read though Temporal answers: one hit for each kind of trouble. */
+function ownHits(observation: ClusterObservation, source: TemporalStatus, now: number): Hit[] {
+  const { ownProblems = [], key, namespace, address } = source;
+  const byAge = ownProblems.toSorted((a, b) => a.sinceAt - b.sinceAt);
+  return byAge
+    .filter((problem) => problem === byAge.find(({ kind }) => kind === problem.kind))
+    .map((problem) => {
+      const affects = byAge.flatMap(({ kind, deployment }) => (kind === problem.kind ? deployment : [])).sort();
+      return {
+        instance: `temporal-deployments:${key}:${problem.kind}`,
+        title: 'Deployment unreadable',
+        ...escalation(problem, now),
+        summary: say`Cannot read ${listNames(affects)} in Temporal: ${trouble[problem.kind]}`,
+        impact: say`Only ${plural(affects.length, 'deployment')} cannot be judged. Temporal namespace ${named(namespace)} at ${named(address)} answers other reads.`,
+        evidence: [{ text: sentence(problem.detail), at: problem.sinceAt, atLabel: 'Since' }],
+        nextSteps: ownSteps(observation, source, problem.deployment, problem.kind),
+        affects,
+      };
+    });
+}
+
 export function temporalHits(observation: ClusterObservation, now: number): Hit[] {
-  const unexplained = observation.temporal.filter((source) => !hasOwnFinding(source, now));
-  return hitsFor(observation, unexplained, now);
+  const { temporal } = observation;
+  const unexplained = temporal.filter((source) => !hasOwnFinding(source, now));
+  return [...hitsFor(observation, unexplained, now), ...temporal.flatMap((each) => ownHits(observation, each, now))];
 }
 
 /** For the problems that have a rule of their own, until its finding is among the `open` ones. */

@@ -65,10 +65,16 @@ function codeOf(error: unknown): number | null {
 /** A reply over our own size limit has the code of a rate limit. */
 const TOO_LARGE = /message larger than max/;
 
-/** The namespace's limit. One deployment's own workflow being busy has the same code, and concerns only its reads. */
+/** It says nothing of other reads: a name that Temporal does not allow, a busy deployment, or a reply that is too large. */
+export function concernsOneRead(error: unknown): boolean {
+  if (!isGrpcServiceError(error)) return false;
+  const { code, details } = error;
+  return code === grpc.invalid || /issued to Worker Deployment/.test(details) || TOO_LARGE.test(details);
+}
+
+/** The namespace's limit. */
 export function isRefusal(error: unknown): boolean {
-  if (!isGrpcServiceError(error) || error.code !== grpc.exhausted) return false;
-  return !/issued to Worker Deployment/.test(error.details) && !TOO_LARGE.test(error.details);
+  return codeOf(error) === grpc.exhausted && !concernsOneRead(error);
 }
 
 /** A missing namespace has the same code as a missing deployment, version or workflow. */

@@ -7,6 +7,7 @@ import { thresholds } from '@/lib/settings/thresholds';
 import type { Share } from './budget';
 import type { Call, TemporalClient } from './client';
 import { type Feature, MissingFeatures } from './features';
+import { ReadProblems } from './read-problems';
 import { ownHeartbeats, Readings } from './readings';
 import type { Refresher, Want } from './refresher';
 import type { OnResult, ReadingKind, RefresherSet } from './refresher-set';
@@ -29,6 +30,7 @@ export class TemporalReader {
   readonly missingFeatures = new MissingFeatures();
   private readonly readings: Readings;
   private readonly work: WorkReadings;
+  private readonly problems: ReadProblems;
   private readonly plans = new Map<string, ReadPlan>();
   private readonly followedAt = new Map<string, number>();
   /** The problems that are in the log, by what could not be read. */
@@ -55,6 +57,13 @@ export class TemporalReader {
       intervalMs,
       onResult,
     });
+    const { routing, queues, versions } = this.readings;
+    // The reads that verdicts rest on. A failure of any other leaves only its own figure unmeasured.
+    this.problems = new ReadProblems([
+      { set: routing, intervalMs: () => this.routingIntervalMs(), expires: true },
+      { set: queues, intervalMs: queues.kind.intervalMs, expires: true },
+      { set: versions, intervalMs: () => this.routingIntervalMs(), expires: false },
+    ]);
     client.declare((share) => this.readings.demand(share) + this.work.demand(share));
   }
 
@@ -89,10 +98,9 @@ export class TemporalReader {
       address: site.address,
       namespace: site.namespace,
       uiUrl,
-      problem: this.problemOf(name),
+      problem: this.problems.of(name),
       queueIntervalMs: queues.kind.intervalMs(),
-      // These reads queue behind one another, and wait while Temporal applies a change.
-      routingIntervalMs: Math.max(routing.kind.intervalMs(), thresholds.unsettledReadMs),
+      routingIntervalMs: this.routingIntervalMs(),
       visibilityIntervalMs: heartbeats.kind.intervalMs(),
       routing: routing.valuesOf(name)[0] ?? null,
       versionQueues: versions.valuesOf(name),
@@ -110,27 +118,21 @@ export class TemporalReader {
     const { site, pollIntervalMs, client } = this.options;
     const names = [...this.plans.keys()];
     const slowestMs = Math.max(this.readings.queues.kind.intervalMs(), this.readings.routing.kind.intervalMs());
-    const anyFails = this.essentials().some((set) => set.hasProblem());
-    const failing = anyFails ? names.filter((name) => this.problemOf(name)) : [];
-    const [oldest] = failing.flatMap((name) => this.problemOf(name) ?? []).sort((a, b) => a.sinceAt - b.sinceAt);
+    const { problem, affected, ownProblems } = this.problems.lasting(names);
     return {
       ...site,
       lastGoodAt: this.lastGoodAt,
-      problem: oldest ?? this.skew,
+      problem: problem ?? this.skew,
+      ...(ownProblems.length > 0 && { ownProblems }),
       stretch: Math.round((slowestMs / pollIntervalMs) * 10) / 10,
       callsPerSecond: client.budget.callsPerSecond(),
-      deployments: oldest ? failing : names,
+      deployments: problem ? affected : names,
     };
   }
 
-  /** The reads that verdicts rest on. A failure of any other leaves only its own figure unmeasured. */
-  private essentials(): Readings['routing' | 'queues' | 'versions'][] {
-    return [this.readings.routing, this.readings.queues, this.readings.versions];
-  }
-
-  private problemOf(name: string): Problem | null {
-    for (const set of this.essentials()) for (const { problem } of set.of(name)) if (problem) return problem;
-    return null;
+  /** These reads queue behind one another, and wait while Temporal applies a change. */
+  private routingIntervalMs(): number {
+    return Math.max(this.readings.routing.kind.intervalMs(), thresholds.unsettledReadMs);
   }
 
   private call({ pace, serving }: Want, feature: Feature): Call {
@@ -148,6 +150,7 @@ export class TemporalReader {
 
   private hear<T>(refresher: Refresher<T>, set: RefresherSet<T>): void {
     if (!refresher.hasFailed) this.lastGoodAt = Date.now();
+    this.problems.hear(refresher, set);
     this.logOnce(refresher.problem, set);
     for (const name of refresher.wants.keys())
       if (!this.canWait(name, refresher, set.kind)) this.options.onChange(name);

@@ -1,7 +1,7 @@
 import type { Pace } from '@/lib/assess/plan';
 import type { Problem } from '@/lib/observation';
 import { thresholds } from '@/lib/settings/thresholds';
-import { MissingApi, toProblem } from './errors';
+import { concernsOneRead, MissingApi, toProblem } from './errors';
 
 /** A `rare` refresher is read once in this many intervals. */
 export const RARE_INTERVALS = 8;
@@ -63,7 +63,7 @@ export class Refresher<T> {
   readonly wants = new Map<string, Want>();
   private timer: NodeJS.Timeout | undefined;
   private finishedAt: number | null = null;
-  private failure: { problem: Problem; count: number; isLasting: boolean } | null = null;
+  private failure: { problem: Problem; count: number; isLasting: boolean; isOwn: boolean } | null = null;
   /** The part of its interval that a costly reading first waits, so that those that began together do not stay together. */
   private phase = 1;
   private running = false;
@@ -73,6 +73,11 @@ export class Refresher<T> {
 
   get hasFailed(): boolean {
     return this.failure !== null;
+  }
+
+  /** The error itself says that it concerns only this reading. */
+  get failsAlone(): boolean {
+    return this.failure?.isOwn ?? false;
   }
 
   /** One refusal is no problem yet: Temporal refuses a read whenever it is in the middle of a routing change. */
@@ -133,7 +138,8 @@ export class Refresher<T> {
       this.failure = null;
     } catch (error) {
       const problem = toProblem(error, failure?.problem.sinceAt ?? Date.now());
-      this.failure = { problem, count: (failure?.count ?? 0) + 1, isLasting: error instanceof MissingApi };
+      const count = (failure?.count ?? 0) + 1;
+      this.failure = { problem, count, isLasting: error instanceof MissingApi, isOwn: concernsOneRead(error) };
     }
     this.running = false;
     this.phase = this.options.intervalAt && this.finishedAt === null ? 0.25 + 0.75 * Math.random() : 1;

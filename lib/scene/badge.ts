@@ -39,6 +39,9 @@ export interface WorkerFacts {
   waker: { ready: boolean; troubleAt: number | null; pollingIntervalMs: number } | null;
   /** It could be resting at zero, for all that we can see of Kubernetes. */
   maybeAsleep: boolean;
+  hasScaler: boolean;
+  /** Why their loss may be a normal teardown. */
+  teardown: string | null;
   startedRecently: boolean;
   someFailing: boolean;
   allFailing: boolean;
@@ -112,6 +115,7 @@ function silentBadge(silent: SilentQueue, settings: Settings, now: number): Badg
     if (workers.startedRecently && !workers.someFailing && isNewSilence && zeroAt === null) {
       return { state: 'starting', health: 'unknown', reason: 'waiting for a new worker to poll' };
     }
+    if (workers.teardown && !(queue.backlog ?? reading.backlog)?.count) return unknown(workers.teardown);
     // Workers that went on polling long after the count fell to zero run elsewhere, so the count says nothing of them.
     const noneWanted =
       zeroAt !== null &&
@@ -176,8 +180,8 @@ export function judgeQueue(
     const reason = 'it keeps an older connection, which Rollcall does not read';
     return { ...queue, ...unknown(reason), livePollers: null, silence: null };
   }
-  // Time spent asleep does not count against the grace of waking up.
-  const hasWoken = before?.asleep && workers.zeroAt === null && !workers.maybeAsleep;
+  // Time spent asleep does not count once it wakes up, or loses its autoscaler.
+  const hasWoken = before?.asleep && (workers.zeroAt === null || !workers.hasScaler) && !workers.maybeAsleep;
   const silence = continueSilence(queue, reading, hasWoken ? null : before, now);
   if (hasWoken) silence.sinceAt = now;
   const badge = silentBadge({ queue, reading, workers, silence }, settings, now);

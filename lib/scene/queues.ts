@@ -6,6 +6,7 @@ import { activePods } from './pods';
 import { heartbeatNames, isOfVersion, type JudgedPoller, judgePoller, predatesStop } from './pollers';
 import { allowsRest, type ScalerState, scaledWorkload } from './scalers';
 import type { Context, VersionFacts } from './scene';
+import { teardownSign } from './teardown';
 import { fresh } from './visibility';
 
 /** The reason on the badges of a retired version. */
@@ -152,6 +153,8 @@ function workerFacts(context: Context, version: VersionFacts, queue: QueueRef, q
           }
         : null,
     maybeAsleep: !sees.autoscalers && couldBeAtZero && (resource?.replicas ?? null) === null,
+    hasScaler: version.scalers.length > 0,
+    teardown: teardownSign(context, version),
     startedRecently: context.now - version.lastStartAt < context.settings.startupGraceMs,
     someFailing: pods.some((pod) => pod.failing),
     allFailing: pods.length > 0 && pods.every((pod) => pod.failing),

@@ -47,6 +47,7 @@ export const queueLabels: Record<QueueState, string> = {
   busy: 'Busy',
   starting: 'Starting',
   'no-pollers': 'No pollers',
+  'routed-elsewhere': 'Routed elsewhere',
 };
 
 export interface StatusStyle {

@@ -61,6 +61,20 @@ const pollerSchema = z.object({
 });
 export type Poller = z.infer<typeof pollerSchema>;
 
+const versionRefSchema = z.object({ deploymentName: z.string(), buildId: z.string() });
+export type VersionRef = z.infer<typeof versionRefSchema>;
+
+/** Who gets a queue's tasks, other than those of pinned workflows. Null stands for unversioned workers. */
+const queueRoutingSchema = z.object({
+  current: versionRefSchema.nullable(),
+  ramping: versionRefSchema.nullable(),
+  /** The share that goes to `ramping`. */
+  rampPercentage: z.number(),
+  /** By Temporal's clock. */
+  changedAt: millis.nullable(),
+});
+export type QueueRouting = z.infer<typeof queueRoutingSchema>;
+
 const queueReadingSchema = readingSchema.extend({
   ...queueRefSchema.shape,
   /** The first of the unbroken run of good readings that this one ends. */
@@ -71,6 +85,8 @@ const queueReadingSchema = readingSchema.extend({
   pollers: z.array(pollerSchema),
   /** Of the whole queue. */
   backlog: backlogSchema.nullable(),
+  /** Absent where the server does not tell. */
+  routing: queueRoutingSchema.optional(),
 });
 export type QueueReading = z.infer<typeof queueReadingSchema>;
 

@@ -4,6 +4,7 @@ import { isRetired } from '../views/health';
 import { judgeQueue, type QueueFacts, type QueueVerdict, type WorkerFacts } from './badge';
 import { activePods } from './pods';
 import { heartbeatNames, isOfVersion, type JudgedPoller, judgePoller, predatesStop } from './pollers';
+import { withRouting } from './queue-routing';
 import { allowsRest, type ScalerState, scaledWorkload } from './scalers';
 import type { Context, VersionFacts } from './scene';
 import { teardownSign } from './teardown';
@@ -176,6 +177,7 @@ export function judgeQueues(
   );
   return queues.map((queue) => {
     const before = memory.silences.find((silence) => queueKey(silence) === queueKey(queue)) ?? null;
-    return judgeQueue(queue, workerFacts(context, version, queue, queues), before, context.settings, context.now);
+    const workers = workerFacts(context, version, queue, queues);
+    return withRouting(context, version, judgeQueue(queue, workers, before, context.settings, context.now));
   });
 }

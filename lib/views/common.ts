@@ -12,7 +12,16 @@ export type Severity = z.infer<typeof severitySchema>;
 export const phaseSchema = z.enum(phases);
 export type Phase = z.infer<typeof phaseSchema>;
 
-export const queueStateSchema = z.enum(['retired', 'unknown', 'polling', 'idle', 'busy', 'starting', 'no-pollers']);
+export const queueStateSchema = z.enum([
+  'retired',
+  'unknown',
+  'polling',
+  'idle',
+  'busy',
+  'starting',
+  'no-pollers',
+  'routed-elsewhere',
+]);
 export type QueueState = z.infer<typeof queueStateSchema>;
 
 export const linkSchema = z.object({ label: z.string(), url: z.string() });

@@ -14,7 +14,7 @@ function pollerKey({ deploymentName, buildId, identity }: Poller): string {
   return `${deploymentName}:${buildId}:${identity}`;
 }
 
-/** The same pollers, all of which have polled within `recentMs`, and no task waits. */
+/** The same routing and pollers, all of which have polled within `recentMs`, and no task waits. */
 export function repeatsQueue(before: QueueReading, after: QueueReading, recentMs: number): boolean {
   const isCalm = ({ readAt, backlog, pollers }: QueueReading): boolean =>
     backlog?.count === 0 &&
@@ -23,7 +23,8 @@ export function repeatsQueue(before: QueueReading, after: QueueReading, recentMs
       return readAt - earliestAt <= recentMs;
     });
   const keys = ({ pollers }: QueueReading): string[] => pollers.map(pollerKey);
-  return isCalm(before) && isCalm(after) && haveSameMembers(keys(before), keys(after));
+  const isRoutedAlike = isDeepStrictEqual(before.routing, after.routing);
+  return isRoutedAlike && isCalm(before) && isCalm(after) && haveSameMembers(keys(before), keys(after));
 }
 
 /** The same workers, and each has a free slot of every type. */

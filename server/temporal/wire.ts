@@ -1,7 +1,7 @@
 import type { google, temporal } from '@temporalio/proto';
 import { SECOND } from '@/lib/format/time';
-import type { Backlog, QueueType } from '@/lib/observation';
-import { LATEST_TIME } from '@/lib/observation/limits';
+import type { Backlog, QueueRouting, QueueType, VersionRef } from '@/lib/observation';
+import { cutLongText, LATEST_TIME } from '@/lib/observation/limits';
 
 type Timestamp = google.protobuf.ITimestamp | null | undefined;
 
@@ -44,4 +44,24 @@ export function toBacklog(stats: temporal.api.taskqueue.v1.ITaskQueueStats | nul
     ageMs: Math.max(0, toMillis(stats.approximateBacklogAge)),
     dispatchRate: toFinite(stats.tasksDispatchRate),
   };
+}
+
+export function toVersionRef(
+  wire: temporal.api.deployment.v1.IWorkerDeploymentVersion | null | undefined,
+): VersionRef | null {
+  return wire?.deploymentName && wire.buildId ? { deploymentName: wire.deploymentName, buildId: wire.buildId } : null;
+}
+
+/** A 32-bit float on the wire, so 0.1 arrives as 0.10000000149. */
+export function toPercentage(value: number | null | undefined): number {
+  return Math.round(toFinite(value) * 100) / 100;
+}
+
+export function toQueueRouting(wire: temporal.api.taskqueue.v1.ITaskQueueVersioningInfo): QueueRouting {
+  return cutLongText({
+    current: toVersionRef(wire.currentDeploymentVersion),
+    ramping: toVersionRef(wire.rampingDeploymentVersion),
+    rampPercentage: toPercentage(wire.rampingVersionPercentage),
+    changedAt: toInstant(wire.updateTime),
+  });
 }

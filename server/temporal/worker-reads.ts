@@ -4,7 +4,7 @@ import type { Counters, Heartbeat, HeartbeatsReading, QueueReading, QueueRef } f
 import { cutLongText } from '@/lib/observation/limits';
 import { trackAdvances } from '@/lib/scene/pollers';
 import type { Call } from './client';
-import { toBacklog, toMillis, wireQueueTypes } from './wire';
+import { toBacklog, toMillis, toQueueRouting, wireQueueTypes } from './wire';
 
 const VERSIONED = 2;
 const RUNNING = 1;
@@ -43,6 +43,7 @@ export async function readQueue(
     steadyAt: previous && !afterFailure ? previous.steadyAt : readAt,
     pollers: trackAdvances(cutLongText(listed), readAt, previous),
     backlog,
+    ...(answer.versioningInfo && { routing: toQueueRouting(answer.versioningInfo) }),
   };
 }
 

@@ -55,10 +55,11 @@ export function podTemplate(app: AppOptions, tag: string, behaviour: Behaviour):
     }),
     envFrom: app.secret && [{ secretRef: { name: app.name } }],
     resources: { limits: { memory: behaviour.memoryLimit ?? '512Mi' } },
+    ...behaviour.container,
   };
   return {
     metadata: { labels: { 'app.kubernetes.io/name': app.name }, annotations: behaviour.annotations },
-    spec: { containers: [worker] },
+    spec: { containers: [...(behaviour.sidecars ?? []), worker] },
   };
 }
 

@@ -26,6 +26,10 @@ export interface Behaviour {
   env?: Record<string, string>;
   args?: string[];
   annotations?: Record<string, string>;
+  /** The other containers of its pods, listed before the worker. They have no process. */
+  sidecars?: { name: string; image: string }[];
+  /** Laid over the worker's container. */
+  container?: Record<string, unknown>;
   /** The four characters that end the build ID, in place of a hash of the pod template. */
   suffix?: string;
 }

@@ -1,7 +1,7 @@
 import { createHash, randomBytes } from 'node:crypto';
 import type { Child } from '../host/sandbox';
 import { kubeTime, type LabEvent } from '../servers/kube';
-import type { ContainerSpec, Crash, Faults, Pod } from './types';
+import { type ContainerSpec, type Crash, type FailingProbe, type Faults, type Pod, workerSpec } from './types';
 
 export interface ContainerHost {
   pod: Pod;
@@ -18,12 +18,15 @@ interface Run {
   child?: Child;
   /** Why the lab killed it. */
   killedAs?: Crash;
+  probeFailures: number;
   terminated?: object;
 }
 
 const maxBackoffMs = 300_000;
 const backoffResetMs = 600_000;
 const crashAfterMs = 700;
+const failureThreshold = 3;
+const probeKillGraceMs = 5000;
 
 /** One container's life. It runs a worker if its environment names queues, and otherwise has no process. */
 export class Container {
@@ -35,6 +38,7 @@ export class Container {
   private restartCount = 0;
   private failures = 0;
   private timer: NodeJS.Timeout | undefined;
+  private prober: NodeJS.Timeout | undefined;
   private stopping = false;
 
   constructor(
@@ -52,9 +56,30 @@ export class Container {
     return this.run !== undefined;
   }
 
+  get isWorker(): boolean {
+    return this.spec === workerSpec(this.host.pod);
+  }
+
+  get ready(): boolean {
+    return this.started && !(this.probe?.kind === 'Readiness' && this.failsProbe);
+  }
+
+  private get started(): boolean {
+    return this.running && this.probe?.kind !== 'Startup';
+  }
+
+  private get probe(): FailingProbe | undefined {
+    return this.isWorker ? this.host.faults().probe : undefined;
+  }
+
+  private get failsProbe(): boolean {
+    return (this.run?.probeFailures ?? 0) >= failureThreshold;
+  }
+
   private get crash(): Crash | false {
-    const fault = this.spec === this.host.pod.spec.containers[0] ? this.host.faults().crash : undefined;
-    return fault ?? (this.env.LAB_CRASH as Crash | undefined) ?? false;
+    const { crash, crashingSidecars } = this.host.faults();
+    if (!this.isWorker) return crashingSidecars?.includes(this.spec.name) ? 'error' : false;
+    return crash ?? (this.env.LAB_CRASH as Crash | undefined) ?? false;
   }
 
   status(): object {
@@ -68,8 +93,8 @@ export class Container {
       state: this.state,
       lastState: this.lastState,
       restartCount: this.restartCount,
-      ready: this.running,
-      started: this.running,
+      ready: this.ready,
+      started: this.started,
     };
   }
 
@@ -91,7 +116,7 @@ export class Container {
       this.restartCount++;
       this.lastState = { terminated: this.run.terminated };
     }
-    const run: Run = { id: `containerd://${randomBytes(32).toString('hex')}`, startedAt: kubeTime() };
+    const run: Run = { id: `containerd://${randomBytes(32).toString('hex')}`, startedAt: kubeTime(), probeFailures: 0 };
     [this.previous, this.run] = [this.run, run];
     this.report({ running: { startedAt: run.startedAt } });
     this.event('Normal', 'Started', `Started container ${this.spec.name}`);
@@ -119,6 +144,7 @@ export class Container {
     } else {
       const queues = (this.env.LAB_QUEUES ?? '').split(',').filter((queue) => !stoppedQueues.includes(queue));
       this.run.child?.send(JSON.stringify(queues));
+      this.startProbing(this.run);
     }
   }
 
@@ -136,14 +162,43 @@ export class Container {
   async stop(graceMs: number): Promise<void> {
     this.stopping = true;
     clearTimeout(this.timer);
+    clearInterval(this.prober);
     if (!this.run || !this.running) return;
     this.event('Normal', 'Killing', `Stopping container ${this.spec.name}`);
     this.exited(this.run, (await this.run.child?.stop(graceMs)) ?? 0);
   }
 
+  private startProbing(run: Run): void {
+    clearInterval(this.prober);
+    const { probe } = this;
+    if (probe) this.prober = setInterval(() => this.failProbe(run, probe), probe.periodMs);
+    else if (run.probeFailures > 0) {
+      run.probeFailures = 0;
+      this.host.changed();
+    }
+  }
+
+  private failProbe(run: Run, { kind, message }: FailingProbe): void {
+    this.event('Warning', 'Unhealthy', `${kind} probe failed: ${message}`);
+    if (++run.probeFailures !== failureThreshold) return;
+    if (kind === 'Readiness') {
+      this.host.changed();
+      return;
+    }
+    clearInterval(this.prober);
+    this.event(
+      'Normal',
+      'Killing',
+      `Container ${this.spec.name} failed ${kind.toLowerCase()} probe, will be restarted`,
+    );
+    // SIGTERM, on which a worker shuts down and exits with 0.
+    void run.child?.stop(probeKillGraceMs);
+  }
+
   private exited(run: Run, code: number): void {
     if (run.terminated) return;
     clearTimeout(this.timer);
+    clearInterval(this.prober);
     const exitCode = run.killedAs ? { oom: 137, error: 1 }[run.killedAs] : code;
     const reason = run.killedAs === 'oom' ? 'OOMKilled' : exitCode === 0 ? 'Completed' : 'Error';
     run.terminated = { exitCode, reason, startedAt: run.startedAt, finishedAt: kubeTime(), containerID: run.id };

@@ -83,7 +83,7 @@ export class Kubelet {
 
   setFaults(version: string, faults: Faults): void {
     this.faults.set(version, { ...this.faultsOf(version), ...faults });
-    for (const pod of this.podsOf(version)) pod.containers[0]?.applyFaults();
+    for (const container of this.podsOf(version).flatMap((pod) => pod.containers)) container.applyFaults();
   }
 
   private async follow(): Promise<void> {
@@ -110,6 +110,7 @@ export class Kubelet {
     const known = this.pods.get(pod.metadata.uid);
     const running = known ?? new RunningPod(pod, this.node);
     this.pods.set(pod.metadata.uid, running);
+    running.keepConditions(pod);
     if (pod.metadata.deletionTimestamp) void running.terminate();
     else if (!known) void running.start().catch((error) => this.node.stopped.aborted || console.error(error));
   }

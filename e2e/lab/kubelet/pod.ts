@@ -22,6 +22,10 @@ export class RunningPod {
   /** Its open port-forwards. */
   readonly connections = new Set<Duplex>();
   terminating = false;
+  /** Why the kubelet evicted it. */
+  evictedFor: string | undefined;
+  private isLost = false;
+  private disruption: Condition[] = [];
   private readonly startTime = kubeTime();
   private conditions: Condition[] = [];
   private writes = Promise.resolve();
@@ -41,6 +45,10 @@ export class RunningPod {
     this.containers = pod.spec.containers.map((spec) => new Container(spec, host));
   }
 
+  get worker(): Container | undefined {
+    return this.containers.find(({ isWorker }) => isWorker);
+  }
+
   async start(): Promise<void> {
     const { name, namespace } = this.pod.metadata;
     const binding = { apiVersion: 'v1', kind: 'Binding', metadata: { name }, target: { kind: 'Node', name: nodeName } };
@@ -51,7 +59,7 @@ export class RunningPod {
   }
 
   async terminate(): Promise<void> {
-    if (this.terminating) return;
+    if (this.terminating || this.isLost) return;
     this.terminating = true;
     const grace = Math.min(this.pod.spec.terminationGracePeriodSeconds ?? 30, maxGraceSeconds);
     await Promise.all(this.containers.map((container) => container.stop(grace * 1000)));
@@ -59,12 +67,49 @@ export class RunningPod {
     this.write(() => this.node.kube.delete(this.pod, { gracePeriodSeconds: '0' }));
   }
 
+  /** A kubelet keeps the condition that the scheduler or the Eviction API sets. */
+  keepConditions({ status }: Pod): void {
+    const disruption = status?.conditions?.find(({ type }) => type === 'DisruptionTarget');
+    if (disruption) this.disruption = [disruption];
+  }
+
+  /** As under node pressure: no grace, and the pod stays behind in phase Failed. */
+  async evict(message: string): Promise<void> {
+    const { kube } = this.node;
+    this.write(() => kube.event(this.pod, { type: 'Warning', reason: 'Evicted', message, component: 'kubelet' }));
+    this.disruption = mergeConditions([], [condition('DisruptionTarget', true, 'TerminationByKubelet', message)]);
+    this.evictedFor = message;
+    await Promise.all(this.containers.map((container) => container.stop(0)));
+    this.report();
+    await this.writes;
+  }
+
+  /** Its kubelet says no more. The node controller turns Ready false, gives no reason, and leaves the rest as it was. */
+  async loseNode(): Promise<void> {
+    const { kube } = this.node;
+    this.isLost = true;
+    this.worker?.signal('SIGSTOP');
+    const unready = { status: 'False', lastTransitionTime: kubeTime() };
+    const conditions = this.conditions.map((each) => (each.type === 'Ready' ? { ...each, ...unready } : each));
+    this.write(() => kube.setStatus(this.pod, { ...this.status(), conditions }));
+    const event = { reason: 'NodeNotReady', message: 'Node is not ready', component: 'node-controller' };
+    this.write(() => kube.event(this.pod, { type: 'Warning', ...event }));
+    await this.writes;
+  }
+
+  regainNode(): void {
+    this.isLost = false;
+    this.worker?.signal('SIGCONT');
+    this.report();
+  }
+
   disconnect(): void {
     for (const connection of this.connections) connection.destroy();
   }
 
   private report(): void {
-    const unready = this.containers.filter((container) => !container.running).map(({ spec }) => spec.name);
+    if (this.isLost) return;
+    const unready = this.containers.filter((container) => !container.ready).map(({ spec }) => spec.name);
     const why =
       unready.length > 0 ? ['ContainersNotReady', `containers with unready status: [${unready.join(' ')}]`] : [];
     this.conditions = mergeConditions(this.conditions, [
@@ -74,14 +119,20 @@ export class RunningPod {
       condition('ContainersReady', unready.length === 0, ...why),
       condition('PodScheduled', true),
     ]);
-    const status = {
+    const status = this.status();
+    this.write(() => this.node.kube.setStatus(this.pod, status));
+  }
+
+  private status(): object {
+    const isEvicted = this.evictedFor !== undefined && !this.containers.some((container) => container.running);
+    return {
       phase: this.containers.every((container) => container.everStarted) ? 'Running' : 'Pending',
-      conditions: this.conditions,
+      ...(isEvicted && { phase: 'Failed', reason: 'Evicted', message: this.evictedFor }),
+      conditions: [...this.disruption, ...this.conditions],
       startTime: this.startTime,
       hostIP: '127.0.0.1',
       containerStatuses: this.containers.map((container) => container.status()),
     };
-    this.write(() => this.node.kube.setStatus(this.pod, status));
   }
 
   /** In order, and again until the API server is back. A pod that is gone or already bound needs no write. */

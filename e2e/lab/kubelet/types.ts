@@ -1,11 +1,22 @@
+import type { Condition } from '../servers/conditions';
 import type { KubeObject } from '../servers/kube';
 
 export type Crash = 'error' | 'oom';
+
+export interface FailingProbe {
+  kind: 'Liveness' | 'Startup' | 'Readiness';
+  message: string;
+  /** The third failure in a row has its effect. */
+  periodMs: number;
+}
 
 /** What a test has done to every pod of one version, those still to come included. */
 export interface Faults {
   /** `false` overrides a crash that the pod's environment asks for. */
   crash?: Crash | false;
+  /** The names of other containers than the worker that crash. */
+  crashingSidecars?: string[];
+  probe?: FailingProbe | undefined;
   stoppedQueues?: string[];
 }
 
@@ -18,6 +29,12 @@ export interface ContainerSpec {
 export interface Pod extends KubeObject {
   metadata: KubeObject['metadata'] & { uid: string; labels?: Record<string, string>; deletionTimestamp?: string };
   spec: { containers: ContainerSpec[]; terminationGracePeriodSeconds?: number };
+  status?: { conditions?: Condition[] };
+}
+
+/** The container that runs the lab's worker, or else the first. */
+export function workerSpec({ spec: { containers } }: Pod): ContainerSpec | undefined {
+  return containers.find(({ env }) => env?.some(({ name }) => name === 'LAB_QUEUES')) ?? containers[0];
 }
 
 export const nodeName = 'lab-node';

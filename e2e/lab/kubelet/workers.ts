@@ -1,7 +1,7 @@
 import { waitFor } from '../host/wait';
 import type { Kubelet } from './kubelet';
 import type { RunningPod } from './pod';
-import type { Crash, Faults } from './types';
+import type { Crash, FailingProbe, Faults } from './types';
 
 /** What a test can do to the pods of one version, with no new build. */
 export class Workers {
@@ -19,14 +19,38 @@ export class Workers {
     this.set({ crash });
   }
 
-  /** Ends a crash loop, and skips what is left of the back-off. */
+  crashSidecar(name: string): void {
+    this.set({ crashingSidecars: [name] });
+  }
+
+  failProbe(kind: FailingProbe['kind'], message: string, periodMs = 1000): void {
+    this.set({ probe: { kind, message, periodMs } });
+  }
+
+  /** Ends crash loops and failing probes, and skips what is left of the back-off. */
   recover(): void {
-    this.set({ crash: false });
+    this.set({ crash: false, crashingSidecars: [], probe: undefined });
+  }
+
+  /** Waits for a pod that runs, and evicts it as under node pressure. */
+  async evict(message: string): Promise<void> {
+    const find = (): RunningPod | undefined => this.pods().find((pod) => pod.worker?.running && !pod.evictedFor);
+    await waitFor(`a pod of ${this.version} to run`, () => find() !== undefined);
+    await find()?.evict(message);
+  }
+
+  /** The pods go unready and silent, and their containers still show as running. */
+  async loseNode(): Promise<void> {
+    await Promise.all(this.pods().map((pod) => pod.loseNode()));
+  }
+
+  regainNode(): void {
+    for (const pod of this.pods()) pod.regainNode();
   }
 
   /** The pods stay Ready. One that replaces them works. */
   freeze(): void {
-    for (const pod of this.pods()) pod.containers[0]?.signal('SIGSTOP');
+    for (const pod of this.pods()) pod.worker?.signal('SIGSTOP');
   }
 
   stopPolling(queue: string): void {
@@ -39,7 +63,7 @@ export class Workers {
 
   /** One exit with code 1 in each pod. */
   restart(): void {
-    for (const pod of this.pods()) pod.containers[0]?.kill('error');
+    for (const pod of this.pods()) pod.worker?.kill('error');
   }
 
   async gone(): Promise<void> {

@@ -6,9 +6,10 @@ import type { AutoscalerView, VersionView } from '@/lib/views';
 import { CannotSee } from './cannot-see';
 import { Conditions } from './conditions';
 
-function scalerStyle({ waitingForVersion, paused, ready }: AutoscalerView): StatusStyle {
+function scalerStyle({ waitingForVersion, paused, ready, error }: AutoscalerView): StatusStyle {
   if (waitingForVersion) return { tone: 'idle', label: 'Awaits the build' };
   if (paused) return { tone: 'idle', label: 'Paused' };
+  if (error) return { tone: 'warning', label: ready ? 'Failing' : 'Not ready' };
   if (ready === null) return { tone: 'unknown', label: 'No status yet' };
   return ready ? { tone: 'healthy', label: 'Ready' } : { tone: 'warning', label: 'Not ready' };
 }

@@ -69,7 +69,8 @@ function nextAtRest(scene: Scene): Next | null {
     return next(step.text, step, soonest.dueAt);
   }
   const asleep = scene.current?.queues.some(({ state }) => state === 'idle');
-  return asleep ? next('KEDA wakes it on demand', 'KEDA wakes it on demand') : null;
+  const waker = scene.current?.scalers.some(({ kind }) => kind === 'ScaledObject') ? 'KEDA' : 'Its HPA';
+  return asleep ? next(`${waker} wakes it on demand`, `${waker} wakes it on demand`) : null;
 }
 
 function upcomingOf(scene: Scene, progress: Progress | null): Upcoming[] {

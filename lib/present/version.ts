@@ -11,6 +11,7 @@ import type { PodState } from '../scene/pods';
 import { freshHeartbeats, listedHeartbeats } from '../scene/queues';
 import { type ScalerState, scaledWorkload } from '../scene/scalers';
 import type { Scene, Version } from '../scene/scene';
+import { misdirectionOf } from '../scene/triggers';
 import type {
   AutoscalerView,
   ConditionView,
@@ -56,14 +57,14 @@ function queueView(scene: Scene, queue: QueueVerdict, heartbeats: Heartbeat[], l
   });
 }
 
-function scalerView({ sees }: Scene, version: Version, scaler: ScalerState): AutoscalerView {
+function scalerView(scene: Scene, version: Version, scaler: ScalerState): AutoscalerView {
   const { kind, name, paused, min, max, error } = scaler;
-  const isTooEarly = !version.registered || /Version not found/i.test(error ?? '');
+  const isAimed = scaler.triggers.every((trigger) => !misdirectionOf(scene, scaler, trigger));
   return {
     kind,
     name,
-    ready: sees.autoscalers ? scaler.ready : null,
-    waitingForVersion: error !== null && isTooEarly && (version.inGrace || !version.registered),
+    ready: scene.sees.autoscalers ? scaler.ready : null,
+    waitingForVersion: scaler.lacksBuild && isAimed && (version.inGrace || !version.registered),
     paused,
     min,
     max,

@@ -18,7 +18,11 @@ export type Behaviour =
   | 'renamed-kinds'
   | 'quick-rollback'
   | 'deletes-version-first'
-  | 'revives-draining';
+  | 'revives-draining'
+  | 'own-pollers'
+  | 'draining-replicas'
+  | 'rests-draining'
+  | 'rollback-window';
 
 export interface Release {
   version: string;
@@ -35,7 +39,7 @@ export interface Release {
   /** Its CRDs are inside the controller's chart, which never upgrades them. */
   bundlesCrds?: true;
   stops?: Stop[];
-  brings?: Behaviour;
+  brings?: Behaviour[];
   /** A field that its CRDs are the first to have. They carry no version, so this is how we date them. */
   telltale?: { kind: CrdKind; field: string };
 }
@@ -64,12 +68,18 @@ export const releases: Release[] = [
   { version: '1.2.4', chart: '0.18.0', ...early },
   { version: '1.3.0', chart: '0.15.0', ...early },
   { version: '1.3.1', chart: '0.20.0', needs: legacy, bundlesCrds: true },
-  { version: '1.4.0', chart: '0.22.0', needs: legacy, brings: 'manager-identity' },
-  { version: '1.5.0', chart: '0.23.0', needs: templated, stops: ['webhook-certificate'], brings: 'optional-replicas' },
+  { version: '1.4.0', chart: '0.22.0', needs: legacy, brings: ['manager-identity'] },
+  {
+    version: '1.5.0',
+    chart: '0.23.0',
+    needs: templated,
+    stops: ['webhook-certificate'],
+    brings: ['optional-replicas'],
+  },
   { version: '1.5.1', chart: '0.24.0', needs: templated },
   { version: '1.5.2', chart: '0.24.1', needs: templated },
   { version: '1.6.0', chart: '0.25.0', needs: templated, stops: ['rebuild'] },
-  { version: '1.7.0', chart: '0.26.0', needs: both, stops: ['rename'], brings: 'renamed-kinds' },
+  { version: '1.7.0', chart: '0.26.0', needs: both, stops: ['rename'], brings: ['renamed-kinds'] },
   { version: '1.7.1', chart: null, needs: both },
   { version: '1.8.0', chart: '0.27.0', needs: both, telltale: { kind: 'Connection', field: 'spec.tls' } },
   { version: '1.8.1', chart: '0.27.1', needs: both },
@@ -77,15 +87,15 @@ export const releases: Release[] = [
     version: '1.9.0',
     chart: '0.28.0',
     needs: renamed,
-    brings: 'quick-rollback',
+    brings: ['quick-rollback'],
     telltale: { kind: 'WorkerDeployment', field: 'spec.rollout.gate.encoding' },
   },
-  { version: '1.10.0', chart: '0.29.0', needs: [...renamed, 'ClusterConnection'], brings: 'deletes-version-first' },
+  { version: '1.10.0', chart: '0.29.0', needs: [...renamed, 'ClusterConnection'], brings: ['deletes-version-first'] },
   { version: '1.10.1', chart: '0.29.1', ...recent },
-  { version: '1.11.0', chart: '0.30.0', ...recent, stops: ['subchart'], brings: 'revives-draining' },
+  { version: '1.11.0', chart: '0.30.0', ...recent, stops: ['subchart'], brings: ['revives-draining'] },
   { version: '1.12.0', chart: '0.31.0', ...recent },
   { version: '1.13.0', ...unconfirmed },
-  { version: '1.14.0', chart: '0.33.0', ...recent },
+  { version: '1.14.0', chart: '0.33.0', ...recent, brings: ['own-pollers', 'draining-replicas'] },
   { version: '1.15.0', ...unconfirmed },
-  { version: '1.16.0', ...unconfirmed },
+  { version: '1.16.0', ...unconfirmed, brings: ['rests-draining', 'rollback-window'] },
 ];

@@ -44,7 +44,7 @@ export function releaseOf(version: string | null): Release | undefined {
 }
 
 export function behavesSo(version: string, behaviour: Behaviour): boolean {
-  return releases.some((each) => each.brings === behaviour && compareVersions(each.version, version) <= 0);
+  return releases.some((each) => each.brings?.includes(behaviour) && compareVersions(each.version, version) <= 0);
 }
 
 /** Null when none of them is a version. */

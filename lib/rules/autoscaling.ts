@@ -4,11 +4,11 @@ import { compareText, plural } from '../format/text';
 import { HOUR, iso } from '../format/time';
 import type { Template } from '../observation';
 import { conditionOf, whyOf } from '../observation';
-import { type ScalerState, scaledWorkload } from '../scene/scalers';
+import { isRejected, type ScalerState, scaledWorkload } from '../scene/scalers';
 import type { Scene, Version } from '../scene/scene';
 import { isServing } from '../views/health';
 import { kubectl, resourceOfKind, resumeScaler, scalerName } from './commands';
-import { build, conditionClue, scaledVersions } from './phrases';
+import { build, conditionClue, liveVersions, scaledVersions } from './phrases';
 import { replicaOwnersConflict } from './replica-owners';
 
 function describeScaler(scene: Scene, scaler: ScalerState): Advice {
@@ -29,8 +29,9 @@ function templatesOf(scene: Scene): Template[] {
 function eachScaler(
   scene: Scene,
   check: (scaler: ScalerState, version: Version) => (Omit<Hit, 'nextSteps'> & Partial<Hit>) | null,
+  versions = scaledVersions(scene),
 ): Hit[] {
-  return scaledVersions(scene).flatMap((version) =>
+  return versions.flatMap((version) =>
     version.scalers.flatMap((scaler) => {
       const hit = check(scaler, version);
       if (!hit) return [];
@@ -54,26 +55,33 @@ function stuckAt({ workload }: Version): string {
 }
 
 function failingScalers(scene: Scene): Hit[] {
-  return eachScaler(scene, (scaler, version) => {
-    // KEDA leaves Ready at Unknown until it has looked at the object, and for ever when it is not running.
-    const error = scaler.error ?? (scaler.ready === null && !scaler.paused ? 'it has reported no status' : null);
-    // That an unregistered build is not found is VersionNotRegistered's news.
-    if (!error || (!version.registered && /Version not found/i.test(error))) return null;
-    const fallback = conditionOf(scaler.conditions, 'Fallback')?.status;
-    return {
-      summary: say`The autoscaler of ${build(version)} ${fallback ? 'is in fallback' : 'fails'}: ${error}`,
-      impact: fallback ? 'It runs at the fallback replica count, whatever the backlog.' : stuckAt(version),
-      // KEDA wraps the error in the names of each deployment. Without an Event, its words fit any fault.
-      sharedCause: scaler.errorAt === null ? undefined : error.replace(/\(deploymentName=.*?\)|s\d+-temporal-\S+/g, ''),
-      explains: explainsFor(version),
-      evidence: [
-        { text: withFullStop(say`${named(scaler.name)}: ${error}`), at: scaler.errorAt },
-        ...scaler.conditions
-          .filter(({ type, status }) => type === 'Ready' && !status)
-          .map((each) => conditionClue('The autoscaler', each)),
-      ],
-    };
-  });
+  const scaled = scaledVersions(scene);
+  const versions = liveVersions(scene).filter((each) => scaled.includes(each) || each.scalers.some(isRejected));
+  return eachScaler(
+    scene,
+    (scaler, version) => {
+      // KEDA leaves Ready at Unknown until it has looked at the object, and for ever when it is not running.
+      const error = scaler.error ?? (scaler.ready === null && !scaler.paused ? 'it has reported no status' : null);
+      // That an unregistered build is not found is VersionNotRegistered's news.
+      if (!error || (!version.registered && scaler.lacksBuild)) return null;
+      const fallback = conditionOf(scaler.conditions, 'Fallback')?.status;
+      return {
+        summary: say`The autoscaler of ${build(version)} ${fallback ? 'is in fallback' : 'fails'}: ${error}`,
+        impact: fallback ? 'It runs at the fallback replica count, whatever the backlog.' : stuckAt(version),
+        // KEDA wraps the error in the names of each deployment. Without an Event, its words fit any fault.
+        sharedCause:
+          scaler.errorAt === null ? undefined : error.replace(/\(deploymentName=.*?\)|s\d+-temporal-\S+/g, ''),
+        explains: explainsFor(version),
+        evidence: [
+          { text: withFullStop(say`${named(scaler.name)}: ${error}`), at: scaler.errorAt },
+          ...scaler.conditions
+            .filter(({ type, status }) => type === 'Ready' && !status)
+            .map((each) => conditionClue('The autoscaler', each)),
+        ],
+      };
+    },
+    versions,
+  );
 }
 
 function failingTemplates(scene: Scene): Hit[] {

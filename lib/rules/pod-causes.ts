@@ -1,14 +1,13 @@
 import type { Hit, Rule } from '../findings/rule';
-import { named, type Phrase, say } from '../format/sentence';
+import { named, say } from '../format/sentence';
 import { plural } from '../format/text';
 import type { Container, ContainerExit } from '../observation';
-import { controllerHas } from '../scene/controller';
 import { activePods, hasRecovered, type PodState } from '../scene/pods';
 import type { Scene, Version } from '../scene/scene';
-import { isServing } from '../views/health';
-import { kubectl, patchReplicas, resumeScaler } from './commands';
-import { deadQueues, liveVersions, pinnedCount, podsAre, stake, workerSymptoms } from './phrases';
+import { kubectl } from './commands';
+import { liveVersions, podsAre, stake, workerSymptoms } from './phrases';
 import { podsCannotStart } from './pods-cannot-start';
+import { scaledToZero } from './scaled-to-zero';
 
 function lastExit(container: Container): ContainerExit | null {
   return container.exit ?? container.previousExit;
@@ -79,61 +78,6 @@ const podsCrashing: Rule = {
                   },
                 ]
               : []),
-          ],
-        },
-      ];
-    }),
-};
-
-function holder(scene: Scene, { scalers, workload }: Version): Phrase {
-  const [scaler] = scalers;
-  if (scene.resource?.replicas === 0) return `the ${scene.kind} sets replicas to 0`;
-  if (scaler?.paused) return say`${named(scaler.name)} is paused`;
-  if (scaler?.kind === 'HorizontalPodAutoscaler')
-    return say`${named(scaler.name)} is an HPA, which never scales up from zero`;
-  if (scaler && !scaler.ready) return say`${named(scaler.name)} is not ready`;
-  if (scaler?.min) return say`${named(scaler.name)} has not restored its minimum of ${scaler.min}`;
-  if (scaler) return say`${named(scaler.name)} does not wake it, though tasks wait`;
-  return `${workload?.scaledBy ?? 'someone'} scaled it down, and no autoscaler wakes it`;
-}
-
-const scaledToZero: Rule = {
-  id: 'ScaledToZero',
-  group: 'Causes',
-  title: 'Scaled to zero',
-  severity: 'warning',
-  firesWhen: 'A serving version has zero replicas and nothing wakes it.',
-  meaning:
-    'Resting at zero under a working KEDA scaler is normal, and is not this. A draining version at zero strands its pinned workflows; from 1.11 the controller scales it back up.',
-  mend: 'Scale it up, or release whoever holds it at zero.',
-  explains: ['NoActivePollers', 'BacklogStalled'],
-  needs: ['workloads', 'autoscalers', 'pollers'],
-  check: (scene) =>
-    scene.versions.flatMap((version): Hit[] => {
-      const { workload } = version;
-      if (!isServing(version.phase) || workload?.wanted !== 0 || deadQueues(version).length === 0) return [];
-      const draining = version.phase === 'draining';
-      const revival = controllerHas(scene, 'revives-draining')
-        ? 'This controller should scale a draining version back up, so check that it runs.'
-        : 'Controller 1.11 and later scale a draining version back up.';
-      const paused = version.scalers.find((scaler) => scaler.paused);
-      const scaleUp =
-        scene.resource?.replicas === 0
-          ? patchReplicas(scene, 1)
-          : ['scale', 'deployment', ...version.workloads.map(({ name }) => name), '--replicas=1'];
-      return [
-        {
-          version,
-          summary: say`It has zero replicas: ${holder(scene, version)}`,
-          impact:
-            draining && version.pinned?.count !== 0 ? `This strands ${pinnedCount(version)}.` : stake(scene, version),
-          evidence: [
-            { text: say`${named(workload.name)} wants 0 replicas.`, at: version.memory.zeroAt, atLabel: 'First seen' },
-            ...(draining ? [{ text: revival }] : []),
-          ],
-          // KEDA puts a paused version back at its paused count.
-          nextSteps: [
-            paused ? resumeScaler(scene, paused.name) : { text: 'Scale it up', command: kubectl(scene, ...scaleUp) },
           ],
         },
       ];

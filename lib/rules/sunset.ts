@@ -5,12 +5,14 @@ import { formatDuration } from '../format/time';
 import { pinnedQuery, searchUrl } from '../links/temporal-ui';
 import { temporalName } from '../observation/ref';
 import { controllerHas, isControllerDown } from '../scene/controller';
+import { revives } from '../scene/scalers';
 import type { Scene, Version } from '../scene/scene';
 import { type Sunset, sunsetOf } from '../scene/schedule';
 import { thresholds } from '../settings/thresholds';
 import { controllerLogs, describeResource, describeRouting, kubectl, linkStep, temporalStep } from './commands';
 import { pinnedCount } from './phrases';
 import { freeVersion, pinnedClues } from './pinned';
+import { stopWorkers } from './scaling-commands';
 
 const drainingLong: Rule = {
   id: 'DrainingLong',
@@ -44,7 +46,7 @@ const drainingLong: Rule = {
 function likelyReason(scene: Scene, version: Version, { step }: Sunset): string {
   if (isControllerDown(scene)) return 'The controller has no ready pod.';
   if (step === 'scale-down') {
-    return version.scalers.length > 0
+    return version.scalers.some(revives)
       ? 'Its autoscaler scales it back up. From 1.10 the controller deletes the autoscalers that it rendered.'
       : 'The controller is not acting on it.';
   }
@@ -161,7 +163,7 @@ const deletionStuck: Rule = {
   firesWhen: `A WorkerDeployment has been terminating for ${formatDuration(thresholds.deletionStuckMs)}.`,
   meaning:
     "The controller's finalizer deletes every version in Temporal first, and Temporal refuses while workers poll.",
-  mend: 'Scale its Deployments to zero, and stop any other worker that polls as one of its builds.',
+  mend: 'Pause its autoscalers, scale its Deployments to zero, and stop any other worker that polls as one of its builds.',
   needs: ['resource'],
   check: (scene) => {
     const { resource, temporal } = scene;
@@ -174,9 +176,6 @@ const deletionStuck: Rule = {
         pollers.filter((each) => each.deploymentName === temporalName(scene.ref)).map((each) => each.identity),
       ),
     ].sort();
-    const running = scene.versions.flatMap(({ workloads }) =>
-      workloads.flatMap(({ name, wanted }) => (wanted ? name : [])),
-    );
     return [
       {
         summary: say`Its deletion is held by ${resource.finalizers.length > 0 ? listNames(resource.finalizers) : 'no finalizer that we can see'}`,
@@ -187,13 +186,7 @@ const deletionStuck: Rule = {
             ? [{ text: say`Temporal still lists ${plural(holders.length, 'poller')}: ${listNames(holders)}.` }]
             : []),
         ],
-        nextSteps: [
-          ...(running.length > 0
-            ? [{ text: 'Stop its workers', command: kubectl(scene, 'scale', 'deployment', ...running, '--replicas=0') }]
-            : []),
-          describeResource(scene),
-          ...controllerLogs(scene),
-        ],
+        nextSteps: [...stopWorkers(scene), describeResource(scene), ...controllerLogs(scene)],
       },
     ];
   },

@@ -1,4 +1,4 @@
-import type { Hit, Rule } from '../findings/rule';
+import type { Advice, Hit, Rule } from '../findings/rule';
 import { listNames, named, type Phrase, say } from '../format/sentence';
 import { compareText } from '../format/text';
 import type { Poller, QueueReading } from '../observation';
@@ -102,6 +102,14 @@ const workersMisregistered: Rule = {
     ),
 };
 
+/** Rollcall holds no variable's value and reads no other namespace, so it cannot tell where else a worker polls. */
+function checkSite({ site, kubernetes }: Scene): Advice[] {
+  if (!site) return [];
+  const address = kubernetes.connection?.hostPort ?? site.address;
+  const text = say`Check that the worker connects to namespace ${named(site.namespace)} at ${named(address)}, as TEMPORAL_NAMESPACE and TEMPORAL_ADDRESS tell it. If not, new pods will do no better`;
+  return [{ text }];
+}
+
 const readyButNotPolling: Rule = {
   id: 'ReadyButNotPolling',
   group: 'Causes',
@@ -109,7 +117,7 @@ const readyButNotPolling: Rule = {
   severity: 'warning',
   firesWhen: 'A queue has no live poller while pods are Ready and not terminating.',
   meaning:
-    'The process is frozen, one of its workers has stopped, or it cannot reach Temporal. If every deployment on the connection went silent together, suspect the network.',
+    'The process is frozen, one of its workers has stopped, it cannot reach Temporal, or it polls another Temporal namespace or server. If every deployment on the connection went silent together, suspect the network.',
   mend: "Read the worker's log, then restart its pods. A probe that checks polling lets Kubernetes do that.",
   explains: ['NoActivePollers', 'BacklogStalled', 'GateStuck'],
   needs: ['pods', 'pollers'],
@@ -129,7 +137,7 @@ const readyButNotPolling: Rule = {
       const { total = 0, silent = 0 } = scene.temporal?.neighbours ?? {};
       const together = working.length === 0 && total > 0 && silent === total;
       const pods = `${podsAre(ready.length, activePods(version.pods).length)} Ready`;
-      let summary: Phrase = `${pods} but silent: the worker is frozen, or cannot reach Temporal`;
+      let summary: Phrase = `${pods} but silent: the worker is frozen, cannot reach Temporal, or polls another Temporal namespace`;
       if (working.length > 0) {
         summary = say`${pods}, but ${dead.length} of ${names.size} queues stopped${whole.length > 0 ? say`; ${listNames(whole)} still ${whole.length === 1 ? 'works' : 'work'}` : ' for one task type'}`;
       }
@@ -148,6 +156,7 @@ const readyButNotPolling: Rule = {
           })),
           nextSteps: [
             workerLogs(scene, version),
+            ...checkSite(scene),
             {
               text: `Replace the ${ready.length === 1 ? 'pod' : 'pods'}`,
               command: kubectl(scene, 'delete', 'pod', ...ready.map(({ name }) => name)),

@@ -1,4 +1,5 @@
 import { compareText } from '../format/text';
+import { MINUTE } from '../format/time';
 import type { Autoscaler, Condition, KubernetesEvent, Workload } from '../observation';
 import { conditionOf } from '../observation';
 
@@ -9,11 +10,23 @@ export interface ScalerState extends Autoscaler {
   /** Why it does not scale as it should; null when it does. */
   error: string | null;
   errorAt: number | null;
+  /** The error is the one that any build causes until it registers. */
+  lacksBuild: boolean;
 }
+
+const versionNotFound = /Version not found/i;
+/** An HPA's words for a metric that has no series yet. */
+const noSeries = /no metrics returned|did not receive metrics|no pods returned/i;
 
 /** It may put its Deployment at zero, and is free to scale it out again. */
 export function allowsRest({ min, paused, pausedOnly }: ScalerState): boolean {
   return min === 0 && (!paused || pausedOnly === 'in');
+}
+
+/** It can bring its Deployment back from a zero that someone else has set. */
+export function revives(scaler: ScalerState): boolean {
+  const isFree = !scaler.paused || scaler.pausedOnly === 'in';
+  return scaler.wakes && isFree && (scaler.kind === 'ScaledObject' || scaler.min === 0);
 }
 
 /** The Deployment that it scales. */
@@ -21,7 +34,7 @@ export function scaledWorkload({ workload }: Autoscaler, workloads: Workload[]):
   return workloads.find(({ name }) => name === workload) ?? workloads[0];
 }
 
-/** An HPA says ScalingDisabled when its target rests at zero, which is no fault. */
+/** An HPA says ScalingDisabled when someone else has put its target at zero, which is no fault of its own. */
 function hpaFault(hpa: Autoscaler): Condition | undefined {
   return ['ScalingActive', 'AbleToScale']
     .map((type) => conditionOf(hpa.conditions, type))
@@ -37,22 +50,46 @@ function scaledObjectFault(scaler: Autoscaler): Condition | undefined {
   return hpaActive?.status === false ? hpaActive : undefined;
 }
 
+/** KEDA could not take up the spec, which no later poll mends. */
+export function isRejected({ conditions }: Autoscaler): boolean {
+  return conditionOf(conditions, 'Ready')?.reason === 'ScaledObjectCheckFailed';
+}
+
+/** KEDA's conditions are mostly generic, and the real error is only in an Event. `events` has the newest first. */
+function tellingEvent(scaler: Autoscaler, fault: Condition, events: KubernetesEvent[]): KubernetesEvent | undefined {
+  const failures = events.filter(
+    ({ objectKind, objectName, reason }) =>
+      objectKind === 'ScaledObject' && objectName === scaler.name && /Failed$/.test(reason),
+  );
+  const real = failures.filter(({ message }) => !versionNotFound.test(message));
+  if (isRejected(scaler)) {
+    // Newer releases put the error after the step that failed, and older ones name only the step.
+    const said = fault.message ?? '';
+    return real.find(({ message }) => (said.includes(': ') ? message === said : message !== said));
+  }
+  // Each trigger reports for itself, so one that waits for the build must not hide one that fails.
+  const [newest] = failures;
+  const beside = real.find(({ lastAt }) => scaler.triggers.length > 1 && (newest?.lastAt ?? 0) - lastAt < MINUTE);
+  return beside ?? newest;
+}
+
 function stateOf(scaler: Autoscaler, ownedHpa: Autoscaler | undefined, events: KubernetesEvent[]): ScalerState {
   const isKeda = scaler.kind === 'ScaledObject';
   const fault = isKeda ? (scaledObjectFault(scaler) ?? (ownedHpa && hpaFault(ownedHpa))) : hpaFault(scaler);
-  // KEDA's conditions are generic: the real error is only in an Event.
-  const event = events.find(
-    (each) =>
-      isKeda && each.objectKind === scaler.kind && each.objectName === scaler.name && /Failed$/.test(each.reason),
-  );
-  const hpaReady = conditionOf(scaler.conditions, 'ScalingActive') ? !fault : null;
+  const event = isKeda && fault ? tellingEvent(scaler, fault, events) : undefined;
+  const error = fault ? (event?.message ?? fault.message ?? fault.reason ?? `${fault.type} is ${fault.status}`) : null;
+  const scaling = conditionOf(scaler.conditions, 'ScalingActive');
+  const hpaReady = scaling ? !fault : null;
   const ready = conditionOf(scaler.conditions, 'Ready');
+  // KEDA 2.20.0 and 2.20.1 fold the HPA's health into Ready, but waking is not the HPA's work.
+  const kedaWakes = ready?.status === true || ready?.reason === 'HPAMetricsUnavailable';
   return {
     ready: isKeda ? (ready?.status ?? null) : hpaReady,
-    // KEDA 2.20.0 and 2.20.1 fold the HPA's health into Ready, but waking is not the HPA's work.
-    wakes: isKeda ? ready?.status === true || ready?.reason === 'HPAMetricsUnavailable' : hpaReady === true,
-    error: fault ? (event?.message ?? fault.message ?? fault.reason ?? `${fault.type} is ${fault.status}`) : null,
+    // An HPA disables itself at a zero that is not its own doing.
+    wakes: isKeda ? kedaWakes : scaling?.status === true && !fault,
+    error,
     errorAt: fault ? (event?.lastAt ?? fault.changedAt) : null,
+    lacksBuild: (isKeda ? versionNotFound : noSeries).test(error ?? ''),
     ...scaler,
     paused: scaler.paused || conditionOf(scaler.conditions, 'Paused')?.status === true,
   };

@@ -7,6 +7,7 @@ import type { AppOptions, LabContext } from './controller/types';
 import { findPrograms, type Programs } from './host/programs';
 import { Sandbox, type Server } from './host/sandbox';
 import { Kubelet } from './kubelet/kubelet';
+import { type RealFiles, type RealPrograms, startRealPrograms } from './real/programs';
 import { chooseCrds } from './servers/crds';
 import { startKubernetes } from './servers/kubernetes';
 import { createTemporal, type TemporalOptions } from './servers/temporal';
@@ -21,8 +22,10 @@ export interface LabOptions {
   crds?: string | false;
   /** `false` leaves the ScaledObject CRD out. */
   keda?: boolean;
-  /** Servers and kubelet only: no controller Deployment, and only the CRDs that `crds` names. */
+  /** Unless `real` is given, servers and kubelet only: no controller Deployment, and only the CRDs that `crds` names. */
   bare?: boolean;
+  /** Binaries to run in place of the scripts. Use `RealApp` with them, not `createDeployment`. */
+  real?: RealFiles;
   temporal?: TemporalOptions;
 }
 
@@ -35,6 +38,7 @@ export interface Lab extends LabContext {
   apiServer: Server;
   programs: Programs;
   sandbox: Sandbox;
+  real?: RealPrograms;
   /** Creates the namespace, Connection and Secret. The WorkerDeployment comes with the first `deploy`. */
   createDeployment(options: AppOptions): Promise<App>;
   /** Run the real programs against the lab, and reject with their output if they fail. */
@@ -53,9 +57,10 @@ async function refreshStatus(app: App, controller: Manager, stopped: AbortSignal
 export async function startLab(options: LabOptions = {}): Promise<Lab> {
   const { programs, advice } = findPrograms();
   if (!programs) throw new Error(advice);
-  const { bare = false, keda = true } = options;
+  const { real: files, keda = !files || files.keda !== undefined } = options;
+  const bare = options.bare && !files;
   const crdFolder = (options.crds ?? process.env.ROLLCALL_LAB_CRDS) || undefined;
-  const crds = chooseCrds({ folder: crdFolder, keda, loose: !bare });
+  const crds = chooseCrds({ folder: crdFolder, keda, loose: !bare, real: files !== undefined });
   const sandbox = new Sandbox();
   const stopping = new AbortController();
   // Each deployment's wait for its next status listens.
@@ -83,7 +88,9 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
     );
     await kubelet.start();
     const controller = new Manager(kube);
-    if (!bare) await controller.install();
+    // A binary does not tell its release, so the dashboard is not told one either.
+    if (!bare) await controller.install(files && 'local');
+    const real = files && (await startRealPrograms(sandbox, kubernetes, temporal.address, files));
     const onStop = (cleanup: () => unknown): void => void cleanups.push(cleanup);
     const context: LabContext = { kube, temporal, kubelet, controller, steps: [], onStop };
 
@@ -112,6 +119,7 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
       apiServer,
       programs,
       sandbox,
+      real,
       createDeployment,
       kubectl: (...args) => run(programs.kubectl, args),
       temporalCli: (...args) => run(programs.temporal, args),

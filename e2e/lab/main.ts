@@ -1,17 +1,10 @@
-import { parseArgs } from 'node:util';
 import { type Dashboard, startDashboard } from './dashboard';
 import { type Lab, startLab } from './lab';
+import { readOptions, UsageError, usage } from './options';
+import { playSoak, soakTemporal } from './real/soak';
+import { playRealStory } from './real/story';
 import { playStory } from './story';
 
-const usage = `Usage: npm run lab -- [OPTIONS] [-- DASHBOARD FLAGS]
-
-  --bare          servers and kubelet only, for running a real controller
-  --crds DIR      install the CRDs in this folder (default: ROLLCALL_LAB_CRDS, else the lab's own)
-  --no-dashboard  play the story without the dashboard
-  --once          exit when the story ends`;
-
-const argv = process.argv.slice(2);
-const split = argv.includes('--') ? argv.indexOf('--') : argv.length;
 let lab: Lab | undefined;
 let dashboard: Dashboard | undefined;
 let ending = false;
@@ -25,23 +18,26 @@ async function end(code: number): Promise<void> {
   process.exit(code);
 }
 
+function fail(error: Error): Promise<void> {
+  if (!ending) console.error(error instanceof UsageError ? `${error.message}\n\n${usage}` : error.message);
+  return end(1);
+}
+
 function narrate(line: string): void {
   console.log(`${new Date().toISOString().slice(11, 19)}Z  ${line}`);
 }
 
 async function main(): Promise<void> {
-  const flag = { type: 'boolean' } as const;
-  const { values } = parseArgs({
-    args: argv.slice(0, split),
-    options: { bare: flag, crds: { type: 'string' }, 'no-dashboard': flag, once: flag, help: flag },
-  });
-  if (values.help) {
+  const options = readOptions(process.argv.slice(2));
+  if (options.help) {
     console.log(usage);
     return;
   }
-  narrate('Starting etcd, Kubernetes and Temporal');
-  lab = await startLab({ bare: values.bare, crds: values.crds });
-  if (!values.bare && !values['no-dashboard']) dashboard = await startDashboard(lab, { flags: argv.slice(split + 1) });
+  const { bare, crds, real, soak, dashboardFlags: flags } = options;
+  narrate(`Starting etcd, Kubernetes and Temporal${real ? ', and then the real programs' : ''}`);
+  lab = await startLab({ bare, crds, real, temporal: soak ? soakTemporal : undefined });
+  void lab.real?.ended.then(fail);
+  if (options.dashboard) dashboard = await startDashboard(lab, { flags, fast: !soak });
   const places = {
     Dashboard: dashboard?.url,
     'Temporal UI': lab.temporal.uiUrl,
@@ -53,8 +49,9 @@ async function main(): Promise<void> {
   const lines = Object.entries(places).flatMap(([name, place]) => (place ? [`  ${name.padEnd(13)}${place}`] : []));
   console.log(`\n${lines.join('\n')}\n`);
 
-  const story = values.bare ? undefined : await playStory(lab, narrate);
-  if (values.once) return end(0);
+  if (soak && dashboard) return end((await playSoak(lab, dashboard, soak, narrate)) ? 0 : 1);
+  const story = bare ? undefined : await (real ? playRealStory : playStory)(lab, narrate);
+  if (options.once) return end(0);
   narrate(`${story ? 'The story is over. ' : ''}The lab stays up until Ctrl-C`);
   await story?.epilogue();
 }
@@ -63,8 +60,4 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => v
 // The launcher cannot pass a SIGKILL on.
 const launcher = process.ppid;
 setInterval(() => process.ppid !== launcher && void end(1), 500).unref();
-main().catch((error: Error & { code?: unknown }) => {
-  if (!ending)
-    console.error(String(error.code).startsWith('ERR_PARSE_ARGS') ? `${error.message}\n\n${usage}` : error.message);
-  return end(1);
-});
+main().catch(fail);

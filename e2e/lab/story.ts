@@ -1,26 +1,8 @@
-import { setTimeout as delay } from 'node:timers/promises';
+import { cast, ledgerGate, pause, type Story } from './cast';
 import type { App } from './controller/app';
-import type { AppOptions } from './controller/types';
 import type { Lab } from './lab';
 
 type Say = (app: App, line: string) => void;
-
-export interface Story {
-  /** Ends the rollouts that the story leaves under way, when their pauses are over. */
-  epilogue(): Promise<void>;
-}
-
-function pause(seconds: number): Promise<void> {
-  return delay(seconds * 1000);
-}
-
-function holdingHalfFor(pauseDuration: string): AppOptions['rollout'] {
-  const steps = [
-    { rampPercentage: 10, pauseDuration: '30s' },
-    { rampPercentage: 50, pauseDuration },
-  ];
-  return { strategy: 'Progressive', steps };
-}
 
 /** Takes a ramp step. The pause counts from the step's start, as the controller's does from Temporal's timestamp. */
 async function rampFor(app: App, percentage: number, seconds: number, say: Say): Promise<void> {
@@ -75,7 +57,7 @@ async function failedGate(app: App, say: Say): Promise<void> {
   const old = app.target;
   const build = await app.deploy('4.2.0', { suffix: '77bd' });
   await app.registered();
-  await app.runGate({ workflowType: 'smokeTest', input: { message: 'ledger schema 41 expected, found 40' } });
+  await app.runGate(ledgerGate);
   say(app, `${build} fails its gate; ${old} still serves`);
 }
 
@@ -105,47 +87,13 @@ async function badBuild(app: App, say: Say): Promise<void> {
 /** About three minutes in the life of seven deployments. */
 export async function playStory(lab: Lab, narrate: (line: string) => void): Promise<Story> {
   const say: Say = (app, line) => narrate(`${app.deploymentName}: ${line}`);
-  const gate = { workflowType: 'smokeTest' };
-  const orders = await lab.createDeployment({
-    namespace: 'order',
-    name: 'order-fulfillment',
-    queues: ['order-fulfillment', 'refunds'],
-    rollout: holdingHalfFor('30s'),
-    sunset: { scaledownDelay: '20s', deleteDelay: '10s' },
-    keda: true,
-  });
-  const checkout = await lab.createDeployment({
-    namespace: 'checkout',
-    name: 'checkout-abandon',
-    replicas: 2,
-    rollout: holdingHalfFor('30s'),
-  });
-  const invoicer = await lab.createDeployment({
-    namespace: 'billing',
-    name: 'invoicer',
-    queues: ['invoices', 'invoices-pdf'],
-    gate,
-  });
-  const nightly = await lab.createDeployment({
-    namespace: 'reports',
-    name: 'nightly',
-    queues: ['reports'],
-    keda: { minReplicaCount: 0 },
-  });
-  const indexer = await lab.createDeployment({ namespace: 'search', name: 'indexer', queues: ['index'] });
-  const notifier = await lab.createDeployment({
-    namespace: 'messaging',
-    name: 'notifier',
-    queues: ['email', 'push'],
-    rollout: holdingHalfFor('1h0m0s'),
-    gate,
-    keda: true,
-  });
-  const charges = await lab.createDeployment({
-    namespace: 'payments',
-    name: 'charges',
-    rollout: holdingHalfFor('10m0s'),
-  });
+  const orders = await lab.createDeployment(cast.orders);
+  const checkout = await lab.createDeployment(cast.checkout);
+  const invoicer = await lab.createDeployment(cast.invoicer);
+  const nightly = await lab.createDeployment(cast.nightly);
+  const indexer = await lab.createDeployment(cast.indexer);
+  const notifier = await lab.createDeployment(cast.notifier);
+  const charges = await lab.createDeployment(cast.charges);
 
   async function release(app: App, tag: string, suffix: string): Promise<void> {
     say(app, `${await app.release(tag, { suffix })} is current`);

@@ -22,7 +22,7 @@ export function alarmsIn(value: unknown): string[] {
 }
 
 /** Records the fleet's stream, or one deployment's, and reconnects as a page does. */
-export async function recordStream({ url }: Dashboard, app?: App): Promise<StreamRecord> {
+export async function recordStream({ url }: Dashboard, app?: Pick<App, 'deploymentName'>): Promise<StreamRecord> {
   const stopping = new AbortController();
   const source = `${url}/api/v1/stream${app ? `?deployment=lab/${app.deploymentName}` : ''}`;
   const events: { type: string; json: string; data: unknown }[] = [];

@@ -3,7 +3,7 @@ import type { Kube, KubeObject } from '../servers/kube';
 
 export const controllerName = 'temporal-worker-controller';
 export const controllerVersion = '1.12.0';
-const namespace = 'temporal-system';
+export const controllerNamespace = 'temporal-system';
 
 export interface DeploymentState extends KubeObject {
   spec: { replicas: number };
@@ -27,10 +27,10 @@ function managerDeployment(version: string, env: Record<string, string> = {}): K
   };
   const container = {
     name: 'manager',
-    image: `temporalio/${controllerName}:v${version}`,
+    image: `temporalio/${controllerName}:${version.replace(/^\d/, 'v$&')}`,
     args: ['--leader-elect'],
     env: [
-      { name: 'CONTROLLER_IDENTITY', value: `${controllerName}/${namespace}` },
+      { name: 'CONTROLLER_IDENTITY', value: `${controllerName}/${controllerNamespace}` },
       { name: 'CONTROLLER_VERSION', value: version },
       { name: 'ALLOWED_KINDS', value: 'HorizontalPodAutoscaler,ScaledObject' },
       ...Object.entries(env).map(([name, value]) => ({ name, value })),
@@ -39,7 +39,7 @@ function managerDeployment(version: string, env: Record<string, string> = {}): K
   return {
     apiVersion: 'apps/v1',
     kind: 'Deployment',
-    metadata: { namespace, name: `${controllerName}-manager`, labels },
+    metadata: { namespace: controllerNamespace, name: `${controllerName}-manager`, labels },
     spec: {
       replicas: 1,
       selector: { matchLabels },
@@ -48,7 +48,7 @@ function managerDeployment(version: string, env: Record<string, string> = {}): K
   };
 }
 
-/** The controller's own Deployment. Its pod has no process: the scripted steps do its work. */
+/** The controller's own Deployment. Its pod has no process: the scripted steps, or the real program, do its work. */
 export class Manager {
   readonly deployment = managerDeployment(controllerVersion);
   identity = '';
@@ -57,10 +57,14 @@ export class Manager {
 
   constructor(private readonly kube: Kube) {}
 
-  async install(): Promise<void> {
-    const { metadata } = await this.kube.apply({ apiVersion: 'v1', kind: 'Namespace', metadata: { name: namespace } });
-    this.identity = `${controllerName}/${namespace}/${metadata.uid}`;
-    await this.kube.apply(this.deployment);
+  async install(version = controllerVersion): Promise<void> {
+    const { metadata } = await this.kube.apply({
+      apiVersion: 'v1',
+      kind: 'Namespace',
+      metadata: { name: controllerNamespace },
+    });
+    this.identity = `${controllerName}/${controllerNamespace}/${metadata.uid}`;
+    await this.upgrade(version);
     await this.start();
   }
 

@@ -78,11 +78,17 @@ export function connectionManifest(app: AppOptions, hostPort: string): KubeObjec
   };
 }
 
-/** Only a test takes the next step, so a pause that ended first would be a hidden deadline: the rollout would stall. */
-export function progressive(...percentages: number[]): NonNullable<AppOptions['rollout']> {
+/**
+ * A step is a percentage, alone or with its pause. The pause is otherwise an hour: only a test takes the next step, so
+ * a pause that ended first would be a hidden deadline, and the rollout would stall.
+ */
+export function progressive(...steps: (number | [number, string])[]): NonNullable<AppOptions['rollout']> {
   return {
     strategy: 'Progressive',
-    steps: percentages.map((rampPercentage) => ({ rampPercentage, pauseDuration: '1h0m0s' })),
+    steps: steps.map((step) => {
+      const [rampPercentage, pauseDuration] = typeof step === 'number' ? [step, '1h0m0s'] : step;
+      return { rampPercentage, pauseDuration };
+    }),
   };
 }
 

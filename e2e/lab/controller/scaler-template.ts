@@ -7,6 +7,32 @@ import type { AppOptions, LabContext } from './types';
 
 const kind = { apiVersion: 'keda.sh/v1alpha1', kind: 'ScaledObject' };
 
+/** Without a build ID, the template: its empty strings ask the controller to fill them in. */
+function scalerSpec(app: AppOptions, endpoint: string, scaleTargetRef: object, buildId?: string): ScaledObjectSpec {
+  const limits = { minReplicaCount: 1, maxReplicaCount: 3, pollingInterval: 15, cooldownPeriod: 120 };
+  const triggers = queuesOf(app).map((taskQueue) => ({
+    type: 'temporal',
+    metadata: {
+      endpoint,
+      taskQueue,
+      targetQueueSize: '5',
+      namespace: buildId ? temporalNamespace(app) : '',
+      workerDeploymentName: buildId ? temporalName(app) : '',
+      workerDeploymentBuildId: buildId ?? '',
+    },
+  }));
+  return { scaleTargetRef, ...limits, ...(typeof app.keda === 'object' && app.keda), triggers };
+}
+
+export function scalerTemplateManifest(app: AppOptions, endpoint: string): KubeObject {
+  return {
+    apiVersion: temporalApi,
+    kind: 'WorkerResourceTemplate',
+    metadata: { namespace: app.namespace, name: `${app.name}-scaler` },
+    spec: { workerDeploymentRef: { name: app.name }, template: { ...kind, spec: scalerSpec(app, endpoint, {}) } },
+  };
+}
+
 /** A WorkerResourceTemplate, and the ScaledObject rendered from it for each version. */
 export class ScalerTemplate {
   readonly scalers = new Map<string, Scaler>();
@@ -23,16 +49,13 @@ export class ScalerTemplate {
   async render(owner: KubeObject, buildId: string, deployment: KubeObject, registered: boolean): Promise<void> {
     const { app, context } = this;
     const { namespace } = app;
-    const templateName = `${app.name}-scaler`;
-    this.resource ??= await context.kube.apply({
-      apiVersion: temporalApi,
-      kind: 'WorkerResourceTemplate',
-      metadata: { namespace, name: templateName, ownerReferences: ownedBy(owner) },
-      spec: { workerDeploymentRef: { name: app.name }, template: { ...kind, spec: this.spec({}) } },
-    });
-    const parts = [app.name, templateName, buildId];
+    const manifest = scalerTemplateManifest(app, context.temporal.address);
+    manifest.metadata.ownerReferences = ownedBy(owner);
+    this.resource ??= await context.kube.apply(manifest);
+    const parts = [app.name, manifest.metadata.name, buildId];
     const name = `${clean(parts.join('-')).slice(0, 38).replace(/-+$/, '')}-${sha256(parts.join('')).slice(0, 8)}`;
-    const spec = this.spec({ apiVersion: 'apps/v1', kind: 'Deployment', name: deployment.metadata.name }, buildId);
+    const target = { apiVersion: 'apps/v1', kind: 'Deployment', name: deployment.metadata.name };
+    const spec = scalerSpec(app, context.temporal.address, target, buildId);
     const metadata = { namespace, name, labels: versionLabels(app, buildId), ownerReferences: ownedBy(this.resource) };
     const object = await context.kube.apply({ ...kind, metadata, spec }, controllerName);
     const scaler = new Scaler(context.kube, object, spec, deployment, (step) => this.log(step, buildId));
@@ -56,24 +79,6 @@ export class ScalerTemplate {
     await this.context.kube.delete(scaler.object);
     this.log('scaler-deleted', buildId);
     await this.report();
-  }
-
-  /** Without a build ID, the template: its empty strings ask the controller to fill them in. */
-  private spec(scaleTargetRef: object, buildId?: string): ScaledObjectSpec {
-    const { app } = this;
-    const limits = { minReplicaCount: 1, maxReplicaCount: 3, pollingInterval: 15, cooldownPeriod: 120 };
-    const triggers = queuesOf(app).map((taskQueue) => ({
-      type: 'temporal',
-      metadata: {
-        endpoint: this.context.temporal.address,
-        taskQueue,
-        targetQueueSize: '5',
-        namespace: buildId ? temporalNamespace(app) : '',
-        workerDeploymentName: buildId ? temporalName(app) : '',
-        workerDeploymentBuildId: buildId ?? '',
-      },
-    }));
-    return { scaleTargetRef, ...limits, ...(typeof app.keda === 'object' && app.keda), triggers };
   }
 
   private async report(): Promise<void> {

@@ -30,11 +30,11 @@ export type Programs = Record<ProgramName, string>;
 export type ProgramSearch =
   { programs: Programs; missing: []; advice: null } | { programs: null; missing: ProgramName[]; advice: string };
 
-function pathFolders(): string[] {
+export function pathFolders(): string[] {
   return (process.env.PATH ?? '').split(delimiter).filter(Boolean);
 }
 
-function locate(name: string, folders: string[]): string | undefined {
+export function locate(name: string, folders: string[]): string | undefined {
   return folders
     .map((folder) => join(folder, name))
     .find((file) => {

@@ -33,14 +33,34 @@ export function readCrds(folder: string): KubeObject[] {
   return crds;
 }
 
+/** The real programs watch these too, and do not start without them. The controller needs the first two up to 1.8. */
+const alsoWatched = [
+  looseCrd('temporal.io', 'TemporalWorkerDeployment', ['twd']),
+  looseCrd('temporal.io', 'TemporalConnection'),
+  looseCrd('keda.sh', 'ScaledJob'),
+  looseCrd('keda.sh', 'TriggerAuthentication'),
+  looseCrd('keda.sh', 'ClusterTriggerAuthentication', [], 'Cluster'),
+  looseCrd('eventing.keda.sh', 'CloudEventSource'),
+  looseCrd('eventing.keda.sh', 'ClusterCloudEventSource', [], 'Cluster'),
+];
+
+interface CrdChoice {
+  folder?: string;
+  keda: boolean;
+  loose: boolean;
+  /** For the real programs. */
+  real?: boolean;
+}
+
 /** The folder's CRDs, and if `loose`, one of our own for each kind of controller 1.12 and KEDA that it lacks. */
-export function chooseCrds({ folder, keda, loose }: { folder?: string; keda: boolean; loose: boolean }): KubeObject[] {
+export function chooseCrds({ folder, keda, loose, real }: CrdChoice): KubeObject[] {
   const own = [
     looseCrd('temporal.io', 'WorkerDeployment', ['wd', 'wdeployment']),
     looseCrd('temporal.io', 'Connection'),
     looseCrd('temporal.io', 'ClusterConnection', [], 'Cluster'),
     looseCrd('temporal.io', 'WorkerResourceTemplate', ['wrt']),
     looseCrd('keda.sh', 'ScaledObject', ['so']),
+    ...(real ? alsoWatched : []),
   ];
   const byName = new Map(
     [...(loose ? own : []), ...(folder ? readCrds(folder) : [])].map((crd) => [crd.metadata.name, crd]),

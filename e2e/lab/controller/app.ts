@@ -96,7 +96,8 @@ export class App {
   /** Waits until the build is Available and Temporal knows all its queues. KEDA's "Version not found" then clears. */
   async registered(build = this.target): Promise<void> {
     const behaviour = this.behaviours.get(build);
-    const expected = manifests.queuesOf(this.options, behaviour).length * Object.keys(queueTypes).length;
+    const types = behaviour?.env?.LAB_ONLY_ACTIVITIES ? 1 : Object.keys(queueTypes).length;
+    const expected = manifests.queuesOf(this.options, behaviour).length * types;
     await waitFor(`${build} to register`, async () => (await this.temporal.queues(build)).length >= expected);
     this.log('registered', build);
     const scaler = this.template.scalers.get(build);

@@ -49,8 +49,8 @@ export class Workers {
   }
 
   /** The pods stay Ready. One that replaces them works. */
-  freeze(): void {
-    for (const pod of this.pods()) pod.worker?.signal('SIGSTOP');
+  freeze(names = this.podNames()): void {
+    for (const { pod, worker } of this.pods()) if (names.includes(pod.metadata.name)) worker?.signal('SIGSTOP');
   }
 
   stopPolling(queue: string): void {

@@ -17,6 +17,10 @@ export async function hold(): Promise<void> {
   }
 }
 
+export async function takeTime(ms: number): Promise<void> {
+  await Context.current().sleep(ms);
+}
+
 export interface Order {
   /** While this file exists, a dependency of every build is down. */
   outageFile?: string;

@@ -1,4 +1,6 @@
 // The process in a worker container. Each line on standard input lists the queues that it should be polling.
+// In a name, `{pod}` stands for the pod's and `{uuid}` for one that ends with the process.
+import { randomUUID } from 'node:crypto';
 import { readFileSync } from 'node:fs';
 import { createInterface } from 'node:readline';
 import { DefaultLogger, NativeConnection, Runtime, Worker } from '@temporalio/worker';
@@ -8,7 +10,7 @@ const { env } = process;
 Runtime.install({
   logger: new DefaultLogger('INFO'),
   shutdownSignals: [],
-  workerHeartbeatInterval: Number(env.LAB_HEARTBEAT_MS),
+  workerHeartbeatInterval: env.LAB_NO_HEARTBEATS ? 0 : Number(env.LAB_HEARTBEAT_MS),
 });
 const connection = await NativeConnection.connect({ address: env.TEMPORAL_ADDRESS });
 const version = {
@@ -17,18 +19,20 @@ const version = {
 };
 const versioned = env.LAB_UNVERSIONED !== 'true' && version.buildId !== '';
 const code = readFileSync(env.LAB_WORKFLOW_BUNDLE ?? '', 'utf8').replace('LAB_BUG', env.LAB_BUG ?? '');
+const uuid = randomUUID();
 const running = new Map<string, () => Promise<void>>();
 
 async function poll(taskQueue: string): Promise<void> {
   const worker = await Worker.create({
     connection,
     namespace: env.TEMPORAL_NAMESPACE,
-    taskQueue,
+    taskQueue: taskQueue.replace('{pod}', env.HOSTNAME ?? '').replace('{uuid}', uuid),
     identity: `1@${env.HOSTNAME}`,
-    workflowBundle: { code },
+    workflowBundle: env.LAB_ONLY_ACTIVITIES ? undefined : { code },
     activities,
     maxConcurrentActivityTaskExecutions: Number(env.LAB_ACTIVITY_SLOTS ?? 10),
-    maxConcurrentActivityTaskPolls: 2,
+    maxConcurrentActivityTaskPolls: Math.min(2, Number(env.LAB_ACTIVITY_SLOTS ?? 2)),
+    maxTaskQueueActivitiesPerSecond: env.LAB_ACTIVITY_RATE ? Number(env.LAB_ACTIVITY_RATE) : undefined,
     maxConcurrentWorkflowTaskPolls: 4,
     maxCachedWorkflows: 100,
     // Runs workflows on this thread: one of their own would load the SDK again for each queue.

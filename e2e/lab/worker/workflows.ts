@@ -49,6 +49,12 @@ export async function occupySlot(): Promise<void> {
   await Promise.race([finished(), hold()]);
 }
 
+/** Puts this many activities on a queue at once, each of which takes `ms`. */
+export async function batch(taskQueue: string, count: number, ms: number): Promise<void> {
+  const { takeTime } = proxyActivities<typeof activities>({ taskQueue, startToCloseTimeout: '1h' });
+  await Promise.all(Array.from({ length: count }, () => takeTime(ms)));
+}
+
 /** Ordinary traffic. It returns its input. */
 export async function chargeOrder(order: activities.Order = {}): Promise<activities.Order> {
   if (bug === 'panic') throw new TypeError("Cannot read properties of undefined (reading 'currency')");

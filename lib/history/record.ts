@@ -1,13 +1,13 @@
 import { named, namesIn, say } from '../format/sentence';
 import { formatSpan, iso, isoOrNull } from '../format/time';
-import type { Memory, VersionMemory } from '../scene/memory';
+import type { Memory } from '../scene/memory';
 import type { Scene, Version } from '../scene/scene';
 import type { TrackedFinding } from '../scene/tracked-findings';
 import type { TimelineEvent } from '../views';
 import { recordDeployment } from './deployment';
 import { type KeyedEvent, summaryOf } from './event';
 import { recordMilestones } from './milestones';
-import { recordSteps } from './steps';
+import { recordSteps, type Watch } from './steps';
 
 function gapEvent({ sinceAt, reason }: NonNullable<Memory['gap']>, until: number | null): KeyedEvent {
   const length = until === null ? '' : ` for ${formatSpan(sinceAt, until)}`;
@@ -51,15 +51,16 @@ function hasHistory(memory: Memory): boolean {
 function recordVersion(
   scene: Scene,
   version: Version,
-  before: VersionMemory | undefined,
-  watched: boolean,
+  watch: Watch,
   canRecordSteps: boolean,
 ): { version: Version; events: KeyedEvent[] } {
-  if (version.dormant) return { version, events: [] };
-  const phases = canRecordSteps ? recordSteps(scene, version, watched) : { steps: version.memory.steps, events: [] };
-  const stepped =
-    phases.events.length > 0 ? { ...version, memory: { ...version.memory, steps: phases.steps } } : version;
-  const { pollersNoted, events } = recordMilestones(scene, stepped, before, watched);
+  const phases = canRecordSteps ? recordSteps(scene, version, watch) : { steps: version.memory.steps, events: [] };
+  const isSame = phases.steps === version.memory.steps;
+  if (version.dormant && isSame) return { version, events: [] };
+  const stepped = isSame
+    ? version
+    : { ...version, dormant: undefined, memory: { ...version.memory, steps: phases.steps } };
+  const { pollersNoted, events } = recordMilestones(scene, stepped, watch.before, watch.watched);
   return {
     version:
       pollersNoted === stepped.memory.pollersNoted
@@ -76,9 +77,10 @@ export function recordScene(
   canRecordSteps: boolean,
 ): { scene: Scene; events: KeyedEvent[] } {
   const watched = previous.gap === null && hasHistory(previous);
+  const knownAt = previous.gap?.sinceAt ?? previous.routing?.asOfAt ?? 0;
   const known = new Map(previous.versions.map((version) => [version.buildId, version]));
   const recorded = scene.versions.map((each) =>
-    recordVersion(scene, each, known.get(each.buildId), watched, canRecordSteps),
+    recordVersion(scene, each, { watched, knownAt, before: known.get(each.buildId) }, canRecordSteps),
   );
   const events = [...recorded.flatMap((each) => each.events), ...recordDeployment(scene, previous, watched)];
 

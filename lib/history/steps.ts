@@ -1,144 +1,170 @@
-import { named, type Phrase, say } from '../format/sentence';
-import { iso, SECOND } from '../format/time';
-import type { Step } from '../scene/memory';
+import { SECOND } from '../format/time';
+import type { Step, VersionMemory } from '../scene/memory';
+import { isStatusBehind, isUpToDate, summaryTime } from '../scene/routing-order';
 import type { Scene, Version } from '../scene/scene';
+import { thresholds } from '../settings/thresholds';
 import type { Phase } from '../views';
-import { phaseSchema } from '../views/common';
 import { isRetired } from '../views/health';
-import { type KeyedEvent, summaryOf } from './event';
+import type { KeyedEvent } from './event';
+import {
+  correct,
+  dated,
+  earliestTime,
+  fits,
+  hasTraffic,
+  indexAfter,
+  inOrder,
+  insert,
+  isPlaced,
+  nextSerial,
+} from './merge';
+import { stepEvents } from './step-events';
+import { replacedAt, type Told, toldSteps } from './told';
 
 const KEPT_STEPS = 30;
 
-function rank(phase: Phase): number {
-  return phaseSchema.options.indexOf(phase);
+/** What we could see before this assessment. */
+export interface Watch {
+  /** False when a change may have happened unseen. */
+  watched: boolean;
+  /** When we last knew the routing. */
+  knownAt: number;
+  before: VersionMemory | undefined;
 }
 
-/** When Temporal or Kubernetes says the version last entered the phase. */
-function toldTime(scene: Scene, { summary, reported, workload, memory }: Version, phase: Phase): number | null {
-  switch (phase) {
-    case 'pending':
-      // A build that comes back is pending from its new Deployment on, if it gets one.
-      if (memory.steps.some((step) => step.phase !== 'pending')) return workload?.createdAt ?? null;
-      return workload || summary ? Math.min(workload?.createdAt ?? scene.now, summary?.createdAt ?? scene.now) : null;
-    case 'ramping':
-      return scene.routing.rampChangedAt;
-    case 'current':
-      return summary?.lastCurrentAt ?? null;
-    case 'draining':
-      return summary?.lastDeactivatedAt ?? null;
-    case 'deprecated':
-      return summary?.drainedAt ?? reported?.drainedAt ?? null;
-    case 'pruned':
-      return null;
+/** When Kubernetes or Temporal says that the version became pending. One that comes back may get a new Deployment. */
+function pendingTime({ now }: Scene, { workload, summary }: Version, last: Step | undefined): number | null {
+  if (last) return workload && workload.createdAt > last.at - SECOND ? Math.min(workload.createdAt, now) : null;
+  return workload || summary ? Math.min(workload?.createdAt ?? now, summary?.createdAt ?? now, now) : null;
+}
+
+/** The status can be late by any time, so a change of routing is seen live only if Temporal had not made it just before. */
+function isSeenLive({ temporal, routing, resource, now }: Scene, phase: Phase, before?: VersionMemory): boolean {
+  if (!resource) return true;
+  // Late routing can keep a version in service after its Deployment has gone.
+  if (phase === 'pruned') return before !== undefined && (before.wanted !== 0 || before.unreadyAt !== undefined);
+  if (phase === 'deprecated' && before?.phase === 'pending' && !before.isTarget) return false;
+  if (phase === 'pending' || phase === 'deprecated') return !isStatusBehind(resource, routing);
+  const reading = temporal?.routing;
+  return !!reading && !isUpToDate(reading, routing) && now - reading.readAt <= thresholds.controllerPassMs;
+}
+
+function isConfirmedSince({ temporal, routing }: Scene, at: number): boolean {
+  return !!temporal?.routing && temporal.routing.readAt >= at && isUpToDate(temporal.routing, routing);
+}
+
+/** Adds the phase that the version is in, if the steps do not end with it. */
+function withPresent(scene: Scene, version: Version, { watched, before }: Watch): Step[] {
+  const { routing, temporal, now } = scene;
+  const { phase, memory, summary } = version;
+  const percentage = phase === 'ramping' && !version.trafficUnknown ? version.traffic : null;
+  const steps = [...memory.steps];
+  const bornAt = steps.length === 0 ? pendingTime(scene, version, undefined) : null;
+  if (bornAt !== null)
+    steps.push({ serial: 1, phase: 'pending', percentage: null, at: bornAt, timing: 'told', stampAt: 0 });
+  const last = steps.at(-1);
+  const cameBack = bornAt !== null && summary?.lastDeactivatedAt != null;
+  if (last?.phase === phase && last.percentage === percentage && !cameBack) return steps;
+  // Routing from before its Deployment went is late news. Only an answer to a later question brings it back.
+  const isLate = last?.phase === 'pruned' && !version.workload && !isConfirmedSince(scene, last.at);
+  if (isLate && phase !== 'pending') return steps;
+
+  if (last?.phase === 'ramping' && phase === 'ramping' && last.timing !== 'told') {
+    const reading = temporal?.routing;
+    const isFirstShare = reading && isUpToDate(reading, routing) && reading.rampingChangedAt === reading.rampChangedAt;
+    // The status did not give this step's share, and now we have it.
+    if (last.percentage === null || isFirstShare) return steps.with(-1, { ...last, percentage });
   }
+  const toldAt = phase === 'pending' ? pendingTime(scene, version, last) : null;
+  const isTold = toldAt !== null && !(cameBack && toldAt <= (summary?.firstActivatedAt ?? 0));
+  const timing = isTold ? 'told' : watched && isSeenLive(scene, phase, before) ? 'seen' : 'approximate';
+  const at = isTold ? Math.max(toldAt, last?.at ?? 0) : now;
+  return [...steps, { serial: nextSerial(steps), phase, percentage, at, timing, stampAt: routing.stampAt ?? 0 }];
 }
 
-type NewStep = Omit<Step, 'serial'>;
+/** Temporal keeps the time of the first traffic, but not its share. */
+function withActivation(steps: Step[], { at, isRamp }: NonNullable<Told['activation']>, isComplete: boolean): Step[] {
+  const index = indexAfter(steps, at + SECOND);
+  const life = steps.slice(steps.slice(0, index).findLastIndex(({ phase }) => phase === 'pruned') + 1);
+  const first = life.find((step) => hasTraffic(step) || step.phase === 'draining');
+  const isOnRecord = first !== undefined && (!isPlaced(first) || (first.toldAt ?? Infinity) < at + SECOND);
+  if (isOnRecord || (steps[0]?.serial ?? 1) > 1 || steps.some(({ unknown }) => unknown?.sinceAt === at)) return steps;
+  if (first && hasTraffic(first) && first.timing !== 'told') {
+    const place = steps.indexOf(first);
+    return first.phase === 'ramping' && fits(steps, place, at) ? steps.with(place, dated(first, at)) : steps;
+  }
+  if (!isComplete) return steps;
+  if (isRamp) return insert(steps, { phase: 'ramping', percentage: null, at });
+  const place = Math.min(indexAfter(steps, at), steps.length - 1);
+  const next = steps[place];
+  return next ? steps.with(place, { ...next, unknown: { sinceAt: at, isActivation: true } }) : steps;
+}
 
-/** The phases between the last one recorded and the present one that Temporal's summary still knows. */
-function missedSteps(scene: Scene, version: Version, last: Step | undefined): NewStep[] {
-  const { firstActivatedAt = null, lastCurrentAt = null } = version.summary ?? {};
-  // Temporal keeps only when it first had traffic: that was a ramp, unless it became current at that moment.
-  const laterAt = version.phase === 'ramping' ? scene.routing.rampChangedAt : lastCurrentAt;
-  const rampedAt = Math.abs((laterAt ?? 0) - (firstActivatedAt ?? 0)) < SECOND ? null : firstActivatedAt;
-  const cameBack = version.phase === 'pending' && !last && firstActivatedAt !== null;
-  const precedes = (phase: Phase): boolean =>
-    phase === 'ramping' && version.phase === 'ramping' ? laterAt !== null : rank(phase) < rank(version.phase);
-  return phaseSchema.options
-    .filter((phase) => rank(phase) > (last ? rank(last.phase) : -1) && (cameBack || precedes(phase)))
-    .flatMap((phase): NewStep[] => {
-      const at = phase === 'ramping' ? rampedAt : toldTime(scene, version, phase);
-      return at !== null && at >= (last?.at ?? 0) ? [{ phase, percentage: null, at, timing: 'told' }] : [];
-    });
+/** A rollback erases when the build was replaced, but its successor's summary still has that time. */
+function withReplacements(scene: Scene, { buildId }: Version, steps: Step[]): Step[] {
+  return steps.map((step, index) => {
+    if (step.phase !== 'draining' || step.timing === 'told' || steps[index - 1]?.phase !== 'current') return step;
+    const at = replacedAt(scene, buildId, earliestTime(steps, index));
+    return at !== null && at <= step.at && step.stampAt && fits(steps, index, at) ? dated(step, at) : step;
+  });
+}
+
+/** Whether something must have happened between the two. */
+function skips(before: Step, { phase, percentage, timing }: Step): boolean {
+  if (before.phase === phase) return before.percentage === percentage;
+  if (phase === 'draining') return !hasTraffic(before);
+  if (phase === 'deprecated' && timing === 'told') return before.phase !== 'draining';
+  return before.phase === 'current' && phase !== 'pruned';
+}
+
+function withUnknownStretches(steps: Step[], knownAt: number): Step[] {
+  return steps.map((step, index) => {
+    const before = steps[index - 1];
+    if (!before || step.unknown || !isPlaced(step) || !skips(before, step)) return step;
+    return { ...step, unknown: { sinceAt: knownAt > before.at && knownAt < step.at ? knownAt : before.at } };
+  });
 }
 
 /** For a change that nobody timed. A version first seen already retired most likely went when it was due to. */
-function guessTime({ now, resource, versions }: Scene, version: Version, last: NewStep | undefined): number {
-  if (!isRetired(version.phase) || !last || version.memory.steps.length > 0) return now;
-  if (last.phase === 'pending') return versions[versions.indexOf(version) - 1]?.memory.bornAt ?? now;
-  return version.phase === 'pruned'
-    ? last.at + (resource?.scaledownDelayMs ?? 0) + (resource?.deleteDelayMs ?? 0)
-    : now;
+function withLikelyEnd({ now, resource, versions }: Scene, version: Version, steps: Step[]): Step[] {
+  const [before, last] = [steps.at(-2), steps.at(-1)];
+  if (!before || !last || last.timing === 'told' || !isRetired(last.phase)) return steps;
+  const sunsetMs = (resource?.scaledownDelayMs ?? 0) + (resource?.deleteDelayMs ?? 0);
+  let at = last.phase === 'pruned' ? before.at + sunsetMs : now;
+  if (before.phase === 'pending') at = versions[versions.indexOf(version) - 1]?.memory.bornAt ?? now;
+  return steps.with(-1, { ...last, at: Math.max(before.at, Math.min(at, now)), timing: 'approximate' });
 }
 
-/** A told time counts if it is not from an earlier spell. The status cuts its times to the second. */
-function toldSince(scene: Scene, version: Version, before: NewStep | undefined): number | null {
-  const at = toldTime(scene, version, version.phase);
-  const floor = before?.at ?? 0;
-  return at !== null && at > floor - SECOND ? Math.max(floor, Math.min(at, scene.now)) : null;
+/** Temporal is in the middle of a change to this version, and its summary no longer tells the state before. */
+function isChanging({ temporal, routing }: Scene, { summary }: Version): boolean {
+  if (!summary || !temporal?.routing || routing.isPastStamp) return false;
+  const at = summaryTime(summary);
+  return at > (routing.stampAt ?? Infinity) && temporal.routing.readAt - at < thresholds.lateAnswerMs;
 }
 
-function describeStep(
-  { phase, percentage }: Step,
-  { buildId, workload, isTarget, trafficUnknown }: Version,
-  before: Step | undefined,
-): Phrase {
-  switch (phase) {
-    case 'pending':
-      if (!before && !workload && !isTarget) return say`${named(buildId)} first appears in Temporal`;
-      return before ? say`${named(buildId)} is the target again` : say`${named(buildId)} is the new target`;
-    case 'ramping':
-      if (trafficUnknown) return say`${named(buildId)} is ramping; the status does not say at what share`;
-      return percentage === null
-        ? say`${named(buildId)} first got new workflows; Temporal no longer knows what share`
-        : say`${named(buildId)} ramps to ${percentage}%`;
-    case 'current':
-      return say`${named(buildId)} becomes current`;
-    case 'draining':
-      return say`${named(buildId)} starts draining`;
-    case 'deprecated':
-      return before?.phase === 'pending'
-        ? say`${named(buildId)} is superseded before promotion`
-        : say`${named(buildId)} has drained`;
-    case 'pruned':
-      return say`${named(buildId)} is pruned: its Deployment is gone`;
-  }
+/** Temporal's answer can come after the build is pruned. */
+function hasNews({ summary, memory: { steps } }: Version): boolean {
+  const times = [summary?.lastCurrentAt, summary?.lastDeactivatedAt, summary?.drainedAt];
+  return steps.some(isPlaced) && times.some((at) => at && !steps.some(({ toldAt }) => toldAt === at));
 }
 
-function advance(scene: Scene, version: Version, watched: boolean): Step[] {
-  const { steps } = version.memory;
-  const last = steps.at(-1);
-  const percentage = version.phase === 'ramping' && !version.trafficUnknown ? version.traffic : null;
-  if (last?.phase === version.phase && last.percentage === percentage) {
-    // The status is often first with a change, with no time or one cut to the second. Temporal then gives the exact one.
-    const at = toldSince(scene, version, steps.at(-2));
-    if (at === null || at >= last.at + SECOND) return steps;
-    const isBetter = last.timing !== 'told' || (last.at % SECOND === 0 && at > last.at);
-    return isBetter ? [...steps.slice(0, -1), { ...last, at, timing: 'told' }] : steps;
-  }
-  const missed = missedSteps(scene, version, last);
-  const before = missed.at(-1) ?? last;
-  const told = toldSince(scene, version, before);
-  const sawIt = watched && missed.length === 0;
-  const present: NewStep = {
-    phase: version.phase,
-    percentage,
-    at: told ?? guessTime(scene, version, before),
-    timing: told === null ? (sawIt ? 'seen' : 'approximate') : 'told',
-  };
-  const all = [...steps];
-  for (const step of [...missed, present]) {
-    const prior = all.at(-1);
-    all.push({ ...step, at: Math.max(Math.min(step.at, scene.now), prior?.at ?? 0), serial: (prior?.serial ?? 0) + 1 });
-  }
-  return all;
-}
-
-/** Brings a version's recorded phases up to date. `watched` is false when the change may have happened unseen. */
-export function recordSteps(scene: Scene, version: Version, watched: boolean): { steps: Step[]; events: KeyedEvent[] } {
-  const { buildId, memory } = version;
-  const steps = advance(scene, version, watched);
-  const events = steps.flatMap((step, index): KeyedEvent[] => {
-    if (memory.steps.includes(step)) return [];
-    const event = {
-      at: iso(step.at),
-      kind: step.phase,
-      buildId,
-      ...summaryOf(describeStep(step, version, steps[index - 1])),
-      approximate: step.timing === 'approximate',
-      ...(step.phase === 'ramping' && { percentage: step.percentage }),
-    };
-    return [{ key: `step/${buildId}/${step.serial}`, event }];
+/** Brings a version's recorded phases up to date, and corrects the times that Temporal now tells. */
+export function recordSteps(scene: Scene, version: Version, watch: Watch): { steps: Step[]; events: KeyedEvent[] } {
+  const known = version.memory.steps;
+  if (version.dormant ? !hasNews(version) : isChanging(scene, version)) return { steps: known, events: [] };
+  const told = toldSteps(scene, version);
+  let steps = withPresent(scene, version, watch);
+  const missed = told.steps.filter((step) => {
+    const corrected = correct(steps, step);
+    steps = corrected ?? steps;
+    return corrected === null;
   });
-  return { steps: steps.slice(-KEPT_STEPS), events };
+  if (told.isComplete) steps = missed.reduce((all, step) => correct(all, step) ?? insert(all, step), steps);
+  if (told.activation) steps = withActivation(steps, told.activation, told.isComplete);
+  steps = inOrder(withReplacements(scene, version, steps), scene.now);
+  if (known.length === 0) steps = withLikelyEnd(scene, version, steps);
+  if (told.isComplete) steps = withUnknownStretches(steps, watch.knownAt);
+  const events = stepEvents(version, steps);
+  const isSame = events.length === 0 && steps.every((step, index) => step.toldAt === known[index]?.toldAt);
+  return { steps: isSame ? known : steps.slice(-KEPT_STEPS), events };
 }

@@ -65,6 +65,8 @@ const workerDeploymentSchema = z.object({
   deleteDelayMs: millis,
   /** Of a legacy object: who last changed its routing in Temporal. */
   lastModifier: z.string().optional(),
+  /** The time in the status's conflict token: Temporal's last change before the controller read it. */
+  conflictTokenAt: millis.optional(),
   /** Null without a status, or while its build ID is empty. */
   target: reportedTargetSchema.nullable(),
   current: reportedVersionSchema.nullable(),

@@ -20,6 +20,8 @@ const versionSummarySchema = z.object({
   buildId: z.string(),
   status: z.enum(['inactive', 'current', 'ramping', 'draining', 'drained', 'created', 'other']),
   createdAt: millis.nullable(),
+  /** When a routing change last concerned it. */
+  routedAt: millis.optional(),
   firstActivatedAt: millis.nullable(),
   lastCurrentAt: millis.nullable(),
   lastDeactivatedAt: millis.nullable(),
@@ -33,7 +35,13 @@ const routingReadingSchema = readingSchema.extend({
   current: z.string().nullable(),
   ramping: z.string().nullable(),
   rampPercentage: z.number(),
+  /** When the ramping version or its percentage last changed. */
   rampChangedAt: millis.nullable(),
+  /** When the ramping and the current version last changed. */
+  rampingChangedAt: millis.optional(),
+  currentChangedAt: millis.optional(),
+  /** Rises with each routing change, on servers that count them. */
+  revision: z.number().optional(),
   propagating: z.boolean(),
   managerIdentity: z.string().nullable(),
   versions: z.array(versionSummarySchema),

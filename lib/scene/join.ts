@@ -10,6 +10,7 @@ import { podState } from './pods';
 import { isOfVersion } from './pollers';
 import { distinctQueues } from './queues';
 import { reportedVersions } from './routing';
+import { isStatusOutdated } from './routing-order';
 import { type ScalerState, scalerStates } from './scalers';
 import type { Context, VersionFacts } from './scene';
 import { fresh } from './visibility';
@@ -71,14 +72,11 @@ export function joinVersion(
   const [summary] = ofBuild(temporal?.routing?.versions, buildId);
   const target = resource?.target?.buildId === buildId ? resource.target : null;
   const before = known ?? newVersionMemory(buildId, Math.min(workload?.createdAt ?? now, summary?.createdAt ?? now));
-  const isTarget = resource ? target !== null && resource.deletingAt === null : before.isTarget && !context.deleted;
+  const namesIt = resource && !isStatusOutdated(resource, routing) ? target !== null : before.isTarget;
+  const isTarget = namesIt && !context.deleted && !resource?.deletingAt;
 
   let phase: Phase = context.deleted ? 'pruned' : before.phase;
-  if (resource) {
-    const hasWorkload = workload ? true : sees.workloads ? false : null;
-    const superseded = reported !== undefined || summary?.status === 'drained';
-    phase = phaseOf({ buildId, isTarget, hasWorkload, superseded, previous: known?.phase ?? null }, routing);
-  }
+  if (resource) phase = phaseOf(context, resource, { buildId, isTarget, workload, reported, summary }, known);
   const returned = isRetired(before.phase) && !isRetired(phase);
   const reborn = before.phase === 'pruned' && phase !== 'pruned';
 

@@ -10,8 +10,17 @@ import { workMemorySchema } from '../work/memory-schema';
 
 /** Who gets new workflows, and who still has pinned ones. */
 const routingSchema = z.object({
-  /** When we learned it: only a later reading replaces it. */
+  /** When we last learned it. */
   asOfAt: millis,
+  /** A time, by Temporal's clock, at which it was in force. It orders the readings and the statuses. */
+  stampAt: millis.optional(),
+  /** It is the controller's own change, which followed `stampAt`. */
+  isPastStamp: z.boolean().optional(),
+  /** As Temporal gave them. Absent while only the status has shown this routing. */
+  changedAt: millis.optional(),
+  revision: z.number().optional(),
+  /** The latest spec whose status we have seen, and since when the status is of an earlier one. */
+  generation: z.object({ latest: z.number(), lowerSinceAt: millis.optional() }).optional(),
   current: z.string().nullable(),
   ramping: z.string().nullable(),
   percentage: z.number(),
@@ -58,6 +67,11 @@ const stepSchema = z.object({
   at: millis,
   /** Temporal or Kubernetes gave `at`, we watched it happen, or neither. */
   timing: z.enum(['told', 'seen', 'approximate']),
+  /** Its time by Temporal's clock or, until we have that, the routing's stamp when we recorded it. */
+  toldAt: millis.optional(),
+  stampAt: millis.optional(),
+  /** The stretch before it that Temporal no longer tells. `isActivation`: it began with the build's first traffic. */
+  unknown: z.object({ sinceAt: millis, isActivation: z.boolean().optional() }).optional(),
 });
 export type Step = z.infer<typeof stepSchema>;
 

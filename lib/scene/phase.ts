@@ -1,28 +1,44 @@
+import type { WorkerDeployment } from '../observation';
+import { thresholds } from '../settings/thresholds';
 import type { Phase } from '../views';
-import type { Routing } from './memory';
-import type { VersionFacts } from './scene';
+import type { Routing, VersionMemory } from './memory';
+import { isStatusBehind, isStatusOutdated } from './routing-order';
+import type { Context, VersionFacts } from './scene';
 
-interface PhaseFacts {
-  buildId: string;
-  isTarget: boolean;
-  /** Null when we cannot see its Deployment. */
-  hasWorkload: boolean | null;
-  /** The status lists it, or Temporal says it has drained. */
-  superseded: boolean;
-  previous: Phase | null;
+type PhaseFacts = Pick<VersionFacts, 'buildId' | 'isTarget' | 'workload' | 'reported' | 'summary'>;
+
+/** A pruned build has a new Deployment, and the status may still list its former one. */
+function awaitsStatus({ workload }: PhaseFacts, known: VersionMemory | undefined, now: number): boolean {
+  if (!workload || known?.phase !== 'pending' || known.isTarget) return false;
+  return known.bornAt < workload.createdAt && now - workload.createdAt < thresholds.lateStatusMs;
 }
 
-export function phaseOf(version: PhaseFacts, routing: Routing): Phase {
-  const { buildId, previous } = version;
+export function phaseOf(
+  { routing, sees, now }: Context,
+  resource: WorkerDeployment,
+  version: PhaseFacts,
+  known: VersionMemory | undefined,
+): Phase {
+  const { buildId, workload, reported, summary } = version;
   if (buildId === routing.current) return 'current';
   if (buildId === routing.ramping) return 'ramping';
   if (routing.draining.includes(buildId)) return 'draining';
-  if (version.isTarget) return 'pending';
-  if (version.hasWorkload === false) return 'pruned';
-  if (version.hasWorkload === null) return previous === 'pruned' ? 'pruned' : 'deprecated';
+  // Temporal may still hold the summary of a pruned build that has a new Deployment.
+  const hasDrained = summary?.status === 'drained' && (summary.drainedAt ?? now) >= (workload?.createdAt ?? 0);
+  const hasServed =
+    hasDrained ||
+    known?.phase === 'draining' ||
+    known?.phase === 'deprecated' ||
+    (known?.phase === 'pruned' && !workload);
+  // A status from before Temporal's last change may name a target that has since had its turn.
+  const hadItsTurn = hasServed && known?.phase !== 'pending' && isStatusBehind(resource, routing);
+  if (version.isTarget && !hadItsTurn) return 'pending';
+  if (!workload) return sees.workloads || known?.phase === 'pruned' ? 'pruned' : 'deprecated';
+  if (known?.phase === 'pruned') return 'pending';
+  if (known && known.phase !== 'pending') return 'deprecated';
   // The controller creates a Deployment before it writes the status that names its build.
-  const isNew = previous === 'pruned' || (!version.superseded && (previous === null || previous === 'pending'));
-  return isNew ? 'pending' : 'deprecated';
+  const isListed = reported !== undefined && !isStatusOutdated(resource, routing) && !awaitsStatus(version, known, now);
+  return isListed || hasDrained ? 'deprecated' : 'pending';
 }
 
 /** The share of new workflows. */

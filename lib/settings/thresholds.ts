@@ -16,6 +16,10 @@ export const thresholds = {
   gateUnclaimedMs: 10 * SECOND,
   /** The controller acts on a due step at its next pass. */
   controllerPassMs: 10 * SECOND,
+  /** An answer that goes back in time is late, unless it was asked for this long after the newer one came. */
+  lateAnswerMs: 30 * SECOND,
+  /** The same for the status of an earlier spec. */
+  lateStatusMs: 3 * MINUTE,
   /** A build that became current this recently is promoted again at once. */
   rollbackWindowMs: 60 * MINUTE,
   drainingLongMs: DAY,

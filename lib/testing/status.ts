@@ -3,7 +3,10 @@ import type { ReportedVersion, WorkerDeployment } from '../observation';
 import { condition, cut } from './objects';
 import type { World } from './world';
 
-type Status = Pick<WorkerDeployment, 'target' | 'current' | 'deprecated' | 'conditions' | 'observedGeneration'>;
+type Status = Pick<
+  WorkerDeployment,
+  'target' | 'current' | 'deprecated' | 'conditions' | 'observedGeneration' | 'conflictTokenAt'
+>;
 
 function reported({ temporal, builds }: World, buildId: string): ReportedVersion {
   const summary = temporal.summary(buildId);
@@ -52,6 +55,7 @@ export function statusOf(world: World, targetId: string): Status {
       .filter(({ id, workload }) => workload && id !== targetId && id !== routing.current)
       .map(({ id }) => reported(world, id)),
     conditions: conditionsOf(world, target),
+    conflictTokenAt: Math.max(routing.currentChangedAt ?? 0, routing.rampChangedAt ?? 0) || undefined,
     observedGeneration: world.resource.generation,
   };
 }

@@ -88,6 +88,7 @@ export class Temporal {
   ramp(buildId: string | null, percentage = 0): void {
     if (this.routing.ramping !== buildId) this.deactivate(this.routing.ramping);
     if (this.routing.ramping !== null || buildId !== null) this.routing.rampChangedAt = this.now();
+    if (this.routing.ramping !== buildId) this.routing.rampingChangedAt = this.now();
     Object.assign(this.routing, { ramping: buildId, rampPercentage: percentage });
     this.activate(buildId, { status: 'ramping' });
   }
@@ -95,7 +96,7 @@ export class Temporal {
   promote(buildId: string | null): void {
     this.ramp(null);
     this.deactivate(this.routing.current);
-    this.routing.current = buildId;
+    Object.assign(this.routing, { current: buildId, currentChangedAt: this.now() });
     this.activate(buildId, { status: 'current', lastCurrentAt: this.now() });
   }
 

@@ -176,13 +176,19 @@ export class World {
     return this;
   }
 
-  /** As the monitor starts: from the stored memory, with no readings, and with the watches answering one by one. */
-  startRollcall(): this {
+  /** From the stored memory, with no readings. */
+  resume(): this {
     const resumed = this.memory && resumeAfterStop(JSON.parse(JSON.stringify(this.memory)), this.stoppedAt ?? this.now);
     this.memory = resumed?.memory ?? null;
     this.store(resumed?.events ?? []);
     this.stoppedAt = null;
     this.reader = new Reader(this.temporal, this.settings.pollIntervalMs);
+    return this;
+  }
+
+  /** As the monitor starts, with the watches answering one by one. */
+  startRollcall(): this {
+    this.resume();
     const { coverage } = this;
     this.coverage = uniformCoverage('loading');
     this.tick().feed(unseen(this.ref, 'loading'));

@@ -19,6 +19,7 @@ const eventKindSchema = z.enum([
   'finding-opened',
   'finding-closed',
   'not-watching',
+  'unknown-stretch',
 ]);
 export type EventKind = z.infer<typeof eventKindSchema>;
 
@@ -30,7 +31,10 @@ export const timelineEventSchema = z.object({
   summaryMarks: marksSchema,
   approximate: z.boolean().describe('We neither saw this time nor were told it'),
   percentage: z.number().nullable().optional().describe('For `ramping`; null when Temporal has forgotten the step'),
-  until: time.nullable().optional().describe('For `not-watching` and `finding-opened`; null while it lasts'),
+  until: time
+    .nullable()
+    .optional()
+    .describe('For `not-watching`, `unknown-stretch` and `finding-opened`; null while it lasts'),
   workflowId: z.string().optional().describe('For gates: the same for each run of one gate'),
   url: z.string().nullable().optional().describe("For gates: the run in Temporal's UI"),
   momentAt: time

@@ -4,7 +4,7 @@ import type { RoutingReading, VersionBacklogReading, VersionQueuesReading, Versi
 import { cutLongText, LONGEST_TEXT } from '@/lib/observation/limits';
 import type { Call } from './client';
 import { nullIfMissing } from './errors';
-import { toBacklog, toFinite, toInstant, toQueueType } from './wire';
+import { toBacklog, toFinite, toInstant, toNumber, toQueueType } from './wire';
 
 const statuses = ['other', 'inactive', 'current', 'ramping', 'draining', 'drained', 'created'] as const;
 const PROPAGATING = 1;
@@ -17,6 +17,7 @@ function toSummary(
     buildId: wire.deploymentVersion?.buildId ?? '',
     status: statuses[wire.status ?? 0] ?? 'other',
     createdAt: toInstant(wire.createTime),
+    routedAt: toInstant(wire.routingUpdateTime) ?? undefined,
     firstActivatedAt: toInstant(wire.firstActivationTime),
     lastCurrentAt: toInstant(wire.lastCurrentTime) ?? toInstant(wire.currentSinceTime),
     lastDeactivatedAt: toInstant(wire.lastDeactivationTime),
@@ -41,6 +42,9 @@ export async function readRouting(call: Call, deploymentName: string): Promise<R
     // A 32-bit float on the wire, so 0.1 arrives as 0.10000000149.
     rampPercentage: Math.round(toFinite(routing?.rampingVersionPercentage) * 100) / 100,
     rampChangedAt: Math.max(...rampChangedAt.map((at) => at ?? 0)) || null,
+    rampingChangedAt: toInstant(routing?.rampingVersionChangedTime) ?? undefined,
+    currentChangedAt: toInstant(routing?.currentVersionChangedTime) ?? undefined,
+    revision: toNumber(routing?.revisionNumber) || undefined,
     propagating: info?.routingConfigUpdateState === PROPAGATING,
     managerIdentity: info?.managerIdentity ? clip(info.managerIdentity) : null,
     versions: (info?.versionSummaries ?? []).map(toSummary).filter(({ buildId }) => buildId),

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { DAY, HOUR } from '@/lib/format/time';
 import type { ReportedTarget, ReportedVersion, Template, WorkerDeployment } from '@/lib/observation';
+import { conflictTokenTime } from './conflict-token';
 import {
   conditions,
   count,
@@ -97,6 +98,7 @@ const workerDeployment = z.object({
   }),
   status: section({
     observedGeneration: count,
+    versionConflictToken: z.unknown().optional().transform(conflictTokenTime),
     targetVersion: maybe(target),
     currentVersion: maybe(version),
     deprecatedVersions: many(version),
@@ -136,6 +138,7 @@ export const workerDeploymentParser: Parser<WorkerDeployment> = {
       gateWorkflowType: spec.rollout.gate.workflowType,
       scaledownDelayMs: spec.sunset.scaledownDelay ?? HOUR,
       deleteDelayMs: spec.sunset.deleteDelay ?? DAY,
+      ...(status.versionConflictToken && { conflictTokenAt: status.versionConflictToken }),
       target: toTarget(status.targetVersion),
       current: toVersion(status.currentVersion),
       deprecated: status.deprecatedVersions.flatMap((entry) => toVersion(entry) ?? []),

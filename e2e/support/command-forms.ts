@@ -25,6 +25,19 @@ export const remedies = {
   moveRuns: { is: /^workflow update-options --query /, prints: () => [/Started batch/], mends: true },
 } satisfies Record<string, Form>;
 
+/** A finding offers those of these together that it takes to hold a replica count against its autoscaler. */
+export const scaling = {
+  keepOne: {
+    is: /^patch (scaledobjects|horizontalpod)\S+ .*"minReplica\w+":1/,
+    prints: () => [/patched$/m],
+    mends: true,
+  },
+  scaleUp: { is: /^scale deployment \S+ --replicas=1$/, prints: () => ['scaled'], mends: true },
+  pause: { is: /^annotate scaledobjects.+paused-replicas=0 /, prints: () => ['annotated'], mends: true },
+  deleteHpa: { is: /^delete horizontalpodautoscalers/, prints: () => ['deleted'], mends: true },
+  stop: { is: /^scale deployment .+ --replicas=0$/, prints: () => ['scaled'], mends: true },
+} satisfies Record<string, Form>;
+
 export const releaseRouting: Form = {
   is: /^worker deployment manager-identity unset /,
   prints: () => [/success/i],
@@ -34,6 +47,7 @@ export const releaseRouting: Form = {
 /** Grouped by the test that must bring them up, in the `triage`, `commands` and `remedies` sweeps. */
 export const forms = {
   remedies: Object.values(remedies),
+  cutActivities: [scaling.keepOne],
   frozenWorker: [
     { is: /^logs \S+ -c worker --tail=100$/, prints: () => ['starting registry.example/'] },
     {
@@ -57,7 +71,7 @@ export const forms = {
   ],
   scaledToZero: [
     { is: /^describe deployment,replicaset -l /, prints: () => ['NewReplicaSet:', /Controlled By: +Deployment/] },
-    { is: /^scale deployment \S+ --replicas=1$/, prints: () => ['scaled'], mends: true },
+    scaling.scaleUp,
   ],
   stuckGate: [{ is: /^workflow show --workflow-id /, prints: () => ['WorkflowExecutionStarted', /Workflow\w+Failed/] }],
   failingScaler: [
@@ -79,7 +93,9 @@ export const forms = {
     { is: /^describe deployment (\S+)$/, prints: ({ word }) => [word, 'Replicas:', 'Conditions:'] },
     { is: /^workflow list --query /, prints: ({ finding }) => [new RegExp(`Running +${finding.name}-`)] },
     { is: /^delete scaledobjects.keda.sh\//, prints: () => ['deleted'], mends: true },
-    { is: /^scale deployment .+ --replicas=0$/, prints: () => ['scaled'], mends: true },
+    scaling.pause,
+    scaling.deleteHpa,
+    scaling.stop,
     { is: /^worker deployment delete-version /, prints: () => [/success/i], mends: true },
   ],
   keda: [

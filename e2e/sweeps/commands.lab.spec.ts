@@ -9,7 +9,7 @@ import { type Frame, framesOf, inspect } from '@/server/recording/read';
 import { temporalApi } from '../lab/controller/manifests';
 import { startDashboard, waitFor } from '../lab/index';
 import { apiPath, findingsOf, getJson, untilHealth } from '../support/api';
-import { forms } from '../support/command-forms';
+import { forms, scaling } from '../support/command-forms';
 import { test as labTest } from '../support/lab-test';
 import { Terminal } from '../support/terminal';
 
@@ -115,7 +115,21 @@ test('the commands of a sunset', async ({ lab, rules }) => {
   await expect.poll(describe).not.toContain(old);
 
   await lab.kube.delete(app.resource());
-  await rules.terminal.mend(await rules.doctored(app, 'DeletionStuck', ({ kubernetes }) => age(kubernetes.resource)));
+  // Before 1.37, Kubernetes takes no minimum of zero by default.
+  const scaleTargetRef = { apiVersion: 'apps/v1', kind: 'Deployment', name: app.child(build).metadata.name };
+  const hpa = {
+    ...named('autoscaling/v2', 'HorizontalPodAutoscaler', 'own'),
+    spec: { scaleTargetRef, maxReplicas: 2 },
+  };
+  await lab.kube.apply(hpa);
+  const ownHpa = ({ kubernetes }) => kubernetes.autoscalers.find(({ name }) => name === 'own');
+  const [stuck] = await rules.doctored(app, 'DeletionStuck', (facts) => {
+    ownHpa(facts).min = 0;
+    age(facts.kubernetes.resource);
+  });
+  await rules.terminal.follow(stuck.nextSteps, scaling.pause, scaling.deleteHpa, scaling.stop);
+  const { annotations } = (await lab.kube.get(app.scaler(build).object)).metadata;
+  expect(annotations).toMatchObject({ 'autoscaling.keda.sh/paused-replicas': '0' });
   await app.workers(build).gone();
   rules.terminal.expectProven(forms.sunset);
 });

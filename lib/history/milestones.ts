@@ -38,12 +38,15 @@ function noteScalers(
   before: VersionMemory | undefined,
   note: Note,
 ): void {
-  for (const { name, trouble } of memory.scalers) {
+  for (const { name, trouble, spells } of memory.scalers) {
     const was = before?.scalers.find((each) => each.name === name)?.trouble;
-    const key = `${name}/${(trouble ?? was)?.sinceAt}`;
+    if (!spells) continue;
+    // Spells that follow one another closely share their two rows.
+    const key = `${name}/${spells.sinceAt}`;
     if (trouble && trouble.error !== was?.error) {
-      const told = trouble.sinceAt === now ? null : trouble.sinceAt;
-      note('scaler-error', key, say`The autoscaler of ${named(buildId)} fails: ${trouble.error}`, told);
+      const told = spells.sinceAt === now ? null : spells.sinceAt;
+      const fails = spells.count > 1 ? `fails on and off, ${spells.count} times` : 'fails';
+      note('scaler-error', key, say`The autoscaler of ${named(buildId)} ${fails}: ${trouble.error}`, told);
     }
     if (was && !trouble) note('scaler-recovered', key, say`The autoscaler of ${named(buildId)} works again`);
   }
@@ -88,7 +91,7 @@ export function recordMilestones(
   }
   noteGates(scene, version, before?.gates ?? [], note);
   noteScalers(scene, version, before, note);
-  if (phase === 'deprecated' && memory.wanted === 0 && (before?.wanted ?? 0) > 0) {
+  if (memory.scaledDownAt !== undefined && before?.scaledDownAt === undefined) {
     note('scaled-down', String(scene.now), say`${named(buildId)} is scaled down to zero`);
   }
   const step = memory.steps.at(-1);

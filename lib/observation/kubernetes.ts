@@ -167,6 +167,12 @@ const temporalTriggerSchema = z.object({
   buildFromEnv: z.boolean().optional(),
   /** KEDA's name for the metric shows that it does not read `workerDeploymentBuildId`, as before 2.20. */
   buildIgnored: z.boolean().optional(),
+  /** `workerDeploymentName`. */
+  deploymentName: z.string().optional(),
+  /** With KEDA's default. Absent where it comes from a variable. */
+  namespace: z.string().optional(),
+  /** `activationTargetQueueSize`, unless a formula decides in its place. */
+  activation: z.number().optional(),
 });
 export type TemporalTrigger = z.infer<typeof temporalTriggerSchema>;
 
@@ -191,6 +197,9 @@ const autoscalerSchema = z.object({
   pausedOnly: z.enum(['in', 'out']).optional(),
   conditions: z.array(conditionSchema),
   triggers: z.array(temporalTriggerSchema),
+  /** It also has triggers of other types. */
+  otherTriggers: z.boolean().optional(),
+  cooldownMs: millis.optional(),
 });
 export type Autoscaler = z.infer<typeof autoscalerSchema>;
 

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { authModes, credentialOrigins, gateStatuses, queueTypes, routes, waitKinds } from './kinds';
 import { millis } from './limits';
+import { retriesReadingSchema } from './retries';
 import { problemSchema } from './source';
 import { countersSchema, failingQueuesSchema, failureSchema, workFactsSchema } from './work';
 
@@ -217,6 +218,7 @@ export const temporalFactsSchema = z.object({
   heartbeats: heartbeatsReadingSchema.nullable(),
   pinned: z.array(pinnedReadingSchema),
   gates: z.array(gateReadingSchema),
+  retries: z.array(retriesReadingSchema).optional(),
   work: workFactsSchema.optional(),
   /** Of this deployment's queues. Absent until the namespace has been asked. */
   failingQueues: failingQueuesSchema.optional(),

@@ -5,6 +5,7 @@ import { isoOrNull } from '../format/time';
 import type { RampStep } from '../observation';
 import { manualSteps } from '../rules/promotion';
 import { isWorse } from '../rules/remedies';
+import { mayBeRollback } from '../scene/controller';
 import type { Scene, Version } from '../scene/scene';
 import { forecast, type Progress, progressOf, sunsetOf } from '../scene/schedule';
 import type { DeploymentView, Next, Rollout, Upcoming } from '../views';
@@ -22,7 +23,7 @@ function stateOf({ version, gate }: Progress): Rollout['state'] {
   return gate === 'waiting' || gate === 'running' ? 'gate' : 'waiting';
 }
 
-function nextOfRollout(progress: Progress): Next {
+function nextOfRollout(scene: Scene, progress: Progress): Next {
   const { nextStep, dueAt } = progress;
   const state = stateOf(progress);
   const id = named(progress.version.buildId);
@@ -39,12 +40,13 @@ function nextOfRollout(progress: Progress): Next {
     );
   }
   if (state === 'registering') return awaits('Workers register', 'workers register with Temporal');
-  if (state === 'gate') return awaits('Gate must pass', 'gate must pass');
+  const unless = mayBeRollback(scene, progress.version) ? ', unless the controller takes it for a rollback' : '';
+  if (state === 'gate') return awaits('Gate must pass', `gate must pass${unless}`);
   if (progress.manual && isWorse(progress.version)) return does('Held', 'does worse, and should not be promoted');
   if (progress.manual) return does('Manual promotion', 'waits for someone to promote it');
   if (state === 'waiting' && dueAt === null) return awaits('Pods become ready', 'Deployment must become Available');
   return nextStep
-    ? does(`${nextStep.percentage}%`, `ramps to ${nextStep.percentage}%`, dueAt)
+    ? does(`${nextStep.percentage}%`, `ramps to ${nextStep.percentage}%${unless}`, dueAt)
     : does('Current', 'becomes current', dueAt);
 }
 
@@ -111,7 +113,7 @@ export function presentRollout(scene: Scene): Pick<DeploymentView, 'rollout' | '
       current: current?.buildId ?? null,
       target: target?.buildId ?? null,
       percentage: candidate?.phase === 'ramping' ? candidate.traffic : null,
-      next: progress ? nextOfRollout(progress) : nextAtRest(scene),
+      next: progress ? nextOfRollout(scene, progress) : nextAtRest(scene),
     },
     ladder: ladderOf(scene, progress),
     ...(steps.length > 0 && { manualSteps: steps.map(toNextStep) }),

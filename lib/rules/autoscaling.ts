@@ -6,10 +6,13 @@ import type { Template } from '../observation';
 import { conditionOf, whyOf } from '../observation';
 import { isRejected, type ScalerState, scaledWorkload } from '../scene/scalers';
 import type { Scene, Version } from '../scene/scene';
+import { blindSpotOf, misdirectionOf } from '../scene/triggers';
+import { thresholds } from '../settings/thresholds';
 import { isServing } from '../views/health';
 import { kubectl, resourceOfKind, resumeScaler, scalerName } from './commands';
 import { build, conditionClue, liveVersions, scaledVersions } from './phrases';
 import { replicaOwnersConflict } from './replica-owners';
+import { cannotSee, mendTrigger, misdirected, redirections } from './trigger-phrases';
 
 function describeScaler(scene: Scene, scaler: ScalerState): Advice {
   return { text: 'Read its conditions and Events', command: kubectl(scene, 'describe', scalerName(scaler)) };
@@ -198,18 +201,38 @@ const scalerPaused: Rule = {
     }),
 };
 
-function triggerFault({ triggers }: ScalerState, { buildId, memory, inGrace }: Version): Phrase | undefined {
+interface TriggerFault {
+  what: Phrase;
+  mend: Advice;
+}
+
+function triggerFault(scene: Scene, scaler: ScalerState, { memory, inGrace }: Version): TriggerFault | undefined {
   // A new version's queues register one by one.
   const polled = new Set(inGrace ? [] : memory.queues.map(({ name }) => name));
-  return triggers.flatMap(({ taskQueue, buildId: watched, buildFromEnv, buildIgnored }) => {
-    if (buildIgnored) return 'this KEDA ignores workerDeploymentBuildId, as releases before 2.20 do';
-    if (watched === null && !buildFromEnv)
-      return say`its trigger for ${taskQueue === null ? 'Temporal' : named(taskQueue)} names no build ID`;
-    if (watched !== null && watched !== buildId) return say`its trigger names build ${named(watched)}`;
-    return taskQueue && polled.size > 0 && !polled.has(taskQueue)
-      ? say`its trigger names ${named(taskQueue)}, which this build does not poll`
-      : [];
+  return scaler.triggers.flatMap((trigger): TriggerFault[] => {
+    const { taskQueue, buildId, buildFromEnv } = trigger;
+    const wrong = misdirectionOf(scene, scaler, trigger);
+    if (wrong) return [{ what: misdirected(wrong), mend: { text: redirections[wrong.key] } }];
+    if (buildId === null && !buildFromEnv) {
+      const what = say`its trigger for ${taskQueue === null ? 'Temporal' : named(taskQueue)} names no build ID`;
+      return [{ what, mend: { text: redirections.build } }];
+    }
+    if (!taskQueue || polled.size === 0 || polled.has(taskQueue)) return [];
+    const what = say`its trigger names ${named(taskQueue)}, which this build does not poll`;
+    return [{ what, mend: { text: "In the template, correct the trigger's taskQueue" } }];
   })[0];
+}
+
+/** To leave a queue or a type out may be a choice, so it is a fault only while tasks pile up there and it could grow. */
+function uncountedWork(scene: Scene, scaler: ScalerState, version: Version): TriggerFault | undefined {
+  const wanted = scaledWorkload(scaler, version.workloads)?.wanted ?? 0;
+  if (scaler.otherTriggers || version.workloads.length > 1 || wanted === 0 || wanted >= scaler.max) return undefined;
+  return version.queues
+    .filter(({ state, backlog }) => state === 'busy' && backlog?.count && backlog.ageMs > thresholds.saturatedWaitMs)
+    .flatMap((queue): TriggerFault[] => {
+      const spot = blindSpotOf(scene, scaler, queue);
+      return spot ? [{ what: say`it ${cannotSee(spot, queue)}`, mend: mendTrigger(spot, queue) }] : [];
+    })[0];
 }
 
 const scalerNotPerVersion: Rule = {
@@ -219,19 +242,19 @@ const scalerNotPerVersion: Rule = {
   severity: 'warning',
   held: true,
   firesWhen:
-    'A temporal trigger has no build ID, has one that this KEDA ignores, or names a queue that the version does not poll.',
+    'A temporal trigger has no build ID or one that this KEDA ignores, names another build, deployment, Temporal namespace or queue, or leaves out the tasks that saturated workers cannot keep up with.',
   meaning:
-    'The controller fills in workerDeploymentName and workerDeploymentBuildId only where the template has them as empty strings. KEDA reads them from 2.20.',
-  mend: 'Set both to "" in the trigger, and check its taskQueue.',
+    'The controller fills in namespace, workerDeploymentName and workerDeploymentBuildId only where the template has them as empty strings. KEDA reads the last two from 2.20.',
+  mend: 'Set all three to "" in the trigger, and check its taskQueue and queueTypes.',
   explains: [...atZeroSymptoms, 'WorkersSaturated'],
   needs: ['autoscalers'],
   check: (scene) =>
     eachScaler(scene, (scaler, version) => {
-      const fault = triggerFault(scaler, version);
+      const fault = triggerFault(scene, scaler, version) ?? uncountedWork(scene, scaler, version);
       if (!fault) return null;
       const queues = [...new Set(version.memory.queues.map(({ name }) => name))];
       return {
-        summary: say`The autoscaler of ${build(version)} scales on the wrong backlog: ${fault}`,
+        summary: say`The autoscaler of ${build(version)} scales on the wrong backlog: ${fault.what}`,
         impact: 'It may stay small while its own tasks wait, or grow for tasks it cannot take.',
         explains: explainsFor(version),
         evidence: [
@@ -239,14 +262,7 @@ const scalerNotPerVersion: Rule = {
             text: say`${named(scaler.name)} scales a build that polls ${queues.length > 0 ? listNames(queues) : 'no queue yet'}.`,
           },
         ],
-        nextSteps: [
-          {
-            text: scaler.triggers.some(({ buildIgnored }) => buildIgnored)
-              ? 'Upgrade KEDA to 2.20 or later'
-              : 'In the template, set workerDeploymentName and workerDeploymentBuildId to "", and check taskQueue',
-          },
-          describeScaler(scene, scaler),
-        ],
+        nextSteps: [fault.mend, describeScaler(scene, scaler)],
       };
     }),
 };

@@ -2,7 +2,7 @@ import type { Advice } from '../findings/rule';
 import { listNames, named, type Phrase, say } from '../format/sentence';
 import { pinnedQuery } from '../links/temporal-ui';
 import { temporalName } from '../observation/ref';
-import { controllerHas } from '../scene/controller';
+import { controllerHas, mayBeRollback } from '../scene/controller';
 import type { Scene, Version } from '../scene/scene';
 import { skipsSteps } from '../scene/schedule';
 import { isRetired } from '../views/health';
@@ -154,6 +154,9 @@ function stopRamp(scene: Scene, bad: Version, good: Version | undefined): Advice
 /** What the controller does with a build that comes back while another is current. */
 function comeback(scene: Scene, good: Version): string {
   if (scene.resource?.strategy === 'Manual') return ', which you then promote by hand';
+  if (mayBeRollback(scene, good)) {
+    return ', which the controller makes current at once if its rollback window still covers that build, and otherwise rolls out like a new one';
+  }
   return skipsSteps(scene, good)
     ? ', which the controller makes current as soon as its pods are ready'
     : ', which the controller rolls out like a new one';

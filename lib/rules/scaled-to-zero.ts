@@ -20,7 +20,7 @@ function oversight(scene: Scene, version: Version, scaler: ScalerState): Holder 
   const dead = version.queues.filter(({ state }) => state === 'no-pollers');
   const waiting = dead.filter(({ backlog }) => backlog?.count);
   const [blind] = waiting.flatMap((queue) => {
-    const spot = blindSpotOf(scene, scaler, queue);
+    const spot = blindSpotOf(scene, scaler, queue, version.queues);
     return spot ? { why: say`${id} ${cannotSee(spot, queue)}`, mend: mendTrigger(spot, queue) } : [];
   });
   if (blind) return blind;

@@ -93,6 +93,10 @@ describe('a version at zero whose tasks wait', () => {
     [[{}], { name: 'refunds' }, 'has no trigger whose taskQueue is refunds'],
     [[{}, { taskQueue: 'refunds', queueTypes: ['activity'] }], { name: 'refunds' }, 'queueTypes is activity'],
     [[{ buildId: 'v0' }], {}, 'its trigger names build v0'],
+    [[{ namespace: 'staging' }], {}, 'its trigger reads Temporal namespace staging'],
+    [[{ deploymentName: 'orders' }], {}, 'workerDeploymentName is orders'],
+    [[{ activation: 2 }], {}, 'activationTargetQueueSize is 2'],
+    [[{ activation: 1, namespace: 'default', deploymentName: 'shop/orders' }], {}, 'does not wake it'],
     [[{ queueTypes: ['activity'] }, { queueTypes: ['workflow'] }], {}, 'does not wake it, though tasks wait'],
     [[{ buildId: null }], {}, 'does not wake it, though tasks wait'],
   ])('under the triggers %j, on %j', (triggers, queue, cause) => {
@@ -110,6 +114,23 @@ describe('a version at zero whose tasks wait', () => {
     const finding = waiting({ paused: true, pausedOnly: 'in', triggers: [trigger({ queueTypes: ['activity'] })] });
     expect(finding.summary).toContain('queueTypes');
   });
+});
+
+test.each([
+  [{}, 'it counts no activity tasks, because queueTypes is workflow'],
+  [{ otherTriggers: true }, undefined],
+  [{ max: 1 }, undefined],
+])('saturated workers under a trigger that leaves their tasks out, with %j', (change, cause) => {
+  const world = settled({ heartbeats: true });
+  const v1 = world.build('v1').autoscale({ min: 1, triggers: [trigger({ queueTypes: ['workflow'] })], ...change });
+  expect(world.run(3 * MINUTE).view.findings).toEqual([]);
+  v1.set({ saturated: true }).enqueue(40, { type: 'activity' });
+  expect(
+    world
+      .run(4 * MINUTE)
+      .finding('ScalerNotPerVersion')
+      ?.summary.split(': ')[1],
+  ).toBe(cause);
 });
 
 describe('a version at zero under an HPA', () => {

@@ -1,7 +1,7 @@
 import { type Condition, type Controller, conditionOf, mayWatch } from '../observation';
 import type { Behaviour } from '../releases/releases';
 import { behavesSo, isVersion } from '../releases/versions';
-import type { Scene } from './scene';
+import type { Scene, Version } from './scene';
 
 /** The controller's own poller check: a `WorkersHealthy` condition, else the one it runs once the target is current. */
 export function pollerCheck({ resource }: Scene): Condition | undefined {
@@ -34,6 +34,14 @@ export function controllerHas(scene: Scene, behaviour: Behaviour): boolean | nul
   const versions = controllersOf(scene).map(({ version }) => version);
   if (versions.length === 0 || !versions.every(isVersion)) return null;
   return versions.every((version) => behavesSo(version, behaviour));
+}
+
+/** From 1.16 the rollback window is a setting that we do not read, so any build that was once current may skip its steps. */
+export function mayBeRollback(scene: Scene, { summary, phase }: Version): boolean {
+  const { resource } = scene;
+  if (resource?.legacy || resource?.strategy === 'Manual' || phase === 'ramping' || !summary?.lastCurrentAt)
+    return false;
+  return controllerHas(scene, 'rollback-window') !== false;
 }
 
 export function isControllerDown(scene: Scene): boolean {

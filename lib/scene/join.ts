@@ -4,14 +4,15 @@ import { newestFirst } from '../observation';
 import type { Phase } from '../views';
 import { isRetired } from '../views/health';
 import { latestGateRuns, mergeGateRuns } from './gates';
-import { newVersionMemory, type PodMemory, type ScalerMemory, type VersionMemory } from './memory';
+import { newVersionMemory, type PodMemory, type VersionMemory } from './memory';
 import { phaseOf, trafficOf } from './phase';
 import { podState } from './pods';
 import { isOfVersion } from './pollers';
 import { distinctQueues } from './queues';
 import { reportedVersions } from './routing';
 import { isStatusOutdated } from './routing-order';
-import { type ScalerState, scalerStates } from './scalers';
+import { trackScalers } from './scaler-memory';
+import { scalerStates } from './scalers';
 import type { Context, VersionFacts } from './scene';
 import { fresh } from './visibility';
 
@@ -37,11 +38,18 @@ function trackReplicas(
   { sees, now }: Context,
   before: VersionMemory,
   workload: Workload | undefined,
-  returned: boolean,
-): Pick<VersionMemory, 'wanted' | 'wokeAt' | 'zeroAt'> {
+  phase: Phase,
+): Pick<VersionMemory, 'wanted' | 'wokeAt' | 'zeroAt' | 'scaledDownAt'> {
+  const returned = isRetired(before.phase) && !isRetired(phase);
   const wanted = sees.workloads ? (workload?.wanted ?? 0) : before.wanted;
   const woke = returned || (before.wanted === 0 && wanted !== 0);
-  return { wanted, wokeAt: woke ? now : before.wokeAt, zeroAt: wanted === 0 ? (before.zeroAt ?? now) : null };
+  const fellAt = wanted === 0 && before.wanted ? now : undefined;
+  return {
+    wanted,
+    wokeAt: woke ? now : before.wokeAt,
+    zeroAt: wanted === 0 ? (before.zeroAt ?? now) : null,
+    scaledDownAt: phase === 'deprecated' ? (before.scaledDownAt ?? fellAt) : undefined,
+  };
 }
 
 function trackReadiness({ sees, now }: Context, before: VersionMemory, workloads: Workload[]): number | undefined {
@@ -49,13 +57,6 @@ function trackReadiness({ sees, now }: Context, before: VersionMemory, workloads
   const isUnready =
     workloads.every(({ ready }) => ready === 0) || workloads.some(({ wanted, ready }) => wanted > 0 && ready === 0);
   return workloads.length > 0 && isUnready ? (before.unreadyAt ?? now) : undefined;
-}
-
-function trackScalers(scalers: ScalerState[], before: ScalerMemory[], now: number): ScalerMemory[] {
-  return scalers.map(({ name, error }) => {
-    const sinceAt = before.find((each) => each.name === name)?.trouble?.sinceAt ?? now;
-    return { name, trouble: error === null ? null : { sinceAt, error } };
-  });
 }
 
 /** Gathers what every source says of one build, and brings its memory up to date. */
@@ -77,7 +78,6 @@ export function joinVersion(
 
   let phase: Phase = context.deleted ? 'pruned' : before.phase;
   if (resource) phase = phaseOf(context, resource, { buildId, isTarget, workload, reported, summary }, known);
-  const returned = isRetired(before.phase) && !isRetired(phase);
   const reborn = before.phase === 'pruned' && phase !== 'pruned';
 
   const podMemories = ofBuild(pods, buildId);
@@ -93,7 +93,7 @@ export function joinVersion(
 
   const memory: VersionMemory = {
     ...before,
-    ...trackReplicas(context, before, workload, returned),
+    ...trackReplicas(context, before, workload, phase),
     unreadyAt: trackReadiness(context, before, workloads),
     phase,
     isTarget,
@@ -101,7 +101,7 @@ export function joinVersion(
     image: workload?.containers[0]?.image ?? before.image,
     registeredAt: before.registeredAt ?? (temporalSaysRegistered ? summary.createdAt : null),
     gates: mergeGateRuns(before.gates, target?.gates ?? [], ofBuild(temporal?.gates, buildId)),
-    scalers: sees.autoscalers ? trackScalers(scalers, before.scalers, now) : before.scalers,
+    scalers: sees.autoscalers ? trackScalers(context, scalers, workloads, before.scalers) : before.scalers,
   };
   const createdAt = Math.max(workload?.createdAt ?? memory.bornAt, memory.wokeAt ?? 0);
   const starts = states.flatMap((pod) => [pod.createdAt, ...pod.containers.map((each) => each.startedAt ?? 0)]);

@@ -7,6 +7,7 @@ import { findingSchema } from '../views/finding';
 import { versionSchema } from '../views/version';
 import { comparisonSchema } from '../views/work';
 import { workMemorySchema } from '../work/memory-schema';
+import { scalerMemorySchema } from './scaler-memory-schema';
 
 /** Who gets new workflows, and who still has pinned ones. */
 const routingSchema = z.object({
@@ -75,12 +76,6 @@ const stepSchema = z.object({
 });
 export type Step = z.infer<typeof stepSchema>;
 
-const scalerMemorySchema = z.object({
-  name: z.string(),
-  trouble: z.object({ sinceAt: millis, error: z.string() }).nullable(),
-});
-export type ScalerMemory = z.infer<typeof scalerMemorySchema>;
-
 const versionMemorySchema = z.object({
   buildId: z.string(),
   bornAt: millis,
@@ -96,6 +91,8 @@ const versionMemorySchema = z.object({
   wokeAt: millis.nullable(),
   /** When we saw that no replica is wanted. */
   zeroAt: millis.nullable(),
+  /** The first time since it was deprecated that we saw it fall to zero. */
+  scaledDownAt: millis.optional(),
   /** When we saw that a Deployment of it has no ready replica. */
   unreadyAt: millis.optional(),
   /** Oldest first. */

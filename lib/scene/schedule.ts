@@ -37,6 +37,8 @@ function readyAt({ reported, registered, memory, gates }: Version): number | nul
 export function skipsSteps(scene: Scene, { summary }: Version): boolean {
   const { resource, now } = scene;
   if (resource?.strategy === 'Manual' || resource?.legacy || summary?.lastCurrentAt == null) return false;
+  // Its window is then a setting that we do not read, so nothing may fall due on the strength of it.
+  if (controllerHas(scene, 'rollback-window')) return false;
   return controllerHas(scene, 'quick-rollback') !== false && now - summary.lastCurrentAt < thresholds.rollbackWindowMs;
 }
 

@@ -1,6 +1,7 @@
 import { MINUTE } from '../format/time';
 import type { Backlog, GateRun, Heartbeat, Poller, QueueRef, RoutingReading, VersionSummary } from '../observation';
 import { queueKey } from '../observation';
+import type { RetriedActivity } from '../observation/retries';
 import { Traffic } from './work';
 
 const POLLER_MEMORY_MS = 5 * MINUTE;
@@ -32,6 +33,8 @@ export class Temporal {
   waiting: Waiting[] = [];
   readonly queuesOf = new Map<string, QueueRef[]>();
   readonly gates = new Map<string, GateRun>();
+  /** Pending activities whose last attempt failed, by build. */
+  readonly retried = new Map<string, RetriedActivity[]>();
   readonly pinned = new Map<string, number>();
   readonly heartbeats = new Map<string, Heartbeat>();
   readonly traffic = new Traffic(

@@ -16,6 +16,8 @@ export class Scaler {
   private hpa: KubeObject | undefined;
   private hpaConditions: Condition[] = [];
   private active = false;
+  /** Set while KEDA cannot take up the spec. */
+  private rejection: string | undefined;
   private lastActiveTime: string | undefined;
   private readonly metrics: string[];
 
@@ -78,7 +80,18 @@ export class Scaler {
     this.log('scaler-failed');
   }
 
+  /** An error in building the trigger, such as a value that does not parse. The status has the whole message. */
+  async reject(error: string): Promise<void> {
+    this.failure = error;
+    this.rejection = `failed to ensure HPA is correctly created for ScaledObject: ${error}`;
+    await this.event('Warning', 'KEDAScalerFailed', error);
+    await this.event('Warning', 'ScaledObjectCheckFailed', this.rejection);
+    await this.report();
+    this.log('scaler-failed');
+  }
+
   async ready(): Promise<void> {
+    this.rejection = undefined;
     this.failure = undefined;
     await this.report();
     this.log('scaler-ready');
@@ -110,9 +123,7 @@ export class Scaler {
     const scaling = this.scalingCondition(replicas);
     await this.kube.setStatus(this.object, {
       conditions: [
-        this.failure
-          ? condition('Ready', false, 'TriggerError', 'Triggers defined in ScaledObject are not working correctly')
-          : condition('Ready', true, 'ScaledObjectReady', 'ScaledObject is defined correctly and is ready for scaling'),
+        this.readyCondition(),
         this.active
           ? condition('Active', true, 'ScalerActive', 'Scaling is performed because triggers are active')
           : condition('Active', false, 'ScalerNotActive', 'Scaling is not performed because triggers are not active'),
@@ -136,6 +147,13 @@ export class Scaler {
     this.hpaConditions = mergeConditions(this.hpaConditions, [able, scaling]);
     const status = { currentReplicas: replicas, desiredReplicas: replicas, conditions: this.hpaConditions };
     if (this.hpa) await this.kube.setStatus(this.hpa, status);
+  }
+
+  private readyCondition(): Condition {
+    if (this.rejection) return condition('Ready', false, 'ScaledObjectCheckFailed', this.rejection);
+    return this.failure
+      ? condition('Ready', false, 'TriggerError', 'Triggers defined in ScaledObject are not working correctly')
+      : condition('Ready', true, 'ScaledObjectReady', 'ScaledObject is defined correctly and is ready for scaling');
   }
 
   private scalingCondition(replicas: number): Condition {

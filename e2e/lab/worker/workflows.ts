@@ -49,6 +49,11 @@ export async function occupySlot(): Promise<void> {
   await Promise.race([finished(), hold()]);
 }
 
+/** Runs one activity that never ends, and that is soon retried once its worker has died. */
+export async function outlast(): Promise<void> {
+  await proxyActivities<typeof activities>({ startToCloseTimeout: '1h', heartbeatTimeout: '15s' }).hold();
+}
+
 /** Puts this many activities on a queue at once, each of which takes `ms`. */
 export async function batch(taskQueue: string, count: number, ms: number): Promise<void> {
   const { takeTime } = proxyActivities<typeof activities>({ taskQueue, startToCloseTimeout: '1h' });

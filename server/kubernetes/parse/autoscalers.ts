@@ -28,33 +28,48 @@ const ties = z
 const triggerFields = section({
   taskQueue: text,
   queueTypes: text,
+  namespace: text,
+  namespaceFromEnv: text,
+  activationTargetQueueSize: text,
+  workerDeploymentName: text,
   workerDeploymentBuildId: text,
   workerDeploymentBuildIdFromEnv: text,
   buildId: text,
   buildIdFromEnv: text,
 });
 
-/** With its place among all triggers, which KEDA's metric names begin with. */
+/** `place` is among all triggers, and KEDA's metric names begin with it. */
 const triggers = many(z.object({ type: z.string(), metadata: z.unknown().optional() }))
-  .transform((all) => all.flatMap(({ type, metadata }, place) => (type === 'temporal' ? { place, metadata } : [])))
-  .pipe(z.array(z.object({ place: z.number(), metadata: triggerFields })));
+  .transform((all) => ({
+    count: all.length,
+    temporal: all.flatMap(({ type, metadata }, place) => (type === 'temporal' ? { place, metadata } : [])),
+  }))
+  .pipe(z.object({ count: z.number(), temporal: z.array(z.object({ place: z.number(), metadata: triggerFields })) }));
 
 function metricSpelling(name: string): string {
   return name.toLowerCase().replace(/[/.:%()]/g, '-');
 }
 
-function toTrigger({ place, metadata: wire }: z.infer<typeof triggers>[number], metrics: string[]): TemporalTrigger {
+function toTrigger(
+  { place, metadata: wire }: z.infer<typeof triggers>['temporal'][number],
+  metrics: string[],
+  hasFormula: boolean,
+): TemporalTrigger {
   const metric = metrics.map(metricSpelling).find((name) => name.startsWith(`s${place}-temporal-`)) ?? '';
   const { taskQueue, workerDeploymentBuildId: build } = wire;
   // A KEDA that reads the build ID ends the metric's name with it, and an older one with the queue.
   const ignored =
     build && taskQueue && metric.endsWith(metricSpelling(taskQueue)) && !metric.endsWith(metricSpelling(build));
+  const activation = hasFormula ? undefined : wire.activationTargetQueueSize?.match(/^\d{1,15}$/)?.[0];
   return {
     taskQueue,
     queueTypes: wire.queueTypes?.match(/[^\s,]+/g) ?? [],
     buildId: build ?? wire.buildId,
     ...((wire.workerDeploymentBuildIdFromEnv ?? wire.buildIdFromEnv) && { buildFromEnv: true }),
     ...(ignored && { buildIgnored: true }),
+    ...(wire.workerDeploymentName && { deploymentName: wire.workerDeploymentName }),
+    ...((wire.namespace || !wire.namespaceFromEnv) && { namespace: wire.namespace ?? 'default' }),
+    ...(activation && { activation: Number(activation) }),
   };
 }
 
@@ -73,6 +88,8 @@ export const scaledObjectParser: Parser<LoneAutoscaler> = {
         minReplicaCount: count,
         maxReplicaCount: count,
         pollingInterval: maybe(z.int32()),
+        cooldownPeriod: maybe(z.int32()),
+        advanced: section({ scalingModifiers: section({ formula: text }) }),
         triggers,
       }),
       status: section({ conditions, externalMetricNames: many(z.string()) }),
@@ -89,11 +106,15 @@ export const scaledObjectParser: Parser<LoneAutoscaler> = {
         min: spec.idleReplicaCount ?? spec.minReplicaCount ?? 0,
         max: spec.maxReplicaCount ?? 100,
         pollingIntervalMs: (spec.pollingInterval ?? 30) * SECOND,
+        cooldownMs: (spec.cooldownPeriod ?? 300) * SECOND,
         paused,
         ...(!paused && directions.length === 1 && { pausedOnly: directions[0] }),
         pausedReplicas: /^\d+$/.test(pausedReplicas ?? '') ? Number(pausedReplicas) : null,
         conditions: status.conditions,
-        triggers: spec.triggers.map((trigger) => toTrigger(trigger, status.externalMetricNames)),
+        triggers: spec.triggers.temporal.map((trigger) =>
+          toTrigger(trigger, status.externalMetricNames, spec.advanced.scalingModifiers.formula !== null),
+        ),
+        ...(spec.triggers.count > spec.triggers.temporal.length && { otherTriggers: true }),
       };
     }),
 };

@@ -1,0 +1,82 @@
+import { HOUR, SECOND } from '../format/time';
+import { conditionOf, type Workload } from '../observation';
+import type { RetriedActivity } from '../observation/retries';
+import { thresholds } from '../settings/thresholds';
+import type { ScalerMemory, Zero } from './scaler-memory-schema';
+import { type ScalerState, scaledWorkload } from './scalers';
+import type { Context, VersionFacts } from './scene';
+
+const KEPT_ZEROS = 6;
+const KEPT_MS = 6 * HOUR;
+/** A worker can report its shutdown before the watch tells us of the scale-down. */
+const WATCH_LAG_MS = 2 * SECOND;
+/** Keeps a failure in the next pod's first moments out of the stretch, should the clocks differ. */
+const WAKE_MARGIN_MS = 5 * SECOND;
+
+export function zerosOf({ memory }: VersionFacts, { name }: ScalerState): Zero[] {
+  return memory.scalers.find((each) => each.name === name)?.zeros ?? [];
+}
+
+function trackTrouble(error: string | null, before: ScalerMemory | undefined, now: number): Partial<ScalerMemory> {
+  const { trouble, spells = trouble ? { sinceAt: trouble.sinceAt, endedAt: null, count: 1 } : undefined } =
+    before ?? {};
+  const recent = spells && now - (spells.endedAt ?? now) <= thresholds.findingReturnMs ? spells : undefined;
+  if (error === null) return recent ? { spells: { ...recent, endedAt: recent.endedAt ?? now } } : {};
+  return {
+    trouble: { sinceAt: trouble?.sinceAt ?? now, error },
+    spells: { sinceAt: recent?.sinceAt ?? now, endedAt: null, count: (recent?.count ?? 0) + (trouble ? 0 : 1) },
+  };
+}
+
+function asksForReplicas({ kind, conditions }: ScalerState): boolean {
+  return kind === 'ScaledObject'
+    ? conditionOf(conditions, 'Active')?.status !== false
+    : conditionOf(conditions, 'ScaledToZero')?.status !== true;
+}
+
+function trackZeros(scaler: ScalerState, wanted: number | undefined, before: Zero[], now: number): Zero[] {
+  const zeros = before.filter(({ untilAt }) => now - (untilAt ?? now) < KEPT_MS);
+  const last = zeros.at(-1);
+  if (wanted === 0 && last?.untilAt !== null) {
+    return [...zeros, { at: now, untilAt: null, asked: false, cooldownMs: scaler.cooldownMs }].slice(-KEPT_ZEROS);
+  }
+  if (!wanted || !last) return zeros;
+  return zeros.with(-1, { ...last, untilAt: last.untilAt ?? now, asked: last.asked || asksForReplicas(scaler) });
+}
+
+/** The attempt was last alive before any new pod could take it, and failed after the scale-down. */
+function wasCutBy({ at, untilAt }: Zero, { aliveAt, failedAt }: RetriedActivity, lagMs: number): boolean {
+  const endAt = untilAt === null ? Infinity : untilAt - Math.min(WAKE_MARGIN_MS, (untilAt - at) / 2);
+  return failedAt + lagMs >= at - WATCH_LAG_MS && aliveAt + lagMs <= endAt;
+}
+
+function noteCuts({ temporal, clockLagMs }: Context, buildId: string, memory: ScalerMemory): ScalerMemory {
+  const reading = temporal?.retries?.find((each) => each.buildId === buildId);
+  const { zeros, lastLook } = memory;
+  if (!reading || !zeros || reading.readAt <= (lastLook?.at ?? 0)) return memory;
+  // A long timeout spans several scale-downs, but ends one attempt.
+  const found = reading.activities.map((cut) => ({ cut, zero: zeros.find((zero) => wasCutBy(zero, cut, clockLagMs)) }));
+  const cutBy = (zero: Zero): RetriedActivity | undefined => found.find((each) => each.zero === zero)?.cut;
+  return {
+    ...memory,
+    zeros: zeros.map((zero) => ({ ...zero, cut: zero.cut ?? cutBy(zero) })),
+    lastLook: { at: reading.readAt, misses: zeros.some(cutBy) ? 0 : (lastLook?.misses ?? 0) + 1 },
+  };
+}
+
+/** Brings what we remember of one version's autoscalers up to date. */
+export function trackScalers(
+  context: Context,
+  scalers: ScalerState[],
+  workloads: Workload[],
+  known: ScalerMemory[],
+): ScalerMemory[] {
+  const { now } = context;
+  return scalers.map((scaler) => {
+    const { name, buildId, error } = scaler;
+    const before = known.find((each) => each.name === name);
+    const zeros = trackZeros(scaler, scaledWorkload(scaler, workloads)?.wanted, before?.zeros ?? [], now);
+    const rests = zeros.length > 0 && { zeros, lastLook: before?.lastLook };
+    return noteCuts(context, buildId, { name, trouble: null, ...trackTrouble(error, before, now), ...rests });
+  });
+}

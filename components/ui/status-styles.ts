@@ -46,6 +46,7 @@ export const queueLabels: Record<QueueState, string> = {
   idle: 'Idle',
   busy: 'Busy',
   starting: 'Starting',
+  stalled: 'Stalled',
   'no-pollers': 'No pollers',
   'routed-elsewhere': 'Routed elsewhere',
 };

@@ -1,7 +1,6 @@
 import type { ReactNode } from 'react';
 import { Chip } from '@/components/ui/chip';
 import { queueLabels } from '@/components/ui/status-styles';
-import { plural } from '@/lib/format/text';
 import { formatDuration, SECOND } from '@/lib/format/time';
 import type { TaskQueueView } from '@/lib/views';
 
@@ -28,7 +27,7 @@ function backlogText({ backlog }: TaskQueueView): string {
 }
 
 export function queueNote(queue: TaskQueueView): string {
-  const { state, reason, livePollers } = queue;
+  const { state, reason } = queue;
   if (state === 'retired' || (state !== 'polling' && !queue.backlog)) return reason;
-  return `${state === 'polling' && livePollers !== null ? plural(livePollers, 'worker') : reason} · ${backlogText(queue)}`;
+  return `${reason} · ${backlogText(queue)}`;
 }

@@ -1,9 +1,12 @@
-import type { QueueRef } from '../observation';
+import { type QueueRef, queueKey } from '../observation';
 import type { QueueVerdict } from '../scene/badge';
 import { gateWorkflowId, hasFailed } from '../scene/gates';
+import type { JudgedPoller } from '../scene/pollers';
 import { isRoutingSettled } from '../scene/routing';
 import type { Scene, Version } from '../scene/scene';
 import { isHolding, type TrackedFinding } from '../scene/tracked-findings';
+import { lastPollOn } from '../scene/uptake';
+import { thresholds } from '../settings/thresholds';
 import { isRetired, isServing } from '../views/health';
 import { planWork, type WorkPlan } from './plan-work';
 
@@ -16,10 +19,11 @@ export type Pace = 'urgent' | 'normal' | 'rare';
 /** What the next verdict on one deployment needs from Temporal. */
 export interface ReadPlan {
   routing: Pace;
-  queues: (QueueRef & { pace: Pace; serving: boolean })[];
+  /** One in doubt is read on every partition, and its workers' heartbeats come first. */
+  queues: (QueueRef & { pace: Pace; serving: boolean; inDoubt?: boolean })[];
   /** Whose queue names to read. */
   versions: { buildId: string; pace: Pace }[];
-  /** Builds on a queue that has a backlog. */
+  /** Builds on a queue that has a backlog, or Nexus calls that they may not be answering. */
   backlogs: string[];
   pinned: string[];
   gates: { buildId: string; workflowId: string; taskQueue: string; pace: Pace }[];
@@ -40,10 +44,46 @@ function calmPollAge({ settings, temporal }: Scene): number {
 }
 
 /** An idle worker renews its polls once a minute, so a younger poll says nothing, however slowly we read. */
-function isFading(scene: Scene, { state, reading, pollers }: QueueVerdict): boolean {
+function isOldPoll(scene: Scene, { reading }: QueueVerdict, { lastPollAt }: JudgedPoller): boolean {
   const ageMs = Math.max(calmPollAge(scene), scene.settings.pollerTimeoutMs * FADING_SHARE);
-  const live = pollers.filter((poller) => poller.state === 'live');
-  return state === 'polling' && live.every(({ lastPollAt }) => (reading?.readAt ?? 0) - lastPollAt > ageMs);
+  return (reading?.readAt ?? 0) - lastPollAt > ageMs;
+}
+
+function isFading(scene: Scene, queue: QueueVerdict): boolean {
+  const live = queue.pollers.filter((poller) => poller.state === 'live');
+  return queue.state === 'polling' && live.every((poller) => isOldPoll(scene, queue, poller));
+}
+
+/** Tasks wait, and no poll has come for half the time that makes a stall. */
+function mayStall({ state, health, reading, backlog, pollers }: QueueVerdict): boolean {
+  const silentMs = (reading?.readAt ?? 0) - (lastPollOn(pollers) ?? 0);
+  const isWaitedFor = (backlog?.count ?? 0) > 0 || reading?.unansweredAt !== undefined;
+  const isSlow = reading?.rateLimit !== undefined;
+  return (
+    state === 'polling' && health === 'healthy' && isWaitedFor && !isSlow && silentMs >= thresholds.backlogStalledMs / 2
+  );
+}
+
+/** A worker runs, or may, and the root partition does not show its polls. */
+function isInDoubt(scene: Scene, { pods, memory }: Version, queue: QueueVerdict): boolean {
+  const { state, reading, pollers, livePollers, backlog } = queue;
+  const isExpected = state === 'starting' ? (backlog?.count ?? 0) > 0 : queue.health !== 'idle';
+  if (!reading || !isExpected || queue.borrowed || queue.elsewhere || queue.podQueue === 'abandoned') return false;
+  if (scene.sees.pods && pods.every((pod) => pod.workerStartedAt === null || pod.failing)) return false;
+  return (
+    livePollers === 0 ||
+    queue.untaken !== null ||
+    isFading(scene, queue) ||
+    mayStall(queue) ||
+    pollers.some((poller) => poller.pod !== null && poller.state === 'live' && isOldPoll(scene, queue, poller)) ||
+    (memory.podPolls ?? []).some((pod) => pod.silence && queueKey(pod.queue) === queueKey(queue))
+  );
+}
+
+/** Whether the version's own share of the queue's figures is needed. */
+function needsShare({ type, reading, livePollers }: QueueVerdict): boolean {
+  const { count = 0, addRate = 0 } = reading?.backlog ?? {};
+  return count > 0 || (type === 'nexus' && addRate > 0 && livePollers === 0);
 }
 
 function isCalm(scene: Scene, live: Version[], findings: TrackedFinding[]): boolean {
@@ -61,7 +101,8 @@ function isCalm(scene: Scene, live: Version[], findings: TrackedFinding[]): bool
 
 function isUnsettled({ now, settings }: Scene, version: Version, { state, reading, elsewhere }: QueueVerdict): boolean {
   const mayRecover = state === 'no-pollers' && now - version.lastStartAt < settings.startupGraceMs;
-  return state === 'starting' || mayRecover || (state === 'unknown' && reading !== null && !elsewhere);
+  const isCalled = state === 'idle' && reading?.unansweredAt !== undefined;
+  return state === 'starting' || mayRecover || isCalled || (state === 'unknown' && reading !== null && !elsewhere);
 }
 
 function gatesToRead(scene: Scene, version: Version): ReadPlan['gates'] {
@@ -95,7 +136,7 @@ export function planReads(scene: Scene, reportedRouting: string | null, findings
   // Reading a queue keeps it loaded in Temporal, so retired ones are left alone, unless their pollers block a deletion.
   const judged = existing.flatMap((version) =>
     version.queues
-      .filter(({ state }) => state !== 'retired' || scene.resource?.deletingAt)
+      .filter(({ state, reading }) => state !== 'retired' || reading || scene.resource?.deletingAt)
       .map((queue) => ({ version, queue })),
   );
   const isNew = (version: Version): boolean => scene.now - version.lastStartAt < scene.settings.startupGraceMs;
@@ -110,15 +151,14 @@ export function planReads(scene: Scene, reportedRouting: string | null, findings
     queues: judged.map(({ version, queue }) => ({
       name: queue.name,
       type: queue.type,
-      pace: isUnsettled(scene, version, queue) || isFading(scene, queue) ? 'urgent' : 'normal',
+      pace: isUnsettled(scene, version, queue) || isFading(scene, queue) || mayStall(queue) ? 'urgent' : 'normal',
       serving: isServing(version.phase),
+      inDoubt: isInDoubt(scene, version, queue),
     })),
     versions: existing
       .filter(({ summary, phase, memory }) => summary && !(isRetired(phase) && memory.queues.length > 0))
       .map((version) => ({ buildId: version.buildId, pace: versionPace(version) })),
-    backlogs: live
-      .filter(({ summary, queues }) => summary && queues.some(({ reading }) => (reading?.backlog?.count ?? 0) > 0))
-      .map(({ buildId }) => buildId),
+    backlogs: live.filter(({ summary, queues }) => summary && queues.some(needsShare)).map(({ buildId }) => buildId),
     pinned: live.filter(({ phase }) => phase === 'draining').map(({ buildId }) => buildId),
     gates: existing.flatMap((version) => gatesToRead(scene, version)),
     work: planWork(scene),

@@ -86,6 +86,14 @@ const first = () => {
   world.deploy('v1');
   return world;
 };
+/** With three pods that each poll a queue of their own too. */
+const stalling = () => {
+  const world = settled({ ownQueue: (pod) => `files-${pod}`, pollEveryMs: 0 });
+  const v1 = world.build('v1').scale(3).start();
+  world.run(20 * SECOND);
+  v1.set({ frozen: true }).enqueue(3);
+  return world.run(35 * SECOND);
+};
 const step = fc.record({
   action: fc.constantFrom(...Object.keys(actions), 'start', 'promote', 'mend', 'mend'),
   build: fc.nat(5),
@@ -93,7 +101,7 @@ const step = fc.record({
   waitMs: fc.constantFrom(0, 5 * SECOND, 20 * SECOND, 70 * SECOND, 3 * MINUTE, 26 * HOUR),
 });
 const story = fc.record({
-  from: fc.constantFrom(first, settled, withCandidate, withDraining, asleep),
+  from: fc.constantFrom(first, settled, withCandidate, withDraining, asleep, stalling),
   steps: fc.array(step, { minLength: 6, maxLength: 14 }),
 });
 

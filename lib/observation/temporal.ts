@@ -52,7 +52,9 @@ export type RoutingReading = z.infer<typeof routingReadingSchema>;
 const backlogSchema = z.object({
   count: z.number(),
   ageMs: millis,
+  /** Tasks a second, over the last 30 s. */
   dispatchRate: z.number(),
+  addRate: z.number().optional(),
 });
 export type Backlog = z.infer<typeof backlogSchema>;
 
@@ -67,6 +69,8 @@ const pollerSchema = z.object({
   firstReadAt: millis,
   /** Our last reading that showed an older one; null if we never saw it advance. */
   priorReadAt: millis.nullable(),
+  /** The poll went to a partition other than the root. */
+  offRoot: z.boolean().optional(),
 });
 export type Poller = z.infer<typeof pollerSchema>;
 
@@ -92,8 +96,16 @@ const queueReadingSchema = readingSchema.extend({
   emptyAt: millis.nullable(),
   /** Of every deployment and version. */
   pollers: z.array(pollerSchema),
+  /** When the partitions other than the root were last read for pollers, and how many it has in all. */
+  partitions: readingSchema.extend({ count: z.number() }).optional(),
   /** Of the whole queue. */
   backlog: backlogSchema.nullable(),
+  /** The last reading at which tasks had just been dispatched. */
+  dispatchedAt: millis.optional(),
+  /** The first of the unbroken run of readings at which Nexus calls arrived and none was dispatched. */
+  unansweredAt: millis.optional(),
+  /** Tasks a second, where a limit keeps them far apart. */
+  rateLimit: z.number().optional(),
   /** Absent where the server does not tell. */
   routing: queueRoutingSchema.optional(),
 });
@@ -119,7 +131,12 @@ const heartbeatSchema = z.object({
   buildId: z.string().nullable(),
   sdk: z.string().nullable(),
   beatAt: millis,
-  slots: z.array(z.object({ type: z.enum(queueTypes), used: z.number(), free: z.number() })),
+  /** Where it was described on its own, and not with the list. */
+  readAt: millis.optional(),
+  /** `polls` is how many it holds open. */
+  slots: z.array(
+    z.object({ type: z.enum(queueTypes), used: z.number(), free: z.number(), polls: z.number().optional() }),
+  ),
   /** Task attempts since the worker started, and since its heartbeat before. */
   counters: z.object({ startedAt: millis, total: countersSchema, lastInterval: countersSchema }).optional(),
 });

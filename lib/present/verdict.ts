@@ -54,7 +54,9 @@ function describePhase(version: Version): string {
 
 function describeQueues({ queues }: Version): string {
   if (queues.some(({ state }) => state === 'idle')) return ' It rests at zero until a task arrives.';
-  if (queues.some(({ state }) => state === 'busy')) return ' Its workers are busy, with no free slot.';
+  if (queues.some(({ state, fullSlots }) => state === 'busy' && fullSlots > 0))
+    return ' Its workers are busy, with no free slot.';
+  if (queues.some(({ state }) => state === 'busy')) return ' Its workers are busy.';
   return queues.some(({ state }) => state === 'polling') ? ' Every task queue is polled.' : '';
 }
 
@@ -116,7 +118,9 @@ export function workersHealthyOf(scene: Scene, blind: string | null): Omit<Worke
   if (dead.length > 0) {
     return { status: 'False', reason: 'NoActivePollers', message: `No active pollers on ${list([...new Set(dead)])}` };
   }
-  const unknown = blind ?? (serving.length === 0 ? 'No version is serving' : serving.map(undecided).find(Boolean));
+  const stalled = serving.flatMap(({ queues }) => queues).find(({ state }) => state === 'stalled');
+  const doubt = stalled ? `${stalled.name}: ${stalled.reason}` : serving.map(undecided).find(Boolean);
+  const unknown = blind ?? (serving.length === 0 ? 'No version is serving' : doubt);
   return unknown
     ? { status: 'Unknown', reason: 'PollerStatusUnknown', message: unknown }
     : {

@@ -8,7 +8,7 @@ import { refKey } from '../observation/ref';
 import type { QueueVerdict } from '../scene/badge';
 import type { VersionMemory } from '../scene/memory';
 import type { PodState } from '../scene/pods';
-import { freshHeartbeats, listedHeartbeats } from '../scene/queues';
+import { freshHeartbeats, listedHeartbeats } from '../scene/readings';
 import { type ScalerState, scaledWorkload } from '../scene/scalers';
 import type { Scene, Version } from '../scene/scene';
 import { misdirectionOf } from '../scene/triggers';

@@ -91,7 +91,7 @@ const taskQueueDropped: Rule = {
     if (!candidate || !current || candidate.inGrace || candidate.memory.queues.length === 0) return [];
     const kept = new Set(candidate.memory.queues.map(queueKey));
     const isDropped = (queue: QueueVerdict): boolean =>
-      queue.state !== 'no-pollers' && queue.state !== 'retired' && !kept.has(queueKey(queue));
+      queue.state !== 'no-pollers' && queue.state !== 'retired' && !queue.podQueue && !kept.has(queueKey(queue));
     const words = ['worker', 'deployment', 'describe-version', '--deployment-name', temporalName(scene.ref)];
     return queuesWhere(current, isDropped).map(([name, queues]) => {
       const types = `${list(queues.map(({ type }) => type))} tasks`;

@@ -14,6 +14,17 @@ const freezeAfterPoll = (world, id) => {
   world.build(id).set({ pollEveryMs: 0 });
   return world.run().build(id).set({ frozen: true });
 };
+const activities = { name: 'orders', type: 'activity' };
+const replicated = (count, worker = {}) => {
+  const world = settled(worker);
+  world.build('v1').scale(count).start();
+  return world.run(3 * MINUTE);
+};
+const freezePods = (world, ...numbers) => world.build('v1').set({ frozenPods: numbers.map((n) => `orders-v1-${n}`) });
+const leaveQueues = ({ temporal }, count) => {
+  const names = Array.from({ length: count }, (_, index) => `0f8fad5b-d9cb-469f-a165-7086772895${10 + index}@gone`);
+  temporal.queuesOf.get('v1').push(...names.map((name) => ({ name, type: 'activity' })));
+};
 const unroutedFirst = () => {
   const world = new World();
   world.resource.strategy = 'Manual';
@@ -166,6 +177,71 @@ testRules('Symptoms', {
       'nothing waits': { when: (world) => world.build('v1').set({ saturated: true, heartbeats: true }) },
       'old tasks, but free slots': { when: (world) => world.build('v1').enqueue(7, { type: 'activity' }) },
     },
+  },
+
+  SomePodsNotPolling: {
+    mend: (world) => world.build('v1').set({ frozenPods: [] }),
+    fires: {
+      'two of three are frozen': {
+        from: () => replicated(3),
+        when: (world) => freezePods(world, 2, 3),
+        notBeforeMs: 70 * SECOND,
+        is: { severity: 'warning', buildId: 'v1' },
+        says: ['2 of 3 pods are Ready but not polling', 'logs orders-v1-2', /delete pod orders-v1-2 orders-v1-3$/m],
+      },
+      'one of four, long after Temporal has forgotten it': {
+        from: () => replicated(4),
+        when: (world) => freezePods(world, 4),
+        runMs: 20 * MINUTE,
+        is: { severity: 'info' },
+        says: ['1 of 4 pods is', 'orders-v1-4', '3 other pods'],
+      },
+      'one that only runs activities, whose heartbeats have stopped too': {
+        from: () => replicated(2, { queues: [activities], heartbeats: true }),
+        when: (world) => freezePods(world, 2).enqueue(3, activities, 1),
+        is: { severity: 'warning' },
+        says: ['orders-v1-2'],
+      },
+    },
+    quiet: {
+      'all are frozen, which is an outage': { from: () => replicated(2), when: (world) => freezePods(world, 1, 2) },
+      'identities name no pod': {
+        from: () => replicated(3, { identity: 'worker' }),
+        when: (world) => freezePods(world, 2),
+      },
+      'one that only runs activities may be in a long one': {
+        from: () => replicated(2, { queues: [activities] }),
+        when: (world) => freezePods(world, 2).enqueue(3, activities, 1),
+      },
+      'a pod has never polled': {
+        when: (world) => freezePods(world, 2).scale(2).start(),
+      },
+      'a pod crash-loops': { from: () => replicated(3), when: (world) => world.build('v1').crashLoop() },
+      'a restarted worker takes a while to poll': {
+        from: () => replicated(3),
+        when: (world) => freezePods(world, 1).exit(0).start(),
+        runMs: 115 * SECOND,
+      },
+      'a pod comes back late after a restart of Temporal': {
+        from: () => replicated(3),
+        when: (world) => [freezePods(world, 2), world.restartTemporal(3 * MINUTE)],
+        runMs: MINUTE,
+      },
+    },
+  },
+
+  TaskQueueLimitNear: {
+    mend: (world) => {
+      withDrained(withDraining(withCandidate({}, world)));
+    },
+    fires: {
+      'each pod has left a queue behind': {
+        when: (world) => leaveQueues(world, 79),
+        is: { severity: 'info', buildId: 'v1' },
+        says: ['has registered 80 task queues', 'one pod each: 79 of 80', 'describe-version'],
+      },
+    },
+    quiet: { 'with room to spare': { when: (world) => leaveQueues(world, 78) } },
   },
 
   VersionNotRegistered: {

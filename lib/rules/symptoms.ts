@@ -11,7 +11,22 @@ import type { Scene, Version } from '../scene/scene';
 import { thresholds } from '../settings/thresholds';
 import { describeResource, describeRouting, linkStep, listPollers, workerLogs } from './commands';
 import { build, deadQueues, liveVersions, queuesWhere, stake, waitingTasks } from './phrases';
+import { taskQueueLimitNear } from './queue-limit';
+import { somePodsNotPolling } from './silent-pods';
 import { strays } from './worker-causes';
+
+function isCalled({ unanswered, silence }: QueueVerdict): boolean {
+  return unanswered || silence?.calledAt !== undefined;
+}
+
+/** A Nexus queue has no backlog to tell of. */
+function unserved(queues: QueueVerdict[]): string {
+  if (!queues.some(isCalled)) return waitingTasks(queues);
+  const calls = queues.some(({ unanswered }) => unanswered)
+    ? 'Nexus calls arrive, and time out unanswered.'
+    : 'Nexus calls have timed out unanswered.';
+  return queues.some(({ backlog }) => backlog?.count) ? `${calls} ${waitingTasks(queues)}` : calls;
+}
 
 function listedPollers(queues: QueueVerdict[]): Clue {
   const pollers = [...new Map(queues.flatMap((queue) => queue.pollers).map((each) => [each.identity, each])).values()];
@@ -57,7 +72,8 @@ const noActivePollers: Rule = {
   aliases: ['WaitingForPollers'],
   family: 'Silent',
   severity: 'critical',
-  severityNote: 'critical; warning for a pending version, or for an unused queue of a version that polls others',
+  severityNote:
+    "critical; warning for a pending version, an unused queue of a version that polls others, or a gone pod's own queue",
   firesWhen: 'No live worker of a version polls one of its task queues.',
   meaning:
     "Tasks routed to this version wait, because other versions' workers cannot take them. Temporal lists a dead worker for five minutes more, and the controller's own check (WaitingForPollers) counts those, so both can look fine meanwhile.",
@@ -68,14 +84,19 @@ const noActivePollers: Rule = {
       deadQueues(version).map(([name, queues]): Hit => {
         const polled = version.queues.some((queue) => queue.name === name && !queues.includes(queue));
         const types = `${list(queues.map(({ type }) => type))} tasks`;
+        const isAbandoned = queues.some(({ podQueue }) => podQueue === 'abandoned');
         return {
           version,
           queue: name,
-          variant: [polled && types],
+          variant: isAbandoned ? undefined : [polled && types],
           severity: queues.some(({ health }) => health === 'critical') ? 'critical' : 'warning',
-          summary: say`Nothing polls ${named(name)}${polled ? ` for ${types} of` : ' for'} ${build(version)}`,
-          impact: say`${stake(scene, version)} ${waitingTasks(queues)}`,
-          tasksWait: queues.some(({ backlog }) => backlog?.count),
+          summary: isAbandoned
+            ? say`Tasks wait on ${named(name)}, which belonged to a worker of ${build(version)} that has gone`
+            : say`Nothing polls ${named(name)}${polled ? ` for ${types} of` : ' for'} ${build(version)}`,
+          impact: isAbandoned
+            ? `No other worker will take them, so they wait until they time out. ${waitingTasks(queues)}`
+            : say`${stake(scene, version)} ${unserved(queues)}`,
+          tasksWait: queues.some((queue) => queue.backlog?.count || isCalled(queue)),
           evidence: [
             listedPollers(queues),
             ...unseenPodsClue(scene, version),
@@ -92,15 +113,11 @@ const noActivePollers: Rule = {
     ),
 };
 
-function isStalled({ state, backlog, reading, pollers }: QueueVerdict): boolean {
-  if (!backlog || !reading || ['idle', 'starting', 'busy', 'retired'].includes(state)) return false;
+function isStalled({ state, untaken, pollers, backlog, podQueue }: QueueVerdict): boolean {
+  if (untaken !== 'silent' || podQueue === 'abandoned') return false;
   // A restart of Temporal or of a pod also leaves old tasks without a poller, for seconds.
-  if (state === 'unknown' && !pollers.some((poller) => poller.state === 'stale')) return false;
-  const queuedAt = reading.readAt - backlog.ageMs;
-  const polledSince = pollers.some((poller) => poller.state !== 'ghost' && poller.lastPollAt > queuedAt);
-  return (
-    backlog.count > 0 && backlog.ageMs >= thresholds.backlogStalledMs && backlog.dispatchRate === 0 && !polledSince
-  );
+  if (state === 'unknown') return pollers.some((poller) => poller.state === 'stale');
+  return state === 'stalled' || (state === 'no-pollers' && (backlog?.count ?? 0) > 0);
 }
 
 const backlogStalled: Rule = {
@@ -109,7 +126,7 @@ const backlogStalled: Rule = {
   title: 'Backlog stalled',
   family: 'Silent',
   severity: 'warning',
-  firesWhen: `The oldest task has waited ${formatDuration(thresholds.backlogStalledMs)}, nothing is dispatched, and no poll is newer than that task.`,
+  firesWhen: `The oldest task has waited ${formatDuration(thresholds.backlogStalledMs)}, and for as long the version has neither polled nor been given a task. On a Nexus queue, calls arrive instead of tasks waiting.`,
   meaning:
     'The workers are dead or saturated. This shows before the poller timeout has passed. Current and ramping versions share one backlog, so only the one that does not poll is blamed.',
   mend: "Read the worker's log. If it is working, it needs more slots or replicas.",
@@ -121,9 +138,9 @@ const backlogStalled: Rule = {
         queue: name,
         variant: [],
         summary: say`Tasks wait on ${named(name)} and ${build(version)} takes none: its workers are dead or saturated`,
-        impact: say`${stake(scene, version)} ${waitingTasks(queues)}`,
+        impact: say`${stake(scene, version)} ${unserved(queues)}`,
         evidence: queues.map(({ type, reading }) => ({
-          text: `No ${type} task is being dispatched, and this build has not polled since the oldest one arrived.`,
+          text: `This build has not polled for ${type} tasks, or been given one, for at least ${formatDuration(thresholds.backlogStalledMs)}.`,
           atLabel: 'Last read',
           at: reading?.readAt,
         })),
@@ -140,35 +157,44 @@ function capacityClue({ workload, scalers }: Version): Clue[] {
   return [{ text: `${workload.ready} of ${plural(workload.wanted, 'replica')} ready; ${owner}.` }];
 }
 
+function isSaturated({ state, health, backlog, untaken }: QueueVerdict): boolean {
+  if (state !== 'busy' || !backlog?.count) return false;
+  return backlog.ageMs > thresholds.saturatedWaitMs || (health === 'unknown' && untaken === 'silent');
+}
+
+function saturationSign(queues: QueueVerdict[]): string {
+  const slots = queues.reduce((sum, queue) => sum + queue.fullSlots, 0);
+  if (slots > 0) return `Their heartbeats show ${plural(slots, 'slot')} in use and none free.`;
+  if (queues.some(({ sessionsInUse }) => sessionsInUse)) return 'They are alive, and have no room for another session.';
+  if (queues.some(({ health }) => health !== 'unknown')) return 'They take tasks, but not fast enough to keep up.';
+  return queues.some(({ aliveWithoutHeartbeat }) => aliveWithoutHeartbeat)
+    ? 'They poll for workflow tasks but not for activities, and no heartbeat tells of their slots.'
+    : 'They take no task now, and no heartbeat tells whether they are still running one.';
+}
+
 const workersSaturated: Rule = {
   id: 'WorkersSaturated',
   group: 'Symptoms',
   title: 'Workers saturated',
   severity: 'warning',
-  firesWhen: `A busy queue has tasks that have waited over ${formatDuration(thresholds.saturatedWaitMs)}.`,
+  firesWhen: `A busy queue has tasks that have waited over ${formatDuration(thresholds.saturatedWaitMs)}, or ${formatDuration(thresholds.backlogStalledMs)} if its workers may as well be dead.`,
   meaning:
-    'A worker with every slot in use stops polling. A heartbeat shows that it is alive; without one, saturated and dead look the same.',
+    'A worker with every slot in use stops polling. A heartbeat or the dispatch rate shows that it is alive; without either, saturated and dead look the same.',
   mend: "Raise the replicas, the autoscaler's maximum or the worker's slots, or find the tasks that hold the slots.",
   needs: ['pollers', 'backlog'],
   check: (scene) =>
     scene.versions.flatMap((version) =>
-      queuesWhere(
-        version,
-        ({ state, backlog }) => state === 'busy' && !!backlog?.count && backlog.ageMs > thresholds.saturatedWaitMs,
-      ).map(([name, queues]) => {
-        const slots = queues.reduce((sum, queue) => sum + queue.fullSlots, 0);
+      queuesWhere(version, isSaturated).map(([name, queues]) => {
+        const isAlive = queues.some(({ health }) => health !== 'unknown');
         return {
           version,
           queue: name,
-          variant: [slots > 0],
-          summary: say`The workers of ${build(version)} are ${slots > 0 ? 'saturated' : 'saturated or dead'} on ${named(name)}`,
+          variant: [isAlive],
+          summary: say`The workers of ${build(version)} are ${isAlive ? 'saturated' : 'saturated or dead'} on ${named(name)}`,
           impact: say`${stake(scene, version)} ${waitingTasks(queues)}`,
           evidence: [
             {
-              text:
-                slots > 0
-                  ? `Their heartbeats show ${plural(slots, 'slot')} in use and none free.`
-                  : 'They poll for workflow tasks but not for activities, and send no heartbeat.',
+              text: saturationSign(queues),
               at: queues[0]?.reading?.readAt,
               atLabel: 'Last read',
             },
@@ -268,6 +294,8 @@ export const symptomRules: Rule[] = [
   noActivePollers,
   backlogStalled,
   workersSaturated,
+  somePodsNotPolling,
+  taskQueueLimitNear,
   versionNotRegistered,
   noCurrentVersion,
 ];

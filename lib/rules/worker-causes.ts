@@ -123,7 +123,10 @@ const readyButNotPolling: Rule = {
   needs: ['pods', 'pollers'],
   check: (scene) =>
     liveVersions(scene).flatMap((version): Hit[] => {
-      const dead = deadQueues(version).map(([name]) => name);
+      // The silence of one pod's own queue says nothing against the others.
+      const silences = deadQueues(version).filter(([, queues]) => !queues.some(({ podQueue }) => podQueue));
+      const dead = silences.map(([name]) => name);
+      const mayWork = silences.every(([, queues]) => queues.every(({ mayBeRunning }) => mayBeRunning));
       // A pod that has only just restarted has not had time to poll, and stray pollers have rules of their own.
       const settledAt = scene.now - Math.min(scene.settings.startupGraceMs, scene.settings.pollerTimeoutMs);
       const ready = activePods(version.pods).filter(
@@ -142,6 +145,10 @@ const readyButNotPolling: Rule = {
         summary = say`${pods}, but ${dead.length} of ${names.size} queues stopped${whole.length > 0 ? say`; ${listNames(whole)} still ${whole.length === 1 ? 'works' : 'work'}` : ' for one task type'}`;
       }
       if (together) summary = `${pods}, but every deployment on ${scene.site?.address} is silent: suspect the network`;
+      const replace = {
+        text: `Replace the ${ready.length === 1 ? 'pod' : 'pods'}`,
+        command: kubectl(scene, 'delete', 'pod', ...ready.map(({ name }) => name)),
+      };
       return [
         {
           version,
@@ -149,19 +156,17 @@ const readyButNotPolling: Rule = {
           summary,
           sharedCause: together ? scene.site?.address : undefined,
           impact: stake(scene, version),
-          evidence: ready.slice(0, 3).map(({ name, conditions }) => ({
-            text: say`${named(name)} is Ready.`,
-            atLabel: 'Since',
-            at: conditions.find(({ type }) => type === 'Ready')?.changedAt,
-          })),
-          nextSteps: [
-            workerLogs(scene, version),
-            ...checkSite(scene),
-            {
-              text: `Replace the ${ready.length === 1 ? 'pod' : 'pods'}`,
-              command: kubectl(scene, 'delete', 'pod', ...ready.map(({ name }) => name)),
-            },
+          evidence: [
+            ...ready.slice(0, 3).map(({ name, conditions }) => ({
+              text: say`${named(name)} is Ready.`,
+              atLabel: 'Since',
+              at: conditions.find(({ type }) => type === 'Ready')?.changedAt,
+            })),
+            ...(mayWork
+              ? [{ text: 'No heartbeat tells whether long activities hold every slot, which would look the same.' }]
+              : []),
           ],
+          nextSteps: [workerLogs(scene, version), ...checkSite(scene), ...(mayWork ? [] : [replace])],
         },
       ];
     }),

@@ -3,11 +3,13 @@ import type { Backlog, QueueReading, QueueRef } from '../observation';
 import type { Settings } from '../settings/settings';
 import { thresholds } from '../settings/thresholds';
 import type { Health, QueueState } from '../views';
+import type { Life } from './life';
 import type { QueueSilence } from './memory';
 import type { JudgedPoller } from './pollers';
+import { seesAllPolls } from './uptake';
 
 /** What is known about one version on one queue and task type. */
-export interface QueueFacts extends QueueRef {
+export interface QueueFacts extends QueueRef, Life {
   /** The version has not registered, so this is a queue that we expect it to poll. */
   borrowed: boolean;
   /** Why it is not judged; null when it is. */
@@ -17,12 +19,8 @@ export interface QueueFacts extends QueueRef {
   pollers: JudgedPoller[];
   /** This version's. */
   backlog: Backlog | null;
-  /** Slots in use on the workers whose fresh heartbeat shows none free. */
-  fullSlots: number;
-  /** Temporal lists a heartbeat of this version on this queue, however old. */
-  heartbeatListed: boolean;
-  /** One of its workers polls this queue for workflow tasks, and no heartbeat tells of its slots. */
-  aliveWithoutHeartbeat: boolean;
+  /** It belongs to one pod, which is still there or has gone. */
+  podQueue: 'owned' | 'abandoned' | null;
   /** Its workers use an older connection, and nothing shows that they are missed here. */
   elsewhere: boolean;
   /** No replica is ready, we cannot see the pods, and no poll is known to be later than that. */
@@ -42,9 +40,13 @@ export interface WorkerFacts {
   hasScaler: boolean;
   /** Why their loss may be a normal teardown. */
   teardown: string | null;
+  /** When the longest-running of them started; 0 where we cannot see. */
+  oldestStartAt: number;
   startedRecently: boolean;
   someFailing: boolean;
   allFailing: boolean;
+  /** The user has said that saturation is no fault here. */
+  maySaturate: boolean;
   routingAsOfAt: number;
 }
 
@@ -75,6 +77,8 @@ interface SilentQueue {
 function sleepBadge({ queue, reading, workers, silence }: SilentQueue, settings: Settings, now: number): Badge | null {
   const { waker } = workers;
   const { backlog } = queue;
+  // A Nexus call times out in seconds, and leaves no backlog that would wake a worker.
+  if (silence.calledAt !== undefined && now - silence.calledAt < thresholds.nexusRetryMs) return null;
   const wakeWithinMs = (waker?.pollingIntervalMs ?? 0) + settings.startupGraceMs;
   if (backlog && backlog.count > 0 && backlog.ageMs >= wakeWithinMs) return null;
   if (workers.maybeAsleep && !silence.outage)
@@ -90,14 +94,39 @@ function sleepBadge({ queue, reading, workers, silence }: SilentQueue, settings:
   return { state: 'idle', health: 'idle', reason: backlog.count > 0 ? 'about to wake' : 'scaled to zero' };
 }
 
-/** The first that fits: asleep, busy, starting, not yet confirmed, else an outage. */
-function silentBadge(silent: SilentQueue, settings: Settings, now: number): Badge {
-  const { queue, reading, workers, silence } = silent;
-  const asleep = sleepBadge(silent, settings, now);
-  if (asleep) return asleep;
-  if (queue.fullSlots > 0) {
-    return { state: 'busy', health: 'healthy', reason: `all ${plural(queue.fullSlots, 'slot')} in use` };
+const saturatedOrDead: Badge = { state: 'busy', health: 'unknown', reason: 'saturated or dead' };
+
+/** Null unless the workers are known to have no room for another task. */
+function fullBadge({ fullSlots, sessionsInUse }: QueueFacts): Badge | null {
+  if (fullSlots > 0) return { state: 'busy', health: 'healthy', reason: `all ${plural(fullSlots, 'slot')} in use` };
+  return sessionsInUse ? { state: 'busy', health: 'healthy', reason: 'all sessions in use' } : null;
+}
+
+/** A recent poll is no proof of life beside tasks that nobody takes. */
+function polledBadge(queue: QueueFacts, livePollers: number): Badge {
+  if (queue.untaken === null) return { state: 'polling', health: 'healthy', reason: plural(livePollers, 'worker') };
+  const full = fullBadge(queue);
+  if (full) return full;
+  if (queue.untaken === 'polling' || queue.hasOpenPoll) {
+    return { state: 'polling', health: 'unknown', reason: 'polled, but no waiting task is taken' };
   }
+  const mayBeBusy = queue.mayBeRunning && (queue.tookLast || queue.aliveWithoutHeartbeat);
+  return mayBeBusy ? saturatedOrDead : { state: 'stalled', health: 'warning', reason: 'takes no task' };
+}
+
+/** Null when no work in hand explains the silence. */
+function busyBadge({ queue, reading, workers, silence }: SilentQueue, settings: Settings, now: number): Badge | null {
+  // The rate has already shown a task for the length of its window.
+  const graceMs = Math.max(0, settings.pollerTimeoutMs - thresholds.rateWindowMs);
+  const takesTasks = queue.takenAt !== null || (queue.survives && reading.readAt - (silence.takenAt ?? 0) < graceMs);
+  const full = fullBadge(queue);
+  if (takesTasks) return full ?? { state: 'busy', health: 'healthy', reason: 'takes tasks' };
+  if (full) {
+    const isStuck = queue.untaken === 'silent' && (queue.backlog?.ageMs ?? 0) > thresholds.saturatedWaitMs;
+    return isStuck && !workers.maySaturate ? { ...full, health: 'warning' } : full;
+  }
+  if (queue.hasOpenPoll && !seesAllPolls(reading))
+    return { state: 'busy', health: 'unknown', reason: 'only its heartbeat says that it polls' };
   // A restart of Temporal wipes the heartbeats, and the next is up to a minute away. A dead worker's would stay listed.
   const awaitsHeartbeat =
     silence.busyAt !== undefined &&
@@ -105,8 +134,20 @@ function silentBadge(silent: SilentQueue, settings: Settings, now: number): Badg
     !workers.someFailing &&
     workers.zeroAt === null &&
     now - Math.max(silence.busyAt, reading.steadyAt) < settings.pollerTimeoutMs;
-  if (queue.aliveWithoutHeartbeat || awaitsHeartbeat)
-    return { state: 'busy', health: 'unknown', reason: 'saturated or dead' };
+  const tookAt = Math.max(silence.takenAt ?? 0, silence.lastPollAt ?? 0);
+  const mayHoldTask =
+    queue.mayBeRunning &&
+    silence.tookLast &&
+    workers.oldestStartAt <= tookAt &&
+    now - tookAt < thresholds.longActivityMs;
+  return queue.aliveWithoutHeartbeat || awaitsHeartbeat || mayHoldTask ? saturatedOrDead : null;
+}
+
+/** The first that fits: asleep, busy, starting, not yet confirmed, else an outage. */
+function silentBadge(silent: SilentQueue, settings: Settings, now: number): Badge {
+  const { queue, reading, workers, silence } = silent;
+  const explained = sleepBadge(silent, settings, now) ?? busyBadge(silent, settings, now);
+  if (explained) return explained;
 
   // The controller scales a target before it writes the status that explains why, so a target's zero must last.
   const zeroAt = workers.pending ? null : workers.zeroAt;
@@ -149,8 +190,11 @@ function continueSilence(
     lastPollAt: polls.length > 0 ? Math.max(...polls) : (before?.lastPollAt ?? null),
     outage: before?.outage ?? false,
     asleep: before?.asleep ?? false,
-    hadTask: (before?.hadTask ?? false) || (queue.backlog?.count ?? 0) > 0,
+    hadTask: (before?.hadTask ?? false) || (queue.backlog?.count ?? 0) > 0 || queue.unanswered,
     busyAt: before?.busyAt,
+    takenAt: queue.takenAt ?? before?.takenAt,
+    tookLast: before?.tookLast || ((queue.tookLast || queue.takenAt !== null) && !before?.outage) || undefined,
+    calledAt: queue.unanswered ? reading.readAt : before?.calledAt,
   };
 }
 
@@ -172,9 +216,16 @@ export function judgeQueue(
     const reason = 'no replica is ready, and its pods cannot be read';
     return { ...queue, ...unknown(reason), livePollers: null, silence: before };
   }
-  if (livePollers > 0) {
-    const reason = plural(livePollers, 'worker');
-    return { state: 'polling', health: 'healthy', reason, livePollers, silence: null, ...queue };
+  if (livePollers > 0) return { livePollers, silence: null, ...queue, ...polledBadge(queue, livePollers) };
+  if (queue.podQueue === 'abandoned') {
+    return {
+      ...queue,
+      state: 'no-pollers',
+      health: 'warning',
+      reason: 'its worker has gone',
+      livePollers,
+      silence: null,
+    };
   }
   if (queue.elsewhere && !workers.allFailing && workers.zeroAt === null) {
     const reason = 'it keeps an older connection, which Rollcall does not read';
@@ -185,15 +236,17 @@ export function judgeQueue(
   const silence = continueSilence(queue, reading, hasWoken ? null : before, now);
   if (hasWoken) silence.sinceAt = now;
   const badge = silentBadge({ queue, reading, workers, silence }, settings, now);
-  if (badge.health === 'healthy') {
-    const busy = { ...continueSilence(queue, reading, null, now), busyAt: reading.readAt };
+  if (badge.state === 'busy' && badge.health !== 'unknown') {
+    const { lastPollAt, takenAt, tookLast } = silence;
+    const busyAt = queue.fullSlots > 0 ? reading.readAt : undefined;
+    const busy = { ...continueSilence(queue, reading, null, now), lastPollAt, takenAt, tookLast, busyAt };
     return { ...queue, ...badge, livePollers, silence: busy };
   }
   const after: QueueSilence = {
     ...silence,
     outage: badge.state === 'no-pollers' || (silence.outage && badge.state !== 'idle'),
     asleep: badge.state === 'idle' || (silence.asleep && badge.state === 'unknown'),
-    busyAt: badge.state === 'no-pollers' ? undefined : silence.busyAt,
+    ...(badge.state === 'no-pollers' && { busyAt: undefined, tookLast: undefined }),
   };
   return { ...queue, ...badge, livePollers, silence: after };
 }

@@ -1,7 +1,8 @@
 import type { QueueRef } from '../observation';
 import type { QueueVerdict } from './badge';
 import { latestGateRuns } from './gates';
-import type { PodMemory, VersionMemory } from './memory';
+import { noLife } from './life';
+import { openQueues, type PodMemory, type VersionMemory } from './memory';
 import { NO_LONGER_NEEDED } from './queues';
 import { reportedVersions } from './routing';
 import type { Context, Version } from './scene';
@@ -38,9 +39,8 @@ function retiredQueue({ name, type }: QueueRef): QueueVerdict {
     livePollers: null,
     backlog: null,
     silence: null,
-    fullSlots: 0,
-    heartbeatListed: false,
-    aliveWithoutHeartbeat: false,
+    ...noLife,
+    podQueue: null,
     elsewhere: false,
     unproven: false,
   };
@@ -84,6 +84,6 @@ export function dormantVersion({ temporal, settings, now }: Context, memory: Ver
     lastStartAt,
     inGrace: now - lastStartAt < settings.startupGraceMs,
     memory,
-    queues: memory.queues.map(retiredQueue),
+    queues: openQueues(memory).map(retiredQueue),
   };
 }

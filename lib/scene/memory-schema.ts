@@ -57,8 +57,39 @@ const queueSilenceSchema = queueRefSchema.extend({
   hadTask: z.boolean(),
   /** When a heartbeat last showed it saturated. */
   busyAt: millis.optional(),
+  /** When the dispatch rate last showed that it takes tasks. */
+  takenAt: millis.optional(),
+  /** Its last poll seemed to get an activity. */
+  tookLast: z.boolean().optional(),
+  /** When Nexus calls last went unanswered. */
+  calledAt: millis.optional(),
 });
 export type QueueSilence = z.infer<typeof queueSilenceSchema>;
+
+/** A queue whose name suggests that it belongs to one pod or process. */
+const podQueueSchema = z.object({
+  name: z.string(),
+  /** It is named after a pod or host. Otherwise it only has a UUID in its name. */
+  certain: z.boolean(),
+  /** It has turned out not to belong to one. */
+  shared: z.boolean().optional(),
+  /** The pod, or else the identity, that we saw poll it, and when that pod's worker had started. */
+  owner: z.string().optional(),
+  startedAt: millis.optional(),
+  /** When we saw that its worker had gone. */
+  leftAt: millis.optional(),
+  /** It is no longer read or shown. */
+  closed: z.boolean().optional(),
+});
+export type PodQueue = z.infer<typeof podQueueSchema>;
+
+/** A pod that has polled, and one queue on which it should go on doing so. */
+const podPollsSchema = z.object({
+  pod: z.string(),
+  queue: queueRefSchema,
+  silence: z.object({ sinceAt: millis, lastPollAt: millis.nullable(), confirmed: z.boolean() }).optional(),
+});
+export type PodPolls = z.infer<typeof podPollsSchema>;
 
 /** A phase or ramp step that is on the timeline. */
 const stepSchema = z.object({
@@ -85,6 +116,8 @@ const versionMemorySchema = z.object({
   registeredAt: millis.nullable(),
   queues: z.array(queueRefSchema),
   silences: z.array(queueSilenceSchema),
+  podQueues: z.array(podQueueSchema).optional(),
+  podPolls: z.array(podPollsSchema).optional(),
   /** Null while we have not seen its replica count. */
   wanted: z.number().nullable(),
   /** When it last rose from zero replicas or came back as the target. */

@@ -1,4 +1,5 @@
-import type { Memory, VersionMemory } from './memory-schema';
+import type { QueueRef } from '../observation';
+import type { Memory, PodQueue, VersionMemory } from './memory-schema';
 
 // Types only, so that the browser does not load the schemas.
 export type * from './memory-schema';
@@ -36,4 +37,18 @@ export function newVersionMemory(buildId: string, bornAt: number): VersionMemory
     steps: [],
     pollersNoted: null,
   };
+}
+
+export function podQueueOf({ podQueues }: VersionMemory, name: string): PodQueue | undefined {
+  return podQueues?.find((queue) => queue.name === name && !queue.shared);
+}
+
+/** Its queues, without those that belong to one pod. */
+export function sharedQueues(memory: VersionMemory): QueueRef[] {
+  return memory.queues.filter(({ name }) => !podQueueOf(memory, name));
+}
+
+/** Its queues, without those whose pod is long gone. */
+export function openQueues(memory: VersionMemory): QueueRef[] {
+  return memory.queues.filter(({ name }) => !podQueueOf(memory, name)?.closed);
 }

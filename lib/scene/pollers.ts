@@ -1,6 +1,7 @@
 import { SECOND } from '../format/time';
 import type { Heartbeat, Poller, QueueReading } from '../observation';
 import { type DeploymentRef, temporalName } from '../observation/ref';
+import type { Settings } from '../settings/settings';
 import type { PodMemory } from './memory';
 import type { Context } from './scene';
 
@@ -36,6 +37,11 @@ export function identityNames(identity: string, pod: Host): boolean {
 
 export function heartbeatNames(heartbeat: Heartbeat, pod: Host): boolean {
   return (pod.hostname !== null && heartbeat.host === pod.hostname) || identityNames(heartbeat.identity, pod);
+}
+
+/** Whether the next heartbeat should have come by the time that this one was read. */
+export function isOverdue({ beatAt, readAt }: Heartbeat, listedAt: number, { pollerTimeoutMs }: Settings): boolean {
+  return (readAt ?? listedAt) - beatAt > pollerTimeoutMs;
 }
 
 /** Temporal's timestamp, held between the two readings that bracket the poll, because its clock may differ from ours. */
@@ -90,24 +96,6 @@ export function judgePoller(
     lastPollAt,
     ...poller,
   };
-}
-
-type ListedPoller = Omit<Poller, 'firstReadAt' | 'priorReadAt'>;
-
-/** Stamps a fresh list of pollers with when each timestamp was first seen. */
-export function trackAdvances(
-  listed: ListedPoller[],
-  readAt: number,
-  previous: { readAt: number; pollers: Poller[] } | null,
-): Poller[] {
-  const keyOf = (poller: ListedPoller): string => `${poller.deploymentName}:${poller.buildId}:${poller.identity}`;
-  const known = new Map(previous?.pollers.map((poller) => [keyOf(poller), poller]));
-  return listed.map((poller) => {
-    const before = known.get(keyOf(poller));
-    if (before?.polledAt === poller.polledAt) return before;
-    const advanced = previous && before && poller.polledAt > before.polledAt;
-    return { ...poller, firstReadAt: readAt, priorReadAt: advanced ? previous.readAt : null };
-  });
 }
 
 /** How far Temporal's clock is ahead of ours, at least, by the polls that this reading is the first to show. */

@@ -1,13 +1,20 @@
 import { compareText, matchesAny } from '../format/text';
-import { type Backlog, type Heartbeat, type QueueReading, type QueueRef, queueKey, queueTypes } from '../observation';
+import { type Backlog, type QueueReading, type QueueRef, queueKey, queueTypes } from '../observation';
+import { temporalName } from '../observation/ref';
+import { isRuleIgnored } from '../settings/ignored-rules';
+import { thresholds } from '../settings/thresholds';
 import { isRetired } from '../views/health';
 import { judgeQueue, type QueueFacts, type QueueVerdict, type WorkerFacts } from './badge';
+import { signsOfLife } from './life';
+import { openQueues, podQueueOf, sharedQueues } from './memory';
 import { activePods } from './pods';
-import { heartbeatNames, isOfVersion, type JudgedPoller, judgePoller, predatesStop } from './pollers';
+import { heartbeatNames, isOfVersion } from './pollers';
 import { withRouting } from './queue-routing';
+import { freshReading, ownPollers } from './readings';
 import { allowsRest, type ScalerState, scaledWorkload } from './scalers';
 import type { Context, VersionFacts } from './scene';
 import { teardownSign } from './teardown';
+import { versionShare } from './uptake';
 import { fresh } from './visibility';
 
 /** The reason on the badges of a retired version. */
@@ -32,43 +39,19 @@ function borrowedQueues(context: Context, version: VersionFacts, current: Versio
     .map((heartbeat): QueueRef => ({ name: heartbeat.taskQueue, type: 'workflow' }));
   const isComplete = context.sees.autoscalers && context.temporal?.heartbeats;
   const fromBefore = isComplete ? [] : version.memory.silences;
-  return distinctQueues([...(current?.memory.queues ?? []), ...fromTriggers, ...fromHeartbeats, ...fromBefore]);
+  return distinctQueues([
+    ...(current ? sharedQueues(current.memory) : []),
+    ...fromTriggers,
+    ...fromHeartbeats,
+    ...fromBefore,
+  ]);
 }
 
-export function listedHeartbeats({ temporal, ref, now }: Context, { buildId }: VersionFacts): Heartbeat[] {
-  const reading = temporal && fresh(temporal.heartbeats, temporal.visibilityIntervalMs, now);
-  return reading?.workers.filter((beat) => isOfVersion(beat, ref, buildId)) ?? [];
-}
-
-/** Heartbeats of this version that are recent, and not from a container that has since stopped. */
-export function freshHeartbeats(context: Context, version: VersionFacts): Heartbeat[] {
-  const readAt = context.temporal?.heartbeats?.readAt ?? 0;
-  return listedHeartbeats(context, version)
-    .filter((beat) => readAt - beat.beatAt <= context.settings.pollerTimeoutMs)
-    .filter((beat) => !version.podMemories.some((pod) => heartbeatNames(beat, pod) && predatesStop(beat.beatAt, pod)))
-    .sort((a, b) => b.beatAt - a.beatAt || compareText(a.identity, b.identity));
-}
-
-function freshReading({ temporal, now }: Context, queue: QueueRef): QueueReading | null {
-  const reading = temporal?.queues.find(({ name, type }) => name === queue.name && type === queue.type);
-  return temporal && fresh(reading, temporal.queueIntervalMs, now);
-}
-
-/** The queue's pollers that belong to this version, each judged live, stale or a ghost. */
-function ownPollers(context: Context, version: VersionFacts, reading: QueueReading | null): JudgedPoller[] {
-  if (!reading) return [];
-  return reading.pollers
-    .filter((poller) => isOfVersion(poller, context.ref, version.buildId))
-    .map((poller) => judgePoller(poller, version.podMemories, reading.readAt, context))
-    .sort((a, b) => compareText(a.identity, b.identity));
-}
-
-function ownBacklog({ temporal, now }: Context, buildId: string, reading: QueueReading | null): Backlog | null {
+function ownBacklog(context: Context, buildId: string, reading: QueueReading | null): Backlog | null {
+  const { temporal, now } = context;
   if (!temporal || !reading?.backlog) return null;
   if (reading.backlog.count === 0) return { ...reading.backlog, ageMs: 0 };
-  const perVersion = temporal.backlogs.find((each) => each.buildId === buildId);
-  const queues = fresh(perVersion, temporal.routingIntervalMs, now)?.queues;
-  const own = queues?.find(({ name, type }) => name === reading.name && type === reading.type)?.backlog;
+  const own = versionShare(context, buildId, reading)?.backlog;
   // The version's share is asked for only once the queue has a backlog, so until it comes the last zero stands.
   const wasEmpty = fresh({ readAt: reading.emptyAt ?? 0 }, temporal.queueIntervalMs, now);
   return own ?? (wasEmpty && { ...reading.backlog, count: 0, ageMs: 0 });
@@ -103,33 +86,31 @@ function retirement(context: Context, version: VersionFacts, queue: QueueRef): s
   return isNeeded ? null : 'being deleted';
 }
 
-function queueFacts(context: Context, version: VersionFacts, queue: QueueRef, heartbeats: Heartbeat[]): QueueFacts {
+/** A queue whose pod has gone is still read for a while, since a task that comes then waits in vain. */
+function isAbandonedQuietly(reading: QueueReading | null): boolean {
+  const { count = 0, ageMs = 0 } = reading?.backlog ?? {};
+  return reading !== null && (count === 0 || ageMs < thresholds.backlogStalledMs);
+}
+
+function queueFacts(context: Context, version: VersionFacts, queue: QueueRef): QueueFacts {
   const retired = retirement(context, version, queue);
   const reading = retired ? null : freshReading(context, queue);
-  const beats = heartbeats.filter((beat) => beat.taskQueue === queue.name);
-  const fullSlots = beats.flatMap((beat) => beat.slots).filter(({ type, free }) => type === queue.type && free === 0);
-  const workflowReading = queue.type === 'activity' ? freshReading(context, { ...queue, type: 'workflow' }) : null;
-  const borrowed = version.memory.queues.length === 0;
   const backlog = ownBacklog(context, version.buildId, reading);
+  const pollers = ownPollers(context, version, reading);
+  const ofPod = podQueueOf(version.memory, queue.name);
+  const hasLeft = ofPod?.leftAt !== undefined;
   return {
     name: queue.name,
     type: queue.type,
-    borrowed,
-    retired,
+    borrowed: version.memory.queues.length === 0,
+    retired: retired ?? (hasLeft && isAbandonedQuietly(reading) ? 'its worker has gone' : null),
+    podQueue: ofPod ? (hasLeft ? 'abandoned' : 'owned') : null,
     reading,
-    pollers: ownPollers(context, version, reading),
+    pollers,
     backlog,
     elsewhere: version.workloads.some((each) => each.keepsOldConnection) && !backlog?.count,
     unproven: isUnproven(context, version, reading),
-    fullSlots: fullSlots.reduce((sum, { used }) => sum + used, 0),
-    heartbeatListed: listedHeartbeats(context, version).some((beat) => beat.taskQueue === queue.name),
-    aliveWithoutHeartbeat: ownPollers(context, version, workflowReading).some(
-      (poller) =>
-        poller.state === 'live' &&
-        !beats.some(
-          ({ identity, slots }) => identity === poller.identity && slots.some(({ type }) => type === queue.type),
-        ),
-    ),
+    ...signsOfLife(context, version, reading, pollers),
   };
 }
 
@@ -156,9 +137,11 @@ function workerFacts(context: Context, version: VersionFacts, queue: QueueRef, q
     maybeAsleep: !sees.autoscalers && couldBeAtZero && (resource?.replicas ?? null) === null,
     hasScaler: version.scalers.length > 0,
     teardown: teardownSign(context, version),
+    oldestStartAt: sees.pods ? Math.min(...pods.map((pod) => pod.workerStartedAt ?? Infinity)) : 0,
     startedRecently: context.now - version.lastStartAt < context.settings.startupGraceMs,
     someFailing: pods.some((pod) => pod.failing),
     allFailing: pods.length > 0 && pods.every((pod) => pod.failing),
+    maySaturate: isRuleIgnored(context.settings.ignoreRules, 'WorkersSaturated', temporalName(context.ref)),
     routingAsOfAt: context.routing.asOfAt,
   };
 }
@@ -171,9 +154,8 @@ export function judgeQueues(
 ): QueueVerdict[] {
   const { memory } = version;
   const borrows = memory.queues.length === 0 && version.phase === 'pending';
-  const heartbeats = freshHeartbeats(context, version);
-  const queues = (borrows ? borrowedQueues(context, version, current) : memory.queues).map((queue) =>
-    queueFacts(context, version, queue, heartbeats),
+  const queues = (borrows ? borrowedQueues(context, version, current) : openQueues(memory)).map((queue) =>
+    queueFacts(context, version, queue),
   );
   return queues.map((queue) => {
     const before = memory.silences.find((silence) => queueKey(silence) === queueKey(queue)) ?? null;

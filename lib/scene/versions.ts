@@ -3,10 +3,12 @@ import { noWork } from '../work/judge';
 import { groupChanges, queueChanges } from './changes';
 import { dormantVersion, mentionedBuilds } from './dormant';
 import { joinVersion } from './join';
-import type { PodMemory, VersionMemory } from './memory';
+import { type PodMemory, sharedQueues, type VersionMemory } from './memory';
+import { withPodQueues } from './pod-queues';
 import { judgeQueues } from './queues';
 import { reportedVersions } from './routing';
 import type { Context, Scene, Version, VersionFacts } from './scene';
+import { trackPodPolls } from './silent-pods';
 
 /** The build this one replaces: the current one, or for a build first seen later in life, the last to serve before it. */
 function predecessorOf(version: VersionFacts, all: VersionFacts[]): VersionFacts | undefined {
@@ -28,7 +30,7 @@ function trackChanges(version: VersionFacts, all: VersionFacts[]): Pick<VersionM
   if (!from) return memory;
   const known = memory.changes?.items.filter((change) => change.area !== 'queues');
   const template = from.workload && workload ? groupChanges(from.workloads, version.workloads) : known;
-  const items = template && [...template, ...queueChanges(from.memory.queues, memory.queues)];
+  const items = template && [...template, ...queueChanges(sharedQueues(from.memory), sharedQueues(memory))];
   return { predecessor: from.buildId, changes: items ? { from: from.buildId, items } : null };
 }
 
@@ -56,6 +58,7 @@ export function buildScene(context: Context, known: VersionMemory[], pods: PodMe
     .filter((buildId): buildId is string => !!buildId)
     .map((buildId) => dormant.get(buildId) ?? joinVersion(context, buildId, remembered.get(buildId), pods))
     .filter((version) => !isExpired(context, version))
+    .map((version, _, all) => (dormant.get(version.buildId) ? version : withPodQueues(context, version, all)))
     .sort((a, b) => b.memory.bornAt - a.memory.bornAt || compareText(b.buildId, a.buildId));
 
   const serving = facts.find(({ phase }) => phase === 'current');
@@ -65,7 +68,8 @@ export function buildScene(context: Context, known: VersionMemory[], pods: PodMe
     const queues = judgeQueues(context, version, serving);
     const { predecessor, changes } = trackChanges(version, facts);
     const silences = queues.flatMap((queue) => queue.silence ?? []);
-    return { queues, ...version, memory: { ...version.memory, predecessor, changes, silences } };
+    const podPolls = trackPodPolls(context, version, queues);
+    return { queues, ...version, memory: { ...version.memory, predecessor, changes, silences, podPolls } };
   });
   const current = versions.find(({ phase }) => phase === 'current');
   const target = versions.find(({ isTarget }) => isTarget);

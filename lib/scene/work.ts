@@ -6,7 +6,7 @@ import { judgeWork, noWork, type WorkingBuild } from '../work/judge';
 import type { WorkMemory } from '../work/memory-schema';
 import type { Stretch } from '../work/stretch';
 import type { Step } from './memory';
-import { listedHeartbeats } from './queues';
+import { listedHeartbeats } from './readings';
 import type { Scene, Version } from './scene';
 import { fresh } from './visibility';
 

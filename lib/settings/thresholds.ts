@@ -13,6 +13,12 @@ export const thresholds = {
   clockSkewMs: 20 * SECOND,
   backlogStalledMs: 30 * SECOND,
   saturatedWaitMs: 60 * SECOND,
+  /** Temporal's add and dispatch rates are averages over this long. */
+  rateWindowMs: 30 * SECOND,
+  /** For this long, a worker that took an activity and has not polled since may just be running it. */
+  longActivityMs: 15 * MINUTE,
+  /** Callers back off between attempts. */
+  nexusRetryMs: 5 * MINUTE,
   gateUnclaimedMs: 10 * SECOND,
   /** The controller acts on a due step at its next pass. */
   controllerPassMs: 10 * SECOND,

@@ -1,6 +1,8 @@
-import type { Container, Heartbeat } from '../observation';
+import { type Container, type Heartbeat, queueKey } from '../observation';
+import { isSessionQueue } from '../scene/life';
 import { hasRecovered } from '../scene/pods';
-import { heartbeatNames, isOfVersion, predatesStop } from '../scene/pollers';
+import { heartbeatNames, isOfVersion, isOverdue, predatesStop } from '../scene/pollers';
+import { RATE_LAG_MS } from '../scene/uptake';
 import type { PodView, PollerView, TaskQueueView, VersionView } from '../views';
 import { type DeploymentSnapshot, isSameWorker, type OwnReadings } from './snapshot';
 
@@ -61,11 +63,21 @@ function provesBusy(
   const isOwn = isOfVersion(beat, observation.ref, version.buildId);
   const isFull =
     beat.taskQueue === queue.name && beat.slots.some(({ type, free }) => type === queue.type && free === 0);
-  if (!isOwn || !isFull || readAt - beat.beatAt > settings.pollerTimeoutMs) return false;
+  if (!isOwn || !isFull || isOverdue(beat, readAt, settings)) return false;
   const pods = memory.pods.filter((pod) => pod.buildId === version.buildId && heartbeatNames(beat, pod));
   if (pods.some((pod) => predatesStop(beat.beatAt, pod))) return false;
   const hasAdvanced = firstBeats.some((first) => isSameWorker(first, beat) && beat.beatAt > first.beatAt);
   return isAlive(deployment, version, pods[0]?.name ?? null, hasAdvanced);
+}
+
+/** The dispatch rate outlives a worker, so it counts only beside a sound pod that has run through the rate's window. */
+function provesTaking(deployment: OwnSnapshot, version: VersionView, queue: TaskQueueView): boolean {
+  const { versions, pods } = deployment.own.memory;
+  const silences = versions.find(({ buildId }) => buildId === version.buildId)?.silences;
+  const takenAt = silences?.find((each) => queueKey(each) === queueKey(queue))?.takenAt ?? 0;
+  const hasLasted = ({ name }: PodView): boolean =>
+    pods.some((pod) => pod.name === name && takenAt - (pod.startedAt ?? takenAt) >= RATE_LAG_MS);
+  return version.pods.some((pod) => isSound(deployment, pod) && hasLasted(pod));
 }
 
 /** Why we cannot yet say whether the version's queues are served; null when each has a verdict that we trust. */
@@ -79,7 +91,9 @@ export function unproven(deployment: DeploymentSnapshot, version: VersionView): 
   for (const queue of taskQueues) {
     const subject = `${queue.name} (${queue.type}) of ${buildId}`;
     if (queue.health === 'unknown') return `No verdict on ${subject}: ${queue.reason}`;
-    if (!own) continue;
+    if (queue.state === 'stalled') return `No task is being taken from ${subject}`;
+    // A session queue is as alive as the queue that it belongs to, which has its own turn.
+    if (!own || (queue.state === 'busy' && isSessionQueue(queue))) continue;
     if (
       queue.state === 'polling' &&
       !queue.pollers.some((poller) => provesPolling({ ...deployment, own }, version, queue, poller))
@@ -89,6 +103,7 @@ export function unproven(deployment: DeploymentSnapshot, version: VersionView): 
     const beats = own.observation.temporal?.heartbeats;
     if (
       queue.state === 'busy' &&
+      !provesTaking({ ...deployment, own }, version, queue) &&
       !beats?.workers.some((beat) => provesBusy({ ...deployment, own }, version, queue, beat, beats.readAt))
     ) {
       return `Temporal lists a busy worker on ${subject}, but no sound worker has been seen to send a heartbeat`;

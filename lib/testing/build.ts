@@ -15,6 +15,11 @@ export interface WorkerOptions {
   /** Every activity slot is in use, so it does not poll for activities. */
   saturated?: boolean;
   frozen?: boolean;
+  frozenPods?: string[];
+  /** Its polls for activities miss the root partition. */
+  offRoot?: boolean;
+  /** Names a further activity queue for each run of the worker. */
+  ownQueue?(pod: string, restarts: number): string;
   /** It runs in another cluster, whatever our pods do. */
   elsewhere?: boolean;
 }
@@ -148,7 +153,9 @@ export class Build {
     if (this.workload) this.workload.ready = this.pods.filter(isReady).length;
     if (!reachesTemporal) this.polledAt.clear();
     if (!reachesTemporal || this.worker.frozen) return;
-    const running = this.pods.filter((pod) => this.container('worker', pod).startedAt !== null);
+    const running = this.pods.filter(
+      (pod) => this.container('worker', pod).startedAt !== null && !this.worker.frozenPods?.includes(pod.name),
+    );
     for (const host of this.worker.elsewhere ? ['far-away'] : running.map(({ name }) => name)) {
       if (now - (this.polledAt.get(host) ?? 0) >= this.worker.pollEveryMs - SECOND) this.pollFrom(host);
     }
@@ -162,10 +169,14 @@ export class Build {
     const { temporal, now } = this.world;
     const { queues, saturated, heartbeats, identity = `1@${host}` } = this.worker;
     const names = { identity, deploymentName: temporal.deploymentName, buildId: this.id, ...this.worker.pollsAs };
-    const slots = [{ type: 'activity' as const, used: saturated ? 4 : 0, free: saturated ? 0 : 4 }];
+    const polls = saturated || !queues.some(({ type }) => type === 'activity') ? 0 : 2;
+    const slots = [{ type: 'activity' as const, used: saturated ? 4 : 0, free: saturated ? 0 : 4, polls }];
     this.polledAt.set(host, now);
-    for (const queue of queues) {
-      if (!saturated || queue.type !== 'activity') temporal.poll(queue, names);
+    const pod = this.pods.find(({ name }) => name === host);
+    const own = pod && this.worker.ownQueue?.(host, this.container('worker', pod).restarts);
+    for (const queue of own ? [...queues, { name: own, type: 'activity' as const }] : queues) {
+      if (queue.type !== 'activity') temporal.poll(queue, names);
+      else if (!saturated) temporal.poll(queue, { ...names, offRoot: this.worker.offRoot });
       const heartbeat = { ...names, host, taskQueue: queue.name, sdk: 'typescript 1.28', beatAt: now, slots };
       if (heartbeats) temporal.heartbeats.set(`${host} ${queue.name}`, heartbeat);
     }

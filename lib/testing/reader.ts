@@ -9,7 +9,7 @@ import {
   type TemporalFacts,
   type WorkFacts,
 } from '../observation';
-import { trackAdvances } from '../scene/pollers';
+import { nextQueueReading } from '../scene/queue-reading';
 import { thresholds } from '../settings/thresholds';
 import type { Temporal } from './temporal';
 
@@ -88,15 +88,21 @@ export class Reader {
       problem: null,
       routing: read('routing', plan.routing, () => ({ ...temporal.routing, exists: temporal.queuesOf.size > 0 })),
       queues: [...new Map(plan.queues.map((queue) => [queueKey(queue), queue]))].map(([key, { name, type }]) => {
-        const isUrgent = plan.queues.some((queue) => queueKey(queue) === key && queue.pace === 'urgent');
-        return read<Omit<QueueReading, 'readAt'>>(`queue ${key}`, isUrgent ? 'urgent' : 'normal', (before) => ({
-          name,
-          type,
-          steadyAt: before && !failed ? before.steadyAt : readAt,
-          emptyAt: temporal.backlog({ name, type }).count === 0 ? readAt : (before?.emptyAt ?? null),
-          pollers: trackAdvances(temporal.pollers({ name, type }), readAt, before ?? null),
-          backlog: temporal.backlog({ name, type }),
-        }));
+        const wants = plan.queues.filter((queue) => queueKey(queue) === key);
+        const pace = wants.some((queue) => queue.pace === 'urgent') ? 'urgent' : 'normal';
+        const isWide = temporal.tellsPartitions && wants.some(({ inDoubt }) => inDoubt);
+        return read<Omit<QueueReading, 'readAt'>>(`queue ${key}`, pace, (before) => {
+          const answer = {
+            name,
+            type,
+            readAt,
+            pollers: temporal.pollers({ name, type }).filter(({ offRoot }) => isWide || !offRoot),
+            backlog: temporal.backlog({ name, type }),
+            rateLimit: temporal.rateLimit,
+            ...(isWide && { partitions: { count: 4, readAt } }),
+          };
+          return nextQueueReading(answer, before ?? null, failed);
+        });
       }),
       versionQueues: plan.versions.map(({ buildId, pace }) =>
         read(`version ${buildId}`, pace, () => ({ buildId, queues: temporal.queuesOf.get(buildId) ?? [] })),

@@ -15,6 +15,7 @@ interface Waiting {
   count: number;
   sinceAt: number;
   dispatchRate: number;
+  addRate?: number;
 }
 
 /** What a Temporal server knows about one deployment. */
@@ -31,6 +32,9 @@ export class Temporal {
   /** How far its clock is ahead of ours. */
   skewMs = 0;
   waiting: Waiting[] = [];
+  /** It answers for the partitions other than the root. */
+  tellsPartitions = false;
+  rateLimit: number | undefined;
   readonly queuesOf = new Map<string, QueueRef[]>();
   readonly gates = new Map<string, GateRun>();
   /** Pending activities whose last attempt failed, by build. */
@@ -79,6 +83,7 @@ export class Temporal {
       count: tasks.reduce((sum, { count }) => sum + count, 0),
       ageMs: Math.max(0, ...tasks.map(({ sinceAt }) => this.now() - sinceAt)),
       dispatchRate: Math.max(0, ...tasks.map(({ dispatchRate }) => dispatchRate)),
+      addRate: Math.max(0, ...tasks.map(({ addRate = 0 }) => addRate)),
     };
   }
 

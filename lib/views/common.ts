@@ -19,6 +19,7 @@ export const queueStateSchema = z.enum([
   'idle',
   'busy',
   'starting',
+  'stalled',
   'no-pollers',
   'routed-elsewhere',
 ]);

@@ -72,6 +72,16 @@ export function concernsOneRead(error: unknown): boolean {
   return code === grpc.invalid || /issued to Worker Deployment/.test(details) || TOO_LARGE.test(details);
 }
 
+export function isTooLarge(error: unknown): boolean {
+  return isGrpcServiceError(error) && error.code === grpc.exhausted && TOO_LARGE.test(error.details);
+}
+
+/** The server does not take such a request, and would not if asked again. */
+export function isRejection(error: unknown): boolean {
+  const codes: (number | null)[] = [grpc.invalid, grpc.notFound, grpc.denied, grpc.unimplemented];
+  return codes.includes(codeOf(error)) && !isNamespaceMissing(error);
+}
+
 /** The namespace's limit. */
 export function isRefusal(error: unknown): boolean {
   return codeOf(error) === grpc.exhausted && !concernsOneRead(error);

@@ -3,6 +3,7 @@ import { isMissingApi, MissingApi } from './errors';
 
 export type Feature =
   | 'task queues'
+  | 'task queue partitions'
   | 'worker deployments'
   | 'worker deployment versions'
   | 'worker heartbeats'

@@ -9,9 +9,10 @@ import { openChannel } from './channel';
 import { readRouting, readVersion } from './deployment-reads';
 import { toProblem } from './errors';
 import { readGate } from './gate-reads';
+import { HeartbeatReads } from './heartbeat-reads';
 import { readPinned } from './pinned-reads';
 import { FakeTemporal } from './testing/fake-temporal';
-import { readHeartbeats, readQueue } from './worker-reads';
+import { readQueue } from './worker-reads';
 
 const runs = { seed: 7, numRuns: Number(process.env.ROLLCALL_PROPERTY_RUNS ?? 40) };
 const deploymentName = 'shop/orders';
@@ -102,7 +103,7 @@ const readers = {
   },
   heartbeats: {
     replies: { ListWorkers: { workersInfo: [worker('1@a'), worker('1@b')] } },
-    read: async (call) => ({ heartbeats: await readHeartbeats(call) }),
+    read: async (call) => ({ heartbeats: await new HeartbeatReads().read(call) }),
     bystander: ({ heartbeats }) => heartbeats.workers.at(-1),
   },
   'pinned workflows': {

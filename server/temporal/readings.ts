@@ -15,11 +15,13 @@ import type { Call } from './client';
 import { readRouting, readVersion } from './deployment-reads';
 import type { Feature } from './features';
 import { readGate } from './gate-reads';
+import { HeartbeatReads } from './heartbeat-reads';
+import { PartitionReads } from './partition-reads';
 import { readPinned } from './pinned-reads';
 import { RARE_INTERVALS, type Want } from './refresher';
 import { type OnResult, type ReadingKind, RefresherSet } from './refresher-set';
 import { repeatsHeartbeats, repeatsQueue, repeatsReading } from './repeats';
-import { readHeartbeats, readQueue } from './worker-reads';
+import { readQueue } from './worker-reads';
 
 const HEARTBEAT_INTERVALS = 2;
 
@@ -52,6 +54,9 @@ export class Readings {
   readonly queues: RefresherSet<QueueReading>;
   readonly gates: RefresherSet<GateReading>;
   readonly heartbeats: RefresherSet<HeartbeatsReading>;
+  private readonly partitionReads = new PartitionReads();
+  private readonly heartbeatReads = new HeartbeatReads();
+  private readonly doubts = new Map<string, string[]>();
   private readonly all: Pick<RefresherSet<unknown>, 'follow'>[] = [];
 
   constructor({ call, intervalMs, gateFailureText, failureText, onQueueRead, onResult }: ReadingsOptions) {
@@ -123,12 +128,16 @@ export class Readings {
       what: 'a task queue',
       intervalMs: () => intervalMs('other'),
       wanted: (plan) =>
-        plan.queues.map(({ pace, serving, ...queue }) => ({
+        plan.queues.map(({ pace, serving, inDoubt, ...queue }) => ({
           key: queueKey(queue),
           pace,
           serving,
+          inDoubt,
           read: async ({ want, previous, afterFailure }) => {
-            const reading = await readQueue(call(want, 'task queues'), queue, previous, afterFailure);
+            const others = want.inDoubt
+              ? this.partitionReads.read(call(want, 'task queue partitions'), queue, previous?.partitions)
+              : undefined;
+            const reading = await readQueue(call(want, 'task queues'), queue, previous, afterFailure, others);
             onQueueRead(reading);
             return reading;
           },
@@ -158,7 +167,7 @@ export class Readings {
           key: 'namespace',
           pace: plan.queues.some(({ pace }) => pace === 'urgent') ? 'urgent' : 'normal',
           serving: true,
-          read: ({ want }) => readHeartbeats(call(want, 'worker heartbeats')),
+          read: ({ want }) => this.heartbeatReads.read(call(want, 'worker heartbeats'), this.doubts),
         },
       ],
       repeats: (before, after, plan, name) =>
@@ -168,6 +177,9 @@ export class Readings {
 
   /** With no plan, nothing more is read for this deployment. */
   follow(name: string, plan: ReadPlan | null): void {
+    const inDoubt = plan?.queues.flatMap((queue) => (queue.inDoubt ? [queue.name] : []));
+    if (inDoubt) this.doubts.set(name, inDoubt);
+    else this.doubts.delete(name);
     for (const set of this.all) set.follow(name, plan);
   }
 
@@ -181,7 +193,7 @@ export class Readings {
   demand(share: Share): number {
     const calls: Partial<Record<Share, number>> = {
       deployment: this.routing.size + this.backlogs.size + this.versions.size / RARE_INTERVALS,
-      visibility: this.heartbeats.size + this.pinned.size,
+      visibility: this.heartbeats.size * this.heartbeatReads.calls + this.pinned.size,
       other: this.queues.size,
     };
     return calls[share] ?? 0;

@@ -13,6 +13,8 @@ export interface Want {
   pace: Pace;
   /** Goes first when the budget is short. */
   serving: boolean;
+  /** Calls for a closer look, where the reading has one. */
+  inDoubt?: boolean | undefined;
 }
 
 /** What one reading has to go on. */
@@ -34,7 +36,7 @@ interface RefresherOptions<T> {
 /** The one want that satisfies them all. */
 export function strongest(wants: Want[]): Want {
   const pace = fastestFirst.find((each) => wants.some((want) => want.pace === each)) ?? 'rare';
-  return { pace, serving: wants.some(({ serving }) => serving) };
+  return { pace, serving: wants.some(({ serving }) => serving), inDoubt: wants.some(({ inDoubt }) => inDoubt) };
 }
 
 function atPace(normalMs: number, pace: Pace): number {

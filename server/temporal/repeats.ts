@@ -16,8 +16,9 @@ function pollerKey({ deploymentName, buildId, identity }: Poller): string {
 
 /** The same routing and pollers, all of which have polled within `recentMs`, and no task waits. */
 export function repeatsQueue(before: QueueReading, after: QueueReading, recentMs: number): boolean {
-  const isCalm = ({ readAt, backlog, pollers }: QueueReading): boolean =>
+  const isCalm = ({ readAt, backlog, pollers, unansweredAt }: QueueReading): boolean =>
     backlog?.count === 0 &&
+    unansweredAt === undefined &&
     pollers.every(({ polledAt, firstReadAt, priorReadAt }) => {
       const earliestAt = Math.min(Math.max(polledAt, priorReadAt ?? 0), firstReadAt);
       return readAt - earliestAt <= recentMs;

@@ -43,6 +43,7 @@ export function toBacklog(stats: temporal.api.taskqueue.v1.ITaskQueueStats | nul
     count: Math.max(0, toNumber(stats.approximateBacklogCount)),
     ageMs: Math.max(0, toMillis(stats.approximateBacklogAge)),
     dispatchRate: toFinite(stats.tasksDispatchRate),
+    addRate: toFinite(stats.tasksAddRate),
   };
 }
 

@@ -14,7 +14,7 @@ import { fleetApi } from './scenarios/fleet-api';
 import { loadAlone, loadWithViewers } from './scenarios/load';
 import { pollerDrop, redBadge } from './scenarios/red-badge';
 import { measureRest, type Rest, reportGrowth, reportRest, untilRest } from './scenarios/rest';
-import { silentPod, stalledBacklog } from './scenarios/silent';
+import { frozenUnderTraffic, silentPod, stalledBacklog } from './scenarios/silent';
 import { typing } from './scenarios/typing';
 import { type Servers, startServers } from './servers';
 
@@ -61,6 +61,7 @@ async function measureLarge(bench: Bench, small: SmallFleet | undefined): Promis
   if (alone) await run('load', () => loadWithViewers(bench, alone));
 
   await run('change', change);
+  await run('frozen', frozenUnderTraffic);
   const deaths = await run('red-badge', redBadge);
   await Promise.all([
     deaths && run('red-badge', () => pollerDrop(bench, deaths)),

@@ -11,6 +11,7 @@ const scenarios = [
   'rest',
   'load',
   'red-badge',
+  'frozen',
   'silent',
   'controller',
   'churn',

@@ -4,11 +4,16 @@ import { type Servers, temporalNamespaces } from './servers';
 /** Calls a second, per Temporal namespace, that the dashboard promises not to pass. */
 const buckets = [
   { name: 'deployment reads', budget: 5, operations: /^DescribeWorkerDeployment(Version)?$/ },
-  { name: 'visibility', budget: 2, operations: /^(List|Count)(Workers|WorkflowExecutions|WorkerDeployments)$/ },
+  {
+    name: 'visibility',
+    budget: 2,
+    operations: /^((List|Count)(Workers|WorkflowExecutions|WorkerDeployments)|DescribeWorker)$/,
+  },
   {
     name: 'other',
     budget: 30,
-    operations: /^(Describe(TaskQueue|WorkflowExecution|Namespace)|GetSystemInfo|GetWorkflowExecutionHistoryReverse)$/,
+    operations:
+      /^(Describe(TaskQueue|WorkflowExecution|Namespace)|ListTaskQueuePartitions|GetSystemInfo|GetWorkflowExecutionHistoryReverse)$/,
   },
 ];
 

@@ -39,6 +39,12 @@ export class Poller {
     );
   }
 
+  /** Its open polls stay open, and each may still swallow a task. */
+  freeze(): void {
+    this.renews = false;
+    this.work = undefined;
+  }
+
   kill(): void {
     this.renews = false;
     for (const poll of this.open) poll.abort();

@@ -7,6 +7,8 @@ import { waitFor } from '../../lab/host/wait';
 import type { Bench } from '../bench';
 import { spread, time, worst } from '../figures';
 import type { Member } from '../fleet/member';
+import { Work } from '../fleet/work';
+import { budgetText, measureLoad } from '../temporal-load';
 import { openViewer } from '../viewer';
 
 /** When the deployment's stream first carries such a view. */
@@ -71,5 +73,50 @@ export async function stalledBacklog(bench: Bench): Promise<void> {
     figure: spread(delays),
     target: 'at most 60 s',
     met: worst(delays) <= MINUTE,
+  });
+}
+
+/** It has worked through a workflow a second for a while. Gives the time from the freeze to the first warning. */
+async function freezeAtWork(bench: Bench, member: Member): Promise<number> {
+  const { workflow } = bench.servers.temporal.client(member.app.temporalNamespace);
+  const options = { taskQueue: member.app.name, workflowExecutionTimeout: '2m' } as const;
+  member.current.poller.work = new Work(null);
+  const traffic = setInterval(() => {
+    workflow.start('order', { ...options, workflowId: randomUUID() }).catch(() => {});
+  }, SECOND);
+  try {
+    await sleep(defaultSettings.pollIntervalMs);
+    member.current.poller.freeze();
+    const frozenAt = Date.now();
+    const warnedAt = await shownAt(
+      bench,
+      member,
+      'a stalled badge and its warning',
+      ({ findings, versions }) =>
+        findings.some(({ rule, buildId }) => rule === 'BacklogStalled' && buildId === member.current.buildId) &&
+        versions.some(({ taskQueues }) => taskQueues.some(({ state }) => state === 'stalled')),
+    );
+    return warnedAt - frozenAt;
+  } finally {
+    clearInterval(traffic);
+  }
+}
+
+export async function frozenUnderTraffic(bench: Bench): Promise<void> {
+  let delays: number[] = [];
+  const load = await measureLoad(bench.servers, async () => {
+    delays = await staggered(bench.fleet.takeSome(), (member) => freezeAtWork(bench, member));
+  });
+  bench.report.add({
+    what: 'The only worker freezes under traffic, to a warning',
+    figure: spread(delays),
+    target: 'at most 60 s',
+    met: worst(delays) <= MINUTE,
+  });
+  bench.report.add({
+    what: 'Calls a second to the busiest Temporal namespace meanwhile',
+    figure: load.text,
+    target: budgetText,
+    met: load.withinBudget,
   });
 }

@@ -8,6 +8,7 @@ import { isHolding, type TrackedFinding } from '../scene/tracked-findings';
 import { lastPollOn } from '../scene/uptake';
 import { thresholds } from '../settings/thresholds';
 import { isRetired, isServing } from '../views/health';
+import { planRetries, type RetriesPlan } from './plan-retries';
 import { planWork, type WorkPlan } from './plan-work';
 
 /** Of the poller timeout. */
@@ -28,6 +29,7 @@ export interface ReadPlan {
   pinned: string[];
   gates: { buildId: string; workflowId: string; taskQueue: string; pace: Pace }[];
   work: WorkPlan | null;
+  retries?: RetriesPlan[];
   /** To find the heartbeats of pods that poll under another name. */
   hosts: string[];
   /** Whether all its serving workers are silent; null when none is expected to poll. */
@@ -162,6 +164,7 @@ export function planReads(scene: Scene, reportedRouting: string | null, findings
     pinned: live.filter(({ phase }) => phase === 'draining').map(({ buildId }) => buildId),
     gates: existing.flatMap((version) => gatesToRead(scene, version)),
     work: planWork(scene),
+    retries: planRetries(scene),
     hosts: live.flatMap(({ pods }) => pods.map((pod) => pod.hostname ?? pod.name)),
     silent: isSilent(scene),
     calmPollAgeMs: isCalm(scene, live, findings) ? calmPollAge(scene) : undefined,

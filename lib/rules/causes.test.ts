@@ -1,6 +1,7 @@
 import { MINUTE, SECOND } from '../format/time';
 import { bothTypes, condition, newContainer } from '../testing/objects';
 import { testRules } from '../testing/rule-table';
+import { cutActivity } from '../testing/sleep';
 import { asleep, withDrained, withDraining } from '../testing/stories';
 import { settled } from '../testing/world';
 
@@ -208,6 +209,23 @@ testRules('Causes', {
       'KEDA rests it': { from: asleep, when: () => {} },
       'a drained version': { from: withDrained, when: (world) => world.build('v1').scale(0) },
     },
+  },
+
+  ScaledDownMidTask: {
+    mend: (world) => world.build('v1').autoscale({ min: 1 }),
+    fires: {
+      'an activity outlasts the cooldown twice': {
+        when: (world) => cutActivity(cutActivity(world)),
+        is: { severity: 'warning', buildId: 'v1' },
+        says: [
+          'to zero while its activities run',
+          'Attempt 2 of render in report-1',
+          '"minReplicaCount":1',
+          'for 1 min',
+        ],
+      },
+    },
+    quiet: { once: { when: (world) => cutActivity(world) } },
   },
 
   ReadyButNotPolling: {

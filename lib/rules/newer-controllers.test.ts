@@ -25,3 +25,14 @@ test.each([
     .deploy('v1');
   expect(world.run().view.rollout.next.sentence).toBe(sentence);
 });
+
+test.each([
+  ['1.13.0', true],
+  ['1.14.0', false],
+])("whether another build's poller is said to mislead controller %s: %s", (version, isSaid) => {
+  const world = under(version);
+  world.build('v2').crashLoop();
+  const { evidence } = world.run().finding('NoActivePollers');
+  const clue = evidence.find(({ text }) => text.includes('which does not help'));
+  expect(clue.text.includes('makes the controller say ActivePollers')).toBe(isSaid);
+});

@@ -5,7 +5,7 @@ import { formatDuration } from '../format/time';
 import { taskQueueUrl } from '../links/temporal-ui';
 import { temporalName } from '../observation/ref';
 import type { QueueVerdict } from '../scene/badge';
-import { pollerCheck, saysPolled } from '../scene/controller';
+import { controllerHas, pollerCheck, saysPolled } from '../scene/controller';
 import { lastPollOf } from '../scene/pollers';
 import type { Scene, Version } from '../scene/scene';
 import { thresholds } from '../settings/thresholds';
@@ -48,9 +48,10 @@ function otherVersionsClue(scene: Scene, version: Version, name: string): Clue[]
     (other) => other !== version && other.queues.some((queue) => queue.name === name && queue.state === 'polling'),
   );
   const says = version === scene.current ? pollerCheck(scene)?.reason : undefined;
-  const why = saysPolled(says) ? ', because it counts every poller that Temporal lists' : '';
+  const why = saysPolled(says) ? ', because it counts pollers that Temporal still lists' : '';
   if (others.length === 0) return says ? [{ text: `The controller says ${says}${why}.` }] : [];
-  const misled = saysPolled(says) ? `, though it makes the controller say ${says}` : '';
+  const countsOthers = controllerHas(scene, 'own-pollers') === false;
+  const misled = saysPolled(says) && countsOthers ? `, though it makes the controller say ${says}` : '';
   const polls = others.length === 1 ? 'polls' : 'poll';
   return [
     {

@@ -8,6 +8,7 @@ import { identityNames, isOfVersion, judgePoller } from '../scene/pollers';
 import type { Scene, Version } from '../scene/scene';
 import { kubectl, listPollers, workerLogs } from './commands';
 import { deadQueues, liveVersions, podsAre, stake, workerSymptoms } from './phrases';
+import { scaledDownMidTask } from './scaled-down-mid-task';
 
 interface Stray {
   poller: Poller;
@@ -172,4 +173,9 @@ const readyButNotPolling: Rule = {
     }),
 };
 
-export const workerCauseRules: Rule[] = [readyButNotPolling, workersUnversioned, workersMisregistered];
+export const workerCauseRules: Rule[] = [
+  readyButNotPolling,
+  workersUnversioned,
+  workersMisregistered,
+  scaledDownMidTask,
+];

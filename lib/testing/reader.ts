@@ -136,6 +136,12 @@ export class Reader {
         ),
       }),
       work: plan.work ? readWork(plan.work) : { intervalMs, problem: null, reading: null },
+      retries: plan.retries?.map(({ buildId, wokeAt }) =>
+        read(`retries ${buildId} ${wokeAt}`, 'normal', () => ({
+          buildId,
+          activities: temporal.retried.get(buildId) ?? [],
+        })),
+      ),
       gates: plan.gates.map(({ buildId, workflowId, pace }) =>
         read(`gate ${workflowId}`, pace, () => ({ buildId, workflowId, run: temporal.gates.get(workflowId) ?? null })),
       ),

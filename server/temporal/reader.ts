@@ -109,6 +109,7 @@ export class TemporalReader {
       heartbeats: beats && own ? { readAt: beats.readAt, workers: ownHeartbeats(beats, own, name) } : null,
       pinned: pinned.valuesOf(name),
       gates: gates.valuesOf(name),
+      retries: this.readings.retries.valuesOf(name),
       ...this.work.facts(name, own),
       neighbours: { total: others.length, silent: others.filter((plan) => plan.silent).length },
     };

@@ -10,6 +10,7 @@ import {
   type VersionBacklogReading,
   type VersionQueuesReading,
 } from '@/lib/observation';
+import type { RetriesReading } from '@/lib/observation/retries';
 import type { Bucket, Share } from './budget';
 import type { Call } from './client';
 import { readRouting, readVersion } from './deployment-reads';
@@ -21,6 +22,7 @@ import { readPinned } from './pinned-reads';
 import { RARE_INTERVALS, type Want } from './refresher';
 import { type OnResult, type ReadingKind, RefresherSet } from './refresher-set';
 import { repeatsHeartbeats, repeatsQueue, repeatsReading } from './repeats';
+import { retryReadings } from './retry-readings';
 import { readQueue } from './worker-reads';
 
 const HEARTBEAT_INTERVALS = 2;
@@ -54,6 +56,7 @@ export class Readings {
   readonly queues: RefresherSet<QueueReading>;
   readonly gates: RefresherSet<GateReading>;
   readonly heartbeats: RefresherSet<HeartbeatsReading>;
+  readonly retries: RefresherSet<RetriesReading>;
   private readonly partitionReads = new PartitionReads();
   private readonly heartbeatReads = new HeartbeatReads();
   private readonly doubts = new Map<string, string[]>();
@@ -158,6 +161,8 @@ export class Readings {
         })),
       repeats: repeatsReading,
     });
+
+    this.retries = add(retryReadings(call, () => intervalMs('visibility', HEARTBEAT_INTERVALS)));
 
     this.heartbeats = add<HeartbeatsReading>({
       what: 'worker heartbeats',

@@ -15,14 +15,14 @@ const strategyTitles: Record<string, string> = {
   Manual: 'Manual rollout',
 };
 
-function When({ step: { state, at, endsAt } }: { step: LadderStep }): ReactNode {
+function When({ step: { state, at, approximate, endsAt } }: { step: LadderStep }): ReactNode {
   if (state === 'active' && endsAt) return <Countdown at={endsAt} as="left" />;
   if (state === 'skipped') return 'skipped';
   return (
     at && (
       <>
         {state === 'active' && 'since '}
-        <Clock at={at} />
+        <Clock at={at} approximate={approximate} />
       </>
     )
   );

@@ -36,7 +36,7 @@ export function PastRollouts({
           </tr>
         </thead>
         <tbody>
-          {rollouts.map(({ buildId, outcome, start, end }) => (
+          {rollouts.map(({ buildId, outcome, start, end, isUntimed }) => (
             <tr key={`${buildId} ${start.at}`} data-outcome={outcome}>
               <td>
                 <PageLink href={pageUrl.report(deployment, buildId)} aria-label={`Report of ${buildId}`}>
@@ -53,7 +53,7 @@ export function PastRollouts({
                 <Ago at={start.at} approximate={start.approximate} />
               </td>
               <td className="whitespace-nowrap tabular-nums">
-                {between(start, end) ?? <Ago at={start.at} suffix=" so far" />}
+                {isUntimed && end ? 'Not known' : (between(start, end) ?? <Ago at={start.at} suffix=" so far" />)}
               </td>
             </tr>
           ))}

@@ -59,7 +59,14 @@ export function FindingCard({ card, hasRoom }: { card: Card; hasRoom: boolean })
             <BuildLink key={twin.id} finding={twin} />
           ))}
           <span className="note">
-            since <Clock at={lead.since} /> · <Ago at={lead.since} suffix="" />
+            {lead.returnedAt && 'back '}since <Clock at={lead.returnedAt ?? lead.since} /> ·{' '}
+            <Ago at={lead.returnedAt ?? lead.since} suffix="" />
+            {lead.returnedAt && (
+              <>
+                {' '}
+                · first at <Clock at={lead.since} />
+              </>
+            )}
           </span>
           {lead.stale && <StaleChip />}
         </div>

@@ -4,7 +4,7 @@ import { useCapped } from '@/components/ui/capped';
 import { OutLink, PageLink } from '@/components/ui/links';
 import { Moment } from '@/components/ui/time';
 import { markingOnly, partsOf } from '@/lib/format/sentence';
-import { formatSpan } from '@/lib/format/time';
+import { describeLength } from '@/lib/history/finding-length';
 import { pageUrl } from '@/lib/links/urls';
 import type { DeploymentView, TimelineEvent } from '@/lib/views';
 import { buildsOf } from '@/lib/views/builds';
@@ -29,13 +29,8 @@ function Summary({ event, builds }: { event: TimelineEvent; builds: string[] }):
   });
 }
 
-function Lasted({ event: { at, until } }: { event: TimelineEvent }): ReactNode {
-  if (until === undefined) return null;
-  return (
-    <span className="note whitespace-nowrap">
-      {until === null ? 'still open' : `for ${formatSpan(Date.parse(at), Date.parse(until))}`}
-    </span>
-  );
+function Lasted({ event }: { event: TimelineEvent }): ReactNode {
+  return event.until === undefined ? null : <span className="note inline-block">{describeLength(event, 'for')}</span>;
 }
 
 /** Newest first. */

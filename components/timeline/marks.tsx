@@ -7,13 +7,15 @@ import { isWebUrl } from '@/lib/links/urls';
 import type { Axis } from '@/lib/timeline/axis';
 import type { Bar, GateMark } from '@/lib/timeline/lanes';
 import type { FutureStep } from '@/lib/timeline/marks';
-import type { Phase } from '@/lib/views';
 import { during } from './during';
 import { placeAt, placeOver } from './geometry';
 
-function stepLabel(phase: Phase, percentage: number | null | undefined): string {
+function stepLabel(phase: Bar['phase'], percentage: number | null | undefined): string {
+  if (phase === 'unknown') return 'Unknown';
   return phase === 'ramping' && percentage != null ? `${percentage}%` : phaseStyles[phase].label;
 }
+
+const ownFills = { ramping: 'bg-ramping-soft', unknown: 'text-muted inset-ring inset-ring-pending' };
 
 export function PhaseBar({ bar, axis }: { bar: Bar; axis: Axis }): ReactNode {
   const zone = useZone();
@@ -37,7 +39,7 @@ export function PhaseBar({ bar, axis }: { bar: Bar; axis: Axis }): ReactNode {
       </button>
     );
   }
-  const fill = phase === 'ramping' ? 'bg-ramping-soft' : phaseStyles[phase].fill;
+  const fill = phase === 'unknown' || phase === 'ramping' ? ownFills[phase] : phaseStyles[phase].fill;
   return (
     <button
       {...shared}

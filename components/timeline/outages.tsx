@@ -21,7 +21,8 @@ export function CaptionText({
       className={`absolute top-1 rounded-sm bg-surface text-[11px] leading-[14px] whitespace-nowrap ${endsThere ? '-translate-x-full pr-1' : ''} ${stopsWork(stretch) ? 'text-critical' : 'text-muted'}`}
       style={{ left: percent(axis, x) }}
     >
-      {children}, {formatSpan(stretch.from, stretch.to)}
+      {children}, {stretch.isUncertain && '≈ '}
+      {formatSpan(stretch.from, stretch.to)}
     </span>
   );
 }
@@ -30,7 +31,7 @@ export function Outages({ outages, axis }: { outages: Stretch[]; axis: Axis }): 
   const zone = useZone();
   const shown = outages.filter(({ to }) => to > axis.from).sort((a, b) => Number(stopsWork(a)) - Number(stopsWork(b)));
   if (shown.length === 0) return null;
-  const keyOf = ({ event }: Stretch): string => `${event.findingId} ${event.at}`;
+  const keyOf = ({ event, from }: Stretch): string => `${event.findingId} ${from}`;
   return (
     <div className="relative mt-[3px] h-4">
       {shown.map((outage) => {

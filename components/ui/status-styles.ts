@@ -28,6 +28,7 @@ export const outcomeTones: Record<Outcome, Tone> = {
   'rolled back': 'warning',
   'gate failed': 'warning',
   superseded: 'idle',
+  'not known': 'unknown',
 };
 
 export const phaseStyles: Record<Phase, { label: string; fill: string }> = {

@@ -126,6 +126,7 @@ export function assess(observation: Observation, before: Memory | null, settings
     kind: scene.kind,
     ...deploymentVerdict(scene, rollout.rollout, findings, blind),
     blind,
+    ...(routing.asOfAt < (temporal?.problem?.sinceAt ?? 0) && { routingUnread: true }),
     deletedAt: isoOrNull(memory.deletedAt),
     assessedAt: iso(now),
     workersHealthy: { lastTransitionTime: iso(workersSinceAt), ...workers },

@@ -158,7 +158,7 @@ export function planReads(scene: Scene, reportedRouting: string | null, findings
       inDoubt: isInDoubt(scene, version, queue),
     })),
     versions: existing
-      .filter(({ summary, phase, memory }) => summary && !(isRetired(phase) && memory.queues.length > 0))
+      .filter(({ summary, phase, memory }) => summary && !(isRetired(phase) && memory.queuesListed))
       .map((version) => ({ buildId: version.buildId, pace: versionPace(version) })),
     backlogs: live.filter(({ summary, queues }) => summary && queues.some(needsShare)).map(({ buildId }) => buildId),
     pinned: live.filter(({ phase }) => phase === 'draining').map(({ buildId }) => buildId),

@@ -6,6 +6,7 @@ import type { TrackedFinding } from '../scene/tracked-findings';
 import type { TimelineEvent } from '../views';
 import { recordDeployment } from './deployment';
 import { type KeyedEvent, summaryOf } from './event';
+import { describeLength, withUnwatched } from './finding-length';
 import { recordMilestones } from './milestones';
 import { recordSteps, type Watch } from './steps';
 
@@ -97,7 +98,7 @@ export function recordScene(
 
 /** One event per finding, rewritten when it worsens, ends or returns. */
 export function recordFindings(before: TrackedFinding[], after: TrackedFinding[]): KeyedEvent[] {
-  return after.flatMap(({ finding, closedAt, worst }) => {
+  return after.flatMap(({ finding, closedAt, worst, breaks, staleAt }) => {
     if (!finding || !worst) return [];
     const known = before.find((each) => each.finding?.id === finding.id);
     if (known?.closedAt === closedAt && known.worst?.severity === worst.severity) return [];
@@ -112,6 +113,8 @@ export function recordFindings(before: TrackedFinding[], after: TrackedFinding[]
       approximate: false,
       until: isoOrNull(closedAt),
       findingId: finding.id,
+      ...(breaks && { breaks }),
+      ...(closedAt !== null && staleAt !== undefined && { lastSeenAt: iso(staleAt) }),
       rule: finding.rule,
       severity: worst.severity,
     };
@@ -121,10 +124,13 @@ export function recordFindings(before: TrackedFinding[], after: TrackedFinding[]
 
 /** The stored events, oldest first, with the end of each finding as an event of its own. */
 export function toTimeline(stored: TimelineEvent[]): TimelineEvent[] {
-  const ends = stored.flatMap(({ until, ...event }): TimelineEvent[] => {
+  const gaps = stored.filter(({ kind }) => kind === 'not-watching');
+  const events = stored.map((event) => (event.kind === 'finding-opened' ? withUnwatched(event, gaps) : event));
+  const ends = events.flatMap((opened): TimelineEvent[] => {
+    const { until, breaks: _, lastSeenAt, unwatchedSeconds: __, ...event } = opened;
     if (event.kind !== 'finding-opened' || !until) return [];
-    const summary = say`${named(event.rule ?? '')} ends after ${formatSpan(Date.parse(event.at), Date.parse(until))}`;
-    return [{ ...event, at: until, kind: 'finding-closed', ...summaryOf(summary) }];
+    const summary = summaryOf(say`${named(event.rule ?? '')} ${describeLength(opened, 'ends after')}`);
+    return [{ ...event, at: until, kind: 'finding-closed', ...summary, approximate: lastSeenAt !== undefined }];
   });
-  return [...stored, ...ends].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
+  return [...events, ...ends].sort((a, b) => Date.parse(a.at) - Date.parse(b.at));
 }

@@ -14,11 +14,11 @@ function failingPercentage({ work }: VersionView): number | null {
   return Math.min(100, Math.round((100 * (failed + (stuck ?? 0) + (retrying ?? 0))) / total));
 }
 
-export function measure(version: VersionView, blind: boolean): Measures {
+export function measure(version: VersionView, blind: boolean, routingUnread = false): Measures {
   const gone = version.phase === 'pruned';
   return {
     readyReplicas: version.replicas?.ready ?? null,
-    trafficPercentage: blind || gone || version.trafficUnknown ? null : version.trafficPercentage,
+    trafficPercentage: blind || routingUnread || gone || version.trafficUnknown ? null : version.trafficPercentage,
     failingPercentage: blind || gone ? null : failingPercentage(version),
     queues: (isRetired(version.phase) ? [] : version.taskQueues).map(({ name, type, livePollers, backlog }) => ({
       name,
@@ -66,6 +66,7 @@ export function thin<T extends TimedMeasures>(samples: T[], bucketMs: number): T
       most(bucket, (measures) => -total(measures, (queue) => queue.livePollers ?? Number.MAX_SAFE_INTEGER)),
       most(bucket, (measures) => measures.failingPercentage ?? 0),
       bucket.find(({ measures }) => measures.queues.some((queue) => queue.livePollers === null)),
+      bucket.find(({ measures }) => measures.trafficPercentage === null),
     ].flatMap((sample) => (sample ? bucket.indexOf(sample) : []));
     // With the sample after each, so that a spike ends when it did.
     return bucket.filter((_, index) => index === bucket.length - 1 || kept.includes(index) || kept.includes(index - 1));

@@ -1,4 +1,5 @@
 import { SECOND } from '../format/time';
+import type { RampStep } from '../observation';
 import type { Step, VersionMemory } from '../scene/memory';
 import { isStatusBehind, isUpToDate, summaryTime } from '../scene/routing-order';
 import type { Scene, Version } from '../scene/scene';
@@ -125,6 +126,19 @@ function withUnknownStretches(steps: Step[], knownAt: number): Step[] {
   });
 }
 
+/** A planned ramp step that we did not see may have been taken, if we were away for as long as its pause. */
+function withMissedRamps({ resource }: Scene, steps: Step[], known: Step[], knownAt: number): Step[] {
+  return steps.map((step, index) => {
+    const before = steps[index - 1];
+    if (before?.percentage == null || step.unknown || step.serial < nextSerial(known) || !hasTraffic(step)) return step;
+    const [least, most] = [before.percentage, step.percentage ?? Infinity];
+    const sinceAt = Math.max(knownAt, before.at);
+    const mayBeMissed = ({ percentage, pauseMs }: RampStep): boolean =>
+      percentage > least && percentage < most && step.at - sinceAt >= pauseMs;
+    return resource?.steps.some(mayBeMissed) ? { ...step, unknown: { sinceAt } } : step;
+  });
+}
+
 /** For a change that nobody timed. A version first seen already retired most likely went when it was due to. */
 function withLikelyEnd({ now, resource, versions }: Scene, version: Version, steps: Step[]): Step[] {
   const [before, last] = [steps.at(-2), steps.at(-1)];
@@ -163,6 +177,7 @@ export function recordSteps(scene: Scene, version: Version, watch: Watch): { ste
   if (told.activation) steps = withActivation(steps, told.activation, told.isComplete);
   steps = inOrder(withReplacements(scene, version, steps), scene.now);
   if (known.length === 0) steps = withLikelyEnd(scene, version, steps);
+  steps = withMissedRamps(scene, steps, known, watch.knownAt);
   if (told.isComplete) steps = withUnknownStretches(steps, watch.knownAt);
   const events = stepEvents(version, steps);
   const isSame = events.length === 0 && steps.every((step, index) => step.toldAt === known[index]?.toldAt);

@@ -1,5 +1,5 @@
 import { named, type Phrase, say, toSentence } from '../format/sentence';
-import { formatDuration, isoOrNull } from '../format/time';
+import { formatDuration, formatSpan, isoOrNull } from '../format/time';
 import { runUrl } from '../links/temporal-ui';
 import type { RampStep } from '../observation';
 import { gateOutcome, hasFailed } from '../scene/gates';
@@ -16,6 +16,15 @@ function rung(
 ): LadderStep {
   const { text, marks } = toSentence(label);
   return { label: text, labelMarks: marks, state, at: isoOrNull(at), endsAt: null, note: null, url: null, ...more };
+}
+
+function recordedRung(
+  label: Phrase,
+  state: LadderStep['state'],
+  step: Step | undefined,
+  more: Partial<LadderStep> = {},
+): LadderStep {
+  return rung(label, state, step?.at, step?.timing === 'approximate' ? { ...more, approximate: true } : more);
 }
 
 function gateRungs(scene: Scene, target: Version, progress: Progress | null): LadderStep[] {
@@ -38,29 +47,30 @@ function presentSteps({ memory }: Version): Step[] {
   return memory.steps.slice(memory.steps.findLastIndex(({ phase }) => !['ramping', 'current'].includes(phase)) + 1);
 }
 
-function rampRungs(scene: Scene, target: Version, progress: Progress | null): LadderStep[] {
-  const taken = presentSteps(target).filter(({ phase }) => phase === 'ramping');
-  const label = ({ percentage, pauseMs }: RampStep): string => `Ramp ${percentage}% for ${formatDuration(pauseMs)}`;
-  if (!progress?.steps.length) {
-    const planned = (step: Step): RampStep | undefined =>
-      scene.resource?.steps.find((each) => each.percentage === step.percentage);
-    return taken.map((step) => {
-      const plan = planned(step);
-      const isActive = target.phase === 'ramping' && step === taken.at(-1);
-      return rung(
-        plan ? label(plan) : `Ramp${step.percentage === null ? '' : ` ${step.percentage}%`}`,
-        isActive ? 'active' : 'done',
-        step.at,
-      );
-    });
-  }
-  const expected = forecast(progress);
-  return progress.steps.map((step, index) => {
-    const takenAt = taken.findLast(({ percentage }) => percentage === step.percentage)?.at;
-    if (index < progress.active) return rung(label(step), 'done', takenAt);
-    if (index === progress.active) return rung(label(step), 'active', takenAt, { endsAt: isoOrNull(progress.dueAt) });
-    return rung(label(step), 'upcoming', expected.find((each) => each.step === step)?.at);
+function plannedLabel({ percentage, pauseMs }: RampStep): string {
+  return `Ramp ${percentage}% for ${formatDuration(pauseMs)}`;
+}
+
+/** A step that is over shows how long it took, since the spec may have changed by now. */
+function takenLabel(step: Step, next: Step | undefined): string {
+  if (step.percentage === null) return 'Ramp';
+  if (!next || next.unknown) return `Ramp ${step.percentage}%`;
+  const isGuess = step.timing === 'approximate' || next.timing === 'approximate';
+  return `Ramp ${step.percentage}% for ${isGuess ? 'about ' : ''}${formatSpan(step.at, next.at)}`;
+}
+
+function rampRungs(target: Version, progress: Progress | null): LadderStep[] {
+  const steps = presentSteps(target);
+  const plan = progress?.steps[progress.active];
+  const taken = steps.flatMap((step, index): LadderStep[] => {
+    if (step.phase !== 'ramping') return [];
+    const next = steps[index + 1];
+    if (next || target.phase !== 'ramping') return [recordedRung(takenLabel(step, next), 'done', step)];
+    const label = plan?.percentage === step.percentage ? plannedLabel(plan) : takenLabel(step, next);
+    return [recordedRung(label, 'active', step, { endsAt: isoOrNull(plan && progress?.dueAt) })];
   });
+  const upcoming = progress ? forecast(progress) : [];
+  return [...taken, ...upcoming.flatMap(({ step, at }) => (step ? [rung(plannedLabel(step), 'upcoming', at)] : []))];
 }
 
 /** The build that was current before the present one. After a rollback, that is the newer build. */
@@ -76,10 +86,10 @@ function sunsetRung(scene: Scene, target: Version): LadderStep[] {
   const old = current === target ? lastReplaced(scene) : current;
   if (!resource || !old) return [];
   const label = say`${named(old.buildId)} drains, scales down, is pruned`;
-  if (old.phase === 'pruned') return [rung(label, 'done', old.memory.steps.at(-1)?.at)];
+  if (old.phase === 'pruned') return [recordedRung(label, 'done', old.memory.steps.at(-1))];
   const sunset = sunsetOf(scene, old);
   if (sunset) {
-    return [rung(label, 'active', old.memory.steps.at(-1)?.at, { endsAt: isoOrNull(sunset.deletionAt) })];
+    return [recordedRung(label, 'active', old.memory.steps.at(-1), { endsAt: isoOrNull(sunset.deletionAt) })];
   }
   const note = `pruned ${formatDuration(resource.scaledownDelayMs + resource.deleteDelayMs)} after it drains`;
   return [rung(label, old === current ? 'upcoming' : 'active', null, { note })];
@@ -93,7 +103,11 @@ export function ladderOf(scene: Scene, progress: Progress | null): LadderStep[] 
     ? rung('Current', 'upcoming', forecast(progress).at(-1)?.at, {
         note: progress.manual ? 'when promoted by hand' : null,
       })
-    : rung('Current', 'done', target.memory.steps.findLast(({ phase }) => phase === 'current')?.at);
+    : recordedRung(
+        'Current',
+        'done',
+        target.memory.steps.findLast(({ phase }) => phase === 'current'),
+      );
   const registered = target.registered || !progress;
   return [
     rung(
@@ -102,7 +116,7 @@ export function ladderOf(scene: Scene, progress: Progress | null): LadderStep[] 
       target.memory.registeredAt,
     ),
     ...gateRungs(scene, target, progress),
-    ...rampRungs(scene, target, progress),
+    ...rampRungs(target, progress),
     promotion,
     ...sunsetRung(scene, target),
   ];

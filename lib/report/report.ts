@@ -1,7 +1,8 @@
 import { describeComparison } from '../fleet/comparison';
 import { named, type Sentence, say } from '../format/sentence';
 import { capitalise, sentence } from '../format/text';
-import { formatSpan } from '../format/time';
+import { MINUTE } from '../format/time';
+import { describeLength } from '../history/finding-length';
 import { refKey } from '../observation/ref';
 import { RECORDING_NOTE } from '../share/incident-summary';
 import type { FoundDeployment } from '../share/lookup';
@@ -38,14 +39,10 @@ export interface Report {
 const arrival: EventKind[] = ['pending', 'ramping', 'current'];
 const sunset: EventKind[] = ['draining', 'deprecated', 'scaler-deleted', 'scaled-down', 'pruned'];
 const gateResults: EventKind[] = ['gate-passed', 'gate-failed'];
-const stepKinds: EventKind[] = [...arrival, 'registered', 'gate-started', ...gateResults, ...sunset];
+const stepKinds: EventKind[] = [...arrival, 'registered', 'gate-started', ...gateResults, 'unknown-stretch', ...sunset];
 
 function ofKind(events: TimelineEvent[], ...kinds: EventKind[]): TimelineEvent[] {
   return events.filter(({ kind }) => kinds.includes(kind));
-}
-
-function lasted(from: string, to: string): string {
-  return formatSpan(Date.parse(from), Date.parse(to));
 }
 
 /** The last steps of the build that a rollout replaced, unless and until that build comes back. */
@@ -63,14 +60,30 @@ function durations(rollout: PastRollout, own: TimelineEvent[], old: TimelineEven
   const { start, end, replaced } = rollout;
   const during = own.filter(({ at }) => at >= start.at && (!end || at <= end.at));
   const first = (events: TimelineEvent[], kind: EventKind): TimelineEvent | undefined => ofKind(events, kind)[0];
+  const timedEnd = rollout.isUntimed ? null : end;
   return factsOf({
     'To register': between(start, first(during, 'registered')),
     Gate: between(first(during, 'gate-started'), ofKind(during, ...gateResults).at(-1)),
-    Ramp: between(first(during, 'ramping'), end),
-    [end?.kind === 'current' ? 'To promotion' : 'To its end']: between(start, end),
+    Ramp: between(first(during, 'ramping'), timedEnd),
+    [end?.kind === 'current' ? 'To promotion' : 'To its end']: between(start, timedEnd),
     [`Drain of ${replaced}`]: between(first(old, 'draining'), first(old, 'deprecated')),
-    [`To the pruning of ${replaced}`]: between(start, first(old, 'pruned')),
+    [`To the pruning of ${replaced}`]: timedEnd && between(start, first(old, 'pruned')),
   });
+}
+
+/** Follows the name of the build that a rollout replaced. */
+function fateOf({ replaced, end }: PastRollout, old: TimelineEvent[], events: TimelineEvent[]): string {
+  if (ofKind(old, 'pruned').length > 0) return '';
+  const back = ofKind(events, ...arrival).filter(({ buildId, at }) => buildId === replaced && end && at > end.at);
+  if (ofKind(back, 'current').length > 0) return ', which became current again';
+  return back.length > 0 ? ', which became the target again' : ', not pruned yet';
+}
+
+/** A Deployment's time is cut to the second, so a first rollout that we watched can seem to begin just before that. */
+function precedesHistory({ start, end }: PastRollout, events: TimelineEvent[]): boolean {
+  if (start.momentAt !== null) return false;
+  const firstMoment = events.find(({ momentAt }) => momentAt)?.momentAt;
+  return end?.momentAt === null || !firstMoment || Date.parse(firstMoment) - Date.parse(start.at) > MINUTE;
 }
 
 /** A gate that fails on two queues is two findings in the same words. */
@@ -122,11 +135,18 @@ export function buildReport({ deployment, timeline, status }: FoundDeployment, b
       })),
     );
 
+  const gaps = ofKind(during, 'not-watching');
+  const isEarly = tries.some((each) => precedesHistory(each, events));
+  const noneWatched = gaps.length > 0 ? 'None seen while Rollcall was watching.' : 'None seen.';
+  const none = isEarly ? 'Not known for the time before Rollcall’s history. None seen since.' : noneWatched;
   const sections: Section[] = [
     {
       title: 'Steps',
       column: 'Step',
-      rows: rows(during.filter((each) => steps.has(each) || /^(deployment|controller)-/.test(each.kind))),
+      rows: rows(
+        during.filter((each) => steps.has(each) || /^(deployment|controller)-/.test(each.kind)),
+        ({ kind, until }) => (kind === 'unknown-stretch' && until ? `until ${time(until)}` : null),
+      ),
       empty: 'No step is on record.',
     },
     {
@@ -148,22 +168,22 @@ export function buildReport({ deployment, timeline, status }: FoundDeployment, b
       title: 'KEDA and autoscaler errors',
       column: 'Error',
       rows: rows(ofKind(own, 'scaler-error'), (error) => scalerFate(error, own)),
-      empty: 'None seen.',
+      empty: none,
     },
     {
       title: 'Findings',
       column: 'Finding',
       rows: rows(
         ofKind(findings, 'finding-opened'),
-        ({ severity, at, until }) => `${severity}, ${until ? `ended after ${lasted(at, until)}` : 'still open'}`,
+        (finding) => `${finding.severity}, ${describeLength(finding, 'ended after')}`,
       ),
-      empty: 'None seen.',
+      empty: none,
     },
     {
       title: 'Not watched',
       column: 'Stretch',
-      rows: rows(ofKind(during, 'not-watching'), ({ until }) => (until ? null : 'not over yet')),
-      empty: 'No gap is on record for this rollout.',
+      rows: rows(gaps, ({ until }) => (until ? null : 'not over yet')),
+      empty: isEarly ? 'All the time before Rollcall’s history.' : 'No gap is on record for this rollout.',
     },
   ];
   const version = deployment.versions.find((each) => each.buildId === buildId);
@@ -183,7 +203,7 @@ export function buildReport({ deployment, timeline, status }: FoundDeployment, b
     facts: [
       ...factsOf({
         Outcome: rollout ? capitalise(rollout.outcome) : 'Not on record',
-        Replaced: rollout?.replaced && say`${named(rollout.replaced)}${isOver ? '' : ', not pruned yet'}`,
+        Replaced: rollout?.replaced && say`${named(rollout.replaced)}${fateOf(rollout, old, events)}`,
         'As of': `${time(status.now)} (${zone.name})`,
         Verdict: version && { text: version.verdict, marks: version.verdictMarks },
       }),

@@ -1,5 +1,6 @@
 import { compareText } from '../format/text';
-import type { QueueRef, Workload } from '../observation';
+import { SECOND } from '../format/time';
+import type { QueueRef, VersionSummary, Workload } from '../observation';
 import { newestFirst } from '../observation';
 import type { Phase } from '../views';
 import { isRetired } from '../views/health';
@@ -15,6 +16,8 @@ import { trackScalers } from './scaler-memory';
 import { scalerStates } from './scalers';
 import type { Context, VersionFacts } from './scene';
 import { fresh } from './visibility';
+
+const REGISTRATION_MS = 10 * SECOND;
 
 function ofBuild<T extends { buildId: string | null }>(items: T[] | undefined, buildId: string): T[] {
   return items?.filter((item) => item.buildId === buildId) ?? [];
@@ -32,6 +35,12 @@ function combine(all: Workload[]): Workload | undefined {
 function registeredQueues({ temporal, ref }: Context, buildId: string): QueueRef[] {
   const polled = temporal?.queues.filter((queue) => queue.pollers.some((poller) => isOfVersion(poller, ref, buildId)));
   return [...ofBuild(temporal?.versionQueues, buildId).flatMap((reading) => reading.queues), ...(polled ?? [])];
+}
+
+/** A worker registers its queues one by one, so a list from its first seconds may lack some. */
+function hasFullList({ temporal }: Context, buildId: string, summary: VersionSummary | undefined): boolean {
+  const fullAt = (summary?.createdAt ?? 0) + REGISTRATION_MS;
+  return ofBuild(temporal?.versionQueues, buildId).some(({ readAt, queues }) => queues.length > 0 && readAt >= fullAt);
 }
 
 function trackReplicas(
@@ -72,7 +81,8 @@ export function joinVersion(
   const [reported] = ofBuild(resource ? reportedVersions(resource) : [], buildId);
   const [summary] = ofBuild(temporal?.routing?.versions, buildId);
   const target = resource?.target?.buildId === buildId ? resource.target : null;
-  const before = known ?? newVersionMemory(buildId, Math.min(workload?.createdAt ?? now, summary?.createdAt ?? now));
+  const bornAt = Math.min(known?.bornAt ?? now, workload?.createdAt ?? now, summary?.createdAt ?? now);
+  const before = known ?? newVersionMemory(buildId, bornAt);
   const namesIt = resource && !isStatusOutdated(resource, routing) ? target !== null : before.isTarget;
   const isTarget = namesIt && !context.deleted && !resource?.deletingAt;
 
@@ -97,7 +107,10 @@ export function joinVersion(
     unreadyAt: trackReadiness(context, before, workloads),
     phase,
     isTarget,
+    // At a first start the status can name it before its Deployment and Temporal have given its age.
+    bornAt: before.steps.length === 0 ? bornAt : before.bornAt,
     queues,
+    queuesListed: (!reborn && before.queuesListed) || hasFullList(context, buildId, summary),
     image: workload?.containers[0]?.image ?? before.image,
     registeredAt: before.registeredAt ?? (temporalSaysRegistered ? summary.createdAt : null),
     gates: mergeGateRuns(before.gates, target?.gates ?? [], ofBuild(temporal?.gates, buildId)),

@@ -4,6 +4,7 @@ import { gateRunSchema, queueRefSchema } from '../observation/temporal';
 import { phaseSchema } from '../views/common';
 import { deploymentSchema } from '../views/deployment';
 import { findingSchema } from '../views/finding';
+import { breaksSchema } from '../views/timeline';
 import { versionSchema } from '../views/version';
 import { comparisonSchema } from '../views/work';
 import { workMemorySchema } from '../work/memory-schema';
@@ -115,6 +116,8 @@ const versionMemorySchema = z.object({
   image: z.string().nullable(),
   registeredAt: millis.nullable(),
   queues: z.array(queueRefSchema),
+  /** Temporal has listed them. Until then they may be only those on which we met its pollers. */
+  queuesListed: z.boolean().optional(),
   silences: z.array(queueSilenceSchema),
   podQueues: z.array(podQueueSchema).optional(),
   podPolls: z.array(podPollsSchema).optional(),
@@ -179,6 +182,9 @@ export const trackedFindingSchema = subjectSchema.extend({
   /** Null until it has held long enough to fire. */
   finding: findingSchema.nullable(),
   closedAt: millis.nullable(),
+  /** Since when we cannot check it. It stays set if it then closes, since we did not see that happen. */
+  staleAt: millis.optional(),
+  breaks: breaksSchema.optional(),
   /** As it was at its most severe, for the timeline. */
   worst: findingSchema.pick({ severity: true, summary: true, summaryMarks: true }).nullable(),
 });

@@ -1,5 +1,5 @@
 import { compareText, shortHash } from '../format/text';
-import { iso } from '../format/time';
+import { iso, SECOND } from '../format/time';
 import { thresholds } from '../settings/thresholds';
 import type { Finding } from '../views';
 import { compareSeverity } from '../views/health';
@@ -7,8 +7,10 @@ import type { Subject, TrackedFinding } from './memory';
 
 export type { Need, Subject, TrackedFinding } from './memory';
 
+const KEPT_BREAKS = 20;
+
 /** A finding as its rule sees it now, before it has an identity. */
-type Draft = Omit<Finding, 'id' | 'since' | 'stale'>;
+type Draft = Omit<Finding, 'id' | 'since' | 'returnedAt' | 'stale'>;
 
 export interface Sighting extends Subject {
   held: boolean;
@@ -18,6 +20,16 @@ export interface Sighting extends Subject {
 /** It is being seen, but has not lasted for the hold time. */
 export function isHolding({ finding, seenAt, closedAt }: TrackedFinding): boolean {
   return finding === null || (closedAt !== null && seenAt > closedAt);
+}
+
+function breaksOf(known: TrackedFinding | undefined, seenAt: number): TrackedFinding['breaks'] {
+  if (!known || known.closedAt === null) return known?.breaks;
+  const { count, seconds, latest } = known.breaks ?? { count: 0, seconds: 0, latest: [] };
+  return {
+    count: count + 1,
+    seconds: seconds + (seenAt - known.closedAt) / SECOND,
+    latest: [...latest, { at: iso(known.closedAt), until: iso(seenAt) }].slice(-KEPT_BREAKS),
+  };
 }
 
 function sighted(
@@ -33,15 +45,18 @@ function sighted(
   }
   const since = known?.finding?.since ?? iso(seenAt);
   const id = known?.finding?.id ?? `${subject.rule}-${shortHash(subject.key + since)}`;
-  const finding = { id, ...draft(Date.parse(since), seenAt), since, stale: false };
-  return { ...subject, seenAt, finding, closedAt: null, worst: known?.worst ?? null };
+  const breaks = breaksOf(known, seenAt);
+  const returnedAt = breaks?.latest.at(-1)?.until;
+  const finding = { id, ...draft(Date.parse(since), seenAt), since, ...(returnedAt && { returnedAt }), stale: false };
+  return { ...subject, seenAt, finding, closedAt: null, worst: known?.worst ?? null, ...(breaks && { breaks }) };
 }
 
 function unsighted(known: TrackedFinding, canDisprove: boolean, now: number): TrackedFinding[] {
   // Time in which we could not look does not count towards the hold time.
   if (!known.finding) return [];
   if (known.closedAt !== null) return [{ ...known, seenAt: known.closedAt }];
-  return [canDisprove ? { ...known, closedAt: now } : { ...known, finding: { ...known.finding, stale: true } }];
+  if (canDisprove) return [{ ...known, closedAt: now }];
+  return [{ ...known, staleAt: known.staleAt ?? now, finding: { ...known.finding, stale: true } }];
 }
 
 /** Gives findings an identity that lasts through flapping, and closes one only when it is disproved. */

@@ -1,4 +1,5 @@
 import { compareText } from '../format/text';
+import type { Change } from '../views';
 import { noWork } from '../work/judge';
 import { groupChanges, queueChanges } from './changes';
 import { dormantVersion, mentionedBuilds } from './dormant';
@@ -23,6 +24,16 @@ function predecessorOf(version: VersionFacts, all: VersionFacts[]): VersionFacts
   );
 }
 
+/** Only a full list proves that a build lacks a queue. A pruned build gets no list, so what we found before stands. */
+function provenQueueChanges(from: VersionMemory, to: VersionMemory): Change[] {
+  const found = queueChanges(sharedQueues(from), sharedQueues(to));
+  const known = from.phase === 'pruned' ? (to.changes?.items ?? []) : [];
+  const isKnown = (name: string): boolean => known.some((each) => each.area === 'queues' && each.name === name);
+  return found.filter(({ change, name }) =>
+    change === 'added' ? from.queuesListed || isKnown(name) : to.queuesListed,
+  );
+}
+
 /** Fingerprints do not outlive the process, so two templates are compared while both exist, and the result is kept. */
 function trackChanges(version: VersionFacts, all: VersionFacts[]): Pick<VersionMemory, 'predecessor' | 'changes'> {
   const { memory, workload } = version;
@@ -30,7 +41,7 @@ function trackChanges(version: VersionFacts, all: VersionFacts[]): Pick<VersionM
   if (!from) return memory;
   const known = memory.changes?.items.filter((change) => change.area !== 'queues');
   const template = from.workload && workload ? groupChanges(from.workloads, version.workloads) : known;
-  const items = template && [...template, ...queueChanges(sharedQueues(from.memory), sharedQueues(memory))];
+  const items = template && [...template, ...provenQueueChanges(from.memory, memory)];
   return { predecessor: from.buildId, changes: items ? { from: from.buildId, items } : null };
 }
 

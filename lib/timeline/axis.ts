@@ -66,7 +66,8 @@ export function linearAxis(range: Exclude<Range, 'fit'>, now: number): Axis {
 function needsOf({ bars, gates }: Lane): Need[] {
   return bars.flatMap(({ from, to, phase, event }) => {
     const width =
-      labelWidth[phase === 'ramping' && event.percentage == null ? 'draining' : phase] + (event.approximate ? 10 : 0);
+      labelWidth[phase === 'unknown' || (phase === 'ramping' && event.percentage == null) ? 'draining' : phase] +
+      (event.approximate ? 10 : 0);
     const gate = gates.findLast(({ at }) => at > from && at <= to);
     return [{ from, to, width }, ...(gate ? [{ from, to: gate.at, width: width + GATE_WIDTH }] : [])];
   });

@@ -1,3 +1,4 @@
+import { spellsOf } from '../history/finding-length';
 import type { EventKind, Phase, TimelineEvent, VersionView } from '../views';
 import { phases } from '../views/health';
 
@@ -6,11 +7,14 @@ export interface Stretch {
   to: number;
   /** It has not ended, so `to` is now. */
   open: boolean;
+  /** It ended, at some time before `to`, while we were not watching. */
+  isUncertain?: boolean;
   event: TimelineEvent;
 }
 
 export interface Bar extends Stretch {
-  phase: Phase;
+  /** `unknown` is a stretch that Temporal no longer tells. */
+  phase: Phase | 'unknown';
 }
 
 export interface GateMark {
@@ -29,15 +33,17 @@ export interface Lane<Version extends LaneVersion = LaneVersion> {
   outages: Stretch[];
 }
 
-/** Events that last: `not-watching` and `finding-opened`. */
+/** Events that last: `not-watching` and `finding-opened`. A finding that came back has a stretch for each spell. */
 export function stretchesOf(events: TimelineEvent[], kind: EventKind, now: number): Stretch[] {
   return events
     .filter((event) => event.kind === kind && event.severity !== 'info')
-    .map((event) => {
-      const from = Math.min(Date.parse(event.at), now);
-      const to = event.until ? Math.min(Date.parse(event.until), now) : now;
-      return { from, to: Math.max(from, to), open: !event.until, event };
-    });
+    .flatMap((event) =>
+      spellsOf(event).map((spell, index, all) => {
+        const from = Math.min(spell.from, now);
+        const stretch = { from, to: Math.max(from, Math.min(spell.to, now)), open: spell.to === Infinity, event };
+        return event.lastSeenAt && index === all.length - 1 ? { ...stretch, isUncertain: true } : stretch;
+      }),
+    );
 }
 
 /** Each change of the controller's version, lasting until the next. */
@@ -59,7 +65,7 @@ function barsOf(events: TimelineEvent[], now: number): Bar[] {
   const bars: Bar[] = [];
   let to = now;
   for (const event of events.toReversed()) {
-    const phase = phases.find((candidate) => candidate === event.kind);
+    const phase = event.kind === 'unknown-stretch' ? 'unknown' : phases.find((candidate) => candidate === event.kind);
     if (!phase) continue;
     // Steps stamped alike, or by a clock ahead of ours, each keep a moment of their own for the axis to widen.
     const from = Math.min(Date.parse(event.at), to - 1);

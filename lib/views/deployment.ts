@@ -29,6 +29,7 @@ const ladderStepSchema = z.object({
   labelMarks: marksSchema,
   state: z.enum(['done', 'active', 'failed', 'skipped', 'upcoming']),
   at: time.nullable().describe('When it began, or is expected to'),
+  approximate: z.boolean().optional().describe('We neither saw `at` nor were told it'),
   endsAt: time.nullable().describe('When an active step is due to end'),
   note: z.string().nullable(),
   url: z.string().nullable(),
@@ -68,6 +69,10 @@ const shared = {
   health: healthSchema,
   verdict: verdictSchema.shape.verdict,
   blind: z.string().nullable().describe('What we cannot see, in a few words'),
+  routingUnread: z
+    .boolean()
+    .optional()
+    .describe('Reads of Temporal fail, and the shares of traffic are from before that'),
   deletedAt: time.nullable(),
   rollout: rolloutSchema,
   comparison: comparisonSchema.nullable().describe('Open from the first traffic until an hour after the promotion'),

@@ -39,6 +39,7 @@ export const findingSchema = z.object({
   affects: z.array(z.string()).optional().describe('For a platform finding: namespace/name of each deployment hit'),
   narrowedTo: z.string().optional().describe('For SourceUnavailable: the only namespace that Rollcall may list'),
   since: time,
+  returnedAt: time.optional().describe('When it last came back, having closed for a few minutes at most'),
   stale: z.boolean().describe('We can no longer check it, so it stays open'),
 });
 export type Finding = z.infer<typeof findingSchema>;

@@ -23,6 +23,14 @@ const eventKindSchema = z.enum([
 ]);
 export type EventKind = z.infer<typeof eventKindSchema>;
 
+export const breaksSchema = z
+  .object({
+    count: z.number(),
+    seconds: z.number().describe('Of all of them'),
+    latest: z.array(z.object({ at: time, until: time })).describe('Oldest first'),
+  })
+  .describe('For a finding that came back: the stretches in which it was closed');
+
 export const timelineEventSchema = z.object({
   at: time,
   kind: eventKindSchema,
@@ -43,6 +51,12 @@ export const timelineEventSchema = z.object({
     .describe('The `at` of the frozen view that shows this event; null when it is from before our history'),
   label: z.string().optional().describe('For `controller-changed`: both versions, for a caption'),
   findingId: z.string().optional(),
+  breaks: breaksSchema.optional(),
+  lastSeenAt: time.optional().describe('For a finding that ended unwatched: until when it was known to last'),
+  unwatchedSeconds: z
+    .number()
+    .optional()
+    .describe('For a finding: how long Rollcall was not watching while it was open'),
   rule: z.string().optional(),
   severity: severitySchema.optional(),
 });

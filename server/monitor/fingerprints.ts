@@ -2,12 +2,13 @@ import { createHash } from 'node:crypto';
 import { versionFingerprint } from '@/lib/history/moments';
 import { measure, measuresFingerprint } from '@/lib/history/samples';
 import type { Memory, VersionMemory } from '@/lib/scene/memory';
-import type { VersionView } from '@/lib/views';
+import type { DeploymentView, VersionView } from '@/lib/views';
 
 /** What tells whether a version must be written again. */
 interface VersionDigests {
   /** Whether its deployment could not be seen, which leaves it unmeasured. */
   blind: boolean;
+  routingUnread: boolean;
   /** Of its view. */
   fingerprint: string;
   /** Of its measures without the backlog, and with it. */
@@ -42,13 +43,16 @@ export function memoryFingerprint(memory: Memory): string {
 /** A version that has not changed may come as the same object, and most versions are pruned ones. */
 const versionDigests = new WeakMap<VersionView, VersionDigests>();
 
-export function digestsOf(version: VersionView, blind: boolean): VersionDigests {
+export function digestsOf(version: VersionView, view: DeploymentView): VersionDigests {
+  const [blind, routingUnread] = [view.blind !== null, view.routingUnread ?? false];
   const known = versionDigests.get(version);
-  if (known && (known.blind === blind || version.phase === 'pruned')) return known;
-  const measures = measure(version, blind);
+  if (known && ((known.blind === blind && known.routingUnread === routingUnread) || version.phase === 'pruned'))
+    return known;
+  const measures = measure(version, blind, routingUnread);
   const shape = measuresFingerprint(measures);
   const digests = {
     blind,
+    routingUnread,
     fingerprint: digest(versionFingerprint(version)),
     shape: digest(shape),
     sample: digest(shape + JSON.stringify(measures.queues)),

@@ -67,7 +67,7 @@ export class Journal {
     const at = Date.parse(view.assessedAt);
     const versions = this.versions.get(refKey(view)) ?? new Map<string, WrittenVersion>();
     for (const version of view.versions.filter(({ phase, buildId }) => phase === 'pruned' && !versions.has(buildId))) {
-      const { fingerprint, shape, sample, failing } = digestsOf(version, view.blind !== null);
+      const { fingerprint, shape, sample, failing } = digestsOf(version, view);
       versions.set(version.buildId, { fingerprint, at, shape, sample, failing, sampledAt: at });
     }
     this.versions.set(refKey(view), versions);
@@ -95,7 +95,7 @@ export class Journal {
     let hasChanged = false;
     for (const version of view.versions) {
       const build = version.buildId;
-      const digests = digestsOf(version, view.blind !== null);
+      const digests = digestsOf(version, view);
       const last = known?.get(build) ?? { fingerprint: '', at, shape: '', sample: '', failing: 0, sampledAt: at };
       versions.set(build, last);
       if (last.fingerprint !== digests.fingerprint || (version.phase !== 'pruned' && at - last.at >= refreshMs)) {
@@ -108,7 +108,7 @@ export class Journal {
       const change = Math.abs(digests.failing - last.failing);
       const hasMoved = view.comparison ? change > 0 : isDue && change >= FAILING_STEP_PERCENT;
       if (hasMoved || ((reshaped || isDue) && last.sample !== digests.sample)) {
-        const measures = measure(version, digests.blind);
+        const measures = measure(version, digests.blind, digests.routingUnread);
         this.noteRow({ table: 'samples', subject, build, at, thinnable: !reshaped, measures });
         Object.assign(last, { shape: digests.shape, sample: digests.sample, failing: digests.failing, sampledAt: at });
       }

@@ -1,0 +1,62 @@
+import { formatDuration, formatSpan, iso, SECOND } from '../format/time';
+import type { TimelineEvent } from '../views';
+
+/** A finding that opens this soon after a gap was already there: its rule needs a few readings. */
+const FIRST_VERDICT_MS = 15 * SECOND;
+
+interface Span {
+  from: number;
+  to: number;
+}
+
+function spanOf({ at, until }: { at: string; until?: string | null }): Span {
+  return { from: Date.parse(at), to: until ? Date.parse(until) : Infinity };
+}
+
+/** The stretches in which a finding was open, as far as its breaks are kept. The last one may be endless. */
+export function spellsOf(event: TimelineEvent): Span[] {
+  const { from, to } = spanOf(event);
+  const breaks = event.breaks?.latest.map(spanOf) ?? [];
+  return [from, ...breaks.map((each) => each.to)].map((start, index) => ({
+    from: start,
+    to: breaks[index]?.from ?? to,
+  }));
+}
+
+/** Adds to a finding's event what the gaps leave in doubt. */
+export function withUnwatched(event: TimelineEvent, gapEvents: TimelineEvent[]): TimelineEvent {
+  const gaps = gapEvents.map(spanOf);
+  const gapAround = (at: number, slackMs = 0): Span | undefined =>
+    gaps.find(({ from, to }) => from <= at && at <= to + slackMs);
+  const start = Date.parse(event.at);
+  // After a restart we learn only at its end that we could not check.
+  const lostAt = event.lastSeenAt ? Date.parse(event.lastSeenAt) : null;
+  const lastSeenAt =
+    lostAt === null ? null : Math.max(spellsOf(event).at(-1)?.from ?? start, gapAround(lostAt)?.from ?? lostAt);
+  const unwatchedMs = spellsOf(event)
+    .flatMap((spell) => gaps.map((gap) => Math.min(spell.to, gap.to) - Math.max(spell.from, gap.from)))
+    .reduce((sum, ms) => sum + (ms > 0 && ms < Infinity ? ms : 0), 0);
+  return {
+    ...event,
+    approximate: event.approximate || (gapAround(start, FIRST_VERDICT_MS)?.to ?? Infinity) <= start + SECOND,
+    ...(lastSeenAt !== null && { lastSeenAt: iso(lastSeenAt) }),
+    ...(unwatchedMs >= SECOND && { unwatchedSeconds: Math.round(unwatchedMs / SECOND) }),
+  };
+}
+
+function remarks({ breaks, lastSeenAt, unwatchedSeconds }: TimelineEvent): string[] {
+  const unwatched = unwatchedSeconds ? [`${formatDuration(unwatchedSeconds * SECOND)} of it was not watched`] : [];
+  return [
+    ...(breaks ? [`it came back ${breaks.count === 1 ? 'once' : `${breaks.count} times`}`] : []),
+    ...(lastSeenAt ? ['its end was not watched'] : unwatched),
+  ];
+}
+
+/** "still open", or `lead` and how long it lasted, with what qualifies that: "for 28 s in all; it came back once". */
+export function describeLength(event: TimelineEvent, lead: string): string {
+  const { at, until, breaks, lastSeenAt } = event;
+  if (!until) return ['still open', ...remarks(event)].join('; ');
+  const from = Date.parse(at) + (breaks?.seconds ?? 0) * SECOND;
+  const lengths = new Set([lastSeenAt ?? until, until].map((end) => formatSpan(from, Date.parse(end))));
+  return [`${lead} ${[...lengths].join(' to ')}${breaks ? ' in all' : ''}`, ...remarks(event)].join('; ');
+}

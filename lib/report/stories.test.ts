@@ -281,7 +281,12 @@ describe('queues of a build that was superseded before the first start', () => {
     expect(
       world.views.flatMap(({ versions }) => queueChanges(versions.find(({ buildId }) => buildId === 'v2'))),
     ).toEqual([]);
-    expect(world.version('v2').gates.map(({ taskQueue }) => taskQueue)).toEqual(['orders', 'refunds']);
+    expect(
+      world
+        .version('v2')
+        .gates.map(({ taskQueue }) => taskQueue)
+        .sort(),
+    ).toEqual(['orders', 'refunds']);
   });
 
   test('still show a queue that it did drop', () => {

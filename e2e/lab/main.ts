@@ -37,7 +37,8 @@ async function main(): Promise<void> {
   narrate(`Starting etcd, Kubernetes and Temporal${real ? ', and then the real programs' : ''}`);
   lab = await startLab({ bare, crds, real, temporal: soak ? soakTemporal : undefined });
   void lab.real?.ended.then(fail);
-  if (options.dashboard) dashboard = await startDashboard(lab, { flags, fast: !soak });
+  // The lab's short timings would take the real programs' own waits, of up to 30 s, for faults.
+  if (options.dashboard) dashboard = await startDashboard(lab, { flags, fast: !real });
   const places = {
     Dashboard: dashboard?.url,
     'Temporal UI': lab.temporal.uiUrl,

@@ -72,6 +72,7 @@ export class App {
     await reporter.exclusively(async () => {
       const resource = await kube.apply(manifests.workerDeploymentManifest(options, template));
       this.log('deployed', build);
+      if (!this.exists) await this.protectConnection(resource.metadata.finalizers);
       reporter.resource = resource;
       reporter.target = build;
       this.behaviours.set(build, behaviour);
@@ -218,6 +219,7 @@ export class App {
     const builds = info?.versionSummaries?.map((summary) => summary.deploymentVersion?.buildId ?? '') ?? [];
     const deleted = await Promise.all(builds.map((build) => this.deleteVersion(build, true)));
     if (info && deleted.every(Boolean)) await this.temporal.delete();
+    await this.protectConnection(null);
     await kube.patch(resource, { metadata: { finalizers: null } });
     this.log('removed', this.target);
   }
@@ -298,6 +300,13 @@ export class App {
   resource(): KubeObject {
     if (!this.reporter.resource) throw new Error(`${this.deploymentName} is not deployed`);
     return this.reporter.resource;
+  }
+
+  /** A Connection carries the finalizer of the WorkerDeployment that uses it. */
+  private async protectConnection(finalizers: unknown): Promise<void> {
+    const { kube, temporal } = this.context;
+    const connection = manifests.connectionManifest(this.options, temporal.address);
+    if (connection.kind === 'Connection') await kube.patch(connection, { metadata: { finalizers } });
   }
 
   private async setGate(gate: Gate): Promise<void> {

@@ -110,7 +110,12 @@ export function blockedConditions(reason: string, message: string): Condition[] 
 /** `unpolled` are the current version's queues that no worker of any build polls. */
 export function rolloutConditions({ targetVersion, currentVersion }: Versions, unpolled: string[]): Condition[] {
   const { buildID, status } = targetVersion;
-  const connected = condition('ConnectionHealthy', true, 'ConnectionHealthy', 'Connection is healthy');
+  const connected = condition(
+    'ConnectionHealthy',
+    true,
+    'ConnectionHealthy',
+    'Connection is healthy and auth secret is resolved',
+  );
   if (status === 'Current') {
     const complete = `Rollout complete for buildID ${buildID}`;
     // On the promotion pass this still names the old build.
@@ -125,10 +130,18 @@ export function rolloutConditions({ targetVersion, currentVersion }: Versions, u
       condition('RolloutComplete', true, 'RolloutComplete', complete),
     ];
   }
-  const [reason, state] = {
-    Inactive: ['WaitingForPromotion', 'is registered but not yet promoted'],
-    Ramping: ['Ramping', 'is receiving a percentage of new workflows'],
-  }[status] ?? ['WaitingForPollers', 'is not yet registered with Temporal'];
-  const message = `Target version ${buildID} ${state}`;
-  return [connected, condition('Ready', false, reason, message), condition('Progressing', true, reason, message)];
+  const target = `Target version ${buildID}`;
+  const [reason, notReady, progress] = {
+    Inactive: [
+      'WaitingForPromotion',
+      `${target} is registered but not yet promoted`,
+      `${target} is waiting for promotion to current`,
+    ],
+    Ramping: ['Ramping', `${target} is ramping`, `${target} is receiving a percentage of new workflows`],
+  }[status] ?? [
+    'WaitingForPollers',
+    `${target} is not yet registered with Temporal`,
+    `Waiting for workers with buildID ${buildID} to start polling`,
+  ];
+  return [connected, condition('Ready', false, reason, notReady), condition('Progressing', true, reason, progress)];
 }

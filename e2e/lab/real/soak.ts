@@ -3,6 +3,8 @@ import { SECOND } from '@/lib/format/time';
 import { defaultSettings } from '@/lib/settings/settings';
 import type { DeploymentView, TimelineEvent } from '@/lib/views';
 import { alarmsIn, recordStream } from '../../support/stream-recorder';
+import type { Description } from '../controller/status';
+import type { Workflows } from '../controller/workflows';
 import type { Dashboard } from '../dashboard';
 import { waitFor } from '../host/wait';
 import type { Lab } from '../lab';
@@ -11,6 +13,7 @@ import { RealApp } from './app';
 import { mismatches, stepsIn, type TemporalStep } from './temporal-steps';
 
 const ROLLBACKS = 5;
+const SETTLE_MS = 2 * SECOND;
 /** Long enough for whatever the last step left behind to outlast the hold time. */
 const REST_MS = defaultSettings.holdTimeMs + 30 * SECOND;
 
@@ -23,23 +26,25 @@ export const soakTemporal: TemporalOptions = {
   },
 };
 
-/** Collects Temporal's own steps: every second, and whenever the returned function is called. */
-function followTemporal(lab: Lab, { deploymentName }: RealApp): () => Promise<TemporalStep[]> {
+/**
+ * Returns a function that adds Temporal's latest steps to those read before. Call it seldom: while Temporal is busy with
+ * a deployment it takes one read at a time, and a controller that is refused waits for 30 s.
+ */
+function stepReader(lab: Lab, { deploymentName }: RealApp): () => Promise<TemporalStep[]> {
   const steps = new Map<string, TemporalStep>();
-  async function read(): Promise<TemporalStep[]> {
-    const request = { namespace: 'default', deploymentName };
-    const description = await lab.temporal.call((api) => api.describeWorkerDeployment(request));
+  const request = { namespace: 'default', deploymentName };
+  const describe = (): Promise<Description> => lab.temporal.call((api) => api.describeWorkerDeployment(request));
+  return async () => {
+    const description = await waitFor('Temporal to describe the deployment', describe, { intervalMs: SECOND });
     for (const step of stepsIn(description)) steps.set(JSON.stringify(step), step);
     return [...steps.values()];
-  }
-  let isFollowing = true;
-  lab.onStop(() => {
-    isFollowing = false;
-  });
-  void (async () => {
-    while ((await sleep(SECOND, true)) && isFollowing) await read().catch(() => {});
-  })();
-  return () => waitFor("Temporal's steps", read);
+  };
+}
+
+async function refusedPasses(lab: Lab): Promise<number> {
+  const path = '/api/v1/events?fieldSelector=reason%3DTemporalStateFetchFailed';
+  const { items } = await lab.kube.request<{ items: { count?: number }[] }>('GET', path);
+  return items.reduce((sum, { count = 1 }) => sum + count, 0);
 }
 
 /**
@@ -62,24 +67,32 @@ export async function playSoak(
   });
   const get = async <T>(path: string): Promise<T> =>
     (await fetch(`${dashboard.url}/api/v1/deployments/lab/${app.deploymentName}${path}`)).json();
-  const temporalSteps = followTemporal(lab, app);
+  const temporalSteps = stepReader(lab, app);
   const streams = [await recordStream(dashboard)];
-  await app.release('1.0');
+  const builds = [await app.release('1.0')];
   streams.push(await recordStream(dashboard, app));
   app.sendTraffic();
 
   async function release(minor: number, what: string): Promise<void> {
-    const build = await app.release(`1.${minor}`);
-    await waitFor(`Temporal to have ${build} as current`, async () => {
-      const promotions = (await temporalSteps()).filter(({ kind }) => kind === 'current');
-      return promotions.toSorted((a, b) => a.at - b.at).at(-1)?.buildId === build;
-    });
-    narrate(`${what}: ${build} is current`);
+    builds[minor] = await app.release(`1.${minor}`);
+    narrate(`${what}: ${builds[minor]} is current`);
   }
+  let pinned: Workflows | undefined;
+  for (let count = 1; count <= rollouts; count++) {
+    if (count === rollouts) pinned = await app.startWorkflow({ build: builds[count - 1] });
+    await release(count, `Rollout ${count} of ${rollouts}`);
+    // A later controller has Temporal forget a build soon after its Deployment is deleted.
+    if (count % 5 === 0) await sleep(SETTLE_MS).then(temporalSteps);
+  }
+  // The first finds its build still draining, and the others find theirs drained and scaled to zero.
   const rollbacks = Math.min(ROLLBACKS, rollouts);
-  for (let count = 1; count <= rollouts; count++) await release(count, `Rollout ${count} of ${rollouts}`);
-  // The first finds its build still running, and the others find theirs scaled to zero.
-  for (let count = 1; count <= rollbacks; count++) await release(rollouts - count, `Rollback ${count} of ${rollbacks}`);
+  for (let count = 1; count <= rollbacks; count++) {
+    const minor = rollouts - count;
+    if (count > 1) await app.until(builds[minor] ?? '', 'to drain', (version) => version?.status !== 'Draining');
+    await sleep(SETTLE_MS).then(temporalSteps);
+    await release(minor, `Rollback ${count} of ${rollbacks}`);
+    if (count === 1) await pinned?.end();
+  }
   narrate(`Resting for ${REST_MS / SECOND} s`);
   await sleep(REST_MS);
 
@@ -91,6 +104,7 @@ export async function playSoak(
   const wrong = mismatches(steps, events);
   // A dashboard that sees nothing raises no alarm either.
   const faults = [...alarms, ...wrong, ...(health === 'healthy' ? [] : [`It ends ${health}: ${verdict}`])];
+  narrate(`Temporal refused ${await refusedPasses(lab)} of the controller's reads`);
   for (const fault of faults) console.log(`  ${fault}`);
   narrate(
     `${faults.length > 0 ? 'FAILED' : 'Passed'}: ${rollouts} rollouts and ${rollbacks} rollbacks, ${alarms.size} alarms, ` +

@@ -23,8 +23,17 @@ function silenceMs({ lastFailure, activityOptions: options }: PendingActivity): 
   return type === START_TO_CLOSE ? toMillis(options?.startToCloseTimeout) : 0;
 }
 
+/** Temporal notes the time of a failure only if a worker reports it. That of a timeout precedes the retry by its backoff. */
+function failureTime(activity: PendingActivity): number | null {
+  if (!activity.lastFailure?.timeoutFailureInfo) return toInstant(activity.lastAttemptCompleteTime);
+  const { initialInterval, backoffCoefficient, maximumInterval } = activity.activityOptions?.retryPolicy ?? {};
+  const grownMs = toMillis(initialInterval) * (backoffCoefficient || 1) ** ((activity.attempt ?? 2) - 2);
+  const at = toMillis(activity.scheduledTime) - Math.round(Math.min(grownMs, toMillis(maximumInterval) || Infinity));
+  return at > 0 ? at : null;
+}
+
 function toRetried(run: RunId, activity: PendingActivity): RetriedActivity[] {
-  const failedAt = toInstant(activity.lastAttemptCompleteTime);
+  const failedAt = failureTime(activity);
   if (failedAt === null || !activity.lastFailure || failureOf(activity.lastFailure)?.benign) return [];
   const { workflowId, runId } = run;
   const activityType = activity.activityType?.name ?? '';

@@ -2,6 +2,7 @@ import type { ReactNode } from 'react';
 import { useCapped } from '@/components/ui/capped';
 import { PageLink } from '@/components/ui/links';
 import { Panel } from '@/components/ui/panel';
+import { Ago } from '@/components/ui/time';
 import { pageUrl } from '@/lib/links/urls';
 import type { DeploymentRef } from '@/lib/observation/ref';
 import type { Change, VersionView } from '@/lib/views';
@@ -14,26 +15,33 @@ const areaLabels: Record<Change['area'], string> = {
   env: 'Variable',
   args: 'Arguments',
   annotations: 'Annotation',
+  labels: 'Label',
+  volumes: 'Volume',
+  mounts: 'Mount',
+  probes: 'Probe',
+  settings: 'Setting',
+  template: 'Something else in the pod template',
 };
 
 export function Changes({
   deployment,
-  version: { changes, image },
+  version: { buildId, changes, image },
 }: {
   deployment: DeploymentRef;
   version: VersionView;
 }): ReactNode {
   const [items, more] = useCapped(changes?.items ?? [], 8, 'changes');
-  const title = changes ? (
-    <>
-      Changes from{' '}
-      <PageLink href={pageUrl.version(deployment, changes.from)}>
-        <code>{changes.from}</code>
-      </PageLink>
-    </>
-  ) : (
-    'Build'
-  );
+  const title =
+    changes && changes.from !== buildId ? (
+      <>
+        Changes from{' '}
+        <PageLink href={pageUrl.version(deployment, changes.from)}>
+          <code>{changes.from}</code>
+        </PageLink>
+      </>
+    ) : (
+      'Build'
+    );
   return (
     <Panel title={title}>
       {image && !items.some(({ to }) => to === image) && (
@@ -50,14 +58,30 @@ export function Changes({
         </p>
       ) : (
         <ul className="rows">
-          {items.map(({ area, container, name, change, from, to }) => (
-            <li key={`${area} ${container} ${name}`}>
+          {items.map(({ area, container, name, change, from, to, drift }) => (
+            <li key={`${area} ${container} ${name} ${drift?.by}`}>
               {areaLabels[area]} {name !== area && <code>{name}</code>} {change}
               {container && container !== name && (
                 <span className="text-muted">
                   {' '}
                   in <code>{container}</code>
                 </span>
+              )}
+              {drift && (
+                <div className="note">
+                  On the Deployment itself
+                  {drift.by && (
+                    <>
+                      , by <code>{drift.by}</code>
+                    </>
+                  )}
+                  {drift.at && (
+                    <>
+                      , <Ago at={drift.at} />
+                    </>
+                  )}
+                  . The next build will not have this edit.
+                </div>
               )}
               {(from ?? to) !== null && (
                 <div className="note font-mono">

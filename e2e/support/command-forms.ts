@@ -66,8 +66,17 @@ export const forms = {
     releaseRouting,
   ],
   crashLoop: [
-    { is: /^logs \S+ -c worker --previous$/, prints: () => ['the lab made this container fail'] },
-    { is: /^describe pod (\S+)$/, prints: ({ word }) => [word, /Events:[\s\S]*Warning/] },
+    { is: /^logs \S+ -c worker --previous --tail=100$/, prints: () => ['the lab made this container fail'] },
+    { is: /^describe pods -l \S+$/, prints: ({ finding }) => [`${finding.name}-`, /Events:[\s\S]*Warning/] },
+  ],
+  somePods: [
+    { is: /^logs -l \S+ --prefix --ignore-errors -c worker /, prints: () => [/^\[pod\/\S+ .*starting registry/m] },
+    { is: /^describe pod (\S+)$/, prints: ({ word }) => [word, 'Events:'] },
+  ],
+  disruptions: [
+    { is: /^get events --field-selector reason=(\w+) /, prints: ({ word }) => [new RegExp(`${word} +pod/`)] },
+    { is: /^describe node (\S+)$/, prints: ({ word }) => [word, 'Conditions:'] },
+    { is: /^delete pod (\S+) --wait=false$/, prints: ({ word }) => [`"${word}" deleted`], mends: true },
   ],
   scaledToZero: [
     { is: /^describe deployment,replicaset -l /, prints: () => ['NewReplicaSet:', /Controlled By: +Deployment/] },
@@ -79,7 +88,7 @@ export const forms = {
   ],
   unversioned: [
     {
-      is: /^get pod \S+ -o 'jsonpath=/,
+      is: /^get deployment \S+ -o 'jsonpath=/,
       prints: ({ finding: { namespace, name, buildId } }) => [
         `TEMPORAL_DEPLOYMENT_NAME=${namespace}/${name}\nTEMPORAL_WORKER_BUILD_ID=${buildId}\n`,
       ],

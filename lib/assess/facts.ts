@@ -5,6 +5,7 @@ import { deploymentRules } from '../rules';
 import type { Scene } from '../scene/scene';
 import { isHolding, type TrackedFinding } from '../scene/tracked-findings';
 import { isLoading } from '../scene/visibility';
+import { sidecarImages } from '../scene/worker-container';
 import { isRuleIgnored } from '../settings/ignored-rules';
 import type { Facts } from '../views';
 import type { ReadPlan } from './plan';
@@ -14,16 +15,18 @@ export function ignoredRulesOf({ namespace, name }: DeploymentRef, patterns: str
   return deploymentRules.map(({ id }) => id).filter((id) => isRuleIgnored(patterns, id, `${namespace}/${name}`));
 }
 
-function resourceFacts({ resource, kubernetes, target }: Scene): Facts['resource'] {
+function resourceFacts({ resource, kubernetes, target, ref, containers }: Scene): Facts['resource'] {
   if (!resource || kubernetes.coverage[watchOf(resource)] !== 'synced') return null;
   const named = target?.workloads.flatMap(({ containers }) => containers.map(({ image }) => image)) ?? [];
   const running = target?.pods.flatMap(({ containers }) => containers.flatMap(({ imageId }) => imageId ?? [])) ?? [];
+  const sidecars = sidecarImages(target?.workloads ?? [], ref.name, containers);
   return {
     generation: resource.generation,
     observedGeneration: resource.observedGeneration,
     deleting: resource.deletingAt !== null,
     target: resource.target?.buildId ?? null,
     images: [...new Set([...named, ...running])].sort(),
+    ...(sidecars.length > 0 && { sidecarImages: sidecars }),
   };
 }
 

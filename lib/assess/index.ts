@@ -13,7 +13,7 @@ import { conditionView, presentVersions } from '../present/version';
 import { deploymentRules } from '../rules';
 import { controllerVersionOf } from '../scene/controller';
 import { emptyMemory, type Memory } from '../scene/memory';
-import { trackPods } from '../scene/pods';
+import { lessonsOf, trackPods } from '../scene/pod-memory';
 import { trackClockLag } from '../scene/pollers';
 import { adoptRouting, unrouted } from '../scene/routing';
 import type { Scene } from '../scene/scene';
@@ -21,6 +21,7 @@ import { isHolding, openFindings } from '../scene/tracked-findings';
 import { buildScene } from '../scene/versions';
 import { blindSpot, FRESH_INTERVALS, isDeleted, isLoading, visibilityOf } from '../scene/visibility';
 import { withWork } from '../scene/work';
+import { trackContainers } from '../scene/worker-container';
 import type { Settings } from '../settings/settings';
 import type { DeploymentView } from '../views';
 import { presentFacts } from './facts';
@@ -69,8 +70,7 @@ export function assess(observation: Observation, before: Memory | null, settings
   const { routing, reportedRouting } = deleted
     ? { routing: unrouted, reportedRouting: null }
     : adoptRouting(resource, temporal?.routing ?? null, previous, now);
-  const pods = trackPods(kubernetes.pods, kubernetes.workloads, previous.pods, sees.pods || deleted, now);
-  const context = {
+  const seen = {
     ref,
     kubeContext: observation.context,
     now,
@@ -84,7 +84,13 @@ export function assess(observation: Observation, before: Memory | null, settings
     sees,
     clockLagMs: trackClockLag(temporal?.queues ?? [], previous.clockLagMs ?? 0),
     routing,
+    containers: previous.containers ?? [],
   };
+  const containers = sees.workloads
+    ? trackContainers(kubernetes.workloads, seen.containers, sees.pods ? lessonsOf(seen, previous.pods) : [])
+    : seen.containers;
+  const context = { ...seen, containers };
+  const pods = trackPods(context, previous.pods, sees.pods || deleted);
 
   // Temporal knows the times of what we missed, so phases wait for its first answer before they go on record.
   const awaitsTemporal = temporal !== null && temporal.routing === null && temporal.problem === null;
@@ -110,6 +116,7 @@ export function assess(observation: Observation, before: Memory | null, settings
     reportedRouting,
     versions: scene.versions.map((version) => version.memory),
     pods,
+    ...(containers.length > 0 && { containers }),
     findings: tracked,
     work: scene.work.memory,
     // The wait for the first readings after a restart is no transition.

@@ -57,3 +57,8 @@ export const waitKinds = [
   'nexus-operation',
   'timer-or-signal',
 ] as const;
+
+/** The areas of a pod template that a Deployment's `parts` hold. */
+export const hashedAreas = ['mounts', 'probes', 'volumes', 'labels', 'settings'] as const;
+export const templateAreas = ['image', 'resources', 'env', 'args', 'annotations', ...hashedAreas] as const;
+export type TemplateArea = (typeof templateAreas)[number];

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { watchKinds } from './kinds';
+import { templateAreas, watchKinds } from './kinds';
 import { millis } from './limits';
 import { coverageSchema } from './source';
 
@@ -85,6 +85,8 @@ export type Fingerprint = z.infer<typeof fingerprintSchema>;
 const containerSpecSchema = z.object({
   name: z.string(),
   image: z.string(),
+  /** The annotation `kubectl.kubernetes.io/default-container` names it. */
+  isDefault: z.boolean().optional(),
   /** Such as `{name: 'limits.memory', value: '256Mi'}`. */
   resources: z.array(z.object({ name: z.string(), value: z.string() })),
   /** `envFrom` sources count as one entry named `envFrom`. The controller's own variables are left out. */
@@ -93,6 +95,20 @@ const containerSpecSchema = z.object({
   args: z.array(fingerprintSchema),
 });
 export type ContainerSpec = z.infer<typeof containerSpecSchema>;
+
+const templatePartSchema = z.object({
+  area: z.enum(templateAreas),
+  container: z.string().nullable(),
+  name: z.string(),
+});
+
+/** A part of a Deployment's pod template that another field manager than its creator has set, and when it last wrote. */
+const driftSchema = templatePartSchema.extend({
+  change: z.enum(['added', 'changed', 'removed']),
+  by: z.string().nullable(),
+  at: millis.nullable(),
+});
+export type Drift = z.infer<typeof driftSchema>;
 
 /** A child Deployment. */
 const workloadSchema = z.object({
@@ -109,8 +125,16 @@ const workloadSchema = z.object({
   /** The field manager that last set `spec.replicas`. */
   scaledBy: z.string().nullable(),
   conditions: z.array(conditionSchema),
-  /** In the template's order: the first is the worker. */
+  /** Its two labels, as a selector. */
+  selector: z.string().optional(),
+  /** In the template's order. */
   containers: z.array(containerSpecSchema),
+  initContainers: z.array(containerSpecSchema).optional(),
+  /** The rest of the pod template, without the controller's own. */
+  parts: z.array(templatePartSchema.extend({ hash: z.string() })).optional(),
+  /** From the controller's hash of the user's whole template, which also covers orders and fields that we do not know. */
+  templateHash: z.string().optional(),
+  drift: z.array(driftSchema).optional(),
   /** Of the pod template, without the controller's own. */
   annotations: z.array(fingerprintSchema),
 });
@@ -119,6 +143,7 @@ export type Workload = z.infer<typeof workloadSchema>;
 const containerExitSchema = z.object({
   code: z.number(),
   reason: z.string().nullable(),
+  startedAt: millis.optional(),
   finishedAt: millis,
 });
 export type ContainerExit = z.infer<typeof containerExitSchema>;
@@ -126,6 +151,11 @@ export type ContainerExit = z.infer<typeof containerExitSchema>;
 const containerSchema = z.object({
   name: z.string(),
   init: z.boolean(),
+  /** An init container that keeps running. */
+  sidecar: z.boolean().optional(),
+  /** What its readiness and startup probes have found. */
+  ready: z.boolean().optional(),
+  started: z.boolean().optional(),
   image: z.string(),
   imageId: z.string().nullable(),
   restarts: z.number(),
@@ -149,8 +179,9 @@ export const podSchema = z.object({
   phase: z.string(),
   /** `status.reason`, such as `Evicted`. */
   reason: z.string().nullable(),
+  message: z.string().optional(),
   node: z.string().nullable(),
-  /** `Ready` and `PodScheduled` only. */
+  /** `Ready`, `PodScheduled` and `DisruptionTarget` only. */
   conditions: z.array(conditionSchema),
   /** Every container of the spec, with or without a status yet. */
   containers: z.array(containerSchema),
@@ -218,6 +249,7 @@ export type Template = z.infer<typeof templateSchema>;
 const kubernetesEventSchema = z.object({
   objectKind: z.string(),
   objectName: z.string(),
+  container: z.string().optional(),
   /** Null for the WorkerDeployment and its templates. */
   buildId: z.string().nullable(),
   warning: z.boolean(),

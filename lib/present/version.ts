@@ -1,29 +1,21 @@
 import { linkValuesOf } from '../findings/evaluate';
 import { HOUR, iso, isoOrNull, SECOND } from '../format/time';
-import { fillLinks, type LinkValues, timeRange } from '../links/templates';
+import { fillLinks, timeRange } from '../links/templates';
 import { runUrl, taskQueueUrl } from '../links/temporal-ui';
 import type { Condition, Heartbeat, KubernetesEvent } from '../observation';
 import { newestFirst } from '../observation';
 import { refKey } from '../observation/ref';
 import type { QueueVerdict } from '../scene/badge';
 import type { VersionMemory } from '../scene/memory';
-import type { PodState } from '../scene/pods';
 import { freshHeartbeats, listedHeartbeats } from '../scene/readings';
 import { type ScalerState, scaledWorkload } from '../scene/scalers';
 import type { Scene, Version } from '../scene/scene';
 import { misdirectionOf } from '../scene/triggers';
-import type {
-  AutoscalerView,
-  ConditionView,
-  Finding,
-  KubernetesEventView,
-  PodView,
-  TaskQueueView,
-  VersionView,
-} from '../views';
+import type { AutoscalerView, ConditionView, Finding, KubernetesEventView, TaskQueueView, VersionView } from '../views';
 import { backlogSchema, gateSchema, pollerSchema, taskQueueSchema } from '../views/version';
 import { controllerView } from './controller-view';
 import { pinnedView } from './pinned';
+import { podView } from './pod';
 import { project } from './project';
 import { versionVerdict } from './verdict';
 import { workView } from './work';
@@ -71,31 +63,6 @@ function scalerView(scene: Scene, version: Version, scaler: ScalerState): Autosc
     atMaximum: (scaledWorkload(scaler, version.workloads)?.wanted ?? 0) >= max,
     error,
     conditions: scaler.conditions.map(conditionView),
-  };
-}
-
-function podView(scene: Scene, pod: PodState, values: LinkValues): PodView {
-  const troubled = [
-    ...pod.blocked,
-    ...pod.crashing,
-    ...pod.containers.filter((each) => each.waiting || each.exit?.code),
-  ][0];
-  const lastExit = (troubled ? [troubled] : pod.containers).flatMap(({ name, exit, previousExit }) => {
-    const last = exit?.code ? exit : previousExit;
-    return last ? [`${name} last exited with ${last.code}${last.reason ? ` (${last.reason})` : ''}`] : [];
-  })[0];
-  const unscheduled = pod.conditions.find(({ type, status }) => type === 'PodScheduled' && status === false);
-  const status = troubled?.waiting?.reason ?? troubled?.exit?.reason ?? pod.reason ?? pod.phase;
-  return {
-    name: pod.name,
-    ready: pod.ready,
-    failing: pod.failing,
-    status: pod.terminating ? 'Terminating' : status,
-    detail: pod.blocked[0]?.waiting?.message ?? lastExit ?? unscheduled?.message ?? null,
-    restarts: pod.containers.reduce((sum, { restarts }) => sum + restarts, 0),
-    node: pod.node,
-    createdAt: iso(pod.createdAt),
-    links: fillLinks(scene.settings.links, { pod: pod.name, ...values }, 'pod'),
   };
 }
 

@@ -1,5 +1,6 @@
 import { MINUTE, SECOND } from '../format/time';
 import { bothTypes, condition, newContainer } from '../testing/objects';
+import { disrupt, evict, failProbe, loseNode } from '../testing/pods';
 import { testRules } from '../testing/rule-table';
 import { cutActivity } from '../testing/sleep';
 import { asleep, withDrained, withDraining } from '../testing/stories';
@@ -21,7 +22,151 @@ const withInit = (build) => {
 };
 const unversioned = { deploymentName: null, buildId: null };
 
+const liveness = 'Liveness probe failed: HTTP probe failed with statuscode: 500';
+const pressure = 'The node was low on resource: ephemeral-storage.';
+const evictTimes = (times) => (world) => {
+  for (let n = 0; n < times; n++) {
+    evict(world, world.build('v1'), pressure);
+    world.build('v1').start();
+    world.run(30 * SECOND);
+  }
+};
+
 testRules('Causes', {
+  ProbeFailing: {
+    mend: replacePods,
+    fires: {
+      'a liveness probe kills the worker, which exits with 0': {
+        when: (world) => failProbe(world, world.build('v1'), liveness).exit(0, 'Completed').start(),
+        runMs: 5 * SECOND,
+        is: { severity: 'warning' },
+        says: ['restarted by the liveness probe of container worker: HTTP probe failed with statuscode: 500'],
+      },
+      'a startup probe kills it into a back-off': {
+        when: (world) => failProbe(world, world.build('v1'), 'Startup probe failed: refused').crashLoop(137),
+        is: { severity: 'critical' },
+        says: ['startup probe of container worker: refused', 'logs deployment/orders-v1 -c worker --previous'],
+      },
+      'a readiness probe fails while it polls': {
+        when: (world) => {
+          failProbe(world, world.build('v1'), 'Readiness probe failed: 503').container().ready = false;
+        },
+        notBeforeMs: 55 * SECOND,
+        is: { severity: 'warning' },
+        says: ['kept unready by the readiness probe of container worker: 503', 'still polled'],
+      },
+      'a startup probe never passes, and its Event has expired': {
+        when: (world) => Object.assign(world.deploy('v2').start().container(), { ready: false, started: false }),
+        notBeforeMs: 115 * SECOND,
+        is: { severity: 'warning', buildId: 'v2' },
+        says: ['kept unready by the startup probe', 'The rollout waits'],
+      },
+    },
+    quiet: {
+      'a probe fails without effect': { when: (world) => failProbe(world, world.build('v1'), liveness) },
+      'a worker that crashes by itself fails its startup probe too': {
+        when: (world) => failProbe(world, world.build('v1'), 'Startup probe failed: refused').crashLoop(1),
+      },
+      'memory ran out': { when: (world) => failProbe(world, world.build('v1'), liveness).crashLoop(137, 'OOMKilled') },
+      "the probe is another container's": {
+        when: (world) => failProbe(world, world.build('v1'), liveness, 'proxy').crashLoop(137),
+      },
+    },
+  },
+
+  PodsEvicted: {
+    mend: (world) => world.build('v1').start() && world.run().skip(10 * MINUTE),
+    fires: {
+      once: { when: evictTimes(1), is: { severity: 'info' }, says: [`A pod was evicted: ${pressure}`] },
+      'six times': {
+        when: evictTimes(6),
+        is: { severity: 'warning' },
+        says: [`6 pods were evicted within 30 min: ${pressure}`, 'describe node node-1'],
+      },
+      'three pods of one node together are no repeat': {
+        from: () => {
+          const world = settled();
+          world.build('v1').scale(3).start();
+          return world.run();
+        },
+        when: (world) => [1, 2, 3].map(() => evict(world, world.build('v1'), pressure)) && world.build('v1').start(),
+        is: { severity: 'info' },
+        says: ['3 pods were evicted: '],
+      },
+      'preempted twice, and deleted': {
+        when: (world) => {
+          for (const _ of [1, 2]) disrupt(world, world.build('v1'), 'PreemptionByScheduler', 'to make room').start();
+        },
+        is: { severity: 'warning' },
+        says: ['2 pods were preempted within 30 min: to make room', 'priority class'],
+      },
+      'a drain that leaves no worker': {
+        when: (world) => disrupt(world, world.build('v1'), 'EvictionByEvictionAPI', 'Eviction API: evicting'),
+        notBeforeMs: 110 * SECOND,
+        is: { severity: 'critical' },
+        says: ['A pod was taken off a node', 'PodDisruptionBudget'],
+        mend: (world) => world.build('v1').start(),
+      },
+    },
+    quiet: {
+      'one node after another is drained': {
+        when: (world) => {
+          for (const _ of [1, 2, 3]) {
+            disrupt(world, world.build('v1'), 'EvictionByEvictionAPI', 'Eviction API: evicting').start();
+            world.run(MINUTE);
+          }
+        },
+      },
+      'a node autoscaler calls its drain an eviction': {
+        when: (world) => world.build('v1').warn('Pod', 'orders-v1-0', 'Evicted', 'Evicted pod: Underutilized'),
+      },
+    },
+  },
+
+  NodeLost: {
+    mend: replacePods,
+    fires: {
+      'under the only pod': {
+        when: (world) => loseNode(world, world.build('v1')),
+        is: { severity: 'critical' },
+        says: ['The pod is on node node-1, which is not ready', 'delete pod orders-v1-1 --wait=false'],
+      },
+      'under one of three, after its Event has expired': {
+        when: (world) => {
+          const v1 = loseNode(world, world.build('v1').scale(3).start());
+          for (const container of v1.pod.containers) container.ready = true;
+          world.events = [];
+        },
+        is: { severity: 'warning' },
+        says: ['1 of 3 pods is on node node-1', 'kubectl --context prod describe node node-1'],
+      },
+      'under a pod that has been replaced': {
+        when: (world) => Object.assign(loseNode(world, world.build('v1')).addPod().start().pod, { terminating: true }),
+        is: { severity: 'info' },
+        says: ['Kubernetes has replaced 1 pod'],
+      },
+    },
+    quiet: {
+      'the node was lost once, and now the worker crashes': {
+        when: (world) => {
+          world.build('v1').warn('Pod', 'orders-v1-1', 'NodeNotReady', 'Node is not ready');
+          world
+            .run(20 * SECOND)
+            .build('v1')
+            .crashLoop();
+        },
+      },
+      'a readiness gate holds the pod back': {
+        when: (world) => {
+          const v1 = world.build('v1');
+          v1.lost.add(v1.pod);
+          for (const container of v1.pod.containers) container.ready = true;
+          v1.pod.conditions = [condition('Ready', false, 'ReadinessGatesNotReady')];
+        },
+      },
+    },
+  },
+
   PodsCrashing: {
     mend: replacePods,
     fires: {
@@ -32,7 +177,7 @@ testRules('Causes', {
         says: [
           'The pod is crash-looping: container worker, exit 2',
           'restarted 2 times',
-          'logs orders-v1-1 -c worker --previous',
+          'logs deployment/orders-v1 -c worker --previous',
         ],
       },
       'one pod of three is a warning': {
@@ -60,6 +205,17 @@ testRules('Causes', {
         is: { severity: 'warning' },
         says: ['container worker, exit 1'],
         mend: (world) => world.run(MINUTE),
+      },
+      'two exits at start, and then it polls': {
+        when: (world) => {
+          world.deploy('v2').start().exit().start();
+          world.now += 2 * SECOND;
+          world.build('v2').exit().start();
+        },
+        runMs: 5 * SECOND,
+        is: { severity: 'info', title: 'Restarted at start' },
+        says: ['The pod is polling, after container worker exited 2 times'],
+        mend: (world) => world.run(2 * MINUTE),
       },
       'an init container': {
         when: (world) => world.deploy('v2').crashLoop(3, 'Error', withInit(world.build('v2'))),
@@ -98,7 +254,7 @@ testRules('Causes', {
         when: (world) => world.deploy('v2').wait('ErrImagePull', 'manifest unknown'),
         runMs: 5 * SECOND,
         is: { severity: 'warning', buildId: 'v2' },
-        says: ['unable to pull shop/orders:v2', 'manifest unknown', 'describe pod orders-v2-1'],
+        says: ['unable to pull shop/orders:v2', 'manifest unknown', 'describe pods -l temporal.io/build-id=v2'],
       },
       'a missing Secret under the current version': {
         when: (world) =>

@@ -36,7 +36,7 @@ test.each(awkward)('a build and queue named %s stay text in commands and links',
   const finding = world.run().finding('NoActivePollers');
   const [logs, pollers, page] = finding.nextSteps;
   expect(finding).toMatchObject({ buildId: name, taskQueue: name });
-  expect(parse(logs.command)).toContain(build.pod.name);
+  expect(parse(logs.command)).toContain(`deployment/${build.workload.name}`);
   expect(parse(pollers.command)).toContain(name);
   expect(new URL(page.url).pathname.split('/').map(decodeURIComponent)).toEqual([
     '',
@@ -53,9 +53,9 @@ test('a worker that has never run has no log to read', () => {
   const world = settled();
   const build = world.deploy('v2').wait('ErrImagePull', 'manifest unknown');
   const firstCommand = () => world.run().finding('VersionNotRegistered').nextSteps[0].command;
-  expect(firstCommand()).toMatch(/ describe pod orders-v2-1$/);
+  expect(firstCommand()).toMatch(/ describe pods -l \S+=v2$/);
   build.crashLoop();
-  expect(firstCommand()).toContain(' logs orders-v2-1 ');
+  expect(firstCommand()).toContain(' logs deployment/orders-v2 ');
 });
 
 const service = { namespace: 'temporal', name: 'frontend', port: 7233 };

@@ -1,10 +1,11 @@
 import type { Advice } from '../findings/rule';
 import { named, type Phrase, say } from '../format/sentence';
 import { command, kubectlIn } from '../format/shell';
-import type { Autoscaler, QueueRef, ServiceAddress } from '../observation';
+import type { Autoscaler, Container, QueueRef, ServiceAddress } from '../observation';
 import { serviceAt } from '../observation/address';
 import { temporalName } from '../observation/ref';
 import { controllersOf } from '../scene/controller';
+import { activePods, hasRun, type PodState, workloadOf } from '../scene/pods';
 import type { Scene, Version } from '../scene/scene';
 
 export function kubectl(scene: Scene, ...words: string[]): string {
@@ -86,21 +87,74 @@ export function describeResource(scene: Scene): Advice {
   };
 }
 
-export function workerLogs(scene: Scene, version: Version): Advice {
-  const pods = version.pods.filter((each) => !each.terminating);
-  const container = version.workload?.containers[0]?.name;
-  // kubectl fails on a container that has never run.
-  const pod = pods.find(({ containers }) =>
-    containers.some((each) => each.name === container && (each.startedAt ?? each.exit ?? each.previousExit)),
+/** Of the version's Deployments and pods. A build ID alone can be another deployment's too. */
+export function selectorOf({ workload, buildId }: Version): string {
+  return workload?.selector ?? `temporal.io/build-id=${buildId}`;
+}
+
+/** A command by selector speaks of every pod, which beyond this many buries the few that matter. */
+const FEW_PODS = 5;
+
+/**
+ * The words that pick these pods for `kubectl logs`. Of a Deployment, kubectl reads the healthiest pod, so that does
+ * only where any will do. Null stands for any.
+ */
+function logSource(version: Version, pod: PodState | undefined, pods: PodState[] | null, isPrevious = false): string[] {
+  const workload = pod && workloadOf(pod, version.workloads);
+  // A pod on a lost node would make the command hang.
+  if (!workload || version.pods.some(({ nodeLostAt }) => nodeLostAt !== null)) return [pod?.name ?? ''];
+  const peers = activePods(version.pods).filter((each) => workloadOf(each, version.workloads) === workload);
+  if (!pods || peers.every((each) => pods.includes(each))) return [`deployment/${workload.name}`];
+  // Only pods that have restarted have a previous log, so those pick themselves.
+  return isPrevious ? ['-l', selectorOf(version), '--prefix', '--ignore-errors'] : [pod.name];
+}
+
+export function containerLogs(scene: Scene, version: Version, pods: PodState[], { name }: Container): string {
+  return kubectl(scene, 'logs', ...logSource(version, pods[0], pods), '-c', name, '--tail=100');
+}
+
+export function lastRunLogs(scene: Scene, version: Version, pods: PodState[], container: Container): string {
+  // Before its first restart, a container has no previous log.
+  if (!container.previousExit) return containerLogs(scene, version, pods, container);
+  return kubectl(
+    scene,
+    'logs',
+    ...logSource(version, pods[0], pods, true),
+    '-c',
+    container.name,
+    '--previous',
+    '--tail=100',
   );
-  if (pod && container) {
-    return { text: "Read the worker's log", command: kubectl(scene, 'logs', pod.name, '-c', container, '--tail=100') };
+}
+
+export function describePods(scene: Scene, version: Version, pods: PodState[]): Advice {
+  const [pod] = pods;
+  const isBuried = version.pods.length > FEW_PODS && pods.length < activePods(version.pods).length;
+  const words = pod && isBuried ? ['pod', pod.name] : ['pods', '-l', selectorOf(version)];
+  const text = isBuried || version.pods.length === 1 ? 'Describe the pod' : 'Describe its pods';
+  return { text, command: kubectl(scene, 'describe', ...words) };
+}
+
+export function describeNode({ kubeContext }: Scene, node: string): Advice {
+  return { text: say`Describe node ${named(node)}`, command: kubectlIn(kubeContext, null, 'describe', 'node', node) };
+}
+
+/** Of any pod, or of `only` those. Where no worker has a log, it is the step that shows why. */
+export function workerLogs(scene: Scene, version: Version, only: PodState[] | null = null): Advice {
+  const pods = activePods(only ?? version.pods).filter(({ nodeLostAt }) => nodeLostAt === null);
+  // kubectl fails on a container that has never run.
+  const pod = pods.find(({ workers }) => workers.some(hasRun));
+  const worker = pod?.workers.find((each) => pod.crashing.includes(each)) ?? pod?.workers.find(hasRun);
+  if (worker) {
+    const words = ['logs', ...logSource(version, pod, only), '-c', worker.name, '--tail=100'];
+    return { text: "Read the worker's log", command: kubectl(scene, ...words) };
   }
-  if (pods[0]) return { text: 'Describe the pod', command: kubectl(scene, 'describe', 'pod', pods[0].name) };
-  const selector = `temporal.io/build-id=${version.buildId}`;
+  if (pods.length > 0) return describePods(scene, version, pods);
+  const node = version.pods.find(({ nodeLostAt }) => nodeLostAt !== null)?.node;
+  if (node) return describeNode(scene, node);
   const text = scene.sees.pods ? 'See why it has no pod' : 'Describe its Deployment';
   return version.workload
-    ? { text, command: kubectl(scene, 'describe', 'deployment,replicaset', '-l', selector) }
+    ? { text, command: kubectl(scene, 'describe', 'deployment,replicaset', '-l', selectorOf(version)) }
     : describeResource(scene);
 }
 
@@ -123,13 +177,14 @@ export function resumeScaler(scene: Scene, name: string): Advice {
   };
 }
 
+export const CONTROLLER_PODS = 'app.kubernetes.io/name=temporal-worker-controller,app.kubernetes.io/component=manager';
+
 export function controllerLogs(scene: Scene): Advice[] {
   const [namespace] = controllersOf(scene)
     .map((controller) => controller.namespace)
     .sort();
   if (!namespace) return [];
   // By label, because only the leader among its pods logs anything; and a selector alone cuts each log to ten lines.
-  const selector = 'app.kubernetes.io/name=temporal-worker-controller,app.kubernetes.io/component=manager';
-  const words = ['logs', '-l', selector, '-c', 'manager', '--tail=200'];
+  const words = ['logs', '-l', CONTROLLER_PODS, '-c', 'manager', '--tail=200'];
   return [{ text: "Read the controller's log", command: kubectlIn(scene.kubeContext, namespace, ...words) }];
 }

@@ -44,7 +44,7 @@ describe('ControllerDown', () => {
     [
       'a crash loop',
       down('1.12.0', crashing),
-      /container manager exits with code 1.*logs twc-manager-1.12.0 -c manager --previous/,
+      /container manager exits with code 1.*logs deployment\/twc-manager -c manager --previous/,
     ],
     [
       'a missing image',

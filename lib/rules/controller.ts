@@ -23,6 +23,7 @@ import { crdViews } from '../platform/view';
 import { seesControllers, unseenParts } from '../platform/visibility';
 import { crdChartFloor, crdName, crdsChartFor } from '../releases/versions';
 import type { Finding } from '../views';
+import { CONTROLLER_PODS } from './commands';
 
 const UNAFFECTED = 'Workers keep polling, and routing stays as it is.';
 
@@ -52,13 +53,15 @@ function podClue({ pod, status, trouble, crashed }: PodVerdict): Clue {
   };
 }
 
-function downSteps({ context }: ClusterObservation, { controller, pods: [first] }: ControllerVerdict): Advice[] {
+function downSteps({ context }: ClusterObservation, { controller, pods }: ControllerVerdict): Advice[] {
+  const [first] = pods;
   const kubectl = (...words: string[]): string => kubectlIn(context, controller.namespace, ...words);
   if (!first) return [{ text: 'See why it has no pod', command: kubectl('describe', 'deployment', controller.name) }];
   const { pod, crashed, lacksCertificate, status } = first;
-  const describe = { text: 'Describe the pod', command: kubectl('describe', 'pod', pod.name) };
+  const describe = { text: 'Describe the pod', command: kubectl('describe', 'pods', '-l', CONTROLLER_PODS) };
   if (crashed) {
-    const logs = kubectl('logs', pod.name, '-c', crashed.name, '--previous', '--tail=100');
+    const source = pods.every((each) => each.crashed) ? `deployment/${controller.name}` : pod.name;
+    const logs = kubectl('logs', source, '-c', crashed.name, '--previous', '--tail=100');
     return [{ text: 'Read why it last stopped', command: logs }, describe];
   }
   const certificate = {

@@ -6,7 +6,7 @@ import { conditionOf, newestFirst, whyOf } from '../observation';
 import { activePods, type PodState } from '../scene/pods';
 import type { Scene, Version } from '../scene/scene';
 import { isServing } from '../views/health';
-import { controllerLogs, describeResource, kubectl } from './commands';
+import { controllerLogs, describePods, describeResource, kubectl } from './commands';
 import { build, deadQueues, liveVersions, podsAre, stake, workerSymptoms } from './phrases';
 
 interface StartFailure {
@@ -66,7 +66,13 @@ function stuckPods(scene: Scene, version: Version): Hit | null {
     evidence: stuck
       .slice(0, 3)
       .map(({ pod, detail, at }) => ({ text: withFullStop(say`${named(pod.name)}: ${detail ?? 'pending'}`), at })),
-    nextSteps: [{ text: 'Describe the pod', command: kubectl(scene, 'describe', 'pod', first.pod.name) }],
+    nextSteps: [
+      describePods(
+        scene,
+        version,
+        stuck.map(({ pod }) => pod),
+      ),
+    ],
   };
 }
 

@@ -104,11 +104,15 @@ function wayBack({ resource }: Scene, bad: Version, good: Version): { patch: obj
   if (!resource || changes?.from !== good.buildId || bad.workloads.some(({ group }) => group)) return null;
   const template = resource.nestsReplicas ? '/spec/deployment/template' : '/spec/template';
   const replace = (path: string, value: string): object => ({ op: 'replace', path, value });
+  const items = changes.items.filter(({ drift }) => !drift);
   const images = (bad.workload?.containers ?? []).flatMap(({ name }, index) => {
-    const image = changes.items.find(({ area, container }) => area === 'image' && container === name)?.from;
+    const image = items.find(({ area, container }) => area === 'image' && container === name)?.from;
     return image ? replace(`${template}/spec/containers/${index}/image`, image) : [];
   });
-  const others = changes.items.flatMap(({ area, name }) => (area === 'image' || area === 'queues' ? [] : name));
+  const others = items.flatMap(({ area, container, name }) => {
+    if (area !== 'image') return area === 'queues' ? [] : name;
+    return bad.workload?.initContainers?.some((each) => each.name === container) ? `${container}` : [];
+  });
   if (!resource.customBuildId) return { patch: images, others };
   // Under its old ID, the controller would roll the rest of the bad template onto the good build's own pods.
   const buildId = replace('/spec/workerOptions/unsafeCustomBuildID', good.buildId);

@@ -9,9 +9,10 @@ import { shareOf } from '../scene/phase';
 import { activePods } from '../scene/pods';
 import type { Scene, Version } from '../scene/scene';
 import { progressOf } from '../scene/schedule';
+import { workerSpec } from '../scene/worker-container';
 import { thresholds } from '../settings/thresholds';
 import { isServing } from '../views/health';
-import { controllerLogs, describeResource, kubectl, temporalStep, workerLogs } from './commands';
+import { controllerLogs, describeResource, kubectl, selectorOf, temporalStep, workerLogs } from './commands';
 import { build, conditionClue, queuesWhere, stillServes } from './phrases';
 
 /** Controllers up to 1.3 have no manager identity. They leave the routing alone once anyone else has changed it. */
@@ -119,7 +120,7 @@ const taskQueueDropped: Rule = {
 };
 
 function mutableImageHit(scene: Scene, version: Version): Hit[] {
-  const worker = version.workload?.containers[0];
+  const worker = workerSpec(scene, version.workload);
   if (!worker) return [];
   const tag = /:([^/:]+)$/.exec(worker.image)?.[1];
   const floats = !worker.image.includes('@') && (tag === undefined || tag === 'latest');
@@ -144,7 +145,7 @@ function mutableImageHit(scene: Scene, version: Version): Hit[] {
         { text: 'Give each build its own tag or digest' },
         {
           text: 'See what each pod runs',
-          command: kubectl(scene, 'get', 'pods', '-l', `temporal.io/build-id=${version.buildId}`, '-o', columns),
+          command: kubectl(scene, 'get', 'pods', '-l', selectorOf(version), '-o', columns),
         },
       ],
     },

@@ -46,7 +46,7 @@ export const somePodsNotPolling: Rule = {
             at: lastPollAt,
             atLabel: 'Last poll',
           })),
-          nextSteps: [workerLogs(scene, { ...version, pods }), ...replaceStep(scene, silent)],
+          nextSteps: [workerLogs(scene, version, pods), ...replaceStep(scene, silent)],
         },
       ];
     }),

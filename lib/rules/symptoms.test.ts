@@ -55,7 +55,7 @@ testRules('Symptoms', {
           'workflow and activity tasks',
           'Last poll:',
           'Draining build v1 polls this queue, which does not help, though it makes the controller say ActivePollers',
-          'kubectl --context prod -n shop logs orders-v2-1 -c worker',
+          'kubectl --context prod -n shop logs deployment/orders-v2 -c worker',
           '--address temporal.example:7233 --namespace default',
         ],
       },

@@ -42,7 +42,7 @@ function strayHits(scene: Scene, versioned: boolean, describe: (stray: Stray, ve
     const stray = strays(scene, version).find(({ poller }) => (poller.buildId !== null) === versioned);
     if (!stray) return [];
     const { poller, reading, pod, lastPollAt } = stray;
-    const injected = `{range .spec.containers[0].env[?(@.name=="TEMPORAL_DEPLOYMENT_NAME")]}{.name}={.value}{"\\n"}{end}{range .spec.containers[0].env[?(@.name=="TEMPORAL_WORKER_BUILD_ID")]}{.name}={.value}{"\\n"}{end}`;
+    const injected = `{range .spec.template.spec.containers[0].env[?(@.name=="TEMPORAL_DEPLOYMENT_NAME")]}{.name}={.value}{"\\n"}{end}{range .spec.template.spec.containers[0].env[?(@.name=="TEMPORAL_WORKER_BUILD_ID")]}{.name}={.value}{"\\n"}{end}`;
     return [
       {
         version,
@@ -61,7 +61,7 @@ function strayHits(scene: Scene, versioned: boolean, describe: (stray: Stray, ve
             text: versioned
               ? 'Make the worker take both names from these injected variables'
               : 'Turn versioning on in the worker, with these injected variables',
-            command: kubectl(scene, 'get', 'pod', pod, '-o', `jsonpath=${injected}`),
+            command: kubectl(scene, 'get', 'deployment', version.workload?.name ?? '', '-o', `jsonpath=${injected}`),
           },
           ...listPollers(scene, reading),
         ],

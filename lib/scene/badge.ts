@@ -25,6 +25,8 @@ export interface QueueFacts extends QueueRef, Life {
   elsewhere: boolean;
   /** No replica is ready, we cannot see the pods, and no poll is known to be later than that. */
   unproven: boolean;
+  /** Since each live poll, a container has stopped that may be the one that made it. */
+  mayBeGhosts?: boolean;
 }
 
 /** What is known about the workers that should poll the queue. */
@@ -214,6 +216,10 @@ export function judgeQueue(
   const livePollers = queue.pollers.filter((poller) => poller.state === 'live').length;
   if (livePollers > 0 && queue.unproven) {
     const reason = 'no replica is ready, and its pods cannot be read';
+    return { ...queue, ...unknown(reason), livePollers: null, silence: before };
+  }
+  if (livePollers > 0 && queue.mayBeGhosts) {
+    const reason = 'a container has stopped that may be the worker';
     return { ...queue, ...unknown(reason), livePollers: null, silence: before };
   }
   if (livePollers > 0) return { livePollers, silence: null, ...queue, ...polledBadge(queue, livePollers) };

@@ -16,6 +16,7 @@ import { trackScalers } from './scaler-memory';
 import { scalerStates } from './scalers';
 import type { Context, VersionFacts } from './scene';
 import { fresh } from './visibility';
+import { workerSpec } from './worker-container';
 
 const REGISTRATION_MS = 10 * SECOND;
 
@@ -91,10 +92,10 @@ export function joinVersion(
   const reborn = before.phase === 'pruned' && phase !== 'pruned';
 
   const podMemories = ofBuild(pods, buildId);
+  const events = newestFirst(ofBuild(kubernetes.events, buildId));
   const states = ofBuild(kubernetes.pods, buildId)
     .sort(byName)
-    .map((pod) => podState(pod, podMemories, context.settings.startupGraceMs, now));
-  const events = newestFirst(ofBuild(kubernetes.events, buildId));
+    .map((pod) => podState(pod, podMemories, events, context));
   const scalers = scalerStates(ofBuild(kubernetes.autoscalers, buildId), events, sees.autoscalers);
   const queues = distinctQueues([...(reborn ? [] : before.queues), ...registeredQueues(context, buildId)]);
   const statusSaysRegistered = !['NotRegistered', 'Created', ''].includes(reported?.status ?? '');
@@ -111,13 +112,17 @@ export function joinVersion(
     bornAt: before.steps.length === 0 ? bornAt : before.bornAt,
     queues,
     queuesListed: (!reborn && before.queuesListed) || hasFullList(context, buildId, summary),
-    image: workload?.containers[0]?.image ?? before.image,
+    image: workerSpec(context, workload)?.image ?? before.image,
     registeredAt: before.registeredAt ?? (temporalSaysRegistered ? summary.createdAt : null),
     gates: mergeGateRuns(before.gates, target?.gates ?? [], ofBuild(temporal?.gates, buildId)),
     scalers: sees.autoscalers ? trackScalers(context, scalers, workloads, before.scalers) : before.scalers,
   };
   const createdAt = Math.max(workload?.createdAt ?? memory.bornAt, memory.wokeAt ?? 0);
-  const starts = states.flatMap((pod) => [pod.createdAt, ...pod.containers.map((each) => each.startedAt ?? 0)]);
+  // A sidecar's restart gives the worker no new grace.
+  const starts = states.flatMap(({ createdAt, containers, workers }) => [
+    createdAt,
+    ...[...workers, ...containers.filter(({ init, sidecar }) => init && !sidecar)].map((each) => each.startedAt ?? 0),
+  ]);
   return {
     buildId,
     phase,

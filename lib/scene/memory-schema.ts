@@ -8,6 +8,7 @@ import { breaksSchema } from '../views/timeline';
 import { versionSchema } from '../views/version';
 import { comparisonSchema } from '../views/work';
 import { workMemorySchema } from '../work/memory-schema';
+import { containerMemorySchema, podMemorySchema } from './pod-schema';
 import { scalerMemorySchema } from './scaler-memory-schema';
 
 /** Who gets new workflows, and who still has pinned ones. */
@@ -32,20 +33,6 @@ const routingSchema = z.object({
   draining: z.array(z.string()),
 });
 export type Routing = z.infer<typeof routingSchema>;
-
-const podMemorySchema = z.object({
-  name: z.string(),
-  hostname: z.string().nullable(),
-  buildId: z.string(),
-  /** When its worker container started; null while that does not run. */
-  startedAt: millis.nullable(),
-  /** The worker container's last stop, by the node's clock and by ours. */
-  stop: z.object({ at: millis, seenAt: millis }).nullable(),
-  goneAt: millis.nullable(),
-  /** Recent non-zero exits: a pod's status holds only the last. */
-  exits: z.array(z.object({ container: z.string(), at: millis })),
-});
-export type PodMemory = z.infer<typeof podMemorySchema>;
 
 /** A queue with no live poller. */
 const queueSilenceSchema = queueRefSchema.extend({
@@ -223,6 +210,7 @@ export const memorySchema = z.object({
   reportedRouting: z.string().refine(isJson).nullable(),
   versions: z.array(versionMemorySchema),
   pods: z.array(podMemorySchema),
+  containers: z.array(containerMemorySchema).optional(),
   findings: z.array(trackedFindingSchema),
   work: workMemorySchema.optional(),
   workersHealthy: z.object({ reason: deploymentSchema.shape.workersHealthy.shape.reason, sinceAt: millis }).nullable(),

@@ -3,6 +3,7 @@ import type { Memory, PodQueue, VersionMemory } from './memory-schema';
 
 // Types only, so that the browser does not load the schemas.
 export type * from './memory-schema';
+export type * from './pod-schema';
 
 export const emptyMemory: Memory = {
   uid: null,

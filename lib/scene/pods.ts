@@ -1,15 +1,29 @@
-import { compareText } from '../format/text';
-import type { Container, Pod, Workload } from '../observation';
+import { SECOND } from '../format/time';
+import type { Container, ContainerExit, KubernetesEvent, Pod, Workload } from '../observation';
 import { thresholds } from '../settings/thresholds';
+import { nodeLostAt } from './lost-node';
 import type { PodMemory } from './memory';
+import type { JudgedPoller } from './pollers';
+import { type ProbeFailure, probeFailures } from './probes';
+import type { Context } from './scene';
 
 export interface PodState extends Pod {
+  /** Its worker container, or all that may be it. */
+  workers: Container[];
   workerStartedAt: number | null;
+  /** One of several that may be the worker has stopped, so a poll from before this proves nothing. */
+  unsureBefore: number | null;
   ready: boolean;
   /** Containers in a crash loop, or with repeated non-zero exits, that have not recovered since. */
   crashing: Container[];
+  /** A worker that exited a few times without a poll between, and now polls. */
+  falseStarts: { container: Container; exits: number } | null;
   /** Containers held back by an image or configuration error. */
   blocked: Container[];
+  probes: ProbeFailure[];
+  /** Since when its node is not ready. Its containers' states are then only the last known. */
+  nodeLostAt: number | null;
+  /** Its worker crashes or cannot start. A sidecar's trouble beside a worker that has started is not this. */
   failing: boolean;
 }
 
@@ -19,83 +33,78 @@ export function hasEnded(pod: Pod): boolean {
   return pod.phase === 'Failed' || pod.phase === 'Succeeded';
 }
 
-/** The template's first container, whose image names the build. Injected sidecars may precede it in the pod. */
-function workerOf(pod: Pod, workloads: Workload[]): Container | undefined {
-  const names = workloads.filter(({ buildId }) => buildId === pod.buildId).map(({ containers }) => containers[0]?.name);
-  return pod.containers.find(({ name }) => names.includes(name)) ?? pod.containers.find((each) => !each.init);
+export function lastExit({ exit, previousExit }: Container): ContainerExit | null {
+  return exit ?? previousExit;
 }
 
-function recentExits(pod: Pod, known: PodMemory['exits'], now: number): PodMemory['exits'] {
-  // A container that is told to stop often exits non-zero.
-  const seen = (pod.terminating ? [] : pod.containers).flatMap(({ name, exit, previousExit }) =>
-    [previousExit, exit].flatMap((each) => (each && each.code !== 0 ? [{ container: name, at: each.finishedAt }] : [])),
-  );
-  const distinct = new Map([...known, ...seen].map((exit) => [`${exit.container}@${exit.at}`, exit]));
-  return [...distinct.values()].filter((exit) => now - exit.at < thresholds.repeatedExitsMs);
+export function hasRun(container: Container): boolean {
+  return container.startedAt !== null || lastExit(container) !== null;
 }
 
-function remember(pod: Pod, worker: Container | undefined, known: PodMemory | undefined, now: number): PodMemory {
-  const startedAt = hasEnded(pod) ? null : (worker?.startedAt ?? null);
-  const wasReplaced = known?.startedAt != null && known.startedAt !== startedAt;
-  const stoppedAt = (worker?.exit ?? worker?.previousExit)?.finishedAt;
-  let stop = known?.stop ?? null;
-  if (stoppedAt !== undefined && stoppedAt !== stop?.at) stop = { at: stoppedAt, seenAt: now };
-  else if (wasReplaced) stop = { at: stoppedAt ?? startedAt ?? now, seenAt: now };
-  const { name, hostname, buildId } = pod;
-  return { name, hostname, buildId, startedAt, stop, goneAt: null, exits: recentExits(pod, known?.exits ?? [], now) };
+export function eventsOf({ name }: Pod, events: KubernetesEvent[]): KubernetesEvent[] {
+  return events.filter(({ objectKind, objectName }) => objectKind === 'Pod' && objectName === name);
 }
 
-function markGone(pod: PodMemory, now: number): PodMemory {
-  if (pod.goneAt !== null) return pod;
-  const stop = pod.startedAt === null ? pod.stop : { at: now, seenAt: now };
-  return { ...pod, startedAt: null, stop, goneAt: now, exits: [] };
-}
-
-/** Follows each pod's worker container, and keeps gone pods for as long as Temporal may list their pollers. */
-export function trackPods(
-  pods: Pod[],
-  workloads: Workload[],
-  known: PodMemory[],
-  seesAll: boolean,
-  now: number,
-): PodMemory[] {
-  const unmatched = new Map(known.map((pod) => [pod.name, pod]));
-  const present = pods.map((pod) => {
-    const before = unmatched.get(pod.name);
-    unmatched.delete(pod.name);
-    return remember(pod, workerOf(pod, workloads), before, now);
-  });
-  const missing = [...unmatched.values()]
-    .map((pod) => (seesAll ? markGone(pod, now) : pod))
-    .filter((pod) => now - (pod.goneAt ?? now) < thresholds.gonePodMemoryMs);
-  return [...present, ...missing].sort((a, b) => compareText(a.name, b.name));
+/** The Deployments of one build's worker groups share their labels, so only the pod's name tells among those. */
+export function workloadOf(pod: Pod, workloads: Workload[]): Workload | undefined {
+  const own = workloads.filter(({ buildId }) => buildId === pod.buildId).sort((a, b) => b.name.length - a.name.length);
+  return own.find(({ name }) => pod.name.startsWith(`${name}-`)) ?? own[0];
 }
 
 /** It has run through the startup grace, or as an init container has done its work. */
-export function hasRecovered({ init, exit, startedAt }: Container, graceMs: number, now: number): boolean {
-  return (init && exit?.code === 0) || (startedAt !== null && now - startedAt >= graceMs);
+export function hasRecovered({ init, sidecar, exit, startedAt }: Container, graceMs: number, now: number): boolean {
+  return (init && !sidecar && exit?.code === 0) || (startedAt !== null && now - startedAt >= graceMs);
 }
 
-export function podState(pod: Pod, memories: PodMemory[], graceMs: number, now: number): PodState {
+function countExits(pod: Pod, container: Container, exits: PodMemory['exits'], now: number): number {
+  const seen = exits.filter((exit) => exit.container === container.name).length;
+  // All restarts of a young pod are recent, also those from before we looked.
+  return seen > 0 && now - pod.createdAt < thresholds.repeatedExitsMs ? Math.max(seen, container.restarts) : seen;
+}
+
+/** Only the present run has polled. A worker that polls and then exits is in a loop, however well it looks now. */
+function pollsAtLast(container: Container, exits: PodMemory['exits']): boolean {
+  const polled = exits.filter((exit) => exit.container === container.name && exit.polled);
+  const { startedAt, previousExit } = container;
+  const isOnly = polled.length === 1 && polled[0]?.at === previousExit?.finishedAt;
+  return startedAt !== null && isOnly && previousExit?.reason !== 'OOMKilled';
+}
+
+function isFailing(workers: Container[], troubled: Container[]): boolean {
+  const holdsWorkerBack = ({ init, sidecar }: Container): boolean => init && (!sidecar || !workers.some(hasRun));
+  return (workers.length > 0 && workers.every((each) => troubled.includes(each))) || troubled.some(holdsWorkerBack);
+}
+
+export function podState(pod: Pod, memories: PodMemory[], newestFirst: KubernetesEvent[], context: Context): PodState {
+  const { settings, now } = context;
   const memory = memories.find(({ name }) => name === pod.name);
-  const isYoung = now - pod.createdAt < thresholds.repeatedExitsMs;
-  const exitsOf = (container: Container): number => {
-    const seen = memory?.exits.filter((exit) => exit.container === container.name).length ?? 0;
-    // All restarts of a young pod are recent, also those from before we looked.
-    return seen > 0 && isYoung ? Math.max(seen, container.restarts) : seen;
-  };
-  const active = pod.terminating || hasEnded(pod) ? [] : pod.containers;
-  const crashing = active
+  const { exits = [], kills = [] } = memory ?? {};
+  const events = eventsOf(pod, newestFirst);
+  const workers = pod.containers.filter(({ name }) => memory?.workers?.includes(name));
+  const lostAt = nodeLostAt(pod, events);
+  const isActive = !pod.terminating && !hasEnded(pod) && lostAt === null;
+  const active = isActive ? pod.containers : [];
+  const exitsOf = (each: Container): number =>
+    kills.some(({ container }) => container === each.name) ? 0 : countExits(pod, each, exits, now);
+  const exiting = active
     .filter((each) => each.waiting?.reason === 'CrashLoopBackOff' || exitsOf(each) >= 2)
-    .filter((each) => !hasRecovered(each, graceMs, now));
+    .filter((each) => !hasRecovered(each, settings.startupGraceMs, now));
+  const started = exiting.find((each) => exitsOf(each) <= thresholds.falseStarts && pollsAtLast(each, exits));
+  const crashing = exiting.filter((each) => each !== started);
   const blocked = active.filter((each) => blockingReason.test(each.waiting?.reason ?? ''));
-  const ready = pod.conditions.some(({ type, status }) => type === 'Ready' && status === true);
+  const stops = workers.length > 1 ? workers.flatMap((each) => lastExit(each)?.finishedAt ?? []) : [];
   return {
+    workers,
     workerStartedAt: memory?.startedAt ?? null,
-    ready,
+    // Kubernetes cuts times to the second.
+    unsureBefore: stops.length > 0 ? Math.max(...stops) + SECOND : null,
+    ready: pod.conditions.some(({ type, status }) => type === 'Ready' && status === true),
     crashing,
+    falseStarts: started ? { container: started, exits: exitsOf(started) } : null,
     blocked,
-    failing: crashing.length + blocked.length > 0,
+    probes: isActive ? probeFailures(pod, kills, events, context) : [],
+    nodeLostAt: lostAt,
+    failing: isFailing(workers, [...crashing, ...blocked]),
     ...pod,
   };
 }
@@ -103,4 +112,13 @@ export function podState(pod: Pod, memories: PodMemory[], graceMs: number, now: 
 /** Pods that are meant to be working. */
 export function activePods(pods: PodState[]): PodState[] {
   return pods.filter((pod) => !pod.terminating && !hasEnded(pod));
+}
+
+/** Whether every live poller may be of a container that has stopped. One that names no pod may be of any. */
+export function mayBeGhosts(pollers: JudgedPoller[], pods: PodState[]): boolean {
+  if (pods.every(({ unsureBefore }) => unsureBefore === null)) return false;
+  return pollers.every(({ state, pod, lastPollAt }) => {
+    const hosts = pod === null ? activePods(pods) : pods.filter(({ name }) => name === pod);
+    return state !== 'live' || (hosts.length > 0 && hosts.every((host) => lastPollAt < (host.unsureBefore ?? 0)));
+  });
 }

@@ -7,7 +7,7 @@ import { isRetired } from '../views/health';
 import { judgeQueue, type QueueFacts, type QueueVerdict, type WorkerFacts } from './badge';
 import { signsOfLife } from './life';
 import { openQueues, podQueueOf, sharedQueues } from './memory';
-import { activePods } from './pods';
+import { activePods, mayBeGhosts } from './pods';
 import { heartbeatNames, isOfVersion } from './pollers';
 import { withRouting } from './queue-routing';
 import { freshReading, ownPollers } from './readings';
@@ -110,6 +110,7 @@ function queueFacts(context: Context, version: VersionFacts, queue: QueueRef): Q
     backlog,
     elsewhere: version.workloads.some((each) => each.keepsOldConnection) && !backlog?.count,
     unproven: isUnproven(context, version, reading),
+    ...(mayBeGhosts(pollers, version.pods) && { mayBeGhosts: true }),
     ...signsOfLife(context, version, reading, pollers),
   };
 }

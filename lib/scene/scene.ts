@@ -14,7 +14,7 @@ import type { Settings } from '../settings/settings';
 import type { Phase } from '../views';
 import type { JudgedWork } from '../work/judge';
 import type { QueueVerdict } from './badge';
-import type { Memory, PodMemory, Routing, VersionMemory } from './memory';
+import type { ContainerMemory, Memory, PodMemory, Routing, VersionMemory } from './memory';
 import type { PodState } from './pods';
 import type { ScalerState } from './scalers';
 import type { Visibility } from './visibility';
@@ -36,6 +36,8 @@ export interface Context {
   sees: Visibility;
   /** How far Temporal's clock is behind ours. */
   clockLagMs: number;
+  /** What we have learned of which container is the worker. */
+  containers: ContainerMemory[];
   routing: Routing;
 }
 

@@ -1,7 +1,7 @@
 import { compareText } from '../format/text';
 import type { Change } from '../views';
 import { noWork } from '../work/judge';
-import { groupChanges, queueChanges } from './changes';
+import { driftChanges, groupChanges, queueChanges, withDrift } from './changes';
 import { dormantVersion, mentionedBuilds } from './dormant';
 import { joinVersion } from './join';
 import { type PodMemory, sharedQueues, type VersionMemory } from './memory';
@@ -37,12 +37,18 @@ function provenQueueChanges(from: VersionMemory, to: VersionMemory): Change[] {
 /** Fingerprints do not outlive the process, so two templates are compared while both exist, and the result is kept. */
 function trackChanges(version: VersionFacts, all: VersionFacts[]): Pick<VersionMemory, 'predecessor' | 'changes'> {
   const { memory, workload } = version;
-  const from = version.phase === 'pruned' ? undefined : predecessorOf(version, all);
-  if (!from) return memory;
-  const known = memory.changes?.items.filter((change) => change.area !== 'queues');
+  if (version.phase === 'pruned') return memory;
+  const drift = workload ? driftChanges(version.workloads) : (memory.changes?.items.filter((each) => each.drift) ?? []);
+  const compared = memory.changes?.from === version.buildId ? null : memory.changes;
+  const from = predecessorOf(version, all);
+  if (!from) return { predecessor: memory.predecessor, changes: withDrift(version.buildId, compared, drift) };
+  const known = compared?.items.filter((change) => change.area !== 'queues');
   const template = from.workload && workload ? groupChanges(from.workloads, version.workloads) : known;
   const items = template && [...template, ...provenQueueChanges(from.memory, memory)];
-  return { predecessor: from.buildId, changes: items ? { from: from.buildId, items } : null };
+  return {
+    predecessor: from.buildId,
+    changes: withDrift(version.buildId, items ? { from: from.buildId, items } : null, drift),
+  };
 }
 
 function isExpired({ settings, now, sees, deleted }: Context, version: VersionFacts): boolean {

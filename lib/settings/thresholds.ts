@@ -6,6 +6,13 @@ export const thresholds = {
   confirmSilenceMs: 10 * SECOND,
   unsettledReadMs: 5 * SECOND,
   repeatedExitsMs: 10 * MINUTE,
+  /** So many exits before a worker's first poll are no crash loop. */
+  falseStarts: 3,
+  /** How late a pod's status may tell of a start or an exit. */
+  podStatusLagMs: 5 * SECOND,
+  /** A container has 30 s by default to stop after its probe has failed. */
+  probeKillMs: 45 * SECOND,
+  repeatedEvictionsMs: 30 * MINUTE,
   /** Twice Temporal's default memory of a poller. */
   gonePodMemoryMs: 10 * MINUTE,
   findingReturnMs: 5 * MINUTE,

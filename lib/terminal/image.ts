@@ -36,6 +36,13 @@ export const imageReference: Kind<string> = text.refine(
   give('an image, a tag or a whole digest, such as registry.example/shop/orders:1.4.2 or 1.4.2'),
 );
 
+/** The images that a reference may mean. A tag alone could be a sidecar's by chance, so it means the worker's. */
+export function imagesFor(target: { images: string[]; sidecarImages?: string[] }, reference: string | null): string[] {
+  const wanted = parseReference(reference ?? '');
+  if (wanted?.repository || wanted?.digest) return target.images;
+  return target.images.filter((image) => !target.sidecarImages?.includes(image));
+}
+
 /** The reference may leave out the registry, or the whole repository. A digest overrules a tag, as it does in a pull. */
 export function hasImage(images: string[], reference: string): boolean {
   const wanted = parseReference(reference);

@@ -13,7 +13,9 @@ export function isSound({ own, view }: DeploymentSnapshot, { name, failing }: Po
   if (!own) return !failing;
   const { observation, settings } = own;
   const pod = observation.kubernetes.pods.find((each) => each.name === name);
+  const workers = own.memory.pods.find((each) => each.name === name)?.workers;
   const mayBeLooping = (container: Container): boolean =>
+    workers?.includes(container.name) !== false &&
     container.restarts >= 2 &&
     (container.previousExit?.code ?? 0) !== 0 &&
     !hasRecovered(container, settings.startupGraceMs, Date.parse(view.assessedAt));

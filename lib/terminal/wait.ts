@@ -4,7 +4,7 @@ import { affects } from '../present/summary';
 import { hasFailed } from '../scene/gates';
 import { thresholds } from '../settings/thresholds';
 import type { Finding, VersionView } from '../views';
-import { hasImage } from './image';
+import { hasImage, imagesFor } from './image';
 import { isSound, unproven } from './liveness';
 import { isTemporalComing, listingCheck } from './open-checks';
 import { type DeploymentSnapshot, type FleetSnapshot, linkTo, type Named } from './snapshot';
@@ -96,7 +96,9 @@ function gateFailure({ view, facts, own }: DeploymentSnapshot, buildId: string, 
 function criticalOf({ goal }: Awaited, findings: Finding[], version?: VersionView): string | undefined {
   if (!goal.failOnCritical) return undefined;
   const isLooping = ({ rule, severity }: Finding): boolean =>
-    rule === 'PodsCrashing' && severity !== 'info' && (version?.pods.some(({ failing }) => failing) ?? false);
+    ['PodsCrashing', 'ProbeFailing'].includes(rule) &&
+    severity !== 'info' &&
+    (version?.pods.some(({ failing, status }) => failing || status === 'CrashLoopBackOff') ?? false);
   return findings
     .filter(({ buildId, stale }) => buildId === version?.buildId && !stale)
     .find((finding) => finding.severity === 'critical' || isLooping(finding))?.summary;
@@ -186,7 +188,7 @@ function standingOf(awaited: Awaited): Standing {
   if (goal.build !== resource.target && isBlocked(deployment)) {
     return waiting('The controller is blocked, so its status may be out of date');
   }
-  return standingOfBuild(awaited, resource.target, resource.images);
+  return standingOfBuild(awaited, resource.target, imagesFor(resource, awaited.goal.image));
 }
 
 function progressOf(awaited: Awaited): Progress {
@@ -205,7 +207,7 @@ function progressOf(awaited: Awaited): Progress {
 /** Only the target counts: an old version with the same image is not a rollback until the spec names it again. */
 function targetsWithImage(deployments: DeploymentSnapshot[], image: string | null): Record<string, string> {
   const found = deployments.flatMap(({ view, facts: { resource } }) =>
-    image && resource?.target && hasImage(resource.images, image) ? [[refKey(view), resource.target]] : [],
+    image && resource?.target && hasImage(imagesFor(resource, image), image) ? [[refKey(view), resource.target]] : [],
   );
   return Object.fromEntries(found);
 }

@@ -15,6 +15,8 @@ export interface WorkerOptions {
   /** Every activity slot is in use, so it does not poll for activities. */
   saturated?: boolean;
   frozen?: boolean;
+  /** The one that polls, if it is not named `worker`. */
+  container?: string;
   frozenPods?: string[];
   /** Its polls for activities miss the root partition. */
   offRoot?: boolean;
@@ -29,6 +31,8 @@ export class Build {
   workload: Workload | null;
   pods: Pod[] = [];
   scaler: Autoscaler | null = null;
+  /** Pods on a lost node, which neither report nor poll. */
+  readonly lost = new Set<Pod>();
   private podCount = 0;
   private readonly polledAt = new Map<string, number>();
 
@@ -69,7 +73,7 @@ export class Build {
 
   /** Starts, or restarts, every container that does not run. */
   start(): this {
-    for (const pod of this.pods) {
+    for (const pod of this.pods.filter(({ phase }) => phase !== 'Failed')) {
       pod.phase = 'Running';
       for (const each of pod.containers.filter(({ startedAt, init }) => startedAt === null && !init)) {
         const previousExit = each.exit ?? each.previousExit;
@@ -82,7 +86,8 @@ export class Build {
   }
 
   exit(code = 1, reason = 'Error', container = this.container()): this {
-    Object.assign(container, { startedAt: null, exit: { code, reason, finishedAt: cut(this.world.now) } });
+    const exit = { code, reason, startedAt: container.startedAt ?? undefined, finishedAt: cut(this.world.now) };
+    Object.assign(container, { startedAt: null, exit });
     return this;
   }
 
@@ -145,7 +150,9 @@ export class Build {
   /** Lets the kubelet report readiness, and the workers poll. */
   tick(reachesTemporal: boolean): void {
     const { now } = this.world;
-    const isReady = (pod: Pod): boolean => pod.containers.every(({ init, startedAt }) => init || startedAt !== null);
+    const isReady = (pod: Pod): boolean =>
+      !this.lost.has(pod) &&
+      pod.containers.every(({ init, startedAt, ready = true }) => init || (startedAt !== null && ready));
     for (const pod of this.pods.filter(({ phase }) => phase === 'Running')) {
       if (pod.conditions[0]?.status === isReady(pod)) continue;
       pod.conditions = [{ ...condition('Ready', isReady(pod)), changedAt: cut(now) }];
@@ -154,7 +161,10 @@ export class Build {
     if (!reachesTemporal) this.polledAt.clear();
     if (!reachesTemporal || this.worker.frozen) return;
     const running = this.pods.filter(
-      (pod) => this.container('worker', pod).startedAt !== null && !this.worker.frozenPods?.includes(pod.name),
+      (pod) =>
+        !this.lost.has(pod) &&
+        this.container(this.worker.container, pod).startedAt !== null &&
+        !this.worker.frozenPods?.includes(pod.name),
     );
     for (const host of this.worker.elsewhere ? ['far-away'] : running.map(({ name }) => name)) {
       if (now - (this.polledAt.get(host) ?? 0) >= this.worker.pollEveryMs - SECOND) this.pollFrom(host);

@@ -13,6 +13,7 @@ export const factsSchema = z.object({
       deleting: z.boolean(),
       target: z.string().nullable(),
       images: z.array(z.string()).describe("Of the target's containers in every group, and the digests that they run"),
+      sidecarImages: z.array(z.string()).optional().describe('Those of `images` that are known to be no worker'),
     })
     .nullable()
     .describe('The WorkerDeployment. Null while Rollcall cannot see it'),

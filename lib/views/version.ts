@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { gateStatuses, queueTypes, waitKinds } from '../observation';
+import { gateStatuses, queueTypes, templateAreas, waitKinds } from '../observation';
 import {
   conditionSchema,
   healthSchema,
@@ -70,7 +70,7 @@ export type AutoscalerView = z.infer<typeof autoscalerSchema>;
 const podSchema = z.object({
   name: z.string(),
   ready: z.boolean(),
-  failing: z.boolean(),
+  failing: z.boolean().describe('Its worker crashes or cannot start'),
   status: z.string().describe('As kubectl words it, such as Running or CrashLoopBackOff'),
   detail: z.string().nullable(),
   restarts: z.number(),
@@ -91,12 +91,16 @@ const kubernetesEventSchema = z.object({
 export type KubernetesEventView = z.infer<typeof kubernetesEventSchema>;
 
 const changeSchema = z.object({
-  area: z.enum(['container', 'image', 'resources', 'queues', 'env', 'args', 'annotations']),
+  area: z.enum(['container', 'queues', 'template', ...templateAreas]),
   container: z.string().nullable(),
   name: z.string(),
   change: z.enum(['added', 'removed', 'changed']),
-  from: z.string().nullable().describe('Null for env, args and annotations, whose values we never hold'),
+  from: z.string().nullable().describe('Only for images and resources: we never hold the other values'),
   to: z.string().nullable(),
+  drift: z
+    .object({ by: z.string().nullable().describe('The field manager'), at: time.nullable() })
+    .optional()
+    .describe("It was edited on this build's own Deployment"),
 });
 export type Change = z.infer<typeof changeSchema>;
 
@@ -157,7 +161,12 @@ export const versionSchema = z.object({
     .object({ status: z.string(), differences: z.array(z.string()) })
     .nullable()
     .describe("The controller's word for this version, and where and why its view differs from ours"),
-  changes: z.object({ from: z.string(), items: z.array(changeSchema) }).nullable(),
+  changes: z
+    .object({
+      from: z.string().describe('The build that it replaces. Its own ID when only drift is known'),
+      items: z.array(changeSchema),
+    })
+    .nullable(),
   links: z.array(linkSchema),
 });
 export type VersionView = z.infer<typeof versionSchema>;

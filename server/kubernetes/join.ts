@@ -16,6 +16,10 @@ function agree(a: string | undefined, b: string | undefined): boolean {
   return a === undefined || b === undefined || a === b;
 }
 
+function podOf({ pods }: Inventory, { parent }: Entry): Entry | undefined {
+  return pods.get(parent?.slice(`${eventSubjects.pods}/`.length));
+}
+
 /** Takes the values out of entries, and notes in `facts` which are malformed and which have Events. */
 class Gatherer {
   readonly facts = noObjects();
@@ -54,6 +58,8 @@ class Gatherer {
         .filter((pod) => agree(pod.proof, workload.proof) && !seenPods.has(pod));
       for (const pod of pods) seenPods.add(pod);
       facts.pods.push(...this.valuesWithEvents('pods', pods, buildId));
+      const ofGonePods = inventory.events.find('selector', workload.key).filter((event) => !podOf(inventory, event));
+      for (const event of this.values('events', ofGonePods)) facts.events.push({ ...event, buildId });
       for (const kind of ['scaledObjects', 'hpas'] as const) {
         const autoscalers = this.valuesWithEvents(kind, inventory[kind].find('parent', workload.key), buildId);
         facts.autoscalers.push(...autoscalers.map((each) => ({ ...each, buildId, workload: workload.name })));
@@ -115,6 +121,9 @@ export function ownersOf(inventory: Inventory, kind: WatchKind, entry: Entry | u
     case 'controllers':
       return inventory.deployments();
     case 'events':
+      if (entry.selector && !podOf(inventory, entry)) {
+        return ownersOf(inventory, 'workloads', inventory.workloads.get(entry.selector));
+      }
       return subjects.flatMap((subject) => {
         const prefix = `${eventSubjects[subject]}/`;
         if (!entry.parent?.startsWith(prefix)) return [];

@@ -34,9 +34,13 @@ export const resources: Record<WatchKind, Resource> = {
     group: '',
     version: 'v1',
     plural: 'events',
-    fieldSelectors: Object.values(eventSubjects).map(
-      (kind) => `involvedObject.kind=${kind}${kind === 'Pod' ? ',type=Warning' : ''}`,
-    ),
+    fieldSelectors: [
+      ...Object.values(eventSubjects).map(
+        (kind) => `involvedObject.kind=${kind}${kind === 'Pod' ? ',type=Warning' : ''}`,
+      ),
+      // The scheduler deletes a pod that it preempts, and calls that normal.
+      'involvedObject.kind=Pod,type=Normal,reason=Preempted',
+    ],
   },
   controllers: {
     ...deployments,

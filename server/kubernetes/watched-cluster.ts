@@ -130,6 +130,7 @@ export class WatchedCluster implements KubernetesSource {
   private sink(kind: WatchKind, { namespace, fieldSelector }: Selection): Sink {
     const collection = this.inventory[kind];
     const subject = fieldSelector?.match(/involvedObject\.kind=(\w+)/)?.[1];
+    const type = fieldSelector?.match(/\btype=(\w+)/)?.[1];
     return {
       put: (object) => {
         const key = collection.put(object);
@@ -141,7 +142,7 @@ export class WatchedCluster implements KubernetesSource {
         for (const entry of collection.all()) {
           const ours =
             (!namespace || entry.namespace === namespace) && (!subject || entry.parent?.startsWith(`${subject}/`));
-          if (ours && !keys.has(entry.key)) collection.drop(entry.key);
+          if (ours && (!type || entry.eventType === type) && !keys.has(entry.key)) collection.drop(entry.key);
         }
       },
     };

@@ -2,17 +2,35 @@ import { z } from 'zod';
 import type { KubernetesEvent } from '@/lib/observation';
 import { count, inNamespace, instant, maybe, message, metadata, objectKey, type Parser, section, text } from './wire';
 
-const involvedObject = z.object({ kind: z.string(), name: z.string(), uid: text });
+const involvedObject = z.object({ kind: z.string(), name: z.string(), uid: text, fieldPath: text });
+
+/** A Deployment's name, a hash and five characters. Kubernetes drops the last dash where the name grows too long. */
+const podOfDeployment = /^(.+)-(?:[a-z0-9]{1,10}-[a-z0-9]{5}|[a-z0-9]{15})$/;
+/** These matter after their pod has gone, when only its name ties them to a Deployment. */
+const lastingReasons = ['Evicted', 'Preempted', 'Preempting'];
 
 export function subjectKey(kind: string, namespace: string, name: string): string {
   return `${kind}/${objectKey(namespace, name)}`;
 }
 
+function containerIn(fieldPath: string | null): { container?: string } {
+  const container = /^spec\.\w+\{(.+)\}$/.exec(fieldPath ?? '')?.[1];
+  return container ? { container } : {};
+}
+
 export const eventParser: Parser<Omit<KubernetesEvent, 'buildId'>> = {
-  ties: z.object({ metadata: inNamespace, involvedObject }).transform(({ metadata, involvedObject: subject }) => ({
-    parent: subjectKey(subject.kind, metadata.namespace, subject.name),
-    proof: subject.uid ?? undefined,
-  })),
+  ties: z
+    .object({ metadata: inNamespace, involvedObject, type: text.catch(null), reason: text.catch(null) })
+    .transform(({ metadata, involvedObject: subject, type, reason }) => {
+      const isLasting = subject.kind === 'Pod' && lastingReasons.includes(reason ?? '');
+      const workload = isLasting ? podOfDeployment.exec(subject.name)?.[1] : undefined;
+      return {
+        parent: subjectKey(subject.kind, metadata.namespace, subject.name),
+        proof: subject.uid ?? undefined,
+        ...(type && { eventType: type }),
+        ...(workload && { selector: objectKey(metadata.namespace, workload) }),
+      };
+    }),
   value: z
     .object({
       metadata,
@@ -30,6 +48,7 @@ export const eventParser: Parser<Omit<KubernetesEvent, 'buildId'>> = {
     .transform((wire) => ({
       objectKind: wire.involvedObject.kind,
       objectName: wire.involvedObject.name,
+      ...containerIn(wire.involvedObject.fieldPath),
       warning: wire.type === 'Warning',
       reason: wire.reason ?? '',
       message: wire.message ?? '',

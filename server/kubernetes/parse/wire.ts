@@ -9,11 +9,13 @@ import { LATEST_TIME } from '@/lib/observation/limits';
 export interface Ties {
   /** The key of what it belongs to, or for a WorkerDeployment, of its connection. */
   parent?: string;
-  /** Shared by a Deployment and its pods. */
+  /** Shared by a Deployment and its pods. Of an Event that outlasts its pod, the key of that Deployment. */
   selector?: string;
   /** Where both sides of a tie have one, they must agree. */
   proof?: string;
   buildId?: string;
+  /** `Normal` or `Warning`, by which the watches of Events are split. */
+  eventType?: string;
   /** Of a Deployment, whose `parent` is this owner's name. */
   owner?: { legacy: boolean; uid: string };
   /** A fingerprint of the Temporal address and namespace given to a Deployment's pods. */

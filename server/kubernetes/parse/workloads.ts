@@ -1,7 +1,15 @@
 import { z } from 'zod';
-import { compareText } from '@/lib/format/text';
-import type { Container, ContainerSpec, Fingerprint, Pod, Workload } from '@/lib/observation';
+import {
+  type Container,
+  type ContainerSpec,
+  type Fingerprint,
+  hashedAreas,
+  type Pod,
+  type TemplateArea,
+  type Workload,
+} from '@/lib/observation';
 import { BUILD_LABEL, DEPLOYMENT_LABEL, eventSubjects, GROUP_LABEL } from './names';
+import { driftOf, ownParts } from './pod-template';
 import {
   conditions,
   count,
@@ -20,9 +28,6 @@ import {
   type Ties,
   text,
 } from './wire';
-
-const injectedVariable = /^TEMPORAL_(ADDRESS|NAMESPACE|DEPLOYMENT_NAME|WORKER_BUILD_ID|API_KEY|TLS(_\w+)?)$/;
-const injectedAnnotation = /^temporal\.io\/(connection|pod-template)-spec-hash$/;
 
 const env = many(z.object({ name: z.string(), value: z.unknown().optional(), valueFrom: z.unknown().optional() }));
 const labelled = inNamespace.extend({
@@ -57,50 +62,71 @@ function labelTies({ namespace, labels }: z.infer<typeof labelled>, proof: strin
   };
 }
 
-function fingerprintLists(lists: Record<string, unknown[]>): Fingerprint[] {
-  return Object.entries(lists).flatMap(([name, items]) => (items.length > 0 ? { name, hash: fingerprint(items) } : []));
-}
+const TEMPLATE_HASH = 'temporal.io/pod-template-spec-hash';
+const DEFAULT_CONTAINER = 'kubectl.kubernetes.io/default-container';
 
 const quantities = maybe(z.record(z.string(), z.coerce.string()));
+const containerSpec = z.object({
+  name: z.string(),
+  image: text,
+  resources: section({ limits: quantities, requests: quantities }),
+  env,
+});
 
-const containerSpec = z
-  .object({
-    name: z.string(),
-    image: text,
-    resources: section({ limits: quantities, requests: quantities }),
-    env,
-    envFrom: many(z.unknown()),
-    command: many(z.unknown()),
-    args: many(z.unknown()),
-  })
-  .transform(
-    ({ name, image, resources, env, envFrom, command, args }): ContainerSpec => ({
-      name,
-      image: image ?? '',
-      resources: Object.entries(resources).flatMap(([bound, values]) =>
-        Object.entries(values ?? {}).map(([resource, value]) => ({ name: `${bound}.${resource}`, value })),
-      ),
-      env: env
-        .filter((variable) => !injectedVariable.test(variable.name))
-        .map((variable) => ({ name: variable.name, hash: fingerprint([variable.value, variable.valueFrom]) }))
-        .concat(fingerprintLists({ envFrom })),
-      args: fingerprintLists({ command, args }),
-    }),
-  );
+const knownTemplate = z.object({
+  metadata: section({ annotations: strings }),
+  spec: z.object({ containers: z.array(containerSpec), initContainers: many(containerSpec) }),
+});
 
-const replicasManager = many(
-  z.object({
-    manager: text,
-    time: text,
-    fieldsV1: section({ 'f:spec': section({ 'f:replicas': z.unknown().optional() }) }),
-  }),
-).transform(
-  (entries) =>
-    entries
-      .filter((entry) => entry.fieldsV1['f:spec']['f:replicas'] !== undefined)
-      .sort((a, b) => compareText(a.time ?? '', b.time ?? ''))
-      .at(-1)?.manager ?? null,
-);
+type Template = Pick<Workload, 'containers' | 'initContainers' | 'annotations' | 'parts' | 'templateHash'>;
+
+function toTemplate({ metadata, spec }: z.infer<typeof knownTemplate>, whole: unknown): Template {
+  const parts = ownParts(whole).map(({ value, ...part }) => ({ ...part, hash: fingerprint(value) }));
+  const prints = (area: TemplateArea, container: string | null): Fingerprint[] =>
+    parts
+      .filter((part) => part.area === area && part.container === container)
+      .map(({ name, hash }) => ({ name, hash }));
+  const toSpec = ({ name, image, resources }: z.infer<typeof containerSpec>): ContainerSpec => ({
+    name,
+    image: image ?? '',
+    ...(metadata.annotations[DEFAULT_CONTAINER] === name && { isDefault: true }),
+    resources: Object.entries(resources).flatMap(([bound, values]) =>
+      Object.entries(values ?? {}).map(([resource, value]) => ({ name: `${bound}.${resource}`, value })),
+    ),
+    env: prints('env', name),
+    args: prints('args', name),
+  });
+  return {
+    containers: spec.containers.map(toSpec),
+    ...(spec.initContainers.length > 0 && { initContainers: spec.initContainers.map(toSpec) }),
+    annotations: prints('annotations', null),
+    parts: parts.filter(({ area }) => hashedAreas.some((each) => each === area)),
+    ...(TEMPLATE_HASH in metadata.annotations && { templateHash: fingerprint(metadata.annotations[TEMPLATE_HASH]) }),
+  };
+}
+
+const template = z.unknown().transform((whole, context) => {
+  const { data, error } = knownTemplate.safeParse(whole);
+  for (const { path, message } of error?.issues ?? []) context.addIssue({ code: 'custom', path, message });
+  return data ? toTemplate(data, whole) : z.NEVER;
+});
+
+const managers = many(
+  z
+    .object({
+      manager: text,
+      time: maybe(instant).catch(null),
+      fieldsV1: section({ 'f:spec': maybe(z.record(z.string(), z.unknown())) }),
+    })
+    .transform(({ manager, time, fieldsV1 }) => ({ name: manager, at: time, spec: fieldsV1['f:spec'] ?? {} })),
+).transform((all) => ({
+  scaledBy:
+    all
+      .filter(({ spec }) => 'f:replicas' in spec)
+      .sort((a, b) => (a.at ?? 0) - (b.at ?? 0))
+      .at(-1)?.name ?? null,
+  drift: driftOf(all),
+}));
 
 export const workloadParser: Parser<Workload> = {
   ties: z
@@ -124,13 +150,10 @@ export const workloadParser: Parser<Workload> = {
     }),
   value: z
     .object({
-      metadata: metadata.extend({ managedFields: replicasManager }),
+      metadata: metadata.extend({ managedFields: managers }),
       spec: z.object({
         replicas: count,
-        template: z.object({
-          metadata: section({ annotations: strings }),
-          spec: z.object({ containers: z.array(containerSpec) }),
-        }),
+        template,
       }),
       status: section({ readyReplicas: count, conditions }),
     })
@@ -141,16 +164,15 @@ export const workloadParser: Parser<Workload> = {
       createdAt: metadata.creationTimestamp,
       wanted: spec.replicas ?? 1,
       ready: status.readyReplicas ?? 0,
-      scaledBy: metadata.managedFields,
+      scaledBy: metadata.managedFields.scaledBy,
+      selector: [DEPLOYMENT_LABEL, BUILD_LABEL].map((label) => `${label}=${metadata.labels[label]}`).join(),
       conditions: status.conditions,
-      containers: spec.template.spec.containers,
-      annotations: Object.entries(spec.template.metadata.annotations)
-        .filter(([name]) => !injectedAnnotation.test(name))
-        .map(([name, value]) => ({ name, hash: fingerprint(value) })),
+      ...spec.template,
+      ...(metadata.managedFields.drift.length > 0 && { drift: metadata.managedFields.drift }),
     })),
 };
 
-const image = z.object({ name: z.string(), image: text });
+const image = z.object({ name: z.string(), image: text, restartPolicy: text });
 const terminated = maybe(
   z.object({ exitCode: z.number(), reason: message, startedAt: maybe(instant), finishedAt: maybe(instant) }),
 );
@@ -158,6 +180,8 @@ const containerStatus = z.object({
   name: z.string(),
   imageID: text,
   restartCount: count,
+  ready: maybe(z.boolean()),
+  started: maybe(z.boolean()),
   state: section({
     running: maybe(z.object({ startedAt: maybe(instant) })),
     waiting: maybe(z.object({ reason: message, message })),
@@ -175,14 +199,22 @@ function toContainers(
   // A container that the kubelet lost track of ends with no times.
   const toExit = (wire: z.infer<typeof terminated> | undefined): Container['exit'] =>
     wire
-      ? { code: wire.exitCode, reason: wire.reason, finishedAt: wire.finishedAt ?? wire.startedAt ?? createdAt }
+      ? {
+          code: wire.exitCode,
+          reason: wire.reason,
+          finishedAt: wire.finishedAt ?? wire.startedAt ?? createdAt,
+          ...(wire.startedAt !== null && { startedAt: wire.startedAt }),
+        }
       : null;
-  return specs.map(({ name, image }) => {
+  return specs.map(({ name, image, restartPolicy }) => {
     const status = statuses.find((entry) => entry.name === name);
     const { running, waiting } = status?.state ?? {};
     return {
       name,
       init,
+      ...(init && restartPolicy === 'Always' && { sidecar: true }),
+      ...(status?.ready != null && { ready: status.ready }),
+      ...(status?.started != null && { started: status.started }),
       image: image ?? '',
       imageId: status?.imageID ?? null,
       restarts: status?.restartCount ?? 0,
@@ -211,6 +243,7 @@ export const podParser: Parser<Pod> = {
       status: section({
         phase: text,
         reason: message,
+        message,
         conditions,
         containerStatuses: many(containerStatus),
         initContainerStatuses: many(containerStatus),
@@ -224,8 +257,9 @@ export const podParser: Parser<Pod> = {
       terminating: metadata.deletionTimestamp !== null,
       phase: status.phase ?? 'Pending',
       reason: status.reason,
+      ...(status.message !== null && { message: status.message }),
       node: spec.nodeName,
-      conditions: status.conditions.filter(({ type }) => type === 'Ready' || type === 'PodScheduled'),
+      conditions: status.conditions.filter(({ type }) => ['Ready', 'PodScheduled', 'DisruptionTarget'].includes(type)),
       containers: [
         ...toContainers(spec.containers, status.containerStatuses, false, metadata.creationTimestamp),
         ...toContainers(spec.initContainers, status.initContainerStatuses, true, metadata.creationTimestamp),

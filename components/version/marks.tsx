@@ -23,7 +23,7 @@ export function Marks({ deployment, version }: { deployment: DeploymentView; ver
               since <Clock {...since} />
             </>
           )}
-          {trafficPercentage > 0 && !trafficUnknown && (
+          {trafficPercentage > 0 && !trafficUnknown && !version.sharedQueues && (
             <span className="max-sm:hidden"> · {trafficPercentage}% of new workflows</span>
           )}
         </PhaseMark>

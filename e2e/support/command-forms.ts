@@ -98,6 +98,7 @@ export const forms = {
     { is: /^worker deployment describe-version /, prints: () => [/kept +workflow/] },
     { is: /^workflow delete --workflow-id /, prints: () => [/succeeded/i], mends: true },
   ],
+  unserved: [{ is: /^workflow list --query .*TaskQueue=/, prints: () => [/Running +\S+/] }],
   sunset: [
     { is: /^describe deployment (\S+)$/, prints: ({ word }) => [word, 'Replicas:', 'Conditions:'] },
     { is: /^workflow list --query /, prints: ({ finding }) => [new RegExp(`Running +${finding.name}-`)] },

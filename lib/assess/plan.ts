@@ -8,6 +8,7 @@ import { isHolding, type TrackedFinding } from '../scene/tracked-findings';
 import { lastPollOn } from '../scene/uptake';
 import { thresholds } from '../settings/thresholds';
 import { isRetired, isServing } from '../views/health';
+import { type LeftoverPlan, lastPruned, planLeftovers } from './plan-leftovers';
 import { planRetries, type RetriesPlan } from './plan-retries';
 import { planWork, type WorkPlan } from './plan-work';
 
@@ -29,6 +30,7 @@ export interface ReadPlan {
   pinned: string[];
   gates: { buildId: string; workflowId: string; taskQueue: string; pace: Pace }[];
   work: WorkPlan | null;
+  leftovers?: LeftoverPlan;
   retries?: RetriesPlan[];
   /** To find the heartbeats of pods that poll under another name. */
   hosts: string[];
@@ -94,7 +96,8 @@ function isCalm(scene: Scene, live: Version[], findings: TrackedFinding[]): bool
     queues.length > 0 &&
     queues.every(
       ({ state, pollers }) =>
-        ['polling', 'idle', 'retired'].includes(state) && pollers.every((poller) => poller.state === 'live'),
+        ['polling', 'idle', 'retired', 'routed-elsewhere'].includes(state) &&
+        pollers.every((poller) => poller.state === 'live'),
     );
   const isMinor = (tracked: TrackedFinding): boolean =>
     !isHolding(tracked) && (tracked.closedAt !== null || tracked.finding?.severity === 'info');
@@ -148,19 +151,26 @@ export function planReads(scene: Scene, reportedRouting: string | null, findings
     if (version.memory.queues.length === 0) return 'urgent';
     return isNew(version) || version === scene.candidate ? 'normal' : 'rare';
   };
+  const left = planLeftovers(scene);
   return {
     routing: isMoving ? 'urgent' : 'normal',
-    queues: judged.map(({ version, queue }) => ({
-      name: queue.name,
-      type: queue.type,
-      pace: isUnsettled(scene, version, queue) || isFading(scene, queue) || mayStall(queue) ? 'urgent' : 'normal',
-      serving: isServing(version.phase),
-      inDoubt: isInDoubt(scene, version, queue),
-    })),
-    versions: existing
+    queues: judged
+      .map(({ version, queue }): ReadPlan['queues'][number] => ({
+        name: queue.name,
+        type: queue.type,
+        pace: isUnsettled(scene, version, queue) || isFading(scene, queue) || mayStall(queue) ? 'urgent' : 'normal',
+        serving: isServing(version.phase),
+        inDoubt: isInDoubt(scene, version, queue),
+      }))
+      .concat(left.queues),
+    versions: [...existing, ...lastPruned(scene)]
       .filter(({ summary, phase, memory }) => summary && !(isRetired(phase) && memory.queuesListed))
       .map((version) => ({ buildId: version.buildId, pace: versionPace(version) })),
-    backlogs: live.filter(({ summary, queues }) => summary && queues.some(needsShare)).map(({ buildId }) => buildId),
+    backlogs: live
+      .filter(({ summary, queues }) => summary && queues.some(needsShare))
+      .map(({ buildId }) => buildId)
+      .concat(left.backlogs),
+    leftovers: left.leftovers,
     pinned: live.filter(({ phase }) => phase === 'draining').map(({ buildId }) => buildId),
     gates: existing.flatMap((version) => gatesToRead(scene, version)),
     work: planWork(scene),

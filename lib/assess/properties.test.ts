@@ -53,6 +53,12 @@ const actions = {
   ramp: ({ temporal }, build, n) => temporal.ramp(build.id, pick([0, 10, 33.3, 100], n)),
   promote: ({ temporal }, build) => temporal.promote(build.id),
   drain: ({ temporal }, build) => temporal.drain(build.id),
+  reroute: ({ temporal }, _, n) =>
+    temporal.leftovers.rerouted.set(pick(['orders', 'mail'], n), {
+      current: pick([{ deploymentName: 'b/new', buildId: 'n1' }, null], n >> 1),
+    }),
+  strand: ({ temporal }, build, n) =>
+    temporal.leftovers.stranded.set(pick([build.id, 'v0'], n), { count: n, waits: n > 17 }),
   prune: (world, build) => [build.deleteDeployment(), world.temporal.deleteVersion(build.id)],
   lock: (world) => [
     Object.assign(world.temporal.routing, { managerIdentity: 'alice' }),
@@ -94,6 +100,11 @@ const stalling = () => {
   v1.set({ frozen: true }).enqueue(3);
   return world.run(35 * SECOND);
 };
+const overtaken = () => {
+  const world = settled();
+  actions.reroute(world, null, 0);
+  return world.run(20 * SECOND);
+};
 const step = fc.record({
   action: fc.constantFrom(...Object.keys(actions), 'start', 'promote', 'mend', 'mend'),
   build: fc.nat(5),
@@ -101,7 +112,7 @@ const step = fc.record({
   waitMs: fc.constantFrom(0, 5 * SECOND, 20 * SECOND, 70 * SECOND, 3 * MINUTE, 26 * HOUR),
 });
 const story = fc.record({
-  from: fc.constantFrom(first, settled, withCandidate, withDraining, asleep, stalling),
+  from: fc.constantFrom(first, settled, withCandidate, withDraining, asleep, stalling, overtaken),
   steps: fc.array(step, { minLength: 6, maxLength: 14 }),
 });
 

@@ -41,7 +41,11 @@ function seesWork(needs: Need[], { work }: Scene, buildId: string | null): boole
   return needs.every((need) => signals[need] !== null);
 }
 
-function canDisprove(rule: Rule | undefined, scene: Scene, { buildId, queue, ...subject }: Subject): boolean {
+function canDisprove(rule: Rule | undefined, scene: Scene, subject: Subject): boolean {
+  if (rule?.canDisprove && !scene.deleted) {
+    return !isLoading(scene) && canCheck(rule.needs, scene) && rule.canDisprove(scene, subject);
+  }
+  const { buildId, queue } = subject;
   const versions = scene.versions.filter((version) => buildId === null || version.buildId === buildId);
   const isGone = scene.deleted || (buildId !== null && versions.every(({ phase }) => phase === 'pruned'));
   if (!rule || isGone) return true;

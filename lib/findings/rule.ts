@@ -1,10 +1,19 @@
 import type { Phrase } from '../format/sentence';
 import type { ClusterObservation } from '../observation';
 import type { Scene, Version } from '../scene/scene';
-import type { Need } from '../scene/tracked-findings';
+import type { Need, Subject } from '../scene/tracked-findings';
 import type { Link, Severity } from '../views';
 
-export const ruleGroups = ['Symptoms', 'Work', 'Causes', 'Rollout', 'Sunset', 'Autoscaling', 'Platform'] as const;
+export const ruleGroups = [
+  'Symptoms',
+  'Work',
+  'Causes',
+  'Rollout',
+  'Routing',
+  'Sunset',
+  'Autoscaling',
+  'Platform',
+] as const;
 export type RuleGroup = (typeof ruleGroups)[number];
 
 export interface Clue {
@@ -77,6 +86,8 @@ export interface Rule extends RuleRecord {
   /** Without these it is not checked, and its open findings go stale. */
   needs: Need[];
   check(scene: Scene): Hit[];
+  /** For a rule with readings of its own: whether those are in, so that a finding that is not seen has ended. */
+  canDisprove?(scene: Scene, subject: Subject): boolean;
 }
 
 export interface PlatformRule extends RuleRecord {

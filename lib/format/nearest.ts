@@ -5,12 +5,17 @@ const LEAST_LIKENESS = 0.3;
 const LONGEST_WORD = 253;
 
 /** The items whose names look most like a mistyped or cut-off one, by the letter pairs that they share. */
-export function nearest<Item>(word: string, items: readonly Item[], nameOf: (item: Item) => string = String): Item[] {
+export function nearest<Item>(
+  word: string,
+  items: readonly Item[],
+  nameOf: (item: Item) => string = String,
+  leastLikeness = LEAST_LIKENESS,
+): Item[] {
   // The spaces make pairs of the first and the last letter, which people seldom get wrong.
   const wanted = ` ${word.slice(0, LONGEST_WORD)} `;
   return items
     .map((item) => ({ item, likeness: diceCoefficient(wanted, ` ${nameOf(item)} `) }))
-    .filter(({ likeness }) => likeness >= LEAST_LIKENESS)
+    .filter(({ likeness }) => likeness >= leastLikeness)
     .sort((a, b) => b.likeness - a.likeness)
     .slice(0, 5)
     .map(({ item }) => item);

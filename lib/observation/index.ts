@@ -7,4 +7,5 @@ export * from './kinds';
 export type * from './kubernetes';
 export type * from './source';
 export type * from './temporal';
+export type * from './waiting';
 export type * from './work';

@@ -3,6 +3,7 @@ import { authModes, credentialOrigins, gateStatuses, queueTypes, routes, waitKin
 import { millis } from './limits';
 import { retriesReadingSchema } from './retries';
 import { problemSchema } from './source';
+import { leftoverFactsSchema, openRunSchema } from './waiting';
 import { countersSchema, failingQueuesSchema, failureSchema, workFactsSchema } from './work';
 
 export const queueRefSchema = z.object({
@@ -239,6 +240,7 @@ export const temporalFactsSchema = z.object({
   work: workFactsSchema.optional(),
   /** Of this deployment's queues. Absent until the namespace has been asked. */
   failingQueues: failingQueuesSchema.optional(),
+  leftovers: leftoverFactsSchema.optional(),
   /** The other deployments on this connection that should be polling, and how many of them are not. */
   neighbours: z.object({ total: z.number(), silent: z.number() }),
 });
@@ -279,6 +281,15 @@ const temporalAccessSchema = z.object({
 });
 export type TemporalAccess = z.infer<typeof temporalAccessSchema>;
 
+/** A queue of no WorkerDeployment on which tasks wait for nobody. It keeps only its latest pollers. */
+const unservedQueueSchema = queueReadingSchema.extend({
+  /** An open run that depends on it. */
+  run: openRunSchema,
+  /** The queue that was probably meant. */
+  nearest: z.string().nullable(),
+});
+export type UnservedQueue = z.infer<typeof unservedQueueSchema>;
+
 export const temporalStatusSchema = z.object({
   /** Tells apart two credentials for one address and namespace. */
   key: z.string(),
@@ -295,6 +306,8 @@ export const temporalStatusSchema = z.object({
   callsPerSecond: z.number(),
   /** `namespace/name` of each deployment read through it. */
   deployments: z.array(z.string()),
+  /** Of the whole namespace, and so on only one of the sources that lead there. */
+  unserved: z.object({ state: z.enum(['loading', 'read', 'failed']), queues: z.array(unservedQueueSchema) }).optional(),
   /** Absent from recordings that are older than the field. */
   access: temporalAccessSchema.optional(),
 });

@@ -1,6 +1,7 @@
 import { z } from 'zod';
 import { millis } from './limits';
 import { problemSchema } from './source';
+import { waitingTaskSchema } from './waiting';
 
 /** Workflows by status. Gates, and runs that were cancelled or terminated, are left out. */
 const tallySchema = z.object({
@@ -46,6 +47,8 @@ const sampledRunSchema = z.object({
   weight: z.number(),
   /** Set when a task of it keeps failing. */
   stall: failingRunSchema.extend({ kind: z.enum(['workflowTasks', 'activities']) }).nullable(),
+  /** An activity of it that no worker has taken. */
+  waiting: waitingTaskSchema.optional(),
 });
 export type SampledRun = z.infer<typeof sampledRunSchema>;
 

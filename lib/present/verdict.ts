@@ -53,6 +53,8 @@ function describePhase(version: Version): string {
 }
 
 function describeQueues({ queues }: Version): string {
+  const taken = queues.find(({ state }) => state === 'routed-elsewhere');
+  if (taken) return ` Its queue ${taken.name} is ${taken.reason}.`;
   if (queues.some(({ state }) => state === 'idle')) return ' It rests at zero until a task arrives.';
   if (queues.some(({ state, fullSlots }) => state === 'busy' && fullSlots > 0))
     return ' Its workers are busy, with no free slot.';
@@ -126,6 +128,6 @@ export function workersHealthyOf(scene: Scene, blind: string | null): Omit<Worke
     : {
         status: 'True',
         reason: 'PollersHealthy',
-        message: 'Every task queue of the serving versions is polled, busy or at rest',
+        message: 'Every task queue of the serving versions is polled, busy, at rest or routed elsewhere',
       };
 }

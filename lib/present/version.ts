@@ -7,6 +7,7 @@ import { newestFirst } from '../observation';
 import { refKey } from '../observation/ref';
 import type { QueueVerdict } from '../scene/badge';
 import type { VersionMemory } from '../scene/memory';
+import { realShare } from '../scene/phase';
 import { freshHeartbeats, listedHeartbeats } from '../scene/readings';
 import { type ScalerState, scaledWorkload } from '../scene/scalers';
 import type { Scene, Version } from '../scene/scene';
@@ -100,7 +101,9 @@ function versionView(scene: Scene, version: Version, findings: Finding[], blind:
     phaseSinceApproximate: since?.timing === 'approximate',
     ...versionVerdict(version, findings, blind),
     isTarget: version.isTarget,
-    trafficPercentage: version.traffic,
+    // A ramp's percentage also says which step it is at, so that one stays.
+    trafficPercentage: phase === 'ramping' ? version.traffic : realShare(version).percentage,
+    ...(version.diversions && { sharedQueues: [...new Set(version.diversions.map(({ name }) => name))] }),
     ...(version.trafficUnknown && { trafficUnknown: true }),
     image: memory.image,
     taskQueues: version.queues.map((queue) => queueView(scene, queue, heartbeats, listed)),

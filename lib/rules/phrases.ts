@@ -53,7 +53,7 @@ export function stillServes({ current }: Scene): Phrase {
   if (!current) return 'No version is current, so nothing serves.';
   const { buildId, queues } = current;
   if (queues.some(({ silence }) => silence?.outage)) return say`${named(buildId)} stays current, and lacks pollers.`;
-  const isSeen = queues.length > 0 && queues.every(({ health }) => health !== 'unknown');
+  const isSeen = queues.length > 0 && queues.every(({ health }) => health !== 'unknown') && !current.diversions;
   return isSeen ? say`${named(buildId)} still serves.` : say`${named(buildId)} stays current.`;
 }
 

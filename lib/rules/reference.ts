@@ -1,5 +1,5 @@
 import { type RuleGroup, type RuleRecord, ruleGroups } from '../findings/rule';
-import { deploymentRules, platformRules } from './index';
+import { allRules } from './index';
 
 export interface RuleEntry {
   id: string;
@@ -28,7 +28,7 @@ function toEntry({ id, group, title, meaning, mend, ...rule }: RuleRecord): Rule
   };
 }
 
-export const ruleReference: RuleEntry[] = [...deploymentRules, ...platformRules].map(toEntry);
+export const ruleReference: RuleEntry[] = allRules.map(toEntry);
 
 export function findRule(idOrAlias: string): RuleEntry | undefined {
   const wanted = idOrAlias.trim().toLowerCase();

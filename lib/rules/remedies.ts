@@ -69,15 +69,19 @@ export function setRamp(scene: Scene, { buildId }: Version, percentage: number, 
 }
 
 /** Pins them to `to`: auto-upgrade would expose them to every later build as well. */
-export function moveRuns(scene: Scene, from: Version, to: Version, lead: Phrase): Advice[] {
+export function repin(scene: Scene, query: string, to: Version, lead: Phrase): Advice[] {
   const name = temporalName(scene.ref);
   return temporalStep(
     scene,
     say`${lead} to ${named(to.buildId)}, but only if that build can replay their histories, or they get stuck. They stay pinned to it, and what they do there cannot be undone`,
-    ...['workflow', 'update-options', '--query', pinnedQuery(name, from.buildId)],
+    ...['workflow', 'update-options', '--query', query],
     ...['--versioning-override-behavior', 'pinned'],
     ...['--versioning-override-deployment-name', name, '--versioning-override-build-id', to.buildId],
   );
+}
+
+export function moveRuns(scene: Scene, from: Version, to: Version, lead: Phrase): Advice[] {
+  return repin(scene, pinnedQuery(temporalName(scene.ref), from.buildId), to, lead);
 }
 
 function hasWorkers({ workloads, queues }: Version): boolean {

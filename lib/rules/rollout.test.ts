@@ -262,14 +262,28 @@ testRules('Rollout', {
         says: [
           'v2 gets 30% of new workflows, but the target is v1',
           'Temporal: v1 current, v2 ramping at 30%',
-          'Status: v1',
+          "The spec's build is v1",
         ],
         mend: (world) => world.temporal.ramp(null),
       },
       'a change is still propagating': {
         when: (world) => Object.assign(world.temporal.routing, { propagating: true }),
-        is: { severity: 'info' },
-        says: ['routingConfigUpdateState still says that a routing change is in progress'],
+        is: { severity: 'info', title: 'Routing change marked in progress' },
+        says: [
+          'routingConfigUpdateState still says that a routing change is in progress',
+          'Every task queue has heard',
+        ],
+        mend: (world) => Object.assign(world.temporal.routing, { propagating: false }),
+      },
+      'a queue has not heard of the promotion': {
+        from: manual,
+        when: ({ temporal }) => {
+          temporal.promote('v2');
+          temporal.routing.propagating = true;
+          temporal.leftovers.rerouted.set('orders', { current: { deploymentName: 'shop/orders', buildId: 'v1' } });
+        },
+        is: { severity: 'warning', title: 'Routing disagrees' },
+        says: ['orders is still routed to v1, though Temporal has v2 current'],
         mend: (world) => Object.assign(world.temporal.routing, { propagating: false }),
       },
     },

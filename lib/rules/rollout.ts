@@ -92,7 +92,9 @@ const taskQueueDropped: Rule = {
     if (!candidate || !current || candidate.inGrace || candidate.memory.queues.length === 0) return [];
     const kept = new Set(candidate.memory.queues.map(queueKey));
     const isDropped = (queue: QueueVerdict): boolean =>
-      queue.state !== 'no-pollers' && queue.state !== 'retired' && !queue.podQueue && !kept.has(queueKey(queue));
+      !['no-pollers', 'retired', 'routed-elsewhere'].includes(queue.state) &&
+      !queue.podQueue &&
+      !kept.has(queueKey(queue));
     const words = ['worker', 'deployment', 'describe-version', '--deployment-name', temporalName(scene.ref)];
     return queuesWhere(current, isDropped).map(([name, queues]) => {
       const types = `${list(queues.map(({ type }) => type))} tasks`;

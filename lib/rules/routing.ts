@@ -1,10 +1,12 @@
-import type { Advice, Rule } from '../findings/rule';
+import type { Advice, Hit, Rule } from '../findings/rule';
 import { named, type Phrase, say } from '../format/sentence';
-import type { Controller } from '../observation';
+import type { Controller, QueueRouting, RoutingReading } from '../observation';
+import { temporalName } from '../observation/ref';
 import { isControllerDown } from '../scene/controller';
 import { isRoutingSettled, reportedRoutes } from '../scene/routing';
 import type { Scene } from '../scene/scene';
-import { controllerLogs, describeResource, describeRouting, routingStep } from './commands';
+import { thresholds } from '../settings/thresholds';
+import { controllerLogs, describeResource, describeRouting, listPollers, routingStep } from './commands';
 import { stillServes } from './phrases';
 import { reconcileBlocked } from './reconcile-blocked';
 import { takeRouting } from './remedies';
@@ -78,12 +80,59 @@ function removeRamp(scene: Scene, buildId: string): Advice[] {
   return [...takeRouting(scene), ...routingStep(scene, text, 'set-ramping-version', '--unversioned', '--delete')];
 }
 
+/** It goes to unversioned workers or to a build that was current before. One that another deployment took has its own rule. */
+function lagsBehind({ ref }: Scene, { current }: RoutingReading, routing: QueueRouting): boolean {
+  return (
+    !routing.current || (routing.current.deploymentName === temporalName(ref) && routing.current.buildId !== current)
+  );
+}
+
+/** On a slow server the flag can stick for good, so the queues themselves say whether the change has arrived. */
+function propagationHit(scene: Scene, reading: RoutingReading, inTemporal: Phrase): Hit {
+  const queues = scene.current?.queues.filter(({ retired }) => !retired) ?? [];
+  const settledAt = (scene.current?.summary?.lastCurrentAt ?? 0) + thresholds.controllerPassMs;
+  const told = queues.flatMap(({ reading: queue }) =>
+    queue?.routing && queue.readAt > settledAt ? [{ ...queue, routing: queue.routing }] : [],
+  );
+  const behind = told.find(({ routing }) => lagsBehind(scene, reading, routing));
+  const flag = say`Temporal's ${named('routingConfigUpdateState')} still says that a routing change is in progress`;
+  const deployment = { text: say`The deployment's routing: ${inTemporal}.`, at: reading.readAt, atLabel: 'Last read' };
+  if (behind) {
+    const goesTo = behind.routing.current ? named(behind.routing.current.buildId) : 'unversioned workers';
+    return {
+      summary: say`${named(behind.name)} is still routed to ${goesTo}, though Temporal has ${inTemporal}`,
+      impact: "A queue's tasks follow its own routing, whatever the deployment's says.",
+      evidence: [
+        deployment,
+        {
+          text: say`The queue's routing for ${behind.type} tasks: ${goesTo}.`,
+          at: behind.readAt,
+          atLabel: 'Last read',
+        },
+        { text: say`${flag}.` },
+      ],
+      nextSteps: [...describeRouting(scene), ...listPollers(scene, behind)],
+    };
+  }
+  return {
+    severity: 'info',
+    title: 'Routing change marked in progress',
+    summary: flag,
+    impact:
+      told.length > 0 && told.length === queues.length
+        ? 'Every task queue has heard which build is current. The flag can outlast a finished change.'
+        : 'A task queue may still follow the old routing, but the flag can also outlast a finished change.',
+    evidence: [deployment],
+    nextSteps: describeRouting(scene),
+  };
+}
+
 const routingDisagrees: Rule = {
   id: 'RoutingDisagrees',
   group: 'Rollout',
   title: 'Routing disagrees',
   severity: 'warning',
-  severityNote: 'warning; info if only the change is in progress',
+  severityNote: 'warning; info if the change is called in progress and no task queue lags',
   held: true,
   firesWhen:
     "Temporal's routing and the resource's status differ, a build that is not the target ramps, or Temporal still calls a routing change in progress.",
@@ -110,18 +159,7 @@ const routingDisagrees: Rule = {
     if (strayRamp)
       summary = say`${named(ramping)} gets ${reading.rampPercentage}% of new workflows, but the target is ${named(resource.target.buildId)}`;
     if (differs && isSettled) summary = say`Temporal has ${inTemporal}, but the status says ${inStatus}`;
-    if (!summary && reading.propagating && isSettled) {
-      return [
-        {
-          // On a slow server the flag can stick for good, while every queue routes rightly.
-          severity: 'info',
-          summary: say`Temporal's ${named('routingConfigUpdateState')} still says that a routing change is in progress`,
-          impact: 'A task queue may still follow the old routing, but the flag can also outlast a finished change.',
-          evidence: [{ text: say`Temporal and the status: ${inTemporal}.`, at: reading.readAt, atLabel: 'Last read' }],
-          nextSteps: describeRouting(scene),
-        },
-      ];
-    }
+    if (!summary && reading.propagating && isSettled) return [propagationHit(scene, reading, inTemporal)];
     if (!summary) return [];
     return [
       {
@@ -130,7 +168,7 @@ const routingDisagrees: Rule = {
         impact: "Workflows follow Temporal's routing, whatever the status says.",
         evidence: [
           { text: say`Temporal: ${inTemporal}.`, at: reading.readAt, atLabel: 'Last read' },
-          { text: say`Status: ${inStatus}.` },
+          { text: differs ? say`Status: ${inStatus}.` : say`The spec's build is ${named(resource.target.buildId)}.` },
         ],
         nextSteps: [
           ...describeRouting(scene),

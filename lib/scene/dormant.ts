@@ -17,7 +17,7 @@ export function mentionedBuilds(context: Context, pods: PodMemory[]): Set<string
     kubernetes.autoscalers,
     kubernetes.events,
     resource ? reportedVersions(resource) : [],
-    ...(temporal ? [temporal.versionQueues, temporal.gates, temporal.pinned] : []),
+    ...(temporal ? [temporal.versionQueues, temporal.gates, temporal.pinned, temporal.leftovers?.stranded ?? []] : []),
     ...(temporal?.queues.map(({ pollers }) => pollers) ?? []),
   ];
   const builds = new Set([routing.current, routing.ramping, ...routing.draining]);

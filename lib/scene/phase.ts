@@ -1,9 +1,10 @@
+import { list } from '../format/text';
 import type { WorkerDeployment } from '../observation';
 import { thresholds } from '../settings/thresholds';
 import type { Phase } from '../views';
 import type { Routing, VersionMemory } from './memory';
 import { isStatusBehind, isStatusOutdated } from './routing-order';
-import type { Context, VersionFacts } from './scene';
+import type { Context, Version, VersionFacts } from './scene';
 
 type PhaseFacts = Pick<VersionFacts, 'buildId' | 'isTarget' | 'workload' | 'reported' | 'summary'>;
 
@@ -47,7 +48,19 @@ export function trafficOf(phase: Phase, routing: Routing): number {
   return phase === 'current' ? Math.round((100 - routing.percentage) * 100) / 100 : 0;
 }
 
+/** Its share once other deployments have taken theirs, and the queues on which it gets less than that. */
+export function realShare({ traffic, queues, diversions = [] }: Version): { percentage: number; lessOn: string[] } {
+  const diverted = diversions.filter(({ type }) => type === 'workflow');
+  const isEvery =
+    diverted.length ===
+    queues.filter(({ type, retired, podQueue }) => type === 'workflow' && !retired && !podQueue).length;
+  const percentage = isEvery && diverted.length > 0 ? Math.max(...diverted.map(({ share }) => share)) : traffic;
+  return { percentage, lessOn: diverted.flatMap(({ name, share }) => (share < percentage ? name : [])) };
+}
+
 /** "10% of new workflows". */
-export function shareOf({ traffic, trafficUnknown }: Pick<VersionFacts, 'traffic' | 'trafficUnknown'>): string {
-  return `${trafficUnknown ? 'an unknown share' : `${traffic}%`} of new workflows`;
+export function shareOf(version: Version): string {
+  const { percentage, lessOn } = realShare(version);
+  const share = `${version.trafficUnknown ? 'an unknown share' : `${percentage}%`} of new workflows`;
+  return lessOn.length > 0 ? `${share} except on ${list(lessOn)}` : share;
 }

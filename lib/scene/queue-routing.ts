@@ -1,18 +1,55 @@
-import type { QueueReading } from '../observation';
+import type { QueueReading, QueueRef, VersionRef } from '../observation';
 import { temporalName } from '../observation/ref';
+import { thresholds } from '../settings/thresholds';
+import { isRetired } from '../views/health';
 import type { QueueVerdict } from './badge';
+import { strandedReading } from './leftovers';
 import type { Context, VersionFacts } from './scene';
+import { receiversOf } from './unserved';
 
-/** The other deployment that gets every new task of the queue, if one does. */
-function takerOf({ ref }: Context, reading: QueueReading | null): string | null {
-  const { current, ramping } = reading?.routing ?? {};
-  const own = temporalName(ref);
-  return current && current.deploymentName !== own && ramping?.deploymentName !== own ? current.deploymentName : null;
+/** A queue on which another deployment gets tasks that this build's own routing promises to it. */
+export interface Diversion extends QueueRef {
+  reading: QueueReading;
+  takers: { version: VersionRef; share: number }[];
+  /** What is left for this build. */
+  share: number;
 }
 
-/** Nobody misses the workers of a queue that goes to another deployment, until a task waits for this very build. */
+/** The deployment that was promoted last gets a shared queue. Until the queue hears of ours, it names the one before. */
+function hasHeardOf(activatedAt: number, { readAt, routing }: QueueReading): boolean {
+  return (routing?.changedAt ?? 0) >= activatedAt || readAt - activatedAt > thresholds.controllerPassMs;
+}
+
+/** By the last reading however old, since the deployment's own routing is the weaker claim. */
+function diversionOf({ ref, temporal }: Context, version: VersionFacts, { name, type }: QueueRef): Diversion | null {
+  const { buildId, phase, summary } = version;
+  const reading = temporal?.queues.find((each) => each.name === name && each.type === type);
+  const own = temporal?.routing;
+  if (!reading?.routing || !own || (phase !== 'current' && phase !== 'ramping') || own[phase] !== buildId) return null;
+  const receivers = receiversOf(reading.routing);
+  const isOwn = (each: VersionRef | null): boolean => each?.deploymentName === temporalName(ref);
+  const takers = receivers.flatMap(({ version: to, share }) => (to && !isOwn(to) ? [{ version: to, share }] : []));
+  const share = receivers.find(({ version: to }) => isOwn(to) && to?.buildId === buildId)?.share ?? 0;
+  const activatedAt = (phase === 'current' ? summary?.lastCurrentAt : own.rampChangedAt) ?? 0;
+  const isDiverted = takers.length > 0 && share < version.traffic && hasHeardOf(activatedAt, reading);
+  return isDiverted ? { name, type, reading, takers, share } : null;
+}
+
+export function diversionsOf(context: Context, version: VersionFacts, queues: QueueVerdict[]): Diversion[] {
+  return queues.flatMap((queue) => (queue.retired ? [] : (diversionOf(context, version, queue) ?? [])));
+}
+
+/**
+ * What routing and pins say against a badge. Nobody misses the workers of a queue that goes to another deployment, until
+ * a task waits for this very build.
+ */
 export function withRouting(context: Context, version: VersionFacts, queue: QueueVerdict): QueueVerdict {
-  const taker = version.phase === 'current' ? takerOf(context, queue.reading) : null;
-  if (!taker || (queue.backlog?.count ?? 0) > 0) return queue;
-  return { ...queue, state: 'routed-elsewhere', health: 'idle', reason: `routed to ${taker}`, silence: null };
+  if (isRetired(version.phase)) {
+    const isNeeded = strandedReading(context, version.buildId)?.count;
+    return isNeeded ? { ...queue, reason: 'workflows are still pinned to this build' } : queue;
+  }
+  const diversion = version.phase === 'current' && queue.reading && diversionOf(context, version, queue);
+  if (!diversion || diversion.share > 0 || (queue.backlog?.count && queue.state !== 'polling')) return queue;
+  const reason = `routed to ${diversion.takers[0]?.version.deploymentName}`;
+  return { ...queue, state: 'routed-elsewhere', health: 'idle', reason, silence: null };
 }

@@ -16,6 +16,7 @@ import type { JudgedWork } from '../work/judge';
 import type { QueueVerdict } from './badge';
 import type { ContainerMemory, Memory, PodMemory, Routing, VersionMemory } from './memory';
 import type { PodState } from './pods';
+import type { Diversion } from './queue-routing';
 import type { ScalerState } from './scalers';
 import type { Visibility } from './visibility';
 
@@ -75,6 +76,8 @@ export interface VersionFacts {
 
 export interface Version extends VersionFacts {
   queues: QueueVerdict[];
+  /** Its queues on which another deployment takes from `traffic`. Absent when there is none. */
+  diversions?: Diversion[];
   /** Pruned, and nothing speaks of it any more: its memory is the very object that came in. */
   dormant?: true;
 }

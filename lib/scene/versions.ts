@@ -6,6 +6,7 @@ import { dormantVersion, mentionedBuilds } from './dormant';
 import { joinVersion } from './join';
 import { type PodMemory, sharedQueues, type VersionMemory } from './memory';
 import { withPodQueues } from './pod-queues';
+import { diversionsOf } from './queue-routing';
 import { judgeQueues } from './queues';
 import { reportedVersions } from './routing';
 import type { Context, Scene, Version, VersionFacts } from './scene';
@@ -86,7 +87,13 @@ export function buildScene(context: Context, known: VersionMemory[], pods: PodMe
     const { predecessor, changes } = trackChanges(version, facts);
     const silences = queues.flatMap((queue) => queue.silence ?? []);
     const podPolls = trackPodPolls(context, version, queues);
-    return { queues, ...version, memory: { ...version.memory, predecessor, changes, silences, podPolls } };
+    const diversions = diversionsOf(context, version, queues);
+    return {
+      queues,
+      ...(diversions.length > 0 && { diversions }),
+      ...version,
+      memory: { ...version.memory, predecessor, changes, silences, podPolls },
+    };
   });
   const current = versions.find(({ phase }) => phase === 'current');
   const target = versions.find(({ isTarget }) => isTarget);

@@ -55,7 +55,15 @@ function fleetChecks(snapshot: FleetSnapshot, deployments: DeploymentSnapshot[],
       hidesCritical: false,
       transient: true,
     }));
-  return [...watches, ...controllers];
+  const surveys = clusters
+    .flatMap(({ temporal }) => temporal)
+    .filter(({ unserved, problem }) => !named && !problem && unserved?.state === 'loading')
+    .map(({ namespace }) => ({
+      text: `Looking for unserved task queues in ${namespace}`,
+      hidesCritical: false,
+      transient: true,
+    }));
+  return [...watches, ...controllers, ...surveys];
 }
 
 function present(

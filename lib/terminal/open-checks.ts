@@ -1,5 +1,6 @@
 import { withoutFullStop } from '../format/text';
 import { SECOND } from '../format/time';
+import { queueKey } from '../observation';
 import { deploymentRules } from '../rules';
 import type { Facts, Finding, SourceView } from '../views';
 import { isRetired, isServing } from '../views/health';
@@ -73,6 +74,17 @@ function awaitsDetail({ plan, observation: { temporal } }: OwnReadings): boolean
   );
 }
 
+function awaitsLeftovers({ plan, observation: { temporal } }: OwnReadings): boolean {
+  if (!plan?.leftovers || !temporal?.leftovers || temporal.problem) return false;
+  const { pinnedBuilds, stranded } = temporal.leftovers;
+  return (
+    pinnedBuilds === undefined ||
+    plan.leftovers.stranded.some(({ buildId }) => !stranded.some((reading) => reading.buildId === buildId)) ||
+    plan.queues.some((queue) => !temporal.queues.some((reading) => queueKey(reading) === queueKey(queue))) ||
+    plan.versions.some(({ buildId }) => !temporal.versionQueues.some((reading) => reading.buildId === buildId))
+  );
+}
+
 /** What is still open about one deployment, apart from hold times and its work. */
 export function deploymentChecks(deployment: DeploymentSnapshot, now: number): OpenCheck[] {
   const { view, facts, own } = deployment;
@@ -95,6 +107,9 @@ export function deploymentChecks(deployment: DeploymentSnapshot, now: number): O
     ...texts.map((text) => ({ text, hidesCritical: true, transient: isComing })),
     ...(own && awaitsDetail(own)
       ? [{ text: 'Reading its gates and backlogs', hidesCritical: false, transient: true }]
+      : []),
+    ...(own && awaitsLeftovers(own)
+      ? [{ text: 'Looking for work that old builds left behind', hidesCritical: false, transient: true }]
       : []),
   ];
 }

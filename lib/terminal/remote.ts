@@ -3,7 +3,7 @@ import { compareFindings } from '../findings/cards';
 import { lowered } from '../findings/ignore';
 import { iso, SECOND } from '../format/time';
 import { blindVerdict } from '../present/verdict';
-import { deploymentRules, platformRules } from '../rules';
+import { allRules } from '../rules';
 import { FRESH_INTERVALS } from '../scene/visibility';
 import type { DeploymentView, Finding, StatusView } from '../views';
 import { worstHealth } from '../views/health';
@@ -25,8 +25,7 @@ export function clustersOf({ sources }: StatusView): string[] {
 }
 
 function withIgnored(findings: Finding[], patterns: string[]): Finding[] {
-  const rules = [...deploymentRules, ...platformRules];
-  return findings.map((finding) => lowered(finding, findings, patterns, rules)).sort(compareFindings);
+  return findings.map((finding) => lowered(finding, findings, patterns, allRules)).sort(compareFindings);
 }
 
 function concerns({ affects = [] }: Finding, namespaces: string[]): boolean {

@@ -127,6 +127,8 @@ function asServing(deployment: DeploymentSnapshot, version: VersionView): Standi
       ? { state: 'done', text: `${ignored}. It has a sound pod` }
       : waiting(`${ignored}. Waiting for a sound pod that is ready`);
   }
+  const taken = taskQueues.find(({ state }) => state === 'routed-elsewhere');
+  if (taken) return { state: 'done', text: `${buildId} is current, but ${taken.name} is ${taken.reason}` };
   const rests = taskQueues.some(({ state }) => state === 'idle');
   return {
     state: 'done',

@@ -98,6 +98,7 @@ export class Reader {
             readAt,
             pollers: temporal.pollers({ name, type }).filter(({ offRoot }) => isWide || !offRoot),
             backlog: temporal.backlog({ name, type }),
+            routing: temporal.leftovers.routingOf({ name, type }),
             rateLimit: temporal.rateLimit,
             ...(isWide && { partitions: { count: 4, readAt } }),
           };
@@ -135,6 +136,7 @@ export class Reader {
           traffic.failingQueues(plan.queues.map(({ name }) => name)),
         ),
       }),
+      leftovers: plan.leftovers && temporal.leftovers.facts(plan.leftovers, read, intervalMs),
       work: plan.work ? readWork(plan.work) : { intervalMs, problem: null, reading: null },
       retries: plan.retries?.map(({ buildId, wokeAt }) =>
         read(`retries ${buildId} ${wokeAt}`, 'normal', () => ({

@@ -2,6 +2,7 @@ import { MINUTE } from '../format/time';
 import type { Backlog, GateRun, Heartbeat, Poller, QueueRef, RoutingReading, VersionSummary } from '../observation';
 import { queueKey } from '../observation';
 import type { RetriedActivity } from '../observation/retries';
+import { Leftovers } from './leftovers';
 import { Traffic } from './work';
 
 const POLLER_MEMORY_MS = 5 * MINUTE;
@@ -40,6 +41,7 @@ export class Temporal {
   /** Pending activities whose last attempt failed, by build. */
   readonly retried = new Map<string, RetriedActivity[]>();
   readonly pinned = new Map<string, number>();
+  readonly leftovers: Leftovers = new Leftovers(this);
   readonly heartbeats = new Map<string, Heartbeat>();
   readonly traffic = new Traffic(
     () => this.routing,

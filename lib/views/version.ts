@@ -140,6 +140,10 @@ export const versionSchema = z.object({
     .describe(
       '`trafficPercentage` is a guess: only Temporal knows the share of a superseded ramp, and it has not been read',
     ),
+  sharedQueues: z
+    .array(z.string())
+    .optional()
+    .describe('Its task queues on which another deployment takes some or all of its share'),
   image: z.string().nullable(),
   taskQueues: z.array(taskQueueSchema),
   gates: z.array(gateSchema),

@@ -1,6 +1,6 @@
 import envPaths from 'env-paths';
 import { DAY, SECOND } from '@/lib/format/time';
-import { deploymentRules, platformRules } from '@/lib/rules';
+import { allRules } from '@/lib/rules';
 import type { Table, Values } from '@/lib/settings/option';
 import { verdictOptions } from '@/lib/settings/settings';
 import { boolean, duration, name, oneOf } from '@/lib/settings/values';
@@ -219,7 +219,7 @@ export const options = {
   temporalUiUrl: { flag: '--temporal-ui-url <url>', value: values.baseUrl, help: "base of links into Temporal's UI" },
   publicUrl: { flag: '--public-url <url>', value: values.baseUrl, help: 'base of the links that Rollcall hands out' },
 
-  ...verdictOptions([...deploymentRules, ...platformRules]),
+  ...verdictOptions(allRules),
   gateFailureText: {
     flag: '--gate-failure-text <true|false>',
     value: boolean,

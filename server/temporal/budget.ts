@@ -6,10 +6,18 @@ const callLimits = { deployment: 5, visibility: 2, other: 30 } as const;
 export type Bucket = keyof typeof callLimits;
 
 /**
- * The calls a second at which steady reading aims, which leaves room for outages. The last three are the visibility calls
- * that read work. Together they may want more than the limit, and then wait their turn.
+ * The calls a second at which steady reading aims, which leaves room for outages. The last four are the visibility calls
+ * that read work, and find the work that nobody does. Together they may want more than the limit, and then wait their turn.
  */
-const steadyCalls = { deployment: 3, visibility: 1.2, other: 24, rollouts: 1.6, failures: 0.5, rest: 0.2 } as const;
+const steadyCalls = {
+  deployment: 3,
+  visibility: 1.2,
+  other: 24,
+  rollouts: 1.6,
+  failures: 0.5,
+  rest: 0.2,
+  leftovers: 0.4,
+} as const;
 export type Share = keyof typeof steadyCalls;
 
 /** The calls that one reader makes in a round of its readings. */

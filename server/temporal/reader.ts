@@ -7,16 +7,21 @@ import { thresholds } from '@/lib/settings/thresholds';
 import type { Share } from './budget';
 import type { Call, TemporalClient } from './client';
 import { type Feature, MissingFeatures } from './features';
+import { LeftoverReadings, survey } from './leftover-readings';
+import type { Surroundings } from './queue-survey';
 import { ReadProblems } from './read-problems';
 import { ownHeartbeats, Readings } from './readings';
 import type { Refresher, Want } from './refresher';
 import type { OnResult, ReadingKind, RefresherSet } from './refresher-set';
+import type { Member, UnservedQueues } from './unserved-queues';
 import { WorkReadings } from './work-readings';
 
 interface ReaderOptions {
   site: Pick<TemporalStatus, 'key' | 'hostPort' | 'address' | 'namespace'>;
   uiUrl: string | null;
   client: TemporalClient;
+  /** Of the namespace, shared with the readers of other credentials. */
+  unserved: UnservedQueues;
   pollIntervalMs: number;
   gateFailureText: boolean;
   failureText: boolean;
@@ -30,6 +35,8 @@ export class TemporalReader {
   readonly missingFeatures = new MissingFeatures();
   private readonly readings: Readings;
   private readonly work: WorkReadings;
+  private readonly leftovers: LeftoverReadings;
+  private readonly member: Member;
   private readonly problems: ReadProblems;
   private readonly plans = new Map<string, ReadPlan>();
   private readonly followedAt = new Map<string, number>();
@@ -51,12 +58,15 @@ export class TemporalReader {
       onQueueRead: (reading) => this.checkClock(reading),
       onResult,
     });
-    this.work = new WorkReadings({
-      failureText,
-      call: (slackMs, feature) => this.missingFeatures.watch(feature, client.caller(slackMs)),
-      intervalMs,
-      onResult,
-    });
+    const call = (slackMs: number, feature: Feature): Call =>
+      this.missingFeatures.watch(feature, client.caller(slackMs));
+    this.work = new WorkReadings({ failureText, call, intervalMs, onResult });
+    this.leftovers = new LeftoverReadings({ call, intervalMs, onResult });
+    this.member = {
+      call: client.caller(survey.slackMs),
+      intervalMs: () => intervalMs('leftovers', survey.intervals),
+      surroundings: () => this.surroundings(),
+    };
     const { routing, queues, versions } = this.readings;
     // The reads that verdicts rest on. A failure of any other leaves only its own figure unmeasured.
     this.problems = new ReadProblems([
@@ -64,7 +74,13 @@ export class TemporalReader {
       { set: queues, intervalMs: queues.kind.intervalMs, expires: true },
       { set: versions, intervalMs: () => this.routingIntervalMs(), expires: false },
     ]);
-    client.declare((share) => this.readings.demand(share) + this.work.demand(share));
+    client.declare(
+      (share) =>
+        this.readings.demand(share) +
+        this.work.demand(share) +
+        this.leftovers.demand(share) +
+        options.unserved.demand(this.member, share),
+    );
   }
 
   follow(name: string, plan: ReadPlan): void {
@@ -73,6 +89,8 @@ export class TemporalReader {
     this.followedAt.set(name, Date.now());
     this.readings.follow(name, plan);
     this.work.follow(name, plan);
+    this.leftovers.follow(name, plan);
+    if (plan.leftovers) this.options.unserved.join(this.member);
     if (before && before.trigger !== plan.trigger) this.readings.hurry(name);
   }
 
@@ -81,10 +99,12 @@ export class TemporalReader {
     this.followedAt.delete(name);
     this.readings.follow(name, null);
     this.work.follow(name, null);
+    this.leftovers.follow(name, null);
   }
 
   close(): void {
     for (const name of this.plans.keys()) this.forget(name);
+    this.options.unserved.leave(this.member);
     this.options.client.close();
   }
 
@@ -111,6 +131,7 @@ export class TemporalReader {
       gates: gates.valuesOf(name),
       retries: this.readings.retries.valuesOf(name),
       ...this.work.facts(name, own),
+      ...this.leftovers.facts(name),
       neighbours: { total: others.length, silent: others.filter((plan) => plan.silent).length },
     };
   }
@@ -125,9 +146,21 @@ export class TemporalReader {
       lastGoodAt: this.lastGoodAt,
       problem: problem ?? this.skew,
       ...(ownProblems.length > 0 && { ownProblems }),
+      ...this.options.unserved.status(this.member),
       stretch: Math.round((slowestMs / pollIntervalMs) * 10) / 10,
       callsPerSecond: client.budget.callsPerSecond(),
       deployments: problem ? affected : names,
+    };
+  }
+
+  private surroundings(): Surroundings {
+    const plans = [...this.plans];
+    const [beats] = this.readings.heartbeats.valuesOf(plans[0]?.[0] ?? '');
+    const running = plans.flatMap(([name, plan]) => this.work.facts(name, plan).work?.reading?.running ?? []);
+    return {
+      judged: plans.flatMap(([, { queues }]) => queues),
+      heartbeats: beats ? [beats] : [],
+      activities: running.flatMap(({ waiting }) => waiting ?? []),
     };
   }
 

@@ -1,3 +1,4 @@
+import { isDeepStrictEqual } from 'node:util';
 import type { ReadPlan } from '@/lib/assess/plan';
 import {
   type GateReading,
@@ -9,6 +10,7 @@ import {
   type RoutingReading,
   type VersionBacklogReading,
   type VersionQueuesReading,
+  type VersionRef,
 } from '@/lib/observation';
 import type { RetriesReading } from '@/lib/observation/retries';
 import type { Bucket, Share } from './budget';
@@ -142,6 +144,7 @@ export class Readings {
               : undefined;
             const reading = await readQueue(call(want, 'task queues'), queue, previous, afterFailure, others);
             onQueueRead(reading);
+            if (previous) this.confirmRouting(previous, reading);
             return reading;
           },
         })),
@@ -192,6 +195,22 @@ export class Readings {
   hurry(name: string): void {
     const openGates = this.gates.of(name).filter(({ value }) => !value?.run?.closedAt);
     for (const refresher of [...this.routing.of(name), ...this.queues.of(name), ...openGates]) refresher.hurry();
+  }
+
+  /** A queue shows a change of routing at no cost, and the rationed read of its deployment need only confirm it. */
+  private confirmRouting(before: QueueReading, after: QueueReading): void {
+    if (!before.routing || !after.routing || isDeepStrictEqual(before.routing, after.routing)) return;
+    const { current, ramping, rampPercentage } = after.routing;
+    const versions = [before.routing.current, before.routing.ramping, current, ramping];
+    for (const name of new Set(versions.flatMap((version) => version?.deploymentName ?? []))) {
+      const own = (version: VersionRef | null): string | null =>
+        version?.deploymentName === name ? version.buildId : null;
+      for (const refresher of this.routing.of(name)) {
+        const known = refresher.value;
+        const agrees = known?.current === own(current) && known.ramping === own(ramping);
+        if (!agrees || (ramping && known.rampPercentage !== rampPercentage)) refresher.hurry();
+      }
+    }
   }
 
   /** The calls that one round of these readings makes. */

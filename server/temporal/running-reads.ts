@@ -5,6 +5,7 @@ import { instant, REPORTED, RUNNING, runningOn, runsOf, UNVERSIONED } from '@/li
 import type { Call } from './client';
 import { type Description, describeRun, failureOf } from './run-reads';
 import { countRuns, type ListedRun, listRuns, PAGE_SIZE, type ReportedProblems } from './visibility-reads';
+import { toOpenRun, waitingTasksOf } from './waiting-tasks';
 import { toMillis } from './wire';
 
 /** A second attempt follows any restart of a worker. */
@@ -40,7 +41,9 @@ function toSample(deployment: string, run: Description, weight: number, withText
   const { deploymentVersion, versionTransition, versioningOverride } = info.versioningInfo ?? {};
   const listed = versioningOverride?.pinned?.version ?? deploymentVersion;
   const buildId = own(versionTransition?.deploymentVersion ?? listed);
-  const sample = { buildId, listedBuildId: own(listed), startedAt: toMillis(info.startTime), weight };
+  const waiting = waitingTasksOf(toOpenRun(info), run).find(({ queue }) => queue.type === 'activity');
+  const startedAt = toMillis(info.startTime);
+  const sample = { buildId, listedBuildId: own(listed), startedAt, weight, ...(waiting && { waiting }) };
   if ((task?.attempt ?? 0) >= STALLED_ATTEMPT)
     return [{ ...sample, stall: { ...toFailingRun(info), kind: 'workflowTasks' } }];
 

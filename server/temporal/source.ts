@@ -14,6 +14,7 @@ import { Dialer } from './dialer';
 import { EndpointResolver, type ResolverOptions } from './endpoint-resolver';
 import { fromEnvironment, fromSettings } from './own-credentials';
 import { TemporalReader } from './reader';
+import { UnservedQueues } from './unserved-queues';
 
 export interface TemporalSourceOptions extends ResolverOptions {
   kubernetes: KubernetesSource;
@@ -28,6 +29,9 @@ export interface TemporalSourceOptions extends ResolverOptions {
 interface Site {
   reader: TemporalReader;
   dialer: Dialer;
+  /** Names its address and Temporal namespace. */
+  server: string;
+  unserved: UnservedQueues;
   /** The deployments that are read here, each with its Connection. */
   users: Map<string, string>;
 }
@@ -114,10 +118,14 @@ export class TemporalSource {
       environment: () => this.environment(),
       connection: () => connectionCredentials(access, podNamespace, kubernetes),
     });
+    const server = dialer.server(namespace);
+    const sharing = [...this.sites.values()].find((site) => site.server === server);
+    const unserved = sharing?.unserved ?? new UnservedQueues(config.settings);
     const reader = new TemporalReader({
       site: { key, hostPort, address: plan.address, namespace },
       uiUrl: this.uiUrl(access),
       client: new TemporalClient({ namespace, dialer, pollIntervalMs, budgetOf: (server) => this.budgetOf(server) }),
+      unserved,
       pollIntervalMs,
       gateFailureText: config.gateFailureText,
       failureText: config.failureText ?? config.gateFailureText,
@@ -127,7 +135,7 @@ export class TemporalSource {
         onChange(space, name);
       },
     });
-    return { reader, dialer, users: new Map() };
+    return { reader, dialer, server, unserved, users: new Map() };
   }
 
   private budgetOf(server: string): Budget {

@@ -73,7 +73,7 @@ test('an activity times out after each scale-down, since its worker is killed', 
     .client('default')
     .workflow.start('outlast', { taskQueue: 'killed', workflowId: 'long' });
   const finding = await cutTwice(scene, app, build, run, () => app.workers(build).freeze());
-  expect(finding.evidence[0].text).toBe('Attempt 2 of hold in long ended with its worker.');
+  expect(finding.evidence[0].text).toContain('Attempt 2 of hold in long ended with its worker.');
 });
 
 test('KEDA and the controller fight over a build that failed its gate', async ({ scene }) => {

@@ -103,3 +103,20 @@ test('an autoscaler that fails on and off has one row for that, and one for its 
   blip();
   expect(story()).toHaveLength(4);
 });
+
+test("a new build's wait for its registration is one spell, and no later error joins it", () => {
+  const world = settled();
+  const notFound = 'Worker Deployment Version not found';
+  const v2 = world.deploy('v2');
+  // Each of KEDA's reconciles sets Ready, until the next poll fails again.
+  for (const error of [notFound, null, notFound]) [v2.scalerError(error), world.run()];
+  expect(rows(world, 'scaler-recovered')).toEqual([]);
+  v2.start();
+  for (const error of [notFound, null, 'too many requests', null]) [v2.scalerError(error), world.run()];
+  expect(world.timeline().flatMap(({ kind, summary }) => (kind.startsWith('scaler') ? summary : []))).toEqual([
+    `The autoscaler of v2 fails: ${notFound}`,
+    'The autoscaler of v2 works again',
+    'The autoscaler of v2 fails: too many requests',
+    'The autoscaler of v2 works again',
+  ]);
+});

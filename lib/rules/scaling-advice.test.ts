@@ -103,6 +103,14 @@ describe('a version at zero whose tasks wait', () => {
     expect(waiting({ triggers: triggers.map(trigger) }, queue).summary).toContain(cause);
   });
 
+  test('is not "about to wake" for tasks that no trigger counts, and gets no startup grace', () => {
+    const world = asleep();
+    const v1 = world.build('v1').autoscale({ triggers: [trigger({ queueTypes: ['activity'] })] });
+    v1.enqueue(1);
+    expect(world.run(20_000).badge().reason).toBe('at zero, and no trigger counts these tasks');
+    expect(world.run(30_000).finding('ScaledToZero')).toBeDefined();
+  });
+
   test('is kept up by a minimum, since KEDA would undo a scaling by hand', () => {
     expect(commands(waiting({ triggers: [trigger({ queueTypes: ['activity'] })] }))).toEqual([
       `patch scaledobjects.keda.sh/scaler-v1 --type=merge -p '{"spec":{"minReplicaCount":1,"idleReplicaCount":null}}'`,

@@ -35,8 +35,8 @@ export interface WorkerFacts {
   pollsSomething: boolean;
   /** Since when no replica is wanted; null when one is, or we cannot see. */
   zeroAt: number | null;
-  /** The autoscaler that may rest it at zero, if it is at zero. */
-  waker: { ready: boolean; troubleAt: number | null; pollingIntervalMs: number } | null;
+  /** The autoscaler that may rest it at zero, if it is at zero. `blind`: no trigger of it counts this queue. */
+  waker: { ready: boolean; troubleAt: number | null; pollingIntervalMs: number; blind: boolean } | null;
   /** It could be resting at zero, for all that we can see of Kubernetes. */
   maybeAsleep: boolean;
   hasScaler: boolean;
@@ -81,7 +81,9 @@ function sleepBadge({ queue, reading, workers, silence }: SilentQueue, settings:
   const { backlog } = queue;
   // A Nexus call times out in seconds, and leaves no backlog that would wake a worker.
   if (silence.calledAt !== undefined && now - silence.calledAt < thresholds.nexusRetryMs) return null;
-  const wakeWithinMs = (waker?.pollingIntervalMs ?? 0) + settings.startupGraceMs;
+  const pollMs = waker?.pollingIntervalMs ?? 0;
+  // Tasks that it does not count get a worker only if others wake it.
+  const wakeWithinMs = pollMs + Math.min(settings.startupGraceMs, waker?.blind ? pollMs : Infinity);
   if (backlog && backlog.count > 0 && backlog.ageMs >= wakeWithinMs) return null;
   if (workers.maybeAsleep && !silence.outage)
     return unknown('no poller, and we cannot see whether it is scaled to zero');
@@ -93,7 +95,8 @@ function sleepBadge({ queue, reading, workers, silence }: SilentQueue, settings:
     return isPassing ? unknown('at zero, and its autoscaler has just stopped being ready') : null;
   }
   if (!backlog) return silence.outage ? null : unknown('at zero, and its backlog is not measured');
-  return { state: 'idle', health: 'idle', reason: backlog.count > 0 ? 'about to wake' : 'scaled to zero' };
+  const waiting = waker.blind ? 'at zero, and no trigger counts these tasks' : 'about to wake';
+  return { state: 'idle', health: 'idle', reason: backlog.count > 0 ? waiting : 'scaled to zero' };
 }
 
 const saturatedOrDead: Badge = { state: 'busy', health: 'unknown', reason: 'saturated or dead' };

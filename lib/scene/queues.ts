@@ -14,6 +14,7 @@ import { freshReading, ownPollers } from './readings';
 import { allowsRest, type ScalerState, scaledWorkload } from './scalers';
 import type { Context, VersionFacts } from './scene';
 import { teardownSign } from './teardown';
+import { blindSpotOf } from './triggers';
 import { versionShare } from './uptake';
 import { fresh } from './visibility';
 
@@ -133,6 +134,7 @@ function workerFacts(context: Context, version: VersionFacts, queue: QueueRef, q
             ready: sleeper.wakes,
             troubleAt: memory.scalers.find(({ name }) => name === sleeper.name)?.trouble?.sinceAt ?? sleeper.createdAt,
             pollingIntervalMs: sleeper.pollingIntervalMs ?? 0,
+            blind: !sleeper.otherTriggers && blindSpotOf(context, sleeper, queue) !== null,
           }
         : null,
     maybeAsleep: !sees.autoscalers && couldBeAtZero && (resource?.replicas ?? null) === null,

@@ -19,7 +19,9 @@ export const scalerMemorySchema = z.object({
   /** `sinceAt` is the start of the present spell. */
   trouble: z.object({ sinceAt: millis, error: z.string() }).nullable(),
   /** Spells of trouble that followed one another closely. `endedAt` is null during one. */
-  spells: z.object({ sinceAt: millis, endedAt: millis.nullable(), count: z.number() }).optional(),
+  spells: z
+    .object({ sinceAt: millis, endedAt: millis.nullable(), count: z.number(), lacksBuild: z.boolean().optional() })
+    .optional(),
   /** The latest ones, oldest first. */
   zeros: z.array(zeroSchema).optional(),
   /** The last look for activities that were cut, and how many looks in a row found none. */

@@ -17,14 +17,31 @@ export function zerosOf({ memory }: VersionFacts, { name }: ScalerState): Zero[]
   return memory.scalers.find((each) => each.name === name)?.zeros ?? [];
 }
 
-function trackTrouble(error: string | null, before: ScalerMemory | undefined, now: number): Partial<ScalerMemory> {
-  const { trouble, spells = trouble ? { sinceAt: trouble.sinceAt, endedAt: null, count: 1 } : undefined } =
-    before ?? {};
+function isUnregistered({ sees, temporal }: Context, buildId: string): boolean {
+  const versions = temporal?.routing?.versions ?? [];
+  return sees.routing && !versions.some((each) => each.buildId === buildId && each.status !== 'created');
+}
+
+function trackTrouble(
+  context: Context,
+  { error, lacksBuild, buildId }: ScalerState,
+  before: ScalerMemory | undefined,
+): Partial<ScalerMemory> {
+  const { now } = context;
+  const trouble = before?.trouble ?? null;
+  const spells = before?.spells ?? (trouble ? { sinceAt: trouble.sinceAt, endedAt: null, count: 1 } : undefined);
   const recent = spells && now - (spells.endedAt ?? now) <= thresholds.findingReturnMs ? spells : undefined;
-  if (error === null) return recent ? { spells: { ...recent, endedAt: recent.endedAt ?? now } } : {};
+  if (error === null) {
+    // Each of KEDA's reconciles sets Ready, though its next poll must fail again.
+    if (trouble && recent?.lacksBuild && isUnregistered(context, buildId)) return { trouble, spells };
+    return recent ? { spells: { ...recent, endedAt: recent.endedAt ?? now } } : {};
+  }
+  // The wait for a new build is normal, so it is neither counted nor joined with real trouble.
+  const joined = trouble || Boolean(recent?.lacksBuild) === lacksBuild ? recent : undefined;
+  const count = joined ? joined.count + (trouble || lacksBuild ? 0 : 1) : 1;
   return {
     trouble: { sinceAt: trouble?.sinceAt ?? now, error },
-    spells: { sinceAt: recent?.sinceAt ?? now, endedAt: null, count: (recent?.count ?? 0) + (trouble ? 0 : 1) },
+    spells: { sinceAt: joined?.sinceAt ?? now, endedAt: null, count, lacksBuild },
   };
 }
 
@@ -73,10 +90,10 @@ export function trackScalers(
 ): ScalerMemory[] {
   const { now } = context;
   return scalers.map((scaler) => {
-    const { name, buildId, error } = scaler;
+    const { name, buildId } = scaler;
     const before = known.find((each) => each.name === name);
     const zeros = trackZeros(scaler, scaledWorkload(scaler, workloads)?.wanted, before?.zeros ?? [], now);
     const rests = zeros.length > 0 && { zeros, lastLook: before?.lastLook };
-    return noteCuts(context, buildId, { name, trouble: null, ...trackTrouble(error, before, now), ...rests });
+    return noteCuts(context, buildId, { name, trouble: null, ...trackTrouble(context, scaler, before), ...rests });
   });
 }

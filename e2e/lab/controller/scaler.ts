@@ -69,7 +69,8 @@ export class Scaler {
     if (registered) return this.ready();
     const trigger = this.spec.triggers[0]?.metadata;
     const version = `deploymentName="${trigger?.workerDeploymentName}", buildId="${trigger?.workerDeploymentBuildId}"`;
-    await this.fail(`failed to describe worker deployment version (${version}): Worker Deployment Version not found`);
+    const cause = `failed to describe worker deployment version (${version}): Worker Deployment Version not found`;
+    await this.fail(`failed to get Temporal backlog count: ${cause}`);
   }
 
   /** The status gets a generic message. The cause is only in the Event. */
@@ -124,11 +125,9 @@ export class Scaler {
     await this.kube.setStatus(this.object, {
       conditions: [
         this.readyCondition(),
-        this.active
-          ? condition('Active', true, 'ScalerActive', 'Scaling is performed because triggers are active')
-          : condition('Active', false, 'ScalerNotActive', 'Scaling is not performed because triggers are not active'),
+        this.activeCondition(),
         condition('Fallback', false, 'NoFallbackFound', 'No fallbacks are active on this scaled object'),
-        { type: 'Paused', status: 'Unknown' },
+        { type: 'Paused', status: 'False' },
         condition(
           'HPAActive',
           replicas === 0 || !this.failure,
@@ -142,6 +141,7 @@ export class Scaler {
       scaleTargetKind: 'apps/v1.Deployment',
       scaleTargetGVKR: { group: 'apps', version: 'v1', kind: 'Deployment', resource: 'deployments' },
       triggersTypes: 'temporal',
+      triggersActivity: Object.fromEntries(this.metrics.map((metric) => [metric, { isActive: this.active }])),
     });
     const able = condition('AbleToScale', true, 'SucceededGetScale', "the HPA read the target's current scale");
     this.hpaConditions = mergeConditions(this.hpaConditions, [able, scaling]);
@@ -154,6 +154,14 @@ export class Scaler {
     return this.failure
       ? condition('Ready', false, 'TriggerError', 'Triggers defined in ScaledObject are not working correctly')
       : condition('Ready', true, 'ScaledObjectReady', 'ScaledObject is defined correctly and is ready for scaling');
+  }
+
+  private activeCondition(): Condition {
+    if (this.rejection)
+      return { ...condition('Active', false, 'UnknownState', 'ScaledObject check failed'), status: 'Unknown' };
+    return this.active
+      ? condition('Active', true, 'ScalerActive', 'Scaling is performed because triggers are active')
+      : condition('Active', false, 'ScalerNotActive', 'Scaling is not performed because triggers are not active');
   }
 
   private scalingCondition(replicas: number): Condition {

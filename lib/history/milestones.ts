@@ -92,7 +92,8 @@ export function recordMilestones(
   noteGates(scene, version, before?.gates ?? [], note);
   noteScalers(scene, version, before, note);
   if (memory.scaledDownAt !== undefined && before?.scaledDownAt === undefined) {
-    note('scaled-down', String(scene.now), say`${named(buildId)} is scaled down to zero`);
+    const seenEarlierAt = memory.scaledDownAt < scene.now ? memory.scaledDownAt : null;
+    note('scaled-down', String(scene.now), say`${named(buildId)} is scaled down to zero`, seenEarlierAt);
   }
   const step = memory.steps.at(-1);
   const isNewRampStep = step?.phase === 'ramping' && phase === 'ramping' && step.serial !== memory.pollersNoted;

@@ -49,16 +49,20 @@ function trackReplicas(
   before: VersionMemory,
   workload: Workload | undefined,
   phase: Phase,
-): Pick<VersionMemory, 'wanted' | 'wokeAt' | 'zeroAt' | 'scaledDownAt'> {
+  drainedAt: number | null | undefined,
+): Pick<VersionMemory, 'wanted' | 'wokeAt' | 'zeroAt' | 'fellAt' | 'scaledDownAt'> {
   const returned = isRetired(before.phase) && !isRetired(phase);
   const wanted = sees.workloads ? (workload?.wanted ?? 0) : before.wanted;
   const woke = returned || (before.wanted === 0 && wanted !== 0);
-  const fellAt = wanted === 0 && before.wanted ? now : undefined;
+  const fellAt = wanted !== 0 ? undefined : before.wanted ? now : before.fellAt;
+  // With no delay, the controller scales a version down before we hear that it has drained.
+  const isSunset = fellAt === now || (fellAt ?? 0) >= (drainedAt ?? Infinity);
   return {
     wanted,
     wokeAt: woke ? now : before.wokeAt,
     zeroAt: wanted === 0 ? (before.zeroAt ?? now) : null,
-    scaledDownAt: phase === 'deprecated' ? (before.scaledDownAt ?? fellAt) : undefined,
+    fellAt,
+    scaledDownAt: phase === 'deprecated' ? (before.scaledDownAt ?? (isSunset ? fellAt : undefined)) : undefined,
   };
 }
 
@@ -104,7 +108,7 @@ export function joinVersion(
 
   const memory: VersionMemory = {
     ...before,
-    ...trackReplicas(context, before, workload, phase),
+    ...trackReplicas(context, before, workload, phase, summary?.drainedAt ?? reported?.drainedAt),
     unreadyAt: trackReadiness(context, before, workloads),
     phase,
     isTarget,

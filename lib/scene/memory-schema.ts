@@ -114,6 +114,8 @@ const versionMemorySchema = z.object({
   wokeAt: millis.nullable(),
   /** When we saw that no replica is wanted. */
   zeroAt: millis.nullable(),
+  /** The same, but only if we had seen a replica wanted before. */
+  fellAt: millis.optional(),
   /** The first time since it was deprecated that we saw it fall to zero. */
   scaledDownAt: millis.optional(),
   /** When we saw that a Deployment of it has no ready replica. */

@@ -27,6 +27,12 @@ import { repeatsHeartbeats, repeatsQueue, repeatsReading } from './repeats';
 import { retryReadings } from './retry-readings';
 import { readQueue } from './worker-reads';
 
+/**
+ * The change that hurries us also starts a pass of the controller. While Temporal is busy with a deployment it takes one
+ * read of it and refuses a second, and a controller that is refused waits for 30 s.
+ */
+const GIVE_WAY_MS = 1000;
+
 const HEARTBEAT_INTERVALS = 2;
 
 interface ReadingsOptions {
@@ -191,10 +197,11 @@ export class Readings {
     for (const set of this.all) set.follow(name, plan);
   }
 
-  /** Reads at once what a change of pods, replicas, routing or gates may have altered. */
+  /** Reads soon what a change of pods, replicas, routing or gates may have altered. */
   hurry(name: string): void {
     const openGates = this.gates.of(name).filter(({ value }) => !value?.run?.closedAt);
-    for (const refresher of [...this.routing.of(name), ...this.queues.of(name), ...openGates]) refresher.hurry();
+    for (const refresher of [...this.queues.of(name), ...openGates]) refresher.hurry();
+    for (const refresher of this.routing.of(name)) refresher.hurry(GIVE_WAY_MS);
   }
 
   /** A queue shows a change of routing at no cost, and the rationed read of its deployment need only confirm it. */
@@ -208,7 +215,7 @@ export class Readings {
       for (const refresher of this.routing.of(name)) {
         const known = refresher.value;
         const agrees = known?.current === own(current) && known.ramping === own(ramping);
-        if (!agrees || (ramping && known.rampPercentage !== rampPercentage)) refresher.hurry();
+        if (!agrees || (ramping && known.rampPercentage !== rampPercentage)) refresher.hurry(GIVE_WAY_MS);
       }
     }
   }

@@ -30,3 +30,24 @@ it.each([
     }
   }
 });
+
+it.each([
+  ['one hurry', [0], 1000],
+  ['a burst', [0, 300, 900], 1900],
+  ['hurries without end', [0, 800, 1600, 2400], 3000],
+])('a hurried reading waits for a quiet second after %s, and for no more than three', async (_, hurries, readAt) => {
+  vi.useFakeTimers({ now: -100 });
+  const times = [];
+  const refresher = new Refresher({
+    read: async () => times.push(Date.now()),
+    intervalMs: () => 15_000,
+    onResult() {},
+  });
+  refresher.want('orders', { pace: 'normal', serving: true });
+  for (const at of hurries) {
+    await vi.advanceTimersByTimeAsync(at - Date.now());
+    refresher.hurry(1000);
+  }
+  await vi.advanceTimersByTimeAsync(5000);
+  expect(times).toEqual([-100, readAt]);
+});

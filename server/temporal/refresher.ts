@@ -7,6 +7,8 @@ import { concernsOneRead, MissingApi, toProblem } from './errors';
 export const RARE_INTERVALS = 8;
 
 const LONGEST_BEAT_MS = 500;
+/** How many of its waits a hurried reading can be put off for. */
+const MOST_WAITS = 3;
 const fastestFirst: Pace[] = ['urgent', 'normal', 'rare'];
 
 export interface Want {
@@ -69,7 +71,7 @@ export class Refresher<T> {
   /** The part of its interval that a costly reading first waits, so that those that began together do not stay together. */
   private phase = 1;
   private running = false;
-  private hurried = false;
+  private hurried: { dueAt: number; latestAt: number } | null = null;
 
   constructor(private readonly options: RefresherOptions<T>) {}
 
@@ -100,9 +102,10 @@ export class Refresher<T> {
     if (this.wants.size === 0) clearTimeout(this.timer);
   }
 
-  /** Reads at once. A call under way may predate the change, so another follows it. */
-  hurry(): void {
-    this.hurried = true;
+  /** Reads once the hurries have stopped for `waitMs`. A call under way may predate the change, so another follows it. */
+  hurry(waitMs = 0): void {
+    const latestAt = this.hurried?.latestAt ?? Date.now() + MOST_WAITS * waitMs;
+    this.hurried = { dueAt: Math.min(Date.now() + waitMs, latestAt), latestAt };
     this.schedule();
   }
 
@@ -124,14 +127,14 @@ export class Refresher<T> {
     clearTimeout(this.timer);
     if (this.running || this.wants.size === 0) return;
     const intervalMs = this.phase * this.nextIntervalMs();
-    const delayMs = this.hurried || this.finishedAt === null ? 0 : onBeat(this.finishedAt, intervalMs) - Date.now();
-    this.timer = setTimeout(() => void this.run(), Math.max(0, delayMs));
+    const dueAt = this.finishedAt === null ? Date.now() : (this.hurried?.dueAt ?? onBeat(this.finishedAt, intervalMs));
+    this.timer = setTimeout(() => void this.run(), Math.max(0, dueAt - Date.now()));
   }
 
   private async run(): Promise<void> {
     const { failure, hurried, value: previous } = this;
     this.running = true;
-    this.hurried = false;
+    this.hurried = null;
     this.prior = null;
     try {
       const want = strongest([...this.wants.values()]);

@@ -39,3 +39,15 @@ test('a calm deployment hears of a reading that a trigger asked for, though it r
   await until(() => told === 6);
   expect(temporal.count('DescribeWorkerDeployment')).toBe(2);
 });
+
+test("a trigger's read of routing leaves the controller a second for its own", async () => {
+  const temporal = await new FakeTemporal().start();
+  const { follow, until } = connect(temporal.address);
+  follow({ queues: [queue] });
+  const first = await until((facts) => facts.routing && facts.queues[0] && facts);
+  const triggeredAt = Date.now();
+  follow({ queues: [queue], trigger: 'the status changed' });
+  const next = await until((facts) => facts.routing !== first.routing && facts.queues[0] !== first.queues[0] && facts);
+  // A timer can be a moment early.
+  expect(next.routing.readAt - triggeredAt).toBeGreaterThan(0.9 * SECOND);
+});

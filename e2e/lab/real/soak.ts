@@ -10,7 +10,7 @@ import { waitFor } from '../host/wait';
 import type { Lab } from '../lab';
 import type { TemporalOptions } from '../servers/temporal';
 import { RealApp } from './app';
-import { mismatches, stepsIn, type TemporalStep } from './temporal-steps';
+import { keyOf, mismatches, stepsIn, type TemporalStep } from './temporal-steps';
 
 const ROLLBACKS = 5;
 const SETTLE_MS = 2 * SECOND;
@@ -36,7 +36,7 @@ function stepReader(lab: Lab, { deploymentName }: RealApp): () => Promise<Tempor
   const describe = (): Promise<Description> => lab.temporal.call((api) => api.describeWorkerDeployment(request));
   return async () => {
     const description = await waitFor('Temporal to describe the deployment', describe, { intervalMs: SECOND });
-    for (const step of stepsIn(description)) steps.set(JSON.stringify(step), step);
+    for (const step of stepsIn(description)) steps.set(keyOf(step), step);
     return [...steps.values()];
   };
 }

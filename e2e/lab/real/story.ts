@@ -44,6 +44,8 @@ async function outage(app: RealApp, old: string, say: Say): Promise<void> {
     await app.startWorkflow({ type: 'quick', count: 6 });
   }
   say(app, '42 workflows are waiting');
+  // Long enough for the dashboard to read them all.
+  await pause(20);
 }
 
 async function failedGate(app: RealApp, old: string, say: Say): Promise<void> {

@@ -10,7 +10,9 @@ export interface TemporalStep {
 
 /** The resource's status cuts Temporal's times to the second. */
 const TOLERANCE_MS = 1000;
-const judgedKinds = ['registered', 'ramping', 'current', 'draining', 'deprecated'];
+/** Temporal first gives the time when it began to create a version, and later the time when it had. */
+const CREATION_MS = 10_000;
+const judgedKinds = ['registered', 'ramping', 'current', 'draining', 'deprecated', 'unknown-stretch'];
 const drained = 2;
 
 /** Temporal keeps only each build's latest steps, so a caller must collect these as the rollouts go. */
@@ -31,13 +33,23 @@ export function stepsIn(description: Description): TemporalStep[] {
   });
 }
 
+/** The same for each reading of one step. */
+export function keyOf({ kind, buildId, at }: TemporalStep): string {
+  return JSON.stringify([kind, buildId, kind === 'registered' ? null : at]);
+}
+
+function matches({ kind, buildId, at }: TemporalStep, event: TimelineEvent): boolean {
+  const earlyMs = at - Date.parse(event.at);
+  const isOnTime = earlyMs > -TOLERANCE_MS && earlyMs < (kind === 'registered' ? CREATION_MS : TOLERANCE_MS);
+  return event.kind === kind && event.buildId === buildId && isOnTime;
+}
+
 /** Pairs steps with events one to one, and describes what is left over on either side. */
 export function mismatches(steps: TemporalStep[], events: TimelineEvent[]): string[] {
   const left = new Set(events.filter(({ kind }) => judgedKinds.includes(kind)));
-  const missing = steps.flatMap(({ kind, buildId, at }) => {
-    const event = [...left].find(
-      (each) => each.kind === kind && each.buildId === buildId && Math.abs(Date.parse(each.at) - at) < TOLERANCE_MS,
-    );
+  const missing = steps.flatMap((step) => {
+    const { kind, buildId, at } = step;
+    const event = [...left].find((each) => matches(step, each));
     return event && left.delete(event) ? [] : `${new Date(at).toISOString()} only in Temporal: ${buildId} ${kind}`;
   });
   return [...missing, ...[...left].map(({ at, summary }) => `${at} only in the timeline: ${summary}`)].sort();

@@ -57,7 +57,7 @@ export const forms = {
         ...(await listedPollers(lab, word, /legacy (\w+)/.exec(command)?.[1])),
       ],
     },
-    { is: /^delete pod (\S+)$/, prints: ({ word }) => [`"${word}" deleted`], mends: true },
+    { is: /^delete pod (\S+)( \w\S*)*$/, prints: ({ word }) => [`"${word}" deleted`], mends: true },
   ],
   foreignManager: [
     { is: /^logs -l \S+ -c manager /, prints: () => ['starting temporalio/temporal-worker-controller'] },

@@ -97,8 +97,8 @@ const queueReadingSchema = readingSchema.extend({
   emptyAt: millis.nullable(),
   /** Of every deployment and version. */
   pollers: z.array(pollerSchema),
-  /** When the partitions other than the root were last read for pollers, and how many it has in all. */
-  partitions: readingSchema.extend({ count: z.number() }).optional(),
+  /** When the partitions other than the root were last read for pollers, how many with it, and whether those are all. */
+  partitions: readingSchema.extend({ count: z.number(), complete: z.boolean().optional() }).optional(),
   /** Of the whole queue. */
   backlog: backlogSchema.nullable(),
   /** The last reading at which tasks had just been dispatched. */

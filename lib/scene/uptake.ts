@@ -39,7 +39,7 @@ export function hasUnansweredCalls({ type }: QueueRef, backlog: Backlog | null):
 
 /** Whether this very reading has the pollers of every partition. */
 export function seesAllPolls({ partitions, readAt }: QueueReading): boolean {
-  return partitions !== undefined && partitions.readAt > readAt - SECOND;
+  return partitions?.complete === true && partitions.readAt > readAt - SECOND;
 }
 
 /** The version's own share of the queue's figures, which is read only while tasks wait. */

@@ -100,7 +100,7 @@ export class Reader {
             backlog: temporal.backlog({ name, type }),
             routing: temporal.leftovers.routingOf({ name, type }),
             rateLimit: temporal.rateLimit,
-            ...(isWide && { partitions: { count: 4, readAt } }),
+            ...(isWide && { partitions: { count: 4, complete: true, readAt } }),
           };
           return nextQueueReading(answer, before ?? null, failed);
         });

@@ -28,14 +28,14 @@ async function serve(count, DescribeTaskQueue) {
 }
 
 test.each([
-  [1, 0],
-  [6, 5],
-  [null, 3],
-  [200, 15],
-])('of a queue in doubt with %s partitions, %i more are read', async (count, more) => {
+  [1, 0, true],
+  [6, 5, true],
+  [null, 3, false],
+  [200, 15, false],
+])('of a queue in doubt with %s partitions, %i more are read', async (count, more, complete) => {
   const { follow, nextReading, offRoot } = await serve(count, () => ({}));
   follow({ queues: [inDoubt] });
-  await nextReading();
+  expect((await nextReading()).partitions).toMatchObject({ complete });
   expect(new Set(offRoot())).toEqual(new Set(Array.from({ length: more }, (_, index) => `/_sys/orders/${index + 1}`)));
 });
 

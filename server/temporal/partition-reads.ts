@@ -5,7 +5,10 @@ import type { Call } from './client';
 import { isRejection, MissingApi } from './errors';
 import { wireQueueTypes } from './wire';
 
-const DEFAULT_COUNT = 4;
+type Extent = Omit<PartitionPollers['partitions'], 'readAt'>;
+
+/** Temporal's default. */
+const ASSUMED: Extent = { count: 4, complete: false };
 const MOST_PARTITIONS = 16;
 const COUNT_LASTS_MS = 10 * MINUTE;
 const REFUSAL_LASTS_MS = HOUR;
@@ -27,13 +30,13 @@ export class PartitionReads {
   /** Null when they cannot be read now. It never fails, since the root's answer stands without them. */
   async read(call: Call, queue: QueueRef, last: QueueReading['partitions']): Promise<PartitionPollers | null> {
     if (this.isRefused('pollers')) return null;
-    const known = last && Date.now() - last.readAt < COUNT_LASTS_MS ? last.count : null;
+    const known = last && Date.now() - last.readAt < COUNT_LASTS_MS ? last : null;
     // A queue that has had a turn lately leaves half of the allowance to those that have not.
     const reserve = last && Date.now() - last.readAt < MINUTE ? BURST / 2 : 0;
     if (this.refill() <= reserve) return null;
-    const expected = known === null ? DEFAULT_COUNT : known - 1;
+    const expected = known ? known.count - 1 : ASSUMED.count;
     this.allowance -= expected;
-    const count = known ?? (await this.count(call, queue));
+    const { count, complete } = known ?? (await this.extent(call, queue));
     this.allowance -= Math.max(0, count - 1 - expected);
     const readAt = Date.now();
     const describe = async (partition: number): Promise<PartitionPollers['pollers']> => {
@@ -45,25 +48,26 @@ export class PartitionReads {
     };
     try {
       const lists = await Promise.all(Array.from({ length: count - 1 }, (_, index) => describe(index + 1)));
-      return { partitions: { count, readAt }, pollers: lists.flat() };
+      return { partitions: { count, complete, readAt }, pollers: lists.flat() };
     } catch (error) {
       this.note('pollers', error);
       return null;
     }
   }
 
-  private async count(call: Call, { name, type }: QueueRef): Promise<number> {
-    if (this.isRefused('count')) return DEFAULT_COUNT;
+  private async extent(call: Call, { name, type }: QueueRef): Promise<Extent> {
+    if (this.isRefused('count')) return ASSUMED;
     try {
       const { answer } = await call('other', (service, namespace) =>
         service.listTaskQueuePartitions({ namespace, taskQueue: { name } }),
       );
       // Temporal lists none for Nexus.
       const listed = type === 'workflow' ? answer.workflowTaskQueuePartitions : answer.activityTaskQueuePartitions;
-      return Math.min(listed.length || DEFAULT_COUNT, MOST_PARTITIONS);
+      if (listed.length === 0) return ASSUMED;
+      return { count: Math.min(listed.length, MOST_PARTITIONS), complete: listed.length <= MOST_PARTITIONS };
     } catch (error) {
       this.note('count', error);
-      return DEFAULT_COUNT;
+      return ASSUMED;
     }
   }
 

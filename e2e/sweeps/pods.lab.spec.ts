@@ -53,6 +53,22 @@ test('a crashing proxy is a warning, and the worker listed after it an outage wh
   await terminal.inspect(copied);
 });
 
+test('the log command for one crashing pod of two reads that one', async ({ lab }) => {
+  const { app, build, workers, terminal, version, until } = await serving(lab, patient);
+  const [name] = workers.podNames();
+  await app.scale(build, 2);
+  await expect.poll(async () => (await version()).replicas.ready).toBe(2);
+  const crashing = async () => (await version()).pods.find((pod) => pod.name === name);
+  for (const restarts of [1, 2]) {
+    workers.restart(name);
+    await expect.poll(crashing).toMatchObject({ restarts, ready: true });
+  }
+  const findings = await until('PodsCrashing', { summary: saying('1 of 2 pods') });
+  await terminal.inspect(findings);
+  const { output } = await terminal.paste(findings.find(({ rule }) => rule === 'PodsCrashing').nextSteps[0].command);
+  expect([...new Set(output.match(/(?<=^\[pod\/)[^/]+/gm))]).toEqual([name]);
+});
+
 test('a drain is normal, and evictions that repeat are told with their message, also once the pods are deleted', async ({
   lab,
 }) => {

@@ -96,7 +96,7 @@ const containerSpecSchema = z.object({
 });
 export type ContainerSpec = z.infer<typeof containerSpecSchema>;
 
-const templatePartSchema = z.object({
+export const templatePartSchema = z.object({
   area: z.enum(templateAreas),
   container: z.string().nullable(),
   name: z.string(),

@@ -4,6 +4,7 @@ import type { QueueRef, VersionSummary, Workload } from '../observation';
 import { newestFirst } from '../observation';
 import type { Phase } from '../views';
 import { isRetired } from '../views/health';
+import { trackRemovals } from './drift';
 import { latestGateRuns, mergeGateRuns } from './gates';
 import { newVersionMemory, type PodMemory, type VersionMemory } from './memory';
 import { phaseOf, trafficOf } from './phase';
@@ -81,7 +82,8 @@ export function joinVersion(
   pods: PodMemory[],
 ): VersionFacts {
   const { kubernetes, resource, temporal, sees, routing, now } = context;
-  const workloads = ofBuild(kubernetes.workloads, buildId).sort(byName);
+  const own = ofBuild(kubernetes.workloads, buildId).sort(byName);
+  const { workloads, firstParts } = trackRemovals(context, own, known?.firstParts);
   const workload = combine(workloads);
   const [reported] = ofBuild(resource ? reportedVersions(resource) : [], buildId);
   const [summary] = ofBuild(temporal?.routing?.versions, buildId);
@@ -116,6 +118,7 @@ export function joinVersion(
     bornAt: before.steps.length === 0 ? bornAt : before.bornAt,
     queues,
     queuesListed: (!reborn && before.queuesListed) || hasFullList(context, buildId, summary),
+    firstParts,
     image: workerSpec(context, workload)?.image ?? before.image,
     registeredAt: before.registeredAt ?? (temporalSaysRegistered ? summary.createdAt : null),
     gates: mergeGateRuns(before.gates, target?.gates ?? [], ofBuild(temporal?.gates, buildId)),

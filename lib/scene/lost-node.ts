@@ -15,10 +15,12 @@ export function nodeLostAt(pod: Pod, eventsNewestFirst: KubernetesEvent[]): numb
   if (ready.reason === null && containers.every((each) => each.ready)) return changedAt;
 
   const event = eventsNewestFirst.find(({ reason }) => reason === 'NodeNotReady');
-  if (!event || pod.containers.some((each) => each.ready === false && each.startedAt !== null)) return null;
+  if (!event) return null;
   const kubeletWrote = [
     ...pod.containers.flatMap(({ startedAt, exit, previousExit }) => [startedAt, (exit ?? previousExit)?.finishedAt]),
-    ...eventsNewestFirst.filter(({ component }) => component === 'kubelet').map(({ lastAt }) => lastAt),
+    ...eventsNewestFirst
+      .filter(({ component, reason }) => component === 'kubelet' || reason === 'Unhealthy')
+      .map(({ lastAt }) => lastAt),
   ];
   const isBack = changedAt > event.lastAt + MINUTE || kubeletWrote.some((at) => (at ?? 0) > event.lastAt);
   return isBack ? null : Math.min(changedAt, event.lastAt);

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { templatePartSchema } from '../observation/kubernetes';
 import { millis } from '../observation/limits';
 import { gateRunSchema, queueRefSchema } from '../observation/temporal';
 import { phaseSchema } from '../views/common';
@@ -126,6 +127,10 @@ const versionMemorySchema = z.object({
   /** The build that was current when this one appeared. */
   predecessor: z.string().nullable(),
   changes: versionSchema.shape.changes,
+  /** The names in each of its Deployments' pod templates, as we first saw them. */
+  firstParts: z
+    .array(z.object({ workload: z.string(), createdAt: millis, parts: z.array(templatePartSchema) }))
+    .optional(),
   /** Its latest one as the new build. */
   comparison: comparisonSchema.optional(),
   /** The latest ones, oldest first. */

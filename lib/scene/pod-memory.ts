@@ -22,11 +22,12 @@ function workersOf({ kubernetes, ref, containers }: Seen, pod: Pod, known: PodMe
 
 /** The pod's pollers, each with when it was read. One that names no pod counts only if the build has no other. */
 function pollersOf({ kubernetes, temporal, ref }: Seen, pod: Pod): (Poller & { readAt: number })[] {
-  const pods = kubernetes.pods.filter((each) => each.buildId === pod.buildId && !hasEnded(each));
+  const others = kubernetes.pods.filter((each) => each !== pod && each.buildId === pod.buildId && !hasEnded(each));
+  const isOwn = ({ identity }: Poller): boolean =>
+    identityNames(identity, pod) && !others.some((each) => identityNames(identity, each));
   return (temporal?.queues ?? []).flatMap(({ pollers, readAt }) =>
     pollers
-      .filter((poller) => isOfVersion(poller, ref, pod.buildId))
-      .filter(({ identity }) => pods.every((each) => identityNames(identity, each) === (each === pod)) || !pods[1])
+      .filter((poller) => isOfVersion(poller, ref, pod.buildId) && (others.length === 0 || isOwn(poller)))
       .map((poller) => ({ readAt, ...poller })),
   );
 }

@@ -102,7 +102,8 @@ export class Container {
     // During a back-off the last run is both the current and the previous one.
     const run = previous && this.running ? this.previous : this.run;
     if (!run) return undefined;
-    const lastWords = run.killedAs === 'error' ? 'Error: the lab made this container fail\n' : '';
+    const hasFailed = run.killedAs === 'error' || run.probeFailures >= failureThreshold;
+    const lastWords = hasFailed ? 'Error: the lab made this container fail\n' : '';
     return `${run.startedAt} starting ${this.spec.image}\n${run.child?.output ?? ''}${lastWords}`;
   }
 

@@ -61,9 +61,9 @@ export class Workers {
     this.set({ stoppedQueues: this.stoppedQueues().filter((stopped) => stopped !== queue) });
   }
 
-  /** One exit with code 1 in each pod. */
-  restart(): void {
-    for (const pod of this.pods()) pod.worker?.kill('error');
+  /** One exit with code 1 in each pod, or in the one of this name. */
+  restart(name?: string): void {
+    for (const { pod, worker } of this.pods()) if (!name || pod.metadata.name === name) worker?.kill('error');
   }
 
   async gone(): Promise<void> {

@@ -13,7 +13,7 @@ export interface TemplatePart {
 
 const injectedVariable = /^TEMPORAL_(ADDRESS|NAMESPACE|DEPLOYMENT_NAME|WORKER_BUILD_ID|API_KEY|TLS(_\w+)?)$/;
 const injectedAnnotation = /^temporal\.io\/(connection|pod-template)-spec-hash$/;
-const INJECTED_VOLUME = 'temporal-tls';
+const injectedVolume = /^temporal-tls(-|$)/;
 
 const containerSettings = `imagePullPolicy lifecycle ports resizePolicy restartPolicy restartPolicyRules securityContext
   stdin stdinOnce terminationMessagePath terminationMessagePolicy tty volumeDevices workingDir`.split(/\s+/);
@@ -81,7 +81,7 @@ function isInjected({ area, container, name, value }: TemplatePart, later: Templ
       return injectedVariable.test(name) && !later.some((each) => each.container === container && isAddress(each));
     case 'mounts':
     case 'volumes':
-      return fieldsOf(value).name === INJECTED_VOLUME;
+      return injectedVolume.test(String(fieldsOf(value).name));
     case 'labels':
       return name === BUILD_LABEL || name === DEPLOYMENT_LABEL;
     default:

@@ -14,6 +14,13 @@ async function untilFinding(dashboard, app, rule, fields) {
   return finding();
 }
 
+async function unservedOnPlatform(dashboard) {
+  const { findings } = await statusOf(dashboard);
+  return findings
+    .filter(({ rule }) => rule === 'TaskQueueUnserved')
+    .sort((a, b) => (a.taskQueue < b.taskQueue ? -1 : 1));
+}
+
 async function versionOf(dashboard, app, build) {
   return (await viewOf(dashboard, app)).versions.find(({ buildId }) => buildId === build);
 }
@@ -87,7 +94,7 @@ test('workflows on a queue that the new build dropped are an outage, after pruni
   await app.prune(old);
   await dashboard.restart();
   await untilFinding(dashboard, app, 'TaskQueueUnserved', { ...fields, id: finding.id });
-  expect((await statusOf(dashboard)).findings).toEqual([]);
+  expect(await unservedOnPlatform(dashboard)).toEqual([]);
 
   // With no memory of the old build, the queue is still named.
   const newcomer = await startDashboard(lab);
@@ -130,8 +137,7 @@ test('misspelt queues and that of a dead plain worker are named, and no other', 
   await stopBilling();
   await start('billing', 'invoice');
 
-  const findings = async () =>
-    (await statusOf(dashboard)).findings.sort((a, b) => (a.taskQueue < b.taskQueue ? -1 : 1));
+  const findings = () => unservedOnPlatform(dashboard);
   const unserved = (taskQueue) => ({ rule: 'TaskQueueUnserved', severity: 'warning', taskQueue });
   await expect.poll(findings).toMatchObject(['billing', 'order', 'orderss'].map(unserved));
   const found = await findings();

@@ -100,7 +100,7 @@ testRules('Routing', {
         notBeforeMs: 55 * SECOND,
         is: { severity: 'critical', buildId: 'v2', taskQueue: 'nightly', tasksWait: true },
         says: [
-          'Nobody serves nightly: current build v2 does not poll it, as v1 did',
+          'Nobody serves nightly: v1 last served it, and current build v2 does not poll it',
           '3 tasks waiting',
           'Draining build v1 polls it',
         ],
@@ -109,7 +109,7 @@ testRules('Routing', {
         from: () => prune(withDrained(dropped()), 'v1'),
         when: (world) => send(world, 'nightly'),
         is: { severity: 'critical', taskQueue: 'nightly' },
-        says: ['as v1 did'],
+        says: ['v1 last served it'],
         mend: (world) => Object.assign(world.temporal.leftovers, { runsClosed: true }),
       },
       'the new build polls the queue for workflows but not for activities': {
@@ -123,7 +123,7 @@ testRules('Routing', {
         from: () => withCandidate({ queues: [...bothTypes('orders'), ...bothTypes('refunds')] }),
         when: (world) => send(world, 'refunds'),
         is: { severity: 'warning', taskQueue: 'refunds' },
-        says: ['and v2 is not current', 'Let the rollout of v2 finish'],
+        says: ['v2 has polled it but is not current', 'Let the rollout of v2 finish'],
         mend: (world) => world.temporal.promote('v2'),
       },
     },
@@ -271,7 +271,7 @@ test('calls to a dropped Nexus queue are an outage, though it has no backlog', (
 test("with no memory, Temporal's record of the pruned build tells which queue was dropped", () => {
   const world = send(prune(withDrained(dropped()), 'v1', true), 'nightly');
   Object.assign(world, { memory: null }).startRollcall();
-  expect(world.run(2 * MINUTE).finding('TaskQueueUnserved')?.summary).toContain('as v1 did');
+  expect(world.run(2 * MINUTE).finding('TaskQueueUnserved')?.summary).toContain('v1 last served it');
 });
 
 test('a stranded build is not called unneeded', () => {
@@ -283,4 +283,10 @@ test('a stranded build is not called unneeded', () => {
       .version('v2').health,
   ).toBe('warning');
   expect(world.badge('v2').reason).toBe('workflows are still pinned to this build');
+});
+
+test('nor is a dropped queue, while tasks wait on it', () => {
+  const world = send(withDrained(dropped()), 'nightly').run(20 * SECOND);
+  expect(world.badge('v1', 'workflow', 'nightly').reason).toBe('tasks wait, but go to unversioned workers');
+  expect(world.badge('v1', 'workflow', 'orders').reason).toBe('no longer needed');
 });

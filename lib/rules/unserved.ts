@@ -53,7 +53,7 @@ function droppedHit(scene: Scene, current: Version, queues: [DroppedQueue, ...Dr
     variant: [from.buildId, partly],
     severity: isDropped ? 'critical' : 'warning',
     tasksWait: true,
-    summary: say`Nobody serves ${named(name)}${partly}: ${build(current)} does not poll it, ${isDropped ? say`as ${other} did` : say`and ${other} is not current`}`,
+    summary: say`Nobody serves ${named(name)}${partly}: ${other} ${isDropped ? 'last served it' : 'has polled it but is not current'}, and ${build(current)} does not poll it`,
     impact: harms.join(' '),
     evidence: [
       {

@@ -4,6 +4,7 @@ import { thresholds } from '../settings/thresholds';
 import { isRetired } from '../views/health';
 import type { QueueVerdict } from './badge';
 import { strandedReading } from './leftovers';
+import { freshReading } from './readings';
 import type { Context, VersionFacts } from './scene';
 import { receiversOf } from './unserved';
 
@@ -39,15 +40,19 @@ export function diversionsOf(context: Context, version: VersionFacts, queues: Qu
   return queues.flatMap((queue) => (queue.retired ? [] : (diversionOf(context, version, queue) ?? [])));
 }
 
+/** Why a retired build's queue cannot be called unneeded. */
+function leftBehind(context: Context, { buildId }: VersionFacts, queue: QueueRef): string | null {
+  if (strandedReading(context, buildId)?.count) return 'workflows are still pinned to this build';
+  const { backlog, routing } = freshReading(context, queue) ?? {};
+  return backlog?.count && routing?.current === null ? 'tasks wait, but go to unversioned workers' : null;
+}
+
 /**
  * What routing and pins say against a badge. Nobody misses the workers of a queue that goes to another deployment, until
  * a task waits for this very build.
  */
 export function withRouting(context: Context, version: VersionFacts, queue: QueueVerdict): QueueVerdict {
-  if (isRetired(version.phase)) {
-    const isNeeded = strandedReading(context, version.buildId)?.count;
-    return isNeeded ? { ...queue, reason: 'workflows are still pinned to this build' } : queue;
-  }
+  if (isRetired(version.phase)) return { ...queue, reason: leftBehind(context, version, queue) ?? queue.reason };
   const diversion = version.phase === 'current' && queue.reading && diversionOf(context, version, queue);
   if (!diversion || diversion.share > 0 || (queue.backlog?.count && queue.state !== 'polling')) return queue;
   const reason = `routed to ${diversion.takers[0]?.version.deploymentName}`;

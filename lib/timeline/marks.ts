@@ -23,7 +23,9 @@ export function isOutage({ event }: Stretch): boolean {
 
 /** Drawn in red. A cause is as severe as its symptom, so severity alone would not do. */
 export function stopsWork(stretch: Stretch): boolean {
-  return isOutage(stretch) || (stretch.event.severity === 'critical' && isAboutWork(stretch.event));
+  const { event } = stretch;
+  const isUndone = event.rule === 'TaskQueueUnserved' || event.rule === 'WorkflowsStranded';
+  return isOutage(stretch) || (event.severity === 'critical' && (isUndone || isAboutWork(event)));
 }
 
 const CAPTION_WIDTH = 140;

@@ -155,6 +155,17 @@ describe('the survey of queues', () => {
     expect(await round()).toEqual([]);
   });
 
+  test('gives a queue up as soon as a deployment judges it', async () => {
+    const runs = [{ queue: 'orders', version: 'none:v1' }];
+    const { server } = Object.assign(await serve(runs), { queues: { orders: waits() } });
+    const { source, follow, until } = connect(server.address);
+    const named = () => source.statuses()[0].unserved.queues.map(({ name }) => name);
+    follow({ leftovers });
+    await until(() => named().includes('orders'));
+    follow({ leftovers, queues: [queue] });
+    expect(named()).toEqual([]);
+  });
+
   test('is made once for all the credentials of a namespace, and outlives the one that asks', async () => {
     const { server } = Object.assign(await serve([{ queue: 'mail', version: 'none:v1' }]), {
       queues: { mail: waits() },

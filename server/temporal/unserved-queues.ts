@@ -1,4 +1,4 @@
-import type { TemporalStatus, UnservedQueue } from '@/lib/observation';
+import { queueKey, type TemporalStatus, type UnservedQueue } from '@/lib/observation';
 import type { Settings } from '@/lib/settings/settings';
 import type { Share } from './budget';
 import type { Call } from './client';
@@ -45,22 +45,27 @@ export class UnservedQueues {
     if (member !== this.members[0]) return {};
     const { problem, value } = this.refresher;
     if (problem) return { unserved: { state: 'failed', queues: [] } };
-    return { unserved: { state: value ? 'read' : 'loading', queues: value ?? [] } };
+    // A deployment may have claimed a queue since the last round, as it does just after a start.
+    const judged = new Set(value?.length ? this.surroundings().judged.map(queueKey) : []);
+    const queues = value?.filter((queue) => !judged.has(queueKey(queue))) ?? [];
+    return { unserved: { state: value ? 'read' : 'loading', queues } };
   }
 
   demand(member: Member, share: Share): number {
     return share === 'leftovers' && member === this.members[0] ? this.survey.cost : 0;
   }
 
-  private async read(previous: UnservedQueue[]): Promise<UnservedQueue[]> {
-    const [asking] = this.members;
-    if (!asking) return previous;
+  private surroundings(): Surroundings {
     const all = this.members.map((member) => member.surroundings());
-    const around = {
+    return {
       judged: all.flatMap(({ judged }) => judged),
       heartbeats: all.flatMap(({ heartbeats }) => heartbeats),
       activities: all.flatMap(({ activities }) => activities),
     };
-    return this.survey.read(asking.call, around, previous);
+  }
+
+  private async read(previous: UnservedQueue[]): Promise<UnservedQueue[]> {
+    const [asking] = this.members;
+    return asking ? this.survey.read(asking.call, this.surroundings(), previous) : previous;
   }
 }

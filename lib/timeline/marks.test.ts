@@ -1,0 +1,11 @@
+import { expect, test } from 'vitest';
+import { stopsWork } from './marks';
+
+test.each([
+  ['TaskQueueUnserved', 'critical', true],
+  ['WorkflowsStranded', 'critical', true],
+  ['WorkflowsStranded', 'warning', false],
+  ['PodsCrashing', 'critical', false],
+])('whether a %s that is %s is drawn in red', (rule, severity, isRed) => {
+  expect(stopsWork({ event: { rule, severity } })).toBe(isRed);
+});

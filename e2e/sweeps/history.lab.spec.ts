@@ -4,7 +4,7 @@ import { conflictTokenTime } from '@/server/kubernetes/parse/conflict-token';
 import { toMillis } from '@/server/temporal/wire';
 import { startDashboard } from '../lab/index';
 import { startRelay } from '../lab/servers/relay';
-import { timelineOf, viewOf } from '../support/api';
+import { apiPath, getText, timelineOf, viewOf } from '../support/api';
 import { test } from '../support/lab-test';
 
 const allAtOnce = { strategy: 'AllAtOnce' };
@@ -63,6 +63,8 @@ test('a first start after a rollback shows an unknown stretch, and no ramp', asy
   expect(await eventsOf(dashboard, app, 'ramping')).toEqual([]);
   const rollouts = pastRollouts(await timelineOf(dashboard, app));
   expect(rollouts.find(({ buildId }) => buildId === undone.buildId).outcome).toBe('rolled back');
+  const report = await getText(dashboard, apiPath(app, `/versions/${promotions[0].buildId}/report`));
+  expect(report).toContain('## Findings\n\nNot known for the time before Rollcall’s history.');
 });
 
 test('a first start finds every queue and gate run of a superseded build', async ({ lab }) => {

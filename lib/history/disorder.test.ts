@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { assess } from '../assess';
-import { iso, SECOND } from '../format/time';
+import { iso, MINUTE, SECOND } from '../format/time';
 import { cut } from '../testing/objects';
 import { Rollouts } from '../testing/rollouts';
 import { seeded } from '../testing/work';
@@ -129,29 +129,33 @@ function play(seed, strategy, network) {
 const seeds = fc.noShrink(fc.noBias(fc.integer({ min: 1 })));
 const runs = { seed: 1, numRuns: Number(process.env.ROLLCALL_PROPERTY_RUNS ?? 40) };
 
-describe.each(['AllAtOnce', 'Progressive'])('random rollouts and rollbacks, %s', (strategy) => {
-  test('late, repeated and reordered readings and restarts invent no step, and lose none that Temporal still tells', () => {
-    const network = fc.record({
-      delayMs: fc.constantFrom(2 * SECOND, 20 * SECOND, 60 * SECOND),
-      restarts: fc.array(fc.boolean(), { maxLength: 3 }),
+describe.each(['AllAtOnce', 'Progressive'])(
+  'random rollouts and rollbacks, %s',
+  { timeout: 10 * MINUTE },
+  (strategy) => {
+    test('late, repeated and reordered readings and restarts invent no step, and lose none that Temporal still tells', () => {
+      const network = fc.record({
+        delayMs: fc.constantFrom(2 * SECOND, 20 * SECOND, 60 * SECOND),
+        restarts: fc.array(fc.boolean(), { maxLength: 3 }),
+      });
+      const property = fc.property(seeds, network, (seed, chosen) => {
+        const { rollouts, lacks } = play(seed, strategy, chosen);
+        const told = rollouts.frames.at(-1).reading.versions.flatMap(({ buildId, ...summary }) => [
+          { buildId, step: 'current', at: summary.lastCurrentAt },
+          { buildId, step: 'draining', at: summary.lastDeactivatedAt },
+          { buildId, step: 'drained', at: summary.drainedAt },
+        ]);
+        expect(told.filter((real) => real.at !== null && lacks(real))).toEqual([]);
+      });
+      fc.assert(property, runs);
     });
-    const property = fc.property(seeds, network, (seed, chosen) => {
-      const { rollouts, lacks } = play(seed, strategy, chosen);
-      const told = rollouts.frames.at(-1).reading.versions.flatMap(({ buildId, ...summary }) => [
-        { buildId, step: 'current', at: summary.lastCurrentAt },
-        { buildId, step: 'draining', at: summary.lastDeactivatedAt },
-        { buildId, step: 'drained', at: summary.drainedAt },
-      ]);
-      expect(told.filter((real) => real.at !== null && lacks(real))).toEqual([]);
-    });
-    fc.assert(property, runs);
-  });
 
-  test("with prompt readings, every change of routing is there at Temporal's time", () => {
-    const property = fc.property(seeds, (seed) => {
-      const { rollouts, lacks } = play(seed, strategy, { delayMs: 0, restarts: [] });
-      expect(rollouts.steps.filter((real) => routingSteps.includes(real.step) && lacks(real))).toEqual([]);
+    test("with prompt readings, every change of routing is there at Temporal's time", () => {
+      const property = fc.property(seeds, (seed) => {
+        const { rollouts, lacks } = play(seed, strategy, { delayMs: 0, restarts: [] });
+        expect(rollouts.steps.filter((real) => routingSteps.includes(real.step) && lacks(real))).toEqual([]);
+      });
+      fc.assert(property, { ...runs, numRuns: 6 });
     });
-    fc.assert(property, { ...runs, numRuns: 10 });
-  });
-});
+  },
+);

@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { assess } from '../assess';
 import { DAY, HOUR, iso, MINUTE, SECOND } from '../format/time';
 import { uniformCoverage, unseen } from '../observation/unseen';
 import { newResource } from '../testing/objects';
@@ -274,4 +275,31 @@ test("a superseded ramp's share is not stated until Temporal gives it", () => {
   expect(world.version('v2').trafficPercentage).toBe(50);
   expect(world.version('v2').trafficUnknown).toBeUndefined();
   expect(phases(world, 'v2').at(-1)).toMatch('ramping 50');
+});
+
+test.each([-8, 8])('a clock that is %i s off in Temporal doubles no step, and dates none in the future', (seconds) => {
+  const world = withCandidate().run(MINUTE);
+  for (const change of [() => world.temporal.ramp('v2', 10), () => world.temporal.promote('v2')]) {
+    world.now += seconds * SECOND;
+    change();
+    world.now -= seconds * SECOND;
+    expect(world.run(SECOND).timeline().at(-1).at <= iso(world.now)).toBe(true);
+    world.run(30 * SECOND);
+  }
+  expect(phases(world, 'v2')).toEqual(['pending', 'ramping 10', 'current']);
+  expect(of(world, 'current').at(-1).at).toBe(iso(world.temporal.summary('v2').lastCurrentAt));
+});
+
+test("steps that an earlier release stored without Temporal's stamps stay as they are", () => {
+  const world = settled();
+  for (const step of drill(world, 'status first').slice(0, 8)) step();
+  const before = world.timeline();
+  const added = ['toldAt', 'stampAt', 'revision', 'changedAt', 'generation'];
+  world.judge = (observation, memory, ...rest) => {
+    world.judge = assess;
+    const stored = JSON.stringify(memory, (key, value) => (added.includes(key) ? undefined : value));
+    return assess(observation, JSON.parse(stored), ...rest);
+  };
+  world.stopRollcall().run().startRollcall().run();
+  expect(world.timeline().filter(({ kind }) => kind !== 'not-watching')).toEqual(before);
 });

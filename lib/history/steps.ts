@@ -1,10 +1,9 @@
 import { SECOND } from '../format/time';
 import type { RampStep } from '../observation';
 import type { Step, VersionMemory } from '../scene/memory';
-import { isStatusBehind, isUpToDate, summaryTime } from '../scene/routing-order';
+import { changeTime, isStatusBehind, isStatusOutdated, isUpToDate, summaryTime } from '../scene/routing-order';
 import type { Scene, Version } from '../scene/scene';
 import { thresholds } from '../settings/thresholds';
-import type { Phase } from '../views';
 import { isRetired } from '../views/health';
 import type { KeyedEvent } from './event';
 import {
@@ -40,18 +39,36 @@ function pendingTime({ now }: Scene, { workload, summary }: Version, last: Step 
 }
 
 /** The status can be late by any time, so a change of routing is seen live only if Temporal had not made it just before. */
-function isSeenLive({ temporal, routing, resource, now }: Scene, phase: Phase, before?: VersionMemory): boolean {
+function isSeenLive(
+  { temporal, routing, resource, now }: Scene,
+  { buildId, phase }: Version,
+  before?: VersionMemory,
+): boolean {
   if (!resource) return true;
   // Late routing can keep a version in service after its Deployment has gone.
   if (phase === 'pruned') return before !== undefined && (before.wanted !== 0 || before.unreadyAt !== undefined);
   if (phase === 'deprecated' && before?.phase === 'pending' && !before.isTarget) return false;
   if (phase === 'pending' || phase === 'deprecated') return !isStatusBehind(resource, routing);
   const reading = temporal?.routing;
-  return !!reading && !isUpToDate(reading, routing) && now - reading.readAt <= thresholds.controllerPassMs;
+  if (!reading || isUpToDate(reading, routing)) return false;
+  const role = buildId === reading.current ? 'current' : buildId === reading.ramping ? 'ramping' : 'draining';
+  const underWay = reading.versions.map(summaryTime).filter((at) => at > changeTime(reading));
+  return role !== phase && now - Math.min(reading.readAt, ...underWay) <= thresholds.controllerPassMs;
 }
 
 function isConfirmedSince({ temporal, routing }: Scene, at: number): boolean {
   return !!temporal?.routing && temporal.routing.readAt >= at && isUpToDate(temporal.routing, routing);
+}
+
+/** Whether the phase that the version seems to be in may only be late news, which a later answer will settle. */
+function awaitsProof(scene: Scene, { phase, workload, summary, reported }: Version, last: Step): boolean {
+  if (last.phase === 'pruned') return !workload && !isConfirmedSince(scene, last.at);
+  if (last.phase !== 'pending' || phase !== 'deprecated' || (summary?.drainedAt ?? reported?.drainedAt)) return false;
+  // To call it superseded, one of the sources must be up to date and show that it had no traffic.
+  const { resource, routing } = scene;
+  const isStatusLate = resource && (isStatusBehind(resource, routing) || isStatusOutdated(resource, routing));
+  const isActive = [summary, reported].some((each) => /^(current|ramping|draining)$/i.test(each?.status ?? ''));
+  return isActive || (!!isStatusLate && !isConfirmedSince(scene, 0));
 }
 
 /** Adds the phase that the version is in, if the steps do not end with it. */
@@ -66,9 +83,7 @@ function withPresent(scene: Scene, version: Version, { watched, before }: Watch)
   const last = steps.at(-1);
   const cameBack = bornAt !== null && summary?.lastDeactivatedAt != null;
   if (last?.phase === phase && last.percentage === percentage && !cameBack) return steps;
-  // Routing from before its Deployment went is late news. Only an answer to a later question brings it back.
-  const isLate = last?.phase === 'pruned' && !version.workload && !isConfirmedSince(scene, last.at);
-  if (isLate && phase !== 'pending') return steps;
+  if (last && awaitsProof(scene, version, last)) return steps;
 
   if (last?.phase === 'ramping' && phase === 'ramping' && last.timing !== 'told') {
     const reading = temporal?.routing;
@@ -78,7 +93,7 @@ function withPresent(scene: Scene, version: Version, { watched, before }: Watch)
   }
   const toldAt = phase === 'pending' ? pendingTime(scene, version, last) : null;
   const isTold = toldAt !== null && !(cameBack && toldAt <= (summary?.firstActivatedAt ?? 0));
-  const timing = isTold ? 'told' : watched && isSeenLive(scene, phase, before) ? 'seen' : 'approximate';
+  const timing = isTold ? 'told' : watched && isSeenLive(scene, version, before) ? 'seen' : 'approximate';
   const at = isTold ? Math.max(toldAt, last?.at ?? 0) : now;
   return [...steps, { serial: nextSerial(steps), phase, percentage, at, timing, stampAt: routing.stampAt ?? 0 }];
 }
@@ -166,8 +181,10 @@ function hasNews({ summary, memory: { steps } }: Version): boolean {
 export function recordSteps(scene: Scene, version: Version, watch: Watch): { steps: Step[]; events: KeyedEvent[] } {
   const known = version.memory.steps;
   if (version.dormant ? !hasNews(version) : isChanging(scene, version)) return { steps: known, events: [] };
-  const told = toldSteps(scene, version);
   let steps = withPresent(scene, version, watch);
+  // Missed steps go before the present one, so they wait until that is on record.
+  const isWaiting = steps.at(-1)?.phase === 'pending' && version.phase !== 'pending';
+  const told = { ...toldSteps(scene, version), ...(isWaiting && { isComplete: false }) };
   const missed = told.steps.filter((step) => {
     const corrected = correct(steps, step);
     steps = corrected ?? steps;

@@ -49,17 +49,20 @@ export function toldSteps(scene: Scene, { buildId, phase, summary, reported, tra
     }
   };
   if (phase === 'ramping' && !trafficUnknown) tell('ramping', routing.rampChangedAt, traffic);
+  // The status can be of an earlier spell, so its time counts only for the phase that the version is in.
+  const drainedAt = summary?.drainedAt ?? (phase === 'deprecated' ? reported?.drainedAt : null);
   // Without a stamp, nothing says which spell the times in an older reading are of.
   if (!reading || !summary || (!isComplete && routing.stampAt === undefined)) {
-    tell('deprecated', summary?.drainedAt ?? reported?.drainedAt);
+    tell('deprecated', drainedAt);
     return { steps, activation: null, isComplete };
   }
-  const ifRouted = (at: number | null): number | null => (at !== null && at <= changeTime(reading) ? at : null);
+  const routedAt = Math.max(changeTime(reading), routing.stampAt ?? 0);
+  const ifRouted = (at: number | null): number | null => (at !== null && at <= routedAt ? at : null);
   if (reading.ramping === buildId) tell('ramping', reading.rampChangedAt, reading.rampPercentage);
   if (reading.current === buildId) tell('current', reading.currentChangedAt ?? summary.lastCurrentAt);
   else tell('current', ifRouted(summary.lastCurrentAt));
   tell('draining', ifRouted(summary.lastDeactivatedAt));
-  tell('deprecated', summary.drainedAt ?? reported?.drainedAt);
+  tell('deprecated', drainedAt);
   steps.sort((a, b) => a.at - b.at);
   if (reading.ramping === buildId) tell('ramping', reading.rampingChangedAt);
 
@@ -69,7 +72,9 @@ export function toldSteps(scene: Scene, { buildId, phase, summary, reported, tra
 }
 
 /** When a build that was current at `afterAt` was replaced, if just one other has been current since. */
-export function replacedAt({ temporal }: Scene, buildId: string, afterAt: number): number | null {
+export function replacedAt({ temporal, versions }: Scene, buildId: string, afterAt: number): number | null {
+  // Temporal has no record of a deleted version, which may have been the one.
+  if (versions.some(({ summary, memory }) => !summary && (memory.steps.at(-1)?.at ?? Infinity) > afterAt)) return null;
   const reading = temporal?.routing;
   const others = reading?.versions.filter((each) => each.buildId !== buildId && (each.lastCurrentAt ?? 0) > afterAt);
   const at = others?.length === 1 ? (others[0]?.lastCurrentAt ?? null) : null;

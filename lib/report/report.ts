@@ -1,7 +1,7 @@
 import { describeComparison } from '../fleet/comparison';
 import { named, type Sentence, say } from '../format/sentence';
 import { capitalise, sentence } from '../format/text';
-import { MINUTE } from '../format/time';
+import { SECOND } from '../format/time';
 import { describeLength } from '../history/finding-length';
 import { refKey } from '../observation/ref';
 import { RECORDING_NOTE } from '../share/incident-summary';
@@ -35,6 +35,9 @@ export interface Report {
   facts: Fact[];
   sections: Section[];
 }
+
+/** A new deployment's first step is dated to the second by Kubernetes, a moment before we hear of it. */
+const FIRST_SIGHT_MS = 3 * SECOND;
 
 const arrival: EventKind[] = ['pending', 'ramping', 'current'];
 const sunset: EventKind[] = ['draining', 'deprecated', 'scaler-deleted', 'scaled-down', 'pruned'];
@@ -79,13 +82,6 @@ function fateOf({ replaced, end }: PastRollout, old: TimelineEvent[], events: Ti
   return back.length > 0 ? ', which became the target again' : ', not pruned yet';
 }
 
-/** A Deployment's time is cut to the second, so a first rollout that we watched can seem to begin just before that. */
-function precedesHistory({ start, end }: PastRollout, events: TimelineEvent[]): boolean {
-  if (start.momentAt !== null) return false;
-  const firstMoment = events.find(({ momentAt }) => momentAt)?.momentAt;
-  return end?.momentAt === null || !firstMoment || Date.parse(firstMoment) - Date.parse(start.at) > MINUTE;
-}
-
 /** A gate that fails on two queues is two findings in the same words. */
 function distinct(rows: Row[]): Row[] {
   return [...new Map(rows.map((row) => [`${row.time} ${row.text}`, row])).values()];
@@ -106,7 +102,7 @@ function comparisonFacts(comparison: Comparison, since: string, isOpen: boolean)
 }
 
 export function buildReport({ deployment, timeline, status }: FoundDeployment, buildId: string, zone: Zone): Report {
-  const { events, incomplete } = timeline;
+  const { events, incomplete, startsAt = null } = timeline;
   const own = events.filter((event) => event.buildId === buildId);
   const tries = pastRollouts(events).filter((each) => each.buildId === buildId);
   const rollout = tries.at(-1);
@@ -136,7 +132,7 @@ export function buildReport({ deployment, timeline, status }: FoundDeployment, b
     );
 
   const gaps = ofKind(during, 'not-watching');
-  const isEarly = tries.some((each) => precedesHistory(each, events));
+  const isEarly = startsAt !== null && Date.parse(startsAt) - Date.parse(from) > FIRST_SIGHT_MS;
   const noneWatched = gaps.length > 0 ? 'None seen while Rollcall was watching.' : 'None seen.';
   const none = isEarly ? 'Not known for the time before Rollcall’s history. None seen since.' : noneWatched;
   const sections: Section[] = [
@@ -183,7 +179,9 @@ export function buildReport({ deployment, timeline, status }: FoundDeployment, b
       title: 'Not watched',
       column: 'Stretch',
       rows: rows(gaps, ({ until }) => (until ? null : 'not over yet')),
-      empty: isEarly ? 'All the time before Rollcall’s history.' : 'No gap is on record for this rollout.',
+      empty: isEarly
+        ? `Everything before ${time(startsAt)}, when Rollcall’s history begins.`
+        : 'No gap is on record for this rollout.',
     },
   ];
   const version = deployment.versions.find((each) => each.buildId === buildId);
@@ -196,7 +194,7 @@ export function buildReport({ deployment, timeline, status }: FoundDeployment, b
     notes: [
       status.recording && RECORDING_NOTE,
       incomplete && `This report may lack events. ${sentence(incomplete)}`,
-      sections[0]?.rows.some(({ momentAt }) => momentAt === null) &&
+      (isEarly || sections[0]?.rows.some(({ momentAt }) => momentAt === null)) &&
         'Some steps are from before Rollcall’s history: it has only what Temporal and Kubernetes remembered of them.',
       shown.some((row) => row.approximate) && '≈ marks a time that Rollcall neither saw nor was told.',
     ].filter((note) => typeof note === 'string'),

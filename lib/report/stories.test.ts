@@ -18,8 +18,9 @@ const lane = (world, buildId) => buildLanes([world.version(buildId)], world.time
 const ramps = (world) => world.view.ladder.map(({ label }) => label).filter((label) => label.startsWith('Ramp'));
 
 function report(world, buildId) {
-  const events = withMoments(world.timeline(), Date.parse(world.views[0].assessedAt));
-  const found = { deployment: world.view, timeline: { events }, status: { now: world.view.assessedAt } };
+  const startsAt = world.views[0].assessedAt;
+  const events = withMoments(world.timeline(), Date.parse(startsAt));
+  const found = { deployment: world.view, timeline: { events, startsAt }, status: { now: world.view.assessedAt } };
   return reportMarkdown(buildReport(found, buildId, parseZone('UTC')), 'http://r.example/');
 }
 

@@ -26,16 +26,12 @@ export function phaseOf(
   if (routing.draining.includes(buildId)) return 'draining';
   // Temporal may still hold the summary of a pruned build that has a new Deployment.
   const hasDrained = summary?.status === 'drained' && (summary.drainedAt ?? now) >= (workload?.createdAt ?? 0);
-  const hasServed =
-    hasDrained ||
-    known?.phase === 'draining' ||
-    known?.phase === 'deprecated' ||
-    (known?.phase === 'pruned' && !workload);
+  const isReborn = known?.phase === 'pruned' && workload !== undefined;
   // A status from before Temporal's last change may name a target that has since had its turn.
-  const hadItsTurn = hasServed && known?.phase !== 'pending' && isStatusBehind(resource, routing);
+  const hadItsTurn = (known ? known.phase !== 'pending' && !isReborn : hasDrained) && isStatusBehind(resource, routing);
   if (version.isTarget && !hadItsTurn) return 'pending';
   if (!workload) return sees.workloads || known?.phase === 'pruned' ? 'pruned' : 'deprecated';
-  if (known?.phase === 'pruned') return 'pending';
+  if (isReborn) return 'pending';
   if (known && known.phase !== 'pending') return 'deprecated';
   // The controller creates a Deployment before it writes the status that names its build.
   const isListed = reported !== undefined && !isStatusOutdated(resource, routing) && !awaitsStatus(version, known, now);

@@ -49,9 +49,14 @@ export function isUpToDate(reading: RoutingReading, routing: Routing): boolean {
   return routing.changedAt === changeTime(reading) && hasRoutes(reading, routing);
 }
 
+/** The time of Temporal's last change before this status. It has no token until Temporal knows the deployment. */
+export function stampOf({ conflictTokenAt, current, target }: WorkerDeployment): number | undefined {
+  return conflictTokenAt ?? (current || ['Current', 'Ramping'].includes(target?.status ?? '') ? undefined : 0);
+}
+
 /** Whether the routing has changed since the controller read it for this status. */
-export function isStatusBehind({ conflictTokenAt }: WorkerDeployment, { stampAt }: Routing): boolean {
-  return conflictTokenAt !== undefined && stampAt !== undefined && conflictTokenAt < stampAt;
+export function isStatusBehind(resource: WorkerDeployment, { stampAt = 0 }: Routing): boolean {
+  return (stampOf(resource) ?? Infinity) < stampAt;
 }
 
 /** Whether we have seen the status of a later spec, so that this one's target is a former one. */

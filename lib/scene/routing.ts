@@ -2,7 +2,7 @@ import { SECOND } from '../format/time';
 import type { ReportedVersion, RoutingReading, VersionSummary, WorkerDeployment } from '../observation';
 import { thresholds } from '../settings/thresholds';
 import type { Memory, Routing } from './memory';
-import { changeTime, routesOf, summaryTime, supersedes, trackGeneration } from './routing-order';
+import { changeTime, routesOf, stampOf, summaryTime, supersedes, trackGeneration } from './routing-order';
 import type { Context } from './scene';
 
 interface ReportedRoutes extends Pick<Routing, 'current' | 'ramping' | 'draining'> {
@@ -78,7 +78,8 @@ function mayPrecede({ target }: WorkerDeployment, routes: ReportedRoutes, readin
 function fromStatus(resource: WorkerDeployment, known: Routing, reading: RoutingReading | null, now: number): Routing {
   const routes = reportedRoutes(resource);
   const { current, ramping, percentage } = routes;
-  const { target, conflictTokenAt: stampAt } = resource;
+  const { target } = resource;
+  const stampAt = stampOf(resource);
   const reportedDrained = drainedIn(reportedVersions(resource));
   const readDrained = drainedIn(stampAt === undefined ? (reading?.versions ?? []) : []);
   // With a stamp that we know, it has nothing to add but the controller's own change.
@@ -113,7 +114,7 @@ function adoptStatus(
   reading: RoutingReading | null,
   now: number,
 ): Routing {
-  const stampAt = resource.conflictTokenAt;
+  const stampAt = stampOf(resource);
   const drained = drainedIn(reportedVersions(resource));
   const confirmed = { ...known, asOfAt: now, draining: known.draining.filter((build) => !drained.has(build)) };
   if (stampAt !== undefined && known.stampAt !== undefined) {
@@ -121,13 +122,13 @@ function adoptStatus(
     const isNewer = stampAt > known.stampAt || (reportsOwnChange(resource) && !known.isPastStamp);
     return isNewer ? fromStatus(resource, known, reading, now) : confirmed;
   }
-  // It has no token and no current build until Temporal knows the deployment.
-  if (known.stampAt && stampAt === undefined && !resource.current && !reportsOwnChange(resource)) return known;
   // A status that we see for the first time may have been frozen for days.
   if (reading && (before === null || reading.readAt >= now)) return known;
   const routes = reportedRoutes(resource);
   if (!reportsMove(routes, before)) return confirmed;
-  return reading && mayPrecede(resource, routes, reading) ? known : fromStatus(resource, known, reading, now);
+  const isOlder =
+    reading && (stampAt === undefined ? mayPrecede(resource, routes, reading) : stampAt < changeTime(reading));
+  return isOlder ? known : fromStatus(resource, known, reading, now);
 }
 
 function fromReading(reading: RoutingReading, known: Routing): Routing {

@@ -64,6 +64,7 @@ export type TimelineEvent = z.infer<typeof timelineEventSchema>;
 
 export const timelineSchema = z.object({
   events: z.array(timelineEventSchema).describe('Oldest first'),
+  startsAt: time.optional().describe("When Rollcall's history of it begins. Earlier events are what others remembered"),
   incomplete: z.string().optional().describe('Why events may be missing: history is not being kept'),
 });
 export type Timeline = z.infer<typeof timelineSchema>;

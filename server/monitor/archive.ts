@@ -66,7 +66,8 @@ export class Archive {
 
   async timeline(ref: DeploymentRef, at = Infinity): Promise<Timeline> {
     const events = eventsAt(await this.revisions(ref), at);
-    return { events: withMoments(toTimeline(events), await this.start([refKey(ref)])) };
+    const start = await this.start([refKey(ref)]);
+    return { events: withMoments(toTimeline(events), start), ...(start !== null && { startsAt: iso(start) }) };
   }
 
   async fleet(clusters: string[], refs: DeploymentRef[], at: number): ReturnType<Dashboard['fleetAt']> {

@@ -1,4 +1,4 @@
-import { formatDuration, formatSpan, iso, SECOND } from '../format/time';
+import { formatDuration, formatSpan, SECOND } from '../format/time';
 import type { TimelineEvent } from '../views';
 
 /** A finding that opens this soon after a gap was already there: its rule needs a few readings. */
@@ -23,32 +23,16 @@ export function spellsOf(event: TimelineEvent): Span[] {
   }));
 }
 
-/** Adds to a finding's event what the gaps leave in doubt. */
-export function withUnwatched(event: TimelineEvent, gapEvents: TimelineEvent[]): TimelineEvent {
-  const gaps = gapEvents.map(spanOf);
-  const gapAround = (at: number, slackMs = 0): Span | undefined =>
-    gaps.find(({ from, to }) => from <= at && at <= to + slackMs);
-  const start = Date.parse(event.at);
-  // After a restart we learn only at its end that we could not check.
-  const lostAt = event.lastSeenAt ? Date.parse(event.lastSeenAt) : null;
-  const lastSeenAt =
-    lostAt === null ? null : Math.max(spellsOf(event).at(-1)?.from ?? start, gapAround(lostAt)?.from ?? lostAt);
-  const unwatchedMs = spellsOf(event)
-    .flatMap((spell) => gaps.map((gap) => Math.min(spell.to, gap.to) - Math.max(spell.from, gap.from)))
-    .reduce((sum, ms) => sum + (ms > 0 && ms < Infinity ? ms : 0), 0);
-  return {
-    ...event,
-    approximate: event.approximate || (gapAround(start, FIRST_VERDICT_MS)?.to ?? Infinity) <= start + SECOND,
-    ...(lastSeenAt !== null && { lastSeenAt: iso(lastSeenAt) }),
-    ...(unwatchedMs >= SECOND && { unwatchedSeconds: Math.round(unwatchedMs / SECOND) }),
-  };
+export function beganUnwatched({ at }: TimelineEvent, gaps: TimelineEvent[]): boolean {
+  return gaps.map(spanOf).some(({ to }) => Date.parse(at) >= to - SECOND && Date.parse(at) <= to + FIRST_VERDICT_MS);
 }
 
 function remarks({ breaks, lastSeenAt, unwatchedSeconds }: TimelineEvent): string[] {
   const unwatched = unwatchedSeconds ? [`${formatDuration(unwatchedSeconds * SECOND)} of it was not watched`] : [];
   return [
     ...(breaks ? [`it came back ${breaks.count === 1 ? 'once' : `${breaks.count} times`}`] : []),
-    ...(lastSeenAt ? ['its end was not watched'] : unwatched),
+    ...unwatched,
+    ...(lastSeenAt ? ['its end was not watched'] : []),
   ];
 }
 

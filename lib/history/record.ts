@@ -1,12 +1,12 @@
 import { named, namesIn, say } from '../format/sentence';
-import { formatSpan, iso, isoOrNull } from '../format/time';
+import { formatSpan, iso, isoOrNull, SECOND } from '../format/time';
 import type { Memory } from '../scene/memory';
 import type { Scene, Version } from '../scene/scene';
 import type { TrackedFinding } from '../scene/tracked-findings';
 import type { TimelineEvent } from '../views';
 import { recordDeployment } from './deployment';
 import { type KeyedEvent, summaryOf } from './event';
-import { describeLength, withUnwatched } from './finding-length';
+import { beganUnwatched, describeLength } from './finding-length';
 import { recordMilestones } from './milestones';
 import { recordSteps, type Watch } from './steps';
 
@@ -27,7 +27,11 @@ function gapEvent({ sinceAt, reason }: NonNullable<Memory['gap']>, until: number
 }
 
 /** Opens the gap since a stopped Rollcall last ran. The next assessment with full sight closes it. */
-export function resumeAfterStop(memory: Memory, stoppedAt: number): { memory: Memory; events: KeyedEvent[] } {
+export function resumeAfterStop(stored: Memory, stoppedAt: number): { memory: Memory; events: KeyedEvent[] } {
+  const findings = stored.findings.map((each) =>
+    each.finding && each.closedAt === null ? { ...each, staleAt: each.staleAt ?? stoppedAt } : each,
+  );
+  const memory = { ...stored, findings };
   if (memory.gap || memory.deletedAt !== null) return { memory, events: [] };
   const gap = { sinceAt: stoppedAt, reason: 'Rollcall was not running' };
   return { memory: { ...memory, gap }, events: [gapEvent(gap, null)] };
@@ -98,7 +102,7 @@ export function recordScene(
 
 /** One event per finding, rewritten when it worsens, ends or returns. */
 export function recordFindings(before: TrackedFinding[], after: TrackedFinding[]): KeyedEvent[] {
-  return after.flatMap(({ finding, closedAt, worst, breaks, staleAt }) => {
+  return after.flatMap(({ finding, closedAt, worst, breaks, staleAt, unwatchedMs = 0 }) => {
     if (!finding || !worst) return [];
     const known = before.find((each) => each.finding?.id === finding.id);
     if (known?.closedAt === closedAt && known.worst?.severity === worst.severity) return [];
@@ -114,6 +118,7 @@ export function recordFindings(before: TrackedFinding[], after: TrackedFinding[]
       until: isoOrNull(closedAt),
       findingId: finding.id,
       ...(breaks && { breaks }),
+      ...(unwatchedMs >= SECOND && { unwatchedSeconds: Math.round(unwatchedMs / SECOND) }),
       ...(closedAt !== null && staleAt !== undefined && { lastSeenAt: iso(staleAt) }),
       rule: finding.rule,
       severity: worst.severity,
@@ -125,7 +130,9 @@ export function recordFindings(before: TrackedFinding[], after: TrackedFinding[]
 /** The stored events, oldest first, with the end of each finding as an event of its own. */
 export function toTimeline(stored: TimelineEvent[]): TimelineEvent[] {
   const gaps = stored.filter(({ kind }) => kind === 'not-watching');
-  const events = stored.map((event) => (event.kind === 'finding-opened' ? withUnwatched(event, gaps) : event));
+  const events = stored.map((event) =>
+    event.kind === 'finding-opened' && beganUnwatched(event, gaps) ? { ...event, approximate: true } : event,
+  );
   const ends = events.flatMap((opened): TimelineEvent[] => {
     const { until, breaks: _, lastSeenAt, unwatchedSeconds: __, ...event } = opened;
     if (event.kind !== 'finding-opened' || !until) return [];

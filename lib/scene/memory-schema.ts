@@ -178,6 +178,8 @@ export const trackedFindingSchema = subjectSchema.extend({
   closedAt: millis.nullable(),
   /** Since when we cannot check it. It stays set if it then closes, since we did not see that happen. */
   staleAt: millis.optional(),
+  /** How long we could not check it before that. */
+  unwatchedMs: millis.optional(),
   breaks: breaksSchema.optional(),
   /** As it was at its most severe, for the timeline. */
   worst: findingSchema.pick({ severity: true, summary: true, summaryMarks: true }).nullable(),

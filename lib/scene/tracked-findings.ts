@@ -48,7 +48,10 @@ function sighted(
   const breaks = breaksOf(known, seenAt);
   const returnedAt = breaks?.latest.at(-1)?.until;
   const finding = { id, ...draft(Date.parse(since), seenAt), since, ...(returnedAt && { returnedAt }), stale: false };
-  return { ...subject, seenAt, finding, closedAt: null, worst: known?.worst ?? null, ...(breaks && { breaks }) };
+  const staleMs = known?.staleAt === undefined ? 0 : (known.closedAt ?? now) - known.staleAt;
+  const unwatchedMs = (known?.unwatchedMs ?? 0) + staleMs;
+  const past = { worst: known?.worst ?? null, ...(breaks && { breaks }), ...(unwatchedMs > 0 && { unwatchedMs }) };
+  return { ...subject, seenAt, finding, closedAt: null, ...past };
 }
 
 function unsighted(known: TrackedFinding, canDisprove: boolean, now: number): TrackedFinding[] {

@@ -56,7 +56,7 @@ export const timelineEventSchema = z.object({
   unwatchedSeconds: z
     .number()
     .optional()
-    .describe('For a finding: how long Rollcall was not watching while it was open'),
+    .describe('For a finding: how long Rollcall could not check it, before `lastSeenAt`'),
   rule: z.string().optional(),
   severity: severitySchema.optional(),
 });

@@ -83,7 +83,9 @@ export function ChartsPanel({ buildId }: { buildId?: string }): ReactNode {
   const queues = samples ? sampledQueues(samples) : [];
   const troubled = versions
     .filter((version) => buildId === undefined || version.buildId === buildId)
-    .flatMap(({ taskQueues }) => taskQueues.filter(({ state }) => state === 'no-pollers').map(queueKey));
+    .flatMap(({ taskQueues }) =>
+      taskQueues.filter(({ state }) => state === 'no-pollers' || state === 'stalled').map(queueKey),
+    );
   const wanted = [useQueryText('queue'), ...troubled];
   const queue = wanted.find((key) => queues.some((each) => each.key === key)) ?? queues[0]?.key;
   const controls = (

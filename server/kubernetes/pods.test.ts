@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { World } from '@/lib/testing/world';
 import { Inventory } from './inventory';
+import { eventParser } from './parse/events';
 import { startApi, until, watch } from './testing/harness';
 import { CREATED, event, manifest, pod, workerDeployment, workload } from './testing/manifests';
 
@@ -128,6 +129,18 @@ test('keeps what tells the worker, a probe and a disruption', () => {
     ],
     events: [{ container: 'mesh' }],
   });
+});
+
+test.each([
+  ['command "sh -c redis-cli -a \\"MARKER\\" ping" timed out', 'command "…" timed out'],
+  ['command timed out: "pg_isready MARKER" timed out after 1s', 'command timed out: "…" timed out after 1s'],
+  [`command "check ${'MARKER '.repeat(500)}" timed out`, 'command "…" timed out'],
+  ['command "cut off at MARKER', 'command "…"'],
+  ['Get "http://10.0.0.7:8080/live?token=MARKER": EOF', 'Get "http://10.0.0.7:8080/live?…": EOF'],
+  ['HTTP probe failed with statuscode: 500', 'HTTP probe failed with statuscode: 500'],
+])("keeps neither a probe's arguments nor its query (%#)", (given, kept) => {
+  const unhealthy = event(manifest('Pod', 'p'), 'Unhealthy', { message: `Liveness probe failed: ${given}` });
+  expect(eventParser.value.parse(unhealthy).message).toBe(`Liveness probe failed: ${kept}`);
 });
 
 test("keeps the evictions of a Deployment's deleted pods, and no stranger's", async () => {

@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { clip } from '@/lib/format/text';
 import type { KubernetesEvent } from '@/lib/observation';
 import { count, inNamespace, instant, maybe, message, metadata, objectKey, type Parser, section, text } from './wire';
 
@@ -16,6 +17,13 @@ export function subjectKey(kind: string, namespace: string, name: string): strin
 function containerIn(fieldPath: string | null): { container?: string } {
   const container = /^spec\.\w+\{(.+)\}$/.exec(fieldPath ?? '')?.[1];
   return container ? { container } : {};
+}
+
+/** The kubelet quotes a probe's command, with its variables expanded, or its URL. Either may hold a secret. */
+function withoutProbeArguments(said: string): string {
+  return said
+    .replace(/(command (?:timed out: )?)"(?:[^"\\]|\\.?)*"?/gs, '$1"…"')
+    .replace(/(https?:\/\/[^\s"?]*\?)[^\s"]*/g, '$1…');
 }
 
 export const eventParser: Parser<Omit<KubernetesEvent, 'buildId'>> = {
@@ -37,7 +45,7 @@ export const eventParser: Parser<Omit<KubernetesEvent, 'buildId'>> = {
       involvedObject,
       type: text,
       reason: message,
-      message,
+      message: text,
       reportingComponent: text,
       count,
       lastTimestamp: maybe(instant),
@@ -51,7 +59,7 @@ export const eventParser: Parser<Omit<KubernetesEvent, 'buildId'>> = {
       ...containerIn(wire.involvedObject.fieldPath),
       warning: wire.type === 'Warning',
       reason: wire.reason ?? '',
-      message: wire.message ?? '',
+      message: clip(wire.reason === 'Unhealthy' ? withoutProbeArguments(wire.message ?? '') : (wire.message ?? '')),
       ...(wire.reportingComponent && { component: wire.reportingComponent }),
       count: wire.series.count || wire.count || 1,
       lastAt: wire.series.lastObservedTime ?? wire.lastTimestamp ?? wire.eventTime ?? wire.metadata.creationTimestamp,

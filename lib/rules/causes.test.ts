@@ -143,7 +143,7 @@ testRules('Causes', {
       'under a pod that has been replaced': {
         when: (world) => Object.assign(loseNode(world, world.build('v1')).addPod().start().pod, { terminating: true }),
         is: { severity: 'info' },
-        says: ['Kubernetes has replaced 1 pod'],
+        says: ['Kubernetes has given up on 1 pod'],
       },
     },
     quiet: {

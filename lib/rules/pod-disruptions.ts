@@ -118,7 +118,11 @@ function lostNodeHit(scene: Scene, version: Version): Hit[] {
   const where = nodes.length > 1 ? say`nodes ${listNames(nodes)}, which are` : say`node ${listNames(nodes)}, which is`;
   // Such a pod stays Terminating until its node is back or deleted.
   const isReplaced = lost.every(({ terminating }) => terminating) && !isShort(version);
-  const stuck = lost.filter(({ terminating }) => !terminating).map(({ name }) => name);
+  // A worker can outlive its kubelet, and go on working.
+  const live = version.queues.flatMap(({ pollers }) => pollers).filter(({ state }) => state === 'live');
+  const stuck = lost.flatMap(({ name, terminating }) =>
+    terminating || live.some(({ pod }) => (pod ?? name) === name) ? [] : name,
+  );
   const replace = {
     text: `Kubernetes replaces such a pod after five minutes by default. To replace ${stuck.length === 1 ? 'it' : 'them'} now`,
     command: kubectl(scene, 'delete', 'pod', ...stuck, '--wait=false'),
@@ -130,7 +134,9 @@ function lostNodeHit(scene: Scene, version: Version): Hit[] {
       needs: eventsIfSeen(scene),
       ...(isReplaced && { severity: 'info', explains: [] }),
       summary: say`${podsAre(lost.length, total)} on ${nodes.length > 0 ? where : 'a node that is'} not ready`,
-      impact: isReplaced ? `Kubernetes has replaced ${plural(lost.length, 'pod')}.` : stake(scene, version),
+      impact: isReplaced
+        ? `Kubernetes has given up on ${plural(lost.length, 'pod')}, and the build is not short of any.`
+        : stake(scene, version),
       evidence: lost.slice(0, 3).map(({ name, nodeLostAt }) => ({
         text: say`No kubelet reports on ${named(name)}.`,
         atLabel: 'Since',
@@ -138,7 +144,6 @@ function lostNodeHit(scene: Scene, version: Version): Hit[] {
       })),
       nextSteps: [
         first.node ? describeNode(scene, first.node) : describePods(scene, version, lost),
-        // A worker can outlive its kubelet, and go on working.
         ...(stuck.length > 0 && deadQueues(version).length > 0 ? [replace] : []),
       ],
     },

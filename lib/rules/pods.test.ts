@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { MINUTE, SECOND } from '../format/time';
 import { command } from '../testing/command';
-import { newContainer } from '../testing/objects';
+import { bothTypes, newContainer } from '../testing/objects';
 import { addContainer, evict, failProbe, loseNode } from '../testing/pods';
 import { settled, World } from '../testing/world';
 
@@ -110,6 +110,13 @@ describe('the worker among several containers', () => {
     expect(rulesOf(world.view)).toEqual(['warning PodsCrashing']);
   });
 
+  test("polls from another cluster do not make a sidecar of the pod's worker", () => {
+    const { world, build } = withTwo('istio-proxy', 'corp/thing:1', (each) => each.set({ elsewhere: true }));
+    build.crashLoop(1, 'Error', build.container('app'));
+    expect(world.run(4 * MINUTE).version().image).toBe('shop/mono:v1');
+    expect(world.finding('PodsCrashing').impact).not.toContain('still runs');
+  });
+
   test('a native sidecar holds up only a worker that has yet to start', () => {
     const world = settled();
     const crashSidecar = (build) => {
@@ -172,6 +179,35 @@ describe('exits', () => {
     expect(world.skip(10 * MINUTE).view.findings).toEqual([]);
   });
 
+  test('are not blamed on a startup probe that failed, as usual, before the worker was up', () => {
+    const world = settled();
+    const v1 = world.build('v1').scale(0).scale(1).start();
+    const views = watch(world);
+    failProbe(world, v1, 'Startup probe failed: refused');
+    world.run(6 * MINUTE);
+    v1.exit(0, 'Completed').start();
+    world.run(10 * SECOND);
+    failProbe(world, v1, 'Startup probe failed: refused');
+    world.run();
+    expect(views.flatMap(rulesOf)).toEqual([]);
+  });
+
+  test.each([
+    ['liveness', 'Liveness probe failed: 500', 0],
+    ['startup', 'Startup probe failed: refused', 2],
+  ])(
+    'before Rollcall looked are put down to the %s probe, though the next run is starting',
+    (probe, message, restarts) => {
+      const world = settled();
+      const v1 = world.build('v1').scale(0).scale(1).start();
+      world.stopRollcall().run(MINUTE);
+      v1.container().restarts = restarts;
+      failProbe(world, v1, message).exit(137).start();
+      failProbe(world.run(10 * SECOND), v1, 'Startup probe failed: refused');
+      expect(world.startRollcall().finding('ProbeFailing').summary).toContain(`restarted by the ${probe} probe`);
+    },
+  );
+
   test('of an evicted pod give way to the message', () => {
     const world = settled();
     evict(world, world.build('v1'), 'The node was low on resource: memory.');
@@ -188,6 +224,14 @@ describe('commands', () => {
     loseNode(world, world.build('v1'));
     expect(world.run(3 * MINUTE).finding('NoActivePollers').explainedBy).toEqual(['NodeLost']);
     expect(commandsOf(world).join('\n')).not.toContain(' logs ');
+  });
+
+  test('delete no pod that polls on from a lost node', () => {
+    const world = settled({ queues: [...bothTypes('orders'), ...bothTypes('unused')] });
+    const v1 = world.build('v1').set({ queues: bothTypes('orders'), elsewhere: true, identity: '1@orders-v1-1' });
+    loseNode(world, v1);
+    expect(world.run(5 * MINUTE).finding('NoActivePollers').explainedBy).toEqual(['NodeLost']);
+    expect(commandsOf(world).join('\n')).not.toContain(' delete ');
   });
 
   test.each([

@@ -20,14 +20,19 @@ function workersOf({ kubernetes, ref, containers }: Seen, pod: Pod, known: PodMe
   return workers.length > 0 ? workers : pod.containers.filter(({ init }) => !init).slice(0, 1);
 }
 
-/** The pod's pollers, each with when it was read. One that names no pod counts only if the build has no other. */
+/**
+ * The pod's pollers, each with when it was read. One that names no host counts only if the build has no other pod. One
+ * that names another host may be of the same build in another cluster.
+ */
 function pollersOf({ kubernetes, temporal, ref }: Seen, pod: Pod): (Poller & { readAt: number })[] {
   const others = kubernetes.pods.filter((each) => each !== pod && each.buildId === pod.buildId && !hasEnded(each));
   const isOwn = ({ identity }: Poller): boolean =>
-    identityNames(identity, pod) && !others.some((each) => identityNames(identity, each));
+    identityNames(identity, pod)
+      ? !others.some((each) => identityNames(identity, each))
+      : others.length === 0 && (pod.hostname === null || !identity.includes('@'));
   return (temporal?.queues ?? []).flatMap(({ pollers, readAt }) =>
     pollers
-      .filter((poller) => isOfVersion(poller, ref, pod.buildId) && (others.length === 0 || isOwn(poller)))
+      .filter((poller) => isOfVersion(poller, ref, pod.buildId) && isOwn(poller))
       .map((poller) => ({ readAt, ...poller })),
   );
 }

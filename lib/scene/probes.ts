@@ -44,8 +44,14 @@ function failuresOf({ name }: Container, events: KubernetesEvent[]): Failed[] {
 export function probeKillOf(container: Container, eventsNewestFirst: KubernetesEvent[]): ProbeKill | undefined {
   const exit = container.exit ?? container.previousExit;
   if (!exit || exit.reason === 'OOMKilled') return undefined;
-  const failures = failuresOf(container, eventsNewestFirst).filter(({ probe }) => probe !== 'readiness');
-  const [last] = failures;
+  // A startup probe fails at every slow start. So it takes a loop to blame one that failed long before the exit, or after.
+  const isLoop = container.restarts >= 2 && exit.finishedAt - (exit.startedAt ?? Infinity) < thresholds.repeatedExitsMs;
+  const isJustBefore = ({ lastAt }: Failed): boolean =>
+    lastAt <= exit.finishedAt && exit.finishedAt - lastAt <= thresholds.probeKillMs;
+  const failures = failuresOf(container, eventsNewestFirst).filter(
+    (each) => each.probe === 'liveness' || (each.probe === 'startup' && (isLoop || isJustBefore(each))),
+  );
+  const last = failures.find(isJustBefore) ?? failures[0];
   if (!last || last.probe === 'readiness') return undefined;
   const count = failures.reduce((sum, each) => sum + each.count, 0);
   const leadMs = exit.finishedAt - last.lastAt;

@@ -219,6 +219,8 @@ const autoscalerSchema = z.object({
   ownedBy: z.string().nullable(),
   /** With the kind's defaults; `idleReplicaCount` where it is set. */
   min: z.number(),
+  /** `minReplicaCount`, where `idleReplicaCount` hides it. */
+  activeMin: z.number().optional(),
   max: z.number(),
   pollingIntervalMs: millis.nullable(),
   /** By annotation. */

@@ -45,6 +45,18 @@ describe('a version that sleeps and wakes', () => {
     expect(world.finding(rule)).toBeDefined();
   });
 
+  test('is named though many harmless scale-downs lie between the losses', () => {
+    const world = rounds(1, {});
+    world.temporal.retried.delete('v1');
+    for (let round = 0; round < 8; round++) {
+      world.build('v1').scale(0, 'keda');
+      world.run().skip(11 * MINUTE);
+      world.build('v1').scale(1, 'keda').start();
+      world.run();
+    }
+    expect(rounds(1, {}, world.skip(11 * MINUTE)).finding(rule)).toBeDefined();
+  });
+
   test('is quiet when its activity waits by failing after each wake', () => {
     const world = settled();
     const v1 = world.build('v1').autoscale();

@@ -118,6 +118,11 @@ describe('a version at zero whose tasks wait', () => {
     ]);
   });
 
+  test('keeps the minimum that it has while active', () => {
+    const [patch] = commands(waiting({ activeMin: 5, triggers: [trigger({ queueTypes: ['activity'] })] }));
+    expect(patch).toContain('{"minReplicaCount":5,"idleReplicaCount":null}');
+  });
+
   test('is not blamed on a pause that only stops scaling in', () => {
     const finding = waiting({ paused: true, pausedOnly: 'in', triggers: [trigger({ queueTypes: ['activity'] })] });
     expect(finding.summary).toContain('queueTypes');

@@ -6,7 +6,8 @@ import { kubectl, patchReplicas, resumeScaler, scalerName } from './commands';
 
 /** The controller applies a template again only when its content changes, so a patch of one copy lasts. */
 export function keepOneReplica(scene: Scene, scaler: ScalerState): Advice {
-  const spec = scaler.kind === 'ScaledObject' ? { minReplicaCount: 1, idleReplicaCount: null } : { minReplicas: 1 };
+  const minReplicaCount = scaler.activeMin ?? 1;
+  const spec = scaler.kind === 'ScaledObject' ? { minReplicaCount, idleReplicaCount: null } : { minReplicas: 1 };
   return {
     text: say`Keep ${named(scaler.name)} from scaling it to zero. This lasts for this build, until its template or manifest is applied again`,
     command: kubectl(scene, 'patch', scalerName(scaler), '--type=merge', '-p', JSON.stringify({ spec })),

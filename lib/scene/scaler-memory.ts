@@ -55,7 +55,10 @@ function trackZeros(scaler: ScalerState, wanted: number | undefined, before: Zer
   const zeros = before.filter(({ untilAt }) => now - (untilAt ?? now) < KEPT_MS);
   const last = zeros.at(-1);
   if (wanted === 0 && last?.untilAt !== null) {
-    return [...zeros, { at: now, untilAt: null, asked: false, cooldownMs: scaler.cooldownMs }].slice(-KEPT_ZEROS);
+    // Harmless scale-downs must not push out the two that would show a pattern.
+    const cuts = zeros.filter(({ cut }) => cut).slice(-2);
+    const kept = zeros.filter((zero, index) => index > zeros.length - KEPT_ZEROS || cuts.includes(zero));
+    return [...kept, { at: now, untilAt: null, asked: false, cooldownMs: scaler.cooldownMs }];
   }
   if (!wanted || !last) return zeros;
   return zeros.with(-1, { ...last, untilAt: last.untilAt ?? now, asked: last.asked || asksForReplicas(scaler) });

@@ -29,3 +29,7 @@ test('a ScaledObject has its cooldown, and tells of triggers of other types', ()
   const cron = parse({}, { cooldownPeriod: 60, triggers: [{ type: 'cron' }] });
   expect(cron).toMatchObject({ cooldownMs: 60_000, otherTriggers: true, triggers: [] });
 });
+
+test('a ScaledObject that idles at zero keeps its minimum for when it is active', () => {
+  expect(parse({}, { idleReplicaCount: 0, minReplicaCount: 5 })).toMatchObject({ min: 0, activeMin: 5 });
+});

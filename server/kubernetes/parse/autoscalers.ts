@@ -104,6 +104,7 @@ export const scaledObjectParser: Parser<LoneAutoscaler> = {
         createdAt: metadata.creationTimestamp,
         ownedBy: null,
         min: spec.idleReplicaCount ?? spec.minReplicaCount ?? 0,
+        ...(spec.idleReplicaCount === 0 && !!spec.minReplicaCount && { activeMin: spec.minReplicaCount }),
         max: spec.maxReplicaCount ?? 100,
         pollingIntervalMs: (spec.pollingInterval ?? 30) * SECOND,
         cooldownMs: (spec.cooldownPeriod ?? 300) * SECOND,

@@ -3,6 +3,8 @@ import type { TimelineEvent } from '../views';
 
 /** A finding that opens this soon after a gap was already there: its rule needs a few readings. */
 const FIRST_VERDICT_MS = 15 * SECOND;
+/** A new deployment's first step is dated to the second by Kubernetes, a moment before we hear of it. */
+const FIRST_SIGHT_MS = 3 * SECOND;
 
 interface Span {
   from: number;
@@ -23,13 +25,22 @@ export function spellsOf(event: TimelineEvent): Span[] {
   }));
 }
 
-export function beganUnwatched({ at }: TimelineEvent, gaps: TimelineEvent[]): boolean {
-  return gaps.map(spanOf).some(({ to }) => Date.parse(at) >= to - SECOND && Date.parse(at) <= to + FIRST_VERDICT_MS);
+/** Whether the deployment was there at `from`, well before its history began. */
+export function precedesHistory(from: string, startsAt: string): boolean {
+  return Date.parse(startsAt) - Date.parse(from) > FIRST_SIGHT_MS;
 }
 
-function remarks({ breaks, lastSeenAt, unwatchedSeconds }: TimelineEvent): string[] {
+/** `resumptions` are the times at which a stretch without sight ended. */
+export function beganUnwatched({ at }: TimelineEvent, resumptions: string[]): boolean {
+  return resumptions
+    .map((each) => Date.parse(at) - Date.parse(each))
+    .some((ms) => ms >= -SECOND && ms <= FIRST_VERDICT_MS);
+}
+
+function remarks({ approximate, breaks, lastSeenAt, unwatchedSeconds }: TimelineEvent): string[] {
   const unwatched = unwatchedSeconds ? [`${formatDuration(unwatchedSeconds * SECOND)} of it was not watched`] : [];
   return [
+    ...(approximate ? ['its start was not watched'] : []),
     ...(breaks ? [`it came back ${breaks.count === 1 ? 'once' : `${breaks.count} times`}`] : []),
     ...unwatched,
     ...(lastSeenAt ? ['its end was not watched'] : []),

@@ -41,10 +41,10 @@ function noteScalers(
   for (const { name, trouble, spells } of memory.scalers) {
     const was = before?.scalers.find((each) => each.name === name)?.trouble;
     if (!spells) continue;
-    // Spells that follow one another closely share their two rows.
-    const key = `${name}/${spells.sinceAt}`;
+    // Of spells that follow one another closely, the first has its two rows and the latest takes over two more.
+    const key = `${name}/${spells.sinceAt}${spells.count > 1 ? '/latest' : ''}`;
     if (trouble && trouble.error !== was?.error) {
-      const told = spells.sinceAt === now ? null : spells.sinceAt;
+      const told = trouble.sinceAt === now ? null : trouble.sinceAt;
       const fails = spells.count > 1 ? `fails on and off, ${spells.count} times` : 'fails';
       note('scaler-error', key, say`The autoscaler of ${named(buildId)} ${fails}: ${trouble.error}`, told);
     }

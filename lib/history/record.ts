@@ -6,7 +6,7 @@ import type { TrackedFinding } from '../scene/tracked-findings';
 import type { TimelineEvent } from '../views';
 import { recordDeployment } from './deployment';
 import { type KeyedEvent, summaryOf } from './event';
-import { beganUnwatched, describeLength } from './finding-length';
+import { beganUnwatched, describeLength, precedesHistory } from './finding-length';
 import { recordMilestones } from './milestones';
 import { recordSteps, type Watch } from './steps';
 
@@ -128,10 +128,13 @@ export function recordFindings(before: TrackedFinding[], after: TrackedFinding[]
 }
 
 /** The stored events, oldest first, with the end of each finding as an event of its own. */
-export function toTimeline(stored: TimelineEvent[]): TimelineEvent[] {
-  const gaps = stored.filter(({ kind }) => kind === 'not-watching');
+export function toTimeline(stored: TimelineEvent[], startsAt: string | null): TimelineEvent[] {
+  const resumptions = stored.flatMap(({ kind, until }) => (kind === 'not-watching' && until ? until : []));
+  if (startsAt && stored.some(({ at }) => precedesHistory(at, startsAt))) resumptions.push(startsAt);
   const events = stored.map((event) =>
-    event.kind === 'finding-opened' && beganUnwatched(event, gaps) ? { ...event, approximate: true } : event,
+    ['finding-opened', 'scaler-error'].includes(event.kind) && beganUnwatched(event, resumptions)
+      ? { ...event, approximate: true }
+      : event,
   );
   const ends = events.flatMap((opened): TimelineEvent[] => {
     const { until, breaks: _, lastSeenAt, unwatchedSeconds: __, ...event } = opened;

@@ -1,8 +1,7 @@
 import { describeComparison } from '../fleet/comparison';
 import { named, type Sentence, say } from '../format/sentence';
 import { capitalise, sentence } from '../format/text';
-import { SECOND } from '../format/time';
-import { describeLength } from '../history/finding-length';
+import { describeLength, precedesHistory } from '../history/finding-length';
 import { refKey } from '../observation/ref';
 import { RECORDING_NOTE } from '../share/incident-summary';
 import type { FoundDeployment } from '../share/lookup';
@@ -35,9 +34,6 @@ export interface Report {
   facts: Fact[];
   sections: Section[];
 }
-
-/** A new deployment's first step is dated to the second by Kubernetes, a moment before we hear of it. */
-const FIRST_SIGHT_MS = 3 * SECOND;
 
 const arrival: EventKind[] = ['pending', 'ramping', 'current'];
 const sunset: EventKind[] = ['draining', 'deprecated', 'scaler-deleted', 'scaled-down', 'pruned'];
@@ -132,7 +128,7 @@ export function buildReport({ deployment, timeline, status }: FoundDeployment, b
     );
 
   const gaps = ofKind(during, 'not-watching');
-  const isEarly = startsAt !== null && Date.parse(startsAt) - Date.parse(from) > FIRST_SIGHT_MS;
+  const isEarly = startsAt !== null && precedesHistory(from, startsAt);
   const noneWatched = gaps.length > 0 ? 'None seen while Rollcall was watching.' : 'None seen.';
   const none = isEarly ? 'Not known for the time before Rollcall’s history. None seen since.' : noneWatched;
   const sections: Section[] = [

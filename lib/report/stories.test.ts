@@ -194,6 +194,12 @@ describe('a report', () => {
     expect(report(world, 'v1')).toContain('**Replaced:** v2, not pruned yet\n');
   });
 
+  test("does not call an autoscaler's error cleared while it is back", () => {
+    const world = settled();
+    for (const error of ['x509', null, 'x509']) [world.build('v1').scalerError(error), world.run(15 * SECOND)];
+    expect(report(world, 'v1')).toContain('2 times: x509 (not cleared)');
+  });
+
   test('claims no quiet for time that was not watched', () => {
     const early = release(allAtOnce(settled({}, new World().stopRollcall())), 'v2').startRollcall();
     expect(report(early, 'v2')).toContain('## Findings\n\nNot known for the time before Rollcall’s history.');
@@ -244,9 +250,22 @@ describe('the length of an outage', () => {
     });
   });
 
-  test('has a marked start when it began unwatched', () => {
-    const world = crash(settled().stopRollcall()).run(MINUTE).startRollcall();
+  test.each([
+    ['while Rollcall was stopped', () => settled().stopRollcall()],
+    ['before Rollcall first ran', () => settled({}, new World().stopRollcall())],
+  ])('has a marked start when it began %s', (_, unwatched) => {
+    const world = crash(unwatched())
+      .run(30 * MINUTE)
+      .startRollcall()
+      .run(30 * SECOND);
     expect(of(world, 'finding-opened').find(({ rule }) => rule === 'NoActivePollers').approximate).toBe(true);
+    expect(ends(mend(world))[0].summary).toMatch(/ends after 3\d s; its start was not watched$/);
+  });
+
+  test('has an exact start in the first moments of a new deployment', () => {
+    const world = new World();
+    world.deploy('v1').wait('InvalidImageName');
+    expect(of(world.look().run(), 'finding-opened')[0]).toMatchObject({ rule: 'PodsCannotStart', approximate: false });
   });
 });
 

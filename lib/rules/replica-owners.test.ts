@@ -80,28 +80,35 @@ describe('a fight over the replicas', () => {
     expect(under(false).summary).toBe(`scaler-${id} scales ${build} to zero, and the controller scales it back up`);
     expect(under(false).nextSteps[0].command).toContain('"minReplicaCount":1');
   });
+
+  test('of a draining version is not blamed on a controller that never lifts one', () => {
+    const world = withDraining();
+    world.controllers[0].version = '1.10.1';
+    world.build('v1').autoscale({ conditions: [ready, condition('Active', false)] });
+    expect(fight(world, 'v1').finding(rule)).toBeUndefined();
+  });
 });
 
-test('an autoscaler that fails on and off has one row for that, and one for its end', () => {
+test('an autoscaler that fails on and off has rows for its first and its latest failure', () => {
   const world = settled();
-  const story = () => ['scaler-error', 'scaler-recovered'].flatMap((kind) => rows(world, kind));
-  function blip() {
-    world.build('v1').scalerError('deadline exceeded');
-    world.run(15 * SECOND);
-    world.build('v1').scalerError(null);
+  const story = () => world.timeline().flatMap(({ kind, summary }) => (kind.startsWith('scaler') ? summary : []));
+  function fail(error) {
+    world.build('v1').scalerError(error);
     world.run(15 * SECOND);
   }
-  blip();
-  const [{ at }] = story();
-  for (let count = 0; count < 9; count++) blip();
-  expect(story()).toMatchObject([
-    { at, summary: 'The autoscaler of v1 fails on and off, 10 times: deadline exceeded' },
-    { summary: 'The autoscaler of v1 works again' },
+  for (let count = 0; count < 9; count++) ['deadline exceeded', null].forEach(fail);
+  fail('x509');
+  expect(story().at(-1)).toBe('The autoscaler of v1 fails on and off, 10 times: x509');
+  fail(null);
+  expect(story()).toEqual([
+    'The autoscaler of v1 fails: deadline exceeded',
+    'The autoscaler of v1 works again',
+    'The autoscaler of v1 fails on and off, 10 times: x509',
+    'The autoscaler of v1 works again',
   ]);
-  expect(world.now - Date.parse(story()[1].at)).toBeLessThan(15 * SECOND);
   world.skip(10 * MINUTE);
-  blip();
-  expect(story()).toHaveLength(4);
+  ['x509', null].forEach(fail);
+  expect(story()).toHaveLength(6);
 });
 
 test("a new build's wait for its registration is one spell, and no later error joins it", () => {

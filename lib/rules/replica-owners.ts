@@ -68,7 +68,8 @@ function revivedHit(scene: Scene, version: Version, scaler: ScalerState): Hit[] 
 /** The controller lifts a target or a draining version from zero, though its autoscaler sees no work. */
 function liftedHit(scene: Scene, version: Version, scaler: ScalerState): Hit[] {
   const isTarget = version === scene.candidate;
-  if (!(isTarget || version.phase === 'draining') || !allowsRest(scaler) || scaler.paused) return [];
+  const isLifted = isTarget || (version.phase === 'draining' && controllerHas(scene, 'revives-draining') !== false);
+  if (!isLifted || !allowsRest(scaler) || scaler.paused) return [];
   const unasked = undoneZeros(scene, version, scaler).slice(-3);
   if (unasked.length < 3 || unasked.some(({ asked }) => asked)) return [];
   const upgrade = !isTarget && controllerHas(scene, 'rests-draining') === false;

@@ -57,6 +57,7 @@ export class World {
   private last: Assessment | null = null;
   private lastSeen: { json: string; copy: KubernetesFacts } | null = null;
   private memory: Memory | null = null;
+  private startsAt: string | null = null;
   private stoppedAt: number | null = null;
   private readonly stored = new Map<string, TimelineEvent>();
 
@@ -138,6 +139,7 @@ export class World {
     if (json !== this.lastSeen?.json) this.lastSeen = { json, copy: JSON.parse(json) };
     this.last = this.judge({ ...observation, kubernetes: this.lastSeen.copy }, this.memory, this.settings, this.now);
     this.memory = this.last.memory;
+    this.startsAt ??= this.last.view.assessedAt;
     this.views.push(this.last.view);
     this.store(this.last.events);
     return this;
@@ -229,7 +231,7 @@ export class World {
   }
 
   timeline(): TimelineEvent[] {
-    return toTimeline([...this.stored.values()]);
+    return toTimeline([...this.stored.values()], this.startsAt);
   }
 
   private store(events: KeyedEvent[]): void {

@@ -67,7 +67,8 @@ export class Archive {
   async timeline(ref: DeploymentRef, at = Infinity): Promise<Timeline> {
     const events = eventsAt(await this.revisions(ref), at);
     const start = await this.start([refKey(ref)]);
-    return { events: withMoments(toTimeline(events), start), ...(start !== null && { startsAt: iso(start) }) };
+    const startsAt = start === null ? null : iso(start);
+    return { events: withMoments(toTimeline(events, startsAt), start), ...(startsAt && { startsAt }) };
   }
 
   async fleet(clusters: string[], refs: DeploymentRef[], at: number): ReturnType<Dashboard['fleetAt']> {

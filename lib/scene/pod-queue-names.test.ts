@@ -12,6 +12,7 @@ test.each([
   ['orders', false],
   ['orders-priority-batch', false],
   ['billing-20260105-daily', false],
+  ['tenant-8842759264', false],
   ['orders__internal_session_creation', false],
 ])('%s belongs to one pod: %s', (queue, expected) => {
   expect(isPodQueueName(queue, ['ip-10-0-1-2'])).toBe(expected);

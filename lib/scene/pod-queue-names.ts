@@ -3,8 +3,13 @@ import { escapeRegExp } from '../format/text';
 const UUID = /[\da-f]{8}(-?[\da-f]{4}){3}-?[\da-f]{12}/i;
 /** Kubernetes generates names from these characters, so that they spell no word. */
 const GENERATED = '[bcdfghjklmnpqrstvwxz2456789]';
-/** The ReplicaSet's hash and the pod's suffix. A long name loses the end of the hash, and the dash after it. */
-const POD_SUFFIX = new RegExp(`-(${GENERATED}{6,10}-${GENERATED}{5}|${GENERATED}{10,15})(?![a-z\\d])`);
+/**
+ * The ReplicaSet's hash and the pod's suffix. A long name loses the end of the hash, and the dash after it. After a
+ * short name, that form is as likely to be an account's number.
+ */
+const POD_SUFFIX = new RegExp(
+  `-(${GENERATED}{6,10}-${GENERATED}{5}|(?<=[a-z\\d.-]{48})${GENERATED}{10,15})(?![a-z\\d])`,
+);
 /** Kubernetes keeps this much of a name before it adds a pod's five characters. */
 const NAME_BASE_LENGTH = 58;
 

@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { MINUTE, SECOND } from '../format/time';
+import { command } from '../testing/command';
 import { bothTypes } from '../testing/objects';
 import { alarms, withCandidate } from '../testing/stories';
 import { settled } from '../testing/world';
@@ -36,6 +37,14 @@ describe.each(Object.entries(names))('a queue named after %s', (_, ownQueue) => 
     expect(world.view.health).toBe('healthy');
     expect(shown(world).sort()).toEqual(['orders', ownQueue('orders-v1-2', 0)].sort());
     expect(read(world)).not.toContain(first);
+  });
+
+  test('is quiet though its dispatch rate outlives a pod that Temporal no longer lists', () => {
+    const world = settled({ ownQueue, pollEveryMs: 0 });
+    const v1 = world.build('v1').scale(2).start().enqueue(0, { name: first, type: 'activity' }, 1);
+    world.run(3 * MINUTE).temporal.forgetWorkers();
+    v1.pods.shift();
+    expect(alarms(world.run(40 * SECOND))).toEqual([]);
   });
 
   test('warns of tasks that wait on it then, and blames no other pod', () => {
@@ -136,9 +145,29 @@ describe("a tenant's queue with a UUID in its name", () => {
     ).toBe('no-pollers');
   });
 
-  test('is still read while its only worker rests at zero', () => {
+  test('is still read while its only worker rests at zero, and lets that worker wake', () => {
     const world = settled(worker());
-    world.build('v1').autoscale().scale(0, 'keda');
+    const v1 = world.build('v1').autoscale().scale(0, 'keda');
     expect(read(world.run(30 * MINUTE))).toContain(tenant);
+    v1.enqueue(2, { name: tenant }).scale(1, 'keda');
+    expect(alarms(world.run(MINUTE))).toEqual([]);
+  });
+});
+
+describe('a queue with a UUID has not lost a worker that is too busy to poll it', () => {
+  const own = { name: uuid('a'), type: 'activity' };
+
+  test('whose last poll is from before Rollcall started', () => {
+    const world = settled({ ownQueue: () => own.name });
+    world.build('v1').set({ saturated: true }).enqueue(5, own);
+    world.run(2 * MINUTE);
+    command(world);
+    expect(world.badge('v1', 'activity', own.name)?.reason).not.toBe('its worker has gone');
+  });
+
+  test('whose identity names no pod', () => {
+    const world = settled({ ownQueue: () => own.name, identity: 'worker' });
+    world.build('v1').set({ saturated: true }).enqueue(5, own, 0.05);
+    expect(world.run(4 * MINUTE).badge('v1', 'activity', own.name)).toMatchObject({ state: 'busy', health: 'healthy' });
   });
 });

@@ -5,6 +5,7 @@ import { activePods, type PodState } from './pods';
 import { type JudgedPoller, judgePoller } from './pollers';
 import { freshHeartbeats, freshReading, ownPollers } from './readings';
 import type { Context, VersionFacts } from './scene';
+import { hasSurvivor } from './uptake';
 
 /** Go's queue for the activities of one process's sessions. */
 const SESSION_QUEUE = /^[\da-f-]{36}@/i;
@@ -64,7 +65,14 @@ function follow(context: Context, version: VersionFacts, known: PodQueue, all: V
   // A pod that went before we first looked leaves a poller that we cannot know for a ghost.
   const isLeftover = ({ pod, priorReadAt, identity }: JudgedPoller): boolean =>
     sees.pods && pod === null && priorReadAt === null && namesSomePod(identity);
-  const live = listed.find((poller) => poller.state === 'live' && !isLeftover(poller));
+  // A worker that is too busy to poll is still there while its container runs, or its tasks are taken.
+  const stillRuns = ({ state, pod }: JudgedPoller): boolean =>
+    state === 'stale' && activePods(version.pods).some((each) => each.name === pod);
+  const takesTasks =
+    readings.some((reading) => reading?.backlog?.dispatchRate) &&
+    listed.some((poller) => poller.state === 'stale' && poller.pod === null && !isLeftover(poller)) &&
+    hasSurvivor(context, version);
+  const live = listed.find((poller) => (poller.state === 'live' && !isLeftover(poller)) || stillRuns(poller));
   const owner = known.owner ?? (live && hostOf(live));
   const pod = sees.pods
     ? activePods(version.pods).find((each) => each.name === owner || namesPod(name, each))
@@ -72,8 +80,8 @@ function follow(context: Context, version: VersionFacts, known: PodQueue, all: V
   const startedAt = known.startedAt ?? (live ? (pod?.workerStartedAt ?? undefined) : undefined);
   const base = { name, certain, owner, startedAt };
   const isOwnerThere = pod !== undefined && (!hasUuid(name) || pod.workerStartedAt === startedAt);
-  if (live || isOwnerThere || freshHeartbeats(context, version).some(({ taskQueue }) => taskQueue === name))
-    return base;
+  const beats = freshHeartbeats(context, version).some(({ taskQueue }) => taskQueue === name);
+  if (live || isOwnerThere || takesTasks || beats) return base;
   if (known.closed || readings.includes(null)) return known;
 
   const leftAt = known.leftAt ?? now;

@@ -6,7 +6,7 @@ import { thresholds } from '../settings/thresholds';
 import { isRetired } from '../views/health';
 import { judgeQueue, type QueueFacts, type QueueVerdict, type WorkerFacts } from './badge';
 import { signsOfLife } from './life';
-import { openQueues, podQueueOf, sharedQueues } from './memory';
+import { openQueues, type PodQueue, podQueueOf, sharedQueues } from './memory';
 import { activePods, mayBeGhosts } from './pods';
 import { heartbeatNames, isOfVersion } from './pollers';
 import { withRouting } from './queue-routing';
@@ -88,9 +88,11 @@ function retirement(context: Context, version: VersionFacts, queue: QueueRef): s
 }
 
 /** A queue whose pod has gone is still read for a while, since a task that comes then waits in vain. */
-function isAbandonedQuietly(reading: QueueReading | null): boolean {
+function isAbandonedQuietly({ settings }: Context, { certain }: PodQueue, reading: QueueReading | null): boolean {
   const { count = 0, ageMs = 0 } = reading?.backlog ?? {};
-  return reading !== null && (count === 0 || ageMs < thresholds.backlogStalledMs);
+  // It may be a tenant's after all, and then the next worker polls it.
+  const patienceMs = thresholds.backlogStalledMs + (certain ? 0 : settings.startupGraceMs);
+  return reading !== null && (count === 0 || ageMs < patienceMs);
 }
 
 function queueFacts(context: Context, version: VersionFacts, queue: QueueRef): QueueFacts {
@@ -104,7 +106,7 @@ function queueFacts(context: Context, version: VersionFacts, queue: QueueRef): Q
     name: queue.name,
     type: queue.type,
     borrowed: version.memory.queues.length === 0,
-    retired: retired ?? (hasLeft && isAbandonedQuietly(reading) ? 'its worker has gone' : null),
+    retired: retired ?? (hasLeft && isAbandonedQuietly(context, ofPod, reading) ? 'its worker has gone' : null),
     podQueue: ofPod ? (hasLeft ? 'abandoned' : 'owned') : null,
     reading,
     pollers,

@@ -23,7 +23,8 @@ export const somePodsNotPolling: Rule = {
   title: 'Some pods are not polling',
   severity: 'warning',
   severityNote: 'info; warning from a third of the pods',
-  firesWhen: 'Ready pods that used to poll have been silent for the poller timeout, while others serve.',
+  firesWhen:
+    'Ready pods that used to poll have been silent for the poller timeout, while others serve. It takes five minutes if only the root partition can be read and no heartbeat has stopped.',
   meaning:
     'Their workers are frozen, have stopped, or cannot reach Temporal. The version has less capacity than its replica count says. Rollcall can tell only where identities name pods, and leaves out pods that may be saturated.',
   mend: "Read a silent pod's log, then replace it. A probe that checks polling lets Kubernetes do that.",

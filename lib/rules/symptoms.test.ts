@@ -15,8 +15,9 @@ const freezeAfterPoll = (world, id) => {
   return world.run().build(id).set({ frozen: true });
 };
 const activities = { name: 'orders', type: 'activity' };
-const replicated = (count, worker = {}) => {
+const replicated = (count, worker = {}, tellsPartitions = true) => {
   const world = settled(worker);
+  world.temporal.tellsPartitions = tellsPartitions;
   world.build('v1').scale(count).start();
   return world.run(3 * MINUTE);
 };
@@ -190,21 +191,30 @@ testRules('Symptoms', {
         says: ['2 of 3 pods are Ready but not polling', 'logs orders-v1-2', /delete pod orders-v1-2 orders-v1-3$/m],
       },
       'one of four, long after Temporal has forgotten it': {
-        from: () => replicated(4),
+        from: () => replicated(4, {}, false),
         when: (world) => freezePods(world, 4),
         runMs: 20 * MINUTE,
         is: { severity: 'info' },
         says: ['1 of 4 pods is', 'orders-v1-4', '3 other pods'],
       },
       'one that only runs activities, whose heartbeats have stopped too': {
-        from: () => replicated(2, { queues: [activities], heartbeats: true }),
+        from: () => replicated(2, { queues: [activities], heartbeats: true }, false),
         when: (world) => freezePods(world, 2).enqueue(3, activities, 1),
+        runMs: 3 * MINUTE,
         is: { severity: 'warning' },
         says: ['orders-v1-2'],
       },
     },
     quiet: {
       'all are frozen, which is an outage': { from: () => replicated(2), when: (world) => freezePods(world, 1, 2) },
+      'the root partition misses a pod for minutes, and the others cannot be read': {
+        from: () => replicated(3, {}, false),
+        when: ({ temporal }) => {
+          const poll = temporal.poll.bind(temporal);
+          temporal.poll = (queue, worker) => poll(queue, { ...worker, offRoot: worker.identity.endsWith('-3') });
+        },
+        runMs: 4 * MINUTE,
+      },
       'identities name no pod': {
         from: () => replicated(3, { identity: 'worker' }),
         when: (world) => freezePods(world, 2),

@@ -1,3 +1,4 @@
+import { MINUTE } from '../format/time';
 import { queueKey } from '../observation';
 import { thresholds } from '../settings/thresholds';
 import { isRetired } from '../views/health';
@@ -7,6 +8,8 @@ import { activePods, type PodState } from './pods';
 import { heartbeatNames, identityNames, isOverdue, type JudgedPoller } from './pollers';
 import { freshHeartbeats, listedHeartbeats } from './readings';
 import type { Context, Version, VersionFacts } from './scene';
+
+const ROOT_SILENCE_MS = 5 * MINUTE;
 
 type Poll = { queue: QueueVerdict; poller: JudgedPoller };
 
@@ -24,6 +27,12 @@ function pollsByPod(queues: QueueVerdict[]): Map<string | null, Poll[]> {
     for (const poller of queue.pollers) polls.set(poller.pod, [...(polls.get(poller.pod) ?? []), { queue, poller }]);
   }
   return polls;
+}
+
+function hasStoppedBeating(context: Context, version: VersionFacts, pod: PodState): boolean {
+  const listedAt = context.temporal?.heartbeats?.readAt ?? 0;
+  const listed = listedHeartbeats(context, version).filter((beat) => heartbeatNames(beat, pod));
+  return listed.length > 0 && listed.every((beat) => isOverdue(beat, listedAt, context.settings));
 }
 
 /** Temporal forgets a poller after five minutes, so we remember which pods polled, and when they stopped. */
@@ -46,13 +55,20 @@ export function trackPodPolls(context: Context, version: VersionFacts, queues: Q
     // Pods that share a hostname share an identity, which is booked to only one of them.
     const isLive = ({ state, identity }: JudgedPoller): boolean => state === 'live' && identityNames(identity, pod);
     if (own.some(({ poller }) => isLive(poller)) || queues.some(({ pollers }) => pollers.some(isLive))) return [base];
-    const { readAt = 0, steadyAt = 0 } = queues.find((each) => queueKey(each) === queueKey(witness))?.reading ?? {};
+    const reading = queues.find((each) => queueKey(each) === queueKey(witness))?.reading;
+    const { readAt = 0, steadyAt = 0, partitions } = reading ?? {};
     const { sinceAt = context.now, lastPollAt = null, confirmed = false } = known?.silence ?? {};
     const listedAt = own.length > 0 ? Math.max(...own.map(({ poller }) => poller.lastPollAt)) : lastPollAt;
     const watchedAt = Math.max(sinceAt, steadyAt);
+    const silentAt = listedAt ?? watchedAt;
+    const { pollerTimeoutMs } = context.settings;
+    // Of many pods, the root partition alone misses some for a few polls in a row.
+    const isCorroborated =
+      (partitions?.readAt ?? 0) - silentAt > pollerTimeoutMs ||
+      hasStoppedBeating(context, version, pod) ||
+      readAt - silentAt > ROOT_SILENCE_MS;
     const isSure =
-      readAt - watchedAt >= thresholds.confirmSilenceMs &&
-      readAt - (listedAt ?? watchedAt) > context.settings.pollerTimeoutMs;
+      isCorroborated && readAt - watchedAt >= thresholds.confirmSilenceMs && readAt - silentAt > pollerTimeoutMs;
     return [{ ...base, silence: { sinceAt, lastPollAt: listedAt, confirmed: confirmed || isSure } }];
   });
   return tracked.length > 0 ? tracked : undefined;
@@ -60,7 +76,7 @@ export function trackPodPolls(context: Context, version: VersionFacts, queues: Q
 
 /** Ready pods that polled once and no longer do, while others serve their queue. Saturated ones are left out. */
 export function silentPods(context: Context, version: Version): SilentPod[] {
-  const { now, settings, temporal } = context;
+  const { now, settings } = context;
   return (version.memory.podPolls ?? []).flatMap(({ pod: name, queue: ref, silence }): SilentPod[] => {
     if (!silence?.confirmed) return [];
     const pod = version.pods.find((each) => each.name === name);
@@ -74,14 +90,11 @@ export function silentPods(context: Context, version: Version): SilentPod[] {
     const slots = beats.flatMap((beat) => (beat.taskQueue === ref.name ? beat.slots : []));
     const own = slots.filter(({ type }) => type === ref.type);
     if (own.some(({ free, polls }) => free === 0 || polls)) return [];
-    const listed = listedHeartbeats(context, version).filter((beat) => heartbeatNames(beat, pod));
-    const hasStoppedBeating =
-      listed.length > 0 && listed.every((beat) => isOverdue(beat, temporal?.heartbeats?.readAt ?? 0, settings));
     // Without a word from its heartbeat, a pod that only runs tasks may be in the middle of a long one.
     const mayBeBusy =
       ref.type !== 'workflow' &&
       own.length === 0 &&
-      !hasStoppedBeating &&
+      !hasStoppedBeating(context, version, pod) &&
       ((queue.reading?.dispatchedAt ?? 0) > (lastPollAt ?? 0) ||
         (queue.reading?.steadyAt ?? now) > (lastPollAt ?? 0) + thresholds.rateWindowMs);
     return mayBeBusy ? [] : [{ pod, queue, lastPollAt, isLifeless: beats.length === 0 }];

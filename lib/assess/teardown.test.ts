@@ -60,6 +60,15 @@ describe('workers that are gone are an outage', () => {
     expect(world.run(15 * SECOND).finding('NoActivePollers')).toMatchObject({ severity: 'critical' });
   });
 
+  test('as soon as Nexus calls go unanswered', () => {
+    const queue = { name: 'orders', type: 'nexus' };
+    const world = settled({ queues: [queue] });
+    world.build('v1').pods = [];
+    const calls = { buildId: 'v1', queue, count: 0, sinceAt: world.now, dispatchRate: 0, addRate: 1 };
+    world.run(MINUTE).temporal.waiting = [calls];
+    expect(world.run(30 * SECOND).finding('NoActivePollers')).toMatchObject({ severity: 'critical' });
+  });
+
   test.each([
     ['no pod comes for ten minutes', 11 * MINUTE, (build) => build.pods.pop()],
     ['its Deployment stays away', 30 * SECOND, (build) => build.deleteDeployment()],

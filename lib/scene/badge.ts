@@ -161,7 +161,8 @@ function silentBadge(silent: SilentQueue, settings: Settings, now: number): Badg
     if (workers.startedRecently && !workers.someFailing && isNewSilence && zeroAt === null) {
       return { state: 'starting', health: 'unknown', reason: 'waiting for a new worker to poll' };
     }
-    if (workers.teardown && !(queue.backlog ?? reading.backlog)?.count) return unknown(workers.teardown);
+    const isNeeded = (queue.backlog ?? reading.backlog)?.count || queue.unanswered;
+    if (workers.teardown && !isNeeded) return unknown(workers.teardown);
     // Workers that went on polling long after the count fell to zero run elsewhere, so the count says nothing of them.
     const noneWanted =
       zeroAt !== null &&

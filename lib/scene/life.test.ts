@@ -191,6 +191,13 @@ describe('beside tasks that nobody takes', () => {
     expect(alarms(world)).toEqual([]);
   });
 
+  test('nor is it green because a draining version polls the same queue', () => {
+    const world = withDraining();
+    world.build('v2').enqueue(5);
+    stepwise(world, 2 * MINUTE);
+    expect([mark(world, 'v2'), mark(world, 'v1')]).toEqual(['polling unknown', 'polling healthy']);
+  });
+
   test('an idle version is not blamed for the backlog that it shares with a dead ramp', () => {
     const world = withCandidate({}, settled({ pollEveryMs: MINUTE }));
     world.resource.strategy = 'Manual';

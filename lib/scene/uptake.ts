@@ -95,7 +95,8 @@ export function uptakeOf(
   const silentMs = readAt - (lastPollAt ?? 0);
   const patienceMs = patienceOf(reading);
   // Current and ramping share one backlog, so the one that has polled since it began is not to blame.
-  const isCleared = polledSince && version.traffic > 0 && version.traffic < 100;
+  const sharesBacklog = version.traffic > 0 && version.traffic < 100;
+  const isCleared = polledSince && sharesBacklog;
   const isOverdue = readAt - queuedAt >= thresholds.backlogStalledMs && !isCleared;
   const takesNone = whole.dispatchRate === 0 || rates?.backlog.dispatchRate === 0;
 
@@ -103,7 +104,7 @@ export function uptakeOf(
   if (isUnanswered && silentMs >= patienceMs) untaken = 'silent';
   else if (isOverdue && silentMs >= patienceMs && (takesNone || seesAll) && (!polledSince || tookLast)) {
     untaken = 'silent';
-  } else if (isOverdue && takesNone && isAlone) {
+  } else if (isOverdue && takesNone && (isAlone || !sharesBacklog)) {
     const idleMs = readAt - Math.max(dispatchedAt, steadyAt) + thresholds.rateWindowMs;
     if (idleMs >= patienceMs) untaken = 'polling';
   } else if (!share && whole.count > 0 && whole.ageMs >= patienceMs && whole.dispatchRate === 0) {

@@ -89,8 +89,8 @@ test('a name that Temporal does not allow is no fault of the connection, though 
   failRouting(temporal, { code: status.INVALID_ARGUMENT, details }, 'shop/orders.v2');
   await readAgain();
   await until((facts) => facts.problem && facts.heartbeats, dotted);
-  expect((await readAgain()).problem).toBeNull();
-  expect(await readAgain(4)).toMatchObject({
+  // At once, because `check` does not wait for a read that cannot succeed, and must say why.
+  expect(await readAgain()).toMatchObject({
     problem: null,
     ownProblems: [{ deployment: 'shop/orders.v2', detail: details }],
   });

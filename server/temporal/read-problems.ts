@@ -69,8 +69,14 @@ export class ReadProblems {
   }
 
   /** While the last reading is fresh, verdicts stand on it, and nothing is lost yet. */
-  private lasts({ value }: Read, { sinceAt }: Problem, essential: Essential, isOwn: boolean): boolean {
-    const hasNeverAnswered = !isOwn && !this.answeredAt.has(essential.set);
+  private lasts(
+    { value, failsAlone }: Read,
+    { kind, sinceAt }: Problem,
+    essential: Essential,
+    isOwn: boolean,
+  ): boolean {
+    const isRejected = failsAlone && kind !== 'rate-limited';
+    const hasNeverAnswered = isOwn ? isRejected && !value : !this.answeredAt.has(essential.set);
     return hasNeverAnswered || this.isOld(essential.expires && value ? value.readAt : sinceAt, essential);
   }
 

@@ -15,8 +15,7 @@ let scratch: string;
 async function run(cwd: string, program: string, ...args: string[]): Promise<void> {
   // `npm run` describes this checkout in variables, which a user's shell would not have.
   const inherited = Object.entries(process.env).filter(([name]) => !/^npm_(?!config_(registry|cache)$)/.test(name));
-  const child = sandbox.spawn(program, args, Object.fromEntries(inherited), cwd);
-  expect(await child.exited, child.output).toBe(0);
+  await sandbox.run(program, args, Object.fromEntries(inherited), cwd);
 }
 
 /** The files as they are now, committed or not, and nothing that a build left. */

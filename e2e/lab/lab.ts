@@ -105,11 +105,7 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
       return app;
     }
 
-    async function run(program: string, args: string[]): Promise<string> {
-      const child = sandbox.spawn(program, args, { KUBECONFIG: kubeconfig, TEMPORAL_ADDRESS: temporal.address });
-      if ((await child.exited) !== 0) throw new Error(`${program} ${args.join(' ')} failed:\n${child.output}`);
-      return child.output;
-    }
+    const env = { KUBECONFIG: kubeconfig, TEMPORAL_ADDRESS: temporal.address };
 
     return {
       ...context,
@@ -121,8 +117,8 @@ export async function startLab(options: LabOptions = {}): Promise<Lab> {
       sandbox,
       real,
       createDeployment,
-      kubectl: (...args) => run(programs.kubectl, args),
-      temporalCli: (...args) => run(programs.temporal, args),
+      kubectl: (...args) => sandbox.run(programs.kubectl, args, env),
+      temporalCli: (...args) => sandbox.run(programs.temporal, args, env),
       stop,
     };
   } catch (error) {

@@ -28,12 +28,10 @@ export function scratchFile(lab: Lab, contents: object): string {
 }
 
 /** Runs `helm WORDS rollcall CHART`, and rejects with its output if it fails. */
-export async function helm(lab: Lab, words: string[], namespace: string, values: object): Promise<string> {
+export function helm(lab: Lab, words: string[], namespace: string, values: object): Promise<string> {
   const file = scratchFile(lab, { image: { repository: 'registry.example/rollcall' }, ...values });
   const args = [...words, 'rollcall', chart, '--namespace', namespace, '--values', file];
-  const child = lab.sandbox.spawn(lab.programs.helm, args, { KUBECONFIG: lab.kubeconfig });
-  if ((await child.exited) !== 0) throw new Error(child.output);
-  return child.output;
+  return lab.sandbox.run(lab.programs.helm, args, { KUBECONFIG: lab.kubeconfig });
 }
 
 export async function render(lab: Lab, namespace: string, values: object): Promise<KubeObject[]> {

@@ -130,6 +130,13 @@ export class Sandbox {
     return child;
   }
 
+  /** Resolves with the program's output, and rejects with it if the program fails. */
+  async run(program: string, args: string[], env?: Record<string, string>, cwd?: string): Promise<string> {
+    const child = this.spawn(program, args, env, cwd);
+    if ((await child.exited) !== 0) throw new Error(`${program} ${args.join(' ')} failed:\n${child.output}`);
+    return child.output;
+  }
+
   /** The end of each running program's output. */
   lastWords(): string {
     return [...this.children].map((child) => child.lastWords).join('\n');

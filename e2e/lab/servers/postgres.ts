@@ -108,8 +108,7 @@ export async function startPostgres(programs: PostgresPrograms): Promise<Postgre
     writeFileSync(join(sandbox.dir, 'password'), password);
     chmodSync(join(sandbox.dir, 'password'), 0o644);
     const flags = ['--username=rollcall', '--pwfile=password', '--auth=scram-sha-256', '--encoding=UTF8', '--locale=C'];
-    const init = sandbox.spawn(initdb, ['-D', 'data', '--no-sync', ...flags]);
-    if ((await init.exited) !== 0) throw new Error(`initdb failed:\n${init.output}`);
+    await sandbox.run(initdb, ['-D', 'data', '--no-sync', ...flags]);
     const port = await freePort();
     const url = `postgres://rollcall:${password}@127.0.0.1:${port}/postgres`;
     const server = new PostgresServer(sandbox, postgres, port, url);

@@ -268,6 +268,22 @@ test('calls to a dropped Nexus queue are an outage, though it has no backlog', (
   });
 });
 
+test('the way out of a dropped queue is not back to a build that was found worse', () => {
+  const world = send(dropped(), 'nightly').run(2 * MINUTE);
+  const advice = () => world.finding('TaskQueueUnserved').nextSteps[0].text;
+  expect(advice()).toContain('or go back to v1');
+  world.memory.versions.find(({ buildId }) => buildId === 'v1').comparison = {
+    buildId: 'v1',
+    against: 'v0',
+    verdict: 'worse',
+    worseAt: ['workflows'],
+    summary: 'Worse.',
+    since: new Date(world.now - HOUR).toISOString(),
+  };
+  world.run();
+  expect(advice()).not.toContain('go back');
+});
+
 test("with no memory, Temporal's record of the pruned build tells which queue was dropped", () => {
   const world = send(prune(withDrained(dropped()), 'v1', true), 'nightly');
   Object.assign(world, { memory: null }).startRollcall();

@@ -284,7 +284,17 @@ testRules('Rollout', {
         },
         is: { severity: 'warning', title: 'Routing disagrees' },
         says: ['orders is still routed to v1, though Temporal has v2 current'],
-        mend: (world) => Object.assign(world.temporal.routing, { propagating: false }),
+        mend: ({ temporal }) => {
+          temporal.routing.propagating = false;
+          temporal.leftovers.rerouted.clear();
+        },
+      },
+      'a queue of the current build goes to unversioned workers, and no change is in progress': {
+        when: ({ temporal }) => temporal.leftovers.rerouted.set('orders', { current: null }),
+        notBeforeMs: 55 * SECOND,
+        is: { severity: 'warning' },
+        says: ['orders is still routed to unversioned workers, though Temporal has v1 current'],
+        mend: ({ temporal }) => temporal.leftovers.rerouted.clear(),
       },
     },
     quiet: {

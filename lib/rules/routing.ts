@@ -1,8 +1,8 @@
 import type { Advice, Hit, Rule } from '../findings/rule';
 import { named, type Phrase, say } from '../format/sentence';
-import type { Controller, QueueRouting, RoutingReading } from '../observation';
-import { temporalName } from '../observation/ref';
+import type { Controller, RoutingReading } from '../observation';
 import { isControllerDown } from '../scene/controller';
+import { lagsBehind } from '../scene/queue-routing';
 import { isRoutingSettled, reportedRoutes } from '../scene/routing';
 import type { Scene } from '../scene/scene';
 import { thresholds } from '../settings/thresholds';
@@ -80,51 +80,52 @@ function removeRamp(scene: Scene, buildId: string): Advice[] {
   return [...takeRouting(scene), ...routingStep(scene, text, 'set-ramping-version', '--unversioned', '--delete')];
 }
 
-/** It goes to unversioned workers or to a build that was current before. One that another deployment took has its own rule. */
-function lagsBehind({ ref }: Scene, { current }: RoutingReading, routing: QueueRouting): boolean {
-  return (
-    !routing.current || (routing.current.deploymentName === temporalName(ref) && routing.current.buildId !== current)
-  );
-}
-
 /** On a slow server the flag can stick for good, so the queues themselves say whether the change has arrived. */
-function propagationHit(scene: Scene, reading: RoutingReading, inTemporal: Phrase): Hit {
+function propagationHits(scene: Scene, reading: RoutingReading, inTemporal: Phrase): Hit[] {
   const queues = scene.current?.queues.filter(({ retired }) => !retired) ?? [];
   const settledAt = (scene.current?.summary?.lastCurrentAt ?? 0) + thresholds.controllerPassMs;
   const told = queues.flatMap(({ reading: queue }) =>
     queue?.routing && queue.readAt > settledAt ? [{ ...queue, routing: queue.routing }] : [],
   );
-  const behind = told.find(({ routing }) => lagsBehind(scene, reading, routing));
+  // A queue that changed after we read the deployment is ahead of us.
+  const behind = told.find(
+    ({ routing }) => (routing.changedAt ?? 0) <= reading.readAt && lagsBehind(routing, scene.ref, reading.current),
+  );
   const flag = say`Temporal's ${named('routingConfigUpdateState')} still says that a routing change is in progress`;
   const deployment = { text: say`The deployment's routing: ${inTemporal}.`, at: reading.readAt, atLabel: 'Last read' };
   if (behind) {
     const goesTo = behind.routing.current ? named(behind.routing.current.buildId) : 'unversioned workers';
-    return {
-      summary: say`${named(behind.name)} is still routed to ${goesTo}, though Temporal has ${inTemporal}`,
-      impact: "A queue's tasks follow its own routing, whatever the deployment's says.",
-      evidence: [
-        deployment,
-        {
-          text: say`The queue's routing for ${behind.type} tasks: ${goesTo}.`,
-          at: behind.readAt,
-          atLabel: 'Last read',
-        },
-        { text: say`${flag}.` },
-      ],
-      nextSteps: [...describeRouting(scene), ...listPollers(scene, behind)],
-    };
+    return [
+      {
+        summary: say`${named(behind.name)} is still routed to ${goesTo}, though Temporal has ${inTemporal}`,
+        impact: "A queue's tasks follow its own routing, whatever the deployment's says.",
+        evidence: [
+          deployment,
+          {
+            text: say`The queue's routing for ${behind.type} tasks: ${goesTo}.`,
+            at: behind.readAt,
+            atLabel: 'Last read',
+          },
+          ...(reading.propagating ? [{ text: say`${flag}.` }] : []),
+        ],
+        nextSteps: [...describeRouting(scene), ...listPollers(scene, behind)],
+      },
+    ];
   }
-  return {
-    severity: 'info',
-    title: 'Routing change marked in progress',
-    summary: flag,
-    impact:
-      told.length > 0 && told.length === queues.length
-        ? 'Every task queue has heard which build is current. The flag can outlast a finished change.'
-        : 'A task queue may still follow the old routing, but the flag can also outlast a finished change.',
-    evidence: [deployment],
-    nextSteps: describeRouting(scene),
-  };
+  if (!reading.propagating) return [];
+  return [
+    {
+      severity: 'info',
+      title: 'Routing change marked in progress',
+      summary: flag,
+      impact:
+        told.length > 0 && told.length === queues.length
+          ? 'Every task queue has heard which build is current. The flag can outlast a finished change.'
+          : 'A task queue may still follow the old routing, but the flag can also outlast a finished change.',
+      evidence: [deployment],
+      nextSteps: describeRouting(scene),
+    },
+  ];
 }
 
 const routingDisagrees: Rule = {
@@ -135,7 +136,7 @@ const routingDisagrees: Rule = {
   severityNote: 'warning; info if the change is called in progress and no task queue lags',
   held: true,
   firesWhen:
-    "Temporal's routing and the resource's status differ, a build that is not the target ramps, or Temporal still calls a routing change in progress.",
+    "Temporal's routing and the resource's status differ, a build that is not the target ramps, a queue of the current build goes to an earlier build or to unversioned workers, or Temporal still calls a routing change in progress.",
   meaning: 'Temporal decides where workflows go. The status is frozen, or someone else changes the routing.',
   mend: 'Check that the controller runs, and who last changed the routing.',
   needs: ['resource', 'routing'],
@@ -159,8 +160,7 @@ const routingDisagrees: Rule = {
     if (strayRamp)
       summary = say`${named(ramping)} gets ${reading.rampPercentage}% of new workflows, but the target is ${named(resource.target.buildId)}`;
     if (differs && isSettled) summary = say`Temporal has ${inTemporal}, but the status says ${inStatus}`;
-    if (!summary && reading.propagating && isSettled) return [propagationHit(scene, reading, inTemporal)];
-    if (!summary) return [];
+    if (!summary) return isSettled ? propagationHits(scene, reading, inTemporal) : [];
     return [
       {
         summary,

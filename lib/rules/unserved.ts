@@ -11,6 +11,7 @@ import { pollsAs, receiversOf } from '../scene/unserved';
 import { unpinnedRuns } from '../work/queries';
 import { linkStep, listPollers, reach, temporalStep } from './commands';
 import { build, waitingTasks } from './phrases';
+import { isWorse } from './remedies';
 
 const record: RuleRecord = {
   id: 'TaskQueueUnserved',
@@ -69,7 +70,7 @@ function droppedHit(scene: Scene, current: Version, queues: [DroppedQueue, ...Dr
       {
         text: from.isTarget
           ? say`Let the rollout of ${other} finish. It then takes the tasks that wait`
-          : say`Ship a build that polls ${named(name)}${isDropped ? say`, or go back to ${other}` : ''}. It then takes the tasks that wait. If the queue is not wanted, stop what sends work to it`,
+          : say`Ship a build that polls ${named(name)}${isDropped && !isWorse(from) ? say`, or go back to ${other}` : ''}. It then takes the tasks that wait. If the queue is not wanted, stop what sends work to it`,
       },
       ...(hasRuns ? temporalStep(scene, 'List the workflows', 'workflow', 'list', '--query', query) : []),
       ...listPollers(scene, first),

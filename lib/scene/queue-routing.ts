@@ -1,5 +1,5 @@
-import type { QueueReading, QueueRef, VersionRef } from '../observation';
-import { temporalName } from '../observation/ref';
+import type { QueueReading, QueueRef, QueueRouting, VersionRef } from '../observation';
+import { type DeploymentRef, temporalName } from '../observation/ref';
 import { thresholds } from '../settings/thresholds';
 import { isRetired } from '../views/health';
 import type { QueueVerdict } from './badge';
@@ -38,6 +38,11 @@ function diversionOf({ ref, temporal }: Context, version: VersionFacts, { name, 
 
 export function diversionsOf(context: Context, version: VersionFacts, queues: QueueVerdict[]): Diversion[] {
   return queues.flatMap((queue) => (queue.retired ? [] : (diversionOf(context, version, queue) ?? [])));
+}
+
+/** The queue goes to unversioned workers, or to another build of ours. One that another deployment took is a diversion. */
+export function lagsBehind({ current }: QueueRouting, ref: DeploymentRef, buildId: string | null): boolean {
+  return !current || (current.deploymentName === temporalName(ref) && current.buildId !== buildId);
 }
 
 /** Why a retired build's queue cannot be called unneeded. */

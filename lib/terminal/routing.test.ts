@@ -23,6 +23,17 @@ test('wait says so when a queue of the current build goes to another deployment'
   ]);
 });
 
+test('wait goes on until every queue has heard of the promotion', () => {
+  const world = withDraining(withCandidate());
+  world.temporal.leftovers.rerouted.set('orders', { current: { deploymentName: 'shop/orders', buildId: 'v1' } });
+  const run = command(world.run(2 * MINUTE));
+  expect(run.wait().progress).toMatchObject([
+    { state: 'waiting', text: 'v2 is current, but Temporal does not route orders to it yet' },
+  ]);
+  world.temporal.leftovers.rerouted.clear();
+  expect(run.waitToEnd().state).toBe('done');
+});
+
 test('check is critical for work on a dropped queue, and so is wait on request', () => {
   const before = settled({ queues: [...bothTypes('orders'), ...bothTypes('nightly')] });
   const world = withDraining(withCandidate({}, before));

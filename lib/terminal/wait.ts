@@ -2,6 +2,7 @@ import { iso } from '../format/time';
 import { refKey } from '../observation/ref';
 import { affects } from '../present/summary';
 import { hasFailed } from '../scene/gates';
+import { lagsBehind } from '../scene/queue-routing';
 import { thresholds } from '../settings/thresholds';
 import type { Finding, VersionView } from '../views';
 import { hasImage, imagesFor } from './image';
@@ -127,6 +128,13 @@ function asServing(deployment: DeploymentSnapshot, version: VersionView): Standi
       ? { state: 'done', text: `${ignored}. It has a sound pod` }
       : waiting(`${ignored}. Waiting for a sound pod that is ready`);
   }
+  const behind = deployment.own?.observation.temporal?.queues.find(
+    ({ name, type, routing }) =>
+      routing &&
+      lagsBehind(routing, deployment.view, buildId) &&
+      taskQueues.some((queue) => queue.name === name && queue.type === type && queue.state !== 'retired'),
+  );
+  if (behind) return waiting(`${buildId} is current, but Temporal does not route ${behind.name} to it yet`);
   const taken = taskQueues.find(({ state }) => state === 'routed-elsewhere');
   if (taken) return { state: 'done', text: `${buildId} is current, but ${taken.name} is ${taken.reason}` };
   const rests = taskQueues.some(({ state }) => state === 'idle');

@@ -149,6 +149,18 @@ describe('the survey of queues', () => {
     expect([await round(), await round()]).toEqual([found, found]);
   });
 
+  test('keeps an activity queue when its run cannot be described, and not when the run has closed', async () => {
+    const state = await surveyOf([{ queue: 'mail', pending: activityOn('mail') }], { 'mail activities': waits() });
+    await state.round();
+    const { handlers } = state.server;
+    const describeRun = handlers.DescribeWorkflowExecution;
+    handlers.DescribeWorkflowExecution = () => Promise.reject({ code: status.INTERNAL, details: 'try again' });
+    expect(await state.round()).toEqual(['mail activity']);
+    handlers.DescribeWorkflowExecution = describeRun;
+    state.open.pop();
+    expect(await state.round()).toEqual([]);
+  });
+
   test('activities that wait for a slot of a worker that polls for workflow tasks are served', async () => {
     const queues = { mail: { pollers: [poller(1)] }, 'mail activities': waits() };
     const { round } = await surveyOf([{ queue: 'mail', pending: activityOn('mail') }], queues);

@@ -68,7 +68,7 @@ export class QueueSurvey {
       workers.flatMap(({ beatAt, taskQueue }) => (readAt - beatAt <= pollerTimeoutMs ? taskQueue : [])),
     );
     const names = [...new Set([...around.judged.map(({ name }) => name), ...beating])];
-    const described = await Promise.all(runs.map((run) => this.activitiesOf(call, run)));
+    const described = await Promise.all(runs.map((run) => this.activitiesOf(call, run).catch(() => [])));
     const activities = [...described.flat(), ...around.activities];
     const own = runs.map((run): Suspect => ({ run, queue: { name: run.taskQueue, type: 'workflow' } }));
     // A worker with every activity slot in use looks like none at all, so an activity queue needs a second sign.
@@ -102,14 +102,17 @@ export class QueueSurvey {
   /** The task of a run that has closed stays in the backlog, so a queue counts only while an open run is on it. */
   private async stillWaiting(call: Call, { name, type, run }: UnservedQueue): Promise<Suspect[]> {
     const queue = { name, type };
-    if (type !== 'workflow') return (await this.activitiesOf(call, run)).filter((each) => each.queue.name === name);
+    if (type !== 'workflow') {
+      const activities = await this.activitiesOf(call, run).catch(() => [{ queue, run }]);
+      return activities.filter((each) => each.queue.name === name);
+    }
     if (isOpen(await describeRun(call, run).catch(() => null))) return [{ queue, run }];
     const others = await listRuns(call, unpinnedRuns(name, Date.now()), 1);
     return others.map((other) => ({ queue, run: toOpenRun(other) }));
   }
 
   private async activitiesOf(call: Call, run: OpenRun): Promise<WaitingTask[]> {
-    const description = await describeRun(call, run).catch(() => null);
+    const description = await describeRun(call, run);
     return isOpen(description) ? waitingTasksOf(run, description).filter(({ queue }) => queue.type === 'activity') : [];
   }
 

@@ -65,7 +65,7 @@ function recentExits(seen: Seen, pod: Pod, memory: PodMemory): PodMemory['exits'
     .filter((exit) => seen.now - exit.at < thresholds.repeatedExitsMs)
     .sort((a, b) => a.at - b.at || compareText(a.container, b.container))
     .map((exit: PodMemory['exits'][number]) => {
-      if (exit.polled || exit.at !== memory.stop?.at) return exit;
+      if (exit.polled || hasEnded(pod) || exit.at !== memory.stop?.at) return exit;
       const polled = pollersOf(seen, pod).some((poller) => !predatesStop(lastPollOf(poller, seen.clockLagMs), memory));
       return polled ? { ...exit, polled } : exit;
     });

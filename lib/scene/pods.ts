@@ -41,8 +41,10 @@ export function hasRun(container: Container): boolean {
   return container.startedAt !== null || lastExit(container) !== null;
 }
 
-export function eventsOf({ name }: Pod, events: KubernetesEvent[]): KubernetesEvent[] {
-  return events.filter(({ objectKind, objectName }) => objectKind === 'Pod' && objectName === name);
+/** None once it has ended: they then explain nothing, and a node under pressure leaves such pods by the thousand. */
+export function eventsOf(pod: Pod, events: KubernetesEvent[]): KubernetesEvent[] {
+  if (hasEnded(pod)) return [];
+  return events.filter(({ objectKind, objectName }) => objectKind === 'Pod' && objectName === pod.name);
 }
 
 /** The Deployments of one build's worker groups share their labels, so only the pod's name tells among those. */

@@ -1,5 +1,6 @@
 import { beforeEach, expect, test } from 'vitest';
 import { MINUTE, SECOND } from '@/lib/format/time';
+import { findReport } from '@/lib/report/find';
 import { withCandidate } from '@/lib/testing/stories';
 import { settled, World } from '@/lib/testing/world';
 import { Rig } from './testing/rig';
@@ -22,4 +23,17 @@ test.each([20 * SECOND, MINUTE])('the share of traffic has a gap for %i ms of un
     [...new Set(samples.map((each) => each.trafficPercentage))],
   ]);
   expect(Object.fromEntries(shares)).toEqual({ v1: [null, 0], v2: [null, 100] });
+});
+
+test('the report of a rollout from a moment before the history claims no quiet for it', async () => {
+  const world = new World().stopRollcall();
+  world.deploy('v1').start();
+  world.run().temporal.promote('v1');
+  const rig = await new Rig(world.run(20 * SECOND)).start();
+  world.startRollcall();
+  await rig.catchUp();
+  const { report } = await findReport(rig.parts.dashboard, { ...world.ref, buildId: 'v1' }, new URLSearchParams());
+  const empty = Object.fromEntries(report.sections.map((section) => [section.title, section.empty]));
+  expect(empty.Findings).toMatch(/^Not known for the time before Rollcall’s history/);
+  expect(empty['Not watched']).toMatch(/^Everything before 2026-01-05 09:00:25/);
 });

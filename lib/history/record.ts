@@ -1,6 +1,7 @@
 import { named, namesIn, say } from '../format/sentence';
 import { formatSpan, iso, isoOrNull, SECOND } from '../format/time';
 import type { Memory } from '../scene/memory';
+import { scalerAfterStop } from '../scene/scaler-memory';
 import type { Scene, Version } from '../scene/scene';
 import type { TrackedFinding } from '../scene/tracked-findings';
 import type { TimelineEvent } from '../views';
@@ -31,7 +32,11 @@ export function resumeAfterStop(stored: Memory, stoppedAt: number): { memory: Me
   const findings = stored.findings.map((each) =>
     each.finding && each.closedAt === null ? { ...each, staleAt: each.staleAt ?? stoppedAt } : each,
   );
-  const memory = { ...stored, findings };
+  const versions = stored.versions.map((version) => ({
+    ...version,
+    scalers: version.scalers.map((each) => scalerAfterStop(each, stoppedAt)),
+  }));
+  const memory = { ...stored, findings, versions };
   if (memory.gap || memory.deletedAt !== null) return { memory, events: [] };
   const gap = { sinceAt: stoppedAt, reason: 'Rollcall was not running' };
   return { memory: { ...memory, gap }, events: [gapEvent(gap, null)] };

@@ -74,6 +74,22 @@ describe('a version that sleeps and wakes', () => {
     expect(alarms(world)).toEqual([]);
   });
 
+  test('is quiet when it woke, and an activity failed, while Rollcall was stopped', () => {
+    const world = settled();
+    const v1 = world.build('v1').autoscale();
+    for (const attempt of [2, 3]) {
+      v1.scale(0, 'keda');
+      world.run().stopRollcall().run(MINUTE);
+      v1.scale(1, 'keda').start();
+      const at = world.run(MINUTE).now;
+      world.temporal.retried.set('v1', [
+        { workflowId: 'a', runId: 'r', activityType: 'charge', attempt, aliveAt: at, failedAt: at },
+      ]);
+      world.run(MINUTE).startRollcall().run();
+    }
+    expect(alarms(world)).toEqual([]);
+  });
+
   test('is quiet after finished work, and is then seldom looked at', () => {
     const world = settled();
     const looks = new Set();

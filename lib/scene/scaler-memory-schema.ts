@@ -8,6 +8,8 @@ const zeroSchema = z.object({
   untilAt: millis.nullable(),
   /** The autoscaler has asked for replicas since, so the rise was its own doing. */
   asked: z.boolean(),
+  /** When Rollcall stopped during it, after which the version may have woken unseen. */
+  unseenAt: millis.optional(),
   cooldownMs: millis.optional(),
   /** An activity whose attempt it ended. */
   cut: retriedActivitySchema.optional(),

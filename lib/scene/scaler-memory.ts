@@ -65,9 +65,13 @@ function trackZeros(scaler: ScalerState, wanted: number | undefined, before: Zer
 }
 
 /** The attempt was last alive before any new pod could take it, and failed after the scale-down. */
-function wasCutBy({ at, untilAt }: Zero, { aliveAt, failedAt }: RetriedActivity, lagMs: number): boolean {
+function wasCutBy(
+  { at, untilAt, unseenAt = Infinity }: Zero,
+  { aliveAt, failedAt }: RetriedActivity,
+  lagMs: number,
+): boolean {
   const endAt = untilAt === null ? Infinity : untilAt - Math.min(WAKE_MARGIN_MS, (untilAt - at) / 2);
-  return failedAt + lagMs >= at - WATCH_LAG_MS && aliveAt + lagMs <= endAt;
+  return failedAt + lagMs >= at - WATCH_LAG_MS && aliveAt + lagMs <= Math.min(endAt, unseenAt);
 }
 
 function noteCuts({ temporal, clockLagMs }: Context, buildId: string, memory: ScalerMemory): ScalerMemory {
@@ -82,6 +86,13 @@ function noteCuts({ temporal, clockLagMs }: Context, buildId: string, memory: Sc
     zeros: zeros.map((zero) => ({ ...zero, cut: zero.cut ?? cutBy(zero) })),
     lastLook: { at: reading.readAt, misses: zeros.some(cutBy) ? 0 : (lastLook?.misses ?? 0) + 1 },
   };
+}
+
+export function scalerAfterStop(memory: ScalerMemory, stoppedAt: number): ScalerMemory {
+  const last = memory.zeros?.at(-1);
+  return last?.untilAt === null
+    ? { ...memory, zeros: memory.zeros?.with(-1, { unseenAt: stoppedAt, ...last }) }
+    : memory;
 }
 
 /** Brings what we remember of one version's autoscalers up to date. */

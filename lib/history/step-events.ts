@@ -9,6 +9,10 @@ function describeStep(
   { buildId, workload, isTarget }: Version,
   before: Step | undefined,
 ): Phrase {
+  // A WorkerDeployment that is created anew may find the routing as it was.
+  if (before?.phase === 'pruned' && timing !== 'told' && (phase === 'current' || phase === 'draining')) {
+    return say`${named(buildId)} is back, and is ${phase}`;
+  }
   switch (phase) {
     case 'pending':
       if (!before && !workload && !isTarget) return say`${named(buildId)} first appears in Temporal`;

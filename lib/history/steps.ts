@@ -128,6 +128,7 @@ function withReplacements(scene: Scene, { buildId }: Version, steps: Step[]): St
 /** Whether something must have happened between the two. */
 function skips(before: Step, { phase, percentage, timing }: Step): boolean {
   if (before.phase === phase) return before.percentage === percentage;
+  if (before.phase === 'pruned' && timing !== 'told') return false;
   if (phase === 'draining') return !hasTraffic(before);
   if (phase === 'deprecated' && timing === 'told') return before.phase !== 'draining';
   return before.phase === 'current' && phase !== 'pruned';

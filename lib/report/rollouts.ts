@@ -99,6 +99,9 @@ export function pastRollouts(events: TimelineEvent[]): PastRollout[] {
     const isUntimed = firstTraffic ? firstTraffic.kind === 'unknown-stretch' : end?.kind === 'draining';
     const rollout = { buildId: start.buildId, start, end, replaced: null, isUntimed };
     if (end?.kind === 'current') {
+      const before = milestones.slice(0, milestones.indexOf(end)).findLast(({ buildId }) => buildId === end.buildId);
+      // It never stopped being current: only its WorkerDeployment was created anew.
+      if (start === end && end.approximate && before?.kind === 'current') return [];
       const place = promotions.indexOf(end);
       const outcome = isUndone(end, promotions[place + 1], milestones) ? 'rolled back' : 'promoted';
       return [{ ...rollout, replaced: replacedBy(end, promotions[place - 1], milestones), outcome }];

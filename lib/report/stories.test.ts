@@ -2,7 +2,7 @@ import { describe, expect, test } from 'vitest';
 import { HOUR, iso, MINUTE, SECOND } from '../format/time';
 import { withMoments } from '../history/moments';
 import { gateWorkflowId } from '../scene/gates';
-import { bothTypes, newGateRun } from '../testing/objects';
+import { bothTypes, newGateRun, newResource } from '../testing/objects';
 import { statusOf } from '../testing/status';
 import { pass, phases, withCandidate, withDraining } from '../testing/stories';
 import { settled, World } from '../testing/world';
@@ -156,6 +156,15 @@ describe('what Temporal no longer tells', () => {
     ]);
     expect(ramps(world)).toEqual(['Ramp 10%']);
   });
+});
+
+test('a WorkerDeployment that is created anew over the routing that Temporal kept has no further rollout', () => {
+  const world = Object.assign(release(allAtOnce(), 'v2'), { deleted: true });
+  for (const build of world.builds.values()) build.deleteDeployment();
+  Object.assign(world.run(MINUTE), { deleted: false, resource: newResource(world.now) }).deploy('v2');
+  const summaries = of(world.run(), 'current', 'draining', 'unknown-stretch').map(({ summary }) => summary);
+  expect(summaries.slice(3)).toEqual(['v2 is back, and is current', 'v1 is back, and is draining']);
+  expect(outcomes(world)).toEqual(['v1 promoted', 'v2 promoted']);
 });
 
 describe("the rollout's steps", () => {

@@ -87,7 +87,7 @@ function isInDoubt(scene: Scene, { pods, memory }: Version, queue: QueueVerdict)
 /** Whether the version's own share of the queue's figures is needed. */
 function needsShare({ type, reading, livePollers }: QueueVerdict): boolean {
   const { count = 0, addRate = 0 } = reading?.backlog ?? {};
-  return count > 0 || (type === 'nexus' && addRate > 0 && livePollers === 0);
+  return count > 0 || reading?.unansweredAt !== undefined || (type === 'nexus' && addRate > 0 && livePollers === 0);
 }
 
 function isCalm(scene: Scene, live: Version[], findings: TrackedFinding[]): boolean {

@@ -35,13 +35,15 @@ export const somePodsNotPolling: Rule = {
       if (silent.length === 0) return [];
       const pods = silent.map(({ pod }) => pod);
       const total = activePods(version.pods).length;
+      const polls = silent.flatMap(({ queue }) => queue.pollers).filter(({ state }) => state === 'live');
+      const serving = new Set(polls.map(({ pod, identity }) => pod ?? identity));
       return [
         {
           version,
           pod: pods[0]?.name,
           severity: silent.length / total >= WARNING_SHARE ? 'warning' : 'info',
           summary: say`${podsAre(silent.length, total)} Ready but not polling for ${build(version)}: ${listNames(pods.map(({ name }) => name))}`,
-          impact: say`${stake(scene, version)} Its work falls on ${plural(total - silent.length, 'other pod')}.`,
+          impact: say`${stake(scene, version)} Its work falls on ${plural(serving.size, 'other pod')}.`,
           evidence: silent.slice(0, SHOWN_PODS).map(({ pod, queue, lastPollAt }) => ({
             text: say`${named(pod.name)} no longer polls ${named(queue.name)} or any other queue.`,
             at: lastPollAt,

@@ -197,6 +197,12 @@ testRules('Symptoms', {
         is: { severity: 'info' },
         says: ['1 of 4 pods is', 'orders-v1-4', '3 other pods'],
       },
+      'beside a pod that has yet to start, and so takes no work': {
+        from: () => replicated(2),
+        when: (world) => freezePods(world, 2).scale(3),
+        is: { severity: 'warning' },
+        says: ['1 of 3 pods is', 'falls on 1 other pod.'],
+      },
       'one that only runs activities, whose heartbeats have stopped too': {
         from: () => replicated(2, { queues: [activities], heartbeats: true }, false),
         when: (world) => freezePods(world, 2).enqueue(3, activities, 1),

@@ -166,6 +166,9 @@ function isSaturated({ state, health, backlog, untaken }: QueueVerdict): boolean
 function saturationSign(queues: QueueVerdict[]): string {
   const slots = queues.reduce((sum, queue) => sum + queue.fullSlots, 0);
   if (slots > 0) return `Their heartbeats show ${plural(slots, 'slot')} in use and none free.`;
+  const limit = queues.find(({ health, reading }) => health !== 'unknown' && reading?.rateLimit)?.reading?.rateLimit;
+  if (limit)
+    return `The queue is limited to ${Number(limit.toPrecision(2))} tasks a second, however many workers it has.`;
   if (queues.some(({ sessionsInUse }) => sessionsInUse)) return 'They are alive, and have no room for another session.';
   if (queues.some(({ health }) => health !== 'unknown')) return 'They take tasks, but not fast enough to keep up.';
   return queues.some(({ aliveWithoutHeartbeat }) => aliveWithoutHeartbeat)

@@ -133,6 +133,15 @@ test('the gaps of a rate-limited queue are no stall', () => {
   expect(healths(world)).toEqual(['healthy']);
 });
 
+test('a rate limit is named as what holds a busy queue back', () => {
+  const world = from({ queues: [activities] });
+  world.temporal.rateLimit = 0.1;
+  world.build('v1').set({ saturated: true }).enqueue(50, activities, 0.1);
+  expect(world.run(3 * MINUTE).finding('WorkersSaturated')?.evidence[0].text).toContain(
+    'limited to 0.1 tasks a second',
+  );
+});
+
 describe("Go's queue for new sessions, with all of them in use", () => {
   const creation = { name: 'orders__internal_session_creation', type: 'activity' };
   function full(heartbeats) {
@@ -235,6 +244,16 @@ describe('a Nexus queue', () => {
       severity: 'critical',
       impact: expect.stringContaining('Nexus calls arrive'),
     });
+  });
+
+  test('that is shared with a ramp blames only the version that the calls go to', () => {
+    const world = withCandidate({ queues: [nexus] }, settled({ queues: [nexus], pollEveryMs: MINUTE }));
+    world.resource.strategy = 'Manual';
+    world.temporal.ramp('v2', 50);
+    world.build('v2').set({ frozen: true });
+    call(world).temporal.waiting[0].buildId = 'v2';
+    expect(mark(stepwise(world, 45 * SECOND), 'v2', 'nexus')).toBe('stalled warning');
+    expect(alarms(stepwise(world, 2 * MINUTE)).join()).not.toContain('v1');
   });
 
   test('at zero under KEDA is critical from the first calls until minutes after the last', () => {

@@ -91,11 +91,14 @@ export function uptakeOf(
   const wasWatched = steadyAt < (lastPollAt ?? 0) + thresholds.rateWindowMs;
   const tookLast = lastPollAt !== null && (dispatchedAt > lastPollAt || (polledSince && !wasWatched));
 
-  const isUnanswered = readAt - (reading.unansweredAt ?? readAt) >= thresholds.confirmSilenceMs && version.traffic > 0;
+  const sharesBacklog = version.traffic > 0 && version.traffic < 100;
+  const isOwnUnanswered = hasUnansweredCalls(reading, share?.backlog ?? null);
+  const isUnanswered =
+    readAt - (reading.unansweredAt ?? readAt) >= thresholds.confirmSilenceMs &&
+    (sharesBacklog ? isOwnUnanswered : version.traffic > 0);
   const silentMs = readAt - (lastPollAt ?? 0);
   const patienceMs = patienceOf(reading);
   // Current and ramping share one backlog, so the one that has polled since it began is not to blame.
-  const sharesBacklog = version.traffic > 0 && version.traffic < 100;
   const isCleared = polledSince && sharesBacklog;
   const isOverdue = readAt - queuedAt >= thresholds.backlogStalledMs && !isCleared;
   const takesNone = whole.dispatchRate === 0 || rates?.backlog.dispatchRate === 0;
@@ -115,8 +118,6 @@ export function uptakeOf(
     takenAt: counts && rates ? rates.readAt : null,
     untaken,
     tookLast,
-    unanswered:
-      isUnanswered ||
-      (pollers.every(({ state }) => state === 'stale') && hasUnansweredCalls(reading, share?.backlog ?? null)),
+    unanswered: isUnanswered || (pollers.every(({ state }) => state === 'stale') && isOwnUnanswered),
   };
 }

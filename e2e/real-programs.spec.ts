@@ -4,8 +4,10 @@ import { existsSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join, relative } from 'node:path';
+import { gunzipSync } from 'node:zlib';
 import { test as base, expect } from '@playwright/test';
 import type { TimelineEvent } from '@/lib/views';
+import { rolloutConditions } from './lab/controller/status';
 import { freePort, Sandbox } from './lab/host/sandbox';
 import { readOptions } from './lab/options';
 import { type RealPrograms, startRealPrograms } from './lab/real/programs';
@@ -133,4 +135,14 @@ test('the soak finds a step that is invented, repeated, missing or late', () => 
     '1970-01-01T00:00:20.400Z only in Temporal: v1 draining',
     '1970-01-01T00:00:21.400Z only in the timeline: draining',
   ]);
+});
+
+test('during a rollout, the scripted controller writes the conditions that the real one was recorded to write', () => {
+  const recording = gunzipSync(readFileSync('server/recording/real-programs.jsonl.gz')).toString();
+  const [buildID = ''] = /5\.7\.0-\w{4}/.exec(recording) ?? [];
+  const messages = ['NotRegistered', 'Inactive', 'Ramping']
+    .flatMap((status) => rolloutConditions({ targetVersion: { buildID, status } }, []))
+    .map(({ message }) => JSON.stringify(message));
+  expect(messages).toHaveLength(9);
+  expect(messages.filter((message) => !recording.includes(message))).toEqual([]);
 });

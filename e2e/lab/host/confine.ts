@@ -39,7 +39,7 @@ const LONGEST_SOCKET_PATH = 107;
 function refusal(why: string): Error {
   return new Error(
     `The real programs listen on every interface, so the lab runs them only in a private network. That needs Linux, ` +
-      `unshare, ip and leave to create user namespaces, but ${why}`,
+      `unshare, ip and permission to create user namespaces, but ${why}`,
   );
 }
 

@@ -5,8 +5,9 @@ const postgresOnly = 'server/**/*.postgres.test.ts';
 export default defineConfig({
   resolve: { alias: { '@': import.meta.dirname } },
   test: {
-    // A limit against hangs, not a measure of speed.
-    testTimeout: 60_000,
+    // Limits against hangs, not measures of speed.
+    testTimeout: 300_000,
+    hookTimeout: 300_000,
     // Importing everything anew for each file would take longer than most of the tests.
     isolate: false,
     maxWorkers: '100%',

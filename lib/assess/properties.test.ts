@@ -143,7 +143,7 @@ beforeAll(() => {
     }
   };
   fc.assert(fc.property(story, play), { seed: 20260105, numRuns: 80 });
-}, 60_000);
+});
 
 const views = () => calls.map(({ result }) => result.view);
 

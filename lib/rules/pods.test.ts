@@ -249,3 +249,10 @@ describe('commands', () => {
     expect(commands).toEqual(words.map((each) => expect.stringContaining(each)));
   });
 });
+
+test('a pod that starts slowly within its startup probe is a note while others poll', () => {
+  const world = settled();
+  const [, slow] = world.build('v1').scale(2).start().pods;
+  Object.assign(world.build('v1').container('worker', slow), { ready: false, started: false });
+  expect(rulesOf(world.run(5 * MINUTE).view)).toEqual(['info ProbeFailing']);
+});

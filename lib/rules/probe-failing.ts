@@ -16,9 +16,12 @@ function probeHit(scene: Scene, version: Version): Hit[] {
   const affected = failures.map((each) => each.pod);
   const isPolled = version.queues.length > 0 && version.queues.every(({ state }) => state === 'polling');
   const waits = version === scene.candidate ? ' The rollout waits for its pods to be ready.' : '';
+  // A startup probe says how long a start may take, and kills the container after that.
+  const isSlowStart = isPolled && !waits && all.every((each) => each.probe === 'startup' && !each.kills);
   return [
     {
       version,
+      ...(isSlowStart && { severity: 'info' }),
       pod: pod.name,
       summary: say`${podsAre(failures.length, pods.length)} ${kills ? 'being restarted' : 'kept unready'} by the ${probe} probe of container ${named(container.name)}${message ? `: ${message}` : ''}`,
       impact: !kills && isPolled ? `Its task queues are still polled.${waits}` : stake(scene, version),
@@ -49,6 +52,7 @@ export const probeFailing: Rule = {
   title: 'Probe failing',
   aliases: ['Unhealthy'],
   severity: 'warning',
+  severityNote: 'warning; info for a slow start while other pods poll',
   firesWhen:
     'A liveness or startup probe gets a container killed, or a probe keeps it unready past the startup grace and the hold time.',
   meaning:

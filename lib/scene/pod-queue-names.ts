@@ -13,6 +13,11 @@ const POD_SUFFIX = new RegExp(
 /** Kubernetes keeps this much of a name before it adds a pod's five characters. */
 const NAME_BASE_LENGTH = 58;
 
+/** A name is often fitted to a house style, such as `FILES_ORDERS_7D9F_X2B4C`. */
+function asKubernetesName(queue: string): string {
+  return queue.toLowerCase().replaceAll('_', '-');
+}
+
 /** Such a name is usually made up by a process as it starts, and ends with it. */
 export function hasUuid(queue: string): boolean {
   return UUID.test(queue);
@@ -20,7 +25,8 @@ export function hasUuid(queue: string): boolean {
 
 /** Whether the queue's name holds the whole name of this pod or host. */
 export function namesHost(queue: string, host: string): boolean {
-  return queue.includes(host) && new RegExp(`(?<![a-z\\d])${escapeRegExp(host)}(?![a-z\\d])`).test(queue);
+  const name = asKubernetesName(queue);
+  return name.includes(host) && new RegExp(`(?<![a-z\\d])${escapeRegExp(host)}(?![a-z\\d])`).test(name);
 }
 
 /** Whether it holds a name that Kubernetes generated for a pod, also one that is long gone. */
@@ -28,7 +34,8 @@ export function namesSomePod(queue: string, deployments: string[] = []): boolean
   const cutShort = (name: string): RegExp =>
     new RegExp(`${escapeRegExp(`${name}-`.slice(0, NAME_BASE_LENGTH))}${GENERATED}{5,15}(?![a-z\\d])`);
   const long = deployments.filter((name) => name.length > NAME_BASE_LENGTH - 12);
-  return POD_SUFFIX.test(queue) || long.some((name) => cutShort(name).test(queue));
+  const plain = asKubernetesName(queue);
+  return POD_SUFFIX.test(plain) || long.some((name) => cutShort(name).test(plain));
 }
 
 /**

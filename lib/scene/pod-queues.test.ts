@@ -8,6 +8,7 @@ import { settled } from '../testing/world';
 const uuid = (text) => `0f8fad5b-d9cb-469f-a165-${Buffer.from(text).toString('hex').slice(-12).padStart(12, '0')}`;
 const names = {
   'the pod': (pod) => `files-${pod}`,
+  'the pod, with underscores': (pod) => `files_${pod.replaceAll('-', '_')}`,
   "Go's session": (pod, restarts) => `${uuid(pod + restarts)}@${pod}`,
   'a bare UUID': (pod, restarts) => uuid(pod + restarts),
 };

@@ -54,3 +54,12 @@ test('check waits for the answer on stranded workflows', () => {
   world.run(MINUTE);
   expect(run.checkToEnd().result).toBe('critical');
 });
+
+test('wait does not end on a build whose pods all fail, though its queue goes to another deployment', () => {
+  const world = settled();
+  world.temporal.leftovers.rerouted.set('orders', { current: { deploymentName: 'b/new', buildId: 'n1' } });
+  world.build('v1').crashLoop();
+  const run = command(world.run(MINUTE));
+  world.run(MINUTE);
+  expect(run.wait().progress).toMatchObject([{ state: 'waiting', text: expect.stringContaining('pods are failing') }]);
+});

@@ -136,6 +136,9 @@ function asServing(deployment: DeploymentSnapshot, version: VersionView): Standi
   );
   if (behind) return waiting(`${buildId} is current, but Temporal does not route ${behind.name} to it yet`);
   const taken = taskQueues.find(({ state }) => state === 'routed-elsewhere');
+  if (taken && version.pods.length > 0 && version.pods.every(({ failing }) => failing)) {
+    return waiting(`${buildId} is current, but its pods are failing`);
+  }
   if (taken) return { state: 'done', text: `${buildId} is current, but ${taken.name} is ${taken.reason}` };
   const rests = taskQueues.some(({ state }) => state === 'idle');
   return {

@@ -13,7 +13,7 @@ export class Stage {
   readonly announcers = new Set<string>();
   private readonly listeners = new Set<() => void>();
   private latest!: Observation;
-  private shiftMs: number;
+  private readonly shiftMs: number;
 
   constructor(
     readonly cluster = 'prod',
@@ -28,11 +28,11 @@ export class Stage {
     this.shiftMs = Date.now() - this.world.now;
   }
 
-  /** Changes the world, and has it end at the present. */
+  /** Changes the world at the present. The shift stays, because a past time that moved would be another event. */
   play(change: (world: World) => unknown): void {
+    this.world.now = Math.max(this.world.now + 1, Date.now() - this.shiftMs);
     change(this.world);
-    this.world.run(15_000);
-    this.shiftMs = Date.now() - this.world.now;
+    this.world.tick().look();
     for (const listener of this.listeners) listener();
   }
 

@@ -30,7 +30,8 @@ export function phaseOf(
   // A status from before Temporal's last change may name a target that has since had its turn.
   const hadItsTurn = (known ? known.phase !== 'pending' && !isReborn : hasDrained) && isStatusBehind(resource, routing);
   if (version.isTarget && !hadItsTurn) return 'pending';
-  if (!workload) return sees.workloads || known?.phase === 'pruned' ? 'pruned' : 'deprecated';
+  // A Deployment is found through its owner, which may have been replaced unseen.
+  if (!workload) return (sees.workloads && sees.resource) || known?.phase === 'pruned' ? 'pruned' : 'deprecated';
   if (isReborn) return 'pending';
   if (known && known.phase !== 'pending') return 'deprecated';
   // The controller creates a Deployment before it writes the status that names its build.

@@ -34,6 +34,9 @@ export function supersedes(reading: RoutingReading, known: Routing): boolean {
   if (known.stampAt === undefined || changedAt === 0) return wasAskedLater;
   // No answer is this late: Temporal was restored, or is another server.
   if (reading.readAt - known.asOfAt > thresholds.lateAnswerMs) return true;
+  // A deployment that was deleted and created again counts its revisions anew.
+  const oldestAt = Math.min(...reading.versions.map(({ createdAt }) => createdAt ?? 0), changedAt);
+  if (oldestAt > known.stampAt) return true;
   if (reading.revision && known.revision && reading.revision !== known.revision) {
     return reading.revision > known.revision;
   }

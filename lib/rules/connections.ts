@@ -33,8 +33,12 @@ function failingFor({ temporal }: ClusterObservation, affects: string[]): Tempor
   return temporal.filter(({ problem, deployments }) => problem && deployments.some((each) => affects.includes(each)));
 }
 
-export function listNamespaces({ context }: ClusterObservation, { address, access }: TemporalStatus): Advice {
-  const { at, how } = reach(context, address, access?.route === 'tunnel' ? access.service : undefined);
+export function reachSource(context: string | null, { address, access }: TemporalStatus): ReturnType<typeof reach> {
+  return reach(context, address, access?.route === 'tunnel' ? access.service : undefined);
+}
+
+export function listNamespaces({ context }: ClusterObservation, source: TemporalStatus): Advice {
+  const { at, how } = reachSource(context, source);
   return {
     text: `Create the namespace, or correct workerOptions.temporalNamespace${how}`,
     command: command('temporal', 'operator', 'namespace', 'list', '--address', at),

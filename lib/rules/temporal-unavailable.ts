@@ -5,8 +5,7 @@ import { list, plural, sentence } from '../format/text';
 import type { ClusterObservation, Permission, ProblemKind, ServiceAddress, TemporalStatus } from '../observation';
 import { serviceAt } from '../observation/address';
 import type { Finding } from '../views';
-import { reach } from './commands';
-import { hasOwnFinding, listNamespaces, showsOwnFinding } from './connections';
+import { hasOwnFinding, listNamespaces, reachSource, showsOwnFinding } from './connections';
 import { escalation, lastGood, trouble } from './source-problems';
 
 const FIRST_LOCAL_PORT = 7233;
@@ -128,8 +127,8 @@ function ownSteps({ context }: ClusterObservation, source: TemporalStatus, name:
   if (name.includes('.')) {
     return [{ text: "Temporal allows no dot in a deployment's name. Create the WorkerDeployment under another name" }];
   }
-  const { address, access, namespace } = source;
-  const { at, how } = reach(context, address, access?.route === 'tunnel' ? access.service : undefined);
+  const { namespace } = source;
+  const { at, how } = reachSource(context, source);
   const describe = ['worker', 'deployment', 'describe', '--name', name, '--address', at, '--namespace', namespace];
   const why =
     kind === 'rate-limited' ? 'Temporal refuses these reads while it is busy, and Rollcall keeps trying. ' : '';

@@ -9,7 +9,8 @@ import { type DroppedQueue, droppedQueues, isMeasured, servedAt, unservedBacklog
 import type { Scene, Version } from '../scene/scene';
 import { pollsAs, receiversOf } from '../scene/unserved';
 import { unpinnedRuns } from '../work/queries';
-import { linkStep, listPollers, reach, temporalStep } from './commands';
+import { linkStep, listPollers, temporalStep } from './commands';
+import { reachSource } from './connections';
 import { build, waitingTasks } from './phrases';
 import { isWorse } from './remedies';
 
@@ -116,10 +117,10 @@ function strayHit(
   source: TemporalStatus,
   queues: [UnservedQueue, ...UnservedQueue[]],
 ): Hit {
-  const { address, namespace, access } = source;
+  const { address, namespace } = source;
   const first = queues.find(({ type }) => type === 'workflow') ?? queues[0];
   const { name, type, run, nearest } = first;
-  const { at, how } = reach(context, address, access?.route === 'tunnel' ? access.service : undefined);
+  const { at, how } = reachSource(context, source);
   const step = (text: string, ...words: string[]): Advice => ({
     text: `${text}${how}`,
     command: command('temporal', ...words, '--address', at, '--namespace', namespace),

@@ -10,4 +10,6 @@ export const limits = {
   /** The status is sent every few seconds, so a stream this quiet has a viewer that is not reading. */
   stalledMs: 30 * SECOND,
   rangeMs: 366 * DAY,
+  activityRangeMs: 31 * DAY,
+  activityEntries: 1000,
 };

@@ -3,6 +3,11 @@ import type { StreamSubject } from '../views';
 
 type Query = Record<string, string | undefined>;
 
+/** `last` is a duration such as `7d`, in place of `from`. */
+export type ActivityParams = Partial<
+  Record<'from' | 'to' | 'last' | 'namespace' | 'owner' | 'limit' | 'cursor', string>
+>;
+
 /** Written into the pages by their build. In the command it is empty: the server strips it from each request. */
 export const basePath: string = process.env.BUILT_BASE_PATH ?? '';
 
@@ -37,6 +42,7 @@ export const pageUrl = {
   /** Of the fleet, without a `ref`. `shown` only keeps caches from reusing the picture of another time. */
   preview: (ref: DeploymentRef | undefined, build: string | undefined, shown?: string): string =>
     withQuery('/preview.png', { deployment: ref && refKey(ref), build, shown }),
+  activity: (query: ActivityParams = {}): string => withQuery('/activity', query),
   platform: (): string => '/platform',
   rules: (q?: string): string => withQuery('/rules', { q }),
   rule: (id: string): string => `/rules/${encodeURIComponent(id)}`,
@@ -55,6 +61,7 @@ export const apiUrl = {
     withQuery(`${apiUrl.version(ref, buildId)}/report`, { tz }),
   samples: (ref: DeploymentRef, from: string, to?: string): string =>
     withQuery(`${apiUrl.deployment(ref)}/samples`, { from, to }),
+  activity: (query: ActivityParams = {}): string => withQuery(`${api}/activity`, query),
   status: (): string => `${api}/status`,
   openApi: (): string => `${api}/openapi.json`,
   stream: (subject: StreamSubject): string =>

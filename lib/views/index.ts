@@ -1,5 +1,6 @@
 /** What pages and the API show. Types only, so that the browser does not load the schemas. */
 
+export type * from './activity';
 export type * from './common';
 export type * from './deployment';
 export type * from './facts';

@@ -34,7 +34,7 @@ export function assessCluster(
   now: number,
 ): ClusterAssessment {
   const { cluster, watches, platform } = observation;
-  const scope = { place: { cluster }, linkValues: { cluster }, settings, now };
+  const scope = { place: { cluster, owner: null }, linkValues: { cluster }, settings, now };
   const sightings = platformRules.flatMap((rule) =>
     rule.check(observation, now).map((hit) => toSighting(rule, hit, scope)),
   );

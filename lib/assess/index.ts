@@ -61,6 +61,7 @@ export function assess(observation: Observation, before: Memory | null, settings
   const sees = visibilityOf(observation, now);
   const loading = isLoading(observation);
   const legacy = resource ? resource.legacy !== undefined : (previous.legacy ?? false);
+  const owner = (resource ?? previous).owner ?? null;
   // A deployment that we saw deleted stays deleted while we cannot look.
   const deleted = isDeleted(observation, legacy) || (previous.deletedAt !== null && resource === null);
   const blind = deleted ? null : blindSpot(observation, sees);
@@ -81,6 +82,7 @@ export function assess(observation: Observation, before: Memory | null, settings
     site,
     deleted,
     kind: kindName(legacy),
+    owner,
     sees,
     clockLagMs: trackClockLag(temporal?.queues ?? [], previous.clockLagMs ?? 0),
     routing,
@@ -106,6 +108,7 @@ export function assess(observation: Observation, before: Memory | null, settings
   const memory: Memory = {
     uid: resource?.uid ?? previous.uid,
     legacy,
+    ...(owner !== null && { owner }),
     controllerVersion: controllerVersionOf(scene) ?? previous.controllerVersion,
     sawController: sees.controllers,
     deletedAt: deleted ? (previous.deletedAt ?? now) : null,
@@ -130,6 +133,7 @@ export function assess(observation: Observation, before: Memory | null, settings
     cluster: ref.cluster,
     namespace: ref.namespace,
     name: ref.name,
+    owner,
     kind: scene.kind,
     ...deploymentVerdict(scene, rollout.rollout, findings, blind),
     blind,

@@ -11,7 +11,7 @@ const LEAD_UP_MS = 15 * MINUTE;
 
 /** Where a rule was checked: a deployment, or a whole cluster. */
 export interface Scope {
-  place: { cluster: string; namespace?: string; name?: string };
+  place: { cluster: string; namespace?: string; name?: string; owner: string | null };
   linkValues: LinkValues;
   settings: Settings;
   now: number;

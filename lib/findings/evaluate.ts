@@ -91,8 +91,14 @@ function explain(
 }
 
 function scopeOf(scene: Scene): Scope {
-  const { ref, settings, now } = scene;
-  return { place: refOf(ref), linkValues: linkValuesOf(scene), settings, now };
+  const { ref, owner, settings, now } = scene;
+  return { place: { ...refOf(ref), owner }, linkValues: linkValuesOf(scene), settings, now };
+}
+
+/** A finding that is stale or closed is not drafted again, and must still follow a change of owner. */
+function ownedBy(owner: string | null, tracked: TrackedFinding): TrackedFinding {
+  const { finding } = tracked;
+  return finding && finding.owner !== owner ? { ...tracked, finding: { ...finding, owner } } : tracked;
 }
 
 function hitsOf(rules: Rule[], scene: Scene): { rule: Rule; hit: Hit }[] {
@@ -118,7 +124,8 @@ export function evaluateRules(rules: Rule[], scene: Scene, previous: TrackedFind
   });
   const disprovable = (subject: Subject): boolean => canDisprove(ruleOf(subject.rule), scene, subject);
   const { holdTimeMs, ignoreRules } = scene.settings;
-  const tracked = trackFindings(sightings, previous, disprovable, holdTimeMs, scene.now);
+  const known = previous.map((each) => ownedBy(scene.owner, each));
+  const tracked = trackFindings(sightings, known, disprovable, holdTimeMs, scene.now);
   const inherits = (finding: Finding): boolean =>
     ruleOf(finding.rule)?.group === 'Causes' && !isIgnored(finding, ignoreRules);
   return explain(lowerTracked(tracked, ignoreRules, rules), explains, inherits).map(noteWorst);

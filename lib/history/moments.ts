@@ -66,6 +66,7 @@ export function versionFingerprint(version: VersionView): string {
 
 export function deploymentFingerprint({
   kind,
+  owner,
   health,
   blind,
   deletedAt,
@@ -78,6 +79,7 @@ export function deploymentFingerprint({
   const { next, ...routing } = rollout;
   return JSON.stringify([
     kind,
+    owner,
     health,
     blind,
     deletedAt,

@@ -41,6 +41,8 @@ const workerDeploymentSchema = z.object({
   uid: z.string(),
   /** Set on a TemporalWorkerDeployment. `hasTwin`: a WorkerDeployment of its name waits to take over. */
   legacy: z.object({ hasTwin: z.boolean() }).optional(),
+  /** The value of the first of the `--owner-label` labels that it or its pod template has. */
+  owner: z.string().optional(),
   createdAt: millis,
   deletingAt: millis.nullable(),
   finalizers: z.array(z.string()),

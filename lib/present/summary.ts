@@ -20,6 +20,7 @@ export function summarise(view: DeploymentView): DeploymentSummary {
     cluster,
     namespace,
     name,
+    owner: view.owner,
     health,
     verdict,
     blind,

@@ -47,7 +47,7 @@ function hitOf({ cluster, sinceAt, databaseProblem }: LostMonitor): Hit {
 export function silentCluster(lost: LostMonitor, open: Finding[], settings: Settings): ClusterAssessment {
   const { cluster, sinceAt } = lost;
   const hit = hitOf(lost);
-  const scope = { place: { cluster }, linkValues: { cluster }, settings, now: sinceAt };
+  const scope = { place: { cluster, owner: null }, linkValues: { cluster }, settings, now: sinceAt };
   const tracked = trackFindings([toSighting(sourceUnavailable, hit, scope)], [], () => true, 0, sinceAt);
   const memory = lowerTracked(tracked, settings.ignoreRules, [sourceUnavailable]);
   return {

@@ -203,6 +203,8 @@ export const memorySchema = z.object({
   uid: z.string().nullable(),
   /** It is, or last was, a TemporalWorkerDeployment. */
   legacy: z.boolean().optional(),
+  /** Kept for when it is deleted, or cannot be seen. */
+  owner: z.string().optional(),
   /** Of the controller that we last saw manage it. */
   controllerVersion: z.string().optional(),
   /** The last assessment could see the controller. */

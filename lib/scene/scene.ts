@@ -34,6 +34,8 @@ export interface Context {
   deleted: boolean;
   /** `WorkerDeployment` or `TemporalWorkerDeployment`, as it is or last was. */
   kind: string;
+  /** Its team, as it is or last was. */
+  owner: string | null;
   sees: Visibility;
   /** How far Temporal's clock is behind ours. */
   clockLagMs: number;

@@ -25,6 +25,12 @@ export const queueStateSchema = z.enum([
 ]);
 export type QueueState = z.infer<typeof queueStateSchema>;
 
+export const ownerSchema = z
+  .string()
+  .nullable()
+  .default(null)
+  .describe('The team, from a label on the WorkerDeployment or its pod template');
+
 export const linkSchema = z.object({ label: z.string(), url: z.string() });
 export type Link = z.infer<typeof linkSchema>;
 

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { linkSchema, marksSchema, sentenceSchema, severitySchema, time } from './common';
+import { linkSchema, marksSchema, ownerSchema, sentenceSchema, severitySchema, time } from './common';
 
 const evidenceSchema = sentenceSchema.extend({ at: time.nullable() });
 export type Evidence = z.infer<typeof evidenceSchema>;
@@ -22,6 +22,7 @@ export const findingSchema = z.object({
   cluster: z.string(),
   namespace: z.string().optional(),
   name: z.string().optional(),
+  owner: ownerSchema.describe("Its deployment's. Null for a platform finding"),
   buildId: z.string().optional(),
   taskQueue: z.string().optional(),
   variant: z.string().optional().describe('Findings of one rule and version that share it differ only in their queue'),

@@ -48,7 +48,7 @@ export async function startOneShot(config: Config, named: Named | null): Promise
   }
   const log = createLog(config, process.stderr);
   const namespaces = named ? [named.namespace] : config.namespaces;
-  const clusters = subject.targets.map((target) => new WatchedCluster(target, namespaces));
+  const clusters = subject.targets.map((target) => new WatchedCluster(target, namespaces, config.ownerLabels));
   const deployments = new Map<string, DeploymentSnapshot>();
   // Every cluster goes in, because their number decides whether a cluster-local address may be dialled.
   const feeds = liveFeeds(clusters, config, log)

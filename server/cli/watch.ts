@@ -46,7 +46,7 @@ export async function watch(targets: Target[], config: Config, log: Logger): Pro
   const recorder = config.record ? new Recorder(config.record, names, config.settings, log) : null;
   const liveFeed = liveFeedMaker(config, targets.length, log);
   const newFeed: NewFeed = (target) => {
-    const cluster = new WatchedCluster(target, config.namespaces);
+    const cluster = new WatchedCluster(target, config.namespaces, config.ownerLabels);
     const feed = withEvents(liveFeed(cluster), cluster.api, config, log);
     return recorder?.tap(feed) ?? feed;
   };

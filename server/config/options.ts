@@ -165,6 +165,15 @@ export const options = {
     help: 'name of a single cluster in URLs',
     details: "History is kept under it. Without it, the name is the context's, made URL-safe, or in a pod `local`.",
   },
+  ownerLabels: {
+    flag: '--owner-label <key>',
+    value: values.labelKey,
+    repeatable: true,
+    default: ['team', 'owner'],
+    defaultText: 'team, then owner',
+    help: "label that names a deployment's owner",
+    details: 'The first that the WorkerDeployment has counts, or else the first that its pod template has.',
+  },
   dataDir: {
     flag: '--data-dir <folder>',
     value: values.path,

@@ -35,6 +35,11 @@ export const namespace = text
   )
   .meta({ type: ['string', 'integer'], minimum: 0 });
 
+export const labelKey = text.regex(
+  /^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?\/)?[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/,
+  give('the key of one Kubernetes label, such as team or example.com/owner'),
+);
+
 export const clusterName = text
   .regex(/^[A-Za-z0-9][\w.-]*$/, give('a name of letters, digits, dots and hyphens'))
   .meta({ type: ['string', 'number'], minimum: 0 });

@@ -6,6 +6,7 @@ import { governing, type Pair, pairUp } from './pair';
 import { hpaParser, scaledObjectParser } from './parse/autoscalers';
 import { controllerParser } from './parse/controller';
 import { eventParser } from './parse/events';
+import { withOwner } from './parse/owner';
 import type { ConnectionAccess } from './parse/temporal-io';
 import { connectionParser, legacyDeploymentParser, templateParser, workerDeploymentParser } from './parse/temporal-io';
 import { objectKey, type Parser } from './parse/wire';
@@ -16,9 +17,9 @@ const EVENTS_WAITING = 2000;
 
 /** Everything we hold of one cluster. It tells which deployments each change concerns. */
 export class Inventory {
-  readonly workerDeployments = this.collect('workerDeployments', workerDeploymentParser);
+  readonly workerDeployments: Collection<WorkerDeployment>;
   readonly connections = this.collect('connections', connectionParser);
-  readonly legacyDeployments = this.collect('legacyDeployments', legacyDeploymentParser);
+  readonly legacyDeployments: Collection<WorkerDeployment>;
   readonly legacyConnections = this.collect('legacyConnections', connectionParser);
   readonly clusterConnections = this.collect('clusterConnections', connectionParser);
   readonly templates = this.collect('templates', templateParser);
@@ -33,7 +34,11 @@ export class Inventory {
   constructor(
     private readonly onChange: (deploymentKey: string) => void,
     private readonly coverage: (kind: WatchKind, namespace: string) => Coverage = () => 'synced',
-  ) {}
+    ownerLabels: string[] = [],
+  ) {
+    this.workerDeployments = this.collect('workerDeployments', withOwner(workerDeploymentParser, ownerLabels));
+    this.legacyDeployments = this.collect('legacyDeployments', withOwner(legacyDeploymentParser, ownerLabels));
+  }
 
   /** Of both kinds. */
   deployments(): Entry<WorkerDeployment>[] {

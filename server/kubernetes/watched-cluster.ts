@@ -29,10 +29,7 @@ export class WatchedCluster implements KubernetesSource {
   readonly context: string | null;
   readonly server: string;
   readonly api: Api;
-  private readonly inventory = new Inventory(
-    (key) => this.notify(key),
-    (kind, namespace) => this.coverage(kind, namespace),
-  );
+  private readonly inventory: Inventory;
   private readonly scopes: Scopes;
   private readonly namespaceUids: NamespaceUids;
   /** Deployments that were asked for and that we do not hold. Coverage decides whether they are gone. */
@@ -43,8 +40,14 @@ export class WatchedCluster implements KubernetesSource {
   constructor(
     target: Target,
     private readonly namespaces: string[],
+    ownerLabels: string[],
     timing: Timing = defaultTiming,
   ) {
+    this.inventory = new Inventory(
+      (key) => this.notify(key),
+      (kind, namespace) => this.coverage(kind, namespace),
+      ownerLabels,
+    );
     this.cluster = target.name;
     this.context = target.context;
     this.server = target.server;

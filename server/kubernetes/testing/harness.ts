@@ -59,7 +59,7 @@ export async function watch(
   { namespaces = [], home, timing, user = {} }: Options = {},
 ): Promise<Watching> {
   const target = { name: 'test', context: 'test', namespace: home ?? null, server: api.url, cluster: {}, user };
-  const source = new WatchedCluster(target, namespaces, { ...quick, ...timing });
+  const source = new WatchedCluster(target, namespaces, ['team'], { ...quick, ...timing });
   const watching: Watching = { source, changed: [], coverages: new Set() };
   onTestFinished(() => source.stop());
   source.start((namespace, name) => {

@@ -138,6 +138,7 @@ export function assess(observation: Observation, before: Memory | null, settings
     ...deploymentVerdict(scene, rollout.rollout, findings, blind),
     blind,
     ...(routing.asOfAt < (temporal?.problem?.sinceAt ?? 0) && { routingUnread: true }),
+    ...(resource?.deletingAt && { deletingAt: iso(resource.deletingAt) }),
     deletedAt: isoOrNull(memory.deletedAt),
     assessedAt: iso(now),
     workersHealthy: { lastTransitionTime: iso(workersSinceAt), ...workers },

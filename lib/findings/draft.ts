@@ -55,6 +55,8 @@ export function toSighting(rule: RuleRecord, hit: Hit, { place, linkValues, sett
       ...(hit.narrowedTo && { narrowedTo: hit.narrowedTo }),
       ...(hit.affects && { affects: hit.affects }),
       ...(hit.tasksWait && { tasksWait: true }),
+      ...(hit.tasksWaiting && { tasksWaiting: hit.tasksWaiting }),
+      ...(hit.runsFailing && { runsFailing: hit.runsFailing }),
       explainedBy: [],
       cards: [
         ownCard,

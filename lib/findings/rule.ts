@@ -58,6 +58,8 @@ export interface Hit {
   explains?: string[];
   affects?: string[];
   tasksWait?: boolean;
+  tasksWaiting?: number;
+  runsFailing?: number;
   narrowedTo?: string;
 }
 

@@ -10,6 +10,7 @@ import type { Scene, Version } from '../scene/scene';
 import { forecast, type Progress, progressOf, sunsetOf } from '../scene/schedule';
 import type { DeploymentView, Next, Rollout, Upcoming } from '../views';
 import { ladderOf } from './ladder';
+import { rollbackOf } from './rollback';
 
 function next(label: string, phrase: Phrase, dueAt: number | null = null, ofTarget: Sentence | null = null): Next {
   const { text, marks } = toSentence(phrase);
@@ -106,6 +107,7 @@ export function presentRollout(scene: Scene): Pick<DeploymentView, 'rollout' | '
   const progress = progressOf(scene);
   const steps = manualSteps(scene, progress);
   const atRest = current && !candidate ? 'complete' : candidate?.phase === 'ramping' ? 'ramping' : 'none';
+  const rolledBack = rollbackOf(scene);
   return {
     rollout: {
       state: progress ? stateOf(progress) : atRest,
@@ -114,6 +116,7 @@ export function presentRollout(scene: Scene): Pick<DeploymentView, 'rollout' | '
       target: target?.buildId ?? null,
       percentage: candidate?.phase === 'ramping' ? candidate.traffic : null,
       next: progress ? nextOfRollout(scene, progress) : nextAtRest(scene),
+      ...(rolledBack && { rolledBack }),
     },
     ladder: ladderOf(scene, progress),
     ...(steps.length > 0 && { manualSteps: steps.map(toNextStep) }),

@@ -24,6 +24,7 @@ export function summarise(view: DeploymentView): DeploymentSummary {
     health,
     verdict,
     blind,
+    ...(view.deletingAt && { deletingAt: view.deletingAt }),
     deletedAt,
     rollout,
     comparison,

@@ -83,9 +83,12 @@ function describeRollout({ current, candidate, resource }: Scene, rollout: Rollo
   const serves = current ? say` ${named(current.buildId)} serves meanwhile.` : '';
   if (candidate && rollout.state === 'ramping')
     return say`Ramping ${named(candidate.buildId)} at ${candidate.traffic}%.`;
+  if (candidate && rollout.state === 'waiting' && rollout.strategy === 'Manual')
+    return say`${named(candidate.buildId)} is the target of a manual rollout.${serves}`;
   if (candidate) return say`Rolling out ${named(candidate.buildId)}.${serves}`;
   if (!current) return 'The controller has not created a version yet.';
-  return say`${named(current.buildId)} is current.${describeQueues(current)}`;
+  const back = rollout.rolledBack ? say`, after a rollback from ${named(rollout.rolledBack.buildId)}` : '';
+  return say`${named(current.buildId)} is current${back}.${describeQueues(current)}`;
 }
 
 export function deploymentVerdict(

@@ -74,9 +74,13 @@ export function stake(scene: Scene, version: Version): Phrase {
     : `It gets no new workflows, but ${pinnedCount(version)} cannot go on without it.`;
 }
 
+export function countWaiting(queues: { backlog: Backlog | null }[]): number {
+  return queues.reduce((sum, { backlog }) => sum + (backlog?.count ?? 0), 0);
+}
+
 export function waitingTasks(queues: { backlog: Backlog | null }[]): string {
   const backlogs = queues.flatMap(({ backlog }) => backlog ?? []);
-  const count = backlogs.reduce((sum, backlog) => sum + backlog.count, 0);
+  const count = countWaiting(queues);
   if (count === 0) return backlogs.length < queues.length ? 'The backlog is not measured.' : 'No task is waiting.';
   const age = formatDuration(Math.max(...backlogs.map(({ ageMs }) => ageMs)));
   return count === 1

@@ -10,7 +10,7 @@ import { lastPollOf } from '../scene/pollers';
 import type { Scene, Version } from '../scene/scene';
 import { thresholds } from '../settings/thresholds';
 import { describeResource, describeRouting, linkStep, listPollers, workerLogs } from './commands';
-import { build, deadQueues, liveVersions, queuesWhere, stake, waitingTasks } from './phrases';
+import { build, countWaiting, deadQueues, liveVersions, queuesWhere, stake, waitingTasks } from './phrases';
 import { taskQueueLimitNear } from './queue-limit';
 import { somePodsNotPolling } from './silent-pods';
 import { strays } from './worker-causes';
@@ -98,6 +98,7 @@ const noActivePollers: Rule = {
             ? `No other worker will take them, so they wait until they time out. ${waitingTasks(queues)}`
             : say`${stake(scene, version)} ${unserved(queues)}`,
           tasksWait: queues.some((queue) => queue.backlog?.count || isCalled(queue)),
+          tasksWaiting: countWaiting(queues),
           evidence: [
             listedPollers(queues),
             ...unseenPodsClue(scene, version),
@@ -140,6 +141,7 @@ const backlogStalled: Rule = {
         variant: [],
         summary: say`Tasks wait on ${named(name)} and ${build(version)} takes none: its workers are dead or saturated`,
         impact: say`${stake(scene, version)} ${unserved(queues)}`,
+        tasksWaiting: countWaiting(queues),
         evidence: queues.map(({ type, reading }) => ({
           text: `This build has not polled for ${type} tasks, or been given one, for at least ${formatDuration(thresholds.backlogStalledMs)}.`,
           atLabel: 'Last read',
@@ -196,6 +198,7 @@ const workersSaturated: Rule = {
           variant: [isAlive],
           summary: say`The workers of ${build(version)} are ${isAlive ? 'saturated' : 'saturated or dead'} on ${named(name)}`,
           impact: say`${stake(scene, version)} ${waitingTasks(queues)}`,
+          tasksWaiting: countWaiting(queues),
           evidence: [
             {
               text: saturationSign(queues),
@@ -276,11 +279,13 @@ const noCurrentVersion: Rule = {
       .flatMap((version) => version.queues)
       .filter((queue) => isStranded(scene, queue));
     if (stranded.length === 0) return [];
+    const readings = [...new Set(stranded.flatMap(({ reading }) => reading ?? []))];
     const names = [...new Set(stranded.map(({ name }) => name))];
     return [
       {
         summary: say`No version is current, so tasks on ${listNames(names)} go to workers that do not exist`,
-        impact: waitingTasks([...new Set(stranded.flatMap(({ reading }) => reading ?? []))]),
+        impact: waitingTasks(readings),
+        tasksWaiting: countWaiting(readings),
         evidence: [
           {
             text: say`Registered: ${listNames(registered.map(({ buildId }) => buildId))}. No unversioned worker polls.`,

@@ -11,7 +11,7 @@ import { pollsAs, receiversOf } from '../scene/unserved';
 import { unpinnedRuns } from '../work/queries';
 import { linkStep, listPollers, temporalStep } from './commands';
 import { reachSource } from './connections';
-import { build, waitingTasks } from './phrases';
+import { build, countWaiting, waitingTasks } from './phrases';
 import { isWorse } from './remedies';
 
 const record: RuleRecord = {
@@ -55,6 +55,7 @@ function droppedHit(scene: Scene, current: Version, queues: [DroppedQueue, ...Dr
     variant: [from.buildId, partly],
     severity: isDropped ? 'critical' : 'warning',
     tasksWait: true,
+    tasksWaiting: countWaiting(backlogs),
     summary: say`Nobody serves ${named(name)}${partly}: ${other} ${isDropped ? 'last served it' : 'has polled it but is not current'}, and ${build(current)} does not poll it`,
     impact: harms.join(' '),
     evidence: [
@@ -131,6 +132,7 @@ function strayHit(
     queue: name,
     severity: 'warning',
     tasksWait: true,
+    tasksWaiting: countWaiting(queues),
     affects: [],
     summary: say`Nobody serves ${named(name)}${types} in Temporal namespace ${named(namespace)}${nearest ? say`. The nearest name is ${named(nearest)}` : ''}`,
     impact: waitingTasks(queues),

@@ -140,6 +140,7 @@ function check(kind: FailureKind): Rule['check'] {
           needs: [trouble.signal.unit === 'attempts' ? 'attempts' : kind === 'workflows' ? 'closedRuns' : 'openRuns'],
           summary: summaryOf(scene, version, trouble),
           impact: impactOf(scene, version, trouble),
+          ...(trouble.signal.unit === 'runs' && { runsFailing: Math.round(trouble.signal.failed) }),
           failure: failureOf(scene, trouble, listQuery(scene, version, kind, figures.sinceAt)),
           evidence: evidenceOf(scene, trouble),
           nextSteps: stepsOf(scene, version, trouble),

@@ -52,6 +52,10 @@ const rolloutSchema = z.object({
   target: z.string().nullable(),
   percentage: z.number().nullable(),
   next: nextSchema.nullable(),
+  rolledBack: z
+    .object({ buildId: z.string(), at: time, approximate: z.boolean() })
+    .optional()
+    .describe('Until the next rollout: the newer build whose traffic went back to the current one'),
 });
 export type Rollout = z.infer<typeof rolloutSchema>;
 
@@ -75,6 +79,7 @@ const shared = {
     .boolean()
     .optional()
     .describe('Reads of Temporal fail, and the shares of traffic are from before that'),
+  deletingAt: time.optional().describe('When its deletion was asked for, while it still exists'),
   deletedAt: time.nullable(),
   rollout: rolloutSchema,
   comparison: comparisonSchema.nullable().describe('Open from the first traffic until an hour after the promotion'),

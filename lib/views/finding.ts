@@ -27,6 +27,8 @@ export const findingSchema = z.object({
   taskQueue: z.string().optional(),
   variant: z.string().optional().describe('Findings of one rule and version that share it differ only in their queue'),
   tasksWait: z.boolean().optional().describe('For NoActivePollers: true when its queue has a backlog'),
+  tasksWaiting: z.number().optional().describe('The backlog that it holds up, where one is measured'),
+  runsFailing: z.number().optional().describe('For failing work: the workflows that have failed, hang or retry'),
   explainedBy: z.array(z.string()).describe('The rules of the findings that explain this one'),
   cards: z.array(z.string()).describe('Findings that share one of these keys are one problem'),
   failure: sentenceSchema

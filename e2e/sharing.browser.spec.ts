@@ -169,7 +169,7 @@ for (const hasClipboardApi of [true, false]) {
       return Promise.all(['text/plain', 'text/html'].map(async (type) => (await item.getType(type)).text()));
     });
     expect(plain).toMatch(
-      /^Critical: .*recording.*Nothing polls.*Version: 0.13.2-f678.*Queue: .*Impact: .*Cause: Out of memory.*UTC\n/s,
+      /^Critical: .*recording.*Nothing polls.*Version: 0.13.2-f678.*Queue: .*Since: .*Impact: .*Cause: Out of memory.*Next: .*UTC\n/s,
     );
     const link = plain.split('\n').at(-1);
     expect(html).toContain(`href="${link}"`);

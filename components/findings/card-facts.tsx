@@ -4,11 +4,12 @@ import { OutLinks } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Clock } from '@/components/ui/time';
 import type { Card } from '@/lib/findings/cards';
+import { stepKey, stepsOf } from '@/lib/findings/steps';
 import { failuresOf } from '@/lib/fleet/failures';
 import { impactsOf, siblingsOf } from '@/lib/fleet/impacts';
 import { listNames } from '@/lib/format/sentence';
 import { list } from '@/lib/format/text';
-import { evidenceOf, linksOf, othersOf, stepKey, stepsOf } from './card-lists';
+import { evidenceOf, linksOf, othersOf } from './card-lists';
 import { Causes, RuleChip, StaleChip, Step, Subject } from './finding-parts';
 
 function Fact({ term, children }: { term: string; children: ReactNode }): ReactNode {

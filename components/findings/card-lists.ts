@@ -1,20 +1,10 @@
 import type { Card } from '@/lib/findings/cards';
 import { twinsOf } from '@/lib/fleet/failures';
 import { siblingsOf } from '@/lib/fleet/impacts';
-import type { Finding, Link, NextStep } from '@/lib/views';
+import type { Finding, Link } from '@/lib/views';
 
 function distinct<Item>(items: Item[], keyOf: (item: Item) => string): Item[] {
   return [...new Map(items.map((item) => [keyOf(item), item])).values()];
-}
-
-export function stepKey({ command, url, text }: NextStep): string {
-  return command ?? url ?? text;
-}
-
-/** Each cause's first command comes first, because the cause is what gets mended. */
-export function stepsOf({ lead, causes }: Card): NextStep[] {
-  const first = causes.flatMap(({ nextSteps }) => nextSteps.find(({ command }) => command) ?? []);
-  return distinct([...first, ...lead.nextSteps, ...causes.flatMap(({ nextSteps }) => nextSteps)], stepKey);
 }
 
 export function linksOf({ lead, causes }: Card): Link[] {

@@ -3,12 +3,13 @@ import { useUnfolded } from '@/components/live/url-state';
 import { OutLinks } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Ago, Clock } from '@/components/ui/time';
-import type { Card } from '@/lib/findings/cards';
+import { type Card, ownersOf } from '@/lib/findings/cards';
+import { stepsOf } from '@/lib/findings/steps';
 import { twinsOf } from '@/lib/fleet/failures';
 import { siblingsOf } from '@/lib/fleet/impacts';
-import { plural } from '@/lib/format/text';
+import { list, plural } from '@/lib/format/text';
 import { CardFacts, Impacts } from './card-facts';
-import { linksOf, othersOf, stepsOf } from './card-lists';
+import { linksOf, othersOf } from './card-lists';
 import { BuildLink, Causes, RuleChip, StaleChip, Subject } from './finding-parts';
 
 const summaryStyles = { critical: 'font-semibold', warning: '', info: 'text-muted' };
@@ -34,6 +35,7 @@ function Brief({ card }: { card: Card }): ReactNode {
 
 export function FindingCard({ card, hasRoom }: { card: Card; hasRoom: boolean }): ReactNode {
   const { lead } = card;
+  const owners = ownersOf(card);
   const siblings = siblingsOf(card).length;
   // A worse problem that arrives above it must not fold what someone is reading.
   const [hadRoom, setHadRoom] = useState(hasRoom);
@@ -59,6 +61,14 @@ export function FindingCard({ card, hasRoom }: { card: Card; hasRoom: boolean })
             <BuildLink key={twin.id} finding={twin} />
           ))}
           <span className="note">
+            {owners.length > 0 && (
+              <>
+                <span data-owner title="Owner" className="wrap-anywhere">
+                  {list(owners, 3)}
+                </span>
+                {' · '}
+              </>
+            )}
             {lead.returnedAt && 'back '}since <Clock at={lead.returnedAt ?? lead.since} /> ·{' '}
             <Ago at={lead.returnedAt ?? lead.since} suffix="" />
             {lead.returnedAt && (

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { useUnfolded } from '@/components/live/url-state';
+import { stepKey } from '@/lib/findings/steps';
 import type { NextStep } from '@/lib/views';
-import { stepKey } from './card-lists';
 import { Step } from './finding-parts';
 
 /** Commands that nobody needs to run now, so they stay folded until asked for. */

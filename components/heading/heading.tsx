@@ -29,7 +29,7 @@ interface Props {
 
 /** The first screen. On a phone, the findings come before the links, so that the next command is in sight. */
 export function Heading({ deployment, buildId, marks, verdict, cards, showsNext, links }: Props): ReactNode {
-  const { name, kind = 'WorkerDeployment', deletedAt, blind, rollout } = deployment;
+  const { name, owner, kind = 'WorkerDeployment', deletedAt, blind, rollout } = deployment;
   const next = showsNext ? rollout.next : null;
   const builds = buildsOf(deployment);
   const sentence = { text: verdict.verdict, marks: verdict.verdictMarks };
@@ -53,6 +53,14 @@ export function Heading({ deployment, buildId, marks, verdict, cards, showsNext,
         <h1 className="title min-w-0 max-sm:flex-1">{buildId ?? name}</h1>
         <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1 max-sm:order-1 max-sm:w-full">
           {marks}
+          {owner && (
+            <span data-owner className="note min-w-0 wrap-anywhere">
+              Owned by{' '}
+              <PageLink href={pageUrl.fleet({ owner })} title={`Every deployment of ${owner}`}>
+                {owner}
+              </PageLink>
+            </span>
+          )}
           {kind !== 'WorkerDeployment' && (
             <span data-resource-kind className="note">
               {kind}

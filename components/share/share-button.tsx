@@ -17,7 +17,7 @@ interface Props {
 const choices = {
   live: { label: 'Copy live link', hint: 'Always opens the latest view.' },
   frozen: { label: 'Copy frozen link', hint: 'Opens this moment, even after recovery and pruning.' },
-  summary: { label: 'Copy incident summary', hint: 'Verdict, impact and cause with the frozen link, for a chat.' },
+  summary: { label: 'Copy incident summary', hint: 'Owner, impact, cause and next step with the frozen link.' },
 };
 
 function Choices({ page, assessedAt }: Props): ReactNode {

@@ -1,10 +1,11 @@
 import { expect, it } from 'vitest';
 import { MINUTE } from '../format/time';
 import { deploymentFingerprint, toMoment, toSummary } from '../history/moments';
-import { settled } from '../testing/world';
+import { printCheck } from '../terminal/print';
+import { settled, World } from '../testing/world';
 
-function outage(owner) {
-  const world = settled();
+function outage(owner, settings = {}) {
+  const world = settled({}, new World(settings));
   world.resource.owner = owner;
   world.build('v1').crashLoop();
   return world.run(3 * MINUTE);
@@ -44,4 +45,27 @@ it('keeps the owner through a restart and after deletion', () => {
   world.run().stopRollcall().startRollcall();
   expect(world.view.deletedAt).not.toBeNull();
   expect(new Set(world.views.slice(seen).map(({ owner }) => owner))).toEqual(new Set(['payments']));
+});
+
+it.each([
+  ['a&b', ['https://wiki.example/a%26b/NoActivePollers', 'https://chat.example/a%26b']],
+  [undefined, []],
+])('fills {owner} with %s, and leaves the link out when there is none', (label, urls) => {
+  const world = outage(label, {
+    links: [{ label: 'Chat', url: 'https://chat.example/{owner}' }],
+    runbooks: { NoActivePollers: 'https://wiki.example/{owner}/{rule}' },
+  });
+  const urlsOf = ({ links }) => links.map(({ url }) => url);
+  expect(urlsOf(world.finding('NoActivePollers'))).toEqual(urls);
+  expect([world.view, world.version()].map(urlsOf)).toEqual([urls.slice(1), urls.slice(1)]);
+});
+
+it('names the owner in `check` where there is someone to call', () => {
+  const print = ({ view }) =>
+    printCheck({ result: 'fine', deployments: [{ ...view, url: null, doubts: [] }], findings: [], doubts: [] });
+  expect(print(outage('payments')).split('\n')[1]).toBe('  Owner: payments');
+  expect(print(outage(undefined))).not.toContain('Owner');
+  const calm = settled();
+  calm.resource.owner = 'payments';
+  expect(print(calm.run())).not.toContain('Owner');
 });

@@ -54,6 +54,11 @@ function toCard(group: Finding[]): Card[] {
   return [{ lead, causes: rest.filter(isCause), related: rest.filter((finding) => !isCause(finding)) }];
 }
 
+/** The lead's first. A shared cause puts the deployments of several owners on one card. */
+export function ownersOf({ lead, related }: Card): string[] {
+  return [...new Set([lead, ...related].flatMap(({ owner }) => owner ?? []))];
+}
+
 /** Folds findings into one card per problem, worst first. */
 export function foldCards(findings: Finding[]): Card[] {
   return groupByCardKeys(findings)

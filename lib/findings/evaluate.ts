@@ -12,8 +12,8 @@ import { type Scope, toSighting } from './draft';
 import { isIgnored, lowerTracked, sameSubject } from './ignore';
 import type { Hit, Rule } from './rule';
 
-export function linkValuesOf({ ref, site }: Scene): LinkValues {
-  return { temporalNamespace: site?.namespace, ...refOf(ref) };
+export function linkValuesOf({ ref, site, owner }: Scene): LinkValues {
+  return { temporalNamespace: site?.namespace, owner: owner ?? undefined, ...refOf(ref) };
 }
 
 function canCheck(needs: Need[], { resource, sees }: Scene): boolean {

@@ -11,6 +11,7 @@ export const placeholders = [
   'cluster',
   'namespace',
   'name',
+  'owner',
   'build',
   'queue',
   'pod',

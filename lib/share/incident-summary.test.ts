@@ -5,8 +5,18 @@ import { freezeAt, incidentSummary } from './incident-summary';
 import { summariseDeploymentPage, summariseFleetPage } from './page-summary';
 
 const at = '2026-03-14T07:56:42.500Z';
-const subject = { cluster: 'eu', namespace: 'shop', name: 'orders' };
-const finding = { ...subject, buildId: 'v2', severity: 'critical', since: at, cards: ['a'], explainedBy: [] };
+const subject = { cluster: 'eu', namespace: 'shop', name: 'orders', owner: 'checkout' };
+const since = '2026-03-14T07:50:01.000Z';
+const finding = {
+  ...subject,
+  buildId: 'v2',
+  severity: 'critical',
+  since,
+  cards: ['a'],
+  explainedBy: [],
+  nextSteps: [],
+};
+const readLog = { text: 'Read its log', command: 'kubectl logs orders-1' };
 const version = (buildId, phase, health) => ({
   buildId,
   phase,
@@ -29,8 +39,17 @@ const deployment = {
       taskQueue: 'refunds',
       impact: '42 wait.',
       explainedBy: ['PodsCrashing'],
+      nextSteps: [{ text: 'Look at its pods', command: 'kubectl get pods' }],
     },
-    { ...finding, id: '2', rule: 'PodsCrashing', title: 'Crash', summary: '<img src="x">\n& more' },
+    {
+      ...finding,
+      id: '2',
+      rule: 'PodsCrashing',
+      title: 'Crash',
+      summary: '<img src="x">\n& more',
+      nextSteps: [readLog],
+    },
+    { ...finding, id: '3', rule: 'GateFailed', title: 'Gate failed', severity: 'warning', buildId: 'v3', cards: ['b'] },
   ],
 };
 
@@ -40,11 +59,15 @@ it('tells an incident in lines, and upstream text stays text', () => {
     'Critical: shop/orders',
     'From a recording, not a live cluster.',
     'Nothing polls refunds.',
+    'Owner: checkout',
     'Cluster: eu',
     'Version: v2 (current)',
     'Queue: refunds',
+    'Since: 2026-03-14 07:50:01 UTC',
     'Impact: 42 wait.',
     'Cause: Crash. <img src="x"> & more',
+    'Next: Read its log: kubectl logs orders-1',
+    'Also: 1 other problem: Gate failed (shop/orders, v3)',
     'Time: 2026-03-14 07:56:42 UTC',
     'http://r.example/?a=1&b=2',
   ]);
@@ -52,9 +75,32 @@ it('tells an incident in lines, and upstream text stays text', () => {
   expect(html).toContain('href="http://r.example/?a=1&#38;b=2"');
 });
 
+const factOf = (term, findings) =>
+  summariseDeploymentPage({ ...deployment, findings }).facts.find((fact) => fact.term === term)?.text;
+
+it.each([
+  ['too long', `kubectl delete pod ${'a '.repeat(300)}b`],
+  ['of two lines', "kubectl patch -p 'a\nb'"],
+])('leaves out a command that is %s, and never changes it', (_, command) => {
+  expect(factOf('Next', [{ ...finding, nextSteps: [{ text: 'Mend it', command }] }])).toBe(
+    'Mend it (see the link below)',
+  );
+});
+
+it('says that a problem came back, and counts those that it has no room to name', () => {
+  expect(factOf('Since', [{ ...finding, returnedAt: at }])).toBe(
+    '2026-03-14 07:50:01 UTC, and back since 2026-03-14 07:56:42 UTC',
+  );
+  const many = [...'abcdefghi'].map((id) => ({ ...finding, id, title: id, cards: [id] }));
+  const platform = { ...many[1], namespace: undefined, name: undefined, buildId: undefined, stale: true };
+  expect(factOf('Also', many.with(1, platform))).toMatch(
+    /^8 other problems: b \(eu platform, last known\), c \(shop\/orders, v2\), .* and 3 more$/,
+  );
+});
+
 it('does not blame a version for the fault of another', () => {
   const { health, facts } = summariseDeploymentPage(deployment, 'v1');
-  expect([health, facts.map(({ text }) => text)]).toEqual(['healthy', ['eu', 'v1 (draining)', 'jobs']]);
+  expect([health, facts.map(({ text }) => text)]).toEqual(['healthy', ['checkout', 'eu', 'v1 (draining)', 'jobs']]);
 });
 
 it('does not call a fleet healthy that it cannot list', () => {

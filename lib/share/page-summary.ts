@@ -1,13 +1,15 @@
-import { type Card, foldCards } from '../findings/cards';
+import { type Card, foldCards, ownersOf } from '../findings/cards';
+import { stepsOf } from '../findings/steps';
 import { describeComparison, isCompared } from '../fleet/comparison';
 import { failuresOf } from '../fleet/failures';
 import { fleetHeadline, openFindings, provesAbsence } from '../fleet/filter';
 import { type Phrase, type Sentence, toSentence } from '../format/sentence';
-import { list, plural } from '../format/text';
+import { clip, list, plural, withoutFullStop } from '../format/text';
 import { pageUrl } from '../links/urls';
 import { refKey } from '../observation/ref';
 import type { DeploymentView, Finding, Fleet, Health, StatusView, VersionView } from '../views';
 import { healthOfFindings, isRetired, worstHealth } from '../views/health';
+import { utcText } from './instant';
 
 export interface Fact extends Sentence {
   term: string;
@@ -30,18 +32,38 @@ function problems(findings: Finding[]): Card[] {
   return foldCards(findings.filter(({ severity }) => severity !== 'info'));
 }
 
-function explain([card, ...others]: Card[]): Record<string, string | undefined> {
+/** A command that was cut or respaced would do something else, so one that does not fit on a line stays on the page. */
+function nextStepOf(card: Card): string | undefined {
+  const [step] = stepsOf(card);
+  const action = step?.command ?? step?.url;
+  if (!step || !action) return step?.text;
+  const whole = `${withoutFullStop(step.text)}: ${action}`;
+  return clip(whole) === whole ? whole : `${withoutFullStop(step.text)} (see the link below)`;
+}
+
+/** "Gate failed (shop/orders v2)". */
+function nameOf({ lead, causes }: Card): string {
+  const { cluster, namespace, name, buildId, taskQueue, stale } = lead;
+  const subject = [name ? `${namespace}/${name}` : `${cluster} platform`, buildId ?? taskQueue, stale && 'last known'];
+  return `${(causes[0] ?? lead).title} (${subject.filter(Boolean).join(', ')})`;
+}
+
+/** Tells the first problem in full, and names the others. */
+export function explain([card, ...others]: Card[]): Record<string, string | undefined> {
   if (!card) return {};
   const { lead, causes, related } = card;
   const alike = [lead, ...related.filter(({ rule, name }) => rule === lead.rule && name === lead.name)];
   return {
+    Owner: list(ownersOf(card)),
     Queue: list([...new Set(alike.flatMap(({ taskQueue }) => taskQueue ?? []))]),
+    Since: `${utcText(lead.since)}${lead.returnedAt ? `, and back since ${utcText(lead.returnedAt)}` : ''}`,
     Impact: lead.impact,
     Cause: [
       ...causes.map(({ title, summary }) => `${title}. ${summary}`),
       ...failuresOf(card).map(({ text }) => text),
     ].join('; '),
-    Also: others.length > 0 ? plural(others.length, 'other problem') : undefined,
+    Next: nextStepOf(card),
+    Also: others.length > 0 ? `${plural(others.length, 'other problem')}: ${list(others.map(nameOf), 6)}` : undefined,
   };
 }
 
@@ -56,7 +78,7 @@ export function summariseDeploymentPage(deployment: DeploymentView, buildId?: st
   const cards = problems(deployment.findings.filter((finding) => !own || finding.buildId === buildId));
   const concerned = cards[0]?.lead.buildId ?? deployment.rollout.target ?? deployment.rollout.current;
   const version = own ?? deployment.versions.find((each) => each.buildId === concerned);
-  const { Queue, ...explanation } = explain(cards);
+  const { Queue, Owner: _, ...explanation } = explain(cards);
   const { comparison, blind } = deployment;
   return {
     name: `${own ? `${own.buildId} · ` : ''}${deployment.namespace}/${deployment.name}`,
@@ -64,6 +86,7 @@ export function summariseDeploymentPage(deployment: DeploymentView, buildId?: st
     health: (own ?? deployment).health,
     verdict: (own ?? deployment).verdict,
     facts: factsOf({
+      Owner: deployment.owner,
       Cluster: deployment.cluster,
       Version: version && `${version.buildId} (${version.phase})`,
       Queue: Queue || list([...new Set(version?.taskQueues.map(({ name }) => name))]),

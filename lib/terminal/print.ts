@@ -58,11 +58,12 @@ function versionLine({ buildId, phase, trafficPercentage, trafficUnknown, taskQu
 }
 
 function deploymentLines(deployment: CheckedDeployment): string[] {
-  const { health, verdict, versions, comparison, findings, doubts, url } = deployment;
+  const { health, owner, verdict, versions, comparison, findings, doubts, url } = deployment;
   const isQuiet = health === 'healthy' || health === 'idle';
   return [
     `${health.toUpperCase().padEnd(8)} ${refKey(deployment)}: ${verdict}`,
     ...indent([
+      ...(owner && !isQuiet ? [`Owner: ${owner}`] : []),
       ...(isQuiet ? [] : versions.filter(({ phase }) => !isRetired(phase)).map(versionLine)),
       ...(comparison ? [`Comparison, ${comparison.verdict}: ${comparison.summary}`] : []),
       ...findingLines(findings.filter(({ name }) => name !== undefined)),

@@ -1,5 +1,6 @@
 import { z } from 'zod';
 import { linkSchema, marksSchema, ownerSchema, sentenceSchema, severitySchema, time } from './common';
+import { crashSchema } from './crash';
 
 const evidenceSchema = sentenceSchema.extend({ at: time.nullable() });
 export type Evidence = z.infer<typeof evidenceSchema>;
@@ -35,6 +36,7 @@ export const findingSchema = z.object({
     .extend({ links: z.array(linkSchema).describe('One failing run, and then the list of them') })
     .optional()
     .describe('For failing work: where it fails, and the commonest error'),
+  crash: crashSchema.optional().describe('For a container that crashes: what it wrote last'),
   evidence: z.array(evidenceSchema),
   nextSteps: z.array(nextStepSchema),
   links: z.array(linkSchema).describe("The team's runbook, logs and dashboards"),

@@ -1,8 +1,8 @@
 import { type Logger, pino } from 'pino';
 import { clip } from '@/lib/format/text';
+import { maskPasswords } from '@/lib/logs/mask';
 import { plainLine } from '@/lib/terminal/print';
 import type { Config } from '../config/config';
-import { maskPasswords } from './mask';
 
 interface LogRecord {
   time: string;

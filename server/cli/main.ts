@@ -1,11 +1,11 @@
 #!/usr/bin/env node
 import { inspect } from 'node:util';
 import { clip, list, plural } from '@/lib/format/text';
+import { maskPasswords } from '@/lib/logs/mask';
 import { type Config, loadConfig, readVariables } from '../config/config';
 import { StartupError, UsageError } from '../startup-error';
 import { type CommandLine, readCommandLine } from './command-line';
 import { idleFlags, type Outcome, optionsOf } from './commands';
-import { maskPasswords } from './mask';
 
 // Next and React read these as they load, which is why `serve` is imported later.
 Object.assign(process.env, { NODE_ENV: 'production', NEXT_TELEMETRY_DISABLED: '1' });

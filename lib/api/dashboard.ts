@@ -1,7 +1,11 @@
 import type { DeploymentRef } from '../observation/ref';
 import type { DeploymentView, Fleet, Samples, StatusView, StreamEvent, StreamSubject, Timeline } from '../views';
+import type { Scope } from './scope';
 
-/** All that pages and routes can ask of the server. No method causes a call to Kubernetes or Temporal. */
+/**
+ * All that pages and routes can ask of the server. No method causes a call to Kubernetes or Temporal.
+ * Routes get it through `lib/access/dashboard.ts`, which fills in each `scope`.
+ */
 export interface Dashboard {
   /** Base of the links we hand out, with no closing slash. */
   publicUrl: string | null;
@@ -13,13 +17,13 @@ export interface Dashboard {
   /** While the database is away: what was read of it before, and each version's present phase. */
   timeline(ref: DeploymentRef): Promise<Timeline | null>;
   /** What was shown at an instant, as stored then. `status.now` is that instant. Null before our history. */
-  fleetAt(at: number): Promise<{ status: StatusView; fleet: Fleet } | null>;
+  fleetAt(at: number, scope?: Scope): Promise<{ status: StatusView; fleet: Fleet } | null>;
   deploymentAt(
     ref: DeploymentRef,
     at: number,
   ): Promise<{ status: StatusView; deployment: DeploymentView; timeline: Timeline } | null>;
   /** When frozen views of a deployment, or of the fleet, begin. Null with no history. */
-  historyStart(ref?: DeploymentRef): Promise<number | null>;
+  historyStart(ref?: DeploymentRef, scope?: Scope): Promise<number | null>;
   /** Thinned to what a chart can draw. Null for a deployment that we have never seen. */
   samples(ref: DeploymentRef, from: number, to: number): Promise<Samples | null>;
   /** Sends the present state, then every change, and `status` at least every 5 s. Returns the way to stop. */

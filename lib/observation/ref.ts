@@ -20,3 +20,8 @@ export function parseRefKey(key: string): DeploymentRef {
   const [cluster = '', namespace = '', name = ''] = key.split('/');
   return { cluster, namespace, name };
 }
+
+/** Of keys that are `namespace/name`, each once. */
+export function namespacesOf(keys: string[]): string[] {
+  return [...new Set(keys.map((key) => key.split('/')[0] ?? ''))].sort();
+}

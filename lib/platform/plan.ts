@@ -55,9 +55,10 @@ function blockersOf(site: Site, hops: Hop[], fleet: PlannedDeployment[]): Upgrad
 }
 
 function uncheckedOf({ cluster, controller }: Site, running: Release): UpgradePlan['unchecked'] {
-  const { unseen, controllers } = cluster;
+  const { unseen, controllers, partial } = cluster;
   const others = controllers.filter((each) => each !== controller).map(controllerKey);
   return notes(
+    partial && 'Whether a deployment in a namespace outside your access stands in the way.',
     controller.state === 'unknown' && `The controller is as last seen. ${unseen.controllers ?? ''}`.trim(),
     running.version !== controller.version &&
       `Rollcall does not know release ${controller.version}, and takes it for ${running.version}.`,

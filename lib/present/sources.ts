@@ -7,6 +7,7 @@ import {
   type TemporalStatus,
   type WatchStatus,
 } from '../observation';
+import { namespacesOf } from '../observation/ref';
 import { parts, platformSources } from '../platform/visibility';
 import { optionalWatches } from '../rules/source-unavailable';
 import type { AccessView, SourceView, StatusView } from '../views';
@@ -52,6 +53,7 @@ function watchView(cluster: string, watch: WatchStatus): SourceView {
     cluster,
     system: 'kubernetes',
     name: namespace ? `${what} in ${namespace}` : what,
+    namespaces: namespace ? [namespace] : [],
     ...(deploymentKinds.includes(kind) && { listing: { namespace } }),
     state: stateOf(watch),
     optional: (optionalWatches.includes(kind) && !inUse) || narrowedTo !== undefined,
@@ -68,6 +70,7 @@ function platformViews(cluster: string, platform: PlatformFacts): SourceView[] {
       cluster,
       system: 'kubernetes',
       name: platformSources[part].name,
+      namespaces: [],
       state: stateOf(platform[part]),
       optional: true,
       ...freshness(platform[part]),
@@ -96,6 +99,7 @@ function temporalView(cluster: string, source: TemporalStatus): SourceView {
     cluster,
     system: 'temporal',
     name: `${source.namespace} at ${source.address}`,
+    namespaces: namespacesOf(source.deployments),
     state: source.problem ? failure(source.problem) : source.lastGoodAt === null ? 'loading' : 'up',
     optional: false,
     ...freshness(source),

@@ -57,6 +57,7 @@ export function silentCluster(lost: LostMonitor, open: Finding[], settings: Sett
         cluster,
         system: 'kubernetes',
         name: `Rollcall's monitor of ${cluster}`,
+        namespaces: [],
         state: 'failed',
         optional: false,
         lastGoodAt: iso(sinceAt),

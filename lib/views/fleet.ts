@@ -23,6 +23,10 @@ const sourceSchema = z.object({
   cluster: z.string(),
   system: z.enum(['kubernetes', 'temporal']),
   name: z.string().describe('The watched resource, or the Temporal address and namespace'),
+  namespaces: z
+    .array(z.string())
+    .optional()
+    .describe('The Kubernetes namespaces that it is read for. Empty for the whole cluster. Older history has none'),
   listing: z
     .object({ namespace: z.string().nullable() })
     .optional()
@@ -59,6 +63,10 @@ export const statusSchema = z.object({
     .optional()
     .describe('Present when this is a recording, not a live cluster'),
   historyProblem: z.string().nullable().describe('Why history is not being kept'),
+  restrictedTo: z
+    .array(z.string())
+    .optional()
+    .describe('Present when `access` limits the viewer: their namespaces, as the setting spells them'),
 });
 export type StatusView = z.infer<typeof statusSchema>;
 

@@ -34,6 +34,7 @@ const reason = z.string().optional();
 export const clusterSchema = z.object({
   cluster: z.string(),
   context: z.string().nullable().describe('The kubeconfig context that commands name'),
+  partial: z.boolean().optional().describe('The viewer may see only some of its namespaces'),
   controllers: z.array(controllerSchema),
   crds: z.array(
     z.object({

@@ -1,6 +1,7 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger } from 'pino';
+import { type Scope, wholeScope } from '@/lib/api/scope';
 import { USER_HEADER, writeUser } from '@/lib/api/user';
 import { isForPrograms, refuse } from '../http/refusal';
 import type { Gate } from '../http/server';
@@ -30,24 +31,24 @@ function opensPage(request: IncomingMessage): boolean {
   return accept.includes('text/html') && !rsc && !isForPrograms(request) && !request.url?.startsWith('/_next/');
 }
 
-function admit(request: IncomingMessage, response: ServerResponse, { user, until }: Visitor): true {
+function admit(request: IncomingMessage, response: ServerResponse, { user, until }: Visitor): Scope {
   request.headers[USER_HEADER] = writeUser(user);
   const cutOff = setTimeout(() => response.destroy(), until - Date.now()).unref();
   response.once('close', () => clearTimeout(cutOff));
-  return true;
+  return wholeScope();
 }
 
 /** It knows no list of routes, so a new route is closed like any other. */
 export function createGate(site: Site, log: Logger): Gate {
   const { auth } = site;
-  if (auth.mode === 'none') return async () => true;
+  if (auth.mode === 'none') return async () => wholeScope();
   const signIn = auth.mode === 'proxy' ? proxySignIn(auth) : oidcSignIn(auth, site, log);
   const hasToken = tokenCheck(auth.tokens);
 
   return async (request, response) => {
-    if (await signIn.answerOwn?.(request, response)) return false;
+    if (await signIn.answerOwn?.(request, response)) return null;
     const { authorization } = request.headers;
-    if (hasToken(authorization)) return true;
+    if (hasToken(authorization)) return wholeScope();
     // A token that is not ours proves nothing either way: proxies pass on their own.
     const visitor = await signIn.identify(request, response);
     if (visitor) return admit(request, response, visitor);
@@ -59,6 +60,6 @@ export function createGate(site: Site, log: Logger): Gate {
         : 'Sign in first. A script sends "Authorization: Bearer TOKEN", with a token given with --api-token.';
       refuse(request, response, { status: 401, detail });
     }
-    return false;
+    return null;
   };
 }

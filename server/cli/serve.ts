@@ -7,7 +7,6 @@ import { preparePages } from '../http/pages';
 import { listen } from '../http/server';
 import { readSite } from '../http/site';
 import { withMetrics } from '../metrics/exporter';
-import { provideDashboard } from '../monitor/accessor';
 import { packageFolder } from '../package-folder';
 import { createLog } from './log';
 import { chooseSubject, startSubject } from './subject';
@@ -49,12 +48,11 @@ export async function serve(config: Config): Promise<void> {
   exitOnCrash(log);
 
   const monitor = await startSubject(subject, config, log);
-  provideDashboard(monitor.dashboard);
   exitOnSignal(log, () => server.close(() => monitor.stop()));
 
   // Next prints remarks there, which would be lines of text among those of JSON.
   console.log = (...parts: unknown[]): void => log.debug(format(...parts));
   const pages = await preparePages(site, server.port);
-  server.serve({ ...pages, handle: withMetrics(pages.handle, monitor.dashboard) });
+  server.serve({ ...pages, handle: withMetrics(pages.handle) }, monitor.dashboard);
   log.info(`Rollcall is ready at ${server.url}`);
 }

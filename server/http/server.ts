@@ -2,19 +2,23 @@ import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import type { Logger } from 'pino';
+import { restrictDashboard } from '@/lib/access/dashboard';
+import type { Dashboard } from '@/lib/api/dashboard';
 import { limits } from '@/lib/api/limits';
+import type { Scope } from '@/lib/api/scope';
 import { USER_HEADER } from '@/lib/api/user';
 import { SECOND } from '@/lib/format/time';
 import { apiUrl } from '@/lib/links/urls';
 import { urlHost } from '../ip';
+import { withDashboard } from '../monitor/accessor';
 import { StartupError } from '../startup-error';
 import { pathOf } from './path';
 import { findRefusal, redirect, refuse, refuseUnreadable } from './refusal';
 import { setSecurityHeaders } from './security-headers';
 import { type Site, withBasePath, withoutBasePath } from './site';
 
-/** True lets the request through. Otherwise it has been answered. */
-export type Gate = (request: IncomingMessage, response: ServerResponse) => Promise<boolean>;
+/** What the sender of the request may see. With null, the request has been answered. */
+export type Gate = (request: IncomingMessage, response: ServerResponse) => Promise<Scope | null>;
 
 export interface Pages {
   /** The request has passed the sign-in, and its address has no base path. */
@@ -26,7 +30,7 @@ export interface HttpServer {
   port: number;
   url: string;
   /** Until this is called, only the probes answer; other requests wait. */
-  serve(pages: Pages): void;
+  serve(pages: Pages, dashboard: Dashboard): void;
   /** `endStreams` must end every event stream, or their connections would never fall idle. */
   close(endStreams: () => Promise<void>): Promise<void>;
 }
@@ -43,8 +47,8 @@ function listenError({ code, message }: NodeJS.ErrnoException, host: string, por
 
 export async function listen(site: Site, gate: Gate, log: Logger, stalledMs = limits.stalledMs): Promise<HttpServer> {
   let pages: Pages | null = null;
-  let announce: (pages: Pages) => void;
-  const ready = new Promise<Pages>((resolve) => {
+  let announce: (served: [Pages, Dashboard]) => void;
+  const ready = new Promise<[Pages, Dashboard]>((resolve) => {
     announce = resolve;
   });
 
@@ -70,11 +74,12 @@ export async function listen(site: Site, gate: Gate, log: Logger, stalledMs = li
       if (path === '/') return redirect(response, withBasePath(request.url ?? '/', site.basePath));
       return refuse(request, response, { status: 404, detail: `Rollcall is served under ${site.basePath}.` });
     }
-    if (!(await gate(request, response))) return;
-    const { handle } = await ready;
+    const scope = await gate(request, response);
+    if (!scope) return;
+    const [{ handle }, dashboard] = await ready;
     // Node counts only bytes that the viewer takes. Next would wait for a full socket to drain for ever.
     if (path === apiUrl.stream('fleet')) response.setTimeout(stalledMs, () => response.destroy());
-    return handle(request, response);
+    return withDashboard(restrictDashboard(dashboard, scope), () => handle(request, response));
   }
 
   // Longer than the 60 s of common load balancers, which otherwise reuse a connection as we close it.
@@ -98,9 +103,9 @@ export async function listen(site: Site, gate: Gate, log: Logger, stalledMs = li
   return {
     port,
     url: `http://${urlHost(site.host)}:${port}${site.basePath}`,
-    serve(prepared) {
+    serve(prepared, dashboard) {
       pages = prepared;
-      announce(prepared);
+      announce([prepared, dashboard]);
     },
     async close(endStreams) {
       const closed = new Promise((resolve) => server.close(resolve));

@@ -3,6 +3,7 @@ import { gauges } from '@/lib/alerts/gauges';
 import type { Dashboard } from '@/lib/api/dashboard';
 import { pathOf } from '../http/path';
 import type { Pages } from '../http/server';
+import { getDashboard } from '../monitor/accessor';
 
 /** A new registry for each scrape, so that no series outlives what it measured. */
 export async function measure(dashboard: Dashboard): Promise<Registry> {
@@ -28,11 +29,11 @@ function processMetrics(): Registry {
 }
 
 /** Answers `/metrics`, and passes on every other request. */
-export function withMetrics(handle: Pages['handle'], dashboard: Dashboard): Pages['handle'] {
+export function withMetrics(handle: Pages['handle']): Pages['handle'] {
   const own = processMetrics();
   return async (request, response) => {
     if (pathOf(request) !== '/metrics') return handle(request, response);
-    const registry = Registry.merge([await measure(dashboard), own]);
+    const registry = Registry.merge([await measure(getDashboard()), own]);
     const body = await registry.metrics();
     response.writeHead(200, { 'Content-Type': registry.contentType, 'Cache-Control': 'no-store' });
     response.end(body);

@@ -4,19 +4,28 @@ import type { Dashboard } from '@/lib/api/dashboard';
 // The command and Next each load their own copy of every module, so only a global reaches both.
 const slot: unique symbol = Symbol.for('rollcall.dashboard');
 const statusSlot: unique symbol = Symbol.for('rollcall.page-status');
-const globals = globalThis as { [slot]?: Dashboard; [statusSlot]?: AsyncLocalStorage<{ status: number }> };
+const globals = globalThis as {
+  [slot]?: AsyncLocalStorage<Dashboard>;
+  [statusSlot]?: AsyncLocalStorage<{ status: number }>;
+};
 
 globals[statusSlot] ??= new AsyncLocalStorage();
 /** The page that is being rendered. */
 export const currentPage = globals[statusSlot];
 
-export function provideDashboard(dashboard: Dashboard): void {
-  globals[slot] = dashboard;
+globals[slot] ??= new AsyncLocalStorage();
+const currentDashboard = globals[slot];
+
+/** `dashboard` is what the sender of one request may see. No other is kept where a route could reach it. */
+export function withDashboard<Result>(dashboard: Dashboard, answer: () => Result): Result {
+  return currentDashboard.run(dashboard, answer);
 }
 
+/** Ask anew in each request: one that is kept, or anything taken from it, would show one viewer another's share. */
 export function getDashboard(): Dashboard {
-  const dashboard = globals[slot];
-  if (!dashboard) throw new Error('The monitor is not running. Start Rollcall with `npm start`, not with `next`.');
+  const dashboard = currentDashboard.getStore();
+  if (!dashboard)
+    throw new Error('No request has passed the sign-in. Start Rollcall with `npm start`, not with `next`.');
   return dashboard;
 }
 

@@ -1,4 +1,5 @@
 import type { Dashboard } from '@/lib/api/dashboard';
+import type { Scope } from '@/lib/api/scope';
 import { refKey } from '@/lib/observation/ref';
 import type { StatusView } from '@/lib/views';
 import type { Db } from '../store/schema';
@@ -20,15 +21,21 @@ export function dashboardOf(
 ): Dashboard {
   const labelled = <T extends { status: StatusView }>(past: T | null): T | null =>
     past && { ...past, status: { ...past.status, recording: views.recording } };
+  const clustersIn = (scope?: Scope): string[] => clusters().filter((cluster) => scope?.seesPartOf(cluster) ?? true);
   return {
     publicUrl,
     status: () => views.status(),
     fleet: () => views.fleet(),
     deployment: async (ref) => views.deployment(ref),
     timeline: (ref) => views.timeline(ref),
-    fleetAt: async (at) => labelled(await archive.fleet(clusters(), views.fleet().deployments, at)),
+    async fleetAt(at, scope) {
+      const refs = views
+        .fleet()
+        .deployments.filter(({ cluster, namespace }) => scope?.sees(cluster, namespace) ?? true);
+      return labelled(await archive.fleet(clustersIn(scope), refs, at));
+    },
     deploymentAt: async (ref, at) => labelled(await archive.deployment(ref, at)),
-    historyStart: (ref) => archive.start(ref ? [refKey(ref)] : clusters()),
+    historyStart: (ref, scope) => archive.start(ref ? [refKey(ref)] : clustersIn(scope)),
     async samples(ref, from, to) {
       const builds = views.deployment(ref)?.versions.map(({ buildId }) => buildId);
       return builds ? archive.samples(ref, builds, from, to) : null;

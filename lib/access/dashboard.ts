@@ -1,0 +1,72 @@
+import type { Dashboard } from '../api/dashboard';
+import type { Scope } from '../api/scope';
+import type { DeploymentRef } from '../observation/ref';
+import type { Fleet, StreamEvent } from '../views';
+import { restrictDeployment, restrictSummary, restrictTimeline } from './deployment';
+import { restrictStatus } from './status';
+
+/**
+ * The one filter: what a viewer may not see does not exist here. It spreads nothing of `whole`, so a new method does
+ * not compile until it is listed. What `whole` returns is shared between viewers, and is never changed.
+ */
+export function restrictDashboard(whole: Dashboard, scope: Scope): Dashboard {
+  if (scope.seesEverything) return whole;
+  const sees = ({ cluster, namespace }: DeploymentRef): boolean => scope.sees(cluster, namespace);
+  const restrictFleet = ({ deployments }: Fleet): Fleet => ({
+    deployments: deployments.filter(sees).map((summary) => restrictSummary(summary, scope)),
+  });
+
+  function restrictEvent({ type, data }: StreamEvent, cluster: string): StreamEvent | null {
+    switch (type) {
+      case 'status':
+        return { type, data: restrictStatus(data, scope) };
+      case 'fleet':
+        return { type, data: restrictFleet(data) };
+      case 'summary':
+        return sees(data) ? { type, data: restrictSummary(data, scope) } : null;
+      case 'deployment':
+        return sees(data) ? { type, data: restrictDeployment(data, scope) } : null;
+      case 'timeline':
+        return { type, data: restrictTimeline(data, cluster, scope) };
+    }
+  }
+
+  return {
+    publicUrl: whole.publicUrl,
+    status: () => restrictStatus(whole.status(), scope),
+    fleet: () => restrictFleet(whole.fleet()),
+    async deployment(ref) {
+      const view = sees(ref) ? await whole.deployment(ref) : null;
+      return view && restrictDeployment(view, scope);
+    },
+    async timeline(ref) {
+      const timeline = sees(ref) ? await whole.timeline(ref) : null;
+      return timeline && restrictTimeline(timeline, ref.cluster, scope);
+    },
+    async fleetAt(at) {
+      const past = await whole.fleetAt(at, scope);
+      return past && { status: restrictStatus(past.status, scope), fleet: restrictFleet(past.fleet) };
+    },
+    async deploymentAt(ref, at) {
+      const past = sees(ref) ? await whole.deploymentAt(ref, at) : null;
+      return (
+        past && {
+          status: restrictStatus(past.status, scope),
+          deployment: restrictDeployment(past.deployment, scope),
+          timeline: restrictTimeline(past.timeline, ref.cluster, scope),
+        }
+      );
+    },
+    historyStart: async (ref) => (!ref || sees(ref) ? whole.historyStart(ref, scope) : null),
+    samples: async (ref, from, to) => (sees(ref) ? whole.samples(ref, from, to) : null),
+    subscribe(subject, send, onShutdown) {
+      const ref = typeof subject === 'string' ? null : subject;
+      const pass = (event: StreamEvent): void => {
+        const shown = restrictEvent(event, ref?.cluster ?? '');
+        if (shown) send(shown);
+      };
+      // The stream of a deployment that does not exist holds only the status.
+      return whole.subscribe(ref && !sees(ref) ? 'status' : subject, pass, onShutdown);
+    },
+  };
+}

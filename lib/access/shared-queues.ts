@@ -1,0 +1,67 @@
+import type { Scope } from '../api/scope';
+import { concat, named, namesIn, partsOf, type Sentence } from '../format/sentence';
+import { taskQueueRoutedElsewhere } from '../rules/routed-elsewhere';
+import type { Finding, Verdict, VersionView } from '../views';
+
+// A queue that two deployments poll is the one way in which a deployment's own view comes to name another's.
+
+const RULE = taskQueueRoutedElsewhere.id;
+const ANOTHER = 'another deployment';
+const ROUTED = `routed to ${ANOTHER}`;
+
+/** Whether a marked name is that of a deployment which the viewer may not see. */
+export type IsHidden = (name: string) => boolean;
+
+/** The controller names a deployment `namespace/name` in Temporal. */
+export function hiddenIn(cluster: string, scope: Scope): IsHidden {
+  return (name) => name.includes('/') && !scope.seesObject(cluster, name);
+}
+
+function masked(sentence: Sentence, isHidden: IsHidden): Sentence {
+  return concat(
+    partsOf(sentence).map(({ text, isName }) => (isName ? (isHidden(text) ? ANOTHER : named(text)) : text)),
+  );
+}
+
+/** For whatever retells a finding of `rule`, such as an event. */
+export function maskSummary<Told extends Pick<Finding, 'summary' | 'summaryMarks'> & { rule?: string | null }>(
+  told: Told,
+  isHidden: IsHidden,
+): Told {
+  if (told.rule !== RULE) return told;
+  const { text, marks } = masked({ text: told.summary, marks: told.summaryMarks }, isHidden);
+  return { ...told, summary: text, summaryMarks: marks };
+}
+
+export function maskFinding(finding: Finding, isHidden: IsHidden): Finding {
+  const hidden =
+    finding.rule === RULE ? finding.names.filter((name) => name !== finding.taskQueue && isHidden(name)) : [];
+  if (hidden.length === 0) return finding;
+  const told = maskSummary(finding, (name) => hidden.includes(name));
+  return {
+    ...told,
+    // It holds the other's builds.
+    evidence: [],
+    nextSteps: finding.nextSteps.filter(({ command }) => !hidden.some((name) => command?.includes(name))),
+    names: namesIn({ text: told.summary, marks: told.summaryMarks }),
+  };
+}
+
+/** A finding's ID begins with its rule. */
+export function maskVerdict<Judged extends Verdict>(judged: Judged, isHidden: IsHidden): Judged {
+  if (!judged.verdictBasis?.startsWith(RULE)) return judged;
+  const { text, marks } = masked({ text: judged.verdict, marks: judged.verdictMarks }, isHidden);
+  return { ...judged, verdict: text, verdictMarks: marks };
+}
+
+/** A queue's reason has no marks, so it is replaced whoever has the queue, and so is each quotation of it. */
+export function maskVersion(version: VersionView, isHidden: IsHidden): VersionView {
+  const taken = version.taskQueues.filter(({ state }) => state === 'routed-elsewhere');
+  const judged = maskVerdict(version, isHidden);
+  if (taken.length === 0) return judged;
+  return {
+    ...judged,
+    verdict: taken.reduce((text, { reason }) => text.replace(reason, ROUTED), judged.verdict),
+    taskQueues: version.taskQueues.map((queue) => (taken.includes(queue) ? { ...queue, reason: ROUTED } : queue)),
+  };
+}

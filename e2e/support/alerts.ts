@@ -13,6 +13,12 @@ export function promtool(lab: Lab, args: (string | object)[], input = ''): strin
   return stdout;
 }
 
+/** Runs promtool's unit tests, each at one sample a minute. */
+export function testRules(lab: Lab, rules: object, tests: object[]): void {
+  const each = tests.map((test) => ({ interval: '1m', ...test }));
+  promtool(lab, ['test', 'rules', { rule_files: [scratchFile(lab, rules)], tests: each }]);
+}
+
 /** Feeds rules with `/metrics` as two replicas give it for ten minutes. Throws unless exactly these alerts fire. */
 export function expectAlerts(lab: Lab, rules: object, job: string, metrics: string, alerts: object): void {
   const samples = [...metrics.matchAll(/^(rollcall_\w+)(?:\{(.*)\})? (\S+)$/gm)];
@@ -27,6 +33,5 @@ export function expectAlerts(lab: Lab, rules: object, job: string, metrics: stri
     alertname,
     exp_alerts,
   }));
-  const tests = [{ interval: '1m', input_series: series, alert_rule_test: expected }];
-  promtool(lab, ['test', 'rules', { rule_files: [scratchFile(lab, rules)], tests }]);
+  testRules(lab, rules, [{ input_series: series, alert_rule_test: expected }]);
 }

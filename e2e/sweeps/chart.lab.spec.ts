@@ -5,6 +5,7 @@ import { require as requireTs } from 'tsx/cjs/api';
 import { pageUrl } from '@/lib/links/urls';
 import { commands } from '@/server/cli/commands';
 import { loadConfig, readVariables } from '@/server/config/config';
+import { temporalApi } from '../lab/controller/manifests';
 import { expectAlerts, promtool } from '../support/alerts';
 import { findingsOf, getText, pagePath, untilHealth } from '../support/api';
 import { helm, installMonitoringCrds, render, runInstalled } from '../support/chart';
@@ -46,13 +47,17 @@ async function unreadSources(readStatus) {
   return (await sources()).filter(({ state }) => state !== 'up' && state !== 'absent');
 }
 
-function outageAlert(namespace, name, build_id) {
+const unexplained = (rule) => ({ cause: '', runbook_url: publicUrl + pageUrl.rule(rule) });
+
+function outageAlert(namespace, name, build_id, labels = {}, annotations = {}) {
   const ref = { cluster: 'lab', namespace, name };
   return {
-    exp_labels: { rule: 'NoActivePollers', severity: 'critical', ...ref, build_id, task_queue: name },
+    exp_labels: { rule: 'NoActivePollers', severity: 'critical', ...ref, build_id, task_queue: name, ...labels },
     exp_annotations: {
       summary: `Nothing polls ${name} for build ${build_id} of ${namespace}/${name}`,
       url: publicUrl + pageUrl.version(ref, build_id),
+      ...unexplained('NoActivePollers'),
+      ...annotations,
     },
   };
 }
@@ -61,7 +66,10 @@ function outageAlert(namespace, name, build_id) {
 function checkOtherAlerts(lab, rules, job, metrics) {
   const url = `${publicUrl}/platform`;
   const warning = (summary, labels = {}, more = {}) => [
-    { exp_labels: { severity: 'warning', ...labels }, exp_annotations: { summary, url, ...more } },
+    {
+      exp_labels: { severity: 'warning', ...labels },
+      exp_annotations: { summary, url, ...(labels.rule && unexplained(labels.rule)), ...more },
+    },
   ];
   const calm = metrics.replace(/^rollcall_finding.*\n/gm, '');
   const finding = (labels) => {
@@ -105,6 +113,11 @@ function checkOtherAlerts(lab, rules, job, metrics) {
 
 test('the chart runs cluster-wide, with alerts that open on their cause', async ({ lab, browser }) => {
   const app = await lab.createDeployment({ namespace: 'billing', name: 'invoicer' });
+  const resource = {
+    apiVersion: temporalApi,
+    kind: 'WorkerDeployment',
+    metadata: { namespace: 'billing', name: 'invoicer' },
+  };
   const install = async () => {
     await Promise.all([createNamespace(lab, 'ops'), installMonitoringCrds(lab)]);
     const metadata = { namespace: 'ops', name: 'tokens' };
@@ -112,7 +125,7 @@ test('the chart runs cluster-wide, with alerts that open on their cause', async 
     const parts = ['ingress', 'networkPolicy', 'serviceMonitor', 'prometheusRule'];
     await helm(lab, ['install'], 'ops', {
       publicUrl,
-      settings,
+      settings: { ...settings, ownerLabel: 'example.com/squad' },
       auth: { mode: 'proxy', proxy: { trusted: ['127.0.0.1'] }, apiToken: { secretName: 'tokens' } },
       ...Object.fromEntries(parts.map((part) => [part, { enabled: true }])),
     });
@@ -132,6 +145,7 @@ test('the chart runs cluster-wide, with alerts that open on their cause', async 
   await expect.poll(() => get(path)).toContain(`${pollers} 1`);
   expect(await unreadSources(() => get('/api/v1/status'))).toEqual([]);
 
+  await lab.kube.patch(resource, { metadata: { labels: { team: 'not-this', 'example.com/squad': 'money' } } });
   app.workers(build).crashLoop('oom');
   let metrics = '';
   await expect(async () => {
@@ -139,13 +153,16 @@ test('the chart runs cluster-wide, with alerts that open on their cause', async 
     expect(metrics).toContain(`${pollers} 0`);
     expect(metrics).toMatch(/^rollcall_finding\{rule="NoActivePollers",severity="critical".*"billing"/m);
     expect(metrics).toMatch(/^rollcall_finding\{rule="PodsCrashing".*"billing"/m);
+    expect(metrics).toContain(
+      'rollcall_deployment_info{cluster="lab",namespace="billing",name="invoicer",owner="money"} 1',
+    );
     expect(metrics).not.toMatch(/^rollcall_deployment_blind.* 1$/m);
   }).toPass();
   const [{ spec: rules }] = await itemsOf(lab, '/apis/monitoring.coreos.com/v1/namespaces/ops/prometheusrules');
   promtool(lab, ['check', 'metrics'], metrics);
   expect(promtool(lab, ['check', 'rules', rules])).toContain('5 rules found');
   const job = relabelings[0].replacement;
-  const alert = outageAlert('billing', 'invoicer', build);
+  const alert = outageAlert('billing', 'invoicer', build, { owner: 'money' }, { cause: 'PodsCrashing' });
   expectAlerts(lab, rules, job, metrics, {
     NoActivePollers: [alert],
     RollcallFinding: [],
@@ -158,6 +175,7 @@ test('the chart runs cluster-wide, with alerts that open on their cause', async 
   const page = await browser.newPage({ extraHTTPHeaders: { 'X-Forwarded-User': 'oncall' } });
   await page.goto(alert.exp_annotations.url.replace(publicUrl, dashboard.url));
   await expect(page.locator('article[data-rule=NoActivePollers] [data-cause=PodsCrashing]')).toBeInViewport();
+  await expect(page.locator('[data-owner]')).toHaveText(['Owned by money', 'money']);
   await page.close();
 
   expect(await eventsIn(lab, 'billing'), 'no Event without the flag').toEqual([]);

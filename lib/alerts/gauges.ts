@@ -13,6 +13,10 @@ export interface Gauge {
 /** Things that are measured, each with its labels. */
 type Rows<T> = [Labels, T][];
 
+function seriesKey(labels: Labels): string {
+  return Object.values(labels).join('\0');
+}
+
 /** A null value is not measured, and gives no series. Rows with equal labels give one, by `merge`. */
 function gauge<T>(
   name: string,
@@ -25,7 +29,7 @@ function gauge<T>(
   for (const [labels, item] of rows) {
     const measured = measure(item);
     if (measured === null) continue;
-    const key = Object.values(labels).join('\0');
+    const key = seriesKey(labels);
     const other = series.get(key);
     series.set(key, { labels, value: other ? merge(other.value, Number(measured)) : Number(measured) });
   }
@@ -34,6 +38,17 @@ function gauge<T>(
 
 function seconds(time: string): number {
   return Date.parse(time) / SECOND;
+}
+
+/** One row for each series of `rollcall_finding`, so that a join of the two is one to one. */
+function withOwnerAndCause(rows: Rows<Finding>): Rows<Finding> {
+  const bySeries = new Map<string, Rows<Finding>[number]>();
+  for (const [labels, finding] of rows) {
+    const key = seriesKey(labels);
+    if (bySeries.get(key)?.[0].cause) continue;
+    bySeries.set(key, [{ ...labels, owner: finding.owner ?? '', cause: finding.explainedBy[0] ?? '' }, finding]);
+  }
+  return [...bySeries.values()];
 }
 
 function findingGauges(findings: Finding[]): Gauge[] {
@@ -45,6 +60,12 @@ function findingGauges(findings: Finding[]): Gauge[] {
   return [
     gauge('finding', '1 while a finding is open, also when it can no longer be checked.', rows, () => 1),
     gauge('finding_stale', '1 when an open finding can no longer be checked.', rows, ({ stale }) => stale, Math.min),
+    gauge(
+      'finding_info',
+      '1, with the owner of an open finding and the rule of its cause as labels.',
+      withOwnerAndCause(rows),
+      () => 1,
+    ),
   ];
 }
 
@@ -87,6 +108,12 @@ function deploymentGauges(deployments: DeploymentView[], now: number): Gauge[] {
       'deployment_health',
       "1, with the deployment's health as a label.",
       rows.map(([labels, view]) => [{ ...labels, health: view.health }, view]),
+      () => 1,
+    ),
+    gauge(
+      'deployment_info',
+      "1, with the deployment's owner as a label.",
+      rows.map(([labels, view]) => [{ ...labels, owner: view.owner ?? '' }, view]),
       () => 1,
     ),
     gauge('deployment_blind', '1 when a source that its verdict needs cannot be read.', rows, (view) => !!view.blind),

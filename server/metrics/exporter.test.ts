@@ -37,6 +37,23 @@ it('gives an outage with its pollers and backlog', async () => {
   expect(series('backlog_tasks')).toContain(`rollcall_backlog_tasks{${place},task_type="workflow"} 7`);
 });
 
+it.each([
+  ['payments', 'payments'],
+  [undefined, ''],
+])('gives the owner %s and the cause in series of their own', async (label, owner) => {
+  const world = crashed();
+  world.resource.owner = label;
+  const series = await scrape(world.lookAtKubernetes());
+  expect(series('finding')).toContain(outage);
+  expect(series('finding_info')).toEqual([
+    `rollcall_finding_info{rule="NoActivePollers",severity="critical",${place},owner="${owner}",cause="PodsCrashing"} 1`,
+    expect.stringMatching(new RegExp(`rule="PodsCrashing".*,owner="${owner}",cause=""} 1$`)),
+  ]);
+  expect(series('deployment_info')).toEqual([
+    `rollcall_deployment_info{cluster="prod",namespace="shop",name="orders",owner="${owner}"} 1`,
+  ]);
+});
+
 it('keeps a finding when blind, and gives no figure that it has not measured', async () => {
   const series = await scrape(Object.assign(crashed(), { temporalDown: true }).run(2 * MINUTE));
   expect(series('finding')).toContain(outage);
@@ -52,18 +69,19 @@ it('leaves out retired versions and deleted deployments', async () => {
 });
 
 it('gives one series for equal labels, and a source is up only for every credential', async () => {
-  const finding = { rule: 'TemporalUnreachable', severity: 'warning', cluster: 'prod', stale: false };
+  const finding = { rule: 'TemporalUnreachable', severity: 'warning', cluster: 'prod', stale: false, explainedBy: [] };
   const source = { cluster: 'prod', system: 'temporal', name: 'a "b"', optional: false, lastGoodAt: null };
   const rates = { callsPerSecond: 2.5, stretch: null };
   const sources = [{ state: 'failed' }, { state: 'up' }, { state: 'absent', name: 'keda' }];
   const series = await scrape(settled(), {
-    findings: [finding, finding],
+    findings: [finding, { ...finding, explainedBy: ['A', 'B'] }, finding],
     sources: sources.map((each) => ({ ...source, ...rates, ...each })),
     listing: 'forbidden',
   });
   expect(series('finding')).toEqual([
     'rollcall_finding{rule="TemporalUnreachable",severity="warning",cluster="prod",namespace="",name="",build_id="",task_queue=""} 1',
   ]);
+  expect(series('finding_info')).toEqual([expect.stringMatching(/task_queue="",owner="",cause="A"\} 1$/)]);
   const labels = '{cluster="prod",system="temporal",source="a \\"b\\"",optional="false"}';
   expect(series('source_up')).toEqual([`rollcall_source_up${labels} 0`]);
   expect(series('source_calls_per_second')).toEqual([`rollcall_source_calls_per_second${labels} 2.5`]);

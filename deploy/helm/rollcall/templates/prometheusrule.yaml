@@ -5,8 +5,7 @@
 {{- /* Prometheus fills these in. Only a build ID can hold what a path must escape, and urlquery writes a space as +. */}}
 {{- $deployment := `/d/{{ $labels.cluster }}/{{ $labels.namespace }}/{{ $labels.name }}` }}
 {{- $version := `/v/{{ $labels.build_id | urlquery | reReplaceAll "[+]" "%20" }}` }}
-{{- /* Every replica gives the same series, and these labels leave one. */}}
-{{- $finding := "max by (rule, severity, cluster, namespace, name, build_id, task_queue)" }}
+{{- $annotations := include "rollcall.findingAnnotations" (dict "job" $job "base" $base "runbooks" (.Values.settings).runbooks) }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
@@ -20,9 +19,7 @@ spec:
       rules:
         - alert: NoActivePollers
           expr: |-
-            {{ $finding }} (
-              rollcall_finding{ {{- $job }}, rule="NoActivePollers", severity!="info"}
-            )
+            {{- include "rollcall.findings" (print $job `, rule="NoActivePollers", severity!="info"`) | nindent 12 }}
           {{- with $options.keepFiringFor }}
           keep_firing_for: {{ . }}
           {{- end }}
@@ -32,14 +29,15 @@ spec:
               {{ `Nothing polls {{ $labels.task_queue }} for build {{ $labels.build_id }} of {{ $labels.namespace }}/{{ $labels.name }}` }}
             url: |-
               {{ $base }}{{ $deployment }}{{ $version }}
+            {{- $annotations | nindent 12 }}
         # The cause of an outage is as severe as the outage, and would page a second time.
         - alert: RollcallFinding
           expr: |-
-            {{ $finding }} (
-              rollcall_finding{ {{- $job }}, rule!="NoActivePollers", severity!="info"}
-              unless on (cluster, namespace, name, build_id)
-              rollcall_finding{ {{- $job }}, rule="NoActivePollers", severity="critical"}
+            (
+              {{- include "rollcall.findings" (print $job `, rule!="NoActivePollers", severity!="info"`) | nindent 14 }}
             )
+            unless on (cluster, namespace, name, build_id)
+            rollcall_finding{ {{- $job }}, rule="NoActivePollers", severity="critical"}
           for: {{ $options.findingFor }}
           {{- with $options.keepFiringFor }}
           keep_firing_for: {{ . }}
@@ -50,6 +48,7 @@ spec:
               {{ `{{ $labels.rule }} in {{ $labels.cluster }}{{ if $labels.name }}: {{ $labels.namespace }}/{{ $labels.name }}{{ end }}{{ with $labels.build_id }}, build {{ . }}{{ end }}` }}
             url: |-
               {{ print $base `{{ if $labels.name }}` $deployment `{{ if $labels.build_id }}` $version `{{ end }}{{ else }}/platform{{ end }}` }}
+            {{- $annotations | nindent 12 }}
         - alert: RollcallBlind
           expr: |-
             min by (cluster) (rollcall_source_up{ {{- $job }}, optional="false"}) == 0

@@ -48,6 +48,7 @@ it.each([
   expect(series('finding_info')).toEqual([
     `rollcall_finding_info{rule="NoActivePollers",severity="critical",${place},owner="${owner}",cause="PodsCrashing"} 1`,
     expect.stringMatching(new RegExp(`rule="PodsCrashing".*,owner="${owner}",cause=""} 1$`)),
+    expect.stringMatching(new RegExp(`rule="BacklogStalled".*,owner="${owner}",cause="PodsCrashing"} 1$`)),
   ]);
   expect(series('deployment_info')).toEqual([
     `rollcall_deployment_info{cluster="prod",namespace="shop",name="orders",owner="${owner}"} 1`,

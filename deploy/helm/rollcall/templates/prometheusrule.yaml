@@ -5,7 +5,7 @@
 {{- /* Prometheus fills these in. Only a build ID can hold what a path must escape, and urlquery writes a space as +. */}}
 {{- $deployment := `/d/{{ $labels.cluster }}/{{ $labels.namespace }}/{{ $labels.name }}` }}
 {{- $version := `/v/{{ $labels.build_id | urlquery | reReplaceAll "[+]" "%20" }}` }}
-{{- $annotations := include "rollcall.findingAnnotations" (dict "job" $job "base" $base "runbooks" (.Values.settings).runbooks) }}
+{{- $annotations := include "rollcall.findingAnnotations" (dict "job" $job "base" $base "runbooks" .Values.settings.runbooks) }}
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:

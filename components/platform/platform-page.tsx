@@ -13,12 +13,13 @@ import { ControllerPanels } from './controller-panel';
 import { AddonsPanel, CrdsPanel } from './dependency-panels';
 import { ConnectionsPanel, KubernetesPanel } from './source-panels';
 import { UpgradePanel } from './upgrade-panel';
+import { WebhooksPanel } from './webhooks-panel';
 
 const COLUMN = 'grid grid-cols-1 gap-4';
 
 export function PlatformPage(): ReactNode {
   const status = useLive('status');
-  const { sources, findings, listing, clusters = [] } = status;
+  const { sources, findings, listing, clusters = [], webhooks = [] } = status;
   const asked = useQueryText('cluster');
   const names = clusterNames(status);
   const troubled = findings.filter(({ severity }) => severity !== 'info').map(({ cluster }) => cluster);
@@ -69,6 +70,7 @@ export function PlatformPage(): ReactNode {
       ) : (
         name && <ConnectionsPanel sources={own} />
       )}
+      <WebhooksPanel webhooks={webhooks.filter((webhook) => webhook.cluster === name)} />
       {name && <KubernetesPanel sources={own} />}
       {cluster && <UpgradePanel cluster={cluster} />}
     </>

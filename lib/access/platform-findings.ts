@@ -8,7 +8,7 @@ function outlineOf({ rule, title, cluster }: Finding): { summary: string; impact
 }
 
 /** Built anew from the fields that can name nobody, so a field that is added to findings stays out. */
-function outlined(finding: Finding, affects: string[] | undefined): Finding {
+export function outlined(finding: Finding, affects: string[] | undefined): Finding {
   const { id, rule, title, severity, cluster, explainedBy, cards, links, taskQueue, since, returnedAt, stale } =
     finding;
   return {

@@ -126,6 +126,8 @@ export function restrictStatus(status: StatusView, scope: Scope): Decided<Status
     findings: status.findings.flatMap((finding) => restrictPlatformFinding(finding, scope)),
     clusters: status.clusters?.flatMap((cluster) => restrictCluster(cluster, scope)),
     recording: status.recording,
+    // Their filters name teams.
+    webhooks: undefined,
     historyProblem: status.historyProblem && HISTORY_PROBLEM,
     restrictedTo: scope.patterns,
   };

@@ -1,5 +1,5 @@
 import { SECOND } from '../format/time';
-import type { DeploymentView, Finding, SourceView, StatusView, TaskQueueView, Work } from '../views';
+import type { DeploymentView, Finding, SourceView, StatusView, TaskQueueView, WebhookView, Work } from '../views';
 import { isRetired } from '../views/health';
 
 type Labels = Record<string, string>;
@@ -165,11 +165,24 @@ function sourceGauges({ sources, listing, historyProblem }: StatusView): Gauge[]
   ];
 }
 
+function webhookGauges({ webhooks = [] }: StatusView): Gauge[] {
+  const rows: Rows<WebhookView> = webhooks.map((each) => [{ cluster: each.cluster, webhook: `${each.entry}` }, each]);
+  return [
+    gauge('webhook_failing', '1 from a failed try until a message gets through.', rows, ({ failure }) => !!failure),
+    gauge('webhook_waiting_messages', "Messages in a webhook's queue.", rows, ({ waiting }) => waiting),
+    gauge('webhook_dropped_messages', 'Messages given up since the webhook was added.', rows, (each) => each.dropped),
+    gauge('webhook_last_success_timestamp_seconds', 'When a webhook last took a message.', rows, ({ lastSentAt }) =>
+      lastSentAt ? seconds(lastSentAt) : null,
+    ),
+  ];
+}
+
 /** All that `/metrics` says about what we watch. */
 export function gauges({ status, deployments }: { status: StatusView; deployments: DeploymentView[] }): Gauge[] {
   return [
     ...findingGauges([...status.findings, ...deployments.flatMap(({ findings }) => findings)]),
     ...deploymentGauges(deployments, Date.parse(status.now)),
     ...sourceGauges(status),
+    ...webhookGauges(status),
   ];
 }

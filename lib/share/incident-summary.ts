@@ -26,15 +26,26 @@ export function headline({ health, name }: Pick<PageSummary, 'health' | 'name'>)
 
 /** Lines and no table, which chat tools would flatten. */
 export function incidentSummary(account: PageSummary, at: string, url: string, isRecording: boolean): Clipping {
+  return titledSummary(headline(account), account, at, url, isRecording);
+}
+
+/** The same under another headline. */
+export function titledSummary(
+  title: string,
+  account: Pick<PageSummary, 'verdict' | 'facts'>,
+  at: string,
+  url: string,
+  isRecording = false,
+): Clipping {
   const facts = [...account.facts, { term: 'Time', text: utcText(at) }].map(({ term, text }) => ({
     term,
     text: clip(text),
   }));
   const opening = [...(isRecording ? [RECORDING_NOTE] : []), clip(account.verdict)];
   return {
-    text: [headline(account), ...opening, ...facts.map(({ term, text }) => `${term}: ${text}`), url].join('\n'),
+    text: [title, ...opening, ...facts.map(({ term, text }) => `${term}: ${text}`), url].join('\n'),
     html: [
-      `<b>${escapeHtml(headline(account))}</b>`,
+      `<b>${escapeHtml(title)}</b>`,
       ...opening.map(escapeHtml),
       ...facts.map(({ term, text }) => `<b>${term}:</b> ${escapeHtml(text)}`),
       linkClipping(url).html,

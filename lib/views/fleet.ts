@@ -6,6 +6,7 @@ import { type DeploymentSummary, type DeploymentView, deploymentSummarySchema } 
 import { findingSchema } from './finding';
 import { clusterSchema } from './platform';
 import type { Timeline } from './timeline';
+import { webhookSchema } from './webhook';
 
 const accessSchema = z.object({
   hostPort: z.string().describe('As the Connections name it'),
@@ -62,6 +63,10 @@ export const statusSchema = z.object({
     })
     .optional()
     .describe('Present when this is a recording, not a live cluster'),
+  webhooks: z
+    .array(webhookSchema)
+    .optional()
+    .describe('The entries of `notify`. Absent in frozen views, and for a viewer whose access is limited'),
   historyProblem: z.string().nullable().describe('Why history is not being kept'),
   restrictedTo: z
     .array(z.string())

@@ -10,4 +10,5 @@ export type * from './platform';
 export type * from './samples';
 export type * from './timeline';
 export type * from './version';
+export type * from './webhook';
 export type * from './work';

@@ -72,21 +72,29 @@ function readAtMost(path: string, mostBytes: number): Buffer {
   }
 }
 
+/** Completes "The file …". */
+export function whyUnreadable(error: unknown): string {
+  const { code = '' } = error as NodeJS.ErrnoException;
+  return unreadable[code] ?? `cannot be read (${code})`;
+}
+
+export function decodeText(bytes: Buffer): string {
+  // PowerShell's `>` writes UTF-16. The decoder drops a byte order mark.
+  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
+  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
+}
+
 function readText(path: string, { noun, flag, mostBytes }: Reading): string {
   let bytes: Buffer;
   try {
     bytes = mostBytes ? readAtMost(path, mostBytes + 1) : readFileSync(path);
   } catch (error) {
-    const { code = '' } = error as NodeJS.ErrnoException;
-    const why = unreadable[code] ?? `cannot be read (${code})`;
-    throw new StartupError(`The ${noun} ${path} ${why}. Name a readable file with ${flag}.`);
+    throw new StartupError(`The ${noun} ${path} ${whyUnreadable(error)}. Name a readable file with ${flag}.`);
   }
   if (mostBytes && bytes.length > mostBytes) {
     throw new StartupError(`The ${noun} ${path} is over ${mostBytes / 2 ** 20} MB. Name the right file with ${flag}.`);
   }
-  // PowerShell's `>` writes UTF-16. The decoder drops a byte order mark.
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)] ?? 'utf-8';
-  return new TextDecoder(encoding).decode(bytes).replace(/\r\n?/g, '\n');
+  return decodeText(bytes);
 }
 
 type Fault = [offset: number | undefined, cause: string];

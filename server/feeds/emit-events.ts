@@ -6,26 +6,16 @@ import { isWebUrl } from '@/lib/links/urls';
 import type { ProblemKind } from '@/lib/observation';
 import { type DeploymentRef, refKey, refOf } from '@/lib/observation/ref';
 import type { Config } from '../config/config';
-import { builtBasePath } from '../http/site';
-import { urlHost } from '../ip';
+import { linkBaseOf } from '../http/site';
 import type { Api } from '../kubernetes/api';
 import { eventManifest } from '../kubernetes/event-manifest';
 import { type Failure, toFailure } from '../kubernetes/failure';
 import type { Feed } from '../monitor/feed';
-import { packageFolder } from '../package-folder';
 
 const RETRY_MS = 30 * SECOND;
 const ALREADY_EXISTS = 409;
 
 type EventsConfig = Pick<Config, 'emitEvents' | 'publicUrl' | 'host' | 'port'>;
-
-/** Only a path when we know no address that a reader could open. */
-function linkBaseOf({ publicUrl, host, port }: EventsConfig): string {
-  if (publicUrl) return publicUrl;
-  const basePath = builtBasePath(packageFolder);
-  if (port === 0 || host === '0.0.0.0' || host === '::') return basePath;
-  return `http://${urlHost(host)}:${port}${basePath}`;
-}
 
 /** Writes one Event at a time, in the background, so that no verdict waits for it. */
 class Announcer {

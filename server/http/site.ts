@@ -1,6 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Config } from '../config/config';
+import { urlHost } from '../ip';
+import { packageFolder } from '../package-folder';
 import { UsageError } from '../startup-error';
 
 /** Where Rollcall answers, and to whom. */
@@ -16,6 +18,14 @@ function place(path: string): string {
 export function builtBasePath(folder: string): string {
   const manifest = join(folder, '.next', 'routes-manifest.json');
   return existsSync(manifest) ? JSON.parse(readFileSync(manifest, 'utf8')).basePath : '';
+}
+
+/** For links that no request asked for. Only a path when we know no address that a reader could open. */
+export function linkBaseOf({ publicUrl, host, port }: Pick<Site, 'publicUrl' | 'host' | 'port'>): string {
+  if (publicUrl) return publicUrl;
+  const basePath = builtBasePath(packageFolder);
+  if (port === 0 || host === '0.0.0.0' || host === '::') return basePath;
+  return `http://${urlHost(host)}:${port}${basePath}`;
 }
 
 /** Next fixes the base path when it builds, so a setting that expects another one is refused. */

@@ -7,11 +7,13 @@ import { withPresentPhases } from '@/lib/replicas/timeline';
 import type {
   DeploymentSummary,
   DeploymentView,
+  Finding,
   Fleet,
   StatusView,
   StreamEvent,
   StreamSubject,
   Timeline,
+  WebhookView,
 } from '@/lib/views';
 import { withPlatformFindings } from './platform-findings';
 import { settlesWithin } from './timeout';
@@ -44,6 +46,7 @@ export class ViewCache {
   recording: StatusView['recording'];
   private readonly entries = new Map<string, Entry>();
   private readonly clusters = new Map<string, ClusterAssessment>();
+  private readonly webhooks = new Map<string, WebhookView[]>();
   private readonly viewers = new Set<Viewer>();
   private readonly historyProblems = new Map<object, string>();
   private readonly timelines = new Map<string, Timeline>();
@@ -57,10 +60,12 @@ export class ViewCache {
   ) {}
 
   status(): StatusView {
+    const webhooks = [...this.webhooks.values()].flat();
     return {
       now: iso(this.now()),
       ...joinClusters([...this.clusters.values()]),
       recording: this.recording,
+      ...(webhooks.length > 0 && { webhooks }),
       historyProblem: this.historyProblem(),
     };
   }
@@ -78,6 +83,16 @@ export class ViewCache {
   fleet(): Fleet {
     const listed = [...this.entries.values()].filter((entry) => entry.listed);
     return { deployments: listed.map(({ summary }) => summary).sort(worstFirst) };
+  }
+
+  /** Without the platform's findings, and in no order. */
+  listed(cluster: string): DeploymentView[] {
+    return [...this.entries.values()].flatMap(({ view, listed }) => (listed && view.cluster === cluster ? view : []));
+  }
+
+  /** Null before the cluster's first verdict. */
+  platformFindings(cluster: string): Finding[] | null {
+    return this.clusters.get(cluster)?.findings ?? null;
   }
 
   refs(): DeploymentRef[] {
@@ -141,6 +156,7 @@ export class ViewCache {
 
   removeCluster(cluster: string): void {
     this.clusters.delete(cluster);
+    this.webhooks.delete(cluster);
     this.remove(...this.refs().filter((ref) => ref.cluster === cluster));
   }
 
@@ -153,6 +169,11 @@ export class ViewCache {
       const view = this.entries.get(subject)?.view;
       if (view?.cluster === cluster) void this.sendDeployment(view, this.viewersOf(subject), false);
     }
+  }
+
+  /** Viewers get them with the next status. */
+  postWebhooks(cluster: string, webhooks: WebhookView[]): void {
+    this.webhooks.set(cluster, webhooks);
   }
 
   /** Sends the status when it says something new, and otherwise often enough to prove that the stream lives. */

@@ -1,0 +1,61 @@
+import { HOUR } from '../format/time';
+import { refKey } from '../observation/ref';
+import type { DeploymentView } from '../views';
+import { isRollingOut } from '../views/health';
+import type { Audience } from './audience';
+import type { Outbox } from './outbox';
+
+/** An older step is not news, even if Rollcall was down when it was taken. */
+const NEWS_MS = HOUR;
+
+export interface RolloutNews {
+  view: DeploymentView;
+  buildId: string;
+  what: 'started' | 'failed' | 'promoted' | 'withdrawn';
+}
+
+type Told = Outbox['rollouts'][string];
+
+export function toTold({ buildId, what }: RolloutNews): Told {
+  return { buildId, step: what === 'started' || what === 'failed' ? what : 'ended' };
+}
+
+/** When a build entered its phase. A guessed time may be only when we first looked. */
+function phaseTime({ versions }: DeploymentView, buildId: string | null): number {
+  const version = versions.find((each) => each.buildId === buildId);
+  return version?.phaseSince && !version.phaseSinceApproximate ? Date.parse(version.phaseSince) : -Infinity;
+}
+
+function newsOf(view: DeploymentView, told: Told | undefined, after: number): Omit<RolloutNews, 'view'> | null {
+  const { state, target, current } = view.rollout;
+  const open = told && told.step !== 'ended' ? told : null;
+  if (isRollingOut(view.rollout) && target && target !== current) {
+    const what = state === 'gate-failed' ? 'failed' : 'started';
+    if (open?.buildId === target)
+      return what === 'failed' && open.step === 'started' ? { buildId: target, what } : null;
+    return phaseTime(view, target) > after ? { buildId: target, what } : null;
+  }
+  if (state !== 'complete' || !current) return null;
+  if (open?.buildId === current) return { buildId: current, what: 'promoted' };
+  if (told?.buildId !== current && phaseTime(view, current) > after) return { buildId: current, what: 'promoted' };
+  return open && { buildId: current, what: 'withdrawn' };
+}
+
+/** What is not told yet, and what must still be remembered of that which is. */
+export function followRollouts(
+  { rollouts, addedAt }: Outbox,
+  { cluster, subscription, sees }: Audience,
+  now: number,
+): { rollouts: Outbox['rollouts']; untold: RolloutNews[] } {
+  if (!subscription.rollouts) return { rollouts: {}, untold: [] };
+  const after = Math.max(addedAt, now - NEWS_MS);
+  const kept = Object.entries(rollouts).filter(([key, { step, buildId }]) => {
+    const view = cluster.deployments.get(key);
+    return view && !view.deletedAt && (step !== 'ended' || view.blind || phaseTime(view, buildId) > after);
+  });
+  const untold = [...cluster.deployments.values()].flatMap((view) => {
+    const news = view.blind || view.deletedAt ? null : newsOf(view, rollouts[refKey(view)], after);
+    return news && sees(view) ? [{ view, ...news }] : [];
+  });
+  return { rollouts: Object.fromEntries(kept), untold };
+}

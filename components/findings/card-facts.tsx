@@ -4,12 +4,14 @@ import { OutLinks } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Clock } from '@/components/ui/time';
 import type { Card } from '@/lib/findings/cards';
+import { crashingOf } from '@/lib/findings/crash-quote';
 import { stepKey, stepsOf } from '@/lib/findings/steps';
 import { failuresOf } from '@/lib/fleet/failures';
 import { impactsOf, siblingsOf } from '@/lib/fleet/impacts';
 import { listNames } from '@/lib/format/sentence';
 import { list } from '@/lib/format/text';
 import { evidenceOf, linksOf, othersOf } from './card-lists';
+import { CrashLog } from './crash-log';
 import { Causes, RuleChip, StaleChip, Step, Subject } from './finding-parts';
 
 function Fact({ term, children }: { term: string; children: ReactNode }): ReactNode {
@@ -46,6 +48,7 @@ export function CardFacts({ card }: { card: Card }): ReactNode {
   const links = linksOf(card);
   const [evidence, moreEvidence] = useCapped(evidenceOf(card), 3, 'pieces of evidence', lead.id);
   const [steps, moreSteps] = useCapped(stepsOf(card), lead.rule === 'SourceUnavailable' ? 5 : 1, 'steps', lead.id);
+  const crashing = crashingOf(card);
   const others = othersOf(card);
   const [related, moreRelated] = useCapped(others, 3, 'related findings', lead.id);
   return (
@@ -55,9 +58,10 @@ export function CardFacts({ card }: { card: Card }): ReactNode {
           <Impacts card={card} />
         </Fact>
       )}
-      {causes.length + failuresOf(card).length > 0 && (
+      {(crashing || causes.length + failuresOf(card).length > 0) && (
         <Fact term="Cause">
           <Causes card={card} />
+          {crashing && <CrashLog finding={crashing} />}
         </Fact>
       )}
       {steps.length > 0 && (

@@ -9,6 +9,7 @@ import type { Card } from '@/lib/findings/cards';
 import { failuresOf } from '@/lib/fleet/failures';
 import { pageUrl } from '@/lib/links/urls';
 import type { Finding, NextStep } from '@/lib/views';
+import { CrashQuote } from './crash-log';
 
 export function RuleChip({ finding: { rule, severity } }: { finding: Finding }): ReactNode {
   return (
@@ -76,7 +77,13 @@ function Cause({ finding, lead }: { finding: Finding; lead: Finding }): ReactNod
       >
         {finding.title}.
       </PageLink>{' '}
-      <Named text={finding.summary} marks={finding.summaryMarks} /> {finding.stale && !lead.stale && <StaleChip />}
+      <Named text={finding.summary} marks={finding.summaryMarks} />
+      {finding.crash?.quote && (
+        <>
+          : <CrashQuote quote={finding.crash.quote} />
+        </>
+      )}{' '}
+      {finding.stale && !lead.stale && <StaleChip />}
     </p>
   );
 }
@@ -88,6 +95,11 @@ export function Causes({ card }: { card: Card }): ReactNode {
       {card.causes.map((cause) => (
         <Cause key={cause.id} finding={cause} lead={card.lead} />
       ))}
+      {card.lead.crash?.quote && (
+        <p>
+          <CrashQuote quote={card.lead.crash.quote} />
+        </p>
+      )}
       {failuresOf(card).map(({ text, marks, runs }) => (
         <p key={text} data-failure>
           <span className="mr-2">

@@ -2,7 +2,8 @@ import { type QueryClient, skipToken, type UseQueryResult, useQuery } from '@tan
 import { withSummary } from '@/lib/fleet/order';
 import { SECOND } from '@/lib/format/time';
 import { apiUrl, atMoment } from '@/lib/links/urls';
-import type { Fleet, StreamEvent } from '@/lib/views';
+import type { DeploymentRef } from '@/lib/observation/ref';
+import type { DeploymentView, Fleet, StreamEvent } from '@/lib/views';
 import { type Streamed, useFrozenAt, useRendered } from './rendered';
 
 export function applyEvent(client: QueryClient, event: StreamEvent): void {
@@ -40,6 +41,18 @@ export function useFetchedFleet(enabled: boolean): UseQueryResult<Fleet> {
     queryFn: () => fetchJson<Fleet>(url),
     enabled,
     staleTime: 10 * SECOND,
+    retry: 1,
+    networkMode: 'always',
+  });
+}
+
+/** One deployment on demand. It is fetched again when `revision` changes. */
+export function useFetchedDeployment(ref: DeploymentRef, revision: string): UseQueryResult<DeploymentView> {
+  const url = atMoment(apiUrl.deployment(ref), useFrozenAt());
+  return useQuery({
+    queryKey: ['fetched', url, revision],
+    queryFn: () => fetchJson<DeploymentView>(url),
+    staleTime: Infinity,
     retry: 1,
     networkMode: 'always',
   });

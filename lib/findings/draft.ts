@@ -64,6 +64,7 @@ export function toSighting(rule: RuleRecord, hit: Hit, { place, linkValues, sett
         ...(hit.controllerDown ? [`controller:${place.cluster}`] : []),
       ],
       ...(hit.failure && { failure: { ...hit.failure, ...toSentence(hit.failure.text) } }),
+      ...(hit.crash && { crash: hit.crash }),
       evidence,
       nextSteps,
       links: fillLinks([...(runbook ? [{ label: 'Runbook', url: runbook }] : []), ...settings.links], {

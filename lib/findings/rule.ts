@@ -3,6 +3,7 @@ import type { ClusterObservation } from '../observation';
 import type { Scene, Version } from '../scene/scene';
 import type { Need, Subject } from '../scene/tracked-findings';
 import type { Link, Severity } from '../views';
+import type { Crash } from '../views/crash';
 
 export const ruleGroups = [
   'Symptoms',
@@ -46,6 +47,7 @@ export interface Hit {
   summary: Phrase;
   impact: Phrase;
   failure?: { text: Phrase; links: Link[] } | undefined;
+  crash?: Crash | undefined;
   evidence: Clue[];
   nextSteps: Advice[];
   /** The pod that its links lead to. */

@@ -35,7 +35,14 @@ export function toSummary(moment: DeploymentMoment): DeploymentSummary {
 }
 
 function findingsFingerprint(findings: Finding[]): unknown {
-  return findings.map(({ id, severity, title, stale, explainedBy }) => [id, severity, title, stale, explainedBy]);
+  return findings.map(({ id, severity, title, stale, explainedBy, crash }) => [
+    id,
+    severity,
+    title,
+    stale,
+    explainedBy,
+    crash && [crash.quote, crash.output?.at, crash.unread?.reason],
+  ]);
 }
 
 /** Rounded to a power of two, and nothing for the young backlog that comes and goes on any busy queue. */

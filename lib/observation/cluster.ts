@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { crashLogSchema } from './crash-log';
 import { controllerSchema, podSchema } from './kubernetes';
 import { millis } from './limits';
 import { watchStatusSchema } from './source';
@@ -90,5 +91,7 @@ export const clusterObservationSchema = z.object({
   temporal: z.array(temporalStatusSchema),
   /** Absent from recordings that are older than the field. */
   platform: platformFactsSchema.optional(),
+  /** Of the controller's pods, and only with --crash-logs. */
+  crashLogs: z.array(crashLogSchema).optional(),
 });
 export type ClusterObservation = z.infer<typeof clusterObservationSchema>;

@@ -2,6 +2,7 @@
 
 export * from './accessors';
 export type * from './cluster';
+export type * from './crash-log';
 export type * from './deployment';
 export * from './kinds';
 export type * from './kubernetes';

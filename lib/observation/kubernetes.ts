@@ -1,4 +1,5 @@
 import { z } from 'zod';
+import { crashLogSchema } from './crash-log';
 import { templateAreas, watchKinds } from './kinds';
 import { millis } from './limits';
 import { coverageSchema } from './source';
@@ -292,6 +293,8 @@ export const kubernetesFactsSchema = z.object({
   connection: z.object({ name: z.string(), hostPort: z.string() }).nullable(),
   workloads: z.array(workloadSchema),
   pods: z.array(podSchema),
+  /** Only with --crash-logs. */
+  crashLogs: z.array(crashLogSchema).optional(),
   autoscalers: z.array(autoscalerSchema),
   templates: z.array(templateSchema),
   /** The newest 50. */

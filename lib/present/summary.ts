@@ -3,6 +3,13 @@ import { type DeploymentRef, refKey } from '../observation/ref';
 import type { DeploymentSummary, DeploymentView, Finding, Health } from '../views';
 import { compareHealth, isRetired } from '../views/health';
 
+/** A row is sent to every viewer of the fleet at each change, and few unfold a crash's lines. */
+function withoutLines(finding: Finding): Finding {
+  if (!finding.crash?.output) return finding;
+  const { pod, at, lineCount } = finding.crash.output;
+  return { ...finding, crash: { ...finding.crash, output: { pod, at, lineCount } } };
+}
+
 /** A deployment's row on the fleet page. */
 export function summarise(view: DeploymentView): DeploymentSummary {
   const { cluster, namespace, name, health, verdict, blind, deletedAt, rollout, comparison, findings, versions } = view;
@@ -28,7 +35,7 @@ export function summarise(view: DeploymentView): DeploymentSummary {
     deletedAt,
     rollout,
     comparison,
-    findings,
+    findings: findings.map(withoutLines),
     queues: [...worstByName.values()].sort((a, b) => compareHealth(a.health, b.health) || compareText(a.name, b.name)),
     builds: versions.map(({ buildId }) => buildId),
     pods: versions.flatMap(({ pods }) => pods.map((pod) => pod.name)),

@@ -22,6 +22,7 @@ import {
 import { crdViews } from '../platform/view';
 import { seesControllers, unseenParts } from '../platform/visibility';
 import { crdChartFloor, crdName, crdsChartFor } from '../releases/versions';
+import { controllerGroup, crashOf } from '../scene/crashes';
 import type { Finding } from '../views';
 import { CONTROLLER_PODS } from './commands';
 
@@ -91,6 +92,7 @@ function downHit(observation: ClusterObservation, platform: PlatformFacts, verdi
     controllerDown: freezesStatuses,
     summary: say`${nameOf(controller)} in ${named(controller.namespace)} has no ready pod${trouble ? say`: ${trouble}` : ''}`,
     impact: freezesStatuses ? frozenImpact(verdict) : 'Another controller watches its namespaces, and is running.',
+    crash: first?.crashed && crashOf(observation.crashLogs, controllerGroup(first.pod), first.crashed),
     evidence: pods.length > 0 ? pods.slice(0, 3).map(podClue) : [{ text: noPods }],
     nextSteps: [...mend, ...downSteps(observation, verdict)],
     affects: freezesStatuses ? watchedBy(observation, controller) : [],

@@ -2,6 +2,7 @@ import type { Hit, Rule } from '../findings/rule';
 import { named, say } from '../format/sentence';
 import { plural } from '../format/text';
 import type { Container } from '../observation';
+import { crashOf } from '../scene/crashes';
 import { activePods, hasRecovered, lastExit, type PodState } from '../scene/pods';
 import type { Scene, Version } from '../scene/scene';
 import { describePods, lastRunLogs } from './commands';
@@ -65,6 +66,7 @@ function crashHit(scene: Scene, version: Version, pods: PodState[]): Hit | undef
     impact: worker
       ? say`The worker, container ${named(worker.name)}, still runs. ${version.phase === 'pending' ? 'The rollout waits for its pods to be ready.' : `The build is ${version.phase}.`}`
       : stake(scene, version),
+    crash: crashOf(scene.kubernetes.crashLogs, version.buildId, container),
     evidence: evidenceOf(crashes),
     nextSteps: [
       { text: 'Read the log of the run that crashed', command: lastRunLogs(scene, version, affected, container) },
@@ -88,6 +90,7 @@ function falseStartHit(scene: Scene, version: Version, pods: PodState[]): Hit | 
     title: 'Restarted at start',
     summary: say`${podsAre(starts.length, pods.length)} polling, after container ${named(container.name)} exited ${plural(exits, 'time')}`,
     impact: 'It has not exited since it began to poll.',
+    crash: crashOf(scene.kubernetes.crashLogs, version.buildId, container),
     evidence: evidenceOf(starts),
     nextSteps: [{ text: 'Read why it exited', command: lastRunLogs(scene, version, affected, container) }],
   };

@@ -3,6 +3,7 @@ import { iso, SECOND } from '../format/time';
 import { thresholds } from '../settings/thresholds';
 import type { Finding } from '../views';
 import { compareSeverity } from '../views/health';
+import { keepWords } from './crashes';
 import type { Subject, TrackedFinding } from './memory';
 
 export type { Need, Subject, TrackedFinding } from './memory';
@@ -48,6 +49,7 @@ function sighted(
   const breaks = breaksOf(known, seenAt);
   const returnedAt = breaks?.latest.at(-1)?.until;
   const finding = { id, ...draft(Date.parse(since), seenAt), since, ...(returnedAt && { returnedAt }), stale: false };
+  if (finding.crash) finding.crash = keepWords(known?.finding?.crash, finding.crash);
   const staleMs = known?.staleAt === undefined ? 0 : (known.closedAt ?? now) - known.staleAt;
   const unwatchedMs = (known?.unwatchedMs ?? 0) + staleMs;
   const past = { worst: known?.worst ?? null, ...(breaks && { breaks }), ...(unwatchedMs > 0 && { unwatchedMs }) };

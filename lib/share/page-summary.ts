@@ -1,4 +1,5 @@
 import { type Card, foldCards, ownersOf } from '../findings/cards';
+import { crashQuoteOf } from '../findings/crash-quote';
 import { stepsOf } from '../findings/steps';
 import { describeComparison, isCompared } from '../fleet/comparison';
 import { failuresOf } from '../fleet/failures';
@@ -52,6 +53,7 @@ function nameOf({ lead, causes }: Card): string {
 export function explain([card, ...others]: Card[]): Record<string, string | undefined> {
   if (!card) return {};
   const { lead, causes, related } = card;
+  const quote = crashQuoteOf(card);
   const alike = [lead, ...related.filter(({ rule, name }) => rule === lead.rule && name === lead.name)];
   return {
     Owner: list(ownersOf(card)),
@@ -60,6 +62,7 @@ export function explain([card, ...others]: Card[]): Record<string, string | unde
     Impact: lead.impact,
     Cause: [
       ...causes.map(({ title, summary }) => `${title}. ${summary}`),
+      ...(quote ? [`Last words: “${quote}”`] : []),
       ...failuresOf(card).map(({ text }) => text),
     ].join('; '),
     Next: nextStepOf(card),

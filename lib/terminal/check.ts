@@ -1,5 +1,5 @@
 import { compareFindings } from '../findings/cards';
-import { iso } from '../format/time';
+import { iso, SECOND } from '../format/time';
 import { refKey } from '../observation/ref';
 import { affects, worstFirst } from '../present/summary';
 import { blindVerdict } from '../present/verdict';
@@ -8,6 +8,9 @@ import { worstHealth } from '../views/health';
 import { deploymentChecks, holdCheck, holdChecks, listingCheck, type OpenCheck } from './open-checks';
 import { type DeploymentSnapshot, type FleetSnapshot, linkTo, type Named } from './snapshot';
 import { SMALL_FLEET, workChecks } from './work';
+
+/** A crash's log changes no verdict, so it gets only this long. */
+const CRASH_LOG_WAIT_MS = 10 * SECOND;
 
 export const checkExitCodes = { fine: 0, critical: 1, unknown: 3 } as const;
 
@@ -117,8 +120,13 @@ export function judgeCheck(snapshot: FleetSnapshot, named: Named | null, publicU
       checks.map((check) => ({ ...check, text: `${refKey(deployment.view)}: ${check.text}` })),
     ),
   ];
+  const awaitsLog =
+    now - snapshot.startedAt < CRASH_LOG_WAIT_MS && findings.some(({ crash }) => crash?.unread?.reason === 'pending');
   return {
-    awaited: all.filter(({ transient }) => transient).map(({ text }) => text),
+    awaited: [
+      ...all.filter(({ transient }) => transient).map(({ text }) => text),
+      ...(awaitsLog ? ["Reading a crashed container's log"] : []),
+    ],
     report: {
       result: isCritical ? 'critical' : all.some(({ hidesCritical }) => hidesCritical) ? 'unknown' : 'fine',
       checkedAt: iso(now),

@@ -31,7 +31,9 @@ function indent(lines: string[]): string[] {
   return lines.map((line) => `  ${line}`);
 }
 
-function failureLines({ failure }: Finding): string[] {
+function failureLines({ failure, crash }: Finding): string[] {
+  if (crash?.quote) return [`Last words: ${crash.quote}`];
+  if (crash?.unread?.detail) return [`Its log cannot be read: ${crash.unread.detail}`];
   return failure ? [`Failure: ${failure.text}`, ...failure.links.map(({ label, url }) => `${label}: ${url}`)] : [];
 }
 

@@ -243,6 +243,13 @@ export const options = {
     help: 'read and show why workflows and activities fail',
     details: 'Messages that are already in the history stay there.',
   },
+  crashLogs: {
+    flag: '--crash-logs',
+    value: boolean,
+    default: 'false',
+    help: "read and show a crashed container's termination message and last log lines",
+    details: 'It needs `get` on `pods/log`. Logs can hold secrets: see [who sees them](pods.md#who-sees-the-lines).',
+  },
 
   logFormat: {
     flag: '--log-format <auto|json|text>',

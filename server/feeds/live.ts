@@ -7,6 +7,7 @@ import type { KubernetesSource } from '../kubernetes/source';
 import type { Feed } from '../monitor/feed';
 import type { Budget } from '../temporal/budget';
 import { TemporalSource } from '../temporal/source';
+import { withCrashLogs } from './crash-logs';
 
 /**
  * Makes the feed of a cluster, from its watches and its Connections' Temporal servers.
@@ -32,7 +33,7 @@ export function liveFeedMaker(
       onChange,
     });
     const platform = new PlatformReader(kubernetes, config.settings.pollIntervalMs);
-    return {
+    const feed: Feed = {
       cluster,
       start(listener) {
         notify = listener;
@@ -60,6 +61,7 @@ export function liveFeedMaker(
       }),
       follow: (ref, plan) => temporal.follow(ref, plan),
     };
+    return withCrashLogs(feed, kubernetes.api, config);
   };
 }
 

@@ -1,7 +1,15 @@
 import { createHash, randomBytes } from 'node:crypto';
 import type { Child } from '../host/sandbox';
 import { kubeTime, type LabEvent } from '../servers/kube';
-import { type ContainerSpec, type Crash, type FailingProbe, type Faults, type Pod, workerSpec } from './types';
+import {
+  type ContainerSpec,
+  type Crash,
+  type FailingProbe,
+  type Faults,
+  type LastWords,
+  type Pod,
+  workerSpec,
+} from './types';
 
 export interface ContainerHost {
   pod: Pod;
@@ -18,6 +26,7 @@ interface Run {
   child?: Child;
   /** Why the lab killed it. */
   killedAs?: Crash;
+  lastWords?: LastWords;
   probeFailures: number;
   terminated?: object;
 }
@@ -100,10 +109,10 @@ export class Container {
 
   logs(previous: boolean): string | undefined {
     // During a back-off the last run is both the current and the previous one.
-    const run = previous && this.running ? this.previous : this.run;
+    const run = previous && !('waiting' in this.state) ? this.previous : this.run;
     if (!run) return undefined;
     const hasFailed = run.killedAs === 'error' || run.probeFailures >= failureThreshold;
-    const lastWords = hasFailed ? 'Error: the lab made this container fail\n' : '';
+    const lastWords = run.lastWords?.log ?? (hasFailed ? 'Error: the lab made this container fail\n' : '');
     return `${run.startedAt} starting ${this.spec.image}\n${run.child?.output ?? ''}${lastWords}`;
   }
 
@@ -156,6 +165,7 @@ export class Container {
   kill(as: Crash): void {
     if (!this.run || !this.running) return;
     this.run.killedAs = as;
+    this.run.lastWords = { log: this.env.LAB_LAST_WORDS, ...this.host.faults().lastWords };
     if (this.run.child) this.run.child.signal('SIGKILL');
     else this.exited(this.run, 1);
   }
@@ -202,7 +212,15 @@ export class Container {
     clearInterval(this.prober);
     const exitCode = run.killedAs ? { oom: 137, error: 1 }[run.killedAs] : code;
     const reason = run.killedAs === 'oom' ? 'OOMKilled' : exitCode === 0 ? 'Completed' : 'Error';
-    run.terminated = { exitCode, reason, startedAt: run.startedAt, finishedAt: kubeTime(), containerID: run.id };
+    const message = run.lastWords?.terminationMessage;
+    run.terminated = {
+      exitCode,
+      reason,
+      message,
+      startedAt: run.startedAt,
+      finishedAt: kubeTime(),
+      containerID: run.id,
+    };
     this.report({ terminated: run.terminated });
     if (this.stopping) return;
     if (Date.now() - Date.parse(run.startedAt) > backoffResetMs) this.failures = 0;

@@ -150,10 +150,9 @@ export class Kubelet {
         .end(`container "${container}" in pod "${name}" has no such run`);
       return;
     }
-    const tail = Number(url.searchParams.get('tailLines') ?? Number.POSITIVE_INFINITY);
+    const limit = (name: string): number => Number(url.searchParams.get(name) ?? Number.POSITIVE_INFINITY);
     const lines = logs.split(/(?<=\n)/);
-    response
-      .writeHead(200, { 'content-type': 'text/plain' })
-      .end(lines.slice(Math.max(0, lines.length - tail)).join(''));
+    const tail = Buffer.from(lines.slice(Math.max(0, lines.length - limit('tailLines'))).join(''));
+    response.writeHead(200, { 'content-type': 'text/plain' }).end(tail.subarray(0, limit('limitBytes')));
   }
 }

@@ -3,6 +3,13 @@ import type { KubeObject } from '../servers/kube';
 
 export type Crash = 'error' | 'oom';
 
+/** What a crashing container leaves behind. */
+export interface LastWords {
+  /** Added to its log. `LAB_LAST_WORDS` in a container's environment does the same. */
+  log?: string;
+  terminationMessage?: string;
+}
+
 export interface FailingProbe {
   kind: 'Liveness' | 'Startup' | 'Readiness';
   message: string;
@@ -14,6 +21,7 @@ export interface FailingProbe {
 export interface Faults {
   /** `false` overrides a crash that the pod's environment asks for. */
   crash?: Crash | false;
+  lastWords?: LastWords;
   /** The names of other containers than the worker that crash. */
   crashingSidecars?: string[];
   probe?: FailingProbe | undefined;

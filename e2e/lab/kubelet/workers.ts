@@ -1,7 +1,7 @@
 import { waitFor } from '../host/wait';
 import type { Kubelet } from './kubelet';
 import type { RunningPod } from './pod';
-import type { Crash, FailingProbe, Faults } from './types';
+import type { Crash, FailingProbe, Faults, LastWords } from './types';
 
 /** What a test can do to the pods of one version, with no new build. */
 export class Workers {
@@ -15,8 +15,8 @@ export class Workers {
   }
 
   /** Kills the worker now, and again before each restart can poll. */
-  crashLoop(crash: Crash = 'error'): void {
-    this.set({ crash });
+  crashLoop(crash: Crash = 'error', lastWords: LastWords = {}): void {
+    this.set({ crash, lastWords });
   }
 
   crashSidecar(name: string): void {

@@ -29,7 +29,7 @@ const readerRules = [
     resources: ['validatingwebhookconfigurations', 'mutatingwebhookconfigurations'],
     verbs: read,
   },
-  { apiGroups: [''], resources: ['secrets', 'namespaces'], verbs: ['get'] },
+  { apiGroups: [''], resources: ['secrets', 'namespaces', 'pods/log'], verbs: ['get'] },
 ];
 
 function flags(values: Record<string, string | number | boolean>): string[] {

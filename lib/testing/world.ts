@@ -48,6 +48,8 @@ export class World {
   templates: Template[] = [];
   events: KubernetesEvent[] = [];
   malformed: KubernetesFacts['malformed'] = [];
+  /** Undefined without --crash-logs. */
+  crashLogs: KubernetesFacts['crashLogs'];
   neighbours = { total: 0, silent: 0 };
   /** Every view so far. */
   readonly views: DeploymentView[] = [];
@@ -168,6 +170,7 @@ export class World {
         templates: held('templates', this.templates),
         events: held('events', this.events),
         controllers: held('controllers', this.controllers),
+        ...(this.crashLogs && { crashLogs: this.crashLogs }),
         coverage,
       },
     };

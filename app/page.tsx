@@ -1,5 +1,8 @@
 import type { ReactNode } from 'react';
 import { FleetPage } from '@/components/fleet/fleet-page';
+import { readFleetFilter } from '@/lib/fleet/filter';
+import { viewFleet } from '@/lib/fleet/view';
+import { ruleReference } from '@/lib/rules/reference';
 import { findFleet } from '@/lib/share/lookup';
 import { summariseFleetPage } from '@/lib/share/page-summary';
 import { isProblem } from '@/lib/share/problem';
@@ -9,11 +12,13 @@ import { OpenGraph } from './open-graph';
 import { queryOf, type RouteProps } from './page-props';
 
 export default async function Page(props: RouteProps): Promise<ReactNode> {
-  const found = await findFleet(getDashboard(), await queryOf(props));
+  const query = await queryOf(props);
+  const found = await findFleet(getDashboard(), query);
   if (isProblem(found)) return problemPage(found);
+  const view = viewFleet(found.fleet, found.status, readFleetFilter(query), ruleReference);
   return (
     <LivePage subject="fleet" found={found}>
-      <OpenGraph page={summariseFleetPage(found.fleet, found.status)} found={found} />
+      <OpenGraph page={summariseFleetPage(view)} found={found} filter={view.filter} />
       <FleetPage />
     </LivePage>
   );

@@ -95,7 +95,7 @@ export function ChartsPanel({ buildId }: { buildId?: string }): ReactNode {
           aria-label="Task queue"
           className="button mr-1.5 max-w-64 truncate pr-1"
           value={queue}
-          onChange={({ target }) => setQuery({ queue: target.value })}
+          onChange={({ target }) => setQuery({ queue: target.value }, 'replace')}
         >
           {queues.map(({ key, name, type }) => (
             <option key={key} value={key}>

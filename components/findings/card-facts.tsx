@@ -3,7 +3,7 @@ import { useCapped } from '@/components/ui/capped';
 import { OutLinks } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Clock } from '@/components/ui/time';
-import type { Card } from '@/lib/findings/cards';
+import { type Card, idsIn } from '@/lib/findings/cards';
 import { crashingOf } from '@/lib/findings/crash-quote';
 import { stepKey, stepsOf } from '@/lib/findings/steps';
 import { failuresOf } from '@/lib/fleet/failures';
@@ -24,7 +24,7 @@ function Fact({ term, children }: { term: string; children: ReactNode }): ReactN
 }
 
 export function Impacts({ card }: { card: Card }): ReactNode {
-  const [impacts, more] = useCapped(impactsOf(card), 3, 'impacts', card.lead.id);
+  const [impacts, more] = useCapped(impactsOf(card), 3, 'impacts', ...idsIn(card));
   const hasSiblings = siblingsOf(card).length > 0;
   return (
     <>
@@ -43,37 +43,13 @@ export function Impacts({ card }: { card: Card }): ReactNode {
   );
 }
 
-export function CardFacts({ card }: { card: Card }): ReactNode {
-  const { lead, causes } = card;
+function Background({ card }: { card: Card }): ReactNode {
+  const { lead } = card;
   const links = linksOf(card);
-  const [evidence, moreEvidence] = useCapped(evidenceOf(card), 3, 'pieces of evidence', lead.id);
-  const [steps, moreSteps] = useCapped(stepsOf(card), lead.rule === 'SourceUnavailable' ? 5 : 1, 'steps', lead.id);
-  const crashing = crashingOf(card);
-  const others = othersOf(card);
-  const [related, moreRelated] = useCapped(others, 3, 'related findings', lead.id);
+  const [evidence, moreEvidence] = useCapped(evidenceOf(card), 3, 'pieces of evidence', ...idsIn(card));
+  const [related, moreRelated] = useCapped(othersOf(card), 3, 'related findings', ...idsIn(card));
   return (
-    <dl className="facts sm:mt-3">
-      {lead.impact && (
-        <Fact term="Impact">
-          <Impacts card={card} />
-        </Fact>
-      )}
-      {(crashing || causes.length + failuresOf(card).length > 0) && (
-        <Fact term="Cause">
-          <Causes card={card} />
-          {crashing && <CrashLog finding={crashing} />}
-        </Fact>
-      )}
-      {steps.length > 0 && (
-        <Fact term="Next">
-          <ol className="grid grid-cols-1 gap-2">
-            {steps.map((step) => (
-              <Step key={stepKey(step)} step={step} />
-            ))}
-          </ol>
-          {moreSteps}
-        </Fact>
-      )}
+    <>
       {evidence.length > 0 && (
         <Fact term="Evidence">
           {evidence.map(({ text, marks, at }) => (
@@ -112,6 +88,44 @@ export function CardFacts({ card }: { card: Card }): ReactNode {
           </span>
         </Fact>
       )}
+    </>
+  );
+}
+
+/** A brief one has only the impact, the cause and the next step. */
+export function CardFacts({ card, isBrief = false }: { card: Card; isBrief?: boolean }): ReactNode {
+  const { lead, causes } = card;
+  const [steps, moreSteps] = useCapped(
+    stepsOf(card),
+    lead.rule === 'SourceUnavailable' ? 5 : 1,
+    'steps',
+    ...idsIn(card),
+  );
+  const crashing = crashingOf(card);
+  return (
+    <dl className="facts sm:mt-3">
+      {lead.impact && (
+        <Fact term="Impact">
+          <Impacts card={card} />
+        </Fact>
+      )}
+      {(crashing || causes.length + failuresOf(card).length > 0) && (
+        <Fact term="Cause">
+          <Causes card={card} />
+          {crashing && <CrashLog finding={crashing} />}
+        </Fact>
+      )}
+      {steps.length > 0 && (
+        <Fact term="Next">
+          <ol className="grid grid-cols-1 gap-2">
+            {steps.map((step) => (
+              <Step key={stepKey(step)} step={step} />
+            ))}
+          </ol>
+          {!isBrief && moreSteps}
+        </Fact>
+      )}
+      {!isBrief && <Background card={card} />}
     </dl>
   );
 }

@@ -3,7 +3,7 @@ import { useUnfolded } from '@/components/live/url-state';
 import { OutLinks } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Ago, Clock } from '@/components/ui/time';
-import { type Card, ownersOf } from '@/lib/findings/cards';
+import { type Card, idsIn, ownersOf } from '@/lib/findings/cards';
 import { stepsOf } from '@/lib/findings/steps';
 import { twinsOf } from '@/lib/fleet/failures';
 import { siblingsOf } from '@/lib/fleet/impacts';
@@ -33,14 +33,23 @@ function Brief({ card }: { card: Card }): ReactNode {
   );
 }
 
+export function CardSummary({ card, className }: { card: Card; className: string }): ReactNode {
+  const siblings = siblingsOf(card).length;
+  return (
+    <h2 className={className}>
+      <Named text={card.lead.summary} marks={card.lead.summaryMarks} />
+      {siblings > 0 && `. The same goes for ${plural(siblings, 'more queue')}`}
+    </h2>
+  );
+}
+
 export function FindingCard({ card, hasRoom }: { card: Card; hasRoom: boolean }): ReactNode {
   const { lead } = card;
   const owners = ownersOf(card);
-  const siblings = siblingsOf(card).length;
   // A worse problem that arrives above it must not fold what someone is reading.
   const [hadRoom, setHadRoom] = useState(hasRoom);
   if (hasRoom && !hadRoom) setHadRoom(true);
-  const [expanded, toggle] = useUnfolded('details', lead.id);
+  const [expanded, toggle] = useUnfolded('details', ...idsIn(card));
   // A source that cannot be read is only a note at first, but its steps name the flag that mends it.
   const alwaysOpen = (lead.severity === 'critical' && hadRoom) || lead.rule === 'SourceUnavailable';
   const isOpen = alwaysOpen || expanded;
@@ -87,10 +96,7 @@ export function FindingCard({ card, hasRoom }: { card: Card; hasRoom: boolean })
         )}
       </div>
       <div className="mt-1.5 flex flex-wrap gap-x-4 gap-y-1 *:min-w-0">
-        <h2 className={alwaysOpen ? 'text-base font-semibold' : summaryStyles[lead.severity]}>
-          <Named text={lead.summary} marks={lead.summaryMarks} />
-          {siblings > 0 && `. The same goes for ${plural(siblings, 'more queue')}`}
-        </h2>
+        <CardSummary card={card} className={alwaysOpen ? 'text-base font-semibold' : summaryStyles[lead.severity]} />
         {!isOpen && <Brief card={card} />}
       </div>
       {isOpen && <CardFacts card={card} />}

@@ -8,6 +8,7 @@ import { Named } from '@/components/ui/named';
 import type { Card } from '@/lib/findings/cards';
 import { failuresOf } from '@/lib/fleet/failures';
 import { pageUrl } from '@/lib/links/urls';
+import { refKey } from '@/lib/observation/ref';
 import type { Finding, NextStep } from '@/lib/views';
 import { CrashQuote } from './crash-log';
 
@@ -44,24 +45,28 @@ export function BuildLink({ finding: { cluster, namespace, name, buildId } }: { 
   );
 }
 
-/** Links to what a finding is about, leaving out the page that we are on. */
-export function Subject({ finding }: { finding: Finding }): ReactNode {
-  const { cluster, namespace, name } = finding;
+/** Links to a finding's deployment or platform, unless we are on its page. */
+export function PlaceLink({ finding: { cluster, namespace, name } }: { finding: Finding }): ReactNode {
   const path = usePathname();
   const platformUrl = usePlatformUrl();
   const namesCluster = useHasSeveralClusters();
   if (!namespace || !name)
     return path !== pageUrl.platform() && <PageLink href={platformUrl(cluster)}>{cluster} platform</PageLink>;
   const ref = { cluster, namespace, name };
-  const inside = `${path}/`.startsWith(`${pageUrl.deployment(ref)}/`);
+  return (
+    !`${path}/`.startsWith(`${pageUrl.deployment(ref)}/`) && (
+      <PageLink href={pageUrl.deployment(ref)} title={refKey(ref)} className="link max-w-full truncate font-semibold">
+        {namesCluster && `${cluster}/`}
+        {namespace}/{name}
+      </PageLink>
+    )
+  );
+}
+
+export function Subject({ finding }: { finding: Finding }): ReactNode {
   return (
     <>
-      {!inside && (
-        <PageLink href={pageUrl.deployment(ref)} title={cluster} className="link max-w-full truncate font-semibold">
-          {namesCluster && `${cluster}/`}
-          {namespace}/{name}
-        </PageLink>
-      )}
+      <PlaceLink finding={finding} />
       <BuildLink finding={finding} />
     </>
   );

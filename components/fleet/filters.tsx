@@ -1,8 +1,8 @@
 import type { ReactNode } from 'react';
-import { useRuleNames } from '@/components/live/provider';
 import { setQuery } from '@/components/live/url-state';
 import { Icon } from '@/components/ui/icon';
-import { type FleetFilter, filterFleet, type Show, shows } from '@/lib/fleet/filter';
+import { filterQuery, isShown, NO_OWNER, type Show, shows } from '@/lib/fleet/filter';
+import type { FleetView } from '@/lib/fleet/view';
 import type { DeploymentSummary } from '@/lib/views';
 
 const labels: Record<Show, string> = {
@@ -12,17 +12,39 @@ const labels: Record<Show, string> = {
   deleted: 'Deleted',
 };
 
-interface Props {
-  deployments: DeploymentSummary[];
-  filter: FleetFilter;
-  onShow: (show: Show) => void;
+interface ChoiceProps {
+  name: 'owner' | 'namespace';
+  label: string;
+  value: string;
+  values: string[];
 }
 
-export function Filters({ deployments, filter, onShow }: Props): ReactNode {
-  const rules = useRuleNames();
-  const namespaces = [...new Set([filter.namespace, ...deployments.map(({ namespace }) => namespace)])]
-    .filter(Boolean)
-    .sort();
+function Choice({ name, label, value, values }: ChoiceProps): ReactNode {
+  const names = [...new Set([value, ...values])].filter(Boolean).sort();
+  return (
+    <select
+      aria-label={label}
+      className={`button w-36 truncate pr-1 ${value ? 'border-ink' : ''}`}
+      value={value}
+      onChange={({ target }) => setQuery({ [name]: target.value }, 'replace')}
+    >
+      <option value="">All {name}s</option>
+      {names.map((each) => (
+        <option key={each} value={each}>
+          {name === 'owner' && each === NO_OWNER ? 'No owner' : each}
+        </option>
+      ))}
+    </select>
+  );
+}
+
+interface Props {
+  /** The whole fleet. */
+  deployments: DeploymentSummary[];
+  view: FleetView;
+}
+
+export function Filters({ deployments, view: { filter, scope } }: Props): ReactNode {
   return (
     <fieldset aria-label="Filters" className="flex min-w-0 flex-wrap gap-2 max-lg:order-last max-lg:w-full">
       {filter.q && (
@@ -37,7 +59,7 @@ export function Filters({ deployments, filter, onShow }: Props): ReactNode {
         </button>
       )}
       {shows.map((show) => {
-        const count = filterFleet(deployments, { ...filter, show }, rules).length;
+        const count = scope.filter((summary) => isShown(summary, show)).length;
         if (show === 'deleted' && count === 0 && filter.show !== show) return null;
         return (
           <button
@@ -45,23 +67,26 @@ export function Filters({ deployments, filter, onShow }: Props): ReactNode {
             type="button"
             className="button"
             aria-pressed={filter.show === show}
-            onClick={() => onShow(show)}
+            onClick={() => setQuery(filterQuery({ ...filter, show }))}
           >
             {labels[show]} {count}
           </button>
         );
       })}
-      <select
-        aria-label="Namespace"
-        className="button w-36 truncate pr-1"
+      {(filter.owner || deployments.some(({ owner }) => owner)) && (
+        <Choice
+          name="owner"
+          label="Owner"
+          value={filter.owner}
+          values={deployments.map(({ owner }) => owner ?? NO_OWNER)}
+        />
+      )}
+      <Choice
+        name="namespace"
+        label="Namespace"
         value={filter.namespace}
-        onChange={(event) => setQuery({ namespace: event.target.value })}
-      >
-        <option value="">All namespaces</option>
-        {namespaces.map((namespace) => (
-          <option key={namespace}>{namespace}</option>
-        ))}
-      </select>
+        values={deployments.map(({ namespace }) => namespace)}
+      />
     </fieldset>
   );
 }

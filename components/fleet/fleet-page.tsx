@@ -1,41 +1,38 @@
 'use client';
 
 import { type ReactNode, useRef } from 'react';
-import { Cards } from '@/components/findings/cards';
-import { useRuleNames } from '@/components/live/provider';
 import { useLive } from '@/components/live/queries';
-import { setQuery, useQueryChoice, useQueryText } from '@/components/live/url-state';
+import { setQuery } from '@/components/live/url-state';
+import { useFleetView } from '@/components/live/use-fleet-view';
 import { ShareButton } from '@/components/share/share-button';
 import { ListingNotice } from '@/components/shell/listing-notice';
 import { Tab } from '@/components/shell/tab';
 import { PageLink } from '@/components/ui/links';
 import { Notice } from '@/components/ui/notice';
-import { filterFleet, fleetCards, fleetHeadline, isShown, shows } from '@/lib/fleet/filter';
+import { isNarrowed, isShown } from '@/lib/fleet/filter';
 import { soleNamespaces } from '@/lib/fleet/listing';
+import { plural } from '@/lib/format/text';
 import { pageUrl } from '@/lib/links/urls';
 import { summariseFleetPage } from '@/lib/share/page-summary';
 import { Filters } from './filters';
 import { FleetTable } from './fleet-table';
-
-/** More than these push the list of deployments off a laptop's screen. */
-const FEW_CARDS = 4;
+import { Problems } from './problems';
 
 export function FleetPage(): ReactNode {
-  const fleet = useLive('fleet');
-  const status = useLive('status');
-  const { deployments } = fleet;
-  const { listing } = status;
-  const namespaces = listing === 'forbidden' ? soleNamespaces(status.sources) : [];
-  const findings = status.findings.filter(({ narrowedTo }) => namespaces.length === 0 || !narrowedTo);
-  const page = summariseFleetPage(fleet, status);
-  const rules = useRuleNames();
-  const [show, setShow] = useQueryChoice('show', shows);
-  const filter = { show, namespace: useQueryText('namespace'), q: useQueryText('q') };
-  const shown = filterFleet(deployments, filter, rules);
-  const existing = deployments.filter((summary) => isShown(summary, 'all')).length;
-  const cards = fleetCards(shown, findings, filter.q, rules);
+  const { deployments } = useLive('fleet');
+  const { listing, sources } = useLive('status');
+  const view = useFleetView();
+  const { filter, deployments: shown } = view;
+  const page = summariseFleetPage(view);
+  const namespaces = listing === 'forbidden' ? soleNamespaces(sources) : [];
+  // The notice of a partial fleet already says what this finding would.
+  const cards = view.cards.filter(({ lead }) => namespaces.length === 0 || !lead.narrowedTo);
+  const existing = deployments.filter((summary) => isShown(summary, 'all'));
+  // Someone who has been paged, and has forgotten a filter, must not take a calm page for a calm fleet.
+  const isCalm = isNarrowed(filter) && shown.length > 0 && !view.scope.some((each) => isShown(each, 'attention'));
+  const outages = isCalm ? existing.filter(({ health }) => health === 'critical').length : 0;
   const list = useRef<HTMLDivElement>(null);
-  function skipCards(): void {
+  function skipProblems(): void {
     list.current?.scrollIntoView();
     list.current?.focus({ preventScroll: true });
   }
@@ -43,25 +40,26 @@ export function FleetPage(): ReactNode {
     <>
       <Tab name={page.name} health={page.health} />
       <div className="flex flex-wrap items-center gap-x-2 gap-y-3">
-        <h1 className="title min-w-0 flex-1 lg:min-w-fit">{fleetHeadline(deployments, listing)}</h1>
-        {deployments.length > 0 && <Filters deployments={deployments} filter={filter} onShow={setShow} />}
+        <h1 className="title min-w-0 flex-1 lg:min-w-fit">{view.headline ?? view.name}</h1>
+        {deployments.length > 0 && <Filters deployments={deployments} view={view} />}
         <ShareButton page={page} />
       </div>
+      {outages > 0 && (
+        <p data-elsewhere className="note -my-2">
+          Outside this filter,{' '}
+          <PageLink href={pageUrl.fleet()}>{plural(outages, 'deployment is', 'deployments are')} critical</PageLink>.
+        </p>
+      )}
       {(listing !== 'synced' || shown.length === 0) && (
-        <ListingNotice listing={listing} known={existing} namespaces={namespaces} />
+        <ListingNotice listing={listing} known={existing.length} namespaces={namespaces} />
       )}
-      {cards.length > FEW_CARDS && shown.length > 0 && (
-        <button type="button" className="link -my-2 justify-self-start py-1 text-[13px]" onClick={skipCards}>
-          Skip {cards.length} problems, to the list of deployments
-        </button>
-      )}
-      <Cards cards={cards} />
+      <Problems cards={cards} onSkip={shown.length > 0 ? skipProblems : undefined} />
       {shown.length > 0 && (
         <div ref={list} tabIndex={-1} className="scroll-mt-24 outline-none">
-          <FleetTable deployments={shown} />
+          <FleetTable deployments={shown} hasOwners={deployments.some(({ owner }) => owner)} />
         </div>
       )}
-      {shown.length === 0 && existing > 0 && (
+      {shown.length === 0 && existing.length > 0 && (
         <Notice state="empty" title="No deployment matches">
           {filter.q && (
             <p>
@@ -69,7 +67,11 @@ export function FleetPage(): ReactNode {
               <PageLink href={pageUrl.rules(filter.q)}>Search the rules for “{filter.q}”</PageLink>.
             </p>
           )}
-          <button type="button" className="button" onClick={() => setQuery({ show: '', namespace: '', q: '' })}>
+          <button
+            type="button"
+            className="button"
+            onClick={() => setQuery({ show: '', owner: '', namespace: '', q: '' })}
+          >
             Clear the filters
           </button>
         </Notice>

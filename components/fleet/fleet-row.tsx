@@ -4,25 +4,17 @@ import { PageLink } from '@/components/ui/links';
 import { queueLabels } from '@/components/ui/status-styles';
 import { Ago, Countdown } from '@/components/ui/time';
 import { VerdictChip } from '@/components/work/verdict-chip';
+import { endLabel, queuesByImpact, rolloutLabel } from '@/lib/fleet/row';
 import { pageUrl } from '@/lib/links/urls';
 import { refKey } from '@/lib/observation/ref';
-import type { DeploymentSummary, Rollout } from '@/lib/views';
-import { compareHealth, isRollingOut } from '@/lib/views/health';
+import type { DeploymentSummary } from '@/lib/views';
+import { isRollingOut } from '@/lib/views/health';
 
 interface Props {
   summary: DeploymentSummary;
 }
 
 const MOST_QUEUES = 4;
-const rolloutLabels: Record<Rollout['state'], string> = {
-  none: 'None',
-  complete: 'Complete',
-  registering: 'Registering',
-  gate: 'In its gate',
-  'gate-failed': 'Gate failed',
-  waiting: 'Waiting',
-  ramping: 'Ramping',
-};
 
 function Build({ summary, buildId }: Props & { buildId: string }): ReactNode {
   return (
@@ -33,17 +25,22 @@ function Build({ summary, buildId }: Props & { buildId: string }): ReactNode {
 }
 
 function RolloutCell({ summary }: Props): ReactNode {
-  const { state, target, percentage } = summary.rollout;
-  if (!target || !isRollingOut(summary.rollout))
-    return <span className="text-muted max-lg:hidden">{rolloutLabels[state]}</span>;
+  const { state, target, percentage, rolledBack } = summary.rollout;
+  const label = rolloutLabel(summary.rollout);
+  if (rolledBack)
+    return (
+      <span className="text-muted">
+        {label} <Ago at={rolledBack.at} approximate={rolledBack.approximate} /> from{' '}
+        <Build summary={summary} buildId={rolledBack.buildId} />
+      </span>
+    );
+  if (!target || !isRollingOut(summary.rollout)) return <span className="text-muted max-lg:hidden">{label}</span>;
   const ramp = state === 'ramping' ? percentage : null;
   return (
     <div className="max-lg:mt-1">
       <Build summary={summary} buildId={target} />{' '}
       <span className="text-xs whitespace-nowrap">
-        <PhaseMark phase={state === 'ramping' ? 'ramping' : 'pending'}>
-          {ramp === null ? rolloutLabels[state] : `${ramp}%`}
-        </PhaseMark>
+        <PhaseMark phase={state === 'ramping' ? 'ramping' : 'pending'}>{label}</PhaseMark>
       </span>
       {ramp !== null && (
         <div className="mt-1 h-1 max-w-38 rounded-full bg-sunken">
@@ -70,7 +67,7 @@ function ComparisonLine({ summary }: Props): ReactNode {
 }
 
 function Queues({ summary }: Props): ReactNode {
-  const queues = summary.queues.toSorted((a, b) => compareHealth(a.health, b.health));
+  const queues = queuesByImpact(summary);
   if (queues.length === 0) return <span className="note max-lg:hidden">None known</span>;
   return (
     <div className="flex flex-wrap items-center gap-1.5 max-lg:my-1.5">
@@ -92,11 +89,17 @@ function Queues({ summary }: Props): ReactNode {
   );
 }
 
-function NextCell({ summary: { deletedAt, blind, rollout } }: Props): ReactNode {
+function NextCell({ summary: { deletedAt, deletingAt, blind, rollout } }: Props): ReactNode {
   if (deletedAt)
     return (
       <>
         Deleted <Ago at={deletedAt} />
+      </>
+    );
+  if (deletingAt)
+    return (
+      <>
+        Being deleted for <Ago at={deletingAt} suffix="" />
       </>
     );
   if (blind) return blind;
@@ -109,24 +112,40 @@ function NextCell({ summary: { deletedAt, blind, rollout } }: Props): ReactNode 
   );
 }
 
-export const FleetRow = memo(function FleetRow({ summary }: Props): ReactNode {
-  const { cluster, namespace, name, health, verdict, rollout } = summary;
+interface RowProps extends Props {
+  hasOwners: boolean;
+  namesCluster: boolean;
+}
+
+export const FleetRow = memo(function FleetRow({ summary, hasOwners, namesCluster }: RowProps): ReactNode {
+  const { cluster, namespace, name, owner, health, verdict, rollout } = summary;
   return (
     <tr
       data-deployment={refKey(summary)}
       className="grid-cols-[minmax(0,1fr)_auto] gap-x-3 border-t border-line max-lg:grid max-lg:py-3 max-lg:first:border-0 lg:*:py-2 lg:*:pr-4 lg:*:last:pr-0"
     >
       <td className="col-start-2 row-start-1">
-        <Chip tone={health} title={verdict} />
+        <Chip tone={health} title={verdict}>
+          {endLabel(summary)}
+        </Chip>
       </td>
       <th scope="row" className="col-start-1 row-start-1">
-        <PageLink href={pageUrl.deployment(summary)} className="font-semibold hover:underline">
-          {name}
-        </PageLink>
-        <div className="note truncate" title={`${cluster} · ${namespace}`}>
-          {cluster} · {namespace}
+        <div className="flex flex-wrap items-baseline gap-x-2">
+          <PageLink href={pageUrl.deployment(summary)} className="font-semibold hover:underline">
+            {name}
+          </PageLink>
+          <span className="note truncate" title={`${cluster} · ${namespace}`}>
+            {namesCluster && `${cluster} · `}
+            {namespace}
+          </span>
         </div>
       </th>
+      {hasOwners && (
+        <td data-owner className={`col-span-2 truncate ${owner ? '' : 'text-muted'}`} title={owner ?? undefined}>
+          <span className="note lg:hidden">Owner </span>
+          {owner ?? 'None'}
+        </td>
+      )}
       <td className="col-span-2 max-lg:mt-1">
         <span className="note lg:hidden">Current </span>
         {rollout.current ? (

@@ -1,7 +1,8 @@
 import type { ReactNode } from 'react';
 import { type ComponentProps, useEffect, useRef, useState } from 'react';
 import { useQueryChoice } from '@/components/live/url-state';
-import { inHeldOrder } from '@/lib/fleet/order';
+import { useHasSeveralClusters } from '@/components/live/use-platform-url';
+import { heldRows } from '@/lib/fleet/order';
 import { refKey } from '@/lib/observation/ref';
 import type { DeploymentSummary } from '@/lib/views';
 import { FleetRow } from './fleet-row';
@@ -10,28 +11,31 @@ const FIRST_ROWS = 100;
 const columns = {
   Health: 'w-[106px]',
   Deployment: 'w-[20%]',
-  Current: 'w-[13%]',
-  Rollout: 'w-[18%]',
+  Owner: 'w-[9%]',
+  Current: 'w-[11%]',
+  Rollout: 'w-[20%]',
   'Task queues': '',
-  Next: 'w-[17%]',
+  Next: 'w-[15%]',
 };
 
 /** Keeps a table's rows in place while someone points at it, has the focus in it, or has scrolled into it. */
-function useHeldOrder(deployments: DeploymentSummary[]): [DeploymentSummary[], ComponentProps<'table'>] {
+function useHeldRows(deployments: DeploymentSummary[], most: number): [DeploymentSummary[], ComponentProps<'table'>] {
   const ref = useRef<HTMLTableElement>(null);
   const [pointed, setPointed] = useState(false);
   const [focused, setFocused] = useState(false);
   const [scrolled, setScrolled] = useState(false);
   const [held, setHeld] = useState<string[] | null>(null);
   const isRead = pointed || focused || scrolled;
-  if (isRead !== (held !== null)) setHeld(isRead ? deployments.map(refKey) : null);
+  const rows = heldRows(deployments, most, held ?? []);
+  // A newcomer is held too, or it would leave again as soon as another one is worse.
+  if (isRead ? rows.length !== held?.length : held !== null) setHeld(isRead ? rows.map(refKey) : null);
   useEffect(() => {
     const measure = (): void => setScrolled((ref.current?.getBoundingClientRect().top ?? 0) < 0);
     window.addEventListener('scroll', measure, { passive: true });
     return () => window.removeEventListener('scroll', measure);
   }, []);
   return [
-    held ? inHeldOrder(deployments, held) : deployments,
+    rows,
     {
       ref,
       onPointerEnter: () => setPointed(true),
@@ -43,25 +47,33 @@ function useHeldOrder(deployments: DeploymentSummary[]): [DeploymentSummary[], C
   ];
 }
 
-export function FleetTable({ deployments }: { deployments: DeploymentSummary[] }): ReactNode {
-  const [rows, setRows] = useQueryChoice('rows', ['first', 'all']);
-  const [ordered, holding] = useHeldOrder(deployments);
-  const shown = rows === 'all' ? ordered : ordered.slice(0, FIRST_ROWS);
+interface Props {
+  deployments: DeploymentSummary[];
+  /** Whether any in the whole fleet has one. */
+  hasOwners: boolean;
+}
+
+export function FleetTable({ deployments, hasOwners }: Props): ReactNode {
+  const [rows, setRows] = useQueryChoice('rows', ['first', 'all'], 'replace');
+  const [shown, holding] = useHeldRows(deployments, rows === 'all' ? Infinity : FIRST_ROWS);
+  const namesCluster = useHasSeveralClusters();
   return (
     <div className="panel py-1.5">
       <table aria-label="Deployments" className="w-full table-fixed max-lg:block" {...holding}>
         <thead className="note max-lg:hidden">
           <tr>
-            {Object.entries(columns).map(([label, width]) => (
-              <th key={label} scope="col" className={`py-2 font-medium ${width}`}>
-                {label}
-              </th>
-            ))}
+            {Object.entries(columns)
+              .filter(([label]) => hasOwners || label !== 'Owner')
+              .map(([label, width]) => (
+                <th key={label} scope="col" className={`py-2 font-medium ${width}`}>
+                  {label}
+                </th>
+              ))}
           </tr>
         </thead>
         <tbody className="max-lg:block">
           {shown.map((summary) => (
-            <FleetRow key={refKey(summary)} summary={summary} />
+            <FleetRow key={refKey(summary)} summary={summary} hasOwners={hasOwners} namesCluster={namesCluster} />
           ))}
         </tbody>
       </table>

@@ -20,7 +20,7 @@ function Choice(props: { label: string; name: string; value: string; options: st
       <select
         className="button min-w-0 truncate"
         value={value}
-        onChange={({ target }) => setQuery({ [name]: target.value })}
+        onChange={({ target }) => setQuery({ [name]: target.value }, 'replace')}
       >
         {[...new Set([...options, value])].map((option) => (
           <option key={option} value={option}>

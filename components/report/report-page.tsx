@@ -43,7 +43,7 @@ function useReportZone(): (tz: string) => void {
     if (!isNamed && readZone() === 'Local') follow();
     return watchZone(follow);
   }, [router, urlOf, isNamed]);
-  return (tz) => router.push(urlOf(tz));
+  return (tz) => router.replace(urlOf(tz));
 }
 
 function Rows({ section: { column, rows, empty }, zone }: { section: Section; zone: string }): ReactNode {

@@ -28,10 +28,10 @@ function Choices({ page, assessedAt }: Props): ReactNode {
 
   async function share(choice: string): Promise<void> {
     const instant = at ?? freezeAt(status, assessedAt, connection === 'live' ? serverNow() : heardAt());
-    // A summary tells of the whole page, so its link must not filter the incident away.
-    const view = choice === 'summary' ? '' : window.location.search;
+    // A summary's link opens what the summary tells of. The others keep the whole view, as it is unfolded.
+    const path = choice === 'summary' ? page.path : page.path.split('?')[0] + window.location.search;
     const urlAt = (moment: string | null): string =>
-      (publicUrl ?? window.location.origin + basePath) + atMoment(page.path + view, moment);
+      (publicUrl ?? window.location.origin + basePath) + atMoment(path, moment);
     const clipping =
       choice === 'summary'
         ? incidentSummary(page, instant, urlAt(instant), status.recording !== undefined)

@@ -2,11 +2,13 @@ import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { useConnection, useStreamRefusal } from '@/components/live/provider';
 import { useRendered } from '@/components/live/rendered';
+import { useFleetFilter } from '@/components/live/use-fleet-filter';
 import { usePlatformUrl } from '@/components/live/use-platform-url';
 import { Icon } from '@/components/ui/icon';
 import { PageLink } from '@/components/ui/links';
 import { Ago, Clock } from '@/components/ui/time';
 import { limits } from '@/lib/api/limits';
+import { filterFleet, isNarrowed } from '@/lib/fleet/filter';
 import { list } from '@/lib/format/text';
 import { pageUrl } from '@/lib/links/urls';
 import { mayWatch } from '@/lib/observation';
@@ -70,14 +72,19 @@ export function HistoryWarning({ status: { historyProblem } }: Props): ReactNode
 }
 
 export function ControllerWarnings({ status }: Props): ReactNode {
-  const isPlatformPage = usePathname() === pageUrl.platform();
+  const path = usePathname();
+  const isPlatformPage = path === pageUrl.platform();
   const isOneCluster = clusterNames(status).length <= 1;
   const platformUrl = usePlatformUrl();
-  const { deployment } = useRendered().view;
+  const { view, rules } = useRendered();
+  const filter = useFleetFilter();
+  const down = frozenClusters(status);
+  if (down.length === 0) return null;
+  const fleet = path === pageUrl.fleet() && isNarrowed(filter) ? view.fleet : undefined;
+  const subjects = view.deployment ? [view.deployment] : fleet && filterFleet(fleet.deployments, filter, rules);
   const concernsPage = ({ cluster, namespaces }: FrozenCluster): boolean =>
-    !deployment || (cluster === deployment.cluster && mayWatch(namespaces, deployment.namespace));
-  const frozen = frozenClusters(status).filter(concernsPage);
-  return frozen.map(({ cluster, namespaces, stale }) => (
+    subjects?.some((each) => each.cluster === cluster && mayWatch(namespaces, each.namespace)) ?? true;
+  return down.filter(concernsPage).map(({ cluster, namespaces, stale }) => (
     <Warning key={cluster} name="controller">
       <strong>
         The controller{isOneCluster ? '' : ` of ${cluster}`} {stale ? 'was down when last seen' : 'is down'}, so

@@ -22,7 +22,7 @@ export function TimelinePanel({
 }): ReactNode {
   const [range, setRange] = useQueryChoice('range', ranges);
   const [view, setView] = useQueryChoice('view', ['chart', 'table']);
-  const [lanes, setLanes] = useQueryChoice('lanes', ['recent', 'all']);
+  const [lanes, setLanes] = useQueryChoice('lanes', ['recent', 'all'], 'replace');
   const recent = recentVersions(deployment.versions);
   const older = deployment.versions.length - recent.length;
   if (recent.length === 0)

@@ -9,6 +9,15 @@ export interface Card {
   related: Finding[];
 }
 
+export function findingsIn({ lead, causes, related }: Card): Finding[] {
+  return [lead, ...causes, ...related];
+}
+
+/** The lead's first. Which finding leads can change while the problem stays the same. */
+export function idsIn(card: Card): string[] {
+  return findingsIn(card).map(({ id }) => id);
+}
+
 /** Among equally severe symptoms, the one that says most leads. */
 const leadOrder = ['VersionNotRegistered', 'NoActivePollers', 'NoCurrentVersion'];
 

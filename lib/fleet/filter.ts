@@ -1,17 +1,38 @@
-import { type Card, foldCards } from '../findings/cards';
-import { plural } from '../format/text';
 import type { DeploymentSummary, Finding, StatusView } from '../views';
 import { isRollingOut } from '../views/health';
 import { compareSummaries } from './order';
-import { findingTerms, hasWords, type RuleName, searchWords, summaryTerms } from './search';
+import { hasWords, type RuleName, searchWords, summaryTerms } from './search';
 
 export const shows = ['all', 'attention', 'rolling', 'deleted'] as const;
 export type Show = (typeof shows)[number];
 
+/** As a filter's owner, it asks for the deployments that have none. No label can have this value. */
+export const NO_OWNER = '-';
+
 export interface FleetFilter {
   show: Show;
+  owner: string;
   namespace: string;
   q: string;
+}
+
+export function readFleetFilter(query: Pick<URLSearchParams, 'get'>): FleetFilter {
+  const text = (name: string): string => query.get(name)?.trim() ?? '';
+  const show = shows.find((each) => each === text('show')) ?? 'all';
+  return { show, owner: text('owner'), namespace: text('namespace'), q: text('q') };
+}
+
+/** The inverse of `readFleetFilter`. An empty value stays out of a URL. */
+export function filterQuery(filter: FleetFilter): Record<keyof FleetFilter, string> {
+  return { ...filter, show: filter.show === 'all' ? '' : filter.show };
+}
+
+export function isNarrowed({ owner, namespace, q }: FleetFilter): boolean {
+  return Boolean(owner || namespace || q);
+}
+
+export function isOwnedBy(owner: string | null, wanted: string): boolean {
+  return !wanted || (owner ?? NO_OWNER) === wanted;
 }
 
 export function isShown({ deletedAt, health, rollout }: DeploymentSummary, show: Show): boolean {
@@ -21,14 +42,15 @@ export function isShown({ deletedAt, health, rollout }: DeploymentSummary, show:
   return true;
 }
 
+/** Those of an owner, a namespace and a search, deleted ones included. */
 export function filterFleet(
   deployments: DeploymentSummary[],
-  filter: FleetFilter,
+  { owner, namespace, q }: Omit<FleetFilter, 'show'>,
   rules: RuleName[],
 ): DeploymentSummary[] {
-  const words = searchWords(filter.q);
+  const words = searchWords(q);
   return deployments
-    .filter((summary) => isShown(summary, filter.show) && (!filter.namespace || summary.namespace === filter.namespace))
+    .filter((summary) => isOwnedBy(summary.owner, owner) && (!namespace || summary.namespace === namespace))
     .filter((summary) => words.length === 0 || hasWords(summaryTerms(summary, rules), words))
     .sort(compareSummaries);
 }
@@ -39,27 +61,7 @@ export function openFindings(deployments: DeploymentSummary[], platform: Finding
   return [...new Map([...own, ...platform].map((finding) => [finding.id, finding])).values()];
 }
 
-/** A platform fault may be why a filter finds nothing, so only a search that finds something else hides it. */
-export function fleetCards(shown: DeploymentSummary[], platform: Finding[], q: string, rules: RuleName[]): Card[] {
-  const words = shown.length === 0 ? [] : searchWords(q);
-  const matching = platform.filter((finding) => hasWords(findingTerms(finding, rules), words));
-  return foldCards(openFindings(shown, matching));
-}
-
 /** Whether something that we do not hold is known not to exist. */
 export function provesAbsence(listing: StatusView['listing']): boolean {
   return listing === 'synced' || listing === 'absent';
-}
-
-export function fleetHeadline(deployments: DeploymentSummary[], listing: StatusView['listing']): string {
-  const existing = deployments.filter((summary) => isShown(summary, 'all'));
-  const total = plural(existing.length, 'deployment');
-  const needy = existing.filter((summary) => isShown(summary, 'attention')).length;
-  const unknown = existing.filter((summary) => summary.health === 'unknown').length;
-  if (existing.length === 0) return 'Fleet';
-  if (needy > 0) return `${needy} of ${total} ${needy === 1 ? 'needs' : 'need'} attention`;
-  if (unknown === existing.length) return `The health of ${unknown > 1 ? 'all ' : ''}${total} is unknown`;
-  if (unknown > 0) return `The health of ${unknown} of ${total} is unknown`;
-  if (!provesAbsence(listing)) return `${total} seen, and there may be more`;
-  return existing.length === 1 ? '1 deployment, and it needs no attention' : `${total}, none needs attention`;
 }

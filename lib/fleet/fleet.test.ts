@@ -1,9 +1,10 @@
 import { describe, expect, it } from 'vitest';
-import { filterFleet, fleetCards, fleetHeadline, openFindings } from './filter';
+import { openFindings, readFleetFilter } from './filter';
 import { impactsOf } from './impacts';
 import { explainMissing } from './missing';
-import { inHeldOrder, withSummary } from './order';
+import { heldRows, withSummary } from './order';
 import { searchFleet } from './search';
+import { viewFleet } from './view';
 
 const rules = [{ id: 'NoActivePollers', title: 'Nothing polls', aliases: ['WaitingForPollers'] }];
 const finding = (rule, more = {}) => ({
@@ -45,6 +46,9 @@ const search = summary('search', 'unknown');
 const fleet = [orders, legacy, search, mailer];
 const names = (summaries) => summaries.map(({ name }) => name);
 
+const view = (deployments, filter, listing = 'synced') =>
+  viewFleet({ deployments }, { listing, findings: [] }, readFleetFilter(new URLSearchParams(filter)), rules);
+
 describe('filters', () => {
   it.each([
     [{}, ['mailer', 'search', 'orders']],
@@ -56,16 +60,11 @@ describe('filters', () => {
     [{ q: 'WaitingForPollers' }, ['mailer']],
     [{ q: '.*' }, []],
   ])('%j', (filter, expected) => {
-    expect(names(filterFleet(fleet, { show: 'all', namespace: '', q: '', ...filter }, rules))).toEqual(expected);
+    expect(names(view(fleet, filter).deployments)).toEqual(expected);
   });
 
   it('lists a shared finding once, and none of a deleted deployment', () => {
     expect(openFindings(fleet, [platform]).map(({ id }) => id)).toEqual(['NoActivePollers', 'SourceUnavailable']);
-  });
-
-  it('keeps platform cards when a search finds nothing', () => {
-    expect(fleetCards([], [platform], 'orders', rules)).toHaveLength(1);
-    expect(fleetCards([orders], [platform], 'orders', rules)).toHaveLength(0);
   });
 
   it.each([
@@ -75,7 +74,7 @@ describe('filters', () => {
     [[orders], 'failed', '1 deployment seen, and there may be more'],
     [[orders], 'synced', '1 deployment, and it needs no attention'],
   ])('claims calm only with evidence (%#)', (deployments, listing, headline) => {
-    expect(fleetHeadline(deployments, listing)).toBe(headline);
+    expect(view(deployments, {}, listing).headline).toBe(headline);
   });
 });
 
@@ -124,8 +123,17 @@ describe('live updates', () => {
     expect(withSummary({ deployments }, { ...orders, cluster: 'us' }).deployments).toHaveLength(3);
   });
 
+  it('gives a row to one beyond the cap that turns critical, and takes none away', () => {
+    expect(names(heldRows([mailer, search, orders], 2, ['eu/shop/search', 'eu/shop/orders']))).toEqual([
+      'search',
+      'orders',
+      'mailer',
+    ]);
+    expect(names(heldRows([mailer, search, orders], 2, []))).toEqual(['mailer', 'search']);
+  });
+
   it('holds rows in place', () => {
-    expect(names(inHeldOrder([mailer, search, orders], ['eu/shop/orders', 'eu/shop/search']))).toEqual([
+    expect(names(heldRows([mailer, search, orders], 3, ['eu/shop/orders', 'eu/shop/search']))).toEqual([
       'orders',
       'search',
       'mailer',

@@ -13,9 +13,11 @@ export function withSummary(fleet: Fleet, summary: DeploymentSummary): Fleet {
   return { deployments: [...fleet.deployments.filter((other) => refKey(other) !== key), summary] };
 }
 
-/** Keeps rows where they were while someone points at them. Newcomers go last. */
-export function inHeldOrder(deployments: DeploymentSummary[], heldKeys: string[]): DeploymentSummary[] {
+/** The first `most`, and the held rows, which stay where they were while someone reads them. Newcomers go last. */
+export function heldRows(deployments: DeploymentSummary[], most: number, heldKeys: string[]): DeploymentSummary[] {
   const places = new Map(heldKeys.map((key, place) => [key, place]));
   const placeOf = (summary: DeploymentSummary): number => places.get(refKey(summary)) ?? places.size;
-  return deployments.toSorted((a, b) => placeOf(a) - placeOf(b));
+  return deployments
+    .filter((summary, place) => place < most || places.has(refKey(summary)))
+    .sort((a, b) => placeOf(a) - placeOf(b));
 }

@@ -40,9 +40,9 @@ export const pageUrl = {
     withQuery(`${pageUrl.version(ref, buildId)}/report`, { tz }),
   go: (namespace: string, name: string, buildId?: string): string =>
     `/go/${[namespace, name, ...(buildId === undefined ? [] : [buildId])].map(encodeURIComponent).join('/')}`,
-  /** Of the fleet, without a `ref`. `shown` only keeps caches from reusing the picture of another time. */
-  preview: (ref: DeploymentRef | undefined, build: string | undefined, shown?: string): string =>
-    withQuery('/preview.png', { deployment: ref && refKey(ref), build, shown }),
+  /** Of the fleet under `filter`, without a `ref`. `shown` only keeps caches from reusing the picture of another time. */
+  preview: (ref: DeploymentRef | undefined, build: string | undefined, shown?: string, filter?: Query): string =>
+    withQuery('/preview.png', { deployment: ref && refKey(ref), build, ...filter, shown }),
   activity: (query: ActivityParams = {}): string => withQuery('/activity', query),
   platform: (): string => '/platform',
   rules: (q?: string): string => withQuery('/rules', { q }),

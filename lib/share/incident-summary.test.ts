@@ -1,4 +1,6 @@
 import { expect, it } from 'vitest';
+import { readFleetFilter } from '../fleet/filter';
+import { viewFleet } from '../fleet/view';
 import { MINUTE, SECOND } from '../format/time';
 import { busy, ramping } from '../testing/stories';
 import { freezeAt, incidentSummary } from './incident-summary';
@@ -105,10 +107,13 @@ it('does not blame a version for the fault of another', () => {
 
 it('does not call a fleet healthy that it cannot list', () => {
   const fleet = { deployments: [{ ...deployment, health: 'healthy', findings: [] }] };
-  expect(['synced', 'failed'].map((listing) => summariseFleetPage(fleet, { listing, findings: [] }).health)).toEqual([
-    'healthy',
-    'unknown',
-  ]);
+  expect(
+    ['synced', 'failed'].map(
+      (listing) =>
+        summariseFleetPage(viewFleet(fleet, { listing, findings: [] }, readFleetFilter(new URLSearchParams()), []))
+          .health,
+    ),
+  ).toEqual(['healthy', 'unknown']);
 });
 
 it('freezes no earlier than the view, and no later than a recording ends', () => {

@@ -1,5 +1,5 @@
 import type { Dashboard } from '../api/dashboard';
-import { provesAbsence } from '../fleet/filter';
+import { filterQuery, provesAbsence, readFleetFilter } from '../fleet/filter';
 import { explainMissing } from '../fleet/missing';
 import { sentence } from '../format/text';
 import { iso } from '../format/time';
@@ -84,9 +84,10 @@ export async function findFleet(dashboard: Dashboard, query: URLSearchParams): P
   const at = readInstant(query, 'at', status);
   if (isProblem(at)) return at;
   if (at === null) return { at, status, fleet: dashboard.fleet() };
-  const past = await fromHistory(dashboard, dashboard.fleetAt(at), pageUrl.fleet());
+  const path = pageUrl.fleet(filterQuery(readFleetFilter(query)));
+  const past = await fromHistory(dashboard, dashboard.fleetAt(at), path);
   if (isProblem(past)) return past;
-  return past ? { at: iso(at), ...past } : tooEarly('the fleet', at, await startOf(dashboard), pageUrl.fleet());
+  return past ? { at: iso(at), ...past } : tooEarly('the fleet', at, await startOf(dashboard), path);
 }
 
 /**

@@ -3,13 +3,14 @@ import { crashQuoteOf } from '../findings/crash-quote';
 import { stepsOf } from '../findings/steps';
 import { describeComparison, isCompared } from '../fleet/comparison';
 import { failuresOf } from '../fleet/failures';
-import { fleetHeadline, openFindings, provesAbsence } from '../fleet/filter';
+import { filterQuery, provesAbsence } from '../fleet/filter';
+import type { FleetView } from '../fleet/view';
 import { type Phrase, type Sentence, toSentence } from '../format/sentence';
 import { clip, list, plural, withoutFullStop } from '../format/text';
 import { pageUrl } from '../links/urls';
 import { refKey } from '../observation/ref';
-import type { DeploymentView, Finding, Fleet, Health, StatusView, VersionView } from '../views';
-import { healthOfFindings, isRetired, worstHealth } from '../views/health';
+import type { DeploymentView, Finding, Health, VersionView } from '../views';
+import { isRetired } from '../views/health';
 import { utcText } from './instant';
 
 export interface Fact extends Sentence {
@@ -99,21 +100,18 @@ export function summariseDeploymentPage(deployment: DeploymentView, buildId?: st
   };
 }
 
-export function summariseFleetPage({ deployments }: Fleet, { listing, findings }: StatusView): PageSummary {
-  const cards = problems(openFindings(deployments, findings));
+export function summariseFleetPage(view: FleetView): PageSummary {
+  const cards = view.cards.filter(({ lead }) => lead.severity !== 'info');
   const lead = cards[0]?.lead;
   const { namespace, name } = lead ?? {};
-  const existing = deployments.filter(({ deletedAt }) => deletedAt === null);
-  const nothing = provesAbsence(listing) ? 'There is no WorkerDeployment' : 'Rollcall cannot list WorkerDeployments';
+  const nothing = provesAbsence(view.listing)
+    ? 'There is no WorkerDeployment'
+    : 'Rollcall cannot list WorkerDeployments';
   return {
-    name: 'Fleet',
-    path: pageUrl.fleet(),
-    health: worstHealth([
-      ...existing.map(({ health }) => health),
-      ...healthOfFindings(findings),
-      provesAbsence(listing) ? 'idle' : 'unknown',
-    ]),
-    verdict: `${existing.length > 0 ? fleetHeadline(deployments, listing) : nothing}.`,
+    name: view.name,
+    path: pageUrl.fleet(filterQuery(view.filter)),
+    health: view.health,
+    verdict: `${view.headline ?? nothing}.`,
     facts: factsOf({
       Worst: lead && `${lead.stale ? 'Last known: ' : ''}${lead.summary}`,
       Deployment: lead && namespace && name && refKey({ cluster: lead.cluster, namespace, name }),

@@ -24,7 +24,12 @@ export default defineConfig({
         extends: true,
         test: {
           name: 'postgres',
-          include: [postgresOnly, 'server/monitor/history.test.ts', 'server/store/store.test.ts'],
+          include: [
+            postgresOnly,
+            'server/monitor/history.test.ts',
+            'server/store/store.test.ts',
+            'server/auth/sign-outs.test.ts',
+          ],
           provide: { store: 'postgres' },
           globalSetup: 'e2e/lab/servers/postgres-setup.ts',
         },

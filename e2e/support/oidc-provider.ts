@@ -1,4 +1,4 @@
-import { generateKeyPairSync } from 'node:crypto';
+import { generateKeyPairSync, randomUUID } from 'node:crypto';
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { text } from 'node:stream/consumers';
@@ -12,11 +12,15 @@ const accounts: Record<string, object> = {
   'on-call': { email: 'on-call@corp.example', email_verified: true },
   contractor: { email: 'contractor@partner.example', email_verified: true, groups: ['dev', 'sre'] },
   stranger: { email: '<b>stranger</b>@other.example', email_verified: true, groups: ['dev'] },
+  // As in a large company, whose provider names each group by an ID.
+  manager: { name: 'manager', groups: [...Array.from({ length: 600 }, () => randomUUID()), 'storefront'] },
   unverified: { email: 'unverified@corp.example', email_verified: false },
 };
 
 export interface OidcProvider {
   issuer: string;
+  /** With no allow-list. */
+  clientFlags: string[];
   /** Let in the group `sre` and the domain `corp.example`. */
   flags: string[];
   up(): Promise<void>;
@@ -61,13 +65,14 @@ export async function createProvider(dashboards: string[]): Promise<OidcProvider
     if (!request.url?.startsWith('/interaction/')) void handle(request, response);
     else interact(provider, request, response).catch((error) => response.writeHead(500).end(String(error)));
   });
+  const clientFlags = [
+    ...['--auth', 'oidc', '--oidc-issuer', issuer, '--oidc-scope', 'groups'],
+    ...['--oidc-client-id', 'rollcall', '--oidc-client-secret', CLIENT_SECRET],
+  ];
   return {
     issuer,
-    flags: [
-      ...['--auth', 'oidc', '--oidc-issuer', issuer, '--oidc-scope', 'groups'],
-      ...['--oidc-client-id', 'rollcall', '--oidc-client-secret', CLIENT_SECRET],
-      ...['--allow-group', 'sre', '--allow-domain', 'corp.example'],
-    ],
+    clientFlags,
+    flags: [...clientFlags, '--allow-group', 'sre', '--allow-domain', 'corp.example'],
     up: async () => void (await once(server.listen(port, '127.0.0.1'), 'listening')),
     down: () => new Promise((resolve) => server.close(() => resolve()).closeAllConnections()),
   };

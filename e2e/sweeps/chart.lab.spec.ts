@@ -336,6 +336,7 @@ test('the chart refuses values that cannot work', async ({ lab }) => {
     [{ ...open, prometheusRule: { enabled: true } }, 'prometheusRule needs publicUrl'],
     [{ ...open, publicUrl, basePath: '/rollcall' }, 'must equal basePath'],
     [{ ...open, settings: { databaseUrl: 'postgres://db' } }, 'would put a secret in a ConfigMap'],
+    [{ ...open, settings: { access: [{ groups: ['sre'], namespaces: ['*'] }] } }, 'needs people to sign in'],
     [{ ...open, namespace: 'shop' }, /additional propert.*namespace/i],
   ]) {
     await expect(render(lab, 'default', values)).rejects.toThrow(words);

@@ -17,6 +17,8 @@ export interface Option {
   details?: string;
   /** Only `serve` uses it. The other commands ignore it, or refuse its flag where that would leave a wish undone. */
   serveOnly?: 'ignored' | 'refused';
+  /** Its key with no value is an error, because taking that as left out would open what it was meant to close. */
+  needsValue?: true;
   /** The modes of `--auth` in which it has an effect. With any other it is refused. */
   needsAuth?: string[];
 }

@@ -1,13 +1,16 @@
 import { createHash, timingSafeEqual } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger } from 'pino';
-import { type Scope, wholeScope } from '@/lib/api/scope';
+import { wholeScope } from '@/lib/api/scope';
 import { USER_HEADER, writeUser } from '@/lib/api/user';
 import { isForPrograms, refuse } from '../http/refusal';
 import type { Gate } from '../http/server';
 import type { Site } from '../http/site';
+import { noAccessNotice, scopeOf } from './access';
+import { sendNotice } from './notice';
 import { oidcSignIn } from './oidc-sign-in';
 import { proxySignIn } from './proxy';
+import type { SignOuts } from './sign-outs';
 import type { Visitor } from './visitor';
 
 function digest(text: string): Buffer {
@@ -31,18 +34,17 @@ function opensPage(request: IncomingMessage): boolean {
   return accept.includes('text/html') && !rsc && !isForPrograms(request) && !request.url?.startsWith('/_next/');
 }
 
-function admit(request: IncomingMessage, response: ServerResponse, { user, until }: Visitor): Scope {
+function admit(request: IncomingMessage, response: ServerResponse, { user, until }: Visitor): void {
   request.headers[USER_HEADER] = writeUser(user);
   const cutOff = setTimeout(() => response.destroy(), until - Date.now()).unref();
   response.once('close', () => clearTimeout(cutOff));
-  return wholeScope();
 }
 
 /** It knows no list of routes, so a new route is closed like any other. */
-export function createGate(site: Site, log: Logger): Gate {
+export function createGate(site: Site, signOuts: SignOuts, log: Logger): Gate {
   const { auth } = site;
   if (auth.mode === 'none') return async () => wholeScope();
-  const signIn = auth.mode === 'proxy' ? proxySignIn(auth) : oidcSignIn(auth, site, log);
+  const signIn = auth.mode === 'proxy' ? proxySignIn(auth) : oidcSignIn(auth, site, signOuts, log);
   const hasToken = tokenCheck(auth.tokens);
 
   return async (request, response) => {
@@ -51,7 +53,13 @@ export function createGate(site: Site, log: Logger): Gate {
     if (hasToken(authorization)) return wholeScope();
     // A token that is not ours proves nothing either way: proxies pass on their own.
     const visitor = await signIn.identify(request, response);
-    if (visitor) return admit(request, response, visitor);
+    if (visitor) {
+      const scope = scopeOf(visitor, auth.access);
+      if (scope) admit(request, response, visitor);
+      else if (opensPage(request)) sendNotice(response, noAccessNotice(visitor, site.basePath));
+      else refuse(request, response, { status: 403, detail: noAccessNotice(visitor, '').lines.join(' ') });
+      return scope;
+    }
 
     if (opensPage(request)) await signIn.greet(request, response);
     else {

@@ -33,8 +33,7 @@ test.each([
   expect(identityOf([claims, { realm_access: null }], { allowed, groupsClaim }).groups).toEqual(['sre']);
 });
 
-test('keeps only listed groups, so that hundreds fit in a cookie', () => {
-  const groups = [...Array.from({ length: 500 }, (_, index) => `team-${index}`), 'sre'];
-  const identity = identityOf([{ sub: '17', groups }], { allowed, groupsClaim: 'groups' });
-  expect(identity).toEqual({ name: '17', email: null, groups: ['sre'] });
+test('takes each group once, and only text', () => {
+  const sources = [{ sub: '17', groups: ['sre', 7, '', null] }, { groups: ['dev', 'sre'] }];
+  expect(identityOf(sources, { groupsClaim: 'groups' })).toEqual({ name: '17', email: null, groups: ['sre', 'dev'] });
 });

@@ -3,16 +3,13 @@ import type { AllowList, OidcConfig } from '../config/auth';
 
 export type Claims = Record<string, unknown>;
 
-/** As much of a person as the allow-list and the page's header need. It must fit in a cookie. */
+/** As much of a person as the allow-list, `access` and the page's header need. */
 export interface Identity {
   name: string;
   /** Null unless the provider has verified it. */
   email: string | null;
-  /** A few of their groups that the allow-list names. */
   groups: string[];
 }
-
-const GROUPS_KEPT = 5;
 
 function text(value: unknown): string | undefined {
   return typeof value === 'string' && value !== '' ? value : undefined;
@@ -24,25 +21,32 @@ function groupsIn(claims: Claims, claim: string): unknown[] {
   return [claims[claim] ?? nested].flat();
 }
 
+/** In lower case, if it is an address. */
+export function emailIn(given: string): string | undefined {
+  // ASCII only: toLowerCase would also turn the Kelvin sign into a k.
+  return /^[^@]{1,64}@[^@]{1,255}$/.exec(given)?.[0].replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+}
+
 function verifiedEmail({ email, email_verified }: Claims): string | undefined {
   // Amazon Cognito writes its booleans as text.
   if (email_verified !== true && email_verified !== 'true') return undefined;
-  // ASCII only: toLowerCase would also turn the Kelvin sign into a k.
-  return /^[^@]{1,64}@[^@]{1,255}$/.exec(text(email) ?? '')?.[0].replace(/[A-Z]/g, (letter) => letter.toLowerCase());
+  return emailIn(text(email) ?? '');
 }
 
 /** `sources` are the ID token's claims, then the user info. One never vouches for the other's address. */
-export function identityOf(sources: Claims[], config: Pick<OidcConfig, 'groupsClaim' | 'allowed'>): Identity {
+export function identityOf(sources: Claims[], config: Pick<OidcConfig, 'groupsClaim'>): Identity {
   const names = ['email', 'preferred_username', 'name', 'sub'].flatMap((key) => sources.map((each) => text(each[key])));
   const theirs = sources.flatMap((claims) => groupsIn(claims, config.groupsClaim));
   return {
     name: clip(names.find(Boolean) ?? '', 100),
     email: sources.map(verifiedEmail).find(Boolean) ?? null,
-    groups: config.allowed.groups.filter((group) => theirs.includes(group)).slice(0, GROUPS_KEPT),
+    groups: [...new Set(theirs.flatMap((group) => text(group) ?? []))],
   };
 }
 
+/** The settings let the allow-list be empty only when `access` decides. */
 export function isAllowed({ email, groups }: Identity, allowed: AllowList): boolean {
+  if (Object.values(allowed).every(({ length }) => length === 0)) return true;
   if (groups.some((group) => allowed.groups.includes(group))) return true;
   return email !== null && (allowed.emails.includes(email) || allowed.domains.includes(email.split('@')[1] ?? ''));
 }

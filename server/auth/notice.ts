@@ -9,6 +9,8 @@ export interface Notice {
   title: string;
   lines: string[];
   links: Link[];
+  /** It posts to its URL. */
+  button?: Link;
 }
 
 const style = `
@@ -21,14 +23,19 @@ main { max-width: 34rem; margin: auto; padding: 20px 24px; border: 1px solid var
   background: var(--surface); overflow-wrap: anywhere }
 h1 { margin: 8px 0; font-size: 22px }
 code { white-space: nowrap }
-a { color: var(--link) }`;
+a { color: var(--link) }
+button { padding: 6px 14px; border: 1px solid var(--line); border-radius: 6px; background: var(--page); color: inherit;
+  font: inherit; cursor: pointer }`;
 
 /** A page that needs nothing else, since scripts, styles and fonts are closed to whoever sees it. */
-export function sendNotice(response: ServerResponse, { status, title, lines, links }: Notice): void {
+export function sendNotice(response: ServerResponse, { status, title, lines, links, button }: Notice): void {
   const paragraphs = [
     ...lines.map((line) => escapeHtml(line).replace(/--[a-z][a-z-]{1,30}/g, '<code>$&</code>')),
     ...links.map(({ label, url }) => `<a href="${escapeHtml(url)}">${escapeHtml(label)}</a>`),
   ];
+  const form =
+    button &&
+    `<form method="post" action="${escapeHtml(button.url)}"><button>${escapeHtml(button.label)}</button></form>`;
   if (status === 401) response.setHeader('WWW-Authenticate', CHALLENGE);
   response.writeHead(status, { 'Content-Type': 'text/html; charset=utf-8', 'Cache-Control': 'no-store' });
   response.end(`<!doctype html>
@@ -42,7 +49,7 @@ export function sendNotice(response: ServerResponse, { status, title, lines, lin
 <main>
 <strong>Rollcall</strong>
 <h1>${escapeHtml(title)}</h1>
-${paragraphs.map((paragraph) => `<p>${paragraph}</p>`).join('\n')}
+${paragraphs.map((paragraph) => `<p>${paragraph}</p>`).join('\n')}${form ?? ''}
 </main>
 </html>
 `);

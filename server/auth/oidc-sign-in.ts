@@ -4,15 +4,19 @@ import type { Logger } from 'pino';
 import { DAY, MINUTE } from '@/lib/format/time';
 import { authPaths } from '@/lib/links/urls';
 import type { Link } from '@/lib/views';
+import { groupsNamedIn } from '../config/access';
 import type { OidcConfig } from '../config/auth';
 import { redirect, refuse } from '../http/refusal';
 import type { Site } from '../http/site';
+import { listGroups } from './access';
 import { Cookies } from './cookies';
+import { GroupCodec } from './group-codec';
 import { explainRefusal, type Identity, isAllowed } from './identity';
 import { sendNotice } from './notice';
 import { describeFailure, Provider } from './provider';
 import { Seal } from './seal';
-import { Sessions } from './sessions';
+import { type Session, Sessions } from './sessions';
+import type { SignOuts } from './sign-outs';
 import type { SignIn } from './visitor';
 
 /** Sealed into `state`. Each attempt has a cookie of its own, so tabs that sign in at once do not collide. */
@@ -43,12 +47,22 @@ function random(bytes: number): string {
   return randomBytes(bytes).toString('base64url');
 }
 
-export function oidcSignIn(config: OidcConfig, site: Site, log: Logger): SignIn {
+function describeSession({ email, membership }: Session, { groupsClaim }: OidcConfig): string[] {
+  return [
+    membership?.count
+      ? `Your groups: ${listGroups(membership.first, membership.count)}.`
+      : `The provider named no group in the claim “${groupsClaim}”.`,
+    email ? `Your verified address: ${email}.` : 'The provider did not give a verified email address.',
+  ];
+}
+
+export function oidcSignIn(config: OidcConfig, site: Site, signOuts: SignOuts, log: Logger): SignIn {
   const secret = config.sessionSecret ?? random(32);
   const audience = `${config.issuer} ${config.clientId}`;
   const cookies = new Cookies(site);
   const attempts = new Seal<Attempt>(secret, `attempt ${audience}`);
-  const sessions = new Sessions(config, cookies, new Seal(secret, `session ${audience}`));
+  const codec = new GroupCodec(secret, groupsNamedIn(config.access ?? []));
+  const sessions = new Sessions(config, cookies, new Seal(secret, `session ${audience}`), codec, signOuts);
   const provider = new Provider(config);
   const providerName = new URL(config.issuer).host;
 
@@ -152,12 +166,15 @@ export function oidcSignIn(config: OidcConfig, site: Site, log: Logger): SignIn 
     if (origin !== undefined && origin !== new URL(baseOf(request)).origin && origin !== `http://${host}`) {
       return refuse(request, response, { status: 403, detail: 'Only Rollcall’s own pages can sign you out.' });
     }
-    await sessions.end(request, response);
+    const isStored = await sessions.end(request, response);
     const url = await provider.signOutUrl();
     sendNotice(response, {
       status: 200,
       title: 'You are signed out',
-      lines: [`You may still be signed in at ${providerName}, which would let this browser in again without asking.`],
+      lines: [
+        `You may still be signed in at ${providerName}, which would let this browser in again without asking.`,
+        ...(isStored ? [] : ['Until Rollcall’s database answers again, other replicas accept a copy of this session.']),
+      ],
       links: [signInLink('Sign in again', '/'), ...(url ? [{ label: `Sign out of ${providerName} too`, url }] : [])],
     });
   }
@@ -176,8 +193,11 @@ export function oidcSignIn(config: OidcConfig, site: Site, log: Logger): SignIn 
     },
     async identify(request, response) {
       const session = await sessions.find(request);
-      if (session) sessions.bind(response, session);
-      return session && { user: { name: session.name, canSignOut: true }, until: session.until };
+      if (!session) return null;
+      const { id, name, email, accessGroups, until } = session;
+      signOuts.bind(response, id);
+      const describe = (): string[] => describeSession(session, config);
+      return { user: { name, canSignOut: true }, email, groups: accessGroups, describe, until };
     },
     greet: (request, response) => begin(request, response, returnAddress(request.url), false),
   };

@@ -93,7 +93,9 @@ export class Provider {
       const info = await client.fetchUserInfo(server, tokens.access_token, String(claims.sub));
       return identityOf([claims, info], this.config);
     } catch (error) {
-      if (isAllowed(identity, this.config.allowed)) return identity;
+      // Without its groups, a session would show too little for as long as it lasts.
+      const lacksGroups = this.config.access !== null && identity.groups.length === 0;
+      if (isAllowed(identity, this.config.allowed) && !lacksGroups) return identity;
       throw error;
     }
   }

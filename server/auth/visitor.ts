@@ -1,9 +1,15 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { User } from '@/lib/api/user';
 
-/** Someone who may see everything. */
+/** Someone who has signed in. */
 export interface Visitor {
   user: User;
+  /** In lower case. Null unless the provider or the proxy vouches for it. */
+  email: string | null;
+  /** At least those of their groups that `access` names. */
+  groups: string[];
+  /** What is known of their groups and address, for the page that says that no entry matches them. */
+  describe(): string[];
   /** When their open streams must end. */
   until: number;
 }

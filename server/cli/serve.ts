@@ -2,6 +2,7 @@ import { format } from 'node:util';
 import type { Logger } from 'pino';
 import { SECOND } from '@/lib/format/time';
 import { createGate } from '../auth/gate';
+import { SignOuts } from '../auth/sign-outs';
 import type { Config } from '../config/config';
 import { preparePages } from '../http/pages';
 import { listen } from '../http/server';
@@ -44,11 +45,16 @@ export async function serve(config: Config): Promise<void> {
   const log = createLog(config);
   const site = readSite(config, packageFolder, process.env.ROLLCALL_BASE_PATH, (message) => log.warn(message));
   const subject = chooseSubject(config);
-  const server = await listen(site, createGate(site, log), log);
+  const signOuts = new SignOuts(log);
+  const server = await listen(site, createGate(site, signOuts, log), log);
   exitOnCrash(log);
 
   const monitor = await startSubject(subject, config, log);
-  exitOnSignal(log, () => server.close(() => monitor.stop()));
+  if (config.auth.mode === 'oidc') signOuts.start({ db: monitor.db, isShared: config.databaseUrl !== null });
+  exitOnSignal(log, () => {
+    signOuts.stop();
+    return server.close(() => monitor.stop());
+  });
 
   // Next prints remarks there, which would be lines of text among those of JSON.
   console.log = (...parts: unknown[]): void => log.debug(format(...parts));

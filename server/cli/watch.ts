@@ -19,7 +19,7 @@ async function watchAlone(targets: Target[], newFeed: NewFeed, config: Config, l
   const database = await openSqlite(config.dataDir);
   const { dashboard, stop } = await startMonitor(targets.map(newFeed), database.db, config, log);
   log.info(`Keeping history in ${config.dataDir}`);
-  return { dashboard, stop: () => stop().then(database.close) };
+  return { dashboard, db: database.db, stop: () => stop().then(database.close) };
 }
 
 async function watchAsReplica(
@@ -56,7 +56,7 @@ export async function watch(targets: Target[], config: Config, log: Logger): Pro
   for (const { name, server } of targets) log.info(`Watching ${name} at ${server}`);
   if (config.record) log.info(`Recording to ${config.record}`);
   return {
-    dashboard: monitor.dashboard,
+    ...monitor,
     async stop() {
       await monitor.stop();
       recorder?.close();

@@ -20,6 +20,8 @@ test('reads both modes', () => {
   expect(load({ ...proxy, API_TOKEN: 'first-token-of-two,second-token-of-two' })).toEqual({
     mode: 'proxy',
     header: 'X-Forwarded-User',
+    groupsHeader: 'X-Forwarded-Groups',
+    access: null,
     tokens: ['first-token-of-two', 'second-token-of-two'],
     trusted: [
       { address: '10.2.0.0', prefix: 16 },
@@ -47,6 +49,7 @@ test.each([
   [{ ...proxy, TRUSTED_PROXY: '10.0.0.0/33' }, 'an IP address or a range'],
   [{ ...proxy, TRUSTED_PROXY: 'proxy.example' }, 'an IP address or a range'],
   [{ ...proxy, PROXY_HEADER: 'Host' }, "holds the user's name"],
+  [{ ...proxy, PROXY_GROUPS_HEADER: 'a b' }, "holds the user's groups"],
   [{ ...proxy, ALLOW_GROUP: 'sre' }, '--allow-group has no effect without --auth oidc'],
   [{ OIDC_CLIENT_SECRET: 'MARKER' }, '--oidc-client-secret has no effect'],
   [{ AUTH: 'none', API_TOKEN: 'MARKER-and-some-more' }, '--api-token has no effect'],

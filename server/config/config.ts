@@ -36,7 +36,7 @@ export function loadConfig(flags: Layer, variables: Layer, used: Table = options
 
   const given = Object.entries(used).flatMap(([name, option]) => (written[name] ? [option] : []));
   const settings = Object.fromEntries(Object.entries(values).filter(([name]) => name in defaultSettings)) as Settings;
-  const config = { ...values, auth: readAuthConfig(values, given), settings };
+  const config = { ...values, auth: readAuthConfig(values, given, written.access?.[0]), settings };
   const modes = (['record', 'replay', 'demo'] as const).filter((mode) => config[mode]);
   if (modes.length > 1) throw new UsageError(`--${modes[0]} and --${modes[1]} cannot be combined. Remove one.`);
   if (config.demo && flags.kubeconfig) throw new UsageError('--demo shows no cluster. Remove it, or --kubeconfig.');

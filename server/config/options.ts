@@ -4,6 +4,7 @@ import { allRules } from '@/lib/rules';
 import type { Table, Values } from '@/lib/settings/option';
 import { verdictOptions } from '@/lib/settings/settings';
 import { boolean, duration, name, oneOf } from '@/lib/settings/values';
+import { access } from './access';
 import { connections } from './connections';
 import * as values from './values';
 
@@ -35,7 +36,7 @@ export const options = {
     defaultText: 'none, which off loopback must be asked for',
     help: 'how people sign in',
     details:
-      '`proxy` needs `--trusted-proxy`. `oidc` needs an issuer, a client ID, one of the three `--allow` flags, ' +
+      '`proxy` needs `--trusted-proxy`. `oidc` needs an issuer, a client ID, one of the three `--allow` flags or `access`, ' +
       'and off loopback `--public-url`.',
     serveOnly: 'ignored',
   },
@@ -121,11 +122,19 @@ export const options = {
     help: 'header in which the proxy names the user',
     needsAuth: ['proxy'],
   },
+  proxyGroupsHeader: {
+    flag: '--proxy-groups-header <name>',
+    value: values.groupsHeaderName,
+    default: 'X-Forwarded-Groups',
+    help: "header in which the proxy lists the user's groups, with commas",
+    details: 'Only `access` uses it.',
+    needsAuth: ['proxy'],
+  },
   trustedProxies: {
     flag: '--trusted-proxy <address[/bits]>',
     value: values.subnet,
     repeatable: true,
-    help: 'believe that header only from here',
+    help: 'believe those headers only from here',
     needsAuth: ['proxy'],
   },
   apiTokens: {
@@ -135,6 +144,15 @@ export const options = {
     help: 'bearer token for scripts and Prometheus',
     details: 'It needs at least 16 characters.',
     needsAuth: ['oidc', 'proxy'],
+  },
+  access: {
+    value: access,
+    help: 'who sees which namespaces',
+    details:
+      'An entry needs `namespaces`, and `groups` or `emails`. Without `access`, whoever is let in sees everything. ' +
+      'See [Access](security.md#access).',
+    needsAuth: ['oidc', 'proxy'],
+    needsValue: true,
   },
 
   kubeconfig: {

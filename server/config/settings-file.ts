@@ -29,7 +29,7 @@ export function readSettingsFile(path: string): Layer {
   const layer: Layer = {};
   for (const { key, name, option } of fileKeys) {
     const value = values[key];
-    if (value == null) continue;
+    if (value === undefined || (value === null && !option.needsValue)) continue;
     const isList = option.repeatable && Array.isArray(value);
     const found = isList ? value.map((item, index) => written(item, key, index)) : [written(value, key)];
     for (const each of found) parseWritten(option.flag ? text : schemaOf(option), each);
@@ -42,7 +42,7 @@ export function readSettingsFile(path: string): Layer {
 export function settingsSchema(): z.core.JSONSchema.BaseSchema {
   const properties = fileKeys.map(({ key, option }) => {
     const value = option.repeatable ? schemaOf(option).array() : schemaOf(option);
-    return [key, value.nullish().describe(option.help)];
+    return [key, (option.needsValue ? value.optional() : value.nullish()).describe(option.help)];
   });
   const file = z.strictObject({ $schema: z.string().optional(), ...Object.fromEntries(properties) });
   return z.toJSONSchema(file.meta({ title: 'Rollcall settings' }), {

@@ -35,6 +35,13 @@ export const namespace = text
   )
   .meta({ type: ['string', 'integer'], minimum: 0 });
 
+export const namespacePattern = text
+  .regex(
+    /^([A-Za-z0-9*][\w.*-]*\/)?[a-z0-9*]([-a-z0-9*]{0,61}[a-z0-9*])?$/,
+    give('one NAMESPACE or CLUSTER/NAMESPACE, in which * matches any text, such as shop-* or prod/shop'),
+  )
+  .meta({ type: ['string', 'integer'], minimum: 0 });
+
 export const labelKey = text.regex(
   /^([a-z0-9]([-a-z0-9.]{0,251}[a-z0-9])?\/)?[A-Za-z0-9]([-\w.]{0,61}[A-Za-z0-9])?$/,
   give('the key of one Kubernetes label, such as team or example.com/owner'),
@@ -114,6 +121,11 @@ export const domain = text
 export const headerName = text.refine(
   (given) => /^[A-Za-z][\w-]*$/.test(given) && !/^(authorization|cookie|host)$/i.test(given),
   give("the header that holds the user's name, such as X-Forwarded-Email"),
+);
+
+export const groupsHeaderName = text.refine(
+  (given) => headerName.safeParse(given).success,
+  give("the header that holds the user's groups, such as X-Forwarded-Groups"),
 );
 
 /** The prefix is NaN when the text is no subnet. */

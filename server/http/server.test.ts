@@ -18,7 +18,14 @@ const pages = {
 
 const TOKEN = 'a-token-for-these-tests';
 const behindProxy = (address, prefix) => ({
-  auth: { mode: 'proxy', tokens: ['another-token-before-it', TOKEN], header: 'X-User', trusted: [{ address, prefix }] },
+  auth: {
+    mode: 'proxy',
+    tokens: ['another-token-before-it', TOKEN],
+    header: 'X-User',
+    groupsHeader: 'X-Groups',
+    trusted: [{ address, prefix }],
+    access: null,
+  },
 });
 
 /** Says what reached the pages. */
@@ -38,7 +45,7 @@ async function start(site = {}, stalledMs = undefined) {
     auth: { mode: 'none' },
     ...site,
   };
-  const server = await listen(whole, createGate(whole, log), log, stalledMs);
+  const server = await listen(whole, createGate(whole, null, log), log, stalledMs);
   onTestFinished(() => server.close(async () => {}));
   const ask = async (path, options = {}) => {
     const [response] = await once(

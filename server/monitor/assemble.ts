@@ -10,6 +10,8 @@ import { ViewCache } from './view-cache';
 
 export interface RunningMonitor {
   dashboard: Dashboard;
+  /** For what is kept beside the history. */
+  db: Db;
   stop(): Promise<void>;
 }
 

@@ -66,6 +66,7 @@ export async function startMonitor(
   const halt = await runMonitor({ monitor, views, settings, log, owned: () => ({ db, clusters, refs: views.refs() }) });
   return {
     dashboard,
+    db,
     async stop() {
       views.close();
       await halt();

@@ -75,6 +75,7 @@ export async function startReplay(
   const heartbeat = setInterval(() => views.postStatus(), TICK_MS);
   return {
     dashboard,
+    db,
     async stop() {
       clearInterval(heartbeat);
       views.close();

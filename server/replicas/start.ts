@@ -52,5 +52,5 @@ export async function startReplica(
     await stop();
     throw error;
   }
-  return { dashboard: dashboardOf(views, archive, () => views.clusterNames(), publicUrl), stop };
+  return { dashboard: dashboardOf(views, archive, () => views.clusterNames(), publicUrl), db, stop };
 }

@@ -31,14 +31,16 @@ auth:
     sessionSecret: { secretName: "", key: session-secret }
     scopes: []
     groupsClaim: ""
-    # At least one of these three is required.
+    # At least one of these three is required, unless settings.access says who sees what.
     allowGroups: []
     allowEmails: []
     allowDomains: []
   proxy:
     # Default: X-Forwarded-User.
     header: ""
-    # Required: the addresses or ranges from which that header is believed.
+    # For settings.access. Default: X-Forwarded-Groups.
+    groupsHeader: ""
+    # Required: the addresses or ranges from which those headers are believed.
     trusted: []
   # The bearer token of scripts and Prometheus. At least 16 characters.
   apiToken: { secretName: "", key: api-token }

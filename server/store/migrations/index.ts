@@ -2,9 +2,14 @@ import type { Migration } from 'kysely';
 import * as history from './0001-history';
 import * as replicas from './0002-replicas';
 import * as packs from './0003-packs';
+import * as signOuts from './0005-sign-outs';
 
 /** In order. A released migration is never edited: add the next one. */
-export const migrations: Record<string, Migration> = { '0001-history': history, '0003-packs': packs };
+export const migrations: Record<string, Migration> = {
+  '0001-history': history,
+  '0003-packs': packs,
+  '0005-sign-outs': signOuts,
+};
 
 /** SQLite has no replicas. */
 export const postgresMigrations: Record<string, Migration> = { ...migrations, '0002-replicas': replicas };

@@ -8,6 +8,7 @@ import { StartupError } from '../../startup-error';
 import { ROWS_AT_ONCE } from '../batches';
 import { lockFolder } from '../folder-lock';
 import type { Db, SharedTables, Tables } from '../schema';
+import { readSignOuts, writeSignOut } from '../sign-outs';
 import { openSqlite } from '../sqlite';
 import { indexable } from '../text';
 import { Address } from './address';
@@ -97,6 +98,8 @@ async function copyAll(source: Db, target: Db, address: Address): Promise<Record
   }
   const counts: Record<string, number> = {};
   for (const table of tables) counts[table] = clusters.size > 0 ? await copyTable(source, target, table, clusters) : 0;
+  // Or the move would bring sessions back that were signed out.
+  for (const signOut of await readSignOuts(source)) await writeSignOut(target, signOut);
   return counts;
 }
 

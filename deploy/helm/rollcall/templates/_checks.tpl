@@ -11,8 +11,8 @@
   {{- if not (and $auth.oidc.issuer $auth.oidc.clientId .Values.publicUrl) }}
     {{- fail "auth.mode oidc needs auth.oidc.issuer, auth.oidc.clientId and publicUrl." }}
   {{- end }}
-  {{- if not (or $auth.oidc.allowGroups $auth.oidc.allowEmails $auth.oidc.allowDomains) }}
-    {{- fail "auth.mode oidc needs auth.oidc.allowGroups, allowEmails or allowDomains, or anyone with an account would get in." }}
+  {{- if not (or $auth.oidc.allowGroups $auth.oidc.allowEmails $auth.oidc.allowDomains .Values.settings.access) }}
+    {{- fail "auth.mode oidc needs auth.oidc.allowGroups, allowEmails or allowDomains, or settings.access, or anyone with an account would get in." }}
   {{- end }}
   {{- if and (gt (int .Values.replicas) 1) (not $auth.oidc.sessionSecret.secretName) }}
     {{- fail "More than one replica needs auth.oidc.sessionSecret.secretName, or a sign-in would hold on only one of them." }}
@@ -20,6 +20,9 @@
 {{- end }}
 {{- if and (eq $auth.mode "proxy") (not $auth.proxy.trusted) }}
   {{- fail "auth.mode proxy needs auth.proxy.trusted, the proxy's addresses, or anyone could name any user." }}
+{{- end }}
+{{- if and (eq $auth.mode "none") (hasKey .Values.settings "access") }}
+  {{- fail "settings.access needs people to sign in. Set auth.mode to oidc or proxy, or remove it." }}
 {{- end }}
 {{- if and (eq $auth.mode "none") $auth.apiToken.secretName }}
   {{- fail "auth.apiToken guards nothing with auth.mode none. Choose oidc or proxy, or remove it." }}

@@ -8,7 +8,7 @@
     {{- $flags = merge $flags (dict "allow-group" .allowGroups "allow-email" .allowEmails "allow-domain" .allowDomains) }}
   {{- end }}
 {{- else if eq $auth.mode "proxy" }}
-  {{- $flags = merge $flags (dict "proxy-header" $auth.proxy.header "trusted-proxy" $auth.proxy.trusted) }}
+  {{- $flags = merge $flags (dict "proxy-header" $auth.proxy.header "proxy-groups-header" $auth.proxy.groupsHeader "trusted-proxy" $auth.proxy.trusted) }}
 {{- end }}
 {{- $args := list "serve" }}
 {{- range $flag, $value := $flags }}

@@ -20,10 +20,18 @@ interface Props {
   /** The first view, or with an `at` the only one. */
   found?: Rendered['view'] & Pick<Rendered, 'at'>;
   moments?: string[];
+  /** With no header and no banners, for a page that has its own. */
+  isBare?: boolean;
   children: ReactNode;
 }
 
-export async function LivePage({ subject = 'status', found, moments = [], children }: Props): Promise<ReactNode> {
+export async function LivePage({
+  subject = 'status',
+  found,
+  moments = [],
+  isBare,
+  children,
+}: Props): Promise<ReactNode> {
   const user = readUser((await headers()).get(USER_HEADER));
   const dashboard = getDashboard();
   const status = dashboard.status();
@@ -31,7 +39,7 @@ export async function LivePage({ subject = 'status', found, moments = [], childr
   const rendered = { view, at, moments, presentAt: status.now, publicUrl: dashboard.publicUrl, rules, user };
   return (
     <LiveProvider key={apiUrl.stream(subject)} subject={subject} rendered={rendered}>
-      <Frame>{children}</Frame>
+      {isBare ? children : <Frame>{children}</Frame>}
     </LiveProvider>
   );
 }

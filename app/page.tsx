@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { FleetPage } from '@/components/fleet/fleet-page';
+import { Wall } from '@/components/fleet/wall';
 import { readFleetFilter } from '@/lib/fleet/filter';
 import { viewFleet } from '@/lib/fleet/view';
 import { ruleReference } from '@/lib/rules/reference';
@@ -16,10 +17,11 @@ export default async function Page(props: RouteProps): Promise<ReactNode> {
   const found = await findFleet(getDashboard(), query);
   if (isProblem(found)) return problemPage(found);
   const view = viewFleet(found.fleet, found.status, readFleetFilter(query), ruleReference);
+  const isWall = query.get('view') === 'wall';
   return (
-    <LivePage subject="fleet" found={found}>
+    <LivePage subject="fleet" found={found} isBare={isWall}>
       <OpenGraph page={summariseFleetPage(view)} found={found} filter={view.filter} />
-      <FleetPage />
+      {isWall ? <Wall /> : <FleetPage />}
     </LivePage>
   );
 }

@@ -5,6 +5,7 @@ import { apiUrl, pageUrl } from '@/lib/links/urls';
 import { audit, expectToFit, test } from './support/audit';
 import { DemoServers } from './support/demo-server';
 import { crowded, empty, legacyRef, partial, silent, veteran, wide } from './support/extremes';
+import { tapStream } from './support/tap-stream';
 
 const recordings = { empty, partial, silent, crowded };
 const bases: Record<string, string> = {};
@@ -21,23 +22,6 @@ test.use({ timezoneId: 'Asia/Kathmandu', locale: 'de-DE' });
 async function open(page: Page, path: string, recording = 'crowded') {
   await page.goto(bases[recording] + path);
   await expect(page.locator('[data-connection=live], [data-connection=frozen]')).toBeVisible();
-}
-
-/** A replay has ended by the time it serves, so the test adds events to the page's stream. */
-async function tapStream(page: Page) {
-  await page.addInitScript(() => {
-    window.EventSource = class extends EventSource {
-      constructor(url) {
-        super(url);
-        window.stream = this;
-      }
-    };
-  });
-  return (type: string, view: unknown) =>
-    page.evaluate(
-      ([type, data]) => window.stream.dispatchEvent(new MessageEvent(type, { data })),
-      [type, JSON.stringify(view)],
-    );
 }
 
 async function tabTo(page: Page, selector: string) {
@@ -68,6 +52,7 @@ test.afterAll(() => servers.stop());
 
 const pages = [
   ['500 deployments', 'crowded', '/?namespace=team-1', /of 500 deployments need attention/],
+  ['the wall', 'crowded', '/?view=wall', /of 500 deployments need attention.*staging: .*team-0/s],
   ['no deployment', 'empty', '/', /No WorkerDeployments yet.*Create one/s],
   ['a partial fleet', 'partial', '/', /A partial fleet: only namespace shop/],
   ['a silent cluster', 'silent', orders, /Cannot read Kubernetes.*Check that the cluster is reachable/s],

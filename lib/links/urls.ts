@@ -30,7 +30,7 @@ function refPath({ cluster, namespace, name }: DeploymentRef): string {
 
 /** Without the base path, which Next's router, `served` or `linkBase` adds. */
 export const pageUrl = {
-  fleet: (query: { show?: string; owner?: string; namespace?: string; q?: string } = {}): string =>
+  fleet: (query: { view?: 'wall'; show?: string; owner?: string; namespace?: string; q?: string } = {}): string =>
     withQuery('/', query),
   deployment: (ref: DeploymentRef): string => `/d/${refPath(ref)}`,
   version: (ref: DeploymentRef, buildId: string): string => `/d/${refPath(ref)}/v/${encodeURIComponent(buildId)}`,

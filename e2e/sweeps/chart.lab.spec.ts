@@ -29,11 +29,12 @@ function eventsIn(lab, namespace) {
   return itemsOf(lab, `/api/v1/namespaces/${namespace}/events?fieldSelector=reportingComponent=rollcall`);
 }
 
-async function may(lab, account, verb, resource, namespace, name) {
+async function may(lab, account, verb, path, namespace, name) {
+  const [resource, subresource] = path.split('/');
   const { status } = await lab.kube.request('POST', '/apis/authorization.k8s.io/v1/subjectaccessreviews', {
     spec: {
       user: `system:serviceaccount:${account}:rollcall`,
-      resourceAttributes: { verb, resource, namespace, name },
+      resourceAttributes: { verb, resource, subresource, namespace, name },
     },
   });
   return status.allowed;
@@ -181,6 +182,7 @@ test('the chart runs cluster-wide, with alerts that open on their cause', async 
   expect(await eventsIn(lab, 'billing'), 'no Event without the flag').toEqual([]);
   expect(dashboard.logs(), 'and no attempt').not.toContain('Cannot write an Event');
   expect(await may(lab, 'ops', 'create', 'events', 'billing')).toBe(false);
+  expect(await may(lab, 'ops', 'get', 'pods/log', 'billing')).toBe(false);
   expect(await may(lab, 'ops', 'get', 'secrets', 'billing', 'invoicer')).toBe(false);
 });
 

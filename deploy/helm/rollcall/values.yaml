@@ -16,6 +16,8 @@ clusterName: ""
 namespaces: []
 # Put Events on WorkerDeployments. This adds the one permission that is not a read: create on events.
 emitEvents: false
+# Quote a crashed container's last log lines. This adds get on pods/log. Logs can hold secrets, and viewers will see them.
+crashLogs: false
 # The settings file, such as {pollInterval: 10s, temporalUiUrl: https://temporal.example.com}.
 settings: {}
 
@@ -51,6 +53,8 @@ rbac:
   secrets: []
   # With namespaces: also grant the reads that no Role can, for ClusterConnections and the controller's own health.
   clusterReads: false
+  # With namespaces and crashLogs: the controller's namespace, so that its log can be read too.
+  controllerNamespace: ""
 serviceAccount:
   create: true
   # Default: as the Deployment.

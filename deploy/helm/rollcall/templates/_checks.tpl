@@ -60,7 +60,7 @@
     {{- fail (printf "settings.%s would put a secret in a ConfigMap. Name a Secret under auth or database." $key) }}
   {{- end }}
 {{- end }}
-{{- range $key := list "host" "port" "dataDir" "auth" "publicUrl" "namespace" "namespaces" "emitEvents" }}
+{{- range $key := list "host" "port" "dataDir" "auth" "publicUrl" "namespace" "namespaces" "emitEvents" "crashLogs" }}
   {{- if hasKey $.Values.settings $key }}
     {{- fail (printf "settings.%s belongs to the chart, whose other objects must agree with it. See values.yaml." $key) }}
   {{- end }}

@@ -19,6 +19,9 @@
 {{- if .Values.emitEvents }}
   {{- $args = append $args "--emit-events" }}
 {{- end }}
+{{- if .Values.crashLogs }}
+  {{- $args = append $args "--crash-logs" }}
+{{- end }}
 {{- toYaml (concat $args .Values.extraArgs) }}
 {{- end }}
 

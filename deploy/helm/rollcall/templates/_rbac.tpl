@@ -20,6 +20,15 @@
   resources: [events]
   verbs: [create]
 {{- end }}
+{{- if .Values.crashLogs }}
+{{ include "rollcall.logRules" . }}
+{{- end }}
+{{- end }}
+
+{{- define "rollcall.logRules" -}}
+- apiGroups: [""]
+  resources: [pods/log]
+  verbs: [get]
 {{- end }}
 
 {{/* What no Role can grant. */}}

@@ -9,6 +9,10 @@
 {{- else if .Values.rbac.clusterReads }}
   {{- include "rollcall.grant" (dict "root" $ "rules" $clusterWide) }}
 {{- end }}
+{{- if and .Values.crashLogs .Values.namespaces .Values.rbac.controllerNamespace }}
+  {{- $rules := include "rollcall.logRules" . }}
+  {{- include "rollcall.grant" (dict "root" $ "namespace" .Values.rbac.controllerNamespace "suffix" ".logs" "rules" $rules) }}
+{{- end }}
 
 {{- $secrets := dict }}
 {{- range .Values.rbac.secrets }}

@@ -2,7 +2,7 @@
 
 import { QueryClient, QueryClientProvider } from '@tanstack/react-query';
 import { createContext, type ReactNode, useContext, useEffect, useState } from 'react';
-import type { RuleName } from '@/lib/fleet/search';
+import type { RuleName } from '@/lib/fleet/matches';
 import { apiUrl } from '@/lib/links/urls';
 import type { StreamEvent, StreamSubject } from '@/lib/views';
 import { ClockProvider, noteHeard, useNow } from './clock';

@@ -34,12 +34,13 @@ export async function fetchJson<Body>(url: string): Promise<Body> {
 }
 
 /** The fleet on demand, for pages that do not follow it. */
-export function useFetchedFleet(enabled: boolean): UseQueryResult<Fleet> {
+export function useFetchedFleet(enabled: boolean, refetchInterval: number | false = false): UseQueryResult<Fleet> {
   const url = atMoment(apiUrl.deployments({ deleted: true }), useFrozenAt());
   return useQuery({
     queryKey: ['fetched', url],
     queryFn: () => fetchJson<Fleet>(url),
     enabled,
+    refetchInterval,
     staleTime: 10 * SECOND,
     retry: 1,
     networkMode: 'always',

@@ -1,6 +1,6 @@
 import { createContext, useContext } from 'react';
 import type { User } from '@/lib/api/user';
-import type { RuleName } from '@/lib/fleet/search';
+import type { RuleName } from '@/lib/fleet/matches';
 import type { DeploymentView, Fleet, StatusView, Timeline } from '@/lib/views';
 
 export interface Streamed {

@@ -1,35 +1,56 @@
-import { usePathname, useRouter } from 'next/navigation';
+import { usePathname, useRouter, useSearchParams } from 'next/navigation';
 import { type KeyboardEvent, type ReactNode, useEffect, useId, useMemo, useRef, useState } from 'react';
 import { useRuleNames } from '@/components/live/provider';
-import { useFetchedFleet } from '@/components/live/queries';
 import { useFrozenAt } from '@/components/live/rendered';
 import { searchFleet } from '@/lib/fleet/search';
-import { atMoment, pageUrl } from '@/lib/links/urls';
+import { atMoment, pageUrl, served } from '@/lib/links/urls';
+import { useSearchedFleet } from './use-searched-fleet';
 
 function isShortcut(event: globalThis.KeyboardEvent): boolean {
   if (event.ctrlKey || event.metaKey) return event.key === 'k';
   return event.key === '/' && !(event.target instanceof Element && event.target.matches('input, textarea'));
 }
 
+function keyOf({ kind, label, url }: Record<'kind' | 'label' | 'url', string>): string {
+  return `${kind} ${label} ${url}`;
+}
+
+/** On the fleet page, it keeps the other filters. */
+function filterUrl(q: string, current: URLSearchParams | null): string {
+  const query = new URLSearchParams(current ?? '');
+  query.set('q', q);
+  return `${pageUrl.fleet()}?${query}`;
+}
+
 export function Search(): ReactNode {
   const router = useRouter();
   const pathname = usePathname();
+  const params = useSearchParams();
   const at = useFrozenAt();
   const id = useId();
   const input = useRef<HTMLInputElement>(null);
   const cameFrom = useRef<EventTarget | null>(null);
   const [query, setQuery] = useState('');
   const [focused, setFocused] = useState(false);
-  const [active, setActive] = useState(0);
+  // By key, because results move while they are shown.
+  const [chosen, setChosen] = useState<string | null>(null);
+  const [entered, setEntered] = useState(false);
   const rules = useRuleNames();
-  const { data: fleet, isError } = useFetchedFleet(focused);
-  const hits = useMemo(() => searchFleet(fleet?.deployments ?? [], rules, query), [fleet, rules, query]);
   const text = query.trim();
-  const options = [
-    ...hits,
-    { kind: 'Fleet', label: `Filter the fleet by “${text}”`, detail: '', url: pageUrl.fleet({ q: text }) },
-  ];
   const open = focused && text !== '';
+  const { fleet, isFetching, isError } = useSearchedFleet(focused, open);
+  const { hits, more } = useMemo(
+    () => searchFleet(open && fleet ? fleet.deployments : [], rules, text),
+    [open, fleet, rules, text],
+  );
+  const filter = { kind: 'Fleet', label: `Filter the fleet by “${text}”`, detail: '' };
+  const options = [...hits, { ...filter, url: filterUrl(text, pathname === '/' ? params : null) }];
+  const active = Math.max(0, options.map(keyOf).indexOf(chosen ?? ''));
+
+  // Enter straight after a paste means the best result, so it waits for a fleet that is on its way.
+  useEffect(() => {
+    if (entered && (chosen !== null || !isFetching)) leave(options[active]?.url);
+  });
 
   useEffect(() => {
     const focusOnShortcut = (event: globalThis.KeyboardEvent): void => {
@@ -42,8 +63,14 @@ export function Search(): ReactNode {
     return () => document.removeEventListener('keydown', focusOnShortcut);
   }, []);
 
+  function type(typed: string): void {
+    setQuery(typed);
+    setChosen(null);
+    setEntered(false);
+  }
+
   function leave(url?: string): void {
-    setQuery('');
+    type('');
     input.current?.blur();
     // The fleet page filters what it holds, so the server need not draw it again.
     if (pathname === '/' && url?.startsWith('/?')) window.history.pushState(null, '', atMoment(url, at).slice(1));
@@ -54,10 +81,12 @@ export function Search(): ReactNode {
   function onKeyDown(event: KeyboardEvent): void {
     if (event.key === 'Escape') leave();
     if (!open || event.nativeEvent.isComposing) return;
-    if (event.key === 'Enter') leave((fleet ? options[active] : options.at(-1))?.url);
+    if (event.key === 'Enter') setEntered(true);
     if (event.key !== 'ArrowDown' && event.key !== 'ArrowUp') return;
     event.preventDefault();
-    setActive((active + (event.key === 'ArrowDown' ? 1 : options.length - 1)) % options.length);
+    const next = options[(active + (event.key === 'ArrowDown' ? 1 : options.length - 1)) % options.length];
+    setChosen(next ? keyOf(next) : null);
+    setEntered(false);
   }
 
   return (
@@ -65,7 +94,7 @@ export function Search(): ReactNode {
       <input
         ref={input}
         role="combobox"
-        aria-label="Search deployments, builds, queues, pods and rules"
+        aria-label="Search deployments, owners, builds, queues, pods and rules"
         aria-expanded={open}
         aria-controls={open ? id : undefined}
         aria-activedescendant={open ? `${id}-${active}` : undefined}
@@ -76,51 +105,60 @@ export function Search(): ReactNode {
         placeholder="Search deployments, builds, queues"
         className="h-[30px] w-full rounded-md border border-line bg-surface pr-7 pl-3 text-base placeholder:text-[13px] placeholder:text-muted md:text-[13px]"
         value={query}
-        onChange={(event) => {
-          setQuery(event.target.value);
-          setActive(0);
-        }}
+        onChange={(event) => type(event.target.value)}
         onFocus={({ relatedTarget }) => {
           cameFrom.current = relatedTarget;
           setFocused(true);
         }}
-        onBlur={() => setFocused(false)}
+        onBlur={() => {
+          setFocused(false);
+          setEntered(false);
+        }}
         onKeyDown={onKeyDown}
       />
       <kbd className="note pointer-events-none absolute top-1.5 right-3 max-md:hidden">/</kbd>
       {open && (
         <div className="absolute top-9 right-0 z-40 w-full rounded-lg border border-line bg-surface p-1 shadow-lg md:w-[440px]">
-          {(hits.length === 0 || !fleet) && (
+          {(hits.length === 0 || !fleet || isError) && (
             <p role="status" className="note px-2 py-1.5">
-              {fleet
-                ? 'No deployment, build, queue, pod or rule matches.'
-                : isError
-                  ? 'Rollcall does not answer, so only rules are searched.'
+              {isError
+                ? `Rollcall does not answer, so ${fleet ? 'these results may be out of date' : 'only rules are searched'}.`
+                : fleet
+                  ? 'No deployment, owner, build, queue, pod or rule matches.'
                   : 'Searching…'}
             </p>
           )}
           <div id={id} role="listbox" aria-label="Results">
-            {options.map(({ kind, label, detail, url }, index) => (
-              <div
-                key={`${kind} ${label} ${url}`}
+            {options.map((option, index) => (
+              <a
+                key={keyOf(option)}
                 id={`${id}-${index}`}
+                href={served(atMoment(option.url, at))}
                 role="option"
                 tabIndex={-1}
                 aria-selected={index === active}
-                className="flex cursor-pointer items-baseline gap-3 rounded-md px-2 py-1.5 hover:bg-sunken aria-selected:bg-sunken"
-                onMouseDown={(event) => {
+                className="flex items-baseline gap-3 rounded-md px-2 py-1.5 hover:bg-sunken aria-selected:bg-sunken"
+                // The list closes when the box loses focus.
+                onMouseDown={(event) => event.preventDefault()}
+                onClick={(event) => {
+                  if (event.ctrlKey || event.metaKey || event.shiftKey || event.altKey) return;
                   event.preventDefault();
-                  leave(url);
+                  leave(option.url);
                 }}
               >
                 <span className="min-w-0 flex-1">
-                  <span className="block truncate font-medium">{label}</span>
-                  <span className="note block truncate">{detail}</span>
+                  <span className="block truncate font-medium">{option.label}</span>
+                  <span className="note block truncate">{option.detail}</span>
                 </span>
-                <span className="note">{kind}</span>
-              </div>
+                <span className="note">{option.kind}</span>
+              </a>
             ))}
           </div>
+          {more > 0 && (
+            <p role="status" className="note mt-1 border-t border-line px-2 pt-1.5 pb-1">
+              {more} more {more === 1 ? 'matches' : 'match'}. Type more, or filter the fleet.
+            </p>
+          )}
         </div>
       )}
     </search>

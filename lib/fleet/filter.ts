@@ -1,7 +1,7 @@
 import type { DeploymentSummary, Finding, StatusView } from '../views';
 import { isRollingOut } from '../views/health';
+import { matcherOf, type RuleName } from './matches';
 import { compareSummaries } from './order';
-import { hasWords, type RuleName, searchWords, summaryTerms } from './search';
 
 export const shows = ['all', 'attention', 'rolling', 'deleted'] as const;
 export type Show = (typeof shows)[number];
@@ -48,10 +48,10 @@ export function filterFleet(
   { owner, namespace, q }: Omit<FleetFilter, 'show'>,
   rules: RuleName[],
 ): DeploymentSummary[] {
-  const words = searchWords(q);
+  const matchesIn = matcherOf(q, rules);
   return deployments
     .filter((summary) => isOwnedBy(summary.owner, owner) && (!namespace || summary.namespace === namespace))
-    .filter((summary) => words.length === 0 || hasWords(summaryTerms(summary, rules), words))
+    .filter((summary) => !q || matchesIn(summary).length > 0)
     .sort(compareSummaries);
 }
 

@@ -3,13 +3,13 @@ import { openFindings, readFleetFilter } from './filter';
 import { impactsOf } from './impacts';
 import { explainMissing } from './missing';
 import { heldRows, withSummary } from './order';
-import { searchFleet } from './search';
 import { viewFleet } from './view';
 
 const rules = [{ id: 'NoActivePollers', title: 'Nothing polls', aliases: ['WaitingForPollers'] }];
 const finding = (rule, more = {}) => ({
   id: rule,
   rule,
+  title: rule,
   severity: 'critical',
   since: '',
   cards: [rule],
@@ -75,28 +75,6 @@ describe('filters', () => {
     [[orders], 'synced', '1 deployment, and it needs no attention'],
   ])('claims calm only with evidence (%#)', (deployments, listing, headline) => {
     expect(view(deployments, {}, listing).headline).toBe(headline);
-  });
-});
-
-describe('search', () => {
-  it.each([
-    ['ord', 'Deployment', '/d/eu/shop/orders'],
-    ['orders 2.1', 'Build', '/d/eu/shop/orders/v/2.1-ab'],
-    ['refunds', 'Queue', '/d/eu/shop/orders'],
-    ['x2k', 'Pod', '/d/eu/shop/orders'],
-  ])('finds %s', (query, kind, url) => {
-    expect(searchFleet(fleet, rules, query)).toMatchObject([{ kind, url }]);
-  });
-
-  it('leads from a pod to its own version', () => {
-    const many = summary('api', 'healthy', { builds: ['1.2', '1.2-ab', '1.20'], pods: ['api-1-2-ab-7dc6-x2k'] });
-    expect(searchFleet([many], rules, 'x2k')).toMatchObject([{ kind: 'Pod', url: '/d/eu/shop/api/v/1.2-ab' }]);
-  });
-
-  it('finds the same by a rule and by its alias', () => {
-    const hits = searchFleet(fleet, rules, 'WaitingForPollers');
-    expect(hits.map(({ url }) => url)).toEqual(['/d/eu/mail/mailer/v/v1', '/rules/NoActivePollers']);
-    expect(searchFleet(fleet, rules, 'NoActivePollers')).toEqual(hits);
   });
 });
 

@@ -2,7 +2,7 @@ import { nearest } from '../format/nearest';
 import { decodeSegment, pageUrl } from '../links/urls';
 import { refKey, temporalName } from '../observation/ref';
 import type { DeploymentSummary, Link } from '../views';
-import type { RuleName } from './search';
+import type { RuleName } from './matches';
 
 const whyGone = 'It may be misspelt, outside what Rollcall watches, or older than the history it keeps.';
 

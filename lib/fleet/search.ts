@@ -1,107 +1,88 @@
+import { plural } from '../format/text';
 import { pageUrl } from '../links/urls';
 import { refKey } from '../observation/ref';
-import type { DeploymentSummary, Finding } from '../views';
-
-/** As much of the rule reference as the browser needs. */
-export interface RuleName {
-  id: string;
-  title: string;
-  aliases: string[];
-}
+import type { DeploymentSummary } from '../views';
+import { hasWords, type Match, matcherOf, type RuleName } from './matches';
+import { buildsNamedBy, readingsOf } from './pasted';
 
 export interface Hit {
-  kind: 'Deployment' | 'Build' | 'Queue' | 'Pod' | 'Finding' | 'Rule';
+  kind: Match['kind'] | 'Owner' | 'Rule';
   label: string;
   detail: string;
   url: string;
 }
 
-export function searchWords(query: string): string[] {
-  return query.toLowerCase().split(/\s+/).filter(Boolean);
+export interface Results {
+  hits: Hit[];
+  /** How many others match. */
+  more: number;
 }
 
-export function hasWords(texts: string[], words: string[]): boolean {
-  const text = texts.join(' ').toLowerCase();
-  return words.every((word) => text.includes(word));
+interface OwnerMatch extends Pick<Match, 'label' | 'fit' | 'loose'> {
+  kind: 'Owner';
+  count: number;
 }
 
-export function findingTerms(finding: Finding, rules: RuleName[]): string[] {
-  return [finding.rule, ...(rules.find((rule) => rule.id === finding.rule)?.aliases ?? [])];
-}
-
-export function summaryTerms(summary: DeploymentSummary, rules: RuleName[]): string[] {
-  return [
-    refKey(summary),
-    ...summary.builds,
-    ...summary.queues.map((queue) => queue.name),
-    ...summary.pods,
-    ...summary.findings.flatMap((finding) => findingTerms(finding, rules)),
-  ];
-}
-
-/** The controller names a build's Deployment after it, with hyphens for other signs. A name cut short matches none. */
-function buildOfPod(pod: string, { name, builds }: DeploymentSummary): string | undefined {
-  const plain = (text: string): string => text.toLowerCase().replace(/[^a-z0-9]+/g, '-');
-  const fitting = builds.filter((build) => plain(pod).startsWith(plain(`${name}-${build}-`)));
-  return fitting.sort((a, b) => b.length - a.length)[0];
-}
-
-/** A hit without its address, which is worked out only for the few that are shown. */
-interface Match {
-  kind: Hit['kind'];
-  label: string;
-  summary: DeploymentSummary;
-  buildId?: string | undefined;
-}
-
-const kindOrder: Hit['kind'][] = ['Deployment', 'Finding', 'Build', 'Queue', 'Pod'];
+const fits: Match['fit'][] = ['exact', 'part', 'around'];
+const kinds: Hit['kind'][] = ['Deployment', 'Owner', 'Finding', 'Build', 'Queue', 'Pod'];
 const MOST_HITS = 7;
+const MOST_RULES = 3;
 
-function matchesIn(summary: DeploymentSummary, words: string[], rules: RuleName[]): Match[] {
-  const where = refKey(summary).toLowerCase();
-  const rest = words.filter((word) => !where.includes(word));
-  if (rest.length === 0) return [{ kind: 'Deployment', label: summary.name, summary }];
-  const named = (kind: Hit['kind'], labels: string[]): Match[] =>
-    labels
-      .filter((label) => rest.every((word) => label.toLowerCase().includes(word)))
-      .filter((label, place) => place < MOST_HITS || label.length === words[0]?.length)
-      .map((label) => ({ kind, label, summary }));
-  const findings = summary.findings.filter((finding) => hasWords(findingTerms(finding, rules), rest));
-  const distinct = new Map(findings.map((finding) => [`${finding.rule} ${finding.buildId}`, finding]));
-  return [
-    ...[...distinct.values()].map(({ rule, buildId }): Match => ({ kind: 'Finding', label: rule, summary, buildId })),
-    ...named('Build', summary.builds),
-    ...named(
-      'Queue',
-      summary.queues.map(({ name }) => name),
-    ),
-    ...named('Pod', summary.pods),
-  ];
+/** Lower is better. Each digit outweighs those after it. */
+function rankOf(match: Match | OwnerMatch): number {
+  const isDeleted = match.kind !== 'Owner' && match.summary.deletedAt !== null;
+  const digits = [fits.indexOf(match.fit), Math.min(match.loose, 9), Number(isDeleted), kinds.indexOf(match.kind)];
+  return digits.reduce((rank, digit) => rank * 10 + digit);
 }
 
-function toHit({ kind, label, summary, buildId }: Match): Hit {
-  const build = kind === 'Build' ? label : kind === 'Pod' ? buildOfPod(label, summary) : buildId;
+function matchOwners(deployments: DeploymentSummary[], readings: string[][]): OwnerMatch[] {
+  const counts = new Map<string, number>();
+  for (const { owner, deletedAt } of deployments) {
+    if (owner && deletedAt === null) counts.set(owner, (counts.get(owner) ?? 0) + 1);
+  }
+  return [...counts].flatMap(([label, count]): OwnerMatch[] => {
+    const words = readings.find((each) => hasWords([label], each));
+    if (!words) return [];
+    const isExact = words.join(' ') === label.toLowerCase();
+    return [{ kind: 'Owner', label, count, fit: isExact ? 'exact' : 'part', loose: isExact ? 0 : words.length }];
+  });
+}
+
+function toHit(match: Match | OwnerMatch): Hit {
+  const { kind, label } = match;
+  if (match.kind === 'Owner') {
+    return { kind, label, detail: plural(match.count, 'deployment'), url: pageUrl.fleet({ owner: label }) };
+  }
+  const { summary, finding } = match;
+  const builds = kind === 'Build' ? [label] : kind === 'Pod' ? buildsNamedBy(label, summary) : [finding?.buildId];
   const place =
     kind === 'Deployment'
-      ? [summary.cluster, summary.namespace, summary.deletedAt && 'deleted']
-      : [refKey(summary), buildId];
-  return { kind, label, detail: place.filter(Boolean).join(' · '), url: pageUrl.subject(summary, build) };
+      ? [summary.cluster, summary.namespace, summary.owner]
+      : [finding?.title, refKey(summary), finding?.buildId];
+  const detail = [...place, summary.deletedAt && 'deleted'].filter(Boolean).join(' · ');
+  return { kind, label, detail, url: pageUrl.subject(summary, builds.length === 1 ? builds[0] : undefined) };
 }
 
-/** The best few things in the fleet, then the rules that match. It runs at every key, over every build on record. */
-export function searchFleet(deployments: DeploymentSummary[], rules: RuleName[], query: string): Hit[] {
-  const words = searchWords(query);
-  if (words.length === 0) return [];
-  const exact = words.join(' ');
-  const ranks: Match[][] = [[], ...kindOrder.map(() => [])];
-  for (const summary of deployments) {
-    for (const match of matchesIn(summary, words, rules)) {
-      const rank = ranks[match.label.toLowerCase() === exact ? 0 : 1 + kindOrder.indexOf(match.kind)];
-      if (rank && rank.length < MOST_HITS) rank.push(match);
-    }
-  }
+/** The best few things in the fleet, then the rules that match. Equally good ones stay in the fleet's order. */
+export function searchFleet(deployments: DeploymentSummary[], rules: RuleName[], query: string): Results {
+  const readings = readingsOf(query);
+  // One letter matches most of what there is, which is too much to sort at every key.
+  const byRank = new Map<number, (Match | OwnerMatch)[]>();
+  let count = 0;
+  const add = (match: Match | OwnerMatch): void => {
+    const rank = rankOf(match);
+    const peers = byRank.get(rank) ?? [];
+    if (peers.length < MOST_HITS) byRank.set(rank, [...peers, match]);
+    count += 1;
+  };
+  const matchesIn = matcherOf(query, rules);
+  for (const summary of deployments) matchesIn(summary).forEach(add);
+  matchOwners(deployments, readings).forEach(add);
+
+  const best = [...byRank].sort(([a], [b]) => a - b).flatMap(([, matches]) => matches);
   const ruleHits = rules
-    .filter((rule) => hasWords([rule.id, rule.title, ...rule.aliases], words))
+    .filter((rule) => readings.some((words) => hasWords([rule.id, rule.title, ...rule.aliases], words)))
     .map((rule): Hit => ({ kind: 'Rule', label: rule.id, detail: rule.title, url: pageUrl.rule(rule.id) }));
-  return [...ranks.flat().slice(0, MOST_HITS).map(toHit), ...ruleHits.slice(0, 3)];
+  const hits = [...best.slice(0, MOST_HITS).map(toHit), ...ruleHits.slice(0, MOST_RULES)];
+  return { hits, more: count + ruleHits.length - hits.length };
 }

@@ -5,8 +5,9 @@ import { affects } from '../present/summary';
 import type { DeploymentSummary, Finding, Fleet, Health, StatusView } from '../views';
 import { compareHealth, healthOfFindings, worstHealth } from '../views/health';
 import { type FleetFilter, filterFleet, isNarrowed, isShown, NO_OWNER, openFindings, provesAbsence } from './filter';
+import { findingTerms, hasWords, type RuleName } from './matches';
+import { searchWords } from './pasted';
 import { byImpact } from './rank';
-import { findingTerms, hasWords, type RuleName, searchWords } from './search';
 
 /** The fleet under a filter. All that a page says of it comes from here. */
 export interface FleetView {
@@ -55,7 +56,7 @@ function headlineOf(counted: DeploymentSummary[], filter: FleetFilter, listing: 
 }
 
 /** The platform findings that bear on what a filter holds. */
-function platformFindings(
+export function platformFindings(
   { findings, listing }: StatusView,
   counted: DeploymentSummary[],
   filter: FleetFilter,

@@ -5,6 +5,7 @@ import { useConnection, useFresh } from '@/components/live/provider';
 import { useLive } from '@/components/live/queries';
 import { useRendered } from '@/components/live/rendered';
 import { TimeStopsContext } from '@/components/ui/time';
+import { list } from '@/lib/format/text';
 import { Header } from './header';
 import { PastBanner } from './past-banner';
 import { RecordingBanner } from './recording-banner';
@@ -48,6 +49,9 @@ export function Frame({ children }: { children: ReactNode }): ReactNode {
           className="outline-none mx-auto grid max-w-[1272px] grid-cols-1 gap-4 px-3.5 pt-5 pb-12 sm:px-6 min-[1900px]:max-w-[1640px]"
         >
           {children}
+          {status.restrictedTo && (
+            <p className="note">Your access covers {list(status.restrictedTo, 12)}. Other namespaces are not shown.</p>
+          )}
         </main>
       </TimeStopsContext>
     </div>

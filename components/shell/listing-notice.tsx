@@ -1,4 +1,5 @@
 import type { ReactNode } from 'react';
+import { useLive } from '@/components/live/queries';
 import { PageLink } from '@/components/ui/links';
 import { Notice } from '@/components/ui/notice';
 import { list } from '@/lib/format/text';
@@ -17,6 +18,7 @@ interface Props {
 
 /** Why the list of deployments is empty or cannot be trusted. */
 export function ListingNotice({ listing, known, namespaces = [] }: Props): ReactNode {
+  const { restrictedTo } = useLive('status');
   const held = known > 0 && 'The list below may be incomplete or out of date. ';
   switch (listing) {
     case 'loading':
@@ -77,6 +79,13 @@ export function ListingNotice({ listing, known, namespaces = [] }: Props): React
         </Notice>
       );
     case 'synced':
+      if (known === 0 && restrictedTo) {
+        return (
+          <Notice state="empty" title="No WorkerDeployments in your namespaces">
+            <p>If you expected some, ask whoever runs this Rollcall what it watches and what your access covers.</p>
+          </Notice>
+        );
+      }
       return (
         known === 0 && (
           <Notice state="empty" title="No WorkerDeployments yet">

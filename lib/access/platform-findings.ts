@@ -3,8 +3,11 @@ import { shortHash } from '../format/text';
 import { platformRules } from '../rules';
 import type { Finding } from '../views';
 
-function outlineOf({ rule, title, cluster }: Finding): { summary: string; impact: string } {
-  return { summary: `${title} in ${cluster}`, impact: platformRules.find(({ id }) => id === rule)?.meaning ?? '' };
+/** A finding of older history has none, and is told by its rule. */
+function outlineOf({ outline, rule, title, cluster }: Finding): { summary: string; impact: string } {
+  return (
+    outline ?? { summary: `${title} in ${cluster}`, impact: platformRules.find(({ id }) => id === rule)?.meaning ?? '' }
+  );
 }
 
 /** Built anew from the fields that can name nobody, so a field that is added to findings stays out. */
@@ -39,9 +42,12 @@ export function outlined(finding: Finding, affects: string[] | undefined): Findi
 
 /** None for one that does not touch the viewer's namespaces. One that does keeps its severity, whatever is left out. */
 export function restrictPlatformFinding(finding: Finding, scope: Scope): Finding[] {
-  const { cluster } = finding;
-  if (scope.seesAllOf(cluster)) return [finding];
+  const { cluster, namespaces = [] } = finding;
+  const seen = namespaces.filter((namespace) => scope.sees(cluster, namespace));
+  if (scope.seesAllOf(cluster) || (seen.length > 0 && seen.length === namespaces.length)) return [finding];
   const affects = finding.affects?.filter((key) => scope.seesObject(cluster, key));
-  const touches = affects ? affects.length > 0 : scope.seesPartOf(cluster);
+  const touches = affects
+    ? affects.length > 0
+    : seen.length > 0 || (namespaces.length === 0 && scope.seesPartOf(cluster));
   return touches ? [outlined(finding, affects)] : [];
 }

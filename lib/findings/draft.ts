@@ -54,6 +54,8 @@ export function toSighting(rule: RuleRecord, hit: Hit, { place, linkValues, sett
       ...(hit.variant && { variant: shortHash(JSON.stringify(hit.variant)) }),
       ...(hit.narrowedTo && { narrowedTo: hit.narrowedTo }),
       ...(hit.affects && { affects: hit.affects }),
+      ...(hit.namespaces && { namespaces: hit.namespaces }),
+      ...(hit.outline && { outline: hit.outline }),
       ...(hit.tasksWait && { tasksWait: true }),
       ...(hit.tasksWaiting && { tasksWaiting: hit.tasksWaiting }),
       ...(hit.runsFailing && { runsFailing: hit.runsFailing }),

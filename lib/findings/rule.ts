@@ -59,6 +59,10 @@ export interface Hit {
   /** Replaces the rule's own list, where only some hits explain anything. */
   explains?: string[];
   affects?: string[];
+  /** For a platform rule: every namespace of which its texts can tell. Whoever sees them all sees the whole finding. */
+  namespaces?: string[] | undefined;
+  /** What the others whom it affects are told. It names and counts nothing that belongs to a namespace. */
+  outline?: { summary: string; impact: string };
   tasksWait?: boolean;
   tasksWaiting?: number;
   runsFailing?: number;

@@ -104,8 +104,10 @@ export function deploymentFingerprint({
 export function clusterFingerprint({ listing, sources, findings, clusters = [] }: ClusterMoment): string {
   return JSON.stringify([
     listing,
-    sources.map(({ name, state, access }) => [name, state, access]),
+    sources.map(({ name, state, access, namespaces }) => [name, state, access, namespaces]),
     findingsFingerprint(findings),
+    // These decide who is shown a finding.
+    findings.map(({ affects, namespaces }) => [affects, namespaces]),
     clusters.map(({ controllers, unseen, ...rest }) => [
       rest,
       Object.keys(unseen),

@@ -24,14 +24,17 @@ export interface LostMonitor {
 }
 
 function hitOf({ cluster, sinceAt, databaseProblem }: LostMonitor): Hit {
+  const summary = databaseProblem
+    ? say`Cannot hear the Rollcall that monitors ${named(cluster)}: the database is away`
+    : say`The Rollcall that monitors ${named(cluster)} has gone silent`;
+  const impact = 'Everything in that cluster is shown as unknown. The workers may be fine.';
   return {
     instance: 'monitor',
     severity: 'warning',
     title: 'Monitor silent',
-    summary: databaseProblem
-      ? say`Cannot hear the Rollcall that monitors ${named(cluster)}: the database is away`
-      : say`The Rollcall that monitors ${named(cluster)} has gone silent`,
-    impact: 'Everything in that cluster is shown as unknown. The workers may be fine.',
+    summary,
+    impact,
+    outline: { summary: summary.text, impact },
     evidence: [{ text: databaseProblem ?? 'It no longer writes to the database.', at: sinceAt, atLabel: 'Since' }],
     nextSteps: [
       {

@@ -5,6 +5,7 @@ import { plural, sentence } from '../format/text';
 import { DAY, iso } from '../format/time';
 import type { ClusterObservation, TemporalAccess, TemporalStatus } from '../observation';
 import { hasAnswered } from '../observation';
+import { namespacesOf } from '../observation/ref';
 import type { Finding } from '../views';
 import { reach } from './commands';
 
@@ -64,14 +65,17 @@ const temporalNamespaceMissing: PlatformRule = {
       if (!first?.problem) return [];
       const { address, namespace, problem } = first;
       const affects = deploymentsOf(sources);
+      const summary = say`Temporal namespace ${named(namespace)} does not exist at ${named(address)}`;
       return [
         {
           instance: `${address} ${namespace}`,
-          summary: say`Temporal namespace ${named(namespace)} does not exist at ${named(address)}`,
+          summary,
           impact: `The workers of ${plural(affects.length, 'deployment')} cannot poll, and no rollout can go on.`,
           evidence: [{ text: sentence(problem.detail), at: problem.sinceAt, atLabel: 'Since' }],
           nextSteps: [listNamespaces(observation, first)],
           affects,
+          namespaces: namespacesOf(affects),
+          outline: { summary: summary.text, impact: 'The workers that use it cannot poll, and no rollout can go on.' },
         },
       ];
     });
@@ -117,21 +121,26 @@ const certificateExpiring: PlatformRule = {
       const users = plural(affects.length, 'deployment');
       const when = hasExpired ? '' : 'After that, ';
       const refusals = sources.flatMap((source) => (hasOwnFinding(source, now) && source.problem) || []).slice(0, 1);
+      const ends = `${hasExpired ? 'ended' : 'ends'} on ${iso(endsAt).slice(0, 10)}`;
+      const impactOn = (whom: string): string =>
+        isOurs
+          ? `${when}Rollcall can no longer connect to read ${whom}. The workers do not use this certificate.`
+          : `${when}${when ? 'the' : 'The'} controller and the workers of ${whom} can no longer connect to Temporal.`;
       return [
         {
           instance: holder,
           severity: hasExpired ? 'critical' : 'warning',
           ...(hasExpired && { title: 'Certificate expired' }),
-          summary: say`The client certificate in ${isOurs ? '' : 'Secret '}${named(holder)} ${hasExpired ? 'ended' : 'ends'} on ${iso(endsAt).slice(0, 10)}`,
-          impact: isOurs
-            ? `${when}Rollcall can no longer connect to read ${users}. The workers do not use this certificate.`
-            : `${when}${when ? 'the' : 'The'} controller and the workers of ${users} can no longer connect to Temporal.`,
+          summary: say`The client certificate in ${isOurs ? '' : 'Secret '}${named(holder)} ${ends}`,
+          impact: impactOn(users),
           evidence: [
             { text: say`It is used for ${listNames(addresses)}.`, at: endsAt, atLabel: 'Valid until' },
             ...refusals.map(({ detail, sinceAt }) => ({ text: sentence(detail), at: sinceAt, atLabel: 'Since' })),
           ],
           nextSteps: [renewal(observation, access, holder)],
           affects,
+          namespaces: namespacesOf(isOurs ? affects : [...affects, holder]),
+          outline: { summary: `A client certificate for Temporal ${ends}`, impact: impactOn('its deployments') },
         },
       ];
     });

@@ -41,7 +41,10 @@ function watchedBy({ temporal }: ClusterObservation, controller: Controller | un
 }
 
 function frozenImpact({ controller: { watchNamespaces = [] } }: ControllerVerdict): string {
-  const where = watchNamespaces.length > 0 ? ` in ${list(watchNamespaces)}` : '';
+  return frozen(watchNamespaces.length > 0 ? ` in ${list(watchNamespaces)}` : '');
+}
+
+function frozen(where = ' that it writes'): string {
   return `Every status${where} is frozen: no rollout advances, and no version is created or removed. ${UNAFFECTED}`;
 }
 
@@ -96,6 +99,9 @@ function downHit(observation: ClusterObservation, platform: PlatformFacts, verdi
     evidence: pods.length > 0 ? pods.slice(0, 3).map(podClue) : [{ text: noPods }],
     nextSteps: [...mend, ...downSteps(observation, verdict)],
     affects: freezesStatuses ? watchedBy(observation, controller) : [],
+    // Its log can name anything that it watches.
+    namespaces: controller.watchNamespaces?.length ? [controller.namespace, ...controller.watchNamespaces] : undefined,
+    outline: { summary: `${nameOf(controller)} has no ready pod`, impact: frozen() },
   };
 }
 
@@ -156,6 +162,10 @@ function missingHit(observation: ClusterObservation, platform: PlatformFacts, ve
       { text: 'Restart the controller, to skip its back-off', command: restartController(installation) },
     ],
     affects: watchedBy(observation, controller),
+    outline: {
+      summary: say`${nameOf(controller)} needs ${what} not installed`.text,
+      impact: `Its new pods cannot run. ${UNAFFECTED}`,
+    },
   };
 }
 
@@ -212,6 +222,10 @@ const webhookUntrusted: PlatformRule = {
           command: kubectlIn(context, null, 'get', 'validatingwebhookconfiguration', name, '-o', 'yaml'),
         },
       ],
+      outline: {
+        summary: "The controller's webhook has no CA bundle",
+        impact: `Changes to the resources that it checks ${failsClosed ? 'will be refused' : 'go unchecked'}. ${UNAFFECTED}`,
+      },
       affects: watchedBy(
         observation,
         platform.controllers.find((controller) => controller.namespace === namespace),

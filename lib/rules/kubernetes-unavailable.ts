@@ -44,6 +44,7 @@ function partialFleet({ watches, context }: ClusterObservation): Hit[] {
         },
       ],
       affects: [],
+      namespaces: [narrowedTo],
     },
   ];
 }
@@ -101,12 +102,17 @@ function failedWatches(observation: ClusterObservation, now: number): Hit[] {
       !forbidden && watches.some(({ kind }) => deploymentKinds.includes(kind))
         ? 'Kubernetes'
         : say`${listNames(resources)} in Kubernetes`;
+    const summary = say`Cannot read ${what} at ${named(observation.server)}: ${trouble[problem.kind]}`;
+    const impact = impactOf(needed, watches);
+    const places = watches.flatMap(({ namespace }) => namespace ?? []);
     return [
       {
         instance: forbidden ? 'kubernetes-forbidden' : 'kubernetes',
         ...(needed.length > 0 && escalation(problem, now)),
-        summary: say`Cannot read ${what} at ${named(observation.server)}: ${trouble[problem.kind]}`,
-        impact: impactOf(needed, watches),
+        summary,
+        impact,
+        namespaces: places.length === watches.length ? [...new Set(places)].sort() : undefined,
+        outline: { summary: summary.text, impact },
         evidence: [
           { text: sentence(problem.detail), at: problem.sinceAt, atLabel: 'Since' },
           lastGood(watches[0]?.lastGoodAt ?? null),

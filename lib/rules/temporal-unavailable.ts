@@ -1,9 +1,10 @@
 import type { Advice, Hit } from '../findings/rule';
-import { listNames, named, say } from '../format/sentence';
+import { listNames, named, type Sentence, say } from '../format/sentence';
 import { command, kubectlIn, quote } from '../format/shell';
 import { list, plural, sentence } from '../format/text';
 import type { ClusterObservation, Permission, ProblemKind, ServiceAddress, TemporalStatus } from '../observation';
 import { serviceAt } from '../observation/address';
+import { namespacesOf } from '../observation/ref';
 import type { Finding } from '../views';
 import { hasOwnFinding, listNamespaces, reachSource, showsOwnFinding } from './connections';
 import { escalation, lastGood, trouble } from './source-problems';
@@ -98,26 +99,30 @@ function hitsFor(observation: ClusterObservation, sources: TemporalStatus[], now
   return sources.flatMap((source): Hit[] => {
     const { problem, address, namespace, deployments } = source;
     if (!problem) return [];
-    const why = reason(source, problem.kind);
+    const isSkew = problem.kind === 'clock-skew';
+    const summary = (why: string): Sentence =>
+      isSkew
+        ? say`The clock of Temporal at ${named(address)} differs from ours`
+        : say`Cannot read Temporal namespace ${named(namespace)} at ${named(address)}: ${why}`;
+    const impact = (whose: string): string =>
+      isSkew
+        ? 'A poller can be misjudged until we have seen its timestamp advance.'
+        : `Task queues of ${whose} turn unknown. Their workers may be fine.`;
     return [
       {
         instance: `temporal:${source.key}`,
         sharedCause: `${address}:${problem.kind}`,
         ...escalation(problem, now),
-        summary:
-          problem.kind === 'clock-skew'
-            ? say`The clock of Temporal at ${named(address)} differs from ours`
-            : say`Cannot read Temporal namespace ${named(namespace)} at ${named(address)}: ${why}`,
-        impact:
-          problem.kind === 'clock-skew'
-            ? 'A poller can be misjudged until we have seen its timestamp advance.'
-            : `Task queues of ${plural(deployments.length, 'deployment')} turn unknown. Their workers may be fine.`,
+        summary: summary(reason(source, problem.kind)),
+        impact: impact(plural(deployments.length, 'deployment')),
         evidence: [
           { text: sentence(problem.detail), at: problem.sinceAt, atLabel: 'Since' },
           lastGood(source.lastGoodAt),
         ],
         nextSteps: temporalSteps(observation, source, problem.kind),
         affects: deployments.toSorted(),
+        namespaces: namespacesOf(deployments),
+        outline: { summary: summary(trouble[problem.kind]).text, impact: impact('its deployments') },
       },
     ];
   });
@@ -152,6 +157,11 @@ function ownHits(observation: ClusterObservation, source: TemporalStatus, now: n
         evidence: [{ text: sentence(problem.detail), at: problem.sinceAt, atLabel: 'Since' }],
         nextSteps: ownSteps(observation, source, problem.deployment, problem.kind),
         affects,
+        namespaces: namespacesOf(affects),
+        outline: {
+          summary: `Cannot read some deployments in Temporal: ${trouble[problem.kind]}`,
+          impact: 'Only those cannot be judged. Temporal answers other reads.',
+        },
       };
     });
 }

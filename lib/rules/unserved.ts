@@ -5,6 +5,7 @@ import { list } from '../format/text';
 import { searchUrl } from '../links/temporal-ui';
 import type { ClusterObservation, Poller, TemporalStatus, UnservedQueue, VersionRef } from '../observation';
 import { hasAnswered } from '../observation';
+import { namespacesOf } from '../observation/ref';
 import { type DroppedQueue, droppedQueues, isMeasured, servedAt, unservedBacklog } from '../scene/leftovers';
 import type { Scene, Version } from '../scene/scene';
 import { pollsAs, receiversOf } from '../scene/unserved';
@@ -113,8 +114,16 @@ function pollerClue({ pollers, routing, readAt }: UnservedQueue): Clue {
   return { text, at: last.polledAt, atLabel: 'Last poll' };
 }
 
+/** The queue may be that of anyone who uses its Temporal namespace, under whatever address. */
+function possibleOwners(sources: TemporalStatus[], { namespace }: TemporalStatus, queue: UnservedQueue): string[] {
+  const users = sources.flatMap((source) => (source.namespace === namespace ? source.deployments : []));
+  const workers = [...queue.pollers, queue.routing?.current, queue.routing?.ramping];
+  const managed = workers.flatMap((each) => (each?.deploymentName?.includes('/') ? each.deploymentName : []));
+  return namespacesOf([...users, ...managed]);
+}
+
 function strayHit(
-  { context }: ClusterObservation,
+  { context, temporal }: ClusterObservation,
   source: TemporalStatus,
   queues: [UnservedQueue, ...UnservedQueue[]],
 ): Hit {
@@ -134,6 +143,7 @@ function strayHit(
     tasksWait: true,
     tasksWaiting: countWaiting(queues),
     affects: [],
+    namespaces: possibleOwners(temporal, source, first),
     summary: say`Nobody serves ${named(name)}${types} in Temporal namespace ${named(namespace)}${nearest ? say`. The nearest name is ${named(nearest)}` : ''}`,
     impact: waitingTasks(queues),
     evidence: [pollerClue(first), { text: say`${named(run.workflowId)} is one of the workflows that depend on it.` }],

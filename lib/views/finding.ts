@@ -42,6 +42,14 @@ export const findingSchema = z.object({
   links: z.array(linkSchema).describe("The team's runbook, logs and dashboards"),
   names: z.array(z.string()).describe('The builds, queues and objects that its texts mention'),
   affects: z.array(z.string()).optional().describe('For a platform finding: namespace/name of each deployment hit'),
+  namespaces: z
+    .array(z.string())
+    .optional()
+    .describe('For a platform finding: all the namespaces of which it can tell. Without it, that is the whole cluster'),
+  outline: z
+    .object({ summary: z.string(), impact: z.string() })
+    .optional()
+    .describe('For a platform finding: what a viewer is told who may not see all of those namespaces'),
   narrowedTo: z.string().optional().describe('For SourceUnavailable: the only namespace that Rollcall may list'),
   since: time,
   returnedAt: time.optional().describe('When it last came back, having closed for a few minutes at most'),

@@ -28,6 +28,7 @@ export function respond<Result>(result: Result | Problem, answer: (found: Result
 
 export function refuse({ problem: status, detail, forms }: Problem): Response {
   if (status === 503) return problem(status, `${detail} See ${apiUrl.status()} for why.`, { 'Retry-After': '5' });
+  if (forms?.length === 0) return problem(status, detail);
   const help = forms
     ? `Accepted forms: ${forms.join(', ')}.`
     : `See ${apiUrl.deployments({ deleted: true })} for what it has.`;

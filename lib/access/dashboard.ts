@@ -59,6 +59,7 @@ export function restrictDashboard(whole: Dashboard, scope: Scope): Dashboard {
     },
     historyStart: async (ref) => (!ref || sees(ref) ? whole.historyStart(ref, scope) : null),
     samples: async (ref, from, to) => (sees(ref) ? whole.samples(ref, from, to) : null),
+    activity: (query) => whole.activity(query, scope),
     subscribe(subject, send, onShutdown) {
       const ref = typeof subject === 'string' ? null : subject;
       const pass = (event: StreamEvent): void => {

@@ -20,10 +20,14 @@ export function cursorOf({ startedAt, id }: Pick<ActivityEntry, 'startedAt' | 'i
   return `${Date.parse(startedAt)}.${id}`;
 }
 
+export function parseCursor(text: string): ActivityQuery['after'] {
+  const [, at, id] = /^(\d{1,13})\.(\w+)$/.exec(text) ?? [];
+  return id ? { startedAt: iso(Number(at)), id } : undefined;
+}
+
 function readCursor(text: string | null): ActivityQuery['after'] | Problem {
-  if (text === null) return undefined;
-  const [, at, id] = /^(\d{1,15})\.(\w+)$/.exec(text) ?? [];
-  if (id) return { startedAt: iso(Number(at)), id };
+  const after = parseCursor(text ?? '');
+  if (text === null || after) return after;
   return refusal('That is not a cursor', `${quoted('cursor', text)}, which no page gave. Follow "next" as it is.`);
 }
 
@@ -63,6 +67,10 @@ export function readActivityQuery(given: URLSearchParams, status: StatusView): A
   if (isProblem(after)) return after;
   const limit = readLimit(query.get('limit'));
   if (isProblem(limit)) return limit;
+  const open = query.get('open') ?? 'false';
+  if (open !== 'true' && open !== 'false') {
+    return refusal('That is neither true nor false', `${quoted('open', open)}.`, ['true', 'false']);
+  }
   return {
     from,
     to,
@@ -70,5 +78,6 @@ export function readActivityQuery(given: URLSearchParams, status: StatusView): A
     owner: query.get('owner') ?? undefined,
     after,
     limit,
+    open: open === 'true',
   };
 }

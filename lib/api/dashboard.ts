@@ -1,5 +1,15 @@
 import type { DeploymentRef } from '../observation/ref';
-import type { DeploymentView, Fleet, Samples, StatusView, StreamEvent, StreamSubject, Timeline } from '../views';
+import type {
+  ActivityPage,
+  ActivityQuery,
+  DeploymentView,
+  Fleet,
+  Samples,
+  StatusView,
+  StreamEvent,
+  StreamSubject,
+  Timeline,
+} from '../views';
 import type { Scope } from './scope';
 
 /**
@@ -26,6 +36,8 @@ export interface Dashboard {
   historyStart(ref?: DeploymentRef, scope?: Scope): Promise<number | null>;
   /** Thinned to what a chart can draw. Null for a deployment that we have never seen. */
   samples(ref: DeploymentRef, from: number, to: number): Promise<Samples | null>;
+  /** The rollouts, incidents and platform changes of a stretch. The scope applies before paging and totals. */
+  activity(query: ActivityQuery, scope?: Scope): Promise<ActivityPage>;
   /** Sends the present state, then every change, and `status` at least every 5 s. Returns the way to stop. */
   subscribe(subject: StreamSubject, send: (event: StreamEvent) => void, onShutdown: () => void): () => void;
 }

@@ -1,4 +1,6 @@
 import { z } from 'zod';
+import { DAY } from '../format/time';
+import { activitySchema } from '../views/activity';
 import { deploymentSchema, deploymentSummarySchema } from '../views/deployment';
 import { findingSchema } from '../views/finding';
 import { fleetSchema, statusSchema } from '../views/fleet';
@@ -6,6 +8,7 @@ import { upgradePlanSchema } from '../views/platform';
 import { samplesSchema } from '../views/samples';
 import { timelineSchema } from '../views/timeline';
 import { versionSchema } from '../views/version';
+import { limits } from './limits';
 
 type Json = Record<string, unknown>;
 
@@ -16,6 +19,7 @@ const schemas = {
   Version: versionSchema,
   Timeline: timelineSchema,
   Samples: samplesSchema,
+  Activity: activitySchema,
   Finding: findingSchema,
   Findings: z.object({ findings: z.array(findingSchema).describe('Worst first') }),
   Status: statusSchema,
@@ -132,6 +136,26 @@ export function openApiDocument(publicUrl: string | null): Json {
         'Open findings, platform ones included',
         { 200: json('Findings'), ...tooEarly },
         [at],
+      ),
+      '/api/v1/activity': get(
+        'listActivity',
+        `The rollouts, incidents and platform changes of at most ${limits.activityRangeMs / DAY} days, newest first`,
+        { 200: json('Activity'), ...badQuery, 503: problem('The history database does not answer') },
+        [
+          instant('from', 'By default 12 hours before `to`'),
+          instant('to', 'By default now'),
+          inQuery('last', 'In place of `from`: how long before `to`, such as 24h or 7d', { type: 'string' }),
+          inQuery('namespace', 'Only what concerns this namespace', { type: 'string' }),
+          inQuery('owner', 'Only what concerns this owner, or with `-` no owner', { type: 'string' }),
+          inQuery('open', 'List only what still lasts', { type: 'boolean', default: false }),
+          inQuery('limit', 'Entries on a page. 0 gives only the totals', {
+            type: 'integer',
+            minimum: 0,
+            maximum: limits.activityEntries,
+            default: 100,
+          }),
+          inQuery('cursor', 'As `next` has it', { type: 'string' }),
+        ],
       ),
       '/api/v1/clusters/{cluster}/upgrade-plan': get(
         'getUpgradePlan',

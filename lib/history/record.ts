@@ -11,6 +11,8 @@ import { beganUnwatched, describeLength, precedesHistory } from './finding-lengt
 import { recordMilestones } from './milestones';
 import { recordSteps, type Watch } from './steps';
 
+export const NOT_RUNNING = 'Rollcall was not running';
+
 function gapEvent({ sinceAt, reason }: NonNullable<Memory['gap']>, until: number | null): KeyedEvent {
   const length = until === null ? '' : ` for ${formatSpan(sinceAt, until)}`;
   const summary = `Not watching${length}: ${reason}`;
@@ -23,6 +25,7 @@ function gapEvent({ sinceAt, reason }: NonNullable<Memory['gap']>, until: number
       ...summaryOf(summary),
       approximate: false,
       until: isoOrNull(until),
+      reason,
     },
   };
 }
@@ -38,7 +41,7 @@ export function resumeAfterStop(stored: Memory, stoppedAt: number): { memory: Me
   }));
   const memory = { ...stored, findings, versions };
   if (memory.gap || memory.deletedAt !== null) return { memory, events: [] };
-  const gap = { sinceAt: stoppedAt, reason: 'Rollcall was not running' };
+  const gap = { sinceAt: stoppedAt, reason: NOT_RUNNING };
   return { memory: { ...memory, gap }, events: [gapEvent(gap, null)] };
 }
 

@@ -34,7 +34,7 @@ function variantOf(summary: Sentence, queue: string): string {
   return shortHash(rest.map(({ text }) => text).join(''));
 }
 
-function upgradeFinding(finding: Finding): Finding {
+export function upgradeFinding(finding: Finding): Finding {
   if (finding.summaryMarks) return finding;
   const { summary, impact, names, taskQueue, title } = finding;
   const marked = <Part extends Sentence>(part: Part): Part => ({ ...part, marks: guessMarks(part.text, names) });
@@ -122,10 +122,16 @@ export function upgradeCluster<Moment extends ClusterMoment>(moment: Moment): Mo
   return { ...moment, sources: moment.sources.map(upgradeSource), findings: moment.findings.map(upgradeFinding) };
 }
 
+function withReason<Stored extends KeyedEvent>(row: Stored): Stored {
+  const { kind, reason, summary } = row.event;
+  if (kind !== 'not-watching' || reason !== undefined) return row;
+  return { ...row, event: { ...row.event, reason: summary.slice(summary.indexOf(': ') + 2) } };
+}
+
 /** Those of one deployment, which between them name all its builds. */
 export function upgradeEvents<Stored extends KeyedEvent>(stored: Stored[]): Stored[] {
   const builds = [...new Set(stored.flatMap(({ event }) => event.buildId ?? []))];
-  return stored.map((row) => {
+  return stored.map(withReason).map((row) => {
     const { kind, buildId, summary, summaryMarks, rule } = row.event;
     if (summaryMarks) return row;
     // A gate's key is its kind, build, workflow and run.

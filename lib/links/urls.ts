@@ -5,7 +5,7 @@ type Query = Record<string, string | undefined>;
 
 /** `last` is a duration such as `7d`, in place of `from`. */
 export type ActivityParams = Partial<
-  Record<'from' | 'to' | 'last' | 'namespace' | 'owner' | 'limit' | 'cursor', string>
+  Record<'from' | 'to' | 'last' | 'namespace' | 'owner' | 'open' | 'limit' | 'cursor', string>
 >;
 
 /** Written into the pages by their build. In the command it is empty: the server strips it from each request. */
@@ -44,7 +44,7 @@ export const pageUrl = {
   preview: (ref: DeploymentRef | undefined, build: string | undefined, shown?: string, filter?: Query): string =>
     withQuery('/preview.png', { deployment: ref && refKey(ref), build, ...filter, shown }),
   activity: (query: ActivityParams = {}): string => withQuery('/activity', query),
-  platform: (): string => '/platform',
+  platform: (cluster?: string): string => withQuery('/platform', { cluster }),
   rules: (q?: string): string => withQuery('/rules', { q }),
   rule: (id: string): string => `/rules/${encodeURIComponent(id)}`,
 };

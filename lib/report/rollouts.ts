@@ -19,7 +19,8 @@ export interface PastRollout {
 /** Two steps of one change of routing are this close, if one of them was only seen. */
 const SAME_CHANGE_MS = 10 * SECOND;
 
-const isArrival = ({ kind }: TimelineEvent): boolean => kind === 'pending' || kind === 'ramping' || kind === 'current';
+export const isArrival = ({ kind }: TimelineEvent): boolean =>
+  kind === 'pending' || kind === 'ramping' || kind === 'current';
 const isEnd = ({ kind }: TimelineEvent): boolean => ['current', 'draining', 'deprecated', 'pruned'].includes(kind);
 
 /** The events of each try, in the order in which the tries began. */

@@ -81,8 +81,8 @@ export interface ActivityQuery {
   /** The last entry of the page before. */
   after?: Pick<ActivityEntry, 'startedAt' | 'id'>;
   limit: number;
-  /** Applies before paging and totals. Without it, everything is seen. */
-  sees?(cluster: string, namespace: string): boolean;
+  /** Lists only what still lasts. The totals stay those of the stretch. */
+  open?: boolean;
 }
 
 /** Its URLs lack the base path, which only the pages' build knows. */

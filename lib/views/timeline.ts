@@ -50,6 +50,7 @@ export const timelineEventSchema = z.object({
     .optional()
     .describe('The `at` of the frozen view that shows this event; null when it is from before our history'),
   label: z.string().optional().describe('For `controller-changed`: both versions, for a caption'),
+  reason: z.string().optional().describe('For `not-watching`'),
   findingId: z.string().optional(),
   breaks: breaksSchema.optional(),
   lastSeenAt: time.optional().describe('For a finding that ended unwatched: until when it was known to last'),

@@ -53,10 +53,20 @@ function isMeasured({ measures }: TimedMeasures): boolean {
 /** The past, as it was stored. Nothing here judges again. */
 export class Archive {
   constructor(
-    private readonly db: Db,
+    readonly db: Db,
     /** Before this, history is deleted or about to be. */
-    private readonly cutoff: () => number,
+    readonly cutoff: () => number,
   ) {}
+
+  /** Whether what is stored under that name is this cluster's. */
+  holds(_cluster: string): boolean {
+    return true;
+  }
+
+  /** Since when nobody has watched a cluster, where that is not on record yet. */
+  silentSince(_cluster: string): number | null {
+    return null;
+  }
 
   async start(subjects: string[]): Promise<number | null> {
     const firsts = await Promise.all(subjects.map((subject) => readFirstMomentAt(this.db, subject)));

@@ -3,6 +3,7 @@ import type { Scope } from '@/lib/api/scope';
 import { refKey } from '@/lib/observation/ref';
 import type { StatusView } from '@/lib/views';
 import type { Db } from '../store/schema';
+import { ActivityReader } from './activity-reader';
 import { Archive } from './archive';
 import { Monitor, type MonitorOptions } from './monitor';
 import { localStore, type MonitorStore } from './monitor-store';
@@ -23,6 +24,7 @@ export function dashboardOf(
 ): Dashboard {
   const labelled = <T extends { status: StatusView }>(past: T | null): T | null =>
     past && { ...past, status: { ...past.status, recording: views.recording } };
+  const activity = new ActivityReader(archive, views, clusters);
   const clustersIn = (scope?: Scope): string[] => clusters().filter((cluster) => scope?.seesPartOf(cluster) ?? true);
   return {
     publicUrl,
@@ -42,6 +44,7 @@ export function dashboardOf(
       const builds = views.deployment(ref)?.versions.map(({ buildId }) => buildId);
       return builds ? archive.samples(ref, builds, from, to) : null;
     },
+    activity: (query, scope) => activity.page(query, scope),
     subscribe: (subject, send, onShutdown) => views.subscribe(subject, send, onShutdown),
   };
 }

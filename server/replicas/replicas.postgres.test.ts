@@ -2,6 +2,7 @@ import { deflateSync } from 'node:zlib';
 import { pino } from 'pino';
 import { beforeEach, describe, test, vi } from 'vitest';
 import { startRelay } from '@/e2e/lab/servers/relay';
+import { DAY } from '@/lib/format/time';
 import { defaultSettings } from '@/lib/settings/settings';
 import { TICK_MS } from '../monitor/monitor';
 import { phasesOf } from '../monitor/testing/phases';
@@ -44,6 +45,7 @@ async function setUp({ onTestFinished }) {
   return { url, start };
 }
 
+const activityOf = ({ dashboard }) => dashboard.activity({ from: Date.now() - DAY, to: Date.now(), limit: 10 });
 const deploy = (world) => world.deploy('v2').start();
 const ramp = (percentage) => (world) => world.temporal.ramp('v2', percentage);
 
@@ -73,6 +75,10 @@ describe.concurrent('replicas', () => {
     expect(b.dashboard.fleet()).toEqual(a.dashboard.fleet());
     expect((await b.dashboard.deploymentAt(stage.world.ref, Date.now())).deployment.health).toBe('critical');
     await until(() => expect([[...stage.watchers], [...stage.announcers]]).toEqual([['a'], ['a']]));
+    expect((await activityOf(b)).entries).toMatchObject([
+      { state: 'open', severity: 'critical' },
+      { state: 'promoted' },
+    ]);
   });
 
   test('at rest no row of a deployment is written, yet every reading reaches a follower', async (context) => {

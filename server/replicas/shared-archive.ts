@@ -26,6 +26,14 @@ export class SharedArchive extends Archive {
     super(db, cutoff);
   }
 
+  override holds(cluster: string): boolean {
+    return !this.clusters.isNamesake(cluster);
+  }
+
+  override silentSince(cluster: string): number | null {
+    return this.clusters.find(cluster)?.silence?.sinceAt ?? null;
+  }
+
   override start(subjects: string[]): Promise<number | null> {
     return super.start(subjects.filter((subject) => !this.clusters.isNamesake(parseRefKey(subject).cluster)));
   }

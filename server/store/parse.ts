@@ -4,14 +4,16 @@ import type { ClusterMoment, DeploymentMoment } from '@/lib/history/moments';
 import {
   upgradeCluster,
   upgradeDeployment,
+  upgradeFinding,
   upgradeTrackedFinding,
   upgradeVersion,
   upgradeView,
 } from '@/lib/history/upgrade';
 import { emptyMemory, type Memory, type TrackedFinding } from '@/lib/scene/memory';
 import { memorySchema, trackedFindingSchema } from '@/lib/scene/memory-schema';
-import type { VersionView } from '@/lib/views';
+import type { Finding, VersionView } from '@/lib/views';
 import { deploymentSchema, deploymentSummarySchema } from '@/lib/views/deployment';
+import { findingSchema } from '@/lib/views/finding';
 import { statusSchema } from '@/lib/views/fleet';
 import { versionSchema } from '@/lib/views/version';
 
@@ -35,6 +37,19 @@ export const deploymentMomentSchema = upgraded<DeploymentMoment>(
     .extend(deploymentSummarySchema.pick({ queues: true, builds: true, pods: true }).shape),
   (moment) => upgradeDeployment(moment, moment.builds),
 );
+
+/** Only the findings of a deployment's moment, and of those only what says in a sentence what was wrong. */
+export const findingsMomentSchema = z.object({
+  findings: z.array(
+    upgraded<Finding>(findingSchema, (finding) => ({
+      ...upgradeFinding(finding),
+      evidence: [],
+      nextSteps: [],
+      links: [],
+      ...(finding.crash && { crash: { ...finding.crash, output: null } }),
+    })),
+  ),
+});
 
 export function versionMomentSchema(deployment: DeploymentMoment): z.ZodType<VersionView> {
   return upgraded(versionSchema, (version) => upgradeVersion(version, deployment, deployment.builds));

@@ -26,6 +26,8 @@ export interface Generated {
   costs: Cost[];
   /** A moment of the last outage. */
   outageAt: number;
+  /** When each rollout began, and whether an outage followed it that day. */
+  days: { at: number; hasOutage: boolean }[];
 }
 
 /** An episode that is scaled must pay for packs of its own, and not ride in the room left by the one before. */
@@ -66,10 +68,13 @@ export async function generate(db: Db): Promise<Generated> {
   }
 
   let outageAt = 0;
+  const days: Generated['days'] = [];
   for (let rollout = 0; rollout < ROLLOUTS; rollout++) {
     world.skip(Math.max(HOUR, startAt + (rollout * (DAYS - 3) * DAY) / ROLLOUTS - world.now));
+    const hasOutage = (rollout + 1) % Math.floor(ROLLOUTS / OUTAGES) === 0;
+    days.push({ at: world.now, hasOutage });
     await live('3 rollouts a week', 1, () => life.rollOut());
-    if ((rollout + 1) % Math.floor(ROLLOUTS / OUTAGES) !== 0) continue;
+    if (!hasOutage) continue;
     outageAt = world.now + 300 * SECOND;
     await live('2 outages a month', 1, () => life.sufferOutage());
   }
@@ -80,5 +85,5 @@ export async function generate(db: Db): Promise<Generated> {
   await live('30% autoscaled, 24 more changes a day', (0.3 * 12 * DAYS) / SCALINGS, scale);
   await live('20% always busy', (0.2 * 24 * DAYS) / 4, () => life.stayBusy(4 * HOUR, 5 * SECOND));
   await live('5% over 30 s behind for 2 h a day', 0.05 * 2 * DAYS, () => life.stayBusy(HOUR, 90 * SECOND));
-  return { life, outageAt, costs: [...costs].map(([what, content]) => ({ what, content })) };
+  return { life, outageAt, days, costs: [...costs].map(([what, content]) => ({ what, content })) };
 }

@@ -4,7 +4,7 @@ import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { join } from 'node:path';
 import { stringify } from 'yaml';
-import { iso, MINUTE } from '@/lib/format/time';
+import { DAY, HOUR, iso, MINUTE } from '@/lib/format/time';
 import { atMoment, pageUrl } from '@/lib/links/urls';
 import type { Sandbox } from '../../lab/host/sandbox';
 import { launchBrowser, timeToText, withPage } from '../browser';
@@ -31,7 +31,7 @@ function writeKubeconfig(file: string, cluster: string, port: number): string {
 export async function frozenPage(
   sandbox: Sandbox,
   dataDir: string,
-  { life, outageAt }: Generated,
+  { life, outageAt, days }: Generated,
   options: Options,
   report: Report,
 ): Promise<void> {
@@ -70,6 +70,29 @@ export async function frozenPage(
         figure: `${time(frozenMs)}; live ${time(liveMs)}; ${times(frozenMs / liveMs)} as long (ready after ${time(startMs)}, in ${bytes(dashboard.usage().residentBytes)})`,
         target: 'at most twice as long',
         met: frozenMs <= 2 * liveMs,
+      });
+    }
+    // Every copy rolls out on the same day, which is over twice the rollouts of an average one.
+    const calm = days.filter(({ hasOutage }) => !hasOutage).reverse();
+    const stormy = days.filter(({ hasOutage }) => hasOutage);
+    for (const [name, nextDay] of [
+      ['every deployment rolls out, not asked for before', () => calm.shift()],
+      ['every deployment rolls out and has an outage, not asked for before', () => stormy.shift()],
+      ['every deployment rolls out and has an outage, asked for again', () => days.findLast((day) => day.hasOutage)],
+    ] as const) {
+      const open = (path: string): Promise<number> =>
+        withPage(browser, (page) => timeToText(page, dashboard.url + path, ref.name));
+      const openDay = (): Promise<number> => {
+        const day = nextDay();
+        if (!day) throw new Error('The history has too few such days');
+        return open(pageUrl.activity({ from: iso(day.at - HOUR), to: iso(day.at - HOUR + DAY) }));
+      };
+      const [activityMs, liveMs] = await race(5, openDay, () => open(pageUrl.fleet()));
+      report.add({
+        what: `The activity of a day on which ${name}, over ${history}`,
+        figure: `${time(activityMs)}; the live fleet page ${time(liveMs)}; ${times(activityMs / liveMs)} as long (in ${bytes(dashboard.usage().residentBytes)})`,
+        target: 'at most twice as long',
+        met: activityMs <= 2 * liveMs,
       });
     }
     await dashboard.stop();

@@ -4,6 +4,7 @@ import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { findActivity } from '@/lib/activity/find';
 import { foldCards } from '@/lib/findings/cards';
 import { siblingsOf } from '@/lib/fleet/impacts';
 import { soleNamespaces } from '@/lib/fleet/listing';
@@ -136,6 +137,38 @@ describe(`the database on ${store}`, () => {
     );
     const own = ({ findings }) => findings.filter(({ name }) => name === then.name);
     expect(own(view)).toMatchObject(own(then).map(({ id, since, summary }) => ({ id, since, summary, stale: true })));
+  });
+
+  test('shows its rollouts, incidents and stop in the activity, each with a view that opens', async () => {
+    const dashboard = await openDatabase();
+    const { entries, unwatched } = await findActivity(dashboard, new URLSearchParams({ last: '7d' }));
+    const outline = ({ kind, name, state, rule, buildId, cause, peakBacklog }) =>
+      [kind, name, state, rule ?? buildId, cause?.rule, peakBacklog].filter(Boolean).join(' ');
+    expect(entries.map(outline)).toEqual([
+      'rollout reports promoted v1',
+      'incident orders ended GateFailed',
+      'rollout orders under-way v3',
+      'incident billing open NoActivePollers PodsCrashing 11',
+      'incident billing open GateFailed',
+      'platform ended ControllerDown',
+      'rollout billing gate-failed v2',
+      'rollout billing promoted v1',
+      'incident orders ended NoActivePollers PodsCrashing 12',
+      'incident orders ended GateFailed',
+      'rollout orders promoted v2',
+      'rollout orders promoted v1',
+      'platform open CertificateExpiring',
+    ]);
+    expect(unwatched).toMatchObject([
+      { endedAt: null, affects: null },
+      { startedAt: '2026-01-05T09:08:01.000Z', endedAt: '2026-01-07T10:00:00.000Z', affects: null },
+    ]);
+    for (const { name, buildId, rule, url } of entries.filter(({ kind }) => kind !== 'platform')) {
+      const at = Date.parse(new URL(url, 'http://rollcall.test').searchParams.get('at'));
+      const { deployment } = await dashboard.deploymentAt(refOf(name), at);
+      expect(deployment.versions.map((version) => version.buildId)).toContain(buildId);
+      if (rule) expect(deployment.findings.map((finding) => finding.rule)).toContain(rule);
+    }
   });
 
   test('remembers the open platform findings', async () => {

@@ -1,0 +1,111 @@
+import { foldCards } from '../findings/cards';
+import { crashQuoteOf } from '../findings/crash-quote';
+import { type Phrase, say } from '../format/sentence';
+import { compareText, withoutFullStop } from '../format/text';
+import { pageUrl } from '../links/urls';
+import type { ActivityEntry, Finding } from '../views';
+import { type Span, toEntry } from './entry';
+
+/** One finding, from its opening to its end. */
+export interface FindingRecord extends Span {
+  /** As it is now while it lasts, and else at its worst. */
+  finding: Finding;
+  shownAt: number;
+  approximate: boolean;
+  afterRollout: ActivityEntry['afterRollout'];
+}
+
+/** The findings that shared a card at some time, oldest first. */
+export type Incident = [FindingRecord, ...FindingRecord[]];
+
+function byStart(a: FindingRecord, b: FindingRecord): number {
+  return a.startAt - b.startAt || compareText(a.finding.id, b.finding.id);
+}
+
+export function groupIncidents(records: FindingRecord[]): Incident[] {
+  const joined = new Map<FindingRecord, FindingRecord>();
+  function rootOf(record: FindingRecord): FindingRecord {
+    let root = record;
+    for (let next = joined.get(root); next; next = joined.get(root)) root = next;
+    if (root !== record) joined.set(record, root);
+    return root;
+  }
+  const sorted = records.toSorted(byStart);
+  const lastToEnd = new Map<string, FindingRecord>();
+  for (const record of sorted) {
+    for (const key of record.finding.cards) {
+      const other = lastToEnd.get(key);
+      const otherEndAt = other ? (other.endAt ?? Infinity) : -Infinity;
+      if (other && otherEndAt >= record.startAt && rootOf(other) !== rootOf(record)) {
+        joined.set(rootOf(record), rootOf(other));
+      }
+      if ((record.endAt ?? Infinity) > otherEndAt) lastToEnd.set(key, record);
+    }
+  }
+  const incidents = new Map<FindingRecord, Incident>();
+  for (const record of sorted) {
+    const incident = incidents.get(rootOf(record));
+    if (incident) incident.push(record);
+    else incidents.set(rootOf(record), [record]);
+  }
+  return [...incidents.values()];
+}
+
+function deploymentsOf({ namespace, name, affects = [] }: Finding): string[] {
+  return name === undefined ? affects : [`${namespace}/${name}`];
+}
+
+/** "Out of memory" in mid-sentence, but "CRD missing" as it is. */
+function lowered(title: string): string {
+  return title.replace(/^[A-Z](?=[a-z]* |[a-z]*$)/, (letter) => letter.toLowerCase());
+}
+
+function toldOf(lead: Finding, cause: Finding | undefined, quote: string | null): Phrase {
+  const { summary, summaryMarks, failure } = lead;
+  const error = failure ? say`. ${{ text: withoutFullStop(failure.text), marks: failure.marks }}` : '';
+  const why = cause ? `: ${lowered(cause.title)}` : '';
+  return say`${{ text: withoutFullStop(summary), marks: summaryMarks }}${why}${error}${quote ? `, “${quote}”` : ''}`;
+}
+
+export function incidentEntry(incident: Incident): ActivityEntry {
+  const [first] = incident;
+  const open = incident.filter(({ endAt }) => endAt === null);
+  // While it lasts, it tells what its card tells: an outage that has ended must not keep it red.
+  const telling = open.length > 0 ? open : incident;
+  const ofPlatform = telling.filter(({ finding }) => finding.name === undefined);
+  const candidates = ofPlatform.length > 0 ? ofPlatform : telling;
+  const findings = candidates.map(({ finding }) => ({ ...finding, cards: [''] }));
+  const [card = { lead: first.finding, causes: [], related: [] }] = foldCards(findings);
+  const {
+    lead,
+    causes: [cause],
+  } = card;
+  const [led = first, caused] = [lead, cause].map((each) => candidates.find(({ finding }) => finding.id === each?.id));
+  const endAt = open.length > 0 ? null : Math.max(...incident.map((record) => record.endAt ?? 0));
+  const hit = [...new Set(incident.flatMap(({ finding }) => deploymentsOf(finding)))].sort();
+  const { cluster, namespace, name, buildId } = lead;
+  const ref = namespace !== undefined && name !== undefined ? { cluster, namespace, name } : null;
+  const showsBoth = caused && caused.shownAt > led.shownAt && caused.shownAt < (led.endAt ?? Infinity);
+  const outline = {
+    key: first.finding.id,
+    startAt: first.startAt,
+    endAt,
+    told: toldOf(lead, cause, crashQuoteOf(card)),
+    path: ref ? pageUrl.subject(ref, buildId) : pageUrl.platform(cluster),
+    shownAt: showsBoth ? caused.shownAt : led.shownAt,
+  };
+  return toEntry(outline, {
+    kind: ref ? 'incident' : 'platform',
+    state: endAt === null ? 'open' : 'ended',
+    cluster,
+    ...ref,
+    buildId: buildId ?? null,
+    owner: lead.owner,
+    affects: ref && hit.length === 1 ? [] : hit,
+    approximate: first.approximate || incident.some((record) => record.approximate && record.endAt === endAt),
+    severity: lead.severity,
+    rule: lead.rule,
+    cause: cause ? { rule: cause.rule, title: cause.title } : null,
+    afterRollout: hit.length === 1 ? first.afterRollout : null,
+  });
+}

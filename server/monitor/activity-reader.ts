@@ -1,0 +1,88 @@
+import { setImmediate } from 'node:timers/promises';
+import { LRUCache } from 'lru-cache';
+import { HISTORY_PROBLEM } from '@/lib/access/status';
+import { type ActivityRecords, selectActivity } from '@/lib/activity/page';
+import { type Scope, wholeScope } from '@/lib/api/scope';
+import { HOUR, MINUTE, SECOND } from '@/lib/format/time';
+import type { ActivityEntry, ActivityPage, ActivityQuery } from '@/lib/views';
+import { inChunks } from '../store/batches';
+import { FigureReader } from './activity-figures';
+import { FindingReader } from './activity-findings';
+import { readRecords } from './activity-records';
+import type { Archive } from './archive';
+import type { ViewCache } from './view-cache';
+
+/** A reading is kept for this many times what it took, so that viewers of a stretch get a small share of the time. */
+const KEPT_FACTOR = 20;
+const FIGURES_AT_ONCE = 10;
+
+interface Stretch {
+  from: number;
+  to: number;
+  now: number;
+}
+
+/** Answers every viewer of about the same stretch from one reading of the history. */
+export class ActivityReader {
+  private readonly findings: FindingReader;
+  private readonly figures: FigureReader;
+  private readonly stretches = new LRUCache<string, ActivityRecords, Stretch>({
+    max: 8,
+    ttl: SECOND,
+    ttlAutopurge: true,
+    ignoreFetchAbort: true,
+    fetchMethod: async (_, __, { context, options }) => {
+      const startedAt = performance.now();
+      const records = await this.read(context);
+      options.ttl = Math.ceil(Math.min(30 * SECOND, Math.max(SECOND, KEPT_FACTOR * (performance.now() - startedAt))));
+      return records;
+    },
+  });
+
+  constructor(
+    private readonly archive: Archive,
+    private readonly views: ViewCache,
+    private readonly clusters: () => string[],
+  ) {
+    this.findings = new FindingReader(archive.db);
+    this.figures = new FigureReader(archive.db);
+  }
+
+  async page(query: ActivityQuery, scope: Scope = wholeScope()): Promise<ActivityPage> {
+    const status = this.views.status();
+    const now = Date.parse(status.now);
+    const from = Math.max(query.from, this.archive.cutoff());
+    // Whole hours are the same for viewers whose clocks move. One more holds what shared a card with the first finding.
+    const stretch = { from: (Math.floor(from / HOUR) - 1) * HOUR, to: (Math.floor(query.to / HOUR) + 2) * HOUR };
+    // The clock of a recording, or of a machine that slept, jumps.
+    const key = `${stretch.from} ${stretch.to} ${Math.floor(now / MINUTE)}`;
+    const records = await this.stretches.forceFetch(key, { context: { ...stretch, now } });
+    const { page, incidents } = selectActivity(records, query, scope, this.archive.cutoff());
+    const entries: ActivityEntry[] = [];
+    for (const chunk of inChunks(page.entries, FIGURES_AT_ONCE)) {
+      const filled = chunk.map((entry) => {
+        const incident = incidents.get(entry.id);
+        return incident ? this.figures.fill(entry, incident, now) : entry;
+      });
+      entries.push(...(await Promise.all(filled)));
+      await setImmediate();
+    }
+    const foreign = this.clusters().find((cluster) => !this.archive.holds(cluster));
+    const problem = status.historyProblem ?? (foreign ? `The stored history of ${foreign} is another cluster's` : null);
+    return { ...page, entries, incomplete: problem && (scope.seesEverything ? problem : HISTORY_PROBLEM) };
+  }
+
+  private read(stretch: Stretch): Promise<ActivityRecords> {
+    const { archive, findings, views } = this;
+    const clusters = this.clusters().filter((cluster) => archive.holds(cluster));
+    const listed = clusters.flatMap((cluster) => views.listed(cluster));
+    return readRecords({
+      ...stretch,
+      archive,
+      findings,
+      clusters,
+      views: listed,
+      platformFindings: views.status().findings,
+    });
+  }
+}

@@ -53,6 +53,8 @@ test.afterAll(() => servers.stop());
 const pages = [
   ['500 deployments', 'crowded', '/?namespace=team-1', /of 500 deployments need attention/],
   ['the wall', 'crowded', '/?view=wall', /of 500 deployments need attention.*staging: .*team-0/s],
+  ['a month of activity', 'crowded', '/activity?last=30d', /Last 30 days.*other deployments.*Older entries/s],
+  ['no activity', 'empty', '/activity', /No activity on record.*no history of this time/s],
   ['no deployment', 'empty', '/', /No WorkerDeployments yet.*Create one/s],
   ['a partial fleet', 'partial', '/', /A partial fleet: only namespace shop/],
   ['a silent cluster', 'silent', orders, /Cannot read Kubernetes.*Check that the cluster is reachable/s],

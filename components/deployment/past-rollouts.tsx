@@ -17,13 +17,14 @@ export function PastRollouts({
   deployment: DeploymentView;
   events: TimelineEvent[];
 }): ReactNode {
+  const { namespace } = deployment;
   const kept = pastRollouts(events).filter(({ buildId }) =>
     deployment.versions.some((each) => each.buildId === buildId),
   );
   const [rollouts, more] = useCapped(kept.reverse(), 8, 'rollouts');
   if (rollouts.length === 0) return null;
   return (
-    <Panel title="Rollouts">
+    <Panel title="Rollouts" aside={<PageLink href={pageUrl.activity({ namespace })}>Activity in {namespace}</PageLink>}>
       <table className="listing">
         <thead>
           <tr>

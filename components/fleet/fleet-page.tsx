@@ -17,6 +17,7 @@ import { summariseFleetPage } from '@/lib/share/page-summary';
 import { Filters } from './filters';
 import { FleetTable } from './fleet-table';
 import { Problems } from './problems';
+import { RecentActivity } from './recent-activity';
 
 export function FleetPage(): ReactNode {
   const { deployments } = useLive('fleet');
@@ -54,6 +55,7 @@ export function FleetPage(): ReactNode {
         <ListingNotice listing={listing} known={existing.length} namespaces={namespaces} />
       )}
       <Problems cards={cards} onSkip={shown.length > 0 ? skipProblems : undefined} />
+      {deployments.length > 0 && <RecentActivity view={view} />}
       {shown.length > 0 && (
         <div ref={list} tabIndex={-1} className="scroll-mt-24 outline-none">
           <FleetTable deployments={shown} hasOwners={deployments.some(({ owner }) => owner)} />

@@ -29,8 +29,15 @@ export function useLive<Part extends keyof Streamed>(part: Part): Streamed[Part]
 export async function fetchJson<Body>(url: string): Promise<Body> {
   const response = await fetch(url, { signal: AbortSignal.timeout(10 * SECOND) });
   if (response.status === 401) throw new Error('Your session has ended');
-  if (!response.ok) throw new Error(`Rollcall answered ${response.status}`);
-  return response.json();
+  if (response.ok) return response.json();
+  const isExplained = response.headers.get('content-type')?.startsWith('application/problem+json');
+  const detail = isExplained ? (await response.json()).detail : `Rollcall answered ${response.status}`;
+  throw new Error(detail, { cause: response.status });
+}
+
+/** Asking again will not help. */
+export function isRefusal({ cause }: Error): boolean {
+  return cause === 400;
 }
 
 /** The fleet on demand, for pages that do not follow it. */

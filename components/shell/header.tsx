@@ -10,6 +10,7 @@ import { Search } from './search';
 
 const sections = [
   { label: 'Fleet', url: pageUrl.fleet() },
+  { label: 'Activity', url: pageUrl.activity() },
   { label: 'Platform', url: pageUrl.platform() },
   { label: 'Rules', url: pageUrl.rules() },
 ];

@@ -105,7 +105,13 @@ test('the pages work under it, and ask for nothing outside it', async ({ page })
   await page.getByLabel('Search the rules').fill('poller');
   await page.getByLabel('Search the rules').press('Enter');
   await expect(page).toHaveURL(`${url}/rules?q=poller`);
+  await follow('Activity', `${url}/activity`);
+  await page.getByRole('button', { name: 'Copy handover' }).click();
+  const handover = await page.getByLabel('The handover').inputValue();
+  expect(handover).toContain(`${url}${orders}`);
   await follow('Fleet', url);
+  await follow('Wall', /\/rollcall\/?\?view=wall$/);
+  await follow('Leave the wall', url);
   await follow('order-fulfillment', url + orders);
 
   const picture = await page.locator('meta[property="og:image"]').getAttribute('content');

@@ -1,0 +1,46 @@
+import { plural } from '../format/text';
+import { formatDuration, formatSpan, MINUTE, SECOND } from '../format/time';
+import { type DeploymentRef, refKey } from '../observation/ref';
+import type { Activity, ActivityEntry, ActivityTotals } from '../views';
+import { unwatchedMs } from './gaps';
+
+type Counts = Pick<ActivityTotals, 'rollouts' | 'rolledBack' | 'gateFailed' | 'ended' | 'longestEndedSeconds'>;
+
+function countsOf(all: ActivityEntry[], deployments: DeploymentRef[]): Counts {
+  const keys = new Set(deployments.map(refKey));
+  const entries = all.filter(({ cluster, namespace, name, affects }) =>
+    [`${namespace}/${name}`, ...affects].some((key) => keys.has(`${cluster}/${key}`)),
+  );
+  const inState = (wanted: ActivityEntry['state']): ActivityEntry[] => entries.filter(({ state }) => state === wanted);
+  const lengths = inState('ended').map(
+    ({ startedAt, endedAt }) => Date.parse(endedAt ?? startedAt) - Date.parse(startedAt),
+  );
+  return {
+    rollouts: entries.filter(({ kind }) => kind === 'rollout').length,
+    rolledBack: inState('rolled-back').length,
+    gateFailed: inState('gate-failed').length,
+    ended: lengths.length,
+    longestEndedSeconds: Math.max(0, ...lengths) / SECOND,
+  };
+}
+
+/**
+ * A stretch in one line for the fleet page, which shows the open incidents itself. With `only`, it counts the entries
+ * of those deployments, for filters that the API does not have.
+ */
+export function recap(activity: Activity, only?: DeploymentRef[]): string {
+  const counts = only ? countsOf(activity.entries, only) : activity.totals;
+  const { rollouts, rolledBack, gateFailed, ended, longestEndedSeconds } = counts;
+  const longest = `${ended > 1 ? 'longest ' : ''}${formatSpan(0, (longestEndedSeconds ?? 0) * SECOND)}`;
+  const unwatched = unwatchedMs(activity);
+  return [
+    rollouts > 0 ? plural(rollouts, 'rollout') : 'no rollout',
+    rolledBack > 0 && `${rolledBack} rolled back`,
+    gateFailed > 0 && `${gateFailed} failed a gate`,
+    ended > 0 ? `${plural(ended, 'incident')} that ended (${longest})` : 'no incident that ended',
+    unwatched >= MINUTE && `${formatDuration(unwatched)} not watched`,
+    (activity.incomplete || (only && activity.next)) && 'perhaps more',
+  ]
+    .filter(Boolean)
+    .join(', ');
+}

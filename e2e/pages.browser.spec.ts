@@ -51,7 +51,8 @@ test.beforeAll(async () => {
 test.afterAll(() => servers.stop());
 
 const pages = [
-  ['500 deployments', 'crowded', '/?namespace=team-1', /of 500 deployments need attention/],
+  ['one namespace of 500 deployments', 'crowded', '/?namespace=team-0', /2 of 20 deployments in team-0 need attention/],
+  ['a fleet with long names', 'crowded', '/?q=settlement', /123,456 tasks waiting/],
   ['the wall', 'crowded', '/?view=wall', /of 500 deployments need attention.*staging: .*team-0/s],
   ['a month of activity', 'crowded', '/activity?last=30d', /Last 30 days.*other deployments.*Older entries/s],
   ['no activity', 'empty', '/activity', /No activity on record.*no history of this time/s],
@@ -277,7 +278,7 @@ test('times are exact on demand, and the choice of local time outlasts a reload'
 test('a change in the fleet draws one row, and moves neither the rows being read nor the focus', async ({ page }) => {
   const send = await tapStream(page);
   const { deployments } = await ask(apiUrl.deployments());
-  await open(page, '/');
+  await open(page, '/?problems=all');
   await page.waitForFunction(() => window.stream.readyState === EventSource.OPEN);
   const rows = page.locator('[data-deployment]');
   const reading = rows.nth(50);
@@ -323,6 +324,17 @@ test('a change in the fleet draws one row, and moves neither the rows being read
   await expect(time).toBeFocused();
   await send('summary', { ...deployments[60], health: 'critical' });
   await expect.poll(async () => (await order()).indexOf(orderBefore[60])).toBeLessThan(15);
+});
+
+test('a deployment beyond the first rows that turns critical gets a row while the table is read', async ({ page }) => {
+  const send = await tapStream(page);
+  const { deployments } = await ask(apiUrl.deployments());
+  await open(page, '/');
+  const rows = page.locator('[data-deployment]');
+  await rows.nth(99).getByRole('link').first().focus();
+  await send('summary', { ...deployments[300], health: 'critical' });
+  await expect(rows.nth(100)).toContainText(`Critical${deployments[300].name}`);
+  await expect(rows.nth(99).getByRole('link').first()).toBeFocused();
 });
 
 test('an outage that opens above a reader moves neither the page nor the focus', async ({ page }) => {

@@ -4,6 +4,7 @@ import { pageUrl } from '@/lib/links/urls';
 import { refKey } from '@/lib/observation/ref';
 import { audit, test } from './support/audit';
 import { DemoServers } from './support/demo-server';
+import { unfold } from './support/locators';
 import { builds, earlyAt, longBuilds, markup, ramps, refs } from './support/ramps';
 
 const servers = new DemoServers();
@@ -69,10 +70,12 @@ test('the fleet has each verdict, and builds that fail together share a card and
   }
   await expect(page.locator(`[data-deployment="${refKey(refs.resting)}"] [data-comparison]`)).toHaveCount(0);
   const card = page.locator('article', { hasText: `payments/${refs.together.name}` });
+  await expect(card.locator('[data-failure]')).toBeVisible();
+  await unfold(card);
   await expect(card).toContainText('suspect a dependency');
   await expect(card.locator('[data-failure]').getByRole('link', { name: 'Open one' })).toHaveCount(2);
   await expect(card.locator('[data-failure]')).toHaveCount(1);
-  await expect(card).not.toContainText('related finding');
+  await expect(card).not.toContainText('Related');
   await audit(page, 'a fleet with failing work', /Worse/);
 });
 

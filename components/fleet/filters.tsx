@@ -24,7 +24,7 @@ function Choice({ name, label, value, values }: ChoiceProps): ReactNode {
   return (
     <select
       aria-label={label}
-      className={`button w-36 truncate pr-1 ${value ? 'border-ink' : ''}`}
+      className={`button w-36 truncate pr-1 max-sm:w-24 max-sm:grow ${value ? 'border-ink' : ''}`}
       value={value}
       onChange={({ target }) => setQuery({ [name]: target.value }, 'replace')}
     >

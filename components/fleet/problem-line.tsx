@@ -7,6 +7,16 @@ import { causeOf } from '@/lib/fleet/cause';
 import { failuresOf } from '@/lib/fleet/failures';
 import { sentence } from '@/lib/format/text';
 
+function Quote({ quote }: { quote: string | null | undefined }): ReactNode {
+  return (
+    quote && (
+      <>
+        “<CrashQuote quote={quote} />”{' '}
+      </>
+    )
+  );
+}
+
 /** The cause first, since the chip names the symptom. The rest follows as far as there is room. */
 export function ProblemLine({ card }: { card: Card }): ReactNode {
   const { lead, causes } = card;
@@ -19,20 +29,13 @@ export function ProblemLine({ card }: { card: Card }): ReactNode {
     >
       {causes.map(({ id, rule, title, summary, summaryMarks, crash }) => (
         <span key={id} data-cause={rule}>
-          <b className="font-semibold">{title}.</b>{' '}
-          {crash?.quote && (
-            <>
-              <CrashQuote quote={crash.quote} />{' '}
-            </>
-          )}
-          <Named text={sentence(summary)} marks={summaryMarks} />{' '}
+          <b className="font-semibold">{title}.</b> <Quote quote={crash?.quote} />
+          <span className={crash?.quote ? 'text-muted' : ''}>
+            <Named text={sentence(summary)} marks={summaryMarks} />
+          </span>{' '}
         </span>
       ))}
-      {lead.crash?.quote && (
-        <>
-          <CrashQuote quote={lead.crash.quote} />{' '}
-        </>
-      )}
+      <Quote quote={lead.crash?.quote} />
       {failures.map(({ text, marks }) => (
         <span key={text} data-failure>
           <Named text={text} marks={marks} />{' '}

@@ -22,7 +22,7 @@ function OwnerAndAge({ card, isOpen }: { card: Card; isOpen: boolean }): ReactNo
   const owners = list(ownersOf(card), 2);
   const notes = isOpen ? [] : [...(stale ? ['last known'] : []), ...describeHarm(card)];
   return (
-    <span className={`note flex min-w-0 whitespace-pre max-lg:order-2 ${isOpen ? '' : 'lg:justify-end'}`}>
+    <span className={`note flex min-w-0 whitespace-pre max-sm:order-2 ${isOpen ? '' : 'lg:justify-end'}`}>
       {notes.map((note) => `${note} · `)}
       {owners && (
         <>
@@ -70,11 +70,13 @@ export function Problem({ card, isWorst }: { card: Card; isWorst: boolean }): Re
       onFocus={noteReading(true)}
       onBlur={noteReading(false)}
     >
-      <div className={`flex flex-wrap items-baseline gap-x-2.5 gap-y-1 ${isOpen ? 'col-span-4' : 'lg:contents'}`}>
+      <div
+        className={`flex flex-wrap items-baseline gap-x-2.5 gap-y-1 sm:max-lg:pr-14 ${isOpen ? 'col-span-4' : 'lg:contents'}`}
+      >
         <span className="max-sm:w-full max-sm:pr-14">
           <RuleChip finding={lead} />
         </span>
-        <span className="flex min-w-0 items-baseline gap-x-1.5 sm:max-lg:pr-14">
+        <span className="flex min-w-0 items-baseline gap-x-1.5">
           <PlaceLink finding={lead} />
           <Reach card={card} />
         </span>

@@ -18,6 +18,11 @@ export function cardsOf(fleet: Page, app: App): Locator {
   return fleet.locator('article[data-rule]').filter({ has: fleet.locator(`a[href="${pagePath(app)}"]`) });
 }
 
+/** Opens a card's evidence and all its steps. */
+export function unfold(card: Locator): Promise<void> {
+  return card.getByRole('button', { name: 'Details' }).click();
+}
+
 /** Such as `['critical NoActivePollers: PodsCrashing']`. */
 export function describeCards(cards: Locator): Promise<string[]> {
   return cards.evaluateAll((articles) =>

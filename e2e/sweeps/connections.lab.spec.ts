@@ -8,6 +8,7 @@ import { startDashboard } from '../lab/index';
 import { grant, kubeconfigOf } from '../support/accounts';
 import { getJson, statusOf, untilHealth } from '../support/api';
 import { test as labTest } from '../support/lab-test';
+import { unfold } from '../support/locators';
 import { selfSigned, startTlsFront } from '../support/tls-front';
 
 const rule = (resources, verbs) => ({ apiGroups: ['*'], resources, verbs });
@@ -203,6 +204,7 @@ test('a forbidden port-forward shows two lines, which work', async ({ lab, open 
   const card = page.locator('article[data-rule=SourceUnavailable]').filter({ hasText: hostPort });
   const forward = 'kubectl --context lab -n guarded port-forward service/frontend 7233:7233';
   const mapping = `--temporal-address lab/${hostPort}=127.0.0.1:7233`;
+  await unfold(card);
   for (const text of [forward, mapping, 'get and create on pods/portforward in guarded']) {
     await expect(card).toContainText(text);
   }

@@ -8,7 +8,7 @@ import { chooseCrds, installCrd, looseCrd } from '../lab/servers/crds';
 import { grant, kubeconfigOf } from '../support/accounts';
 import { getJson, pagePath, statusOf, untilHealth } from '../support/api';
 import { test } from '../support/lab-test';
-import { describeCards } from '../support/locators';
+import { describeCards, unfold } from '../support/locators';
 import { Terminal } from '../support/terminal';
 
 const namespace = 'temporal-system';
@@ -108,6 +108,7 @@ test.describe('on a bare cluster', () => {
     await expect(cards).toContainText(
       /WorkerResourceTemplate.*label the existing CRDs for Helm.*CRDs chart 0\.24\.0.*then start the controller/,
     );
+    await unfold(cards);
     await expect(cards).toContainText('container manager exits with code 1');
     await page.locator('[data-banner=controller]').getByRole('link', { name: 'See why' }).click();
     await expect(page.locator('[data-crd=WorkerResourceTemplate]')).toContainText('Missing');
@@ -153,7 +154,7 @@ test('the platform page shows what is installed, and a webhook without its CA', 
   await expect(platform.locator('[data-controller]')).toContainText('All namespaces');
   await expect(platform.getByRole('region', { name: 'Connections to Temporal' })).toContainText(/calls a second/);
   await expect.poll(() => describeCards(cards)).toEqual(['warning WebhookUntrusted']);
-  await cards.getByRole('button', { name: 'Details' }).click();
+  await unfold(cards);
   expect(await run(lab, (await cards.locator('ol code.block').textContent()) ?? '')).toContain(
     'vworkerresourcetemplate',
   );

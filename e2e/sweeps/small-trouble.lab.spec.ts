@@ -3,6 +3,7 @@ import { thresholds } from '@/lib/settings/thresholds';
 import { startDashboard } from '../lab/index';
 import { getText, statusOf, timelineOf, untilHealth, viewOf } from '../support/api';
 import { test } from '../support/lab-test';
+import { unfold } from '../support/locators';
 import { alarmsIn, recordStream } from '../support/stream-recorder';
 import { slowTimings } from '../support/timings';
 
@@ -50,6 +51,7 @@ test('a WorkerDeployment with a dot in its name concerns itself alone', async ({
 
   const page = await open(dashboard.url);
   const card = page.locator('article[data-rule=SourceUnavailable]', { hasText: 'Cannot read shop/orders.v2' });
+  await unfold(card);
   await expect(card).toContainText("Temporal allows no dot in a deployment's name");
   await expect(page.getByRole('banner')).not.toContainText('unreadable');
   await untilHealth(dashboard, sound, 'healthy');

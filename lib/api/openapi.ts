@@ -71,6 +71,10 @@ export function openApiDocument(publicUrl: string | null): Json {
       type: 'string',
     });
   const at = instant('at', 'Answer with what was stored at this time');
+  const owners = inQuery('owner', 'Only what concerns these owners. `-` stands for no owner', {
+    type: 'array',
+    items: { type: 'string' },
+  });
   const markdown = { description: 'The report', content: { 'text/markdown': { schema: { type: 'string' } } } };
   const events = {
     description: 'Events named `status`, `fleet`, `summary`, `deployment` and `timeline`',
@@ -96,7 +100,7 @@ export function openApiDocument(publicUrl: string | null): Json {
         'listDeployments',
         'Every deployment, worst first',
         { 200: json('Fleet'), ...tooEarly },
-        [inQuery('deleted', 'Include deleted deployments', { type: 'boolean', default: false }), at],
+        [inQuery('deleted', 'Include deleted deployments', { type: 'boolean', default: false }), owners, at],
       ),
       [deployment]: get('getDeployment', 'One deployment and its versions', { 200: json('Deployment'), ...missing }, [
         ...ref,
@@ -135,7 +139,7 @@ export function openApiDocument(publicUrl: string | null): Json {
         'listFindings',
         'Open findings, platform ones included',
         { 200: json('Findings'), ...tooEarly },
-        [at],
+        [owners, at],
       ),
       '/api/v1/activity': get(
         'listActivity',

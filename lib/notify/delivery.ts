@@ -1,5 +1,6 @@
 import { HOUR, MINUTE, SECOND } from '../format/time';
 import type { Message, Outbox } from './outbox';
+import { endOf } from './problems';
 
 export const MOST_QUEUED = 100;
 export const MOST_TRIES = 12;
@@ -66,6 +67,7 @@ export function resumed(outbox: Outbox, now: number): Outbox {
     ...outbox,
     sending: false,
     queue: outbox.queue.slice(Number(hasArrived)),
+    problems: outbox.problems.map((problem) => (endOf(problem) === null ? { ...problem, stale: true } : problem)),
     // The last writer's clock may have been far ahead.
     addedAt: Math.min(outbox.addedAt, now),
     notBeforeAt: Math.min(outbox.notBeforeAt, now + LONGEST_RETRY_AFTER_MS),

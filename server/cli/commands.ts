@@ -42,7 +42,8 @@ export const runFlags: Table = { ...checkFlags, ...waitFlags };
 
 export type CheckRequest = Values<typeof checkFlags> & { command: 'check'; named: Named | null };
 export type WaitRequest = Values<typeof waitFlags> & { command: 'wait'; named: Named };
-export type Request = CheckRequest | WaitRequest | { command: 'serve' } | { command: 'copy-history' };
+export type Request =
+  CheckRequest | WaitRequest | { command: 'serve' } | { command: 'copy-history' } | { command: 'test-notify' };
 export type CommandName = Request['command'];
 
 /** How a command that ends by itself has ended. */
@@ -105,6 +106,19 @@ export const commands: Record<CommandName, CommandRecord> = {
     exitCodes: '0 copied, 1 not copied, 2 wrong usage',
     flags: {},
     options: { config: options.config, dataDir: options.dataDir, databaseUrl: options.databaseUrl },
+  },
+  'test-notify': {
+    operand: '',
+    help: 'Send a test message to each webhook of notify',
+    exitCodes: '0 all sent, 1 some not sent, 2 wrong usage or no webhook',
+    flags: {},
+    options: {
+      config: options.config,
+      notify: options.notify,
+      publicUrl: options.publicUrl,
+      host: options.host,
+      port: options.port,
+    },
   },
 };
 

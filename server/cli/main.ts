@@ -43,6 +43,7 @@ async function run({ request, flags }: CommandLine): Promise<Outcome | null> {
   for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
   const config = loadConfig(flags, variables, optionsOf(request));
   if (request.command === 'copy-history') return copy(config);
+  if (request.command === 'test-notify') return (await import('./test-notify')).testNotify(config);
   const idle = idleFlags(request, flags);
   if (idle.length > 0) console.error(`rollcall: With --server, its settings apply in place of ${list(idle, 9)}.`);
   const { check, wait } = await import('./verdicts');

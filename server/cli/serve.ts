@@ -49,7 +49,7 @@ export async function serve(config: Config): Promise<void> {
   const server = await listen(site, createGate(site, signOuts, log), log);
   exitOnCrash(log);
 
-  const monitor = await startSubject(subject, config, log);
+  const monitor = await startSubject(subject, { ...config, port: server.port }, log);
   if (config.auth.mode === 'oidc') signOuts.start({ db: monitor.db, isShared: config.databaseUrl !== null });
   exitOnSignal(log, () => {
     signOuts.stop();

@@ -6,6 +6,7 @@ import { verdictOptions } from '@/lib/settings/settings';
 import { boolean, duration, name, oneOf } from '@/lib/settings/values';
 import { access } from './access';
 import { connections } from './connections';
+import { notify } from './notify';
 import * as values from './values';
 
 /**
@@ -214,6 +215,13 @@ export const options = {
     default: 'false',
     help: 'put a Kubernetes Event on a WorkerDeployment when its pollers or gate change',
     serveOnly: 'refused',
+  },
+  notify: {
+    value: notify,
+    default: [],
+    help: 'webhooks to post problems and rollouts to',
+    details: '[Chat](chat.md) says what is posted, and when.',
+    serveOnly: 'ignored',
   },
 
   temporalAllowList: {

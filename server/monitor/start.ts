@@ -59,13 +59,14 @@ export async function startMonitor(
   db: Db,
   config: Pick<Config, 'settings' | 'publicUrl'>,
   log: Logger,
-): Promise<RunningMonitor> {
+): Promise<RunningMonitor & { views: ViewCache }> {
   const { settings, publicUrl } = config;
   const { monitor, views, dashboard } = assemble({ feeds, db, settings, log, now: Date.now, publicUrl });
   const clusters = feeds.map(({ cluster }) => cluster);
   const halt = await runMonitor({ monitor, views, settings, log, owned: () => ({ db, clusters, refs: views.refs() }) });
   return {
     dashboard,
+    views,
     db,
     async stop() {
       views.close();

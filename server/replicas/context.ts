@@ -2,6 +2,7 @@ import type { Logger } from 'pino';
 import { SECOND } from '@/lib/format/time';
 import type { Settings } from '@/lib/settings/settings';
 import type { ViewCache } from '../monitor/view-cache';
+import type { Notify } from '../notify/notifier';
 import type { Address } from '../store/postgres/address';
 import { migrate } from '../store/postgres/migrate';
 import { limitSession } from '../store/postgres/monitors';
@@ -33,6 +34,7 @@ export interface Context {
   address: Address;
   views: ViewCache;
   settings: Settings;
+  notify: Notify;
   log: Logger;
   timing: Timing;
 }

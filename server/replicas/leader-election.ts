@@ -4,10 +4,12 @@ import { Monitor } from '../monitor/monitor';
 import type { MonitorStore } from '../monitor/monitor-store';
 import { Repeater } from '../monitor/repeater';
 import { runMonitor } from '../monitor/start';
+import { Notifier } from '../notify/notifier';
 import { StartupError } from '../startup-error';
 import { beginTerm, evictStuckHolder, type Lease, readLeases, tryLock } from '../store/postgres/monitors';
 import type { Session } from '../store/postgres/session';
 import { readStoredState } from '../store/reads';
+import type { Db } from '../store/schema';
 import { type Context, connect } from './context';
 import { Publisher } from './publisher';
 import type { RemoteCluster } from './remote-cluster';
@@ -30,7 +32,7 @@ interface Watch {
 
 type Role =
   /** Monitors the cluster, and writes its history. It stays so through a lost lock, until another takes over. */
-  | ({ kind: 'leader'; publisher: Publisher } & Watch)
+  | ({ kind: 'leader'; publisher: Publisher; notifier: Notifier } & Watch)
   /** Shows what the leader writes. */
   | { kind: 'follower' }
   /** Has no leader and cannot be one, so it watches for its own viewers and keeps nothing. */
@@ -78,8 +80,7 @@ export class LeaderElection {
     await this.ticks.stop();
     const { role } = this;
     if (role.kind !== 'follower') {
-      await role.halt();
-      await role.monitor.stop();
+      await Promise.all([role.halt().then(() => role.monitor.stop()), role.kind === 'leader' && role.notifier.stop()]);
     }
     await this.session?.close();
   }
@@ -173,8 +174,18 @@ export class LeaderElection {
     await this.follow();
     const publisher = new Publisher(this.context, cluster, term, storedState, () => this.lockedSession());
     const watch = await this.watch(publisher.guard(this.candidate.newFeed()), publisher);
-    this.role = { kind: 'leader', publisher, ...watch };
+    this.role = { kind: 'leader', publisher, notifier: this.newNotifier(term).start(), ...watch };
     this.context.log.info(`This replica monitors ${cluster}`);
+  }
+
+  private newNotifier(term: string): Notifier {
+    const { notify, views, settings, log } = this.context;
+    const { cluster } = this.candidate;
+    const db = (): Db => {
+      if (this.role.kind === 'leader' && this.role.publisher.term === term) return this.lockedSession().db;
+      throw new Error(`Another replica now monitors ${cluster}`);
+    };
+    return new Notifier({ ...notify, cluster, views, db, isShared: true, settings, log });
   }
 
   /** Verdicts must go on, so with no word from a monitor and no way to become one, we watch for ourselves. */
@@ -235,6 +246,8 @@ export class LeaderElection {
     const { role } = this;
     if (role.kind === 'follower') return;
     this.role = { kind: 'follower' };
+    // It can no longer store or send, and a webhook that hangs must not hold up the leader's verdicts.
+    if (role.kind === 'leader') void role.notifier.stop();
     await role.halt();
     role.monitor.abandon();
     this.remote.setShown(true);

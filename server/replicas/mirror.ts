@@ -1,5 +1,6 @@
 import { formatDuration } from '@/lib/format/time';
 import { Repeater } from '../monitor/repeater';
+import { readWebhookViews } from '../store/outboxes';
 import { listen, type Message, notify } from '../store/postgres/channel';
 import { type Lease, readClockSkew, readLeases } from '../store/postgres/monitors';
 import type { Session } from '../store/postgres/session';
@@ -111,6 +112,8 @@ export class Mirror {
       this.clusters.delete(name);
       views.removeCluster(name);
     }
+    const webhooks = await readWebhookViews(session.db);
+    for (const [name, cluster] of this.clusters) cluster.showWebhooks(webhooks.get(name) ?? []);
     if (this.problem) log.info('The history can be read again');
     this.setProblem(null);
     views.postStatus();

@@ -2,7 +2,7 @@ import type { ClusterAssessment } from '@/lib/assess/cluster';
 import { parseRefKey, refKey } from '@/lib/observation/ref';
 import { type LostMonitor, silentCluster, silentDeployment } from '@/lib/replicas/lost-monitor';
 import { emptyMemory } from '@/lib/scene/memory';
-import type { DeploymentView } from '@/lib/views';
+import type { DeploymentView, WebhookView } from '@/lib/views';
 import { TICK_MS } from '../monitor/monitor';
 import { applyChange } from '../recording/delta';
 import { parseMemory, type Verdict, verdictSchema } from '../store/parse';
@@ -70,6 +70,10 @@ export class RemoteCluster {
     if (before?.databaseProblem === this.silence?.databaseProblem) return false;
     this.showAll();
     return true;
+  }
+
+  showWebhooks(webhooks: WebhookView[]): void {
+    if (this.isShown) this.context.views.postWebhooks(this.name, webhooks);
   }
 
   setShown(isShown: boolean): void {

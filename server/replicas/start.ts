@@ -3,6 +3,7 @@ import type { Config } from '../config/config';
 import { dashboardOf, type RunningMonitor } from '../monitor/assemble';
 import { settlesWithin } from '../monitor/timeout';
 import { ViewCache } from '../monitor/view-cache';
+import type { Notify } from '../notify/notifier';
 import { type Address, isPassing } from '../store/postgres/address';
 import { refusal } from '../store/postgres/migrate';
 import { openPool } from '../store/postgres/session';
@@ -15,12 +16,16 @@ import { SharedArchive } from './shared-archive';
 export async function startReplica(
   candidates: Candidate[],
   address: Address,
-  { settings, publicUrl }: Pick<Config, 'settings' | 'publicUrl'>,
+  {
+    settings,
+    publicUrl,
+    notify = { webhooks: [], linkBase: '' },
+  }: Pick<Config, 'settings' | 'publicUrl'> & { notify?: Notify },
   log: Logger,
   timing: Timing = defaultTiming,
 ): Promise<RunningMonitor> {
   const views: ViewCache = new ViewCache((ref) => archive.timeline(ref), Date.now);
-  const context: Context = { address, views, settings, log, timing };
+  const context: Context = { address, views, settings, notify, log, timing };
   const mirror = new Mirror(
     context,
     candidates.map(({ cluster }) => cluster),

@@ -20,6 +20,8 @@ emitEvents: false
 crashLogs: false
 # The settings file, such as {pollInterval: 10s, temporalUiUrl: https://temporal.example.com}.
 settings: {}
+# Webhooks, as in the setting, but each url is a key of a Secret: [{url: {secretName: chat, key: on-call}, owners: [payments]}].
+notify: []
 
 auth:
   # Required: oidc, proxy or none. With none, whoever reaches the Service sees everything.
@@ -92,6 +94,8 @@ networkPolicy:
   from: []
   # Egress rules. They must cover DNS, the API server, Temporal, the database and the identity provider. Empty: no limit.
   egress: []
+  # With egress and notify, required: the rules that let Rollcall reach its webhooks, such as [{ports: [{port: 443}]}].
+  notifyEgress: []
 
 serviceMonitor:
   enabled: false

@@ -3,12 +3,14 @@ import * as history from './0001-history';
 import * as replicas from './0002-replicas';
 import * as packs from './0003-packs';
 import * as signOuts from './0005-sign-outs';
+import * as outboxes from './0006-outboxes';
 
 /** In order. A released migration is never edited: add the next one. */
 export const migrations: Record<string, Migration> = {
   '0001-history': history,
   '0003-packs': packs,
   '0005-sign-outs': signOuts,
+  '0006-outboxes': outboxes,
 };
 
 /** SQLite has no replicas. */

@@ -7,6 +7,7 @@ import { MINUTE, SECOND } from '@/lib/format/time';
 import { StartupError } from '../../startup-error';
 import { ROWS_AT_ONCE } from '../batches';
 import { lockFolder } from '../folder-lock';
+import { readOutboxes, writeOutboxes } from '../outboxes';
 import type { Db, SharedTables, Tables } from '../schema';
 import { readSignOuts, writeSignOut } from '../sign-outs';
 import { openSqlite } from '../sqlite';
@@ -100,6 +101,10 @@ async function copyAll(source: Db, target: Db, address: Address): Promise<Record
   for (const table of tables) counts[table] = clusters.size > 0 ? await copyTable(source, target, table, clusters) : 0;
   // Or the move would bring sessions back that were signed out.
   for (const signOut of await readSignOuts(source)) await writeSignOut(target, signOut);
+  // Or open problems would be posted again, and those that end meanwhile never.
+  for (const cluster of clusters) {
+    await writeOutboxes(target, cluster, JSON.stringify((await readOutboxes(source, cluster)) ?? {}), []);
+  }
   return counts;
 }
 

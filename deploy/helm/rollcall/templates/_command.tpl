@@ -59,6 +59,9 @@ volumeMounts:
   - { name: data, mountPath: /data }
   - { name: tmp, mountPath: /tmp }
   - { name: settings, mountPath: /etc/rollcall, readOnly: true }
+  {{- if include "rollcall.webhookSources" . }}
+  - { name: webhooks, mountPath: /etc/webhooks, readOnly: true }
+  {{- end }}
   {{- with .Values.extraVolumeMounts }}
   {{- toYaml . | nindent 2 }}
   {{- end }}

@@ -1,4 +1,5 @@
 {{- include "rollcall.check" . -}}
+{{- include "rollcall.checkNotify" . -}}
 apiVersion: apps/v1
 kind: Deployment
 metadata:
@@ -15,7 +16,7 @@ spec:
       labels:
         {{- merge (include "rollcall.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
       annotations:
-        {{- merge (dict "checksum/settings" (toYaml .Values.settings | sha256sum)) .Values.podAnnotations | toYaml | nindent 8 }}
+        {{- merge (dict "checksum/settings" (include "rollcall.settings" . | sha256sum)) .Values.podAnnotations | toYaml | nindent 8 }}
     spec:
       serviceAccountName: {{ include "rollcall.serviceAccount" . }}
       automountServiceAccountToken: true
@@ -68,6 +69,12 @@ spec:
         - name: settings
           configMap:
             name: {{ include "rollcall.name" . }}
+        {{- with include "rollcall.webhookSources" . }}
+        - name: webhooks
+          projected:
+            sources:
+              {{- . | nindent 14 }}
+        {{- end }}
         {{- with .Values.extraVolumes }}
         {{- toYaml . | nindent 8 }}
         {{- end }}

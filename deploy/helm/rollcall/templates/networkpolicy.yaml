@@ -16,6 +16,6 @@ spec:
         {{- .Values.networkPolicy.from | default (list (dict "podSelector" dict)) | toYaml | nindent 8 }}
   {{- with .Values.networkPolicy.egress }}
   egress:
-    {{- toYaml . | nindent 4 }}
+    {{- concat . $.Values.networkPolicy.notifyEgress | toYaml | nindent 4 }}
   {{- end }}
 {{- end }}

@@ -9,6 +9,8 @@ export interface LastWords {
   lines: string[];
 }
 
+/** Enough to reach the top of a long stack trace. */
+export const TAIL_LINES = 200;
 const LINE_LETTERS = 300;
 const LOG = { lines: 30, letters: 2400 };
 const MESSAGE = { lines: 10, letters: 600 };
@@ -30,6 +32,7 @@ function linesOf(text: string): string[] {
   return text
     .trimEnd()
     .split('\n')
+    .slice(-TAIL_LINES)
     .map((line) => line.trimEnd())
     .map((line) => plain(line.slice(line.lastIndexOf('\r') + 1).slice(0, SCANNED_LETTERS)));
 }

@@ -1,6 +1,9 @@
 /** A last guard for a URL that turns up where none was expected. JSON stays valid, since no quote is passed. */
 export function maskPasswords(text: string): string {
-  return text.replace(/(:\/\/[^\s"\\:/@]*:)(?:[^\s"\\]|\\.)*@/g, '$1***@');
+  // The whole word is matched, since a pattern that ends in `@` takes quadratic time on a long list of URLs.
+  return text.replace(/(:\/\/[^\s"\\:/@]*:)(?:[^\s"\\]|\\.)*/g, (word, user) =>
+    word.includes('@') ? `${user}***${word.slice(word.lastIndexOf('@'))}` : word,
+  );
 }
 
 const secretName = '(?:passw(?:or)?d|pwd|secret|token|(?:api|access|private|secret|account)[_-]?key)';

@@ -1,15 +1,13 @@
 import type { IncomingMessage } from 'node:http';
 import { z } from 'zod';
 import { SECOND } from '@/lib/format/time';
-import { lastWords } from '@/lib/logs/last-words';
+import { lastWords, TAIL_LINES } from '@/lib/logs/last-words';
 import type { CrashLog } from '@/lib/observation';
 import type { CrashedRun } from '@/lib/scene/crashes';
 import type { Api } from '../api';
 import { Failure, toFailure } from '../failure';
 import { instant, many, maybe, section, text } from '../parse/wire';
 
-/** Enough to reach the top of a long stack trace. */
-const TAIL_LINES = 200;
 const LIMIT_BYTES = 256 * 1024;
 /** A runtime splits lines at 16 KiB and `tailLines` counts the parts, so this many always fit. */
 const FITTING_LINES = 15;

@@ -2,6 +2,7 @@ import type { Migration } from 'kysely';
 import * as history from './0001-history';
 import * as replicas from './0002-replicas';
 import * as packs from './0003-packs';
+import * as activity from './0004-activity';
 import * as signOuts from './0005-sign-outs';
 import * as outboxes from './0006-outboxes';
 
@@ -9,6 +10,7 @@ import * as outboxes from './0006-outboxes';
 export const migrations: Record<string, Migration> = {
   '0001-history': history,
   '0003-packs': packs,
+  '0004-activity': activity,
   '0005-sign-outs': signOuts,
   '0006-outboxes': outboxes,
 };

@@ -25,6 +25,7 @@ test('replicas that start together migrate once', async () => {
     { name: '0001-history' },
     { name: '0002-replicas' },
     { name: '0003-packs' },
+    { name: '0004-activity' },
     { name: '0005-sign-outs' },
     { name: '0006-outboxes' },
   ]);

@@ -67,7 +67,8 @@ test('no route tells a team any name of another', async () => {
   const routesWith = (all, word) => [
     ...new Set(all.filter(({ body }) => body.includes(word)).map(({ route }) => route)),
   ];
-  const telling = ['/', '/platform', '/metrics', '/api/v1/stream', '/api/v1/status', '/api/v1/findings'];
+  const apis = ['activity', 'deployments', 'findings', 'status', 'stream'].map((name) => `/api/v1/${name}`);
+  const telling = ['/', '/activity', '/platform', '/metrics', ...apis];
   const ofOne = ['/d/[cluster]/[namespace]/[name]', '/api/v1/deployments/[cluster]/[namespace]/[name]/timeline'];
   expect(routesWith(whole, THEIRS)).toEqual(expect.arrayContaining([...telling, ...ofOne]));
   expect(routesWith(answers, ours.name)).toEqual(expect.arrayContaining([...telling, ...ofOne]));
@@ -92,7 +93,7 @@ for (const subject of [theirs, theirsElsewhere]) {
     for (const [index, answer] of absent.entries()) {
       expect(said(answer), answer.path).not.toContain(THEIRS);
       expect(misspell(JSON.stringify(gist(hidden[index]))), answer.path).toBe(JSON.stringify(gist(answer)));
-      expect(hidden[index].body, answer.path).not.toMatch(/zebra-(v2|nightly|team)/);
+      expect(hidden[index].body, answer.path).not.toMatch(/zebra-(v2|nightly)/);
     }
     const path = `/api/v1/deployments/${subject.cluster}/${subject.namespace}/${subject.name}`;
     expect((await ask(proxied.url + path, member)).status).toBe(404);

@@ -13,7 +13,11 @@ import { wallFills } from './wall-board';
 
 const MOST_NOTICES = 3;
 
-const obstacles = { 'signed-out': 'The sign-in has ended.', full: 'Rollcall has too many viewers.' };
+const obstacles = {
+  'signed-out': 'The sign-in has ended.',
+  'no-access': 'This sign-in no longer has access.',
+  full: 'Rollcall has too many viewers.',
+};
 
 export function LostBanner({ since }: { since: string }): ReactNode {
   const refusal = useStreamRefusal();

@@ -45,6 +45,7 @@ it('lets a hidden tab look in now and then, without holding a connection', () =>
 it.each([
   [{ status: 401 }, 'signed-out'],
   [{ status: 0, type: 'opaqueredirect' }, 'signed-out'],
+  [{ status: 403 }, 'no-access'],
   [{ status: 429 }, 'full'],
   [{ status: 503 }, null],
 ])('reads %j as the refusal %s, until the stream is back', async (answer, refusal) => {

@@ -4,7 +4,7 @@ import type { StreamEvent } from '@/lib/views';
 export type Connection = 'connecting' | 'live' | 'lost';
 
 /** Why a lost stream does not open again, when the server is up. */
-export type StreamRefusal = 'signed-out' | 'full';
+export type StreamRefusal = 'signed-out' | 'no-access' | 'full';
 
 /** The server sends `status` every 5 s. */
 export const STREAM_TIMEOUT_MS = 15 * SECOND;
@@ -15,6 +15,7 @@ const eventTypes: StreamEvent['type'][] = ['status', 'fleet', 'summary', 'deploy
 async function findRefusal(url: string, signal: AbortSignal): Promise<StreamRefusal | null> {
   const response = await fetch(url, { method: 'HEAD', redirect: 'manual', signal });
   if (response.status === 401 || response.type === 'opaqueredirect') return 'signed-out';
+  if (response.status === 403) return 'no-access';
   return response.status === 429 ? 'full' : null;
 }
 

@@ -35,6 +35,7 @@ function Warning({ name, children }: { name: string; children: ReactNode }): Rea
 
 const obstacles = {
   full: { title: `Rollcall is at its limit of ${limits.viewers} viewers.`, action: 'Reload' },
+  'no-access': { title: 'You no longer have access.', action: 'Reload' },
   'signed-out': { title: 'Your session has ended.', action: 'Sign in again' },
 };
 

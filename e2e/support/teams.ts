@@ -9,8 +9,14 @@ import { Recording } from './recordings';
 
 /** Every name of the other team holds this word: its cluster, namespaces, deployments, builds, queues, pods and owner. */
 export const THEIRS = 'zebra';
-export const ours = { cluster: 'prod', namespace: 'shop', name: 'orders', buildId: 'v1' };
-export const theirs = { cluster: 'prod', namespace: 'zebra', name: 'zebra-ledger', buildId: 'zebra-v1' };
+export const ours = { cluster: 'prod', namespace: 'shop', name: 'orders', buildId: 'v1', owner: 'storefront' };
+export const theirs = {
+  cluster: 'prod',
+  namespace: 'zebra',
+  name: 'zebra-ledger',
+  buildId: 'zebra-v1',
+  owner: 'zebra-team',
+};
 export const theirsElsewhere = { ...theirs, cluster: 'zebra-eu', namespace: 'shop' };
 
 const CALM = START + 30 * SECOND;
@@ -33,7 +39,7 @@ function serving(world: World, queues: string[]): World {
 /** It crashes, and its next build drops a queue on which tasks wait. */
 function recordTheirs(recording: Recording, { cluster, namespace }: typeof theirs): void {
   const world = new World({}, { cluster, namespace, name: 'orders' });
-  world.resource.owner = 'zebra-team';
+  world.resource.owner = theirs.owner;
   world.judge = (observation, ...rest) => {
     const json = JSON.stringify(observation).replaceAll('orders', theirs.name);
     recording.note(world.now, JSON.parse(json.replace(/\bv\d\b/g, 'zebra-$&')));
@@ -50,9 +56,9 @@ function recordTheirs(recording: Recording, { cluster, namespace }: typeof their
 
 /** The other team takes the queue that both poll, gives it back, and takes it again. */
 function recordOurs(recording: Recording): void {
-  const { buildId: _, ...ref } = ours;
+  const { buildId: _, owner, ...ref } = ours;
   const world = recording.world(ref, START);
-  world.resource.owner = 'storefront';
+  world.resource.owner = owner;
   const { rerouted } = serving(world, ['orders', 'mail']).temporal.leftovers;
   const current = { deploymentName: `${theirs.namespace}/${theirs.name}`, buildId: 'zebra-v2' };
   rerouted.set('mail', { changedAt: world.now, current });

@@ -8,6 +8,7 @@ export interface Subject {
   namespace: string;
   name: string;
   buildId: string;
+  owner: string;
 }
 
 export interface Step {
@@ -19,7 +20,7 @@ export interface Step {
 
 /** Every route, at each moment, with every parameter that could lead to `subject`. */
 export function stepsTo(subject: Subject, moments: string[]): Step[] {
-  const { cluster, namespace, name, buildId } = subject;
+  const { cluster, namespace, name, buildId, owner } = subject;
   const values: Record<string, string> = { ...subject, build: buildId, id: 'ControllerDown', path: name };
   const valueFor = (parameter: string): string => {
     const value = values[parameter];
@@ -29,7 +30,14 @@ export function stepsTo(subject: Subject, moments: string[]): Step[] {
   const about = `deployment=${cluster}/${namespace}/${name}`;
   const frozen = moments.map((at) => `at=${at}`);
   const queries = ['', ...frozen, `deleted=true&${about}&build=${buildId}`, `${about}&${frozen.at(-1)}`];
-  const filters = [`namespace=${namespace}`, `cluster=${cluster}&q=${name}`, 'view=wall', 'to=1.12.0', 'subject=fleet'];
+  const filters = [
+    `namespace=${namespace}`,
+    `owner=${owner}`,
+    `cluster=${cluster}&q=${name}`,
+    'view=wall',
+    'to=1.12.0',
+    'subject=fleet',
+  ];
   const pages = [...appRoutes('/page'), '/[name]'];
   return [...pages, ...appRoutes('/route'), ...serverRoutes()].flatMap((route) => {
     const step = (query: string, rsc = false): Step => ({ route, path: `${fillRoute(route, valueFor)}?${query}`, rsc });

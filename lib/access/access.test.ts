@@ -1,4 +1,5 @@
 import { describe, expect, test } from 'vitest';
+import { findingOf } from '../activity/sightings';
 import { Scope } from '../api/scope';
 import { joinClusters } from '../assess/cluster';
 import { DAY, MINUTE, SECOND } from '../format/time';
@@ -10,6 +11,7 @@ import { controller, crashing, crdsOf, installed, judgeAt, managerPod, seen } fr
 import { settled } from '../testing/world';
 import { restrictDashboard } from './dashboard';
 import { restrictDeployment, restrictSummary, restrictTimeline } from './deployment';
+import { hiddenIn, maskFinding } from './shared-queues';
 import { restrictStatus } from './status';
 
 const shop = () => new Scope(['shop']);
@@ -151,6 +153,13 @@ describe('a queue that another deployment has taken', () => {
     ]);
     expect(view.versions[0].verdict).toContain('orders is routed to another deployment');
     expect(view.verdictMarks.map((mark) => view.verdict.slice(...mark))).toContain('v1');
+  });
+
+  test('does not name it in a finding that the activity rebuilds from its event', () => {
+    const world = taken(3 * MINUTE);
+    const event = world.timeline().find(({ rule }) => rule === 'TaskQueueRoutedElsewhere');
+    const { summary } = maskFinding(findingOf(event, world.ref), hiddenIn('prod', shop()));
+    expect(summary).toContain('orders is routed to another deployment');
   });
 
   test('names it to someone who sees both', () => {

@@ -34,8 +34,10 @@ export function maskSummary<Told extends Pick<Finding, 'summary' | 'summaryMarks
 }
 
 export function maskFinding(finding: Finding, isHidden: IsHidden): Finding {
-  const hidden =
-    finding.rule === RULE ? finding.names.filter((name) => name !== finding.taskQueue && isHidden(name)) : [];
+  if (finding.rule !== RULE) return finding;
+  // One that was rebuilt from its event has no `names`.
+  const names = [...finding.names, ...namesIn({ text: finding.summary, marks: finding.summaryMarks })];
+  const hidden = names.filter((name) => name !== finding.taskQueue && isHidden(name));
   if (hidden.length === 0) return finding;
   const told = maskSummary(finding, (name) => hidden.includes(name));
   return {

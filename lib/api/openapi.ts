@@ -55,8 +55,11 @@ function inQuery(name: string, description: string, schema: Json): Json {
 }
 
 function get(operationId: string, summary: string, responses: Json, parameters: Json[] = []): Json {
-  const signedOut = { 401: problem('Sign-in is on, and the request has neither a session nor a valid token') };
-  return { get: { operationId, summary, parameters, responses: { ...responses, ...signedOut } } };
+  const refused = {
+    401: problem('Sign-in is on, and the request has neither a session nor a valid token'),
+    403: problem('No entry of the `access` setting matches the person who is signed in'),
+  };
+  return { get: { operationId, summary, parameters, responses: { ...responses, ...refused } } };
 }
 
 export function openApiDocument(publicUrl: string | null): Json {

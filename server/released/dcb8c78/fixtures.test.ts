@@ -4,7 +4,9 @@ import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pino } from 'pino';
 import { beforeEach, describe, expect, onTestFinished, test, vi } from 'vitest';
+import { restrictDashboard } from '@/lib/access/dashboard';
 import { findActivity } from '@/lib/activity/find';
+import { Scope } from '@/lib/api/scope';
 import { foldCards } from '@/lib/findings/cards';
 import { siblingsOf } from '@/lib/fleet/impacts';
 import { soleNamespaces } from '@/lib/fleet/listing';
@@ -169,6 +171,19 @@ describe(`the database on ${store}`, () => {
       expect(deployment.versions.map((version) => version.buildId)).toContain(buildId);
       if (rule) expect(deployment.findings.map((finding) => finding.rule)).toContain(rule);
     }
+  });
+
+  test('shows a team its platform findings, and another team none of its names', async () => {
+    const whole = await openDatabase();
+    const shownTo = async (namespace) => {
+      const dashboard = restrictDashboard(whole, new Scope([namespace]));
+      const frozen = await Promise.all(moments.map((name) => dashboard.fleetAt(Date.parse(answers.frozen[name].at))));
+      const activity = await findActivity(dashboard, new URLSearchParams({ last: '7d' }));
+      return JSON.stringify([dashboard.status(), dashboard.fleet(), frozen, activity]);
+    };
+    expect(await shownTo('shop')).toContain('Certificate expiring in prod');
+    expect(await shownTo('shop')).toContain('Controller down in prod');
+    expect(await shownTo('bank')).not.toMatch(/shop|orders|billing|reports/);
   });
 
   test('remembers the open platform findings', async () => {

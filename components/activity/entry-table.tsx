@@ -65,7 +65,7 @@ function EntryRow({ entry, to }: { entry: ActivityEntry; to: string }): ReactNod
       <td className={cells.what}>
         <Named {...withFullStop(summary)} /> {costs.map(sentence).join(' ')}{' '}
         {mark && (
-          <span data-after-rollout className="font-medium text-warning">
+          <span data-after-rollout className="inline-block font-medium text-warning">
             <Icon name="clock" className="mr-1" />
             {mark}.
           </span>

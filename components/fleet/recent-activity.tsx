@@ -6,7 +6,7 @@ import { recap } from '@/lib/activity/recap';
 import { limits } from '@/lib/api/limits';
 import { filterQuery } from '@/lib/fleet/filter';
 import type { FleetView } from '@/lib/fleet/view';
-import { SECOND } from '@/lib/format/time';
+import { MINUTE, SECOND } from '@/lib/format/time';
 import { pageUrl } from '@/lib/links/urls';
 
 /** Read after the page is drawn, which so never waits for the database, into a space that is kept for it. */
@@ -16,7 +16,7 @@ export function RecentActivity({ view: { filter, deployments } }: { view: FleetV
   const only = q || show !== 'all' ? deployments : undefined;
   const { data, isError } = useActivity(
     { owner, namespace, to: at, limit: String(only ? limits.activityEntries : 0) },
-    { everyMs: 15 * SECOND },
+    { everyMs: only ? MINUTE : 15 * SECOND },
   );
   const told = isError ? 'the history cannot be read.' : data ? `${recap(data, only)}.` : 'reading…';
   const text = `${at ? 'The 12 h before' : 'Last 12 h'}: ${told}`;

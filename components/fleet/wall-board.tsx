@@ -75,7 +75,6 @@ function WallTile({ tile, named, scale, lineColumns, lostAt }: TileProps): React
         <PageLink href={url} title={name} className="">
           {name}
         </PageLink>
-        {kind === 'namespace' && <span className="text-[0.67em] font-normal"> namespace</span>}
       </h2>
       <p className="truncate">
         {lostAt && 'Was: '}

@@ -25,10 +25,10 @@ export function Wall(): ReactNode {
   const notices = useMemo(() => wallNotices(view, status), [view, status]);
   const { icon, text } = tones[isFresh ? view.health : 'unknown'];
   return (
-    <main data-wall data-connection={connection} data-fresh={isFresh} className="wall">
+    <main data-wall data-connection={connection} data-fresh={isFresh} className="wall data-[fresh=false]:bg-pending">
       <Tab name={view.name} health={view.health} />
       {!isFresh && <LostBanner since={status.now} />}
-      <div className="flex items-baseline justify-between gap-x-[1em] max-sm:flex-wrap">
+      <div className="flex items-baseline justify-between gap-x-[1em] gap-y-[0.3em] portrait:flex-col">
         <h1 className="line-clamp-2 min-w-0 text-[1.4em] font-bold tracking-tight sm:text-[2.2em]">
           <Icon name={icon} className={`mr-[0.3em] ${text}`} />
           {!isFresh && 'Last known: '}
@@ -38,7 +38,7 @@ export function Wall(): ReactNode {
       </div>
       <Notices notices={notices} isFresh={isFresh} />
       <WallBoard tiles={tiles} lostAt={isFresh ? undefined : status.now}>
-        <PageLink href={pageUrl.fleet(filterQuery(view.filter))} className="link text-[0.8em]">
+        <PageLink href={pageUrl.fleet(filterQuery(view.filter))} className="text-[0.8em] underline">
           Leave the wall
         </PageLink>
       </WallBoard>

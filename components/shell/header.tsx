@@ -41,7 +41,8 @@ export const Header = memo(function Header(): ReactNode {
   const active = sections.findLast(({ url }) => path.startsWith(url));
   return (
     <header className="flex flex-wrap items-center gap-x-3 gap-y-1.5 border-b border-line bg-surface px-3.5 py-2.5 sm:gap-x-5 sm:px-7">
-      <PageLink href={pageUrl.fleet()} className="text-base font-bold">
+      {/* On a narrow phone it would push the connection's state onto a line of its own. */}
+      <PageLink href={pageUrl.fleet()} className="text-base font-bold max-[410px]:hidden">
         Rollcall
       </PageLink>
       <nav aria-label="Sections" className="mr-auto flex gap-3 sm:gap-5">

@@ -1,4 +1,4 @@
-import { MINUTE, SECOND } from '@/lib/format/time';
+import { HOUR, MINUTE, SECOND } from '@/lib/format/time';
 import { START } from '@/lib/testing/objects';
 import type { World } from '@/lib/testing/world';
 import { cluster } from './extremes';
@@ -29,8 +29,8 @@ const scripts: Record<string, Script> = {
     },
   },
   'shop checkout cart': {
-    20: (world) => world.build('v1').crashLoop(137, 'OOMKilled').enqueue(310),
-    28: (world) => world.build('v1').start().enqueue(0),
+    15: (world) => world.build('v1').crashLoop(137, 'OOMKilled').enqueue(310),
+    23: (world) => world.build('v1').start().enqueue(0),
     50: (world) => {
       release(world, '0.13.2');
       world.temporal.promote('0.13.2');
@@ -51,6 +51,7 @@ export function shift(): Recording {
     const [owner, namespace = '', name = ''] = names.split(' ');
     const world = recording.world({ cluster: 'prod', namespace, name }, START);
     world.resource.owner = owner;
+    world.resource.steps = world.resource.steps.map((step) => ({ ...step, pauseMs: HOUR }));
     release(world, 'v1');
     world.temporal.promote('v1');
     for (let count = 1; minute(count) <= END; count++) {

@@ -63,9 +63,10 @@ function tryGrid(tiles: Tile[], box: Box, columns: number, scale: number, withLi
 }
 
 /** The grid that names the most trouble, then has the largest text, then leaves the fewest holes. */
-function arrange(tiles: Tile[], box: Box, withLines: boolean): Zone[] {
+function arrange(tiles: Tile[], box: Box, withLines: boolean, largest = Infinity): Zone[] {
+  const allowed = scales.filter((scale) => scale <= largest);
   return tiles
-    .flatMap((_, index) => scales.flatMap((scale) => tryGrid(tiles, box, index + 1, scale, withLines)))
+    .flatMap((_, index) => allowed.flatMap((scale) => tryGrid(tiles, box, index + 1, scale, withLines)))
     .sort((a, b) => namedIn(b) - namedIn(a) || b.scale - a.scale || a.columns * a.rows - b.columns * b.rows)
     .slice(0, 1);
 }
@@ -76,8 +77,9 @@ function split(all: Tile[], large: Tile[], small: Tile[], board: Box, strip: num
   const lower = { ...board, height: strip };
   const above = large.slice(0, capacity(upper, true));
   const below = small.filter((tile) => !above.includes(tile)).slice(0, capacity(lower, false));
+  const first = arrange(above, upper, true);
   return {
-    zones: [...arrange(above, upper, true), ...arrange(below, lower, false)],
+    zones: [...first, ...arrange(below, lower, false, first[0]?.scale)],
     left: all.slice(above.length + below.length),
   };
 }

@@ -30,7 +30,7 @@ describe('tiles', () => {
       ]),
     ).toEqual([
       'owner money critical',
-      'namespace mail critical',
+      'namespace mail/* critical',
       'owner growth unknown',
       'owner mail idle',
       'owner search healthy',

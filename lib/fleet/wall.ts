@@ -21,7 +21,7 @@ type Group = Pick<Tile, 'key' | 'kind' | 'name' | 'url'>;
 function byOwner({ owner, namespace }: DeploymentSummary): Group {
   return owner
     ? { key: `owner ${owner}`, kind: 'owner', name: owner, url: pageUrl.fleet({ owner }) }
-    : { key: `namespace ${namespace}`, kind: 'namespace', name: namespace, url: pageUrl.fleet({ namespace }) };
+    : { key: `namespace ${namespace}`, kind: 'namespace', name: `${namespace}/*`, url: pageUrl.fleet({ namespace }) };
 }
 
 function byDeployment(summary: DeploymentSummary): Group {

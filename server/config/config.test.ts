@@ -24,6 +24,14 @@ test('has the documented defaults', () => {
   expect(load('serve')).toMatchObject({ host: '127.0.0.1', port: 3000, namespaces: [], settings: defaultSettings });
 });
 
+test('owner labels replace the default ones, in their order', () => {
+  expect(load().ownerLabels).toEqual(['team', 'owner']);
+  expect(load('--owner-label example.com/squad --owner-label App_1').ownerLabels).toEqual([
+    'example.com/squad',
+    'App_1',
+  ]);
+});
+
 test('flags beat variables, which beat the file', () => {
   const file = 'port: 1\nnamespaces: [a, b]';
   const env = { ROLLCALL_PORT: '2', ROLLCALL_NAMESPACE: 'c, d' };
@@ -95,6 +103,7 @@ test.each([
   ['--kubeconfig --port 1', '--kubeconfig needs a value'],
   ['--poll-interval 15', 'a duration with its unit'],
   ['--poll-interval 0s', 'at least 1 s'],
+  ['--owner-label team=shop', '--owner-label cannot be "team=shop". Give the key of one Kubernetes label'],
   ['--auth password', '--auth cannot be "password"'],
   ['--log-format jsno', 'Give auto, json or text. Did you mean json?'],
   ['--temporal-allow https://temporal.example', 'a host and port'],

@@ -72,6 +72,7 @@ describe.each([
     for (const name of moments) {
       const { deployment } = await dashboard.deploymentAt(ref, Date.parse(answers.frozen[name].at));
       expect(deploymentSchema.safeParse(deployment).error).toBeUndefined();
+      for (const each of [deployment, ...deployment.findings]) expect(each.owner).toBeNull();
     }
   });
 

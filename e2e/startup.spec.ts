@@ -78,6 +78,7 @@ const badStarts: [string, number, RegExp][] = [
   ['check orders --kubeconfig good', 2, /NAMESPACE\/NAME/],
   ['check awya/shop/orders --kubeconfig good', 2, /Did you mean away\?/],
   ['copy-history', 2, /--database-url/],
+  ['test-notify', 2, /no webhook/],
 ];
 
 for (const [flags, code, line] of badStarts) {

@@ -3,6 +3,7 @@ import { dirname, join } from 'node:path';
 import { expect } from '@playwright/test';
 import { builtCommand } from '../lab/host/programs';
 import { startDashboard } from '../lab/index';
+import { audit } from '../support/audit';
 import { render, scratchFile } from '../support/chart';
 import { test } from '../support/lab-test';
 import { startReceiver, WEBHOOK_SECRET } from '../support/webhook';
@@ -39,9 +40,10 @@ test('a rollout and an outage are posted once through a crash of Rollcall, and a
   await expect(page.locator('[data-webhook="2"]')).toContainText(
     /429 Too Many Requests: rate_limited.*1 message waiting/,
   );
+  await audit(page, 'the Platform page with webhooks', /Webhook 2/);
   expect(await page.content()).not.toContain(WEBHOOK_SECRET);
-  // SHOTS
 
+  await page.close();
   await dashboard.kill();
   app.workers(build).recover();
   await dashboard.restart();

@@ -1,5 +1,5 @@
 import { outlined } from '../access/platform-findings';
-import { coversNamespace } from '../api/scope';
+import { Scope } from '../api/scope';
 import { refKey } from '../observation/ref';
 import type { DeploymentView, Finding, Severity } from '../views';
 
@@ -45,9 +45,10 @@ export function subjectOf({ cluster, namespace, name }: Finding): string {
 export function audienceOf(cluster: ClusterState, subscription: Subscription): Audience {
   const { owners, namespaces } = subscription;
   const isFiltered = owners.length > 0 || namespaces.length > 0;
+  const scope = new Scope(namespaces);
   const sees: Audience['sees'] = ({ namespace, owner }) =>
     (owners.length === 0 || (owner !== null && owners.includes(owner))) &&
-    (namespaces.length === 0 || coversNamespace(namespaces, cluster.name, namespace));
+    (namespaces.length === 0 || scope.sees(cluster.name, namespace));
 
   function hear(finding: Finding): Finding[] {
     const { namespace, owner, affects } = finding;

@@ -1,9 +1,11 @@
 import { type Card, ownersOf } from '../findings/cards';
-import { capitalise, list, plural, sentence, shortHash } from '../format/text';
+import { stepsOf } from '../findings/steps';
+import { capitalise, list, plural, sentence, shortHash, withoutFullStop } from '../format/text';
 import { formatSpan, iso } from '../format/time';
 import { atMoment, pageUrl } from '../links/urls';
 import { titledSummary } from '../share/incident-summary';
-import { explain, factsOf, type PageSummary, summariseDeploymentPage } from '../share/page-summary';
+import { inert } from '../share/inert';
+import { explain, type Fact, factsOf, type PageSummary, summariseDeploymentPage } from '../share/page-summary';
 import type { DeploymentView, Finding } from '../views';
 import { type Audience, subjectOf } from './audience';
 import { concealOthers } from './conceal';
@@ -70,6 +72,15 @@ function tally(words: string[]): string {
   return list([...counts].sort((a, b) => b[1] - a[1]).map(([word, count]) => `${word} (${count})`));
 }
 
+/** Made inert for a chat, a command with a host name would hold an unseen character, and fail when it is pasted. */
+function withSafeStep(facts: Fact[], card: Card): Fact[] {
+  const [step] = stepsOf(card);
+  const action = step?.command ?? step?.url;
+  if (!step || !action || inert(action) === action) return facts;
+  const safe = factsOf({ Next: `${withoutFullStop(step.text)} (see the link below)` });
+  return facts.flatMap((fact) => (fact.term === 'Next' ? safe : fact));
+}
+
 function ofOneCard(card: Card, { cluster }: Audience): Omit<Draft, 'headline'> & { name: string } {
   const { lead } = card;
   const findings = findingsOfCard(card);
@@ -83,7 +94,7 @@ function ofOneCard(card: Card, { cluster }: Audience): Omit<Draft, 'headline'> &
     name: view && isShared ? plural(names.length, 'deployment') : nameOf(lead),
     path: pathOf(lead),
     verdict: sentence(lead.summary),
-    facts,
+    facts: withSafeStep(facts, card),
     owners: findings.map(({ owner }) => owner),
     finding: lead,
   };
@@ -99,7 +110,7 @@ export function openingMessage(cards: Some<Card>, audience: Audience, occasion: 
   const findings = cards.flatMap(findingsOfCard);
   const names = deploymentsOf(findings);
   const owners = findings.map(({ owner }) => owner);
-  const { Cause, Next } = explain([worst]);
+  const { Cause } = explain([worst]);
   const draft = {
     headline: `${severity}: ${cards.length} problems in ${plural(names.length, 'deployment')}`,
     path: fleetPath(owners),
@@ -110,7 +121,7 @@ export function openingMessage(cards: Some<Card>, audience: Audience, occasion: 
       Deployments: list(names, MOST_NAMED),
       Worst: `${one.name}: ${one.verdict}`,
       Cause,
-      Next,
+      Next: one.facts.find(({ term }) => term === 'Next'),
     }),
     owners,
     finding: worst.lead,

@@ -37,7 +37,10 @@ export const outboxSchema = z.object({
   addedAt: z.number(),
   problems: z.array(problemSchema),
   /** By deployment, the last step of a rollout that was told. */
-  rollouts: z.record(z.string(), z.object({ step: z.enum(['started', 'failed', 'ended']), buildId: z.string() })),
+  rollouts: z.record(
+    z.string(),
+    z.object({ step: z.enum(['started', 'failed', 'ended']), buildId: z.string(), toldAt: z.number() }),
+  ),
   queue: z.array(messageSchema),
   /** Stored before the first of the queue is posted, so that a successor knows that it may have arrived. */
   sending: z.boolean(),

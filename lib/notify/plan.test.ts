@@ -143,6 +143,18 @@ describe('a problem', () => {
     }
   });
 
+  it.each([
+    ['kubectl logs orders-1', 'Next: Look: kubectl logs orders-1'],
+    ['temporal --address temporal.internal:7233', 'Next: Look (see the link below)'],
+  ])('holds no command that a chat would change: %s', (command, line) => {
+    const world = deployment();
+    crash(world);
+    const nextSteps = [{ text: 'Look', command }];
+    const edit = (view) => [{ ...view, findings: view.findings.map((each) => ({ ...each, nextSteps })) }];
+    const [{ summary }] = Object.assign(new Channel(world), { edit }).run(3 * MINUTE).messages;
+    expect(summary.split('\n')).toContain(line);
+  });
+
   it('is not resolved while it cannot be checked, nor when it gets another owner', () => {
     const world = deployment();
     const channel = new Channel(world, { owners: ['checkout'] });
@@ -281,11 +293,22 @@ describe('rollouts', () => {
     ]);
     expect(channel.messages.map(({ summary }) => /Version: (.*)/.exec(summary)[1])).toEqual(['v2', 'v2', 'v1']);
     expect(channel.messages[0]).toMatchObject({ event: 'rollout', owner: 'checkout', finding: null });
-    channel.worlds[0].skip(HOUR);
+    channel.worlds[0].skip(2 * HOUR);
     expect([channel.run(MINUTE).messages.length, channel.state.outbox.rollouts]).toEqual([3, {}]);
     for (const other of [{}, { rollouts: true, owners: ['money'] }]) {
       expect(steps(new Channel(deployment(), other), deploy, promote)).toEqual([]);
     }
+  });
+
+  it('are not told again when a guessed time is corrected', () => {
+    const channel = new Channel(deployment(), { rollouts: true });
+    const guessed = (view) => [
+      { ...view, versions: view.versions.map((each) => ({ ...each, phaseSinceApproximate: true })) },
+    ];
+    steps(channel, deploy);
+    steps(Object.assign(channel, { edit: guessed }), promote);
+    Object.assign(channel, { edit: (view) => [view] }).run(2 * MINUTE);
+    expect(channel.headlines).toEqual(['Rollout started: shop/orders', 'Promoted: shop/orders']);
   });
 
   it('tell of one that is withdrawn', () => {

@@ -73,7 +73,7 @@ function planRollouts(state: WebhookState, planning: Planning): WebhookState {
   const messages = batches.flatMap(([first, ...rest]) =>
     first ? [rolloutMessage([first, ...rest], audience, planning)] : [],
   );
-  const told = Object.fromEntries(untold.map((each) => [refKey(each.view), toTold(each)]));
+  const told = Object.fromEntries(untold.map((each) => [refKey(each.view), toTold(each, now)]));
   const outbox = enqueue({ ...state.outbox, rollouts: { ...rollouts, ...told } }, messages);
   return { ...state, rollouts: new Map(), outbox };
 }

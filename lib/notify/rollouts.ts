@@ -1,5 +1,4 @@
 import { HOUR } from '../format/time';
-import { refKey } from '../observation/ref';
 import type { DeploymentView } from '../views';
 import { isRollingOut } from '../views/health';
 import type { Audience } from './audience';
@@ -16,8 +15,8 @@ export interface RolloutNews {
 
 type Told = Outbox['rollouts'][string];
 
-export function toTold({ buildId, what }: RolloutNews): Told {
-  return { buildId, step: what === 'started' || what === 'failed' ? what : 'ended' };
+export function toTold({ buildId, what }: RolloutNews, toldAt: number): Told {
+  return { buildId, toldAt, step: what === 'started' || what === 'failed' ? what : 'ended' };
 }
 
 /** When a build entered its phase. A guessed time may be only when we first looked. */
@@ -49,13 +48,14 @@ export function followRollouts(
 ): { rollouts: Outbox['rollouts']; untold: RolloutNews[] } {
   if (!subscription.rollouts) return { rollouts: {}, untold: [] };
   const after = Math.max(addedAt, now - NEWS_MS);
-  const kept = Object.entries(rollouts).filter(([key, { step, buildId }]) => {
+  const kept = Object.entries(rollouts).filter(([key, { step, toldAt }]) => {
     const view = cluster.deployments.get(key);
-    return view && !view.deletedAt && (step !== 'ended' || view.blind || phaseTime(view, buildId) > after);
+    return view && !view.deletedAt && (step !== 'ended' || now - toldAt < 2 * NEWS_MS);
   });
-  const untold = [...cluster.deployments.values()].flatMap((view) => {
-    const news = view.blind || view.deletedAt ? null : newsOf(view, rollouts[refKey(view)], after);
-    return news && sees(view) ? [{ view, ...news }] : [];
-  });
+  const untold: RolloutNews[] = [];
+  for (const [key, view] of cluster.deployments) {
+    const news = sees(view) && !view.blind && !view.deletedAt && newsOf(view, rollouts[key], after);
+    if (news) untold.push({ view, ...news });
+  }
   return { rollouts: Object.fromEntries(kept), untold };
 }

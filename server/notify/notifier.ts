@@ -1,12 +1,13 @@
 import { createHash } from 'node:crypto';
 import type { Logger } from 'pino';
 import { messageOf } from '@/lib/format/text';
-import { iso, isoOrNull, SECOND } from '@/lib/format/time';
+import { SECOND } from '@/lib/format/time';
 import { audienceOf, clusterState } from '@/lib/notify/audience';
 import { afterTry, resumed } from '@/lib/notify/delivery';
 import { emptyOutbox } from '@/lib/notify/outbox';
 import { type Pace, paceOf } from '@/lib/notify/pace';
 import { plan, type WebhookState } from '@/lib/notify/plan';
+import { webhookView } from '@/lib/notify/view';
 import type { Settings } from '@/lib/settings/settings';
 import type { WebhookView } from '@/lib/views';
 import type { Webhook } from '../config/notify';
@@ -21,7 +22,6 @@ import { post } from './post';
 const TICK_MS = SECOND;
 /** At a stop, for an answer that is on its way, and again for storing it. */
 const STOP_MS = SECOND;
-const UNSTORED = 'Messages wait until the database can be written, so that no other replica repeats them';
 
 /** What `notify` needs of the settings. */
 export interface Notify {
@@ -68,6 +68,7 @@ function idsOf(webhooks: Webhook[]): string[] {
 export class Notifier {
   private channels: Channel[] | null = null;
   private startedAt = 0;
+  private plannedAt = -Infinity;
   private stored = '';
   private unstoredSince: number | null = null;
   private saving = Promise.resolve(true);
@@ -92,7 +93,7 @@ export class Notifier {
   async tick(): Promise<void> {
     try {
       this.channels ??= await this.load();
-      if (this.channels.length > 0) await this.advance(this.channels);
+      if (this.channels.length > 0) await this.deliver(this.channels, this.plan(this.channels));
       this.fault = null;
     } catch (error) {
       if (messageOf(error) !== this.fault) this.options.log.error({ err: error }, 'Cannot prepare chat messages');
@@ -134,11 +135,13 @@ export class Notifier {
     });
   }
 
-  private async advance(channels: Channel[]): Promise<void> {
-    const { cluster, views, settings, linkBase, isShared, pace = paceOf(settings) } = this.options;
+  /** Not at every tick, since it reads the whole fleet. Returns whether it did. */
+  private plan(channels: Channel[]): boolean {
+    const { cluster, views, settings, linkBase, pace = paceOf(settings) } = this.options;
     const platform = views.platformFindings(cluster);
-    if (!platform) return;
     const now = this.now();
+    if (!platform || Math.abs(now - this.plannedAt) < pace.quietMs / 4) return false;
+    this.plannedAt = now;
     const shown = clusterState(cluster, views.listed(cluster), platform);
     const planning = { pace, startedAt: this.startedAt, linkBase, now };
     for (const channel of channels) {
@@ -146,15 +149,24 @@ export class Notifier {
       channel.state = plan(channel.state, { ...planning, audience: audienceOf(shown, channel.webhook) });
       if (channel.state.outbox.dropped > dropped) this.warn(channel, 'has a full queue, and loses its oldest messages');
     }
+    return true;
+  }
+
+  private async deliver(channels: Channel[], hasPlanned: boolean): Promise<void> {
+    const { isShared } = this.options;
+    const now = this.now();
     const due = channels.filter(
       ({ posting, state: { outbox } }) => !posting && outbox.queue[0] && outbox.notBeforeAt <= now,
     );
+    if (!hasPlanned && due.length === 0) return;
     for (const { state } of due) state.outbox = { ...state.outbox, sending: true };
     const maySend = ((await this.save()) || !isShared) && !this.stopping.signal.aborted;
     for (const channel of due) {
       if (maySend) channel.posting = this.send(channel);
       else channel.state.outbox = { ...channel.state.outbox, sending: false };
     }
+    // A successor would take them for sent.
+    if (!maySend && due.length > 0) await this.save();
   }
 
   private async send(channel: Channel): Promise<void> {
@@ -197,18 +209,9 @@ export class Notifier {
   }
 
   private show(heldSince: number | null): WebhookView[] {
-    return (this.channels ?? []).map(({ entry, webhook, state }) => {
-      const { format, severity, owners, namespaces, rollouts } = webhook;
-      const { queue, lastSentAt, dropped, notBeforeAt } = state.outbox;
-      const failure = heldSince === null ? state.outbox.failure : { reason: UNSTORED, sinceAt: heldSince };
-      const retryAt = heldSince === null && queue.length > 0 && notBeforeAt > 0 ? iso(notBeforeAt) : null;
-      return {
-        ...{ cluster: this.options.cluster, entry, format, severity, owners, namespaces, rollouts },
-        lastSentAt: isoOrNull(lastSentAt),
-        waiting: queue.length,
-        dropped,
-        failure: failure && { reason: failure.reason, since: iso(failure.sinceAt), retryAt },
-      };
-    });
+    const { cluster } = this.options;
+    return (this.channels ?? []).map(({ entry, webhook, state }) =>
+      webhookView({ cluster, entry }, webhook, state.outbox, heldSince),
+    );
   }
 }

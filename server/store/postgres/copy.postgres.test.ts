@@ -2,9 +2,11 @@ import { copyFileSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeEach, expect, onTestFinished, test } from 'vitest';
 import { z } from 'zod';
+import { emptyOutbox } from '@/lib/notify/outbox';
 import { settled, World } from '@/lib/testing/world';
 import { Rig, scratchFolder } from '../../monitor/testing/rig';
 import { emptyHistory, openPostgres, runSql, skipWithoutStore } from '../../monitor/testing/stores';
+import { readOutboxes, writeOutboxes } from '../outboxes';
 import { pack } from '../packing';
 import { readMoment, readRevisions, readSamples, readStoredState } from '../reads';
 import { copyHistory } from './copy';
@@ -17,6 +19,7 @@ const contents = (db) =>
   Promise.all([
     readStoredState(db),
     readRevisions(db, key),
+    readOutboxes(db, 'prod'),
     readMoment(db, key, 'v1', Infinity, z.any()),
     readSamples(db, key, 'v1', 0, Infinity),
   ]);
@@ -27,6 +30,7 @@ async function history() {
   const rig = await new Rig(world, 'sqlite').start();
   settled({}, world);
   await rig.catchUp();
+  await writeOutboxes(rig.database.db, 'prod', JSON.stringify({ webhook: emptyOutbox(1) }), []);
   const held = await contents(rig.database.db);
   await pack(rig.database.db, key, Infinity);
   const folder = scratchFolder();

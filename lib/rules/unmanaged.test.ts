@@ -50,7 +50,7 @@ testRules('Platform', {
     fires: {
       'outside the watch list': fresh(
         (world) => Object.assign(world.controllers[0], { watchNamespaces: ['bank'] }),
-        ['watches only bank, not shop', 'WATCH_NAMESPACES'],
+        ['no status: the controller does not watch shop', 'WATCH_NAMESPACES'],
       ),
       'inside it': fresh((world) => Object.assign(world.controllers[0], { watchNamespaces: [] }), ['does watch shop']),
       'with no controller': fresh((world) => world.controllers.pop(), ['no controller was found']),

@@ -1,6 +1,5 @@
 import type { Hit, Rule } from '../findings/rule';
 import { named, type Phrase, say } from '../format/sentence';
-import { list } from '../format/text';
 import { conditionOf, hasStatus } from '../observation';
 import { controllerHas, controllersOf, controllerVersionOf, isControllerDown } from '../scene/controller';
 import type { Scene } from '../scene/scene';
@@ -71,9 +70,9 @@ function whyUnreconciled(scene: Scene): { why: Phrase; mend?: Phrase } & Pick<Hi
   }
   const controllers = controllersOf(scene);
   if (controllers.length === 0) {
-    const watched = [...new Set(kubernetes.controllers.flatMap(({ watchNamespaces = [] }) => watchNamespaces))].sort();
+    // The namespaces that it does watch can be other teams'. The Platform page lists them.
     return {
-      why: say`the controller watches only ${list(watched)}, not ${named(ref.namespace)}`,
+      why: say`the controller does not watch ${named(ref.namespace)}`,
       mend: say`Add ${named(ref.namespace)} to the controller's WATCH_NAMESPACES`,
       sharedCause: `namespace:${ref.namespace}`,
     };

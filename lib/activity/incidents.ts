@@ -1,4 +1,4 @@
-import { foldCards } from '../findings/cards';
+import { compareFindings, foldCards } from '../findings/cards';
 import { crashQuoteOf } from '../findings/crash-quote';
 import { type Phrase, say } from '../format/sentence';
 import { compareText, withoutFullStop } from '../format/text';
@@ -73,7 +73,10 @@ export function incidentEntry(incident: Incident): ActivityEntry {
   // While it lasts, it tells what its card tells: an outage that has ended must not keep it red.
   const telling = open.length > 0 ? open : incident;
   const ofPlatform = telling.filter(({ finding }) => finding.name === undefined);
-  const candidates = ofPlatform.length > 0 ? ofPlatform : telling;
+  const { finding: worst } = telling.reduce((a, b) => (compareFindings(a.finding, b.finding) <= 0 ? a : b));
+  // Of a fault that hit many deployments, one speaks for all.
+  const ofWorst = telling.filter(({ finding }) => finding.namespace === worst.namespace && finding.name === worst.name);
+  const candidates = ofPlatform.length > 0 ? ofPlatform : ofWorst;
   const findings = candidates.map(({ finding }) => ({ ...finding, cards: [''] }));
   const [card = { lead: first.finding, causes: [], related: [] }] = foldCards(findings);
   const {

@@ -1,6 +1,6 @@
 import { LRUCache } from 'lru-cache';
 import { findingOf, mostTelling, type Sighting } from '@/lib/activity/sightings';
-import { MINUTE, SECOND } from '@/lib/format/time';
+import { SECOND } from '@/lib/format/time';
 import type { Revision } from '@/lib/history/event';
 import { refKey, refOf } from '@/lib/observation/ref';
 import type { DeploymentView, Finding, TimelineEvent } from '@/lib/views';
@@ -29,13 +29,14 @@ function liveOf({ view, event }: Logged): Finding | undefined {
 /** Findings are tied to each other as one of them opens or worsens. The last view has what was read later. */
 function instantsOf({ event, revisions }: Logged): number[] {
   const own = revisions.filter((revision) => revision.event.findingId === event.findingId);
-  const openings = own.flatMap((revision) => (revision.event.until ? [] : revision.recordedAt));
-  const closings = event.until ? own.slice(-1).map(({ recordedAt }) => recordedAt - 1) : [];
-  const [first = 0, last = Infinity] = [openings[0], closings[0]];
-  const others = revisions.flatMap(({ event: other, recordedAt }) =>
-    !other.until && recordedAt > first && recordedAt < Math.min(last, first + 10 * MINUTE) ? recordedAt : [],
+  const closing = event.until ? own.slice(-1).map(({ recordedAt }) => recordedAt - 1) : [];
+  const [firstAt = 0, lastAt = Infinity] = [own[0]?.recordedAt, closing[0]];
+  // A finding that flaps has a revision for each return, which tells nothing new.
+  const changes = new Map(
+    revisions.toReversed().map(({ event: each, recordedAt }) => [`${each.findingId} ${each.severity}`, recordedAt]),
   );
-  return [...new Set([...openings.slice(0, 4), ...openings.slice(-1), ...others, ...closings])].sort((a, b) => a - b);
+  const meanwhile = [...changes.values()].filter((at) => at >= firstAt && at <= lastAt);
+  return [...new Set([...meanwhile, ...closing])].sort((a, b) => a - b);
 }
 
 /** An event has a finding's times and sentence. Its card and its cause are in the views of those times. */

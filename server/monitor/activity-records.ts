@@ -1,14 +1,17 @@
+import { setImmediate } from 'node:timers/promises';
 import type { FindingRecord } from '@/lib/activity/incidents';
 import type { ActivityRecords } from '@/lib/activity/page';
 import { PlatformHistory } from '@/lib/activity/platform';
 import { rolloutBefore, rolloutRecords, SOON_AFTER_MS } from '@/lib/activity/rollouts';
 import { mostTelling, type Sighting } from '@/lib/activity/sightings';
 import { beyondStops, type Gap } from '@/lib/activity/unwatched';
+import { compareText } from '@/lib/format/text';
 import { iso, MINUTE } from '@/lib/format/time';
 import { beganUnwatched } from '@/lib/history/finding-length';
 import { eventsAt } from '@/lib/history/moments';
 import { NOT_RUNNING } from '@/lib/history/record';
 import { refKey, temporalName } from '@/lib/observation/ref';
+import { isArrival } from '@/lib/report/rollouts';
 import type { DeploymentView, Finding, TimelineEvent } from '@/lib/views';
 import { isRollingOut } from '@/lib/views/health';
 import {
@@ -18,6 +21,7 @@ import {
   readPassingEvents,
   readRolloutBuilds,
 } from '../store/activity-reads';
+import { inChunks } from '../store/batches';
 import { clusterMomentSchema } from '../store/parse';
 import type { FindingReader, Logged } from './activity-findings';
 import type { Archive } from './archive';
@@ -84,11 +88,20 @@ async function readSteps(
       build === null ? [] : [{ deployment: refKey(view), build }],
     ),
   );
-  const builds = [...(await readRolloutBuilds(archive.db, wanted, to)), ...waiting];
-  const distinct = new Map(builds.map((each) => [`${each.deployment} ${each.build}`, each]));
-  const revisions = await readBuildEvents(archive.db, [...distinct.values()]);
-  const inOrder = (a: TimelineEvent, b: TimelineEvent): number => Date.parse(a.at) - Date.parse(b.at);
-  return new Map([...revisions].map(([deployment, all]) => [deployment, eventsAt(all, Infinity).sort(inOrder)]));
+  const found = await readRolloutBuilds(archive.db, wanted, to);
+  const highs = new Map(found.map(({ deployment, high }) => [deployment, high]));
+  const distinct = new Map([...found, ...waiting].map((each) => [`${each.deployment} ${each.build}`, each]));
+  const steps = new Map<string, TimelineEvent[]>();
+  for (const [deployment, revisions] of await readBuildEvents(archive.db, [...distinct.values()])) {
+    // A later return of one of these builds would seem to follow at once.
+    const high = highs.get(deployment) ?? to;
+    const events = eventsAt(revisions, Infinity).filter((event) => !isArrival(event) || Date.parse(event.at) <= high);
+    steps.set(
+      deployment,
+      events.sort((a, b) => compareText(a.at, b.at)),
+    );
+  }
+  return steps;
 }
 
 /** All that history holds of a stretch, for no viewer in particular. */
@@ -141,9 +154,11 @@ export async function readRecords(reading: Reading): Promise<ActivityRecords> {
   }
 
   const steps = await readSteps(reading, logged);
-  for (const view of views) {
-    const events = steps.get(refKey(view));
-    if (events) records.rollouts.push(...rolloutRecords(view, events, keptFrom(reading)));
+  for (const chunk of inChunks(views, 100)) {
+    for (const view of chunk) {
+      records.rollouts.push(...rolloutRecords(view, steps.get(refKey(view)) ?? [], keptFrom(reading)));
+    }
+    await setImmediate();
   }
   for (const [{ view, event }, seen] of await reading.findings.read(logged, keptFrom(reading), now)) {
     const startAt = Date.parse(event.at);

@@ -12,7 +12,8 @@ const AT_ONCE = 100;
 
 /** Word for word the condition of the index `events_arrivals`, or it is not used. A quote in a text is escaped. */
 const isArrival = sql`(body like '%"kind":"pending"%' or body like '%"kind":"ramping"%' or body like '%"kind":"current"%')`;
-const isPromotion = sql`${isArrival} and body like '%"kind":"current"%'`;
+const PROMOTION = sql.lit('%"kind":"current"%');
+const isPromotion = sql`${isArrival} and body like ${PROMOTION}`;
 
 const instant = (at: number): RawBuilder<number> => sql`cast(${at} as double precision)`;
 
@@ -61,28 +62,35 @@ export interface Build {
 }
 
 /**
- * The builds that tell the rollouts of a stretch: those that arrived since the last promotion before it, and up to the
- * second after it, which may have taken one back. None for a deployment in which nothing arrived meanwhile.
+ * The builds that tell the rollouts of a stretch: those that arrived from the last promotion before it on. None for a
+ * deployment in which nothing else did. Later ones count where they decide a rollout that was under way at `to`, or
+ * where the next promotion goes back to an older build. No build that arrived after `high` is among them.
  */
 export function readRolloutBuilds(
   db: Db,
   wanted: { deployment: string; from: number }[],
   to: number,
-): Promise<Build[]> {
+): Promise<(Build & { high: number })[]> {
   const own = sql`from events where deployment = wanted.deployment`;
+  const laterPromotions = sql`${own} and ${isPromotion} and at > ${to} order by at`;
   return inTurns(wanted, (chunk) =>
-    sql<Build>`
+    sql<Build & { high: number }>`
       with wanted (deployment, since) as (
         values ${sql.join(chunk.map(({ deployment, from }) => sql`(${deployment}, ${instant(from)})`))}
-      ), bounds as materialized (
-        select deployment,
-          coalesce((select at ${own} and ${isPromotion} and at < since order by at desc limit 1), 0) as low,
-          (select at ${own} and ${isPromotion} and at > ${to} order by at limit 1 offset 1) as high
+      ), starts as materialized (
+        select deployment, coalesce((select at ${own} and ${isPromotion} and at < since order by at desc limit 1), 0) as low
         from wanted
+      ), bounds as materialized (
+        select deployment, low, case
+          when (select body ${own} and ${isArrival} and at <= ${to} order by at desc limit 1) not like ${PROMOTION}
+            then coalesce((select at ${laterPromotions} limit 1 offset 1), 1e18)
+          when exists (select 1 ${own} and kept_with = (select kept_with ${laterPromotions} limit 1) and at <= ${to})
+            then (select at ${laterPromotions} limit 1)
+          else ${instant(to)} end as high
+        from starts as wanted where exists (select 1 ${own} and ${isArrival} and at > low and at <= ${to})
       )
-      select distinct bounds.deployment, kept_with as build from bounds cross join events
-      where events.deployment = bounds.deployment and ${isArrival} and at >= low and at <= coalesce(high, 1e18)
-        and exists (select 1 from events where deployment = bounds.deployment and ${isArrival} and at > low and at <= ${to})
+      select distinct bounds.deployment, kept_with as build, high from bounds cross join events
+      where events.deployment = bounds.deployment and ${isArrival} and at >= low and at <= high
     `.execute(db),
   );
 }
@@ -123,11 +131,15 @@ export async function readViewsAt<T>(
       select moments.subject, moments.at, packed, body from holding cross join moments
       where moments.subject = holding.subject and build = '' and moments.at = holding.at
       order by moments.at desc`.execute(db);
-    for (const { subject, at } of chunk) {
-      const row = rows.find((each) => each.subject === subject && each.at <= at);
-      const json = row && jsonAt(row, at);
-      const view = json ? schema.safeParse(JSON.parse(json)).data : undefined;
-      if (view) views.set(subject, (views.get(subject) ?? new Map<number, T>()).set(at, view));
+    let left = chunk;
+    for (const row of rows) {
+      const held = left.filter(({ subject, at }) => subject === row.subject && at >= row.at);
+      left = left.filter((each) => !held.includes(each));
+      const jsons = jsonAt(row, ...held.map(({ at }) => at));
+      for (const [index, { subject, at }] of held.entries()) {
+        const view = schema.safeParse(JSON.parse(jsons[index] ?? 'null')).data;
+        if (view) views.set(subject, (views.get(subject) ?? new Map<number, T>()).set(at, view));
+      }
     }
     await setImmediate();
   }

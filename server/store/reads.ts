@@ -94,7 +94,7 @@ export async function readMoments<T>(
         select max(at) from moments where subject = wanted.subject and build = wanted.build and at <= ${at}
       )`.execute(db);
     for (const row of rows) {
-      const json = jsonAt(row, at);
+      const [json] = jsonAt(row, at);
       const moment = json ? schema.safeParse(JSON.parse(json)).data : undefined;
       moments.push(moment ?? new DamagedMoment(row.subject, row.at));
     }

@@ -84,9 +84,8 @@ export function entriesOf(row: Row): Entry[] | null {
   return linesOf(row)?.map(({ at, json }) => ({ at, json: json.toString() })) ?? null;
 }
 
-/** Of the last entry up to `at`, without decoding the others. Undefined if the row is damaged. */
-export function jsonAt(row: Row, at: number): string | undefined {
-  return linesOf(row)
-    ?.findLast((line) => line.at <= at)
-    ?.json.toString();
+/** For each instant, that of the last entry up to it, without decoding the others. Undefined if the row is damaged. */
+export function jsonAt(row: Row, ...instants: number[]): (string | undefined)[] {
+  const lines = linesOf(row);
+  return instants.map((at) => lines?.findLast((line) => line.at <= at)?.json.toString());
 }

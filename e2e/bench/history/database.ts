@@ -1,5 +1,6 @@
 import { sql } from 'kysely';
 import type { Db } from '@/server/store/schema';
+import { entriesOf, rowsOf, toPack } from '@/server/store/series';
 
 /** The column of each table that names the deployment. */
 const owners = { deployments: 'deployment', events: 'deployment', moments: 'subject', samples: 'subject' } as const;
@@ -35,6 +36,40 @@ export async function pagesOf(db: Db): Promise<Space> {
   return spaceFrom((table) => rows.find(({ owner }) => owner === table)?.bytes ?? 0);
 }
 
+/** With the original's IDs and card keys, the outages of all the copies would be one incident. */
+async function tellFindingsApart(db: Db, subject: string, copies: number): Promise<void> {
+  const name = subject.split('/').at(-1);
+  const rows = await rowsOf(db, { table: 'moments', subject, build: '' }).execute();
+  const packs = rows
+    .map((row) => entriesOf(row) ?? [])
+    .filter((pack) => pack.some(({ json }) => json.includes('"cards"')));
+  for (let copy = 1; copy <= copies; copy++) {
+    const own = `${subject}-${copy}`;
+    const renamed = (json: string): string =>
+      json
+        .replaceAll(`:${subject}/`, `:${own}/`)
+        .replace(new RegExp(`("namespace":"[^"]*","name":"${name})"`, 'g'), `$1-${copy}"`)
+        .replace(/"(id|verdictBasis)":"(?=[A-Z])/g, `$&${copy}_`);
+    for (const pack of packs) {
+      const { at, ...row } = toPack(
+        'moments',
+        pack.map((entry) => ({ ...entry, json: renamed(entry.json) })),
+      );
+      await db
+        .updateTable('moments')
+        .set({ packed: row.packed, body: Buffer.from(row.body) })
+        .where((eb) => eb.and({ subject: own, build: '', at }))
+        .execute();
+    }
+    await db
+      .updateTable('events')
+      .set({ body: sql`replace(body, '"findingId":"', ${`"findingId":"${copy}_`})` })
+      .where('deployment', '=', own)
+      .where('key', 'like', 'finding/%')
+      .execute();
+  }
+}
+
 /** Gives other deployments the same history. Their rows interleave, as they do when written over time. */
 export async function multiply(db: Db, subject: string, copies: number): Promise<void> {
   for (const table of tables) {
@@ -48,5 +83,6 @@ export async function multiply(db: Db, subject: string, copies: number): Promise
       select ${sql.join(values)} from ${sql.table(table)} cross join copies where ${sql.ref(owners[table])} = ${subject}
     `.execute(db);
   }
+  await tellFindingsApart(db, subject, copies);
   await sql`pragma wal_checkpoint(truncate)`.execute(db);
 }

@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { NotFoundPage } from '@/components/shell/not-found-page';
+import { NotFoundPage } from '@/components/shell/rare-pages';
 import { LivePage } from './live-page';
 
 export default function NotFound(): ReactNode {

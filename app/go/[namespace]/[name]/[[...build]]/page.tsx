@@ -2,7 +2,7 @@ import { redirect } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { LivePage, problemPage } from '@/app/live-page';
 import { paramsOf, queryOf, type RouteProps } from '@/app/page-props';
-import { ProblemPage } from '@/components/shell/problem-page';
+import { ProblemPage } from '@/components/shell/rare-pages';
 import { findInClusters } from '@/lib/share/lookup';
 import { isProblem } from '@/lib/share/problem';
 import { getDashboard } from '@/server/monitor/accessor';

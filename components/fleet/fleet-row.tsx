@@ -70,7 +70,7 @@ function Queues({ summary }: Props): ReactNode {
   const queues = queuesByImpact(summary);
   if (queues.length === 0) return <span className="note max-lg:hidden">None known</span>;
   return (
-    <div className="flex flex-wrap items-center gap-1.5 max-lg:my-1.5">
+    <div className="flex flex-wrap items-center gap-1.5 max-lg:my-1.5 max-lg:[&_span]:whitespace-normal">
       {queues.slice(0, MOST_QUEUES).map(({ name, state, health }) => (
         <Chip
           key={name}

@@ -42,8 +42,14 @@ function Lane({ label, children }: { label: string; children: ReactNode }): Reac
   );
 }
 
+interface Props {
+  page: Activity;
+  params: ActivityParams;
+  now: string;
+}
+
 /** Of the whole stretch, whichever page the table is on. */
-export function ActivityChart({ page, params }: { page: Activity; params: ActivityParams }): ReactNode {
+export function ActivityChart({ page, params, now }: Props): ReactNode {
   const zone = useZone();
   const namesCluster = useHasSeveralClusters();
   const isPaged = page.next !== null || params.cursor !== undefined;
@@ -68,7 +74,7 @@ export function ActivityChart({ page, params }: { page: Activity; params: Activi
     .concat(params.to ? [] : [{ left: 100, label: 'now' }]);
   const looks = new Set<string>([...entries.map(lookOf), ...gaps.map(() => 'Not watched')]);
   const when = (span: Parameters<typeof lasted>[0]): string =>
-    [shortTime(Date.parse(span.startedAt), to, zone), lasted(span, page.to)].filter(Boolean).join(', ');
+    [shortTime(Date.parse(span.startedAt), Date.parse(now), zone), lasted(span, now)].filter(Boolean).join(', ');
   return (
     <section aria-label="Chart" className="panel">
       <div className="relative mr-3 pt-6">

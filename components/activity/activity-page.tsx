@@ -3,6 +3,7 @@
 import { useSearchParams } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { isRefusal } from '@/components/live/queries';
+import { useRendered } from '@/components/live/rendered';
 import { setQuery } from '@/components/live/url-state';
 import { useActivity } from '@/components/live/use-activity';
 import { useZone, type Zone } from '@/components/live/zone';
@@ -72,6 +73,7 @@ function Refused({ detail, forms = [] }: Pick<Problem, 'detail' | 'forms'>): Rea
 export function ActivityPage({ first, choices }: Props): ReactNode {
   const params = activityParams(useSearchParams());
   const zone = useZone();
+  const { presentAt } = useRendered();
   const rendered = first.url === apiUrl.activity(params) ? first.result : undefined;
   const problem = isProblem(rendered) ? rendered : undefined;
   const { data: activity, error } = useActivity(params, {
@@ -82,13 +84,19 @@ export function ActivityPage({ first, choices }: Props): ReactNode {
   const refusal = problem?.problem === 400 ? problem : error && isRefusal(error) && { detail: error.message };
   const failure = error?.message ?? (activity ? undefined : problem?.detail);
   const shown = refusal ? undefined : activity;
+  // What is still open has outlasted a stretch that ends in the past.
+  const now = params.to || !shown ? presentAt : shown.to;
   return (
     <>
       <Tab name="Activity" />
       <div className="flex flex-wrap items-center gap-x-2 gap-y-3">
         <h1 className="title min-w-0 grow max-xl:w-full">{shown ? headline(shown, params, zone) : 'Activity'}</h1>
         <Controls params={params} {...choices} owners={[...choices.owners, ...(shown?.owners ?? [])]} />
-        <HandoverButton params={params} isReady={shown !== undefined} />
+        <HandoverButton
+          key={apiUrl.activity({ ...params, cursor: undefined })}
+          params={params}
+          isReady={shown !== undefined}
+        />
       </div>
       {refusal && <Refused {...refusal} />}
       {!refusal && failure && (
@@ -119,8 +127,8 @@ export function ActivityPage({ first, choices }: Props): ReactNode {
           {shown.totals.rollouts + shown.totals.incidents + shown.totals.platformChanges === 0 && (
             <Empty activity={shown} params={params} />
           )}
-          <ActivityChart page={shown} params={params} />
-          <EntryTable activity={shown} cursor={params.cursor} />
+          <ActivityChart page={shown} params={params} now={now} />
+          <EntryTable activity={shown} cursor={params.cursor} now={now} />
         </>
       )}
     </>

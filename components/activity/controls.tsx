@@ -1,6 +1,7 @@
 import type { ReactNode } from 'react';
 import { useFrozenAt } from '@/components/live/rendered';
 import { setQuery } from '@/components/live/url-state';
+import { FilterSelect } from '@/components/ui/filter-select';
 import { NO_OWNER } from '@/lib/fleet/filter';
 import { parseDuration } from '@/lib/format/time';
 import type { ActivityParams } from '@/lib/links/urls';
@@ -16,12 +17,8 @@ export interface Choices {
 export function Controls({ params, owners, namespaces }: Choices & { params: ActivityParams }): ReactNode {
   const isFrozen = useFrozenAt() !== null;
   const length = params.from || (params.to && !isFrozen) ? null : parseDuration(params.last ?? DEFAULT_RANGE);
-  const filters = [
-    { name: 'owner', label: 'Owner', values: owners },
-    { name: 'namespace', label: 'Namespace', values: namespaces },
-  ] as const;
   return (
-    <fieldset aria-label="Filters" className="flex min-w-0 flex-wrap gap-2">
+    <fieldset aria-label="Filters" className="flex min-w-0 flex-wrap gap-x-2 gap-y-1 max-sm:w-full">
       {Object.entries(ranges).map(([last, label]) => (
         <button
           key={last}
@@ -33,27 +30,17 @@ export function Controls({ params, owners, namespaces }: Choices & { params: Act
           {label}
         </button>
       ))}
-      {filters.map(({ name, label, values }) => {
-        const options = [...new Set([params[name] ?? '', ...values])].filter(Boolean).sort();
-        return (
-          (params[name] || options.some((option) => option !== NO_OWNER)) && (
-            <select
-              key={name}
-              aria-label={label}
-              className={`button truncate pr-1 ${name === 'owner' ? 'w-28' : 'w-36'}`}
-              value={params[name] ?? ''}
-              onChange={({ target }) => setQuery({ [name]: target.value, cursor: '' })}
-            >
-              <option value="">All {name}s</option>
-              {options.map((option) => (
-                <option key={option} value={option}>
-                  {option === NO_OWNER ? 'No owner' : option}
-                </option>
-              ))}
-            </select>
-          )
-        );
-      })}
+      <span className="w-full sm:hidden" />
+      {(params.owner || owners.some((owner) => owner !== NO_OWNER)) && (
+        <FilterSelect name="owner" label="Owner" value={params.owner ?? ''} values={owners} clears="cursor" />
+      )}
+      <FilterSelect
+        name="namespace"
+        label="Namespace"
+        value={params.namespace ?? ''}
+        values={namespaces}
+        clears="cursor"
+      />
     </fieldset>
   );
 }

@@ -40,7 +40,7 @@ const cells = {
   lasted: 'text-muted tabular-nums max-md:col-start-3 max-md:row-start-1 max-md:text-right md:whitespace-nowrap',
 };
 
-function EntryRow({ entry, to }: { entry: ActivityEntry; to: string }): ReactNode {
+function EntryRow({ entry, now }: { entry: ActivityEntry; now: string }): ReactNode {
   const mark = rolloutMark(entry);
   const costs = costsOf(entry);
   const summary = { text: entry.summary, marks: entry.summaryMarks };
@@ -71,12 +71,12 @@ function EntryRow({ entry, to }: { entry: ActivityEntry; to: string }): ReactNod
           </span>
         )}
       </td>
-      <td className={cells.lasted}>{lasted(entry, to)}</td>
+      <td className={cells.lasted}>{lasted(entry, now)}</td>
     </tr>
   );
 }
 
-function GapRow({ gap, to }: { gap: ShownGap; to: string }): ReactNode {
+function GapRow({ gap, now }: { gap: ShownGap; now: string }): ReactNode {
   return (
     <tr data-entry="gap" className={`${row} text-muted`}>
       <td className={cells.began}>
@@ -87,12 +87,18 @@ function GapRow({ gap, to }: { gap: ShownGap; to: string }): ReactNode {
       </td>
       <td className={cells.subject}>{gap.subject}</td>
       <td className={cells.what}>{sentence(gap.reason)}</td>
-      <td className={cells.lasted}>{lasted(gap, to)}</td>
+      <td className={cells.lasted}>{lasted(gap, now)}</td>
     </tr>
   );
 }
 
-export function EntryTable({ activity, cursor }: { activity: Activity; cursor: string | undefined }): ReactNode {
+interface Props {
+  activity: Activity;
+  cursor: string | undefined;
+  now: string;
+}
+
+export function EntryTable({ activity, cursor, now }: Props): ReactNode {
   const rows = withGaps(activity, cursor && parseCursor(cursor)?.startedAt);
   const last = activity.next === null ? undefined : activity.entries.at(-1);
   if (rows.length === 0 && !cursor) return null;
@@ -113,9 +119,9 @@ export function EntryTable({ activity, cursor }: { activity: Activity; cursor: s
         <tbody className="max-md:block">
           {rows.map((each) =>
             'kind' in each ? (
-              <EntryRow key={each.id} entry={each} to={activity.to} />
+              <EntryRow key={each.id} entry={each} now={now} />
             ) : (
-              <GapRow key={each.id} gap={each} to={activity.to} />
+              <GapRow key={each.id} gap={each} now={now} />
             ),
           )}
         </tbody>

@@ -25,7 +25,7 @@ async function fetchWhole(params: ActivityParams): Promise<Activity> {
 }
 
 export function HandoverButton({ params, isReady }: { params: ActivityParams; isReady: boolean }): ReactNode {
-  const { publicUrl } = useRendered();
+  const { publicUrl, presentAt } = useRendered();
   const isRecording = useLive('status').recording !== undefined;
   const namesCluster = useHasSeveralClusters();
   const [result, setResult] = useState<{ note: string; text?: string; isBusy?: boolean } | null>(null);
@@ -39,7 +39,8 @@ export function HandoverButton({ params, isReady }: { params: ActivityParams; is
       const { owner, namespace } = params;
       const origin = publicUrl ?? window.location.origin + basePath;
       const url = origin + atMoment(pageUrl.activity({ from: whole.from, to: whole.to, owner, namespace }), null);
-      const clipping = handover(whole, { origin, url, owner, namespace, namesCluster, isRecording });
+      const now = params.to ? presentAt : whole.to;
+      const clipping = handover(whole, { origin, url, now, owner, namespace, namesCluster, isRecording });
       const note = (await copy(clipping)) ? 'Copied' : 'The browser refused to copy. Select this and copy it yourself.';
       setResult({ note, text: clipping.text });
     } catch (error) {

@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { setQuery } from '@/components/live/url-state';
+import { FilterSelect } from '@/components/ui/filter-select';
 import { Icon } from '@/components/ui/icon';
 import { filterQuery, isShown, NO_OWNER, type Show, shows } from '@/lib/fleet/filter';
 import type { FleetView } from '@/lib/fleet/view';
@@ -11,32 +12,6 @@ const labels: Record<Show, string> = {
   rolling: 'Rolling out',
   deleted: 'Deleted',
 };
-
-interface ChoiceProps {
-  name: 'owner' | 'namespace';
-  label: string;
-  value: string;
-  values: string[];
-}
-
-function Choice({ name, label, value, values }: ChoiceProps): ReactNode {
-  const names = [...new Set([value, ...values])].filter(Boolean).sort();
-  return (
-    <select
-      aria-label={label}
-      className={`button w-36 truncate pr-1 max-sm:w-24 max-sm:grow ${value ? 'border-ink' : ''}`}
-      value={value}
-      onChange={({ target }) => setQuery({ [name]: target.value }, 'replace')}
-    >
-      <option value="">All {name}s</option>
-      {names.map((each) => (
-        <option key={each} value={each}>
-          {name === 'owner' && each === NO_OWNER ? 'No owner' : each}
-        </option>
-      ))}
-    </select>
-  );
-}
 
 interface Props {
   /** The whole fleet. */
@@ -74,14 +49,14 @@ export function Filters({ deployments, view: { filter, scope } }: Props): ReactN
         );
       })}
       {(filter.owner || deployments.some(({ owner }) => owner)) && (
-        <Choice
+        <FilterSelect
           name="owner"
           label="Owner"
           value={filter.owner}
           values={deployments.map(({ owner }) => owner ?? NO_OWNER)}
         />
       )}
-      <Choice
+      <FilterSelect
         name="namespace"
         label="Namespace"
         value={filter.namespace}

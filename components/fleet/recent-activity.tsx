@@ -14,11 +14,12 @@ export function RecentActivity({ view: { filter, deployments } }: { view: FleetV
   const { owner, namespace, q, show } = filter;
   const at = useFrozenAt() ?? undefined;
   const only = q || show !== 'all' ? deployments : undefined;
+  const recount = only || at ? { only } : undefined;
   const { data, isError } = useActivity(
-    { owner, namespace, to: at, limit: String(only ? limits.activityEntries : 0) },
-    { everyMs: only ? MINUTE : 15 * SECOND },
+    { owner, namespace, to: at, limit: String(recount ? limits.activityEntries : 0) },
+    { everyMs: recount ? MINUTE : 15 * SECOND },
   );
-  const told = isError ? 'the history cannot be read.' : data ? `${recap(data, only)}.` : 'reading…';
+  const told = isError ? 'the history cannot be read.' : data ? `${recap(data, recount)}.` : 'reading…';
   const text = `${at ? 'The 12 h before' : 'Last 12 h'}: ${told}`;
   return (
     <div className="-my-1 flex items-center gap-x-2.5 max-md:h-9 max-md:text-xs">

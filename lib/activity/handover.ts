@@ -19,6 +19,8 @@ export interface HandoverContext {
   origin: string;
   /** Of the page, fixed to the same stretch. */
   url: string;
+  /** Until when whatever is still open has lasted, which may be after the stretch. */
+  now: string;
   owner?: string;
   namespace?: string;
   namesCluster: boolean;
@@ -48,7 +50,7 @@ function sectionsOf(activity: Activity, context: HandoverContext): { title: stri
   const { entries, totals, to } = activity;
   const timeOf = (at: string): string => (at.slice(0, 10) === to.slice(0, 10) ? at.slice(11, 16) : minuteOf(at));
   const lineOf = (entry: ActivityEntry): Line => {
-    const facts = [entry.owner, entry.severity ?? stateLabels[entry.state].toLowerCase(), lasted(entry, to)];
+    const facts = [entry.owner, entry.severity ?? stateLabels[entry.state].toLowerCase(), lasted(entry, context.now)];
     const told = [clip(entry.summary, 240), ...costsOf(entry), rolloutMark(entry) ?? []].flat().map(sentence);
     const subject = `${subjectOf(entry, context.namesCluster)} (${facts.filter(Boolean).join(', ')})`;
     return {
@@ -59,7 +61,7 @@ function sectionsOf(activity: Activity, context: HandoverContext): { title: stri
   const worstFirst = entries.toSorted((a, b) => weightOf(b) - weightOf(a));
   const linesOf = (isWanted: (entry: ActivityEntry) => boolean): Line[] => worstFirst.filter(isWanted).map(lineOf);
   const gaps = gapsOf(activity).map((gap) => ({
-    text: `• ${timeOf(gap.startedAt)} ${inert(`${gap.subject} (${lasted(gap, to)}): ${sentence(gap.reason)}`, 300)}`,
+    text: `• ${timeOf(gap.startedAt)} ${inert(`${gap.subject} (${lasted(gap, context.now)}): ${sentence(gap.reason)}`, 300)}`,
   }));
   return [
     { title: 'Still open', count: totals.open, lines: linesOf(({ state }) => state === 'open') },

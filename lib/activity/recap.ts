@@ -6,12 +6,13 @@ import { unwatchedMs } from './gaps';
 
 type Counts = Pick<ActivityTotals, 'rollouts' | 'rolledBack' | 'gateFailed' | 'ended' | 'longestEndedSeconds'>;
 
-function countsOf(all: ActivityEntry[], deployments: DeploymentRef[]): Counts {
-  const keys = new Set(deployments.map(refKey));
-  const entries = all.filter(({ cluster, namespace, name, affects }) =>
-    [`${namespace}/${name}`, ...affects].some((key) => keys.has(`${cluster}/${key}`)),
-  );
-  const inState = (wanted: ActivityEntry['state']): ActivityEntry[] => entries.filter(({ state }) => state === wanted);
+function countsOf({ entries: all, to }: Activity, only: DeploymentRef[] | undefined): Counts {
+  const keys = new Set(only?.map(refKey));
+  const isWanted = ({ cluster, namespace, name, affects }: ActivityEntry): boolean =>
+    [`${namespace}/${name}`, ...affects].some((key) => keys.has(`${cluster}/${key}`));
+  const entries = only ? all.filter(isWanted) : all;
+  const inState = (wanted: ActivityEntry['state']): ActivityEntry[] =>
+    entries.filter(({ state, endedAt }) => state === wanted && endedAt !== null && endedAt <= to);
   const lengths = inState('ended').map(
     ({ startedAt, endedAt }) => Date.parse(endedAt ?? startedAt) - Date.parse(startedAt),
   );
@@ -25,11 +26,11 @@ function countsOf(all: ActivityEntry[], deployments: DeploymentRef[]): Counts {
 }
 
 /**
- * A stretch in one line for the fleet page, which shows the open incidents itself. With `only`, it counts the entries
- * of those deployments, for filters that the API does not have.
+ * A stretch in one line for the fleet page, which shows the open incidents itself. With `recount` it counts entries, since
+ * the API's totals know neither the fleet's search nor what had yet to end at a past moment.
  */
-export function recap(activity: Activity, only?: DeploymentRef[]): string {
-  const counts = only ? countsOf(activity.entries, only) : activity.totals;
+export function recap(activity: Activity, recount?: { only?: DeploymentRef[] }): string {
+  const counts = recount ? countsOf(activity, recount.only) : activity.totals;
   const { rollouts, rolledBack, gateFailed, ended, longestEndedSeconds } = counts;
   const longest = `${ended > 1 ? 'longest ' : ''}${formatSpan(0, (longestEndedSeconds ?? 0) * SECOND)}`;
   const unwatched = unwatchedMs(activity);
@@ -39,7 +40,7 @@ export function recap(activity: Activity, only?: DeploymentRef[]): string {
     gateFailed > 0 && `${gateFailed} failed a gate`,
     ended > 0 ? `${plural(ended, 'incident')} that ended (${longest})` : 'no incident that ended',
     unwatched >= MINUTE && `${formatDuration(unwatched)} not watched`,
-    (activity.incomplete || (only && activity.next)) && 'perhaps more',
+    (activity.incomplete || (recount && activity.next)) && 'perhaps more',
   ]
     .filter(Boolean)
     .join(', ');

@@ -39,7 +39,12 @@ const stretch = (start, end, affects = null) => ({
 });
 
 describe('the handover', () => {
-  const context = { origin: 'https://rc.example/ops', url: 'https://rc.example/ops/activity?from=a', owner: 'money' };
+  const context = {
+    now: at(720),
+    origin: 'https://rc.example/ops',
+    url: 'https://rc.example/ops/activity?from=a',
+    owner: 'money',
+  };
 
   it('tells what is open, then what broke and what rolled out, and what was not watched', () => {
     const cost = { owner: 'money', peakBacklog: 310, failedRuns: 17, afterRollout: { buildId: 'v2', seconds: 240 } };
@@ -167,9 +172,14 @@ describe('words', () => {
       entry('a', 'promoted', 1, 2, { cluster: 'us' }),
     ];
     const page = activity(entries, { next: '/next', unwatched: [stretch(100, 130)] });
-    expect(recap(page, [{ cluster: 'eu', namespace: 'shop', name: 'a' }])).toBe(
+    expect(recap(page, { only: [{ cluster: 'eu', namespace: 'shop', name: 'a' }] })).toBe(
       '1 rollout, 1 rolled back, 1 incident that ended (6 min), 30 min not watched, perhaps more',
     );
+  });
+
+  it('recap a past moment without what ended after it', () => {
+    const entries = [entry('a', 'rolled-back', 700, 730), entry('b', 'ended', 710, 740), entry('b', 'ended', 1, 9)];
+    expect(recap(activity(entries), {})).toBe('1 rollout, 1 incident that ended (8 min)');
   });
 
   it('mark a guessed length, and say nothing of what was not measured', () => {

@@ -102,6 +102,20 @@ test('a controller that is down is one entry, with the deployments that it holds
   expect(await ask({}, ['staging/*'])).toMatchObject({ entries: [], historyStartsAt: null });
 });
 
+test('a cause that deployments share makes one incident, of which each team sees its own part', async () => {
+  const { worlds, settle, ask } = await begin();
+  for (const world of worlds) {
+    world.build('v1').set({ frozen: true }).enqueue(10);
+    world.neighbours = { total: 2, silent: 2 };
+  }
+  await settle();
+  await settle();
+  const affects = ['bank/ledger', 'shop/carts', 'shop/orders'];
+  expect((await ask()).entries).toMatchObject([{ kind: 'incident', state: 'open', affects, peakBacklog: 30 }]);
+  expect((await ask({}, ['shop'])).entries).toMatchObject([{ affects: affects.slice(1), peakBacklog: 20 }]);
+  expect((await ask({}, ['bank'])).entries).toMatchObject([{ name: 'ledger', affects: [], peakBacklog: 10 }]);
+});
+
 test('what every deployment records is told once', async () => {
   const { worlds, cluster, settle, ask } = await begin();
   for (const version of ['1.98.0', '1.99.0', '1.98.0', '1.99.0']) {

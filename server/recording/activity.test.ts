@@ -12,13 +12,15 @@ test("the demo's activity has every rollout and problem, and each link shows its
   const { dashboard, stop } = await startReplay(join(import.meta.dirname, 'demo.jsonl'), false, config, silentLog);
   onTestFinished(stop);
   const { entries, totals, unwatched } = await findActivity(dashboard, new URLSearchParams());
-  console.log(entries.map((e) => [e.name, e.state, e.summary, e.peakBacklog, e.failedRuns, e.startedAt, e.endedAt,JSON.stringify(e.afterRollout), e.approximate].join('|')).join('\n'), unwatched);
   const timelines = await Promise.all(dashboard.fleet().deployments.map((ref) => dashboard.timeline(ref)));
   const events = timelines.flatMap((timeline) => timeline.events);
   expect(totals.rollouts).toBe(timelines.flatMap((timeline) => pastRollouts(timeline.events)).length);
   expect(totals.incidents).toBeGreaterThan(1);
-  expect(unwatched).toEqual([]);
-  for (const { at, buildId } of events.filter(({ kind, severity }) => kind === 'finding-opened' && severity !== 'info')) {
+  const gaps = events.filter(({ kind }) => kind === 'not-watching');
+  expect(new Set(unwatched.map(({ reason }) => reason))).toEqual(new Set(gaps.map(({ reason }) => reason)));
+  for (const { at, buildId } of events.filter(
+    ({ kind, severity }) => kind === 'finding-opened' && severity !== 'info',
+  )) {
     const covering = entries.filter((each) => each.rule && each.startedAt <= at && (each.endedAt ?? at) >= at);
     expect(covering.map((each) => each.buildId)).toContain(buildId);
   }

@@ -84,11 +84,12 @@ for (const subject of [theirs, theirsElsewhere]) {
     const steps = stepsTo(subject, moments.slice(-1)).filter(({ path }) => path.includes(THEIRS));
     const twins = steps.map((step) => ({ ...step, path: misspell(step.path) }));
     const [hidden, absent] = await Promise.all([steps, twins].map((each) => walk(proxied.url, each, member)));
-    // Besides the nonce, React numbers and cuts its pieces anew, and a picture draws the words that were asked for.
+    // Besides the nonce and the process's metrics, React numbers and cuts its pieces anew, and a picture draws the words that were asked for.
     const gist = ({ status, headers, body }) => [
       status,
       headers.location,
-      /x-component|png/.test(headers['content-type']) || body.replace(/<script.*?<\/script>|nonce="[^"]*"/gs, ''),
+      /x-component|png/.test(headers['content-type']) ||
+        body.replace(/<script.*?<\/script>|nonce="[^"]*"|^# HELP process_.*/gms, ''),
     ];
     for (const [index, answer] of absent.entries()) {
       expect(said(answer), answer.path).not.toContain(THEIRS);
@@ -147,7 +148,7 @@ test('with OIDC, someone in hundreds of groups sees their team, in search too', 
   const results = page.getByRole('listbox').getByRole('option');
   await expect(results.first()).toContainText('orders');
   await search.fill('ledger');
-  await expect(results.filter({ hasText: /orders|ledger/ })).toHaveCount(0);
+  await expect(results).toHaveText([/^Filter the fleet/]);
   expect(await page.content()).not.toContain(THEIRS);
   await page.goto(`${oidc.url}/platform`);
   await expect(page.locator('[data-controller]')).toHaveCount(1);

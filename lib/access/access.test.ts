@@ -8,10 +8,9 @@ import { silentCluster } from '../replicas/lost-monitor';
 import { defaultSettings } from '../settings/settings';
 import { START } from '../testing/objects';
 import { controller, crashing, crdsOf, installed, judgeAt, managerPod, seen } from '../testing/platform';
-import { settled } from '../testing/world';
+import { settled, World } from '../testing/world';
 import { restrictDashboard } from './dashboard';
-import { restrictDeployment, restrictSummary, restrictTimeline } from './deployment';
-import { hiddenIn, maskFinding } from './shared-queues';
+import { restrictDeployment, restrictFinding, restrictSummary, restrictTimeline } from './deployment';
 import { restrictStatus } from './status';
 
 const shop = () => new Scope(['shop']);
@@ -158,7 +157,7 @@ describe('a queue that another deployment has taken', () => {
   test('does not name it in a finding that the activity rebuilds from its event', () => {
     const world = taken(3 * MINUTE);
     const event = world.timeline().find(({ rule }) => rule === 'TaskQueueRoutedElsewhere');
-    const { summary } = maskFinding(findingOf(event, world.ref), hiddenIn('prod', shop()));
+    const { summary } = restrictFinding(findingOf(event, world.ref), shop());
     expect(summary).toContain('orders is routed to another deployment');
   });
 
@@ -171,6 +170,21 @@ describe('a queue that another deployment has taken', () => {
       world.timeline(),
     ]);
   });
+});
+
+test('a deployment that no controller watches does not list those that are watched, as older history did', () => {
+  const world = new World();
+  world.controllers[0].watchNamespaces = ['zebra'];
+  const { view } = world.run(5 * MINUTE);
+  expect(restrictDeployment(view, shop())).toEqual(view);
+
+  const then = JSON.stringify(stored([view, world.timeline()])).replaceAll('does not watch', 'watches only zebra, not');
+  const [old, events] = JSON.parse(then);
+  expect(old.verdict).toContain('zebra');
+  expect(restrictFinding(old.findings[0], new Scope(['*']))).toBe(old.findings[0]);
+  const shown = [restrictDeployment(old, shop()), restrictSummary(summarise(old), shop())];
+  expect(shown).toMatchObject([1, 2].map(() => ({ health: 'warning', verdict: 'It has no status.' })));
+  expect(JSON.stringify([shown, restrictTimeline({ events }, 'prod', shop())])).not.toContain('zebra');
 });
 
 test('a stream passes on only the changes of what the viewer sees', () => {

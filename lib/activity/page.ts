@@ -1,5 +1,5 @@
+import { restrictFinding } from '../access/deployment';
 import { restrictPlatformFinding } from '../access/platform-findings';
-import { hiddenIn, maskFinding } from '../access/shared-queues';
 import type { Scope } from '../api/scope';
 import { isOwnedBy } from '../fleet/filter';
 import { compareText } from '../format/text';
@@ -73,8 +73,7 @@ function narrow(
 
   function narrowFinding(finding: Finding): Finding[] {
     const { cluster, name, affects } = finding;
-    if (name !== undefined)
-      return isWanted(cluster, keyOf(finding)) ? [maskFinding(finding, hiddenIn(cluster, scope))] : [];
+    if (name !== undefined) return isWanted(cluster, keyOf(finding)) ? [restrictFinding(finding, scope)] : [];
     const hit = affects?.filter((key) => isWanted(cluster, key));
     if (affects?.length ? hit?.length === 0 : !clusters.includes(cluster)) return [];
     return restrictPlatformFinding({ ...finding, affects: hit }, scope);

@@ -111,6 +111,7 @@ const notReconciled: Rule = {
       {
         summary: say`${isOfTwin ? 'Its WorkerDeployment twin' : `The ${scene.kind}`} has no status: ${why}`,
         ...cause,
+        namespaces: [scene.ref.namespace],
         impact: 'Nothing rolls it out, and edits to it do nothing.',
         evidence: [
           {

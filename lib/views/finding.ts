@@ -45,7 +45,7 @@ export const findingSchema = z.object({
   namespaces: z
     .array(z.string())
     .optional()
-    .describe('For a platform finding: all the namespaces of which it can tell. Without it, that is the whole cluster'),
+    .describe('All the namespaces of which it can tell. For a platform finding without it, that is the whole cluster'),
   outline: z
     .object({ summary: z.string(), impact: z.string() })
     .optional()

@@ -1,11 +1,14 @@
 import type { Scope } from '../api/scope';
 import { concat, named, namesIn, partsOf, type Sentence } from '../format/sentence';
 import { taskQueueRoutedElsewhere } from '../rules/routed-elsewhere';
-import type { Finding, Verdict, VersionView } from '../views';
+import type { Finding, VersionView } from '../views';
 
-// A queue that two deployments poll is the one way in which a deployment's own view comes to name another's.
+// A deployment's own view can name another team in two findings: that of a queue which both poll, and in older history
+// that of a deployment which no controller watches.
 
 const RULE = taskQueueRoutedElsewhere.id;
+/** Older releases listed the namespaces that the controller does watch, and did not mark them. */
+const UNRECONCILED = { rule: 'NotReconciled', summary: 'It has no status' };
 const ANOTHER = 'another deployment';
 const ROUTED = `routed to ${ANOTHER}`;
 
@@ -28,12 +31,15 @@ export function maskSummary<Told extends Pick<Finding, 'summary' | 'summaryMarks
   told: Told,
   isHidden: IsHidden,
 ): Told {
+  if (told.rule === UNRECONCILED.rule) return { ...told, summary: UNRECONCILED.summary, summaryMarks: [] };
   if (told.rule !== RULE) return told;
   const { text, marks } = masked({ text: told.summary, marks: told.summaryMarks }, isHidden);
   return { ...told, summary: text, summaryMarks: marks };
 }
 
 export function maskFinding(finding: Finding, isHidden: IsHidden): Finding {
+  if (finding.rule === UNRECONCILED.rule && !finding.namespaces)
+    return { ...maskSummary(finding, isHidden), names: [] };
   if (finding.rule !== RULE) return finding;
   // One that was rebuilt from its event has no `names`.
   const names = [...finding.names, ...namesIn({ text: finding.summary, marks: finding.summaryMarks })];
@@ -50,7 +56,7 @@ export function maskFinding(finding: Finding, isHidden: IsHidden): Finding {
 }
 
 /** A finding's ID begins with its rule. */
-export function maskVerdict<Judged extends Verdict>(judged: Judged, isHidden: IsHidden): Judged {
+function maskVerdict(judged: VersionView, isHidden: IsHidden): VersionView {
   if (!judged.verdictBasis?.startsWith(RULE)) return judged;
   const { text, marks } = masked({ text: judged.verdict, marks: judged.verdictMarks }, isHidden);
   return { ...judged, verdict: text, verdictMarks: marks };

@@ -152,7 +152,7 @@ test('with OIDC, someone in hundreds of groups sees their team, in search too', 
   expect(await page.content()).not.toContain(THEIRS);
   await page.goto(`${oidc.url}/platform`);
   await expect(page.locator('[data-controller]')).toHaveCount(1);
-  await audit(page, 'the platform of one team', /Certificate expiring/);
+  await audit(page, 'the platform of one team', /A client certificate for Temporal ends/);
 });
 
 test('with OIDC, only a verified address matches, and the others can sign out', async ({ page }) => {

@@ -1,5 +1,4 @@
 import { type Phrase, toSentence } from '../format/sentence';
-import { shortHash } from '../format/text';
 import { iso, isoOrNull } from '../format/time';
 import { atMoment } from '../links/urls';
 import type { ActivityEntry } from '../views';
@@ -19,20 +18,19 @@ export function spanOf({ startedAt, endedAt }: Pick<ActivityEntry, 'startedAt' |
 }
 
 interface Outline extends Span {
-  /** What tells it from every other entry. */
-  key: string;
+  id: string;
   told: Phrase;
   path: string;
   shownAt: number;
 }
 
 export function toEntry(
-  { key, startAt, endAt, told, path, shownAt }: Outline,
+  { id, startAt, endAt, told, path, shownAt }: Outline,
   fields: Pick<ActivityEntry, 'kind' | 'state' | 'cluster'> & Partial<ActivityEntry>,
 ): ActivityEntry {
   const { text, marks } = toSentence(told);
   return {
-    id: shortHash(key),
+    id,
     namespace: null,
     name: null,
     buildId: null,

@@ -1,7 +1,7 @@
 import { compareFindings, foldCards } from '../findings/cards';
 import { crashQuoteOf } from '../findings/crash-quote';
 import { type Phrase, say } from '../format/sentence';
-import { compareText, withoutFullStop } from '../format/text';
+import { compareText, shortHash, withoutFullStop } from '../format/text';
 import { pageUrl } from '../links/urls';
 import type { ActivityEntry, Finding } from '../views';
 import { type Span, toEntry } from './entry';
@@ -90,7 +90,7 @@ export function incidentEntry(incident: Incident): ActivityEntry {
   const ref = namespace !== undefined && name !== undefined ? { cluster, namespace, name } : null;
   const showsBoth = caused && caused.shownAt > led.shownAt && caused.shownAt < (led.endAt ?? Infinity);
   const outline = {
-    key: first.finding.id,
+    id: shortHash(first.finding.id),
     startAt: first.startAt,
     endAt,
     told: toldOf(lead, cause, crashQuoteOf(card)),

@@ -1,3 +1,4 @@
+import { shortHash } from '../format/text';
 import type { ClusterMoment } from '../history/moments';
 import { pageUrl } from '../links/urls';
 import type { ActivityEntry, ClusterView, TimelineEvent } from '../views';
@@ -6,7 +7,7 @@ import type { FindingRecord } from './incidents';
 import { mostTelling } from './sightings';
 
 function changeEntry(cluster: string, told: string, at: number, shownAt: number, approximate: boolean): ActivityEntry {
-  const outline = { key: `${cluster} ${told} ${at}`, startAt: at, endAt: at, told, shownAt };
+  const outline = { id: shortHash(`${cluster} ${told} ${at}`), startAt: at, endAt: at, told, shownAt };
   return toEntry(
     { ...outline, path: pageUrl.platform(cluster) },
     { kind: 'platform', state: 'changed', cluster, approximate },

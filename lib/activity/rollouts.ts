@@ -1,6 +1,6 @@
 import { describeComparison } from '../fleet/comparison';
 import { named, type Phrase, say } from '../format/sentence';
-import { withoutFullStop } from '../format/text';
+import { shortHash, withoutFullStop } from '../format/text';
 import { MINUTE, SECOND } from '../format/time';
 import { pageUrl } from '../links/urls';
 import { refKey, refOf } from '../observation/ref';
@@ -65,48 +65,57 @@ function comparisonOf(rollout: PastRollout, rollouts: PastRollout[], view: Deplo
   return rollouts.findLast(isThen) === rollout ? comparison : null;
 }
 
-/** `events` are oldest first, each with when it was first recorded as its `momentAt`. No view is kept before `keptFrom`. */
-export function rolloutRecords(view: DeploymentView, events: TimelineEvent[], keptFrom: number): RolloutRecord[] {
+function idOf(view: DeploymentView, { buildId, start }: PastRollout): string {
+  return shortHash(`${refKey(view)} ${buildId} ${start.at}`);
+}
+
+/**
+ * Those that had not ended before `from`. `events` are oldest first, each with when it was first recorded as its
+ * `momentAt`. No view is kept before `keptFrom`.
+ */
+export function rolloutRecords(
+  view: DeploymentView,
+  events: TimelineEvent[],
+  from: number,
+  keptFrom: number,
+): RolloutRecord[] {
   const rollouts = pastRollouts(events);
-  const promoted = rollouts
-    .flatMap((rollout) => (rollout.end?.kind === 'current' ? { rollout, end: rollout.end } : []))
-    .sort((a, b) => events.indexOf(a.end) - events.indexOf(b.end));
-  const entries = new Map<PastRollout | undefined, ActivityEntry>();
-  const undone = new Map<PastRollout, PastRollout>();
-  for (const [index, { rollout }] of promoted.entries()) {
-    const next = promoted[index + 1]?.rollout;
-    if (next && rollout.outcome === 'rolled back') undone.set(next, rollout);
-  }
-  for (const rollout of rollouts) {
-    const { buildId, start, end, outcome } = rollout;
-    const during = events.slice(events.indexOf(start), end ? events.indexOf(end) : undefined);
-    const steps = during.filter((event) => event.buildId === buildId && isArrival(event));
-    const serving = events.findLast(({ kind, at }) => kind === 'current' && at < start.at)?.buildId;
-    const old = end?.kind === 'current' ? rollout.replaced : serving;
-    const builds = old && old !== buildId ? say`${named(old)} to ${named(buildId)}` : named(buildId);
-    const undoing = [...undone].find(([, taken]) => taken === rollout)?.[0];
-    const comparison = comparisonOf(rollout, rollouts, view);
-    const outline = {
-      key: `${refKey(view)} ${buildId} ${start.at}`,
-      startAt: Date.parse(start.at),
-      endAt: end && Date.parse(end.at),
-      told: say`${undone.has(rollout) ? 'Back from ' : ''}${builds}${fateOf(rollout, steps)}${toldOf(comparison)}`,
-      path: pageUrl.version(view, buildId),
-      shownAt: Math.max(keptFrom, shownAt(undoing?.end ?? end ?? steps.at(-1) ?? start)),
-    };
-    const fields = {
-      ...refOf(view),
-      buildId,
-      owner: view.owner,
-      approximate: start.approximate || (end?.approximate ?? false),
-      verdict: comparison?.verdict ?? null,
-    };
-    entries.set(rollout, toEntry(outline, { kind: 'rollout', state: states[outcome], ...fields }));
-  }
-  return rollouts.flatMap((rollout) => {
-    const entry = entries.get(rollout);
-    return entry ? { entry, undoes: entries.get(undone.get(rollout))?.id ?? null } : [];
-  });
+  const promoted = events.flatMap((event) =>
+    event.kind === 'current' ? rollouts.filter(({ end }) => end === event) : [],
+  );
+  return rollouts
+    .filter(({ end }) => !end || Date.parse(end.at) >= from)
+    .map((rollout) => {
+      const { buildId, start, end, outcome } = rollout;
+      const place = promoted.indexOf(rollout);
+      const undone = promoted[place - 1]?.outcome === 'rolled back' ? promoted[place - 1] : undefined;
+      const undoing = place >= 0 && outcome === 'rolled back' ? promoted[place + 1] : undefined;
+      const during = events.slice(events.indexOf(start), end ? events.indexOf(end) : undefined);
+      const steps = during.filter((event) => event.buildId === buildId && isArrival(event));
+      const serving = events.findLast(({ kind, at }) => kind === 'current' && at < start.at)?.buildId;
+      const old = place >= 0 ? rollout.replaced : serving;
+      const builds =
+        old && old !== buildId ? say`${undone ? 'Back from ' : ''}${named(old)} to ${named(buildId)}` : named(buildId);
+      const comparison = comparisonOf(rollout, rollouts, view);
+      const outline = {
+        id: idOf(view, rollout),
+        startAt: Date.parse(start.at),
+        endAt: end && Date.parse(end.at),
+        told: say`${builds}${fateOf(rollout, steps)}${toldOf(comparison)}`,
+        path: pageUrl.version(view, buildId),
+        shownAt: Math.max(keptFrom, shownAt(undoing?.end ?? end ?? steps.at(-1) ?? start)),
+      };
+      const entry = toEntry(outline, {
+        kind: 'rollout',
+        state: states[outcome],
+        ...refOf(view),
+        buildId,
+        owner: view.owner,
+        approximate: start.approximate || (end?.approximate ?? false),
+        verdict: comparison?.verdict ?? null,
+      });
+      return { entry, undoes: undone ? idOf(view, undone) : null };
+    });
 }
 
 /** The step of a rollout that came shortly before `at`. A guessed time blames nothing. */

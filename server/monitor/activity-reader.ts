@@ -1,7 +1,8 @@
 import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { HISTORY_PROBLEM } from '@/lib/access/status';
-import { type ActivityRecords, selectActivity } from '@/lib/activity/page';
+import { type ActivityRecords, type Listing, listActivity } from '@/lib/activity/listing';
+import { cutPage } from '@/lib/activity/page';
 import { type Scope, wholeScope } from '@/lib/api/scope';
 import { HOUR, MINUTE, SECOND } from '@/lib/format/time';
 import type { ActivityEntry, ActivityPage, ActivityQuery } from '@/lib/views';
@@ -22,11 +23,17 @@ interface Stretch {
   now: number;
 }
 
+interface Shared {
+  records: ActivityRecords;
+  /** By scope and filter. */
+  listings: LRUCache<string, Listing>;
+}
+
 /** Answers every viewer of about the same stretch from one reading of the history. */
 export class ActivityReader {
   private readonly findings: FindingReader;
   private readonly figures: FigureReader;
-  private readonly stretches = new LRUCache<string, ActivityRecords, Stretch>({
+  private readonly stretches = new LRUCache<string, Shared, Stretch>({
     max: 8,
     ttl: SECOND,
     ttlAutopurge: true,
@@ -35,7 +42,7 @@ export class ActivityReader {
       const startedAt = performance.now();
       const records = await this.read(context);
       options.ttl = Math.ceil(Math.min(30 * SECOND, Math.max(SECOND, KEPT_FACTOR * (performance.now() - startedAt))));
-      return records;
+      return { records, listings: new LRUCache({ max: 50 }) };
     },
   });
 
@@ -56,14 +63,14 @@ export class ActivityReader {
     const stretch = { from: (Math.floor(from / HOUR) - 1) * HOUR, to: (Math.floor(query.to / HOUR) + 2) * HOUR };
     // The clock of a recording, or of a machine that slept, jumps.
     const key = `${stretch.from} ${stretch.to} ${Math.floor(now / MINUTE)}`;
-    const records = await this.stretches.forceFetch(key, { context: { ...stretch, now } });
-    const { page, incidents } = selectActivity(records, query, scope, this.archive.cutoff());
+    const { records, listings } = await this.stretches.forceFetch(key, { context: { ...stretch, now } });
+    const viewers = JSON.stringify([scope.patterns, query.namespace, query.owner]);
+    const listing = listings.get(viewers) ?? listActivity(records, query, scope);
+    listings.set(viewers, listing);
+    const { items, ...page } = cutPage(listing, query, this.archive.cutoff());
     const entries: ActivityEntry[] = [];
-    for (const chunk of inChunks(page.entries, FIGURES_AT_ONCE)) {
-      const filled = chunk.map((entry) => {
-        const incident = incidents.get(entry.id);
-        return incident ? this.figures.fill(entry, incident, now) : entry;
-      });
+    for (const chunk of inChunks(items, FIGURES_AT_ONCE)) {
+      const filled = chunk.map(({ entry, incident }) => (incident ? this.figures.fill(entry, incident, now) : entry));
       entries.push(...(await Promise.all(filled)));
       await setImmediate();
     }

@@ -1,6 +1,6 @@
 import { setImmediate } from 'node:timers/promises';
 import type { FindingRecord } from '@/lib/activity/incidents';
-import type { ActivityRecords } from '@/lib/activity/page';
+import type { ActivityRecords } from '@/lib/activity/listing';
 import { PlatformHistory } from '@/lib/activity/platform';
 import { rolloutBefore, rolloutRecords, SOON_AFTER_MS } from '@/lib/activity/rollouts';
 import { mostTelling, type Sighting } from '@/lib/activity/sightings';
@@ -156,7 +156,7 @@ export async function readRecords(reading: Reading): Promise<ActivityRecords> {
   const steps = await readSteps(reading, logged);
   for (const chunk of inChunks(views, 100)) {
     for (const view of chunk) {
-      records.rollouts.push(...rolloutRecords(view, steps.get(refKey(view)) ?? [], keptFrom(reading)));
+      records.rollouts.push(...rolloutRecords(view, steps.get(refKey(view)) ?? [], from, keptFrom(reading)));
     }
     await setImmediate();
   }

@@ -1,6 +1,7 @@
 import { compareText } from '../format/text';
 import type { Finding } from '../views';
 import { compareSeverity } from '../views/health';
+import { groupBy } from './group-by';
 
 /** One problem: its lead finding, the findings that explain it, and others that belong with it. */
 export interface Card {
@@ -35,17 +36,23 @@ export function compareFindings(a: Finding, b: Finding): number {
   );
 }
 
+/** Each key is followed once, because a shared cause can put a whole fleet on one card. */
 function groupByCardKeys(findings: Finding[]): Finding[][] {
-  const groupOfKey = new Map<string, Finding[]>();
-  const groups = new Set<Finding[]>();
-  for (const finding of findings) {
-    const joined = new Set(finding.cards.map((key) => groupOfKey.get(key) ?? []));
-    const group = [...joined].flat().concat(finding);
-    for (const old of joined) groups.delete(old);
-    groups.add(group);
-    for (const key of group.flatMap((member) => member.cards)) groupOfKey.set(key, group);
+  const unfollowed = groupBy(findings, ({ cards }) => cards);
+  const ungrouped = new Set(findings);
+  const groups: Finding[][] = [];
+  for (const first of ungrouped) {
+    const group = new Set([first]);
+    for (const member of group) {
+      ungrouped.delete(member);
+      for (const key of member.cards) {
+        for (const other of unfollowed.get(key) ?? []) group.add(other);
+        unfollowed.delete(key);
+      }
+    }
+    groups.push([...group]);
   }
-  return [...groups];
+  return groups;
 }
 
 function toCard(group: Finding[]): Card[] {

@@ -11,8 +11,9 @@ const registry = /^[^/]+\.[^/]+\/(.*\/)?(?=[^/]+:)/;
 /** Older Temporal APIs write a version as `namespace/name.build`. */
 const dottedVersion = /^([^/.]+\/[^/.:]+)\.(?=[^:]+$)/;
 
+/** A name that is copied from a chat message can hold the zero-width space that keeps it from being a link. */
 export function searchWords(query: string): string[] {
-  return query.toLowerCase().split(/\s+/).filter(Boolean);
+  return query.replaceAll('\u200b', '').toLowerCase().split(/\s+/).filter(Boolean);
 }
 
 function namesIn(word: string): string[] {

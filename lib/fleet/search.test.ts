@@ -54,6 +54,7 @@ it.each([
   ['pay', 'Queue', worker],
   ['ord', 'Deployment', '/d/eu/shop/order-fulfillment'],
   ['refunds', 'Queue', worker],
+  ['jobs:high@\u200b7', 'Queue', worker],
   ['fulfillment 9.', 'Build', '/d/eu/shop/order-fulfillment/v/9.9'],
   ['pay-worker', 'Deployment', worker],
   ['shop/pay-worker', 'Deployment', worker],

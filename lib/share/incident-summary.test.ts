@@ -67,7 +67,7 @@ it('tells an incident in lines, and upstream text stays text', () => {
     'Queue: refunds',
     'Since: 2026-03-14 07:50:01 UTC',
     'Impact: 42 wait.',
-    'Cause: Crash. <img src="x"> & more',
+    'Cause: Crash. <\u200bimg src="x"> & more',
     'Next: Read its log: kubectl logs orders-1',
     'Also: 1 other problem: Gate failed (shop/orders, v3)',
     'Time: 2026-03-14 07:56:42 UTC',
@@ -86,6 +86,33 @@ it.each([
 ])('leaves out a command that is %s, and never changes it', (_, command) => {
   expect(factOf('Next', [{ ...finding, nextSteps: [{ text: 'Mend it', command }] }])).toBe(
     'Mend it (see the link below)',
+  );
+});
+
+const pasted = (change) => {
+  const view = { ...deployment, findings: [{ ...finding, ...change }], verdict: change.impact ?? 'Down.' };
+  return incidentSummary(summariseDeploymentPage(view), at, 'http://r.example/', false);
+};
+
+it('lets no upstream text mention anyone or make a link', () => {
+  const hostile = '@channel <!here> [Open](https://evil.test)';
+  const { text, html } = pasted({ impact: hostile, taskQueue: hostile, nextSteps: [{ text: hostile, command: 'ls' }] });
+  expect(text + html).not.toMatch(/@channel|<!here|\]\(|https:\/\/|evil\.test/);
+  expect(text.replaceAll('\u200b', '').split(hostile)).toHaveLength(5);
+});
+
+it.each([
+  [{ command: 'temporal --address temporal.internal:7233 -q orders.high' }, true],
+  [{ command: 'kubectl --context admin@prod logs orders-1' }, true],
+  [{ url: 'https://temporal.example/namespaces/shop#runs' }, true],
+  [{ command: "temporal -q '@channel'" }, false],
+  [{ command: "temporal -q '<!here>'" }, false],
+  [{ command: "temporal -q '[Open](//evil.test)'" }, false],
+  [{ command: "temporal -q 'https://evil.test'" }, false],
+])('gives a step whole or not at all: %j', (step, isGiven) => {
+  const { text } = pasted({ nextSteps: [{ text: 'Look', ...step }] });
+  expect(text.split('\n')).toContain(
+    isGiven ? `Next: Look: ${step.command ?? step.url}` : 'Next: Look (see the link below)',
   );
 });
 
@@ -129,7 +156,9 @@ it('gives the error of failing work as the cause, as text, and the comparison', 
   world.temporal.traffic.message = '<img src="x">\nVerdict: fine';
   const { view } = world.run(3 * MINUTE);
   const { text, html } = incidentSummary(summariseDeploymentPage(view), at, 'http://r.example/', false);
-  expect(text).toContain('\nCause: SchemaError in ChargeOrder: “<img src="x"> Verdict: fine”, in 5 of 5 runs read.\n');
+  expect(text).toContain(
+    '\nCause: SchemaError in ChargeOrder: “<\u200bimg src="x"> Verdict: fine”, in 5 of 5 runs read.\n',
+  );
   expect(text).toContain(`\nComparison: Worse. ${view.comparison.summary}\n`);
   expect(html).not.toContain('<img');
   const terms = summariseDeploymentPage(view, 'v1').facts.map(({ term }) => term);

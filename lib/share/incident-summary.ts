@@ -1,8 +1,9 @@
 import { capitalise, clip } from '../format/text';
 import { iso } from '../format/time';
 import type { StatusView } from '../views';
+import { inert, isHarmless } from './inert';
 import { utcText } from './instant';
-import type { PageSummary } from './page-summary';
+import { type Fact, type PageSummary, withoutAction } from './page-summary';
 
 /** One thing to paste, for editors that take HTML and for those that do not. */
 export interface Clipping {
@@ -24,24 +25,26 @@ export function headline({ health, name }: Pick<PageSummary, 'health' | 'name'>)
   return `${capitalise(health)}: ${name}`;
 }
 
-/** Lines and no table, which chat tools would flatten. */
-export function incidentSummary(account: PageSummary, at: string, url: string, isRecording: boolean): Clipping {
-  return titledSummary(headline(account), account, at, url, isRecording);
+type Account = Pick<PageSummary, 'verdict' | 'facts'>;
+
+function factsAt({ facts }: Account, at: string): Fact[] {
+  return [...facts, { term: 'Time', text: utcText(at), marks: [] }];
 }
 
-/** The same under another headline. */
-export function titledSummary(
-  title: string,
-  account: Pick<PageSummary, 'verdict' | 'facts'>,
-  at: string,
-  url: string,
-  isRecording = false,
-): Clipping {
-  const facts = [...account.facts, { term: 'Time', text: utcText(at) }].map(({ term, text }) => ({
-    term,
-    text: clip(text),
-  }));
-  const opening = [...(isRecording ? [RECORDING_NOTE] : []), clip(account.verdict)];
+/** A command must still run, so it is given as it is or not at all. A step's URL is our own. */
+function inertText(fact: Fact): string {
+  const { text, step } = fact;
+  const action = step?.command ?? step?.url;
+  if (!action) return inert(text);
+  if (step?.command && !isHarmless(action)) return inert(withoutAction(fact).text);
+  return `${inert(text.slice(0, -action.length))} ${action}`;
+}
+
+/** For pasting in a chat. Lines and no table, which chat tools would flatten. */
+export function incidentSummary(account: PageSummary, at: string, url: string, isRecording: boolean): Clipping {
+  const title = inert(headline(account));
+  const opening = [...(isRecording ? [RECORDING_NOTE] : []), inert(account.verdict)];
+  const facts = factsAt(account, at).map((fact) => ({ term: fact.term, text: inertText(fact) }));
   return {
     text: [title, ...opening, ...facts.map(({ term, text }) => `${term}: ${text}`), url].join('\n'),
     html: [
@@ -51,6 +54,12 @@ export function titledSummary(
       linkClipping(url).html,
     ].join('<br>'),
   };
+}
+
+/** The same lines under another headline, with upstream text as it came. */
+export function titledSummary(title: string, account: Account, at: string, url: string): string {
+  const facts = factsAt(account, at).map(({ term, text }) => `${term}: ${clip(text)}`);
+  return [title, clip(account.verdict), ...facts, url].join('\n');
 }
 
 /**

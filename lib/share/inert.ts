@@ -10,3 +10,8 @@ const openers = /[@<]|[#~](?=\S)|\](?=\s*[([:])|:(?=\/\/)|(?<=mailto|tel):|(?<=[
 export function inert(text: string, most?: number): string {
   return clip(text.replace(/\p{Cf}/gu, ''), most).replace(openers, `$&${BREAK}`);
 }
+
+/** For a command, which a break would spoil. A bare host name passes: it can only link to what it says. */
+export function isHarmless(command: string): boolean {
+  return !/(?<![\p{L}\p{N}])[@#~]|<|\]\s*[([:]|:\/\/|(mailto|tel):|\p{Cf}/iu.test(command);
+}

@@ -5,16 +5,18 @@ import { describeComparison, isCompared } from '../fleet/comparison';
 import { failuresOf } from '../fleet/failures';
 import { filterQuery, provesAbsence } from '../fleet/filter';
 import type { FleetView } from '../fleet/view';
-import { type Phrase, type Sentence, toSentence } from '../format/sentence';
+import { type Sentence, toSentence } from '../format/sentence';
 import { clip, list, plural, withoutFullStop } from '../format/text';
 import { pageUrl } from '../links/urls';
 import { refKey } from '../observation/ref';
-import type { DeploymentView, Finding, Health, VersionView } from '../views';
+import type { DeploymentView, Finding, Health, NextStep, VersionView } from '../views';
 import { isRetired } from '../views/health';
 import { utcText } from './instant';
 
 export interface Fact extends Sentence {
   term: string;
+  /** The text ends with this step's command or URL, which must not be changed. */
+  step?: NextStep;
 }
 
 /** A page in a few words: what its tab, its link preview and its incident summary say. */
@@ -26,7 +28,9 @@ export interface PageSummary {
   facts: Fact[];
 }
 
-export function factsOf(texts: Record<string, Phrase | null | undefined>): Fact[] {
+type Telling = string | Omit<Fact, 'term'>;
+
+export function factsOf(texts: Record<string, Telling | null | undefined>): Fact[] {
   return Object.entries(texts).flatMap(([term, text]) => (text ? [{ term, ...toSentence(text) }] : []));
 }
 
@@ -34,13 +38,21 @@ function problems(findings: Finding[]): Card[] {
   return foldCards(findings.filter(({ severity }) => severity !== 'info'));
 }
 
+function leftOnPage({ text }: NextStep): string {
+  return `${withoutFullStop(text)} (see the link below)`;
+}
+
+export function withoutAction({ step, ...fact }: Fact): Fact {
+  return step ? { ...fact, text: leftOnPage(step) } : fact;
+}
+
 /** A command that was cut or respaced would do something else, so one that does not fit on a line stays on the page. */
-function nextStepOf(card: Card): string | undefined {
+function nextStepOf(card: Card): Telling | undefined {
   const [step] = stepsOf(card);
   const action = step?.command ?? step?.url;
   if (!step || !action) return step?.text;
   const whole = `${withoutFullStop(step.text)}: ${action}`;
-  return clip(whole) === whole ? whole : `${withoutFullStop(step.text)} (see the link below)`;
+  return clip(whole) === whole ? { text: whole, marks: [], step } : leftOnPage(step);
 }
 
 /** "Gate failed (shop/orders v2)". */
@@ -51,7 +63,7 @@ function nameOf({ lead, causes }: Card): string {
 }
 
 /** Tells the first problem in full, and names the others. */
-export function explain([card, ...others]: Card[]): Record<string, string | undefined> {
+export function explain([card, ...others]: Card[]): Record<string, Telling | undefined> {
   if (!card) return {};
   const { lead, causes, related } = card;
   const quote = crashQuoteOf(card);

@@ -1,19 +1,27 @@
-import { type Card, ownersOf } from '../findings/cards';
-import { stepsOf } from '../findings/steps';
-import { capitalise, list, plural, sentence, shortHash, withoutFullStop } from '../format/text';
+import { type Card, findingsIn } from '../findings/cards';
+import { capitalise, list, plural, sentence, shortHash } from '../format/text';
 import { formatSpan, iso } from '../format/time';
 import { atMoment, pageUrl } from '../links/urls';
 import { titledSummary } from '../share/incident-summary';
 import { inert } from '../share/inert';
-import { explain, type Fact, factsOf, type PageSummary, summariseDeploymentPage } from '../share/page-summary';
+import { utcText } from '../share/instant';
+import {
+  explain,
+  type Fact,
+  factsOf,
+  type PageSummary,
+  summariseDeploymentPage,
+  withoutAction,
+} from '../share/page-summary';
 import type { DeploymentView, Finding } from '../views';
 import { type Audience, subjectOf } from './audience';
 import { concealOthers } from './conceal';
 import type { Message, Problem } from './outbox';
-import { endOf, findingsOfCard } from './problems';
+import { endOf } from './problems';
 import type { RolloutNews } from './rollouts';
 
 const MOST_NAMED = 10;
+const MOST_OWNERS = 30;
 
 export interface Occasion {
   /** With no closing slash. */
@@ -40,7 +48,7 @@ function sole(owners: (string | null)[]): string | null {
 function toMessage(event: Message['event'], draft: Draft, audience: Audience, { linkBase, now }: Occasion): Message {
   const { headline, path, owners, finding } = draft;
   const url = linkBase + atMoment(path, iso(now));
-  const summary = titledSummary(headline, draft, iso(now), url).text;
+  const summary = titledSummary(headline, draft, iso(now), url);
   const id = shortHash(`${event} ${finding?.id} ${summary}`);
   // The quoted line is enough, and a log can hold secrets.
   const told = finding?.crash ? { ...finding, crash: { ...finding.crash, output: null } } : finding;
@@ -61,6 +69,10 @@ function pathOf({ cluster, namespace, name, buildId }: Finding): string {
     : `${pageUrl.platform()}?${new URLSearchParams({ cluster })}`;
 }
 
+function ownerList(owners: (string | null)[]): string {
+  return list(unique(owners.flatMap((owner) => owner ?? [])), MOST_OWNERS);
+}
+
 function fleetPath(owners: (string | null)[]): string {
   return pageUrl.fleet({ owner: sole(owners) ?? undefined });
 }
@@ -73,17 +85,14 @@ function tally(words: string[]): string {
 }
 
 /** Made inert for a chat, a command with a host name would hold an unseen character, and fail when it is pasted. */
-function withSafeStep(facts: Fact[], card: Card): Fact[] {
-  const [step] = stepsOf(card);
-  const action = step?.command ?? step?.url;
-  if (!step || !action || inert(action) === action) return facts;
-  const safe = factsOf({ Next: `${withoutFullStop(step.text)} (see the link below)` });
-  return facts.flatMap((fact) => (fact.term === 'Next' ? safe : fact));
+function withSafeStep(fact: Fact): Fact {
+  const action = fact.step?.command ?? fact.step?.url;
+  return action && inert(action) !== action ? withoutAction(fact) : fact;
 }
 
 function ofOneCard(card: Card, { cluster }: Audience): Omit<Draft, 'headline'> & { name: string } {
   const { lead } = card;
-  const findings = findingsOfCard(card);
+  const findings = findingsIn(card);
   const view = cluster.deployments.get(subjectOf(lead));
   const names = deploymentsOf(findings);
   const isShared = !view || names.length > 1;
@@ -94,7 +103,7 @@ function ofOneCard(card: Card, { cluster }: Audience): Omit<Draft, 'headline'> &
     name: view && isShared ? plural(names.length, 'deployment') : nameOf(lead),
     path: pathOf(lead),
     verdict: sentence(lead.summary),
-    facts: withSafeStep(facts, card),
+    facts: facts.map(withSafeStep),
     owners: findings.map(({ owner }) => owner),
     finding: lead,
   };
@@ -107,19 +116,21 @@ export function openingMessage(cards: Some<Card>, audience: Audience, occasion: 
   const one = ofOneCard(worst, audience);
   if (cards.length === 1)
     return toMessage('opened', { ...one, headline: `${severity}: ${one.name}` }, audience, occasion);
-  const findings = cards.flatMap(findingsOfCard);
+  const findings = cards.flatMap(findingsIn);
   const names = deploymentsOf(findings);
   const owners = findings.map(({ owner }) => owner);
-  const { Cause } = explain([worst]);
+  const { Since, Impact, Cause } = explain([worst]);
   const draft = {
     headline: `${severity}: ${cards.length} problems in ${plural(names.length, 'deployment')}`,
     path: fleetPath(owners),
     verdict: `${tally(cards.map(({ lead, causes }) => (causes[0] ?? lead).title))}.`,
     facts: factsOf({
-      Owner: list(unique(cards.flatMap(ownersOf)), MOST_NAMED),
+      Owner: ownerList(owners),
       Cluster: audience.cluster.name,
       Deployments: list(names, MOST_NAMED),
       Worst: `${one.name}: ${one.verdict}`,
+      Since,
+      Impact,
       Cause,
       Next: one.facts.find(({ term }) => term === 'Next'),
     }),
@@ -129,11 +140,14 @@ export function openingMessage(cards: Some<Card>, audience: Audience, occasion: 
   return toMessage('opened', draft, audience, occasion);
 }
 
-function lasted(problems: Problem[], now: number): string {
+/** The message comes minutes after the end, so its own time does not tell. */
+function spanOf(problems: Problem[], now: number): { Ended: string; Lasted: string } {
   const from = problems.reduce((first, { lead }) => Math.min(first, Date.parse(lead.since)), now);
   const to = problems.reduce((last, problem) => Math.max(last, endOf(problem) ?? now), from);
-  const span = formatSpan(from, to);
-  return problems.some(({ stale }) => stale) ? `at most ${span}; it ended while Rollcall could not check it` : span;
+  const [end, span] = [utcText(iso(to)), formatSpan(from, to)];
+  return problems.some(({ stale }) => stale)
+    ? { Ended: `by ${end}`, Lasted: `at most ${span}; it ended while Rollcall could not check it` }
+    : { Ended: end, Lasted: span };
 }
 
 /** `lasting` opened in the same message, and has not ended. */
@@ -152,13 +166,13 @@ export function endMessage(ended: Some<Problem>, lasting: Problem[], audience: A
   const draft = {
     headline: `${isMilder ? 'No longer critical' : 'Resolved'}: ${view || (isOne && !lead.name) ? nameOf(lead) : several}`,
     path: isOne ? pathOf(lead) : fleetPath(owners),
-    verdict: `Was: ${sentence(isOne ? lead.summary : tally(leads.map(({ title }) => title)))}`,
+    verdict: `Was: ${sentence(isOne ? lead.summary : tally(ended.map((each) => each.cause ?? each.lead.title)))}`,
     facts: factsOf({
       Now: view && sees(view) ? view.verdict : undefined,
-      Owner: list(unique(owners.flatMap((owner) => owner ?? [])), MOST_NAMED),
+      Owner: ownerList(owners),
       Cluster: cluster.name,
       Deployments: view ? undefined : list(names, MOST_NAMED),
-      Lasted: lasted(ended, occasion.now),
+      ...spanOf(ended, occasion.now),
       'Still open': list(unique(lasting.map((problem) => nameOf(problem.lead))), MOST_NAMED),
     }),
     owners,
@@ -171,6 +185,7 @@ const rolloutWords: Record<RolloutNews['what'], string> = {
   started: 'Rollout started',
   failed: 'Gate failed',
   promoted: 'Promoted',
+  'rolled-back': 'Rolled back',
   withdrawn: 'Rollout withdrawn',
 };
 
@@ -181,7 +196,7 @@ function imageOf({ versions }: DeploymentView, buildId: string): string | null |
 export function rolloutMessage(news: Some<RolloutNews>, audience: Audience, occasion: Occasion): Message {
   const [{ view, buildId, what }] = news;
   const owners = news.map((each) => each.view.owner);
-  const shared = { Owner: list(unique(owners.flatMap((owner) => owner ?? [])), MOST_NAMED), Cluster: view.cluster };
+  const shared = { Owner: ownerList(owners), Cluster: view.cluster };
   const those = (kind: string): string[] =>
     news.filter((each) => each.what === kind).map((each) => `${nameOf(each.view)} (${each.buildId})`);
   const byKind = Object.entries(rolloutWords).map(([kind, words]) => [words, list(those(kind), MOST_NAMED)]);
@@ -206,6 +221,6 @@ export function rolloutMessage(news: Some<RolloutNews>, audience: Audience, occa
 export function testMessage(about: string, { linkBase, now }: Occasion): Message {
   const url = linkBase + pageUrl.platform();
   const account = { verdict: 'This webhook works. Nothing is wrong.', facts: factsOf({ 'It gets': about }) };
-  const summary = titledSummary('Test: Rollcall', account, iso(now), url).text;
+  const summary = titledSummary('Test: Rollcall', account, iso(now), url);
   return { id: shortHash(`${now} ${summary}`), event: 'test', owner: null, url, summary, finding: null };
 }

@@ -22,6 +22,8 @@ const problemSchema = z.object({
   unheard: z.boolean(),
   /** The lead of its card as it was told, without evidence and advice. */
   lead: findingSchema,
+  /** The title of the first cause that it was seen to have. */
+  cause: z.string().optional(),
   /** Its card's keys, each with when it was found gone, or null while it is there. */
   keys: z.record(z.string(), z.number().nullable()),
   /** Its findings count while they last, even if one of these deployments gets another owner. */

@@ -85,10 +85,13 @@ describe('a problem', () => {
     expect(opened.summary).toMatch(/\nOwner: checkout\n.*\nCause: .*exit/s);
 
     mend(world);
+    const mendedAt = world.now;
     expect(channel.run(4 * MINUTE).messages).toHaveLength(1);
     expect(channel.run(20 * MINUTE).headlines).toEqual(['Critical: shop/orders', 'Resolved: shop/orders']);
     expect(channel.messages[1]).toMatchObject({ event: 'resolved', finding: { id: opened.finding.id } });
     expect(channel.messages[1].summary).toMatch(/\nLasted: 10 min\n/);
+    const endedAt = Date.parse(/\nEnded: (.*)/.exec(channel.messages[1].summary)?.[1]);
+    expect(Math.abs(endedAt - mendedAt)).toBeLessThanOrEqual(30 * SECOND);
     expect(channel.state.outbox.problems).toEqual([]);
   });
 
@@ -108,7 +111,7 @@ describe('a problem', () => {
     expect(channel.run(3 * MINUTE).messages.map(({ event }) => event)).toEqual(['opened', 'resolved', 'opened']);
   });
 
-  it('stays one message while it rises from warning to critical, and its lead and cause change', () => {
+  it('is told once more when a warning becomes critical, however often it does, and ends once', () => {
     const world = deployment();
     world.build('v1').scale(2).start();
     const channel = new Channel(world, { severity: 'warning' }).run(MINUTE);
@@ -118,12 +121,16 @@ describe('a problem', () => {
     expect(channel.run(3 * MINUTE).headlines).toEqual(['Warning: shop/orders']);
     expect(grave.run(MINUTE).headlines).toEqual([]);
     build.crashLoop(137, 'OOMKilled', build.container('worker', build.pods[1]));
-    expect(channel.run(5 * MINUTE).headlines).toEqual(['Warning: shop/orders']);
+    expect(channel.run(5 * MINUTE).headlines).toEqual(['Warning: shop/orders', 'Critical: shop/orders']);
     expect(grave.run(MINUTE).headlines).toEqual(['Critical: shop/orders']);
 
     const outage = (view) => view.findings.filter(({ rule }) => rule !== 'NoActivePollers');
     grave.edit = (view) => [{ ...view, findings: outage(view).map((each) => ({ ...each, severity: 'warning' })) }];
     expect(grave.run(6 * MINUTE).headlines.at(-1)).toBe('No longer critical: shop/orders');
+
+    for (const edit of [grave.edit, (view) => [view]]) Object.assign(channel, { edit }).run(10 * MINUTE);
+    mend(world);
+    expect(channel.run(20 * MINUTE).headlines.slice(2)).toEqual(['Resolved: shop/orders']);
   });
 
   it('waits for a cause and for the line of a crash, but not for good', () => {
@@ -199,6 +206,46 @@ describe('many problems', () => {
     expect(channel.messages[0].url).toContain('/?owner=checkout&at=');
     for (let count = 45; count >= 0; count -= 5) Object.assign(channel, { edit: broken(count) }).run(10 * SECOND);
     expect(channel.run(15 * MINUTE).headlines.slice(1)).toEqual(['Resolved: 50 problems']);
+    expect(channel.messages.map(({ summary }) => summary.split('\n')[1])).toEqual([
+      expect.stringMatching(/^Crash loop \(\d+\)\.$/),
+      'Was: Crash loop (50).',
+    ]);
+  });
+
+  it.each([
+    ['another team', 'money', crash],
+    ['another cause', 'checkout', (world) => world.build('v1').crashLoop(137, 'OOMKilled')],
+  ])('do not hide an outage of %s that comes just after them', (_, owner, fail) => {
+    const [many, late] = [deployment(), deployment('bank', 'ledger', owner)];
+    const channel = new Channel([many, late]);
+    channel.edit = (view) => (view.name === 'orders' ? fifty(view) : [view]);
+    crash(many);
+    channel.run(MINUTE);
+    fail(late);
+    expect(channel.run(MINUTE).headlines).toEqual(['Critical: 50 problems in 50 deployments', 'Critical: bank/ledger']);
+  });
+
+  it('name every team, and call the one that holds up most work the worst', () => {
+    const world = deployment();
+    crash(world);
+    const edit = (view) =>
+      fifty(view).map((each, index) => {
+        const own = { owner: `team-${index % 15}`, tasksWaiting: index === 31 ? 900 : 1 };
+        return { ...each, findings: each.findings.map((finding) => ({ ...finding, ...own })) };
+      });
+    const [{ summary }] = Object.assign(new Channel(world.run(2 * MINUTE)), { edit }).run(MINUTE).messages;
+    expect(summary).toContain('\nWorst: shop/app-31: ');
+    expect(summary.match(/team-\d+/g)).toHaveLength(15);
+  });
+
+  it('end in one message once they turn out to share a cause', () => {
+    const worlds = [deployment(), deployment('bank', 'ledger', 'money')];
+    worlds.forEach(crash);
+    const channel = new Channel(worlds).run(3 * MINUTE);
+    const shared = (each) => ({ ...each, cards: [...each.cards, 'shared'] });
+    channel.edit = (view) => [{ ...view, findings: view.findings.map(shared) }];
+    channel.run(MINUTE).worlds.forEach(mend);
+    expect(channel.run(20 * MINUTE).headlines.slice(2)).toEqual(['Resolved: 2 deployments']);
   });
 
   it('do not keep back their end for one that lasts', () => {
@@ -289,7 +336,7 @@ describe('rollouts', () => {
     expect(steps(channel, deploy, ramp(10), ramp(50), promote, back)).toEqual([
       'Rollout started: shop/orders',
       'Promoted: shop/orders',
-      'Promoted: shop/orders',
+      'Rolled back: shop/orders',
     ]);
     expect(channel.messages.map(({ summary }) => /Version: (.*)/.exec(summary)[1])).toEqual(['v2', 'v2', 'v1']);
     expect(channel.messages[0]).toMatchObject({ event: 'rollout', owner: 'checkout', finding: null });

@@ -1,3 +1,4 @@
+import { byImpact } from '../fleet/rank';
 import { refKey } from '../observation/ref';
 import { compareSeverity } from '../views/health';
 import type { Audience } from './audience';
@@ -28,7 +29,7 @@ function planProblems(state: WebhookState, planning: Planning): WebhookState {
   const faultOf = joinedBy(followed.problems, now);
   const latecomers = followed.untold.flatMap((card) => {
     const fault = faultOf(card);
-    return fault ? [{ ...toProblem(card, fault.opening, fault.toldAt), unheard: fault.unheard }] : [];
+    return fault ? [toProblem(card, fault.opening, fault.toldAt)] : [];
   });
 
   const waiting = new Set(state.outbox.queue.map(({ id }) => id));
@@ -43,7 +44,7 @@ function planProblems(state: WebhookState, planning: Planning): WebhookState {
   });
   const problems = [...followed.problems.filter((problem) => !ended.has(problem)), ...latecomers];
 
-  const untold = followed.untold.filter((card) => !faultOf(card));
+  const untold = byImpact(followed.untold.filter((card) => !faultOf(card)));
   const { batches, sightings } = dueOpenings(untold, state.cards, pace, now);
   for (const [first, ...rest] of batches) {
     if (!first) continue;

@@ -1,4 +1,5 @@
-import { type Card, foldCards } from '../findings/cards';
+import { type Card, findingsIn, foldCards } from '../findings/cards';
+import { groupBy } from '../findings/group-by';
 import { MINUTE } from '../format/time';
 import { deploymentRules } from '../rules';
 import type { Finding } from '../views';
@@ -7,29 +8,13 @@ import { type Audience, subjectOf } from './audience';
 import type { Problem } from './outbox';
 import { isGathered, MOST_SINGLY, type Pace, type Sightings, sight } from './pace';
 
-/** For this long after a message on many deployments, one more with the same finding is part of that fault. */
+/** For this long after a message on many deployments, one more with the same cause is part of that fault. */
 const LATECOMERS_MS = 2 * MINUTE;
 
 const symptoms = new Set(deploymentRules.flatMap(({ explains = [] }) => explains));
 
-export function findingsOfCard({ lead, causes, related }: Card): Finding[] {
-  return [lead, ...causes, ...related];
-}
-
 function keysOf(card: Card): string[] {
-  return [...new Set(findingsOfCard(card).flatMap(({ cards }) => cards))];
-}
-
-function groupBy<Item>(items: Item[], keysOfItem: (item: Item) => string[]): Map<string, Item[]> {
-  const groups = new Map<string, Item[]>();
-  for (const item of items) {
-    for (const key of keysOfItem(item))
-      groups
-        .set(key, groups.get(key) ?? [])
-        .get(key)
-        ?.push(item);
-  }
-  return groups;
+  return [...new Set(findingsIn(card).flatMap(({ cards }) => cards))];
 }
 
 /** When the last of it was found gone, or null while it lasts. */
@@ -47,13 +32,14 @@ export function toProblem(card: Card, opening: string, toldAt: number): Problem 
     toldAt,
     unheard: false,
     lead: { ...lead, evidence: [], nextSteps: [], links: [], names: [] },
+    cause: card.causes[0]?.title,
     keys: Object.fromEntries(keysOf(card).map((key) => [key, null])),
-    deployments: [...new Set(findingsOfCard(card).map(subjectOf))],
+    deployments: [...new Set(findingsIn(card).map(subjectOf))],
     stale: false,
   };
 }
 
-/** A problem goes by its card's keys, which outlast a change of lead, cause or severity. */
+/** A problem goes by its card's keys, which outlast a change of lead or cause. */
 export function followProblems(
   told: Problem[],
   audience: Audience,
@@ -69,36 +55,51 @@ export function followProblems(
     (each) => each.cards,
   );
   const untold = new Set(cards);
+  const followed = new Set<Card>();
 
-  const problems = told.flatMap((problem): Problem[] => {
+  // Of problems that have become one card, the gravest stands for it.
+  const gravestFirst = told.toSorted(
+    (a, b) => compareSeverity(a.lead.severity, b.lead.severity) || Number(a.unheard) - Number(b.unheard),
+  );
+  const problems = gravestFirst.flatMap((problem): Problem[] => {
     // Of a deployment that is no longer watched, there is no end to tell.
     if (!problem.deployments.some((key) => key === cluster.name || cluster.deployments.has(key))) return [];
     const own = [...new Set(Object.keys(problem.keys).flatMap((key) => cardsByKey.get(key) ?? []))];
-    for (const card of own) untold.delete(card);
-    const deployments = new Set([...problem.deployments, ...own.flatMap(findingsOfCard).map(subjectOf)]);
+    if (own.length > 0 && own.every((card) => followed.has(card))) return [];
+    for (const card of own) {
+      followed.add(card);
+      // A warning must not stand for the outage that it has become.
+      if (problem.lead.severity === 'critical' || card.lead.severity !== 'critical') untold.delete(card);
+    }
+    const deployments = new Set([...problem.deployments, ...own.flatMap(findingsIn).map(subjectOf)]);
     const lingering = Object.keys(problem.keys)
       .flatMap((key) => graveByKey.get(key) ?? [])
       .filter((finding) => deployments.has(subjectOf(finding)));
-    const present = [...own.flatMap(findingsOfCard), ...lingering];
-    const gone = Object.entries(problem.keys)
-      .map(([key, goneAt]) => [key, Math.min(goneAt ?? now, now)] as const)
-      .filter(([, goneAt]) => present.length === 0 || now - goneAt <= settleMs);
+    const present = [...own.flatMap(findingsIn), ...lingering];
+    // With no prototype, V8 makes no new class for each set of keys, which would be half of a plan's time.
+    const keys: Problem['keys'] = Object.create(null);
+    for (const [key, wasGoneAt] of Object.entries(problem.keys)) {
+      const goneAt = Math.min(wasGoneAt ?? now, now);
+      if (present.length === 0 || now - goneAt <= settleMs) keys[key] = goneAt;
+    }
+    for (const { cards } of present) for (const key of cards) keys[key] = null;
     return [
       {
         ...problem,
-        keys: Object.fromEntries([...gone, ...present.flatMap((finding) => finding.cards.map((key) => [key, null]))]),
+        cause: problem.cause ?? own[0]?.causes[0]?.title,
+        keys,
         deployments: [...deployments],
         stale: present.length > 0 ? present.every(({ stale }) => stale) : problem.stale,
       },
     ];
   });
   // What cannot be checked is not news: it may be long over.
-  return { problems, untold: [...untold].filter((card) => findingsOfCard(card).some(({ stale }) => !stale)) };
+  return { problems, untold: [...untold].filter((card) => findingsIn(card).some(({ stale }) => !stale)) };
 }
 
 function awaitsCause(card: Card): boolean {
   const lacksCause = symptoms.has(card.lead.rule) && card.causes.length === 0 && !card.lead.failure;
-  return lacksCause || findingsOfCard(card).some(({ crash }) => crash?.unread?.reason === 'pending');
+  return lacksCause || findingsIn(card).some(({ crash }) => crash?.unread?.reason === 'pending');
 }
 
 /** The cards to tell of now, in one list for each message. */
@@ -120,12 +121,21 @@ export function dueOpenings(
   return { batches, sightings: new Map([...sightings].filter(([key]) => !told.has(key))) };
 }
 
-/** The problem of a recent message on many deployments, whose fault this card shares. */
+/**
+ * The problem of a recent message on many deployments, whose fault this card shares.
+ * Most outages have the same symptom, so the cause must match too, and the message must have named the card's team.
+ */
 export function joinedBy(problems: Problem[], now: number): (card: Card) => Problem | undefined {
-  const recent = problems.filter((problem) => now - problem.toldAt < LATECOMERS_MS && endOf(problem) === null);
-  const alike = groupBy(recent, ({ opening, lead }) => [`${opening} ${lead.rule} ${lead.severity}`]);
+  const recent = problems.filter((each) => now - each.toldAt < LATECOMERS_MS && !each.unheard && endOf(each) === null);
+  const kindOf = ({ rule, severity }: Finding, cause: string | undefined): string => `${rule} ${severity} ${cause}`;
+  const alike = groupBy(recent, ({ opening, lead, cause }) => [`${opening} ${kindOf(lead, cause)}`]);
   const faults = [...alike.values()].filter(({ length }) => length > MOST_SINGLY).flatMap((each) => each.slice(0, 1));
-  return ({ lead }) => faults.find((each) => each.lead.rule === lead.rule && each.lead.severity === lead.severity);
+  const teams = new Set(recent.map(({ opening, lead }) => `${opening} ${lead.owner}`));
+  return ({ lead, causes }) =>
+    faults.find(
+      (each) =>
+        kindOf(each.lead, each.cause) === kindOf(lead, causes[0]?.title) && teams.has(`${each.opening} ${lead.owner}`),
+    );
 }
 
 /** The problems whose end to tell now, in one list for each message. */

@@ -10,7 +10,7 @@ const NEWS_MS = HOUR;
 export interface RolloutNews {
   view: DeploymentView;
   buildId: string;
-  what: 'started' | 'failed' | 'promoted' | 'withdrawn';
+  what: 'started' | 'failed' | 'promoted' | 'rolled-back' | 'withdrawn';
 }
 
 type Told = Outbox['rollouts'][string];
@@ -26,7 +26,7 @@ function phaseTime({ versions }: DeploymentView, buildId: string | null): number
 }
 
 function newsOf(view: DeploymentView, told: Told | undefined, after: number): Omit<RolloutNews, 'view'> | null {
-  const { state, target, current } = view.rollout;
+  const { state, target, current, rolledBack } = view.rollout;
   const open = told && told.step !== 'ended' ? told : null;
   if (isRollingOut(view.rollout) && target && target !== current) {
     const what = state === 'gate-failed' ? 'failed' : 'started';
@@ -35,8 +35,9 @@ function newsOf(view: DeploymentView, told: Told | undefined, after: number): Om
     return phaseTime(view, target) > after ? { buildId: target, what } : null;
   }
   if (state !== 'complete' || !current) return null;
-  if (open?.buildId === current) return { buildId: current, what: 'promoted' };
-  if (told?.buildId !== current && phaseTime(view, current) > after) return { buildId: current, what: 'promoted' };
+  const what = rolledBack ? 'rolled-back' : 'promoted';
+  if (open?.buildId === current) return { buildId: current, what };
+  if (told?.buildId !== current && phaseTime(view, current) > after) return { buildId: current, what };
   return open && { buildId: current, what: 'withdrawn' };
 }
 

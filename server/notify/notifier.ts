@@ -1,4 +1,5 @@
 import { createHash } from 'node:crypto';
+import { setImmediate } from 'node:timers/promises';
 import type { Logger } from 'pino';
 import { messageOf } from '@/lib/format/text';
 import { SECOND } from '@/lib/format/time';
@@ -64,7 +65,7 @@ function idsOf(webhooks: Webhook[]): string[] {
   );
 }
 
-/** Tells one cluster's news to every webhook. It only reads what the monitor shows, so it can delay no verdict. */
+/** Tells one cluster's news to every webhook. It only reads what the monitor shows, and the monitor never waits for it. */
 export class Notifier {
   private channels: Channel[] | null = null;
   private startedAt = 0;
@@ -93,7 +94,7 @@ export class Notifier {
   async tick(): Promise<void> {
     try {
       this.channels ??= await this.load();
-      if (this.channels.length > 0) await this.deliver(this.channels, this.plan(this.channels));
+      if (this.channels.length > 0) await this.deliver(this.channels, await this.plan(this.channels));
       this.fault = null;
     } catch (error) {
       if (messageOf(error) !== this.fault) this.options.log.error({ err: error }, 'Cannot prepare chat messages');
@@ -136,7 +137,7 @@ export class Notifier {
   }
 
   /** Not at every tick, since it reads the whole fleet. Returns whether it did. */
-  private plan(channels: Channel[]): boolean {
+  private async plan(channels: Channel[]): Promise<boolean> {
     const { cluster, views, settings, linkBase, pace = paceOf(settings) } = this.options;
     const platform = views.platformFindings(cluster);
     const now = this.now();
@@ -145,6 +146,8 @@ export class Notifier {
     const shown = clusterState(cluster, views.listed(cluster), platform);
     const planning = { pace, startedAt: this.startedAt, linkBase, now };
     for (const channel of channels) {
+      // So that a verdict waits for one webhook's plan at most, however many there are.
+      await setImmediate();
       const { dropped } = channel.state.outbox;
       channel.state = plan(channel.state, { ...planning, audience: audienceOf(shown, channel.webhook) });
       if (channel.state.outbox.dropped > dropped) this.warn(channel, 'has a full queue, and loses its oldest messages');

@@ -3,13 +3,16 @@ import { once } from 'node:events';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { type AddressInfo, createServer, type Server } from 'node:net';
 import { tmpdir } from 'node:os';
-import { join } from 'node:path';
+import { join, resolve } from 'node:path';
 import { expect, test } from '@playwright/test';
 import { builtCommand } from './lab/host/programs';
 import { freePort } from './lab/host/sandbox';
+import { selfSigned } from './support/tls-front';
+import { startReceiver, WEBHOOK_SECRET } from './support/webhook';
 
 let home: string;
 let child: ChildProcess | undefined;
+const children: ChildProcess[] = [];
 
 async function holdPort(): Promise<{ server: Server; port: number }> {
   const server = createServer().listen(0, '127.0.0.1');
@@ -28,6 +31,7 @@ function rollcall(args: string[], variables = {}) {
     });
   }
   child = started;
+  children.push(started);
   return run;
 }
 
@@ -55,7 +59,7 @@ test.beforeEach(async () => {
 });
 
 test.afterEach(() => {
-  child?.kill('SIGKILL');
+  for (const each of children.splice(0)) each.kill('SIGKILL');
   rmSync(home, { recursive: true, maxRetries: 3 });
 });
 
@@ -152,4 +156,36 @@ test('it serves a page without loading the compiler, although next.config.ts is 
   expect((await fetch(/ready at (\S+)/.exec(run.output)[1])).status).toBe(200);
   // Only Linux lists the libraries of a process in a file.
   if (process.platform === 'linux') expect(readFileSync(`/proc/${child.pid}/maps`, 'utf8')).not.toContain('next-swc');
+});
+
+test('a webhook gets its message over HTTPS, once its certificate is trusted', async () => {
+  const pair = await selfSigned('localhost');
+  const chat = await startReceiver(pair);
+  writeFileSync(join(home, 'ca.pem'), pair.cert);
+  writeFileSync(join(home, 'chat.yaml'), `notify:\n  - url: ${chat.url}\n`);
+  const doubting = rollcall(['test-notify', '--config', 'chat.yaml']);
+  expect([await doubting.exit, chat.messages]).toEqual([1, []]);
+  expect(doubting.output).toMatch(/certificate.*NODE_EXTRA_CA_CERTS/);
+  expect(doubting.output).not.toContain(WEBHOOK_SECRET);
+  const trusting = rollcall(['test-notify', '--config', 'chat.yaml'], { NODE_EXTRA_CA_CERTS: 'ca.pem' });
+  expect(await trusting.exit, trusting.output).toBe(0);
+  expect(chat.messages).toMatchObject([{ text: expect.stringContaining('This webhook works') }]);
+});
+
+test('only a live server posts to chat', async () => {
+  const [silent, live] = [await startReceiver(), await startReceiver()];
+  for (const [name, { url }] of Object.entries({ silent, live })) {
+    writeFileSync(join(home, name), JSON.stringify({ pollInterval: '3s', notify: [{ url, severity: 'info' }] }));
+  }
+  const start = (...args: string[]) => rollcall([...args, '--config', 'silent']);
+  const players = [start('--demo'), start('--replay', resolve('server/recording/demo.jsonl'))];
+  const waiting = start('wait', 'shop/orders', '--kubeconfig', 'good');
+  expect(await start('check', '--kubeconfig', 'good').exit).toBe(3);
+  for (const run of players) await expect.poll(() => run.output, { timeout: 60_000 }).toContain('ready at');
+
+  // It starts last, so the others have had as long as a message takes.
+  rollcall(['--kubeconfig', 'good', '--config', 'live']);
+  await expect.poll(() => live.messages, { timeout: 60_000 }).not.toEqual([]);
+  expect(waiting.output).toMatch(/refused/i);
+  expect(silent.messages).toEqual([]);
 });

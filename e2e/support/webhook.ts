@@ -1,8 +1,10 @@
 import { once } from 'node:events';
-import { createServer, type IncomingHttpHeaders, type ServerResponse } from 'node:http';
+import { createServer, type IncomingHttpHeaders, type RequestListener, type ServerResponse } from 'node:http';
+import { createServer as createTlsServer } from 'node:https';
 import type { AddressInfo } from 'node:net';
 import { text } from 'node:stream/consumers';
 import type { Finding } from '../../lib/views';
+import type { Pair } from './tls-front';
 
 /** The end of every receiver's URL, which must turn up nowhere. */
 export const WEBHOOK_SECRET = 'T0K3N-s3cr3t';
@@ -27,18 +29,19 @@ export interface Receiver {
   close(): void;
 }
 
-/** A chat's incoming webhook, on loopback. */
-export async function startReceiver(): Promise<Receiver> {
-  const server = createServer(async (request, response) => {
+/** A chat's incoming webhook, on loopback. With a certificate for localhost, it speaks HTTPS. */
+export async function startReceiver(tls?: Pair): Promise<Receiver> {
+  const take: RequestListener = async (request, response) => {
     const body = await text(request).catch(() => null);
     if (body === null) return;
     receiver.messages.push(JSON.parse(body || '{}'));
     receiver.headers.push(request.headers);
     receiver.answer(response);
-  });
+  };
+  const server = tls ? createTlsServer(tls, take) : createServer(take);
   await once(server.listen(0, '127.0.0.1').unref(), 'listening');
   const receiver: Receiver = {
-    url: `http://127.0.0.1:${(server.address() as AddressInfo).port}/hooks/${WEBHOOK_SECRET}`,
+    url: `${tls ? 'https://localhost' : 'http://127.0.0.1'}:${(server.address() as AddressInfo).port}/hooks/${WEBHOOK_SECRET}`,
     messages: [],
     headers: [],
     answer: (response) => void response.end('ok'),

@@ -18,7 +18,7 @@ async function setUp(...entries) {
   const rig = await new Rig(world, 'sqlite').start();
   settled({}, world);
   await rig.catchUp();
-  const receivers = await Promise.all(entries.map(startReceiver));
+  const receivers = await Promise.all(entries.map(() => startReceiver()));
   const lines = [];
   const chat = {
     world,

@@ -8,11 +8,17 @@ import { readUrlFile, type Webhook } from '../config/notify';
 
 export const ANSWER_MS = 10 * SECOND;
 
+const UNTRUSTED = 'Its certificate is not trusted. For a private CA, set NODE_EXTRA_CA_CERTS';
+
 const networkFaults: Record<string, string> = {
   ECONNREFUSED: 'The connection was refused',
   ECONNRESET: 'The connection was cut',
   ENOTFOUND: 'Its host name was not found',
   EAI_AGAIN: 'Its host name could not be looked up',
+  DEPTH_ZERO_SELF_SIGNED_CERT: UNTRUSTED,
+  SELF_SIGNED_CERT_IN_CHAIN: UNTRUSTED,
+  UNABLE_TO_GET_ISSUER_CERT_LOCALLY: UNTRUSTED,
+  UNABLE_TO_VERIFY_LEAF_SIGNATURE: UNTRUSTED,
 };
 
 /** What a webhook answers once it has been revoked, which a new URL in its file will mend. */

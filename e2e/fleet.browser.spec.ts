@@ -131,6 +131,15 @@ test('rows tell of a rollback, a manual rollout and a deletion', async ({ page }
   await expect(row(page, 'old/gone').locator('td').first()).toHaveText('Deleted');
 });
 
+test('rows give the share of workflows that fail, where it was measured', async ({ page }) => {
+  await open(page, '/');
+  await expect(row(page, 'payments/charges').locator('[data-failing]')).toHaveText(/ [45]\d%$/);
+  await expect(row(page, 'media/transcoder').getByRole('img', { name: 'Not measured' })).toBeVisible();
+  await open(page, `/?at=${calmAt}`);
+  await expect(page.getByRole('columnheader')).toContainText(['Task queues', 'Next']);
+  await expect(page.getByRole('columnheader', { name: 'Failing' })).toHaveCount(0);
+});
+
 test('unfolding and arrowing through a list add no step to Back', async ({ page }) => {
   await open(page, '/');
   const steps = () => page.evaluate(() => history.length);

@@ -8,6 +8,7 @@ import { endLabel, queuesByImpact, rolloutLabel } from '@/lib/fleet/row';
 import { pageUrl } from '@/lib/links/urls';
 import { refKey } from '@/lib/observation/ref';
 import type { DeploymentSummary } from '@/lib/views';
+import { isAboutWork } from '@/lib/views/failing-work';
 import { isRollingOut } from '@/lib/views/health';
 
 interface Props {
@@ -89,6 +90,24 @@ function Queues({ summary }: Props): ReactNode {
   );
 }
 
+function FailingCell({ summary: { failingPercentage, findings } }: Props): ReactNode {
+  if (failingPercentage === null)
+    return (
+      <td data-failing className="text-muted max-lg:hidden">
+        <span role="img" aria-label="Not measured" title="Not measured">
+          –
+        </span>
+      </td>
+    );
+  const isProblem = findings.some((finding) => isAboutWork(finding) && finding.severity !== 'info');
+  return (
+    <td data-failing className={`col-span-2 tabular-nums ${failingPercentage === 0 ? 'max-lg:hidden' : ''}`}>
+      <span className="note lg:hidden">Failing </span>
+      <span className={isProblem ? 'font-bold' : ''}>{failingPercentage}%</span>
+    </td>
+  );
+}
+
 function NextCell({ summary: { deletedAt, deletingAt, blind, rollout } }: Props): ReactNode {
   if (deletedAt)
     return (
@@ -114,10 +133,11 @@ function NextCell({ summary: { deletedAt, deletingAt, blind, rollout } }: Props)
 
 interface RowProps extends Props {
   hasOwners: boolean;
+  hasFailing: boolean;
   namesCluster: boolean;
 }
 
-export const FleetRow = memo(function FleetRow({ summary, hasOwners, namesCluster }: RowProps): ReactNode {
+export const FleetRow = memo(function FleetRow({ summary, hasOwners, hasFailing, namesCluster }: RowProps): ReactNode {
   const { cluster, namespace, name, owner, health, verdict, rollout } = summary;
   return (
     <tr
@@ -161,6 +181,7 @@ export const FleetRow = memo(function FleetRow({ summary, hasOwners, namesCluste
       <td className="col-span-2">
         <Queues summary={summary} />
       </td>
+      {hasFailing && <FailingCell summary={summary} />}
       <td className="note col-span-2">
         <NextCell summary={summary} />
       </td>

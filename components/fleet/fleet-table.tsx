@@ -1,5 +1,6 @@
 import type { ReactNode } from 'react';
 import { type ComponentProps, useEffect, useRef, useState } from 'react';
+import { useFrozenAt } from '@/components/live/rendered';
 import { useQueryChoice } from '@/components/live/url-state';
 import { useHasSeveralClusters } from '@/components/live/use-platform-url';
 import { heldRows } from '@/lib/fleet/order';
@@ -10,13 +11,16 @@ import { FleetRow } from './fleet-row';
 const FIRST_ROWS = 100;
 const columns = {
   Health: 'w-[106px]',
-  Deployment: 'w-[20%]',
+  Deployment: 'w-[18%] xl:w-[20%]',
   Owner: 'w-[9%]',
   Current: 'w-[11%]',
-  Rollout: 'w-[20%]',
+  Rollout: 'w-[17%] xl:w-[18%]',
   'Task queues': '',
-  Next: 'w-[15%]',
+  Failing: 'w-16',
+  Next: 'w-[12%] xl:w-[13%]',
 };
+const FAILING_HINT =
+  'Workflows that failed, are stuck or keep retrying: of the last hour, or since a new build first got traffic';
 
 /** Keeps a table's rows in place while someone points at it, has the focus in it, or has scrolled into it. */
 function useHeldRows(deployments: DeploymentSummary[], most: number): [DeploymentSummary[], ComponentProps<'table'>] {
@@ -57,15 +61,22 @@ export function FleetTable({ deployments, hasOwners }: Props): ReactNode {
   const [rows, setRows] = useQueryChoice('rows', ['first', 'all'], 'replace');
   const [shown, holding] = useHeldRows(deployments, rows === 'all' ? Infinity : FIRST_ROWS);
   const namesCluster = useHasSeveralClusters();
+  // History keeps a row when its story changes, so this figure could be hours older than the moment.
+  const hasFailing = useFrozenAt() === null;
   return (
     <div className="panel py-1.5">
       <table aria-label="Deployments" className="w-full table-fixed max-lg:block" {...holding}>
         <thead className="note max-lg:hidden">
           <tr>
             {Object.entries(columns)
-              .filter(([label]) => hasOwners || label !== 'Owner')
+              .filter(([label]) => (hasOwners || label !== 'Owner') && (hasFailing || label !== 'Failing'))
               .map(([label, width]) => (
-                <th key={label} scope="col" className={`py-2 font-medium ${width}`}>
+                <th
+                  key={label}
+                  scope="col"
+                  title={label === 'Failing' ? FAILING_HINT : undefined}
+                  className={`py-2 font-medium ${width}`}
+                >
                   {label}
                 </th>
               ))}
@@ -73,7 +84,7 @@ export function FleetTable({ deployments, hasOwners }: Props): ReactNode {
         </thead>
         <tbody className="max-lg:block">
           {shown.map((summary) => (
-            <FleetRow key={refKey(summary)} summary={summary} hasOwners={hasOwners} namesCluster={namesCluster} />
+            <FleetRow key={refKey(summary)} {...{ summary, hasOwners, hasFailing, namesCluster }} />
           ))}
         </tbody>
       </table>

@@ -1,13 +1,33 @@
 import { compareText } from '../format/text';
 import { type DeploymentRef, refKey } from '../observation/ref';
 import type { DeploymentSummary, DeploymentView, Finding, Health } from '../views';
-import { compareHealth, isRetired } from '../views/health';
+import { compareHealth, isRetired, isServing } from '../views/health';
 
 /** A row is sent to every viewer of the fleet at each change, and few unfold a crash's lines. */
 function withoutLines(finding: Finding): Finding {
   if (!finding.crash?.output) return finding;
   const { pod, at, lineCount } = finding.crash.output;
   return { ...finding, crash: { ...finding.crash, output: { pod, at, lineCount } } };
+}
+
+/** Rounded, so that a row does not change with every reading, but never to 0. */
+function failingPercentage({ blind, versions }: DeploymentView): number | null {
+  const serving = versions.filter(({ phase }) => isServing(phase));
+  let [all, failing] = [0, 0];
+  for (const { phase, work } of serving) {
+    const counts = work?.workflows;
+    // Only the newest of many draining versions are counted.
+    if (!counts && phase === 'draining') continue;
+    if (!counts || counts.stuck === null || counts.retrying === null) return null;
+    all += counts.total;
+    // One run can be both stuck and retrying.
+    failing += Math.min(counts.total, counts.failed + counts.stuck + counts.retrying);
+  }
+  // Work that nobody takes cannot fail, so a zero would be false comfort.
+  const isUnserved = serving.some(({ taskQueues }) => taskQueues.some(({ health }) => health === 'critical'));
+  if (blind || all === 0 || (failing === 0 && isUnserved)) return null;
+  const percentage = (100 * failing) / all;
+  return percentage < 1 ? Number(percentage.toPrecision(1)) : Math.round(percentage);
 }
 
 /** A deployment's row on the fleet page. */
@@ -37,6 +57,7 @@ export function summarise(view: DeploymentView): DeploymentSummary {
     comparison,
     findings: findings.map(withoutLines),
     queues: [...worstByName.values()].sort((a, b) => compareHealth(a.health, b.health) || compareText(a.name, b.name)),
+    failingPercentage: failingPercentage(view),
     builds: versions.map(({ buildId }) => buildId),
     pods: versions.flatMap(({ pods }) => pods.map((pod) => pod.name)),
   };

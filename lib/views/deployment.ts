@@ -111,6 +111,12 @@ export const deploymentSummarySchema = z.object({
   queues: z
     .array(z.object({ name: z.string(), state: queueStateSchema, health: healthSchema }))
     .describe('Each queue name at its worst over the versions that count'),
+  failingPercentage: z
+    .number()
+    .nullable()
+    .describe(
+      "Of its serving versions' recent workflows, those that failed, are stuck or keep retrying. Null when not measured, and in the past",
+    ),
   builds: z.array(z.string()),
   pods: z.array(z.string()),
 });

@@ -275,6 +275,20 @@ test('times are exact on demand, and the choice of local time outlasts a reload'
   expect(errors.splice(0)).toEqual([expect.stringContaining('status of 404')]);
 });
 
+test('a filtered fleet warns of a dead controller once one of its deployments comes into view', async ({ page }) => {
+  const send = await tapStream(page);
+  const { deployments } = await ask(apiUrl.deployments());
+  const banner = page.locator('[data-banner=controller]');
+  await open(page, '/?namespace=team-1');
+  await expect(banner).toHaveCount(0);
+  const newcomer = { ...deployments.find(({ cluster }) => cluster === legacyRef.cluster), namespace: 'team-1' };
+  // The stream's opening may still replace the fleet.
+  await expect(async () => {
+    await send('summary', newcomer);
+    expect(await banner.count()).toBe(1);
+  }).toPass();
+});
+
 test('a change in the fleet draws one row, and moves neither the rows being read nor the focus', async ({ page }) => {
   const send = await tapStream(page);
   const { deployments } = await ask(apiUrl.deployments());

@@ -17,11 +17,15 @@ export function forgetStreamed(client: QueryClient): void {
 }
 
 /** A part of the page's subject: rendered by the server, then kept live by the stream unless the page is frozen. */
-export function useLive<Part extends keyof Streamed>(part: Part): Streamed[Part] {
+export function useLiveIfFollowed<Part extends keyof Streamed>(part: Part): Streamed[Part] | undefined {
   const { at, view } = useRendered();
   const { data } = useQuery<Streamed[Part]>({ queryKey: ['streamed', part], queryFn: skipToken });
   const first: Partial<Streamed> = view;
-  const shown = (at === null ? data : undefined) ?? first[part];
+  return (at === null ? data : undefined) ?? first[part];
+}
+
+export function useLive<Part extends keyof Streamed>(part: Part): Streamed[Part] {
+  const shown = useLiveIfFollowed(part);
   if (!shown) throw new Error(`This page does not follow the ${part}`);
   return shown;
 }

@@ -1,6 +1,5 @@
-import { skipToken, useQuery } from '@tanstack/react-query';
-import { useFetchedFleet } from '@/components/live/queries';
-import { useRendered } from '@/components/live/rendered';
+import { useFetchedFleet, useLiveIfFollowed } from '@/components/live/queries';
+import { useFrozenAt } from '@/components/live/rendered';
 import { SECOND } from '@/lib/format/time';
 import type { Fleet } from '@/lib/views';
 
@@ -11,9 +10,8 @@ export function useSearchedFleet(
   focused: boolean,
   open: boolean,
 ): { fleet: Fleet | undefined; isFetching: boolean; isError: boolean } {
-  const { at, view } = useRendered();
-  const streamed = useQuery<Fleet>({ queryKey: ['streamed', 'fleet'], queryFn: skipToken });
-  const { data, isFetching, isError } = useFetchedFleet(focused && !view.fleet, open && at === null && REFRESH_MS);
-  if (!view.fleet) return { fleet: data, isFetching, isError };
-  return { fleet: (at === null && streamed.data) || view.fleet, isFetching: false, isError: false };
+  const at = useFrozenAt();
+  const followed = useLiveIfFollowed('fleet');
+  const { data, isFetching, isError } = useFetchedFleet(focused && !followed, open && at === null && REFRESH_MS);
+  return followed ? { fleet: followed, isFetching: false, isError: false } : { fleet: data, isFetching, isError };
 }

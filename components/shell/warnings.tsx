@@ -1,6 +1,7 @@
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { useConnection, useStreamRefusal } from '@/components/live/provider';
+import { useLiveIfFollowed } from '@/components/live/queries';
 import { useRendered } from '@/components/live/rendered';
 import { useFleetFilter } from '@/components/live/use-fleet-filter';
 import { usePlatformUrl } from '@/components/live/use-platform-url';
@@ -79,9 +80,10 @@ export function ControllerWarnings({ status }: Props): ReactNode {
   const platformUrl = usePlatformUrl();
   const { view, rules } = useRendered();
   const filter = useFleetFilter();
+  const followed = useLiveIfFollowed('fleet');
   const down = frozenClusters(status);
   if (down.length === 0) return null;
-  const fleet = path === pageUrl.fleet() && isNarrowed(filter) ? view.fleet : undefined;
+  const fleet = path === pageUrl.fleet() && isNarrowed(filter) ? followed : undefined;
   const subjects = view.deployment ? [view.deployment] : fleet && filterFleet(fleet.deployments, filter, rules);
   const concernsPage = ({ cluster, namespaces }: FrozenCluster): boolean =>
     subjects?.some((each) => each.cluster === cluster && mayWatch(namespaces, each.namespace)) ?? true;

@@ -44,6 +44,10 @@ test('it tells what happened and what was not watched, and an entry opens its mo
   await expect(page.locator('[data-state=rolled-back]')).toContainText('payments/refunds');
   await expect(page.locator('[data-entry=gap]')).toHaveText([/Not watched.*10 min$/, /no history of this time.*11 h$/]);
   await expect(page.locator('[data-lane]')).toHaveText([/^checkout/, /^payments/, /^search/, /^Not watched/]);
+  const [outageBar, chart] = await Promise.all(
+    ['[data-lane] a[title^=Ended]', '[data-lane] div'].map((part) => page.locator(part).first().boundingBox()),
+  );
+  expect(outageBar.width / chart.width, 'an hour of history fills the chart').toBeGreaterThan(0.1);
   await audit(page, 'the activity', /Copy handover/);
 
   await expect(ended.locator('time')).toHaveText(/^09:15:\d\d$/);
@@ -140,8 +144,11 @@ test('the fleet’s line obeys its filter and its moment, and moves nothing when
     const before = await place();
     server.emit('answer');
     await expect(line).toContainText(
-      `Last 12 h: 6 rollouts, 1 rolled back, 1 incident that ended (${outage}), 11 h not watched.`,
+      `Last 12 h (only 1 h on record): 6 rollouts, 1 rolled back, 1 incident that ended (${outage}), 10 min not watched.`,
     );
+    const isCut = await line.locator('span').evaluate((text) => text.scrollHeight > text.clientHeight);
+    expect(isCut).toBe(false);
+    await expect(page.locator('[data-recurrence]')).toHaveText('twice in 12 h');
     expect(await place()).toBe(before);
     const [links, state] = await Promise.all(
       ['nav', 'nav + a'].map((part) => page.locator(`header ${part}`).boundingBox()),
@@ -153,7 +160,7 @@ test('the fleet’s line obeys its filter and its moment, and moves nothing when
   await expect(line).toContainText('2 rollouts, no incident that ended');
   // The outage was still open then, and the rollback yet to come.
   await open(page, '/?at=2026-01-05T09:17:00Z');
-  await expect(line).toContainText(/^The 12 h before: 5 rollouts, no incident that ended/);
+  await expect(line).toContainText(/^The 12 h before \(only 17 min on record\): 5 rollouts, no incident that ended/);
   await open(page, '/?owner=money');
   await expect(line).toContainText('1 rolled back, no incident that ended');
   await line.getByRole('link').click();

@@ -4,7 +4,7 @@ import { useHasSeveralClusters } from '@/components/live/use-platform-url';
 import { useZone } from '@/components/live/zone';
 import { shortTime, timeParts } from '@/components/ui/time';
 import { gapsOf } from '@/lib/activity/gaps';
-import { entriesOf, lanesOf, placeOf, ticksOf } from '@/lib/activity/lanes';
+import { axisOf, entriesOf, lanesOf, placeOf, ticksOf } from '@/lib/activity/lanes';
 import { isGivenUp, isIncident, lasted, stateLabels, subjectOf } from '@/lib/activity/words';
 import { limits } from '@/lib/api/limits';
 import { iso, MINUTE } from '@/lib/format/time';
@@ -62,12 +62,12 @@ export function ActivityChart({ page, params, now }: Props): ReactNode {
   const gaps = gapsOf(page);
   if (entries.length + gaps.length === 0) return null;
 
-  const to = Date.parse(page.to);
+  const axis = axisOf(page, entries);
   const offsetAt = (at: number): number => (zone === 'UTC' ? 0 : -new Date(at).getTimezoneOffset() * MINUTE);
-  const ticks = ticksOf(Date.parse(page.from), to, offsetAt)
+  const ticks = ticksOf(Date.parse(axis.from), Date.parse(axis.to), offsetAt)
     .map((at) => {
       const { day, clock } = timeParts(at, zone);
-      const { left } = placeOf({ startedAt: iso(at), endedAt: null }, page);
+      const { left } = placeOf({ startedAt: iso(at), endedAt: null }, axis);
       return { left, label: clock === '00:00:00' ? day : clock.slice(0, 5) };
     })
     .filter(({ left }) => params.to || left < 88)
@@ -87,7 +87,7 @@ export function ActivityChart({ page, params, now }: Props): ReactNode {
           {gaps.map(
             (gap) =>
               !gap.isPartial && (
-                <div key={gap.id} className="hatched absolute top-5 bottom-0" style={barStyle(placeOf(gap, page))} />
+                <div key={gap.id} className="hatched absolute top-5 bottom-0" style={barStyle(placeOf(gap, axis))} />
               ),
           )}
         </div>
@@ -104,7 +104,7 @@ export function ActivityChart({ page, params, now }: Props): ReactNode {
                     title={title}
                     tabIndex={-1}
                     className={`absolute h-full rounded-[3px] hover:brightness-110 ${fills[lookOf(entry)]}`}
-                    style={barStyle(placeOf(entry, page))}
+                    style={barStyle(placeOf(entry, axis))}
                   >
                     <span className="sr-only">{title}</span>
                   </a>
@@ -119,7 +119,7 @@ export function ActivityChart({ page, params, now }: Props): ReactNode {
                   key={gap.id}
                   title={`${gap.subject}, ${when(gap)}. ${gap.reason}`}
                   className={`absolute h-full rounded-[3px] ${fills['Not watched']}`}
-                  style={barStyle(placeOf(gap, page))}
+                  style={barStyle(placeOf(gap, axis))}
                 />
               ))}
             </Lane>

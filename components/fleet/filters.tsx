@@ -21,7 +21,7 @@ interface Props {
 
 export function Filters({ deployments, view: { filter, scope } }: Props): ReactNode {
   return (
-    <fieldset aria-label="Filters" className="flex min-w-0 flex-wrap gap-2 max-lg:order-last max-lg:w-full">
+    <fieldset aria-label="Filters" className="flex min-w-0 flex-wrap gap-2 max-xl:order-last max-xl:w-full">
       {filter.q && (
         <button
           type="button"

@@ -40,8 +40,8 @@ export function FleetPage(): ReactNode {
   return (
     <>
       <Tab name={page.name} health={page.health} />
-      <div className="flex flex-wrap items-center gap-x-2 gap-y-3 lg:flex-nowrap">
-        <h1 className="title min-w-0 flex-1 lg:min-w-64">{view.headline ?? view.name}</h1>
+      <div className="flex flex-wrap items-center gap-x-2 gap-y-3 xl:flex-nowrap">
+        <h1 className="title min-w-0 flex-1 xl:min-w-64">{view.headline ?? view.name}</h1>
         {deployments.length > 0 && <Filters deployments={deployments} view={view} />}
         <ShareButton page={page} />
       </div>

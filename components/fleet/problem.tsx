@@ -10,6 +10,7 @@ import { twinsOf } from '@/lib/fleet/failures';
 import { reachOf } from '@/lib/fleet/rank';
 import { list, plural } from '@/lib/format/text';
 import { ProblemLine } from './problem-line';
+import { Recurrence } from './recurrence';
 
 function Reach({ card }: { card: Card }): ReactNode {
   const count = reachOf(card).length;
@@ -86,6 +87,7 @@ export function Problem({ card, isWorst }: { card: Card; isWorst: boolean }): Re
           <ProblemLine card={card} />
         )}
         <OwnerAndAge card={card} isOpen={isOpen} />
+        {isOpen && <Recurrence finding={lead} />}
         {isOpen && lead.stale && <StaleChip />}
       </div>
       <button

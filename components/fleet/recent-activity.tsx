@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { useFrozenAt } from '@/components/live/rendered';
 import { useActivity } from '@/components/live/use-activity';
 import { PageLink } from '@/components/ui/links';
-import { recap } from '@/lib/activity/recap';
+import { recap, recordedNote } from '@/lib/activity/recap';
 import { limits } from '@/lib/api/limits';
 import { filterQuery } from '@/lib/fleet/filter';
 import type { FleetView } from '@/lib/fleet/view';
@@ -20,11 +20,11 @@ export function RecentActivity({ view: { filter, deployments } }: { view: FleetV
     { everyMs: recount ? MINUTE : 15 * SECOND },
   );
   const told = isError ? 'the history cannot be read.' : data ? `${recap(data, recount)}.` : 'reading…';
-  const text = `${at ? 'The 12 h before' : 'Last 12 h'}: ${told}`;
+  const text = `${at ? 'The 12 h before' : 'Last 12 h'}${data && !isError ? recordedNote(data) : ''}: ${told}`;
   return (
-    <div className="-my-1 flex items-center gap-x-2.5 max-md:h-9 max-md:text-xs">
+    <div className="-my-1 flex items-center gap-x-2.5 max-md:h-12 max-md:text-xs">
       <div data-recap className="flex min-w-0 flex-1 items-center gap-x-2.5">
-        <span title={text} className="line-clamp-2 text-muted md:line-clamp-1">
+        <span title={text} className="line-clamp-3 text-muted md:line-clamp-1">
           {text}
         </span>
         <PageLink href={pageUrl.activity({ owner, namespace })} className="link shrink-0">

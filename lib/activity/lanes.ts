@@ -1,5 +1,5 @@
 import { plural } from '../format/text';
-import { DAY, HOUR, MINUTE } from '../format/time';
+import { DAY, HOUR, iso, MINUTE } from '../format/time';
 import type { Activity, ActivityEntry } from '../views';
 import { isGivenUp, isIncident, subjectOf } from './words';
 
@@ -39,6 +39,17 @@ export function lanesOf(entries: ActivityEntry[], namesCluster: boolean): Lane[]
   ]
     .filter((lane) => lane.entries.length > 0)
     .map((lane) => ({ ...lane, entries: lane.entries.toSorted((a, b) => weightOf(a) - weightOf(b)) }));
+}
+
+/** What the chart spans. Of the time before the history it keeps a margin, or a short history would be one smudge. */
+export function axisOf(
+  { from, to, historyStartsAt }: Activity,
+  entries: ActivityEntry[],
+): { from: string; to: string } {
+  if (historyStartsAt === null || historyStartsAt >= to) return { from, to };
+  const first = Math.min(Date.parse(historyStartsAt), ...entries.map(({ startedAt }) => Date.parse(startedAt)));
+  const length = Math.max(5 * MINUTE, 1.05 * (Date.parse(to) - first));
+  return { from: iso(Math.max(Date.parse(from), Date.parse(to) - length)), to };
 }
 
 /** Where a span lies between two instants, in percent. What lies outside them is cut off. */

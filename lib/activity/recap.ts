@@ -1,10 +1,36 @@
 import { plural } from '../format/text';
 import { formatDuration, formatSpan, MINUTE, SECOND } from '../format/time';
 import { type DeploymentRef, refKey } from '../observation/ref';
-import type { Activity, ActivityEntry, ActivityTotals } from '../views';
+import type { Activity, ActivityEntry, ActivityTotals, Finding } from '../views';
 import { unwatchedMs } from './gaps';
 
 type Counts = Pick<ActivityTotals, 'rollouts' | 'rolledBack' | 'gateFailed' | 'ended' | 'longestEndedSeconds'>;
+
+/** How much of the stretch lies before the history begins. */
+function unrecordedMs(activity: Activity): number {
+  return unwatchedMs({ ...activity, unwatched: [] });
+}
+
+/** Qualifies "Last 12 h" where history is shorter than that. */
+export function recordedNote(activity: Activity): string {
+  const unrecorded = unrecordedMs(activity);
+  if (unrecorded < MINUTE) return '';
+  const recorded = Date.parse(activity.to) - Date.parse(activity.from) - unrecorded;
+  return ` (${recorded > 0 ? `only ${formatDuration(recorded)}` : 'none'} on record)`;
+}
+
+/** How often a deployment had the same problem before, in incidents that had ended when it began. */
+export function timesBefore({ entries }: Activity, { cluster, namespace, name, rule, since }: Finding): number {
+  const key = `${namespace}/${name}`;
+  return entries.filter(
+    (entry) =>
+      entry.cluster === cluster &&
+      entry.rule === rule &&
+      entry.endedAt !== null &&
+      entry.endedAt <= since &&
+      [`${entry.namespace}/${entry.name}`, ...entry.affects].includes(key),
+  ).length;
+}
 
 function countsOf({ entries: all, to }: Activity, only: DeploymentRef[] | undefined): Counts {
   const keys = new Set(only?.map(refKey));
@@ -33,7 +59,7 @@ export function recap(activity: Activity, recount?: { only?: DeploymentRef[] }):
   const counts = recount ? countsOf(activity, recount.only) : activity.totals;
   const { rollouts, rolledBack, gateFailed, ended, longestEndedSeconds } = counts;
   const longest = `${ended > 1 ? 'longest ' : ''}${formatSpan(0, (longestEndedSeconds ?? 0) * SECOND)}`;
-  const unwatched = unwatchedMs(activity);
+  const unwatched = unwatchedMs(activity) - unrecordedMs(activity);
   return [
     rollouts > 0 ? plural(rollouts, 'rollout') : 'no rollout',
     rolledBack > 0 && `${rolledBack} rolled back`,

@@ -2,9 +2,9 @@ import { describe, expect, it } from 'vitest';
 import { DAY, HOUR, iso, MINUTE } from '../format/time';
 import { gapsOf, unwatchedMs, withGaps } from './gaps';
 import { HANDOVER_LENGTH, handover } from './handover';
-import { lanesOf, placeOf, ticksOf } from './lanes';
+import { axisOf, lanesOf, placeOf, ticksOf } from './lanes';
 import { activityParams } from './params';
-import { recap } from './recap';
+import { recap, recordedNote, timesBefore } from './recap';
 import { costsOf, lasted, lengthText } from './words';
 
 const FROM = Date.parse('2026-03-13T20:00:00Z');
@@ -61,7 +61,7 @@ describe('the handover', () => {
       `• 2026-03-13 21:00 shop/a (critical, 11 h so far): Nothing polls v2. https://rc.example/ops/d/eu/shop/a?at=${at(60)}`,
       '',
       'Broke and ended (1)',
-      `• 01:00 shop/b (money, critical, 8 min): Nothing polls v2. Up to 310 tasks waited. 17 failed runs. 4 min after the rollout of v2. https://rc.example/ops/d/eu/shop/b?at=${at(300)}`,
+      `• 01:00 shop/b (money, critical, 8 min): Nothing polls v2. Up to 310 tasks waited. 17 failed runs. Began 4 min after the rollout of v2. https://rc.example/ops/d/eu/shop/b?at=${at(300)}`,
       '',
       'Rollouts (1)',
       `• 06:00 shop/c (promoted, 22 min): v1 to v2. https://rc.example/ops/d/eu/shop/c?at=${at(600)}`,
@@ -141,6 +141,18 @@ describe('the chart', () => {
     expect(placeOf(stretch(540, null), activity([]))).toEqual({ left: 75, width: 25 });
   });
 
+  it.each([
+    ['the whole stretch', -1, [], 0],
+    ['a short history, and a little of the time before it', 620, [], 615],
+    ['a rollout that Temporal told of, from before the history', 620, [entry('a', 'promoted', 520, 530)], 510],
+    ['no more than the stretch', 620, [entry('a', 'promoted', -90, 10)], 0],
+    ['at least five minutes', 719, [], 715],
+    ['the whole of a stretch before the history', 900, [], 0],
+  ])('spans %s', (_, historyStart, entries, from) => {
+    const page = activity(entries, { historyStartsAt: at(historyStart) });
+    expect(axisOf(page, entries)).toEqual({ from: at(from), to: at(720) });
+  });
+
   it('puts ticks on round local times, across a change of the clocks too', () => {
     const clocks = (ticks) => ticks.map((tick) => iso(tick).slice(11, 16));
     expect(clocks(ticksOf(FROM, FROM + 12 * HOUR, () => 345 * MINUTE))).toEqual(['21:15', '00:15', '03:15', '06:15']);
@@ -175,6 +187,30 @@ describe('words', () => {
     expect(recap(page, { only: [{ cluster: 'eu', namespace: 'shop', name: 'a' }] })).toBe(
       '1 rollout, 1 rolled back, 1 incident that ended (6 min), 30 min not watched, perhaps more',
     );
+  });
+
+  it.each([
+    [at(-1), '', ', 2 min not watched'],
+    [at(713), ' (only 7 min on record)', ', 2 min not watched'],
+    [null, ' (none on record)', ''],
+  ])('tell a history that starts at %s from a lapse in it', (historyStartsAt, note, lapse) => {
+    const page = activity([], { historyStartsAt, unwatched: [stretch(715, 717)] });
+    expect([recordedNote(page), recap(page)]).toEqual([note, `no rollout, no incident that ended${lapse}`]);
+  });
+
+  it('count the earlier incidents of the same rule and deployment', () => {
+    const rule = 'NoActivePollers';
+    const entries = [
+      entry('a', 'ended', 1, 9, { rule }),
+      entry('b', 'ended', 20, 30, { rule, affects: ['shop/a', 'shop/b'] }),
+      entry('b', 'ended', 40, 50, { rule }),
+      entry('a', 'ended', 40, 50, { rule, cluster: 'us' }),
+      entry('a', 'ended', 60, 70, { rule: 'GateFailed' }),
+      // Seen from a frozen page, the problem itself may have ended since.
+      entry('a', 'ended', 100, 110, { rule }),
+    ];
+    const finding = { cluster: 'eu', namespace: 'shop', name: 'a', rule, since: at(100) };
+    expect(timesBefore(activity(entries), finding)).toBe(2);
   });
 
   it('recap a past moment without what ended after it', () => {

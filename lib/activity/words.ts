@@ -49,7 +49,7 @@ export function costsOf({ peakBacklog, failedRuns, affects, kind }: ActivityEntr
 export function rolloutMark({ afterRollout }: ActivityEntry): string | null {
   if (!afterRollout) return null;
   const { seconds, buildId } = afterRollout;
-  return `${seconds > 0 ? `${formatDuration(seconds * SECOND)} after` : 'With'} the rollout of ${buildId}`;
+  return `Began ${seconds > 0 ? `${formatDuration(seconds * SECOND)} after` : 'with'} the rollout of ${buildId}`;
 }
 
 /** "12 hours", "7 days". */

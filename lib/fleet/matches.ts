@@ -39,6 +39,8 @@ interface Index {
   /** Its name, alone and in full, and then its cluster, namespace and owner. */
   places: string[];
   parts: Part[];
+  /** All of the above, which rules out most deployments at one look. */
+  text: string;
 }
 
 /** A search runs at every key over every build on record, and a summary that has not changed is the same object. */
@@ -51,27 +53,22 @@ function indexOf(summary: DeploymentSummary, rules: RuleName[]): Index {
   const named = (kind: Match['kind'], labels: string[]): Part[] =>
     [...new Set(labels)].map((label) => ({ kind, label, terms: lowered([label]) }));
   const distinct = new Map(findings.map((finding) => [`${finding.rule} ${finding.buildId}`, finding]));
-  const index = {
-    rules,
-    places: lowered([name, temporalName(summary), refKey(summary), cluster, namespace, ...(owner ? [owner] : [])]),
-    parts: [
-      ...[...distinct.values()].map(
-        (finding): Part => ({
-          kind: 'Finding',
-          label: finding.rule,
-          finding,
-          terms: lowered(findingTerms(finding, rules)),
-        }),
-      ),
-      ...named('Build', builds),
-      // No version need poll the queue that a finding is about.
-      ...named('Queue', [
-        ...queues.map((queue) => queue.name),
-        ...findings.flatMap(({ taskQueue }) => taskQueue ?? []),
-      ]),
-      ...named('Pod', pods),
-    ],
-  };
+  const places = lowered([name, temporalName(summary), refKey(summary), cluster, namespace, ...(owner ? [owner] : [])]);
+  const parts = [
+    ...[...distinct.values()].map(
+      (finding): Part => ({
+        kind: 'Finding',
+        label: finding.rule,
+        finding,
+        terms: lowered(findingTerms(finding, rules)),
+      }),
+    ),
+    ...named('Build', builds),
+    // No version need poll the queue that a finding is about.
+    ...named('Queue', [...queues.map((queue) => queue.name), ...findings.flatMap(({ taskQueue }) => taskQueue ?? [])]),
+    ...named('Pod', pods),
+  ];
+  const index = { rules, places, parts, text: [...places, ...parts.flatMap(({ terms }) => terms)].join(' ') };
   indexes.set(summary, index);
   return index;
 }
@@ -81,7 +78,8 @@ function holds(terms: string[], word: string): boolean {
 }
 
 function matchWords(summary: DeploymentSummary, words: string[], rules: RuleName[]): Match[] {
-  const { places, parts } = indexOf(summary, rules);
+  const { places, parts, text } = indexOf(summary, rules);
+  if (words.some((word) => !text.includes(word) && buildsNamedBy(word, summary).length === 0)) return [];
   const phrase = words.join(' ');
   const unplaced = words.filter((word) => !places.includes(word));
   const rest = unplaced.filter((word) => !holds(places, word));

@@ -18,7 +18,8 @@ const flags = {
 
 rmSync(draft, { force: true });
 const words = Object.entries(flags).flatMap(([name, value]) => [`--${name}`, value]);
-if (!run(process.execPath, ['scripts/lab.js', '--once', '--', ...words])) fail('The lab did not finish its story.');
+if (!run(process.execPath, ['scripts/lab.js', '--once', '--', '--crash-logs', ...words]))
+  fail('The lab did not finish its story.');
 const { size } = statSync(draft);
 if (size > LARGEST_BYTES) fail(`${draft} has ${size} bytes, and the demo may have ${LARGEST_BYTES}.`);
 renameSync(draft, demo);

@@ -1,4 +1,4 @@
-import { cast, ledgerGate, pause, type Story } from './cast';
+import { cast, fullHeap, ledgerGate, pause, type Story, wrongPassword } from './cast';
 import type { App } from './controller/app';
 import type { Lab } from './lab';
 
@@ -44,7 +44,7 @@ async function outage(app: App, say: Say): Promise<void> {
   await rollOut(app, say);
   say(app, `${build} is current; ${old} drains its 7 pinned workflows`);
   await pause(15);
-  app.workers(build).crashLoop('oom');
+  app.workers(build).crashLoop('oom', fullHeap);
   say(app, `${build} runs out of memory; Temporal still lists its pollers, and the controller says ActivePollers`);
   for (let batch = 0; batch < 7; batch++) {
     await pause(4);
@@ -59,6 +59,14 @@ async function failedGate(app: App, say: Say): Promise<void> {
   await app.registered();
   await app.runGate(ledgerGate);
   say(app, `${build} fails its gate; ${old} still serves`);
+}
+
+async function crashAtStart(app: App, say: Say): Promise<void> {
+  const old = app.target;
+  // Before its pod exists, so that it never polls.
+  app.workers('2.4.0-9c7d').crashLoop('error', wrongPassword);
+  const build = await app.deploy('2.4.0', { suffix: '9c7d', env: { PGUSER: 'rewards' } });
+  say(app, `${build} cannot sign in to its database, and exits; ${old} still serves`);
 }
 
 async function fallAsleep(app: App, say: Say): Promise<void> {
@@ -84,7 +92,7 @@ async function badBuild(app: App, say: Say): Promise<void> {
   say(app, `${app.target} takes 50% of new workflows, and the controller sees nothing wrong`);
 }
 
-/** About three minutes in the life of seven deployments. */
+/** About three minutes in the life of eight deployments. */
 export async function playStory(lab: Lab, narrate: (line: string) => void): Promise<Story> {
   const say: Say = (app, line) => narrate(`${app.deploymentName}: ${line}`);
   const orders = await lab.createDeployment(cast.orders);
@@ -94,6 +102,7 @@ export async function playStory(lab: Lab, narrate: (line: string) => void): Prom
   const indexer = await lab.createDeployment(cast.indexer);
   const notifier = await lab.createDeployment(cast.notifier);
   const charges = await lab.createDeployment(cast.charges);
+  const rewards = await lab.createDeployment(cast.rewards);
 
   async function release(app: App, tag: string, suffix: string): Promise<void> {
     say(app, `${await app.release(tag, { suffix })} is current`);
@@ -103,7 +112,7 @@ export async function playStory(lab: Lab, narrate: (line: string) => void): Prom
   await Promise.all([release(orders, '2.10.1', 'fcc8'), release(checkout, '0.13.1', '4955')]);
   await Promise.all([release(invoicer, '4.1.3', 'c9f4'), release(nightly, '3.0.4', 'b58c')]);
   await Promise.all([release(indexer, '1.8.0', '5d66'), release(notifier, '5.6.2', 'd7b8')]);
-  await release(charges, '1.0.0', '9996');
+  await Promise.all([release(charges, '1.0.0', '9996'), release(rewards, '2.3.1', '64bf')]);
   const traffic = charges.sendTraffic();
   await Promise.all([
     drill(orders, say),
@@ -111,6 +120,7 @@ export async function playStory(lab: Lab, narrate: (line: string) => void): Prom
     pause(20).then(() => failedGate(invoicer, say)),
     pause(35).then(() => fallAsleep(nightly, say)),
     pause(45).then(() => badBuild(charges, say)),
+    pause(65).then(() => crashAtStart(rewards, say)),
     pause(80).then(() => slowRollout(notifier, say)),
     // The demo opens 30 s before the end, and the outage must be well under way by then.
     pause(140),

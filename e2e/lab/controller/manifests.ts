@@ -97,13 +97,20 @@ export function rolloutOf(app: AppOptions): NonNullable<AppOptions['rollout']> {
 }
 
 export function workerDeploymentManifest(app: AppOptions, template: PodTemplate): KubeObject {
-  const { namespace, name, annotations } = app;
+  const { namespace, name, annotations, owner } = app;
+  const labels = owner ? { team: owner } : undefined;
   const connection = { name: `${name}-temporal` };
   const objectRef = { apiGroup: 'temporal.io', kind: 'ClusterConnection', ...connection };
   return {
     apiVersion: temporalApi,
     kind: app.legacy ? 'TemporalWorkerDeployment' : 'WorkerDeployment',
-    metadata: { namespace, name, annotations, finalizers: app.legacy ? undefined : ['temporal.io/delete-protection'] },
+    metadata: {
+      namespace,
+      name,
+      labels,
+      annotations,
+      finalizers: app.legacy ? undefined : ['temporal.io/delete-protection'],
+    },
     spec: {
       replicas: app.replicas ?? (app.keda ? undefined : 1),
       minReadySeconds: 0,

@@ -60,6 +60,8 @@ export interface AppOptions {
   connection?: Record<string, unknown>;
   /** The contents of a Secret named as the deployment, which its pods refer to. */
   secret?: Record<string, string>;
+  /** The WorkerDeployment's `team` label. */
+  owner?: string;
   annotations?: Record<string, string>;
 }
 

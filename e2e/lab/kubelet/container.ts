@@ -112,8 +112,8 @@ export class Container {
     const run = previous && !('waiting' in this.state) ? this.previous : this.run;
     if (!run) return undefined;
     const hasFailed = run.killedAs === 'error' || run.probeFailures >= failureThreshold;
-    const lastWords = run.lastWords?.log ?? (hasFailed ? 'Error: the lab made this container fail\n' : '');
-    return `${run.startedAt} starting ${this.spec.image}\n${run.child?.output ?? ''}${lastWords}`;
+    const ownLog = `${run.child?.output ?? ''}${hasFailed ? 'Error: the lab made this container fail\n' : ''}`;
+    return `${run.startedAt} starting ${this.spec.image}\n${run.lastWords?.log ?? ownLog}`;
   }
 
   start(): void {

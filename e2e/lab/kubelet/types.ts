@@ -5,7 +5,7 @@ export type Crash = 'error' | 'oom';
 
 /** What a crashing container leaves behind. */
 export interface LastWords {
-  /** Added to its log. `LAB_LAST_WORDS` in a container's environment does the same. */
+  /** In place of its own log. `LAB_LAST_WORDS` in a container's environment does the same. */
   log?: string;
   terminationMessage?: string;
 }

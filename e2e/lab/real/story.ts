@@ -1,4 +1,4 @@
-import { cast, ledgerGate, pause, type Story } from '../cast';
+import { cast, fullHeap, ledgerGate, pause, type Story, wrongPassword } from '../cast';
 import type { GateRun } from '../controller/status';
 import type { Lab } from '../lab';
 import { RealApp } from './app';
@@ -37,7 +37,7 @@ async function outage(app: RealApp, old: string, say: Say): Promise<void> {
   await rollOut(app, build, say);
   say(app, `${build} is current; ${old} drains its 7 pinned workflows`);
   await pause(15);
-  app.workers(build).crashLoop('oom');
+  app.workers(build).crashLoop('oom', fullHeap);
   say(app, `${build} runs out of memory; Temporal still lists its pollers`);
   for (let batch = 0; batch < 7; batch++) {
     await pause(4);
@@ -54,6 +54,12 @@ async function failedGate(app: RealApp, old: string, say: Say): Promise<void> {
     ((version?.testWorkflows ?? []) as GateRun[]).some(({ status }) => status === 'Failed'),
   );
   say(app, `${build} fails its gate; ${old} still serves`);
+}
+
+async function crashAtStart(app: RealApp, old: string, say: Say): Promise<void> {
+  const build = await app.deploy('2.4.0', { crash: 'error' });
+  app.workers(build).crashLoop('error', wrongPassword);
+  say(app, `${build} cannot sign in to its database, and exits; ${old} still serves`);
 }
 
 async function fallAsleep(app: RealApp, build: string, say: Say): Promise<void> {
@@ -93,6 +99,7 @@ export async function playRealStory(lab: Lab, narrate: (line: string) => void): 
     release('charges', '1.0.0'),
     release('indexer', '1.8.0'),
   ]);
+  const rewards = await release('rewards', '2.3.1');
   const traffic = charges.sendTraffic();
   await Promise.all([
     drill(...orders, say),
@@ -100,6 +107,7 @@ export async function playRealStory(lab: Lab, narrate: (line: string) => void): 
     pause(20).then(() => failedGate(...invoicer, say)),
     fallAsleep(...nightly, say),
     pause(45).then(() => badBuild(charges, say)),
+    pause(65).then(() => crashAtStart(...rewards, say)),
     pause(80).then(() => slowRollout(notifier, say)),
   ]);
 

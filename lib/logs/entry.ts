@@ -16,6 +16,8 @@ const numberedLevels = ['trace', 'trace', 'debug', 'info', 'warn', 'error', 'fat
 const klogLevels: Record<string, string> = { I: 'info', W: 'warn', E: 'error', F: 'fatal' };
 
 const timestamp = /^\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[+-]\d\d:?\d\d| UTC)?\]?\s+(?:[-|] )?/;
+/** Python draws a margin around the tracebacks of an exception group. */
+const groupMargin = /^ +\| /;
 const klogHeader = /^([IWEF])\d{4} \d\d:\d\d:\d\d\.\d+ +\d+ \S+\] /;
 const levelWord = /(?:^|[\s[|])(TRACE|DEBUG|INFO|WARN(?:ING)?|ERROR|SEVERE|CRITICAL|FATAL|PANIC)(?=[\s\]:|]|$)/;
 /** .NET's console logger, and many command-line programs. */
@@ -64,7 +66,7 @@ function structuredEntry(fields: Fields): Entry | null {
 }
 
 export function toEntry(line: string): Entry {
-  const dateless = line.replace(timestamp, '');
+  const dateless = line.replace(timestamp, '').replace(groupMargin, '');
   const fields = jsonFields(dateless) ?? logfmtFields(dateless);
   const structured = fields && structuredEntry(fields);
   if (structured) return structured;

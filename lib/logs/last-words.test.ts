@@ -55,6 +55,63 @@ psycopg2.OperationalError: FATAL:  password authentication failed for user "cart
       'app.config.ImproperlyConfigured: Set QUEUE first',
     ],
     [
+      "a task's exception in a Python group",
+      `  + Exception Group Traceback (most recent call last):
+  |   File "/app/worker.py", line 6, in <module>
+  | ExceptionGroup: unhandled errors in a TaskGroup (1 sub-exception)
+  +-+---------------- 1 ----------------
+    | Traceback (most recent call last):
+    |   File "/app/worker.py", line 3, in connect
+    | db.Unreachable: db is away
+    +------------------------------------`,
+      'db.Unreachable: db is away',
+    ],
+    [
+      'not what Python ignores as it exits',
+      `Traceback (most recent call last):
+  File "/app/worker.py", line 8, in <module>
+ValueError: bad queue
+Exception ignored in: <function Client.__del__ at 0x7fb3372e1620>
+Traceback (most recent call last):
+  File "/app/client.py", line 6, in __del__
+RuntimeError: Event loop is closed`,
+      'ValueError: bad queue',
+    ],
+    [
+      'the setting that Pydantic refuses',
+      'Traceback (most recent call last):\n  File "w.py", line 1, in <module>\npydantic_core.ValidationError: 1 validation error for Settings\ndatabase_url\n  Field required',
+      'pydantic_core.ValidationError: 1 validation error for Settings database_url',
+    ],
+    [
+      'the setting that Zod refuses',
+      'ZodError: [\n  {\n    "path": [\n      "QUEUE"\n    ]\n  }\n]\n    at main (/app/w.js:1:116)\n\nNode.js v20.20.2',
+      'ZodError: [ { "path": [ "QUEUE" ] }',
+    ],
+    [
+      'a connection to a name with several addresses in Node',
+      `AggregateError [ECONNREFUSED]: 
+    at internalConnectMultiple (node:net:1122:18) {
+  [errors]: [
+    Error: connect ECONNREFUSED 127.0.0.1:5432
+        at createConnectionError (node:net:1652:14) {
+      _hadError: false,
+      port: 5432
+    }
+  ]
+}`,
+      'Error: connect ECONNREFUSED 127.0.0.1:5432',
+    ],
+    [
+      'a string thrown in Node',
+      'throw "no queue"\n^\nno queue\n(Use `node --trace-uncaught ...` to show where the exception was thrown)\n\nNode.js v20.20.2',
+      'no queue',
+    ],
+    [
+      'a JVM that does not start',
+      'Unrecognized option: -Xfoo\nError: Could not create the Java Virtual Machine.\nError: A fatal exception has occurred. Program will exit.',
+      'Unrecognized option: -Xfoo',
+    ],
+    [
       "Java's root cause, and the pool's farewell after it",
       `Exception in thread "main" org.springframework.beans.factory.BeanCreationException: Error creating bean 'ledger'
 \tat org.springframework.beans.factory.support.AbstractBeanFactory.getBean(AbstractBeanFactory.java:200)
@@ -241,6 +298,20 @@ describe('secrets', () => {
     "Error: {'client_secret': 'a hunter2'}",
     'Error: {User:cart Password:hunter2}',
     'Error: DB_PASSWORD: hunter2',
+    'Error: cannot dial cart:hunter2@tcp(db:3306)/cart',
+    'Error: migrate --password hunter2 --yes failed',
+    'Error: password = hunter2 in db.ini',
+    'Error: { password: hunter2, user: cart }',
+    'Error: x-api-key: hunter2 was refused',
+    'Error: Jwt:Secret=hunter2',
+    'Error: DB_PASS=hunter2',
+    'Error: ENCRYPTION_KEY=hunter2',
+    'Error: SECRET_KEY_BASE=hunter2',
+    'Error: passphrase=hunter2',
+    'Error: GET https://blobs.example/a?se=1&sig=hunter2',
+    'Error: GET https://blobs.example/a?X-Amz-Signature=hunter2',
+    `Error: Invalid API Key provided: sk_live_${'hunter2'.repeat(3)}`,
+    `Error: cannot clone https://ghp_${'hunter2'.repeat(5)}@git.example/a`,
     'Error: eyJhbGciOiJIUzI1.eyJzdWIiOiIxMjM0.hunter2',
     'Error: -----BEGIN RSA PRIVATE KEY-----\\nhunter2',
     `MIIEvQ${'hunter2x'.repeat(7)}AB`,
@@ -255,6 +326,15 @@ describe('secrets', () => {
   test.each([
     'FATAL: password authentication failed for user "cart"',
     'Error: invalid token: expired',
+    "Error: Access denied for user 'cart'@'10.0.0.4' (using password: YES)",
+    'Error: DB_PASSWORD: required',
+    'Error: cannot read password: EOF',
+    'SyntaxError: Unexpected token: "}"',
+    'Error: cannot get token: oauth2: server sent 503',
+    'Error: cannot get token: x509: unknown authority',
+    'Error: may not read arn:aws:secretsmanager:eu-west-1:123456789012:secret:prod/db',
+    'Error: --password is required',
+    'Error: duplicate row, partition_key=42 bypass=true',
     'Error: cannot read secret: permission denied',
     'Error: Bearer authentication is required',
     'Error: cannot reach https://flags:8443/v1',
@@ -263,8 +343,10 @@ describe('secrets', () => {
   });
 });
 
-test('quotes that differ only in numbers say the same', () => {
+test('quotes that differ only in numbers, other than error codes, say the same', () => {
   expect(saysTheSame('read 10.0.0.4:51234: reset at 0xc00a1f', 'read 10.0.0.17:40012: reset at 0xc0b2')).toBe(true);
   expect(saysTheSame('connection refused', 'password authentication failed')).toBe(false);
+  expect(saysTheSame('failed with status code 401', 'failed with status code 503')).toBe(false);
+  expect(saysTheSame('query failed (SQLSTATE 28P01)', 'query failed (SQLSTATE 42P01)')).toBe(false);
   expect(saysTheSame(null, 'connection refused')).toBe(false);
 });

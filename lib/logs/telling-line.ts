@@ -14,6 +14,8 @@ const uncaught = anyOf([
   /^(?:panic|fatal error|Caused by): /,
   /^(?:Exception in thread|Unhandled [eE]xception|Uncaught|PHP Fatal error)\b/,
   /^(?: ---> | {2}\[cause\]: )?[\w.$]*(?:Error|Exception)(?: \[\w+\]| \(0x\w+\))?(?::|$)/,
+  // A member of Node's AggregateError, whose own message is often empty.
+  /^ {4,}(?:[A-Z]\w*)?Error: /,
   /^thread '.*' (?:\(\d+\) )?panicked at /,
   /^\S+:\d+:in .* \([\w:]+\)$/,
   // Spring Boot's account of a failed start.
@@ -29,8 +31,11 @@ const frame = anyOf([
 ]);
 
 /** What runtimes and launchers add after any failure. */
-const epilogue =
-  /^(?:exit status \d|Node\.js v\d|npm (?:ERR!|error|notice)|error Command failed|info Visit|note: run with|\(Background on)|ELIFECYCLE/;
+const epilogue = anyOf([
+  /^(?:exit status \d|note: run with|\(Background on|Exception ignored )/,
+  /^(?:Node\.js v\d|\(Use `node |npm (?:ERR!|error|notice)|error Command failed|info Visit)|ELIFECYCLE/,
+  /^Error: (?:Could not create the Java Virtual Machine|A fatal exception has occurred)/,
+]);
 const farewell =
   /\b(?:shutting down|shutdown (?:complete|initiated)\w*|exiting|exited with code \d+|stopped|goodbye|context cancell?ed)[.!]*$/i;
 
@@ -52,28 +57,42 @@ function weightOf({ text, level }: Entry): Weight {
   return /^(?:err|fail|severe)/.test(level) ? 'error' : 'routine';
 }
 
-/** A heading has its news on the next line, as with a Rust panic or .NET's `crit: Category[0]`. */
-function isHeading(text: string): boolean {
-  return text.endsWith(':') || /^\w{4}: [\w.]+\[\d+\]$/.test(text);
+/** It has its news on the next line, as with a Rust panic, .NET's `crit: Category[0]` or Pydantic. */
+const heading = /:$|^\w{4}: [\w.]+\[\d+\]$|validation errors? for \w+$/;
+
+/** The rest of a message that only begins on its line. Zod's is indented JSON. */
+function restOf(text: string, following: Entry[]): string[] {
+  const texts = following.map((entry) => entry.text);
+  if (/Error: [[{]$/.test(text))
+    return texts.slice(
+      0,
+      Math.max(
+        0,
+        texts.findIndex((each) => !each.startsWith(' ')),
+      ),
+    );
+  return heading.test(text) ? texts.filter((each) => each !== '').slice(0, 1) : [];
 }
 
 /** Python's exceptions may have any name, but always stand right after the indented frames. */
-function endsTraceback(lines: string[], index: number): boolean {
-  const opening = lines.slice(0, index).findLast((line) => !line.startsWith(' '));
-  return opening?.startsWith('Traceback (') ?? false;
+function tracebackEndedBy(entries: Entry[], index: number): 'raised' | 'ignored' | null {
+  const opening = entries.slice(0, index).findLastIndex(({ text }) => !text.startsWith(' '));
+  if (!entries[opening]?.text.startsWith('Traceback (')) return null;
+  return entries[opening - 1]?.text.startsWith('Exception ignored ') ? 'ignored' : 'raised';
 }
 
 function candidatesOf(lines: string[]): Candidate[] {
   const entries = lines.map(toEntry);
   const candidates = entries.flatMap((entry, index): Candidate[] => {
     if (epilogue.test(entry.text) || (frame.test(entry.text) && !uncaught.test(entry.text))) return [];
-    const weight = endsTraceback(lines, index) ? 'fatal' : weightOf(entry);
+    const traceback = tracebackEndedBy(entries, index);
+    if (traceback === 'ignored') return [];
+    const weight = traceback ? 'fatal' : weightOf(entry);
     if (farewell.test(entry.text) && !uncaught.test(entry.text)) {
       // "Cannot reach the database, exiting" may be all there is, and else it only follows the cause.
       return weight === 'plain' || weight === 'routine' ? [] : [{ index, text: entry.text, weight: 'trouble' }];
     }
-    const next = isHeading(entry.text) ? entries.slice(index + 1).find(({ text }) => text !== '') : undefined;
-    return [{ index, weight, text: next ? `${entry.text} ${next.text.trim()}` : entry.text }];
+    return [{ index, weight, text: [entry.text, ...restOf(entry.text, entries.slice(index + 1))].join(' ') }];
   });
   return candidates.slice(-RECENT_ENTRIES);
 }

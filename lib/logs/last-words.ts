@@ -75,8 +75,10 @@ export function lastWords(log: string, terminationMessage: string, wasKilled: bo
   return { quote: quote || null, terminationMessage: endOf(message, MESSAGE), lines: excerpt(lines, logged?.index) };
 }
 
-/** Times, ports and addresses differ from run to run while the cause stays. */
+const numbers = /(\b(?:status|code|errno|error|sqlstate)\W{1,3}\d\w*)|[\da-f]*\d[\da-fx]*/gi;
+
+/** Times, ports and addresses differ from run to run while the cause stays. Error codes do not. */
 export function saysTheSame(a: string | null, b: string | null): boolean {
-  const shape = (quote: string | null): string | undefined => quote?.replace(/[\da-f]*\d[\da-fx]*/gi, '0');
+  const shape = (quote: string | null): string | undefined => quote?.replace(numbers, '$1#');
   return shape(a) === shape(b);
 }

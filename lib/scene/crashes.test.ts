@@ -82,6 +82,17 @@ describe("a crash's words", () => {
     expect(crashIn(world.run().view)).toMatchObject({ exitCode: 137, quote: null, output: null });
   });
 
+  test('are not given to a crash that begins after theirs has ended', () => {
+    const world = told();
+    const { id } = world.finding('PodsCrashing');
+    world.build('v1').start();
+    world.run(world.settings.startupGraceMs + 10 * SECOND);
+    expect(world.finding('PodsCrashing')).toBeUndefined();
+    world.crashLogs = [crashLog('', world.now, { run: null, problem: forbidden })];
+    world.build('v1').crashLoop();
+    expect(world.run().finding('PodsCrashing')).toMatchObject({ id, crash: { quote: null, unread: forbidden } });
+  });
+
   test('go when Rollcall starts without the flag', () => {
     const world = told().stopRollcall();
     world.crashLogs = undefined;

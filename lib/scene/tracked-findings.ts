@@ -49,7 +49,8 @@ function sighted(
   const breaks = breaksOf(known, seenAt);
   const returnedAt = breaks?.latest.at(-1)?.until;
   const finding = { id, ...draft(Date.parse(since), seenAt), since, ...(returnedAt && { returnedAt }), stale: false };
-  if (finding.crash) finding.crash = keepWords(known?.finding?.crash, finding.crash);
+  // A finding that returns may well have another cause.
+  if (finding.crash && isOpen) finding.crash = keepWords(known.finding?.crash, finding.crash);
   const staleMs = known?.staleAt === undefined ? 0 : (known.closedAt ?? now) - known.staleAt;
   const unwatchedMs = (known?.unwatchedMs ?? 0) + staleMs;
   const past = { worst: known?.worst ?? null, ...(breaks && { breaks }), ...(unwatchedMs > 0 && { unwatchedMs }) };

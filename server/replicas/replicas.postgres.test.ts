@@ -4,6 +4,7 @@ import { beforeEach, describe, test, vi } from 'vitest';
 import { startRelay } from '@/e2e/lab/servers/relay';
 import { DAY } from '@/lib/format/time';
 import { defaultSettings } from '@/lib/settings/settings';
+import { crashLog } from '@/lib/testing/crash-logs';
 import { TICK_MS } from '../monitor/monitor';
 import { phasesOf } from '../monitor/testing/phases';
 import { Stage } from '../monitor/testing/stage';
@@ -79,6 +80,35 @@ describe.concurrent('replicas', () => {
       { state: 'open', severity: 'critical' },
       { state: 'promoted' },
     ]);
+  });
+
+  test("a follower shows a crash's words and a new owner, and keeps the words when it takes over", async (context) => {
+    const { expect } = context;
+    const { start } = await setUp(context);
+    const stage = new Stage();
+    const a = await start('a', stage);
+    const b = await start('b', stage);
+    const crash = { quote: 'panic: no queue', output: { lines: ['starting', 'panic: no queue'] } };
+    const shows = (owner) =>
+      until(async () => {
+        const [live, frozen] = [await b.view(), await b.dashboard.deploymentAt(stage.world.ref, Date.now())];
+        for (const { findings } of [live, frozen.deployment])
+          expect(findings.find(({ rule }) => rule === 'PodsCrashing')).toMatchObject({ owner, crash });
+        expect(b.dashboard.fleet().deployments).toMatchObject([{ owner }]);
+      });
+    stage.play((world) => {
+      world.crashLogs = [crashLog('starting\npanic: no queue\n', world.now)];
+      world.build('v1').crashLoop();
+    });
+    await shows(null);
+    stage.play((world) => (world.resource.owner = 'payments'));
+    await shows('payments');
+    await a.stop();
+    stage.play((world) => {
+      world.crashLogs = [];
+      world.resource.owner = 'billing';
+    });
+    await shows('billing');
   });
 
   test('at rest no row of a deployment is written, yet every reading reaches a follower', async (context) => {

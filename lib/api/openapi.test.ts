@@ -24,3 +24,7 @@ it('tells how to sign in, and of the refusals that come before any answer', () =
   for (const { get } of Object.values(document.paths)) expect(get.responses).toHaveProperty('401');
   expect(document.paths['/api/v1/stream'].get.responses[429].headers).toHaveProperty('Retry-After');
 });
+
+it.each(['Deployment', 'Finding'])('says that a %s always has an owner, which may be null', (name) => {
+  expect(document.components.schemas[name].required).toContain('owner');
+});

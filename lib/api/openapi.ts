@@ -30,11 +30,17 @@ type SchemaName = keyof typeof schemas;
 
 const schemaUri = (name: string): string => `#/components/schemas/${name}`;
 
+/** A default is for reading what an older release wrote. This one always sends the field. */
+function requireDefaulted({ jsonSchema }: { jsonSchema: z.core.JSONSchema.BaseSchema }): void {
+  for (const [name, field] of Object.entries(jsonSchema.properties ?? {}))
+    if (typeof field === 'object' && 'default' in field) jsonSchema.required = [...(jsonSchema.required ?? []), name];
+}
+
 function componentSchemas(): Json {
   const registry = z.registry<{ id: string }>();
   for (const [id, schema] of Object.entries(schemas)) registry.add(schema, { id });
   // As input, objects allow further fields, which a later release may add.
-  const generated = z.toJSONSchema(registry, { uri: schemaUri, io: 'input' }).schemas;
+  const generated = z.toJSONSchema(registry, { uri: schemaUri, io: 'input', override: requireDefaulted }).schemas;
   return Object.fromEntries(Object.entries(generated).map(([name, { $id, $schema, ...schema }]) => [name, schema]));
 }
 

@@ -79,7 +79,7 @@ test('recording never overwrites a file', () => {
   expect(readFileSync(path, 'utf8')).toBe('precious');
 });
 
-test('the demo opens in the present, with history, an outage, a bad build in its ramp and a failed gate', async () => {
+test('the demo opens in the present, with history, owners, an outage, a bad build, a crash and a failed gate', async () => {
   expect(statSync(demoFile).size).toBeLessThanOrEqual(1_000_000);
   // The demo plays on while it loads, so a slow machine would open it at a later moment.
   stopTheClock();
@@ -90,6 +90,7 @@ test('the demo opens in the present, with history, an outage, a bad build in its
   expect(deployments.map(({ health }) => health)).toEqual([
     'critical',
     'critical',
+    'warning',
     'warning',
     'healthy',
     'healthy',
@@ -106,6 +107,11 @@ test('the demo opens in the present, with history, an outage, a bad build in its
     comparison: { verdict: 'worse' },
     findings: [{ rule: 'WorkflowsFailing', failure: { text: expect.stringContaining('total_cents') } }],
   });
+  expect(new Set(deployments.map(({ owner }) => owner))).toEqual(new Set(['data', 'finance', 'growth', 'shop']));
+  expect(deployments.flatMap(({ findings }) => findings.flatMap(({ crash }) => crash?.quote ?? []))).toEqual([
+    expect.stringContaining('heap limit'),
+    'error: password authentication failed for user "rewards"',
+  ]);
   expect(dashboard.status().recording.demo).toBe(true);
 });
 

@@ -1,4 +1,5 @@
-import { renameSync, rmSync, statSync } from 'node:fs';
+import { readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { hostname } from 'node:os';
 import { join } from 'node:path';
 import { fail, root, run } from './project.js';
 
@@ -20,7 +21,9 @@ rmSync(draft, { force: true });
 const words = Object.entries(flags).flatMap(([name, value]) => [`--${name}`, value]);
 if (!run(process.execPath, ['scripts/lab.js', '--once', '--', '--crash-logs', ...words]))
   fail('The lab did not finish its story.');
-const { size } = statSync(draft);
+// The workers' heartbeats name the machine that they run on.
+const recording = readFileSync(draft, 'utf8').replaceAll(`"host":"${hostname()}"`, '"host":"lab-node"');
+const size = Buffer.byteLength(recording);
 if (size > LARGEST_BYTES) fail(`${draft} has ${size} bytes, and the demo may have ${LARGEST_BYTES}.`);
-renameSync(draft, demo);
+writeFileSync(demo, recording);
 console.log(`Wrote ${demo} (${size} bytes)`);

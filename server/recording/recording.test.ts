@@ -115,6 +115,10 @@ test('the demo opens in the present, with history, owners, an outage, a bad buil
   expect(dashboard.status().recording.demo).toBe(true);
 });
 
+test('the demo names no machine but the lab', () => {
+  expect(new Set(demoLines.join('').match(/"host":"[^"]*"/g))).toEqual(new Set(['"host":"lab-node"']));
+});
+
 describe('a damaged file', () => {
   const [header, ...frames] = demoLines.slice(0, 60);
 

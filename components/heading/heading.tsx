@@ -54,12 +54,12 @@ export function Heading({ deployment, buildId, marks, verdict, cards, showsNext,
         <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1 max-sm:order-1 max-sm:w-full">
           {marks}
           {owner && (
-            <span data-owner className="note min-w-0 wrap-anywhere">
+            <p data-owner className="note min-w-0 wrap-anywhere">
               Owned by{' '}
               <PageLink href={pageUrl.fleet({ owner })} title={`Every deployment of ${owner}`}>
                 {owner}
               </PageLink>
-            </span>
+            </p>
           )}
           {kind !== 'WorkerDeployment' && (
             <span data-resource-kind className="note">

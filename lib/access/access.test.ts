@@ -6,7 +6,7 @@ import { DAY, MINUTE, SECOND } from '../format/time';
 import { summarise } from '../present/summary';
 import { silentCluster } from '../replicas/lost-monitor';
 import { defaultSettings } from '../settings/settings';
-import { START } from '../testing/objects';
+import { bothTypes, START } from '../testing/objects';
 import { controller, crashing, crdsOf, installed, judgeAt, managerPod, seen } from '../testing/platform';
 import { settled, World } from '../testing/world';
 import { restrictDashboard } from './dashboard';
@@ -127,6 +127,11 @@ test("a platform fault of one team is whole for it, and does not darken another'
   expect(restrictStatus(status, shop())).toMatchObject({ listing: 'synced', findings: [] });
 });
 
+test('the state of webhooks, whose filters name teams, is left out', () => {
+  const status = { ...statusOf({}), webhooks: [{ owners: ['zebra'] }] };
+  expect(JSON.stringify(restrictStatus(status, new Scope(['prod/*'])))).not.toContain('zebra');
+});
+
 describe('a queue that another deployment has taken', () => {
   function taken(ms) {
     const world = settled();
@@ -152,6 +157,31 @@ describe('a queue that another deployment has taken', () => {
     ]);
     expect(view.versions[0].verdict).toContain('orders is routed to another deployment');
     expect(view.verdictMarks.map((mark) => view.verdict.slice(...mark))).toContain('v1');
+  });
+
+  function oneOfTwoTaken(settings) {
+    const world = new World(settings);
+    world.deploy('v1', { queues: bothTypes('orders', 'eu/mail') }).start();
+    world.run().temporal.promote('v1');
+    const current = { deploymentName: 'zebra/ledger', buildId: 'zebra-1' };
+    world.temporal.leftovers.rerouted.set('eu/mail', { changedAt: world.run(3 * MINUTE).now, current });
+    return world.run(3 * MINUTE);
+  }
+
+  test('keeps the name of the queue, though it holds a slash too', () => {
+    const [view, summary, timeline] = shownTo(shop(), oneOfTwoTaken());
+    for (const text of [view.verdict, view.versions[0].verdict, summary.verdict, timeline.events.at(-1).summary]) {
+      expect(text).toContain('eu/mail is routed to another deployment');
+    }
+  });
+
+  test('does not name it while another queue is in trouble and no finding tells of either', () => {
+    const world = oneOfTwoTaken({ ignoreRules: ['TaskQueueRoutedElsewhere:*', 'NoActivePollers:*', 'PodsCrashing:*'] });
+    world.build('v1').crashLoop();
+    expect(world.run(MINUTE).view).toMatchObject({ health: 'critical', verdict: expect.stringContaining('zebra') });
+    const shown = shownTo(shop(), world);
+    expect(JSON.stringify(shown)).not.toContain('zebra');
+    expect(shown[0].health).toBe('critical');
   });
 
   test('does not name it in a finding that the activity rebuilds from its event', () => {

@@ -19,16 +19,17 @@ function restrictFindings(findings: Finding[], scope: Scope): Finding[] {
 
 /** Null when the verdict can stay. `shown` are the findings as the viewer gets them. */
 function retoldVerdict(judged: DeploymentSummary | DeploymentView, shown: Finding[]): Sentence | null {
-  const { health, verdict, rollout, findings } = judged;
-  for (const { id, summary } of findings) {
-    const told = verdict.includes(summary) && shown.find((each) => each.id === id);
+  const { health, blind, verdict, rollout, findings } = judged;
+  const quoted = findings.filter(({ summary }) => verdict.includes(summary));
+  for (const { id, summary } of quoted) {
+    const told = shown.find((each) => each.id === id);
     if (!told || told.summary === summary) continue;
     return say`${told.stale ? 'Last known: ' : ''}${withFullStop({ text: told.summary, marks: told.summaryMarks })}`;
   }
-  // With no finding to tell of, a verdict says who has taken a queue, and does not mark the name. Such a name holds a
-  // slash, so a calm verdict with one gives way to a shorter one.
-  const isCalm = (health === 'healthy' || health === 'idle') && !isRollingOut(rollout);
-  return isCalm && verdict.includes('/') ? say`${named(rollout.current ?? 'Its build')} is current.` : null;
+  // With no finding to tell of, whatever the health, a verdict says who has taken a queue, and does not mark the name.
+  // Such a name holds a slash, so a verdict with one gives way to a shorter one.
+  const tellsOfQueues = quoted.length === 0 && !blind && health !== 'unknown' && !isRollingOut(rollout);
+  return tellsOfQueues && verdict.includes('/') ? say`${named(rollout.current ?? 'Its build')} is current.` : null;
 }
 
 export function restrictSummary(summary: DeploymentSummary, scope: Scope): DeploymentSummary {

@@ -1,5 +1,5 @@
 import type { Scope } from '../api/scope';
-import { concat, named, namesIn, partsOf, type Sentence } from '../format/sentence';
+import { concat, named, namesIn, type Phrase, partsOf, type Sentence } from '../format/sentence';
 import { taskQueueRoutedElsewhere } from '../rules/routed-elsewhere';
 import type { Finding, VersionView } from '../views';
 
@@ -20,10 +20,11 @@ export function hiddenIn(cluster: string, scope: Scope): IsHidden {
   return (name) => name.includes('/') && !scope.seesObject(cluster, name);
 }
 
+/** Its last three names are the queue, whose name may hold a slash too, the deployment that took it, and the build. */
 function masked(sentence: Sentence, isHidden: IsHidden): Sentence {
-  return concat(
-    partsOf(sentence).map(({ text, isName }) => (isName ? (isHidden(text) ? ANOTHER : named(text)) : text)),
-  );
+  const queue = namesIn(sentence).at(-3);
+  const shown = (name: string): Phrase => (name !== queue && isHidden(name) ? ANOTHER : named(name));
+  return concat(partsOf(sentence).map(({ text, isName }) => (isName ? shown(text) : text)));
 }
 
 /** For whatever retells a finding of `rule`, such as an event. */

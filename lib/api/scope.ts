@@ -1,32 +1,17 @@
-import { matchesAny } from '../format/text';
+import { globOf, matchesAny } from '../format/text';
 
-/** Whether a pattern, `NAMESPACE` or `CLUSTER/NAMESPACE` with `*` for any text, covers a namespace. */
-export function coversNamespace(patterns: string[], cluster: string, namespace: string): boolean {
-  return matchesAny(namespace, patternsIn(patterns, cluster));
-}
-
-function patternsIn(patterns: string[], cluster: string): string[] {
-  return patterns.flatMap((pattern) => {
-    const [first = '', namespace] = pattern.split('/');
-    if (namespace === undefined) return [first];
-    return matchesAny(cluster, [first]) ? [namespace] : [];
-  });
-}
-
-/** What one viewer may see. */
+/** What one viewer may see. A pattern is `NAMESPACE` or `CLUSTER/NAMESPACE`, with `*` for any text. */
 export class Scope {
   readonly seesEverything: boolean;
-  private readonly answers = new Map<string, boolean>();
+  /** By cluster. A request asks about every deployment, so patterns are compiled once. */
+  private readonly shares = new Map<string, { globs: RegExp[]; isWhole: boolean }>();
 
   constructor(readonly patterns: string[]) {
     this.seesEverything = patterns.some((pattern) => /^(\*+\/)?\*+$/.test(pattern));
   }
 
   sees(cluster: string, namespace: string): boolean {
-    const key = `${cluster}/${namespace}`;
-    const answer = this.answers.get(key) ?? coversNamespace(this.patterns, cluster, namespace);
-    this.answers.set(key, answer);
-    return answer;
+    return this.shareOf(cluster).globs.some((glob) => glob.test(namespace));
   }
 
   /** `key` is `namespace/name`. */
@@ -35,11 +20,24 @@ export class Scope {
   }
 
   seesPartOf(cluster: string): boolean {
-    return patternsIn(this.patterns, cluster).length > 0;
+    return this.shareOf(cluster).globs.length > 0;
   }
 
   seesAllOf(cluster: string): boolean {
-    return patternsIn(this.patterns, cluster).some((pattern) => /^\*+$/.test(pattern));
+    return this.shareOf(cluster).isWhole;
+  }
+
+  private shareOf(cluster: string): { globs: RegExp[]; isWhole: boolean } {
+    const known = this.shares.get(cluster);
+    if (known) return known;
+    const namespaces = this.patterns.flatMap((pattern) => {
+      const [first = '', namespace] = pattern.split('/');
+      if (namespace === undefined) return [first];
+      return matchesAny(cluster, [first]) ? [namespace] : [];
+    });
+    const share = { globs: namespaces.map(globOf), isWhole: namespaces.some((pattern) => /^\*+$/.test(pattern)) };
+    this.shares.set(cluster, share);
+    return share;
   }
 }
 

@@ -51,8 +51,12 @@ export function escapeRegExp(text: string): string {
 }
 
 /** In a pattern, `*` matches any text. */
+export function globOf(pattern: string): RegExp {
+  return new RegExp(`^${pattern.split('*').map(escapeRegExp).join('.*')}$`, 's');
+}
+
 export function matchesAny(name: string, patterns: string[]): boolean {
-  return patterns.some((pattern) => new RegExp(`^${pattern.split('*').map(escapeRegExp).join('.*')}$`, 's').test(name));
+  return patterns.some((pattern) => globOf(pattern).test(name));
 }
 
 /** FNV-1a. IDs need to be short and stable, not secret. */

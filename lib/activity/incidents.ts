@@ -2,6 +2,7 @@ import { compareFindings, foldCards } from '../findings/cards';
 import { crashQuoteOf } from '../findings/crash-quote';
 import { type Phrase, say } from '../format/sentence';
 import { compareText, shortHash, withoutFullStop } from '../format/text';
+import { formatDuration, MINUTE } from '../format/time';
 import { pageUrl } from '../links/urls';
 import type { ActivityEntry, Finding } from '../views';
 import { type Span, toEntry } from './entry';
@@ -17,6 +18,9 @@ export interface FindingRecord extends Span {
 
 /** The findings that shared a card at some time, oldest first. */
 export type Incident = [FindingRecord, ...FindingRecord[]];
+
+/** A cause closes only once its pods have run well for the startup grace, some minutes after the harm has ended. */
+const LINGER_MS = 5 * MINUTE;
 
 function byStart(a: FindingRecord, b: FindingRecord): number {
   return a.startAt - b.startAt || compareText(a.finding.id, b.finding.id);
@@ -60,11 +64,30 @@ function lowered(title: string): string {
   return title.replace(/^[A-Z](?=[a-z]* |[a-z]*$)/, (letter) => letter.toLowerCase());
 }
 
-function toldOf(lead: Finding, cause: Finding | undefined, quote: string | null): Phrase {
+function lastEndOf(records: FindingRecord[]): number {
+  return Math.max(...records.map(({ endAt }) => endAt ?? Infinity));
+}
+
+/** Of one whose findings have all closed. */
+function endOf(incident: Incident): number {
+  const causes = new Set(incident.flatMap(({ finding }) => finding.explainedBy));
+  const mendedAt = lastEndOf(incident.filter(({ finding }) => !causes.has(finding.rule)));
+  const closedAt = lastEndOf(incident);
+  return closedAt - mendedAt <= LINGER_MS ? mendedAt : closedAt;
+}
+
+/** An outage of minutes, inside hours of lesser trouble, must not read as an outage of hours. */
+function ownLength(incident: Incident, lead: Finding, endAt: number): string {
+  const own = incident.filter(({ finding }) => finding.rule === lead.rule);
+  const ms = lastEndOf(own) - (own[0] ?? incident[0]).startAt;
+  return endAt - incident[0].startAt - ms > LINGER_MS ? ` (for ${formatDuration(ms)})` : '';
+}
+
+function toldOf(lead: Finding, length: string, cause: Finding | undefined, quote: string | null): Phrase {
   const { summary, summaryMarks, failure } = lead;
   const error = failure ? say`. ${{ text: withoutFullStop(failure.text), marks: failure.marks }}` : '';
   const why = cause ? `: ${lowered(cause.title)}` : '';
-  return say`${{ text: withoutFullStop(summary), marks: summaryMarks }}${why}${error}${quote ? `, “${quote}”` : ''}`;
+  return say`${{ text: withoutFullStop(summary), marks: summaryMarks }}${length}${why}${error}${quote ? `, “${quote}”` : ''}`;
 }
 
 export function incidentEntry(incident: Incident): ActivityEntry {
@@ -84,7 +107,7 @@ export function incidentEntry(incident: Incident): ActivityEntry {
     causes: [cause],
   } = card;
   const [led = first, caused] = [lead, cause].map((each) => candidates.find(({ finding }) => finding.id === each?.id));
-  const endAt = open.length > 0 ? null : Math.max(...incident.map((record) => record.endAt ?? 0));
+  const endAt = open.length > 0 ? null : endOf(incident);
   const hit = [...new Set(incident.flatMap(({ finding }) => deploymentsOf(finding)))].sort();
   const { cluster, namespace, name, buildId } = lead;
   const ref = namespace !== undefined && name !== undefined ? { cluster, namespace, name } : null;
@@ -93,7 +116,7 @@ export function incidentEntry(incident: Incident): ActivityEntry {
     id: shortHash(first.finding.id),
     startAt: first.startAt,
     endAt,
-    told: toldOf(lead, cause, crashQuoteOf(card)),
+    told: toldOf(lead, endAt === null ? '' : ownLength(incident, lead, endAt), cause, crashQuoteOf(card)),
     path: ref ? pageUrl.subject(ref, buildId) : pageUrl.platform(cluster),
     shownAt: showsBoth ? caused.shownAt : led.shownAt,
   };

@@ -44,8 +44,8 @@ function mend(world, id = 'v1') {
   world.build(id).start();
   world.temporal.waiting = [];
   return world
-    .run(MINUTE)
-    .skip(10 * MINUTE)
+    .run(3 * MINUTE)
+    .skip(8 * MINUTE)
     .run();
 }
 
@@ -77,7 +77,7 @@ describe('incidents', () => {
     ]);
     expect(Date.parse(entries[0].startedAt) - crashedAt).toBeLessThan(10 * SECOND);
     expect(totals).toMatchObject({ incidents: 1, ended: 1, open: 0 });
-    expect(totals.longestEndedSeconds).toBeGreaterThanOrEqual(8 * 60 - 10);
+    expect(Math.abs(totals.longestEndedSeconds - 8 * 60)).toBeLessThanOrEqual(10);
     expect((await open(entries[0])).findings.map(({ rule }) => rule)).toEqual(
       expect.arrayContaining(['NoActivePollers', 'PodsCrashing']),
     );
@@ -86,6 +86,19 @@ describe('incidents', () => {
 
     mend(crash(world.skip(HOUR), 'v1', 7));
     expect((await ask()).entries.map(({ peakBacklog }) => peakBacklog)).toEqual([7, 310]);
+  });
+
+  test('an outage inside longer trouble says how long it lasted itself', async () => {
+    const { world, ask } = await begin();
+    crash(world).build('v1').start();
+    world.temporal.waiting = [];
+    world.settings.startupGraceMs = 20 * MINUTE;
+    world.run(25 * MINUTE);
+    const { entries, totals } = await ask();
+    expect(entries).toMatchObject([
+      { summary: 'Nothing polls orders for current build v1 (for 8 min): out of memory' },
+    ]);
+    expect(Math.round(totals.longestEndedSeconds / 60)).toBe(28);
   });
 
   test('one that is still open is listed however long ago it began, even before the history kept', async () => {

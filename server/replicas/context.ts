@@ -43,8 +43,9 @@ export interface Context {
 export async function connect({ address, timing }: Context, queryMs: number): Promise<Session> {
   const session = await Session.open(address, timing.answerMs, queryMs);
   try {
-    await limitSession(session.db, timing.hungMs);
+    // First, because the limits would end a session that waits for a long migration.
     await migrate(session.db, address);
+    await limitSession(session.db, timing.hungMs);
     return session;
   } catch (error) {
     await session.close();

@@ -1,11 +1,27 @@
 import { type RawBuilder, sql } from 'kysely';
 import { compareText } from '@/lib/format/text';
+import { MINUTE, SECOND } from '@/lib/format/time';
 import { StartupError } from '../../startup-error';
 import { postgresMigrations } from '../migrations';
 import type { Db } from '../schema';
 import { type Address, isPassing } from './address';
+import { Session } from './session';
 
-const tables = ['deployments', 'clusters', 'events', 'moments', 'samples', 'monitors', 'verdicts', 'copies'];
+const tables = [
+  'deployments',
+  'clusters',
+  'events',
+  'moments',
+  'samples',
+  'monitors',
+  'verdicts',
+  'copies',
+  'sign_outs',
+  'outboxes',
+];
+
+/** An index of a long history takes more time to build than any other statement is given. */
+const MIGRATION_MS = 10 * MINUTE;
 
 /** Advisory locks belong to the database, and each of its schemas may hold a history of its own. */
 export function lockKey(name: string): RawBuilder<string> {
@@ -59,10 +75,12 @@ export function refusal(address: Address, error: unknown): StartupError {
 export async function migrate(db: Db, address: Address): Promise<void> {
   try {
     if ((await missingMigrations(db, address)).length > 0) {
-      await db
+      const session = await Session.open(address, 10 * SECOND, MIGRATION_MS);
+      await session.db
         .transaction()
         .setIsolationLevel('read committed')
-        .execute((transaction) => migrateInside(transaction, address));
+        .execute((transaction) => migrateInside(transaction, address))
+        .finally(() => session.close());
     }
     await sql`select 1 from ${sql.join(tables.map((table) => sql.table(table)))} limit 0`.execute(db);
   } catch (error) {

@@ -4,6 +4,7 @@ import { defaultSettings } from '@/lib/settings/settings';
 import { silentLog } from '../../monitor/testing/rig';
 import { Stage } from '../../monitor/testing/stage';
 import { emptyHistory, openPostgres, runSql, skipWithoutStore } from '../../monitor/testing/stores';
+import { connect, defaultTiming } from '../../replicas/context';
 import { startReplica } from '../../replicas/start';
 import { Address } from './address';
 import { listen, notify } from './channel';
@@ -31,9 +32,24 @@ test('replicas that start together migrate once', async () => {
   ]);
 });
 
+test('a migration may take longer than any other statement', async () => {
+  const url = await emptyHistory();
+  await (await openPostgres(url)).close();
+  await runSql(
+    url,
+    `drop table outboxes; delete from kysely_migration where name = '0006-outboxes';
+    create function slowly() returns trigger language plpgsql as 'begin perform pg_sleep(3); return new; end';
+    create trigger slowly before insert on kysely_migration for each row execute function slowly()`,
+  );
+  const timing = { ...defaultTiming, hungMs: 2000 };
+  await (await connect({ address: new Address(url), timing }, timing.hungMs)).close();
+  expect(await tablesOf(url)).toContainEqual({ tablename: 'outboxes' });
+});
+
 test.each([
   ["insert into kysely_migration values ('9999-future', '')", /written by a newer Rollcall, and is left untouched/],
   ["insert into deployments values ('prod/a/b', '{')", /state of prod\/a\/b is damaged, and is left untouched/],
+  ['drop table sign_outs', /relation "sign_outs" does not exist/],
   ['drop table moments', /relation "moments" does not exist\); it is left untouched/],
 ])('after "%s" it does not start', async (damage, message) => {
   const url = await emptyHistory();

@@ -72,6 +72,9 @@ test('no route tells a team any name of another', async () => {
   const ofOne = ['/d/[cluster]/[namespace]/[name]', '/api/v1/deployments/[cluster]/[namespace]/[name]/timeline'];
   expect(routesWith(whole, THEIRS)).toEqual(expect.arrayContaining([...telling, ...ofOne]));
   expect(routesWith(answers, ours.name)).toEqual(expect.arrayContaining([...telling, ...ofOne]));
+  expect(routesWith(whole, 'panic: cannot reconcile'), "the controller's log").toEqual(
+    expect.arrayContaining(['/platform', '/api/v1/findings', '/api/v1/activity']),
+  );
   const picture = (all) => all.find(({ path }) => path === '/preview.png?');
   expect(picture(answers).status).toBe(200);
   expect(picture(answers).body).not.toBe(picture(whole).body);

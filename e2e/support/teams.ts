@@ -1,6 +1,8 @@
 import { assess } from '@/lib/assess';
 import { DAY, iso, MINUTE, SECOND } from '@/lib/format/time';
 import type { ClusterObservation, Problem, TemporalStatus, UnservedQueue, WatchStatus } from '@/lib/observation';
+import { controllerGroup } from '@/lib/scene/crashes';
+import { crashLog } from '@/lib/testing/crash-logs';
 import { bothTypes, START } from '@/lib/testing/objects';
 import { controller, crashing, installed, managerPod, seen } from '@/lib/testing/platform';
 import { World } from '@/lib/testing/world';
@@ -137,9 +139,11 @@ function prodAt(at: number): ClusterObservation {
     lastGoodAt: START,
     problem: problem(namespace ? 'forbidden' : 'other', 'cannot list in the namespace "zebra-batch"'),
   });
+  const controllerRun = { group: controllerGroup(managerPod(version)), container: 'manager' };
   const unreadable = problem('other', `deployment ${other} is too large`);
   return {
     ...sound,
+    crashLogs: [crashLog(`panic: cannot reconcile ${other}`, TROUBLE, controllerRun)],
     watches: [...sound.watches, failing('zebra-batch', 'pods', 'pods'), failing(null, 'events', 'events')],
     temporal: [
       {

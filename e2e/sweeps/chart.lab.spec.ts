@@ -126,8 +126,16 @@ test('the chart runs cluster-wide, with alerts that open on their cause', async 
     const parts = ['ingress', 'networkPolicy', 'serviceMonitor', 'prometheusRule'];
     await helm(lab, ['install'], 'ops', {
       publicUrl,
-      settings: { ...settings, ownerLabel: 'example.com/squad' },
-      auth: { mode: 'proxy', proxy: { trusted: ['127.0.0.1'] }, apiToken: { secretName: 'tokens' } },
+      settings: {
+        ...settings,
+        ownerLabel: 'example.com/squad',
+        access: [{ groups: ['money'], namespaces: ['billing'] }],
+      },
+      auth: {
+        mode: 'proxy',
+        proxy: { trusted: ['127.0.0.1'], groupsHeader: 'X-Teams' },
+        apiToken: { secretName: 'tokens' },
+      },
       ...Object.fromEntries(parts.map((part) => [part, { enabled: true }])),
     });
     return runInstalled(lab, 'ops');
@@ -173,7 +181,9 @@ test('the chart runs cluster-wide, with alerts that open on their cause', async 
   });
   checkOtherAlerts(lab, rules, job, metrics);
 
-  const page = await browser.newPage({ extraHTTPHeaders: { 'X-Forwarded-User': 'oncall' } });
+  const user = { 'X-Forwarded-User': 'oncall' };
+  expect((await fetch(dashboard.url, { headers: { ...user, 'X-Forwarded-Groups': 'money' } })).status).toBe(403);
+  const page = await browser.newPage({ extraHTTPHeaders: { ...user, 'X-Teams': 'money' } });
   await page.goto(alert.exp_annotations.url.replace(publicUrl, dashboard.url));
   await expect(page.locator('article[data-rule=NoActivePollers] [data-cause=PodsCrashing]')).toBeInViewport();
   await expect(page.locator('[data-owner]')).toHaveText(['Owned by money', 'money']);

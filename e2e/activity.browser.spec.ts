@@ -10,15 +10,11 @@ const api = '**/api/v1/activity*';
 /** Holds back an answer until the test has seen the page without it. */
 const server = new EventEmitter();
 let base: string;
-/** How long the API says that the outage lasted. */
-let outage: string;
 
 test.use({ timezoneId: 'Asia/Kathmandu', locale: 'de-DE' });
 
 test.beforeAll(async () => {
   base = (await servers.replay(shift().write(join(servers.home, 'shift.jsonl')))).url;
-  const { totals } = await (await fetch(`${base}/api/v1/activity`)).json();
-  outage = `${Math.round(totals.longestEndedSeconds / 60)} min`;
 });
 
 test.afterAll(() => servers.stop());
@@ -40,7 +36,7 @@ test('it tells what happened and what was not watched, and an entry opens its mo
     /Open.*checkout\/cart.*4 min after the rollout of 0\.13\.2.*6 min so far/,
   );
   const ended = page.locator('[data-state=ended]');
-  await expect(ended).toHaveText(new RegExp(`out of memory.*Up to 310 tasks waited.*${outage}$`));
+  await expect(ended).toHaveText(/out of memory.*Up to 310 tasks waited.*8 min$/);
   await expect(page.locator('[data-state=rolled-back]')).toContainText('payments/refunds');
   await expect(page.locator('[data-entry=gap]')).toHaveText([/Not watched.*10 min$/, /no history of this time.*11 h$/]);
   await expect(page.locator('[data-lane]')).toHaveText([/^checkout/, /^payments/, /^search/, /^Not watched/]);
@@ -144,7 +140,7 @@ test('the fleet’s line obeys its filter and its moment, and moves nothing when
     const before = await place();
     server.emit('answer');
     await expect(line).toContainText(
-      `Last 12 h (only 1 h on record): 6 rollouts, 1 rolled back, 1 incident that ended (${outage}), 10 min not watched.`,
+      'Last 12 h (only 1 h on record): 6 rollouts, 1 rolled back, 1 incident that ended (8 min), 10 min not watched.',
     );
     const isCut = await line.locator('span').evaluate((text) => text.scrollHeight > text.clientHeight);
     expect(isCut).toBe(false);

@@ -112,11 +112,12 @@ export function incidentEntry(incident: Incident): ActivityEntry {
   const { cluster, namespace, name, buildId } = lead;
   const ref = namespace !== undefined && name !== undefined ? { cluster, namespace, name } : null;
   const showsBoth = caused && caused.shownAt > led.shownAt && caused.shownAt < (led.endAt ?? Infinity);
+  const told = toldOf(lead, endAt === null ? '' : ownLength(incident, lead, endAt), cause, crashQuoteOf(card));
   const outline = {
     id: shortHash(first.finding.id),
     startAt: first.startAt,
     endAt,
-    told: toldOf(lead, endAt === null ? '' : ownLength(incident, lead, endAt), cause, crashQuoteOf(card)),
+    told: endAt === null && lead.stale ? say`Last known: ${told}` : told,
     path: ref ? pageUrl.subject(ref, buildId) : pageUrl.platform(cluster),
     shownAt: showsBoth ? caused.shownAt : led.shownAt,
   };

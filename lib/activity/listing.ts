@@ -21,6 +21,8 @@ export interface ActivityRecords {
   gaps: Gap[];
   /** By cluster. */
   startsAt: Map<string, number>;
+  /** The cluster/namespace/name of each deployment with an event that cannot be read. */
+  damaged: Set<string>;
 }
 
 /** The entries that one set of viewers gets of those records, whatever the exact stretch and page. */
@@ -75,6 +77,7 @@ function narrow(records: ActivityRecords, { namespace, owner = '' }: Filter, sco
 
   return {
     owners: records.owners,
+    damaged: records.damaged,
     rollouts: records.rollouts.filter(({ entry }) => isWanted(entry.cluster, keyOf(entry))),
     findings: records.findings.flatMap((record) =>
       narrowFinding(record.finding).map((finding) => ({ ...record, finding })),

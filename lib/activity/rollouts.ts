@@ -95,7 +95,9 @@ export function rolloutRecords(
       const serving = events.findLast(({ kind, at }) => kind === 'current' && at < start.at)?.buildId;
       const old = place >= 0 ? rollout.replaced : serving;
       const builds =
-        old && old !== buildId ? say`${undone ? 'Back from ' : ''}${named(old)} to ${named(buildId)}` : named(buildId);
+        old && old !== buildId
+          ? say`${undone ? 'Back from ' : ''}${named(old)} to ${named(buildId)}`
+          : say`Build ${named(buildId)}`;
       const comparison = comparisonOf(rollout, rollouts, view);
       const outline = {
         id: idOf(view, rollout),

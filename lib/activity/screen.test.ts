@@ -61,7 +61,7 @@ describe('the handover', () => {
       `• 2026-03-13 21:00 shop/a (critical, 11 h so far): Nothing polls v2. https://rc.example/ops/d/eu/shop/a?at=${at(60)}`,
       '',
       'Broke and ended (1)',
-      `• 01:00 shop/b (money, critical, 8 min): Nothing polls v2. Up to 310 tasks waited. 17 failed runs. Began 4 min after the rollout of v2. https://rc.example/ops/d/eu/shop/b?at=${at(300)}`,
+      `• 01:00 shop/b (money, critical, 8 min): Nothing polls v2. Up to 310 tasks waited. At least 17 runs failed or hung. Began 4 min after the rollout of v2. https://rc.example/ops/d/eu/shop/b?at=${at(300)}`,
       '',
       'Rollouts (1)',
       `• 06:00 shop/c (promoted, 22 min): v1 to v2. https://rc.example/ops/d/eu/shop/c?at=${at(600)}`,

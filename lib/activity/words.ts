@@ -41,7 +41,7 @@ export function lasted(
 export function costsOf({ peakBacklog, failedRuns, affects, kind }: ActivityEntry): string[] {
   return [
     peakBacklog ? `Up to ${plural(peakBacklog, 'task')} waited` : '',
-    failedRuns ? plural(failedRuns, 'failed run') : '',
+    failedRuns ? `At least ${plural(failedRuns, 'run')} failed or hung` : '',
     affects.length > (kind === 'platform' ? 0 : 1) ? `It hit ${list(affects, 3)}` : '',
   ].filter(Boolean);
 }

@@ -29,7 +29,9 @@ export const activityEntrySchema = z.object({
   failedRuns: z
     .number()
     .nullable()
-    .describe('Workflows that failed, were stuck or kept retrying during an incident. Null when not measured'),
+    .describe(
+      'At least this many workflows failed, were stuck or kept retrying during an incident. Null when not measured',
+    ),
   afterRollout: z
     .object({ buildId: z.string(), seconds: z.number().describe('Since its latest step. 0 for the same moment') })
     .nullable()
@@ -69,7 +71,7 @@ export const activitySchema = z.object({
   owners: z.array(z.string()).describe('Those with an entry in the stretch, whatever `owner` asks for'),
   unwatched: z.array(unwatchedSchema).describe('When Rollcall could not see, newest first'),
   historyStartsAt: time.nullable().describe('Nothing is known of the time before. Null with no history at all'),
-  incomplete: z.string().nullable().describe('Why recent entries may be missing: history is not being kept'),
+  incomplete: z.string().nullable().describe('Why entries may be missing: history is not being kept, or is damaged'),
 });
 export type Activity = z.infer<typeof activitySchema>;
 

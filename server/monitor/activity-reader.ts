@@ -5,6 +5,7 @@ import { type ActivityRecords, type Listing, listActivity } from '@/lib/activity
 import { cutPage } from '@/lib/activity/page';
 import { type Scope, wholeScope } from '@/lib/api/scope';
 import { HOUR, MINUTE, SECOND } from '@/lib/format/time';
+import { parseRefKey, refKey } from '@/lib/observation/ref';
 import type { ActivityEntry, ActivityPage, ActivityQuery } from '@/lib/views';
 import { inChunks } from '../store/batches';
 import { FigureReader } from './activity-figures';
@@ -74,8 +75,15 @@ export class ActivityReader {
       entries.push(...(await Promise.all(filled)));
       await setImmediate();
     }
-    const foreign = this.clusters().find((cluster) => !this.archive.holds(cluster));
-    const problem = status.historyProblem ?? (foreign ? `The stored history of ${foreign} is another cluster's` : null);
+    const foreign = this.clusters().find((cluster) => scope.seesPartOf(cluster) && !this.archive.holds(cluster));
+    const damaged = [...records.damaged]
+      .map(parseRefKey)
+      .find(({ cluster, namespace }) => scope.sees(cluster, namespace));
+    const problem =
+      status.historyProblem ??
+      (foreign && `The stored history of ${foreign} is another cluster's`) ??
+      (damaged && `A stored event of ${refKey(damaged)} is damaged`) ??
+      null;
     return { ...page, entries, incomplete: problem && (scope.seesEverything ? problem : HISTORY_PROBLEM) };
   }
 

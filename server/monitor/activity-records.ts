@@ -76,6 +76,7 @@ async function readPlatform(reading: Reading, cluster: string): Promise<Platform
 async function readSteps(
   { archive, views, from, to }: Reading,
   logged: Logged[],
+  damaged: Set<string>,
 ): Promise<Map<string, TimelineEvent[]>> {
   const starts = new Map(views.map((view) => [view, from]));
   for (const { view, event } of logged) {
@@ -92,7 +93,7 @@ async function readSteps(
   const highs = new Map(found.map(({ deployment, high }) => [deployment, high]));
   const distinct = new Map([...found, ...waiting].map((each) => [`${each.deployment} ${each.build}`, each]));
   const steps = new Map<string, TimelineEvent[]>();
-  for (const [deployment, revisions] of await readBuildEvents(archive.db, [...distinct.values()])) {
+  for (const [deployment, revisions] of await readBuildEvents(archive.db, [...distinct.values()], damaged)) {
     // A later return of one of these builds would seem to follow at once.
     const high = highs.get(deployment) ?? to;
     const events = eventsAt(revisions, Infinity).filter((event) => !isArrival(event) || Date.parse(event.at) <= high);
@@ -115,6 +116,7 @@ export async function readRecords(reading: Reading): Promise<ActivityRecords> {
     controllerChanges: [],
     gaps: [],
     startsAt: new Map(),
+    damaged: new Set(),
   };
   const platforms = new Map<string, PlatformHistory>();
   for (const cluster of clusters) {
@@ -131,7 +133,7 @@ export async function readRecords(reading: Reading): Promise<ActivityRecords> {
     }
   }
 
-  const passing = await readPassingEvents(archive.db, from, to);
+  const passing = await readPassingEvents(archive.db, from, to, records.damaged);
   const logged: Logged[] = [];
   const resumptions = new Map<DeploymentView, string[]>();
   for (const view of views) {
@@ -153,7 +155,7 @@ export async function readRecords(reading: Reading): Promise<ActivityRecords> {
     }
   }
 
-  const steps = await readSteps(reading, logged);
+  const steps = await readSteps(reading, logged, records.damaged);
   for (const chunk of inChunks(views, 100)) {
     for (const view of chunk) {
       records.rollouts.push(...rolloutRecords(view, steps.get(refKey(view)) ?? [], from, keptFrom(reading)));

@@ -213,6 +213,11 @@ describe('rollouts', () => {
     }
   });
 
+  test("a deployment's first build replaces none", async () => {
+    const { ask } = await begin();
+    expect(outline(await ask({ last: '1d' }))).toEqual(['promoted: Build v1']);
+  });
+
   test('pages neither skip nor repeat while new entries arrive', async () => {
     const { world, ask } = await begin();
     for (const id of ['v2', 'v3', 'v4', 'v5', 'v6']) release(world, id);
@@ -259,6 +264,24 @@ describe('what is not known', () => {
     mend(world);
     await rig.catchUp();
     expect(await findActivity(rig.parts.dashboard, new URLSearchParams())).toMatchObject({ problem: 503 });
+  });
+
+  test('a damaged event costs only its own entry, and the answer says so', async () => {
+    const { world, rig, ask } = await begin();
+    mend(crash(release(world, 'v2'), 'v2'));
+    await rig.catchUp();
+    await rig.database.db.updateTable('events').set({ body: '{' }).where('key', 'like', 'finding/%').execute();
+    expect(await ask()).toMatchObject({
+      entries: [{ kind: 'rollout' }],
+      incomplete: 'A stored event of prod/shop/orders is damaged',
+    });
+  });
+
+  test('an open incident that can no longer be checked is told as last known', async () => {
+    const { world, ask } = await begin();
+    crash(world).temporalDown = true;
+    world.run(2 * MINUTE);
+    expect(outline(await ask())).toEqual([expect.stringMatching(/^open: Last known: Nothing polls orders/)]);
   });
 
   test('an incident whose views are damaged is still listed', async () => {

@@ -25,12 +25,16 @@ interface EventRow {
   body: string;
 }
 
-/** By deployment, in the order that they were recorded. */
-function toRevisions(rows: EventRow[]): Map<string, Revision[]> {
+/** By deployment, in the order that they were recorded. One whose row cannot be read is added to `damaged`. */
+function toRevisions(rows: EventRow[], damaged: Set<string>): Map<string, Revision[]> {
   const all = new Map<string, Revision[]>();
   for (const row of rows.sort((a, b) => a.recorded_at - b.recorded_at || a.position - b.position)) {
     const revisions = all.get(row.deployment) ?? [];
-    revisions.push({ key: row.key, event: JSON.parse(row.body), recordedAt: row.recorded_at });
+    try {
+      revisions.push({ key: row.key, event: JSON.parse(row.body), recordedAt: row.recorded_at });
+    } catch {
+      damaged.add(row.deployment);
+    }
     all.set(row.deployment, revisions);
   }
   return new Map([...all].map(([deployment, revisions]) => [deployment, upgradeEvents(revisions)]));
@@ -49,11 +53,16 @@ async function inTurns<Item, Found>(
 }
 
 /** The events that overlap a stretch and belong to no build's life: findings, gaps, changes of the controller. */
-export async function readPassingEvents(db: Db, from: number, to: number): Promise<Map<string, Revision[]>> {
+export async function readPassingEvents(
+  db: Db,
+  from: number,
+  to: number,
+  damaged: Set<string>,
+): Promise<Map<string, Revision[]>> {
   const begun = sql`select deployment, key, recorded_at, position, body from events where kept_with is null and at <= ${to}`;
   const { rows } =
     await sql<EventRow>`${begun} and ended_at >= ${from} union all ${begun} and ended_at is null`.execute(db);
-  return toRevisions(rows);
+  return toRevisions(rows, damaged);
 }
 
 export interface Build {
@@ -96,7 +105,7 @@ export function readRolloutBuilds(
 }
 
 /** Their phases, and how their gates began and failed. */
-export async function readBuildEvents(db: Db, builds: Build[]): Promise<Map<string, Revision[]>> {
+export async function readBuildEvents(db: Db, builds: Build[], damaged: Set<string>): Promise<Map<string, Revision[]>> {
   const others = ['registered', 'pollers-active', 'gate-passed', 'scale'].map(
     (kind) => sql`key not like ${`${kind}%`}`,
   );
@@ -109,7 +118,7 @@ export async function readBuildEvents(db: Db, builds: Build[]): Promise<Map<stri
       where events.deployment = wanted.deployment and kept_with = build and ${sql.join(others, sql` and `)}
     `.execute(db),
   );
-  return toRevisions(rows);
+  return toRevisions(rows, damaged);
 }
 
 /** What each deployment showed at each of its instants. An instant whose view is missing or damaged is left out. */

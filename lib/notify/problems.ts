@@ -76,18 +76,14 @@ export function followProblems(
       .flatMap((key) => graveByKey.get(key) ?? [])
       .filter((finding) => deployments.has(subjectOf(finding)));
     const present = [...own.flatMap(findingsIn), ...lingering];
-    // With no prototype, V8 makes no new class for each set of keys, which would be half of a plan's time.
-    const keys: Problem['keys'] = Object.create(null);
-    for (const [key, wasGoneAt] of Object.entries(problem.keys)) {
-      const goneAt = Math.min(wasGoneAt ?? now, now);
-      if (present.length === 0 || now - goneAt <= settleMs) keys[key] = goneAt;
-    }
-    for (const { cards } of present) for (const key of cards) keys[key] = null;
+    const gone = Object.entries(problem.keys)
+      .map(([key, goneAt]) => [key, Math.min(goneAt ?? now, now)] as const)
+      .filter(([, goneAt]) => present.length === 0 || now - goneAt <= settleMs);
     return [
       {
         ...problem,
         cause: problem.cause ?? own[0]?.causes[0]?.title,
-        keys,
+        keys: Object.fromEntries([...gone, ...present.flatMap((finding) => finding.cards.map((key) => [key, null]))]),
         deployments: [...deployments],
         stale: present.length > 0 ? present.every(({ stale }) => stale) : problem.stale,
       },

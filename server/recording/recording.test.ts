@@ -107,6 +107,9 @@ test('the demo opens in the present, with history, owners, an outage, a bad buil
     comparison: { verdict: 'worse' },
     findings: [{ rule: 'WorkflowsFailing', failure: { text: expect.stringContaining('total_cents') } }],
   });
+  const { events } = await dashboard.timeline(bad);
+  const steps = events.filter(({ kind }) => kind === 'ramping' || kind === 'unknown-stretch');
+  expect(steps.map(({ percentage }) => percentage)).toEqual([10, 50]);
   expect(new Set(deployments.map(({ owner }) => owner))).toEqual(new Set(['data', 'finance', 'growth', 'shop']));
   expect(deployments.flatMap(({ findings }) => findings.flatMap(({ crash }) => crash?.quote ?? []))).toEqual([
     expect.stringContaining('heap limit'),

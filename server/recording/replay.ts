@@ -22,7 +22,8 @@ export async function startReplay(
   log: Logger,
 ): Promise<RunningMonitor> {
   const { header, frames, startAt, endAt, cutOff } = await inspect(path);
-  const shiftMs = demo ? Date.now() + DEMO_LIVE_MS - endAt : 0;
+  // By whole seconds, since history tells the times that Kubernetes has cut by their lack of a fraction.
+  const shiftMs = demo ? Math.ceil((Date.now() + DEMO_LIVE_MS - endAt) / SECOND) * SECOND : 0;
   if (cutOff) log.warn(`${path} is cut off in mid-line. It plays up to there.`);
 
   let clock = startAt + shiftMs;

@@ -11,10 +11,10 @@ import { FleetRow } from './fleet-row';
 const FIRST_ROWS = 100;
 const columns = {
   Health: 'w-[106px]',
-  Deployment: 'w-[18%] xl:w-[20%]',
-  Owner: 'w-[9%]',
-  Current: 'w-[11%]',
-  Rollout: 'w-[17%] xl:w-[18%]',
+  Deployment: 'w-[18%] xl:w-[19%]',
+  Owner: 'w-[9%] xl:w-[8%]',
+  Current: 'w-[11%] xl:w-[10%]',
+  Rollout: 'w-[17%] xl:w-[20%]',
   'Task queues': '',
   Failing: 'w-16',
   Next: 'w-[12%] xl:w-[13%]',

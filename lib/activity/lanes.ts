@@ -48,7 +48,7 @@ export function axisOf(
 ): { from: string; to: string } {
   if (historyStartsAt === null || historyStartsAt >= to) return { from, to };
   const first = Math.min(Date.parse(historyStartsAt), ...entries.map(({ startedAt }) => Date.parse(startedAt)));
-  const length = Math.max(5 * MINUTE, 1.05 * (Date.parse(to) - first));
+  const length = Math.max(MINUTE, 1.05 * (Date.parse(to) - first));
   return { from: iso(Math.max(Date.parse(from), Date.parse(to) - length)), to };
 }
 

@@ -146,7 +146,7 @@ describe('the chart', () => {
     ['a short history, and a little of the time before it', 620, [], 615],
     ['a rollout that Temporal told of, from before the history', 620, [entry('a', 'promoted', 520, 530)], 510],
     ['no more than the stretch', 620, [entry('a', 'promoted', -90, 10)], 0],
-    ['at least five minutes', 719, [], 715],
+    ['at least a minute', 719.5, [], 719],
     ['the whole of a stretch before the history', 900, [], 0],
   ])('spans %s', (_, historyStart, entries, from) => {
     const page = activity(entries, { historyStartsAt: at(historyStart) });

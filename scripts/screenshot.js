@@ -11,7 +11,8 @@ const desk = /** @type {const} */ ({ width: 1280, colorScheme: 'light' });
 const phone = /** @type {const} */ ({ width: 390, height: 844, colorScheme: 'dark' });
 const shots = [
   { file: 'screenshot.png', path: '/d/demo/payments/charges', shows: 'column total_cents', ...desk, height: 1120 },
-  { file: 'fleet.png', path: '/', shows: backlog, ...desk, height: 1060 },
+  { file: 'fleet.png', path: '/', shows: 'on record', ...desk, height: 1060 },
+  { file: 'activity.png', path: '/activity', shows: 'still open', ...desk, height: 858 },
   { file: 'version-phone.png', path: `${outage}/v/0.13.2-f678`, shows: backlog, ...phone },
   { file: 'platform.png', path: '/platform', shows: 'Connections to Temporal', ...desk, height: 800 },
 ];

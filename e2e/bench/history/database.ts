@@ -1,6 +1,7 @@
 import { sql } from 'kysely';
 import type { Db } from '@/server/store/schema';
 import { entriesOf, rowsOf, toPack } from '@/server/store/series';
+import { openSqlite } from '@/server/store/sqlite';
 
 /** The column of each table that names the deployment. */
 const owners = { deployments: 'deployment', events: 'deployment', moments: 'subject', samples: 'subject' } as const;
@@ -85,4 +86,11 @@ export async function multiply(db: Db, subject: string, copies: number): Promise
   }
   await tellFindingsApart(db, subject, copies);
   await sql`pragma wal_checkpoint(truncate)`.execute(db);
+}
+
+/** In every tenth copy. The others keep their rollouts. */
+export async function keepATenthOfOutages(dataDir: string): Promise<void> {
+  const { db, close } = await openSqlite(dataDir);
+  await db.deleteFrom('events').where('key', 'like', 'finding/%').where('deployment', 'not like', '%0').execute();
+  await close();
 }

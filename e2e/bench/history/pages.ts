@@ -12,6 +12,7 @@ import { Dashboard } from '../dashboard';
 import { bytes, race, time, times } from '../figures';
 import type { Options } from '../options';
 import type { Report } from '../report';
+import { keepATenthOfOutages } from './database';
 import type { Generated } from './generate';
 
 function writeKubeconfig(file: string, cluster: string, port: number): string {
@@ -42,12 +43,11 @@ export async function frozenPage(
   const kubeconfig = writeKubeconfig(join(sandbox.dir, 'kubeconfig'), ref.cluster, port);
   const browser = await launchBrowser();
   try {
-    const dashboard = await Dashboard.start(sandbox, options.nodeFlag, [
-      '--kubeconfig',
-      kubeconfig,
-      '--data-dir',
-      dataDir,
-    ]);
+    const start = (): Promise<Dashboard> =>
+      Dashboard.start(sandbox, options.nodeFlag, ['--kubeconfig', kubeconfig, '--data-dir', dataDir]);
+    let dashboard = await start();
+    const open = (path: string, text = ref.name): Promise<number> =>
+      withPage(browser, (page) => timeToText(page, dashboard.url + path, text));
     const startMs = Date.now() - dashboard.startedAt;
     const history = `${bytes(statSync(join(dataDir, 'history.db')).size)} of history for ${options.size} deployments`;
     // Every copy has the outage at once, so that fleet also carries findings, of which the live one has none.
@@ -58,12 +58,10 @@ export async function frozenPage(
     ] as const) {
       const frozen = atMoment(live, iso(at));
       for (const path of [live, frozen]) await dashboard.text(path);
-      const open = (path: string): Promise<number> =>
-        withPage(browser, (page) => timeToText(page, dashboard.url + path, text));
       const [frozenMs, liveMs] = await race(
         5,
-        () => open(frozen),
-        () => open(live),
+        () => open(frozen, text),
+        () => open(live, text),
       );
       report.add({
         what: `A frozen ${name}, over ${history}`,
@@ -72,29 +70,34 @@ export async function frozenPage(
         met: frozenMs <= 2 * liveMs,
       });
     }
-    // Every copy rolls out on the same day, which is over twice the rollouts of an average one.
-    const calm = days.filter(({ hasOutage }) => !hasOutage).reverse();
-    const stormy = days.filter(({ hasOutage }) => hasOutage);
-    for (const [name, nextDay] of [
-      ['every deployment rolls out, not asked for before', () => calm.shift()],
-      ['every deployment rolls out and has an outage, not asked for before', () => stormy.shift()],
-      ['every deployment rolls out and has an outage, asked for again', () => days.findLast((day) => day.hasOutage)],
-    ] as const) {
-      const open = (path: string): Promise<number> =>
-        withPage(browser, (page) => timeToText(page, dashboard.url + path, ref.name));
+    async function timeActivity(name: string, chosen: Generated['days']): Promise<void> {
+      const left = [...chosen];
       const openDay = (): Promise<number> => {
-        const day = nextDay();
+        const day = left.shift();
         if (!day) throw new Error('The history has too few such days');
         return open(pageUrl.activity({ from: iso(day.at - HOUR), to: iso(day.at - HOUR + DAY) }));
       };
       const [activityMs, liveMs] = await race(5, openDay, () => open(pageUrl.fleet()));
       report.add({
-        what: `The activity of a day on which ${name}, over ${history}`,
+        what: `The activity of a day on which every deployment rolls out and ${name}, over ${history}`,
         figure: `${time(activityMs)}; the live fleet page ${time(liveMs)}; ${times(activityMs / liveMs)} as long (in ${bytes(dashboard.usage().residentBytes)})`,
         target: 'at most twice as long',
         met: activityMs <= 2 * liveMs,
       });
     }
+    const calm = days.filter(({ hasOutage }) => !hasOutage).reverse();
+    const stormy = days.filter(({ hasOutage }) => hasOutage);
+    await timeActivity('none has an outage, not asked for before', calm);
+    await timeActivity('has an outage, not asked for before', stormy);
+    await timeActivity(
+      'has an outage, asked for again',
+      stormy.flatMap(() => stormy.slice(-1)),
+    );
+    await dashboard.stop();
+
+    await keepATenthOfOutages(dataDir);
+    dashboard = await start();
+    await timeActivity('a tenth have an outage, not asked for before', stormy);
     await dashboard.stop();
   } finally {
     apiServer.close();

@@ -154,6 +154,8 @@ test('a pipeline is stopped by a bad build, with and without a server', async ({
     const page = await fetch(text.trim().split(' ').at(-1), { headers: { authorization: `Bearer ${token}` } });
     expect([page.status, page.url]).toEqual([200, `${dashboard.url}/d/prod/bad/app/v/${build}`]);
   }
+  // The finding can open on the deployment's own past, some runs before the comparison has a verdict.
+  await expect.poll(() => ask(lab, dashboard, 'check').endsWith(1)).toContain('Comparison, worse');
   const checked = await Promise.all([
     rollcall(lab, 'check').endsWith(1),
     ask(lab, dashboard, 'check').endsWith(1),

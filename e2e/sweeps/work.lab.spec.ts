@@ -34,7 +34,9 @@ async function serving(lab, { traffic = {}, flags = [], ...options } = {}) {
           ),
         ),
       ].sort(),
-    async until(rule, severity) {
+    /** A finding can open on the deployment's own past, some runs before the comparison has its `verdict`. */
+    async until(rule, severity, verdict?) {
+      if (verdict) await patiently.poll(async () => (await viewOf(dashboard, app)).comparison?.verdict).toBe(verdict);
       await patiently
         .poll(() => findingsOf(dashboard, app))
         .toContainEqual(expect.objectContaining({ rule, severity }));
@@ -60,7 +62,7 @@ for (const [bug, rule, figure, error] of [
     const { app, old, until, alarms, views } = await serving(lab, { traffic: { everyMs: 250 } });
     const build = await app.register('1.1.0', { bug });
     await app.ramp(10);
-    const { view, finding } = await until(rule, 'critical');
+    const { view, finding } = await until(rule, 'critical', 'worse');
     expect(finding).toMatchObject({ buildId: build, failure: { text: expect.stringContaining(error) } });
     expect(view.comparison).toMatchObject({ buildId: build, against: old, verdict: 'worse' });
     expect(versionOf(view, build).work.workflows[figure]).toBeGreaterThanOrEqual(5);
@@ -85,7 +87,7 @@ test('a broken build that is promoted all at once, and its heartbeats', async ({
     .poll(async () => (await lab.temporal.client().workflow.count("ExecutionStatus='Completed'")).count)
     .toBeGreaterThan(30);
   const build = await app.release('1.1.0', { bug: 'activity' });
-  const { view, finding } = await until('ActivitiesFailing', 'critical');
+  const { view, finding } = await until('ActivitiesFailing', 'critical', 'worse');
   expect(finding).toMatchObject({ buildId: build, failure: { text: expect.stringContaining('401 invalid API key') } });
   expect(view.comparison).toMatchObject({ against: old, verdict: 'worse', basis: 'last-hour' });
   const attempts = async () => versionOf(await viewOf(dashboard, app), build).work.activities;
@@ -99,7 +101,7 @@ test('a build that breaks auto-upgrading runs is blamed, though they keep the ol
   const { app, old, until, alarms } = await serving(lab, { traffic: { type: 'subscription', everyMs: 50, count: 30 } });
   const build = await app.register('1.1.0', { bug: 'nondeterminism' });
   await app.ramp(50);
-  const { view, finding } = await until('WorkflowTasksFailing', 'critical');
+  const { view, finding } = await until('WorkflowTasksFailing', 'critical', 'worse');
   expect(finding).toMatchObject({
     buildId: build,
     failure: { text: expect.stringMatching(/subscription.*Nondeterminism/i) },

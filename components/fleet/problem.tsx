@@ -13,7 +13,7 @@ import { ProblemLine } from './problem-line';
 import { Recurrence } from './recurrence';
 
 function Reach({ card }: { card: Card }): ReactNode {
-  const count = reachOf(card).length;
+  const count = reachOf(card);
   const text = card.lead.name ? count > 1 && `and ${count - 1} more` : count > 0 && plural(count, 'deployment');
   return text && <span className="note shrink-0">{text}</span>;
 }

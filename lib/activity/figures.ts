@@ -1,6 +1,5 @@
 import type { TimedMeasures } from '../history/samples';
 import { refKey } from '../observation/ref';
-import type { Work } from '../views';
 import { isAboutWork } from '../views/failing-work';
 import type { Incident } from './incidents';
 
@@ -60,11 +59,4 @@ export function peakBacklog(series: { hit: Hit; samples: TimedMeasures[] }[]): n
     peak = Math.max(peak, waiting);
   }
   return changes.some(({ isMeasured }) => isMeasured) ? peak : null;
-}
-
-/** One run can be both stuck and retrying. */
-export function troubledRuns(work: Work | null | undefined): number | null {
-  if (!work?.workflows) return null;
-  const { total: all, failed, stuck, retrying } = work.workflows;
-  return Math.min(all, failed + (stuck ?? 0) + (retrying ?? 0));
 }

@@ -1,4 +1,4 @@
-import { compareFindings, foldCards } from '../findings/cards';
+import { compareFindings, deploymentsHitBy, foldCards } from '../findings/cards';
 import { crashQuoteOf } from '../findings/crash-quote';
 import { type Phrase, say } from '../format/sentence';
 import { compareText, shortHash, withoutFullStop } from '../format/text';
@@ -55,10 +55,6 @@ export function groupIncidents(records: FindingRecord[]): Incident[] {
   return [...incidents.values()];
 }
 
-function deploymentsOf({ namespace, name, affects = [] }: Finding): string[] {
-  return name === undefined ? affects : [`${namespace}/${name}`];
-}
-
 /** "Out of memory" in mid-sentence, but "CRD missing" as it is. */
 function lowered(title: string): string {
   return title.replace(/^[A-Z](?=[a-z]* |[a-z]*$)/, (letter) => letter.toLowerCase());
@@ -108,7 +104,7 @@ export function incidentEntry(incident: Incident): ActivityEntry {
   } = card;
   const [led = first, caused] = [lead, cause].map((each) => candidates.find(({ finding }) => finding.id === each?.id));
   const endAt = open.length > 0 ? null : endOf(incident);
-  const hit = [...new Set(incident.flatMap(({ finding }) => deploymentsOf(finding)))].sort();
+  const hit = deploymentsHitBy(incident.map(({ finding }) => finding)).sort();
   const { cluster, namespace, name, buildId } = lead;
   const ref = namespace !== undefined && name !== undefined ? { cluster, namespace, name } : null;
   const showsBoth = caused && caused.shownAt > led.shownAt && caused.shownAt < (led.endAt ?? Infinity);

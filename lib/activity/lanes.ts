@@ -1,3 +1,4 @@
+import { groupBy } from '../findings/group-by';
 import { plural } from '../format/text';
 import { DAY, HOUR, iso, MINUTE } from '../format/time';
 import type { Activity, ActivityEntry } from '../views';
@@ -24,12 +25,10 @@ export function weightOf(entry: ActivityEntry): number {
 
 /** A lane for each of the deployments that had the worst of it, one for all the others, and one for the platform. */
 export function lanesOf(entries: ActivityEntry[], namesCluster: boolean): Lane[] {
-  const bySubject = new Map<string, ActivityEntry[]>();
-  for (const entry of entries.toSorted((a, b) => weightOf(b) - weightOf(a))) {
-    if (entry.kind === 'platform') continue;
-    const label = subjectOf(entry, namesCluster);
-    bySubject.set(label, [...(bySubject.get(label) ?? []), entry]);
-  }
+  const bySubject = groupBy(
+    entries.toSorted((a, b) => weightOf(b) - weightOf(a)),
+    (entry) => (entry.kind === 'platform' ? [] : [subjectOf(entry, namesCluster)]),
+  );
   const lanes = [...bySubject].map(([label, own]) => ({ label, entries: own }));
   const others = lanes.length > MOST_LANES ? lanes.splice(MOST_LANES - 1) : [];
   return [

@@ -14,6 +14,13 @@ export function findingsIn({ lead, causes, related }: Card): Finding[] {
   return [lead, ...causes, ...related];
 }
 
+/** Each deployment that they hit, once, as namespace/name. */
+export function deploymentsHitBy(findings: Finding[]): string[] {
+  return [
+    ...new Set(findings.flatMap(({ namespace, name, affects = [] }) => (name ? `${namespace}/${name}` : affects))),
+  ];
+}
+
 /** The lead's first. Which finding leads can change while the problem stays the same. */
 export function idsIn(card: Card): string[] {
   return findingsIn(card).map(({ id }) => id);

@@ -1,4 +1,4 @@
-import { type Card, compareFindings, findingsIn, idsIn } from '../findings/cards';
+import { type Card, compareFindings, deploymentsHitBy, findingsIn, idsIn } from '../findings/cards';
 import { compareSeverity } from '../views/health';
 
 /** The work that a problem holds up. */
@@ -27,12 +27,9 @@ function weightOf(card: Card): number {
   return tasksWaiting + runsFailing || Number(findingsIn(card).some(({ tasksWait, failure }) => tasksWait || failure));
 }
 
-/** Each deployment that it hits, as namespace/name. */
-export function reachOf(card: Card): string[] {
-  const hit = findingsIn(card).flatMap(({ namespace, name, affects = [] }) =>
-    name ? `${namespace}/${name}` : affects,
-  );
-  return [...new Set(hit)];
+/** How many deployments it hits. */
+export function reachOf(card: Card): number {
+  return deploymentsHitBy(findingsIn(card)).length;
 }
 
 function compareUrgency({ lead: a }: Card, { lead: b }: Card): number {
@@ -42,7 +39,7 @@ function compareUrgency({ lead: a }: Card, { lead: b }: Card): number {
 /** By severity, then what is seen now before what is stale, then the work held up, the deployments hit, and age. */
 export function byImpact(cards: Card[]): Card[] {
   return cards
-    .map((card) => ({ card, weight: weightOf(card), reach: reachOf(card).length }))
+    .map((card) => ({ card, weight: weightOf(card), reach: reachOf(card) }))
     .sort(
       (a, b) =>
         compareUrgency(a.card, b.card) ||

@@ -1,4 +1,5 @@
 import type { Measures, VersionView } from '../views';
+import { troubledRuns } from '../views/failing-work';
 import { isRetired } from '../views/health';
 
 export interface TimedMeasures {
@@ -9,9 +10,7 @@ export interface TimedMeasures {
 /** In whole percent. Stuck and retrying runs count, because the worst builds never close a workflow. */
 function failingPercentage({ work }: VersionView): number | null {
   if (!work?.workflows?.total) return null;
-  const { total, failed, stuck, retrying } = work.workflows;
-  // One run can be both stuck and retrying.
-  return Math.min(100, Math.round((100 * (failed + (stuck ?? 0) + (retrying ?? 0))) / total));
+  return Math.round((100 * troubledRuns(work.workflows)) / work.workflows.total);
 }
 
 export function measure(version: VersionView, blind: boolean, routingUnread = false): Measures {

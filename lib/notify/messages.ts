@@ -1,4 +1,4 @@
-import { type Card, findingsIn } from '../findings/cards';
+import { type Card, deploymentsHitBy, findingsIn } from '../findings/cards';
 import { capitalise, list, plural, sentence, shortHash } from '../format/text';
 import { formatSpan, iso } from '../format/time';
 import { atMoment, pageUrl } from '../links/urls';
@@ -59,14 +59,8 @@ function nameOf({ cluster, namespace, name }: Pick<Finding, 'cluster' | 'namespa
   return name ? `${namespace}/${name}` : `the platform of ${cluster}`;
 }
 
-function deploymentsOf(findings: Finding[]): string[] {
-  return unique(findings.flatMap((finding) => (finding.name ? nameOf(finding) : (finding.affects ?? []))));
-}
-
 function pathOf({ cluster, namespace, name, buildId }: Finding): string {
-  return namespace && name
-    ? pageUrl.subject({ cluster, namespace, name }, buildId)
-    : `${pageUrl.platform()}?${new URLSearchParams({ cluster })}`;
+  return namespace && name ? pageUrl.subject({ cluster, namespace, name }, buildId) : pageUrl.platform(cluster);
 }
 
 function ownerList(owners: (string | null)[]): string {
@@ -94,7 +88,7 @@ function ofOneCard(card: Card, { cluster }: Audience): Omit<Draft, 'headline'> &
   const { lead } = card;
   const findings = findingsIn(card);
   const view = cluster.deployments.get(subjectOf(lead));
-  const names = deploymentsOf(findings);
+  const names = deploymentsHitBy(findings);
   const isShared = !view || names.length > 1;
   const facts = isShared
     ? factsOf({ Cluster: cluster.name, Deployments: list(names, MOST_NAMED), ...explain([card]) })
@@ -117,7 +111,7 @@ export function openingMessage(cards: Some<Card>, audience: Audience, occasion: 
   if (cards.length === 1)
     return toMessage('opened', { ...one, headline: `${severity}: ${one.name}` }, audience, occasion);
   const findings = cards.flatMap(findingsIn);
-  const names = deploymentsOf(findings);
+  const names = deploymentsHitBy(findings);
   const owners = findings.map(({ owner }) => owner);
   const { Since, Impact, Cause } = explain([worst]);
   const draft = {
@@ -161,7 +155,7 @@ export function endMessage(ended: Some<Problem>, lasting: Problem[], audience: A
   const isOne = ended.length === 1;
   const view = isOne && deployments.length === 1 ? cluster.deployments.get(subjectOf(lead)) : undefined;
   const views = ended.flatMap((problem) => problem.deployments.flatMap((key) => cluster.deployments.get(key) ?? []));
-  const names = unique([...deploymentsOf(leads), ...views.map(nameOf)]);
+  const names = unique([...deploymentsHitBy(leads), ...views.map(nameOf)]);
   const several = isOne ? plural(names.length, 'deployment') : plural(ended.length, 'problem');
   const draft = {
     headline: `${isMilder ? 'No longer critical' : 'Resolved'}: ${view || (isOne && !lead.name) ? nameOf(lead) : several}`,

@@ -1,7 +1,7 @@
 import { z } from 'zod';
 import { findingSchema } from '../views/finding';
 
-export const messageSchema = z.object({
+const messageSchema = z.object({
   /** The same for every try. */
   id: z.string(),
   event: z.enum(['opened', 'resolved', 'rollout', 'test']),

@@ -1,6 +1,7 @@
 import { compareText } from '../format/text';
 import { type DeploymentRef, refKey } from '../observation/ref';
 import type { DeploymentSummary, DeploymentView, Finding, Health } from '../views';
+import { troubledRuns } from '../views/failing-work';
 import { compareHealth, isRetired, isServing } from '../views/health';
 
 /** A row is sent to every viewer of the fleet at each change, and few unfold a crash's lines. */
@@ -20,8 +21,7 @@ function failingPercentage({ blind, versions }: DeploymentView): number | null {
     if (!counts && phase === 'draining') continue;
     if (!counts || counts.stuck === null || counts.retrying === null) return null;
     all += counts.total;
-    // One run can be both stuck and retrying.
-    failing += Math.min(counts.total, counts.failed + counts.stuck + counts.retrying);
+    failing += troubledRuns(counts);
   }
   // Work that nobody takes cannot fail, so a zero would be false comfort.
   const isUnserved = serving.some(({ taskQueues }) => taskQueues.some(({ health }) => health === 'critical'));

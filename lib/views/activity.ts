@@ -2,7 +2,7 @@ import { z } from 'zod';
 import { marksSchema, severitySchema, time } from './common';
 import { comparisonSchema } from './work';
 
-export const activityEntrySchema = z.object({
+const activityEntrySchema = z.object({
   id: z.string(),
   kind: z.enum(['rollout', 'incident', 'platform']),
   state: z

@@ -1,9 +1,10 @@
 import { LRUCache } from 'lru-cache';
 import { type Span, spanOf } from '@/lib/activity/entry';
-import { type Hit, highest, hitsOf, peakBacklog, total, troubledRuns } from '@/lib/activity/figures';
+import { type Hit, highest, hitsOf, peakBacklog, total } from '@/lib/activity/figures';
 import type { Incident } from '@/lib/activity/incidents';
 import { HOUR, MINUTE, SECOND } from '@/lib/format/time';
 import type { ActivityEntry } from '@/lib/views';
+import { troubledRuns } from '@/lib/views/failing-work';
 import { readEntries } from '../store/activity-reads';
 import { readSamples } from '../store/reads';
 import type { Db } from '../store/schema';
@@ -27,7 +28,8 @@ interface Wanted extends Span {
 async function readRuns(db: Db, { subject, build }: Hit, from: number, to: number): Promise<(number | null)[]> {
   const counts: (number | null)[] = [];
   for await (const { json } of readEntries(db, { table: 'moments', subject, build }, from, to)) {
-    counts.push(troubledRuns(JSON.parse(json).work));
+    const workflows = JSON.parse(json).work?.workflows;
+    counts.push(workflows ? troubledRuns(workflows) : null);
   }
   return counts;
 }

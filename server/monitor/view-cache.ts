@@ -1,8 +1,8 @@
 import { type ClusterAssessment, joinClusters } from '@/lib/assess/cluster';
-import { messageOf } from '@/lib/format/text';
+import { compareText, messageOf } from '@/lib/format/text';
 import { iso, SECOND } from '@/lib/format/time';
 import { type DeploymentRef, refKey, refOf } from '@/lib/observation/ref';
-import { summarise, worstFirst } from '@/lib/present/summary';
+import { summarise } from '@/lib/present/summary';
 import { withPresentPhases } from '@/lib/replicas/timeline';
 import type {
   DeploymentSummary,
@@ -15,6 +15,7 @@ import type {
   Timeline,
   WebhookView,
 } from '@/lib/views';
+import { compareHealth } from '@/lib/views/health';
 import { withPlatformFindings } from './platform-findings';
 import { settlesWithin } from './timeout';
 
@@ -34,6 +35,7 @@ interface Viewer {
 }
 
 interface Entry {
+  key: string;
   view: DeploymentView;
   summary: DeploymentSummary;
   summaryJson: string;
@@ -51,6 +53,8 @@ export class ViewCache {
   private readonly historyProblems = new Map<object, string>();
   private readonly timelines = new Map<string, Timeline>();
   private readonly changedTimelines = new Set<string>();
+  /** Null after a change, until someone asks. */
+  private sortedFleet: Fleet | null = null;
   private timelineSerial = 0;
   private statusSent = { at: 0, fingerprint: '' };
 
@@ -80,9 +84,15 @@ export class ViewCache {
     return [...this.clusters.keys()];
   }
 
+  /** The same object until the fleet changes, and so is each summary, so that work on either can be remembered. */
   fleet(): Fleet {
-    const listed = [...this.entries.values()].filter((entry) => entry.listed);
-    return { deployments: listed.map(({ summary }) => summary).sort(worstFirst) };
+    this.sortedFleet ??= {
+      deployments: [...this.entries.values()]
+        .filter(({ listed }) => listed)
+        .sort((a, b) => compareHealth(a.summary.health, b.summary.health) || compareText(a.key, b.key))
+        .map(({ summary }) => summary),
+    };
+    return this.sortedFleet;
   }
 
   /** Without the platform's findings, and in no order. */
@@ -137,10 +147,10 @@ export class ViewCache {
     const summary = summarise(view);
     const summaryJson = JSON.stringify(summary);
     const before = this.entries.get(key);
-    this.entries.set(key, { view, summary, summaryJson, listed });
-    if (listed && (!before?.listed || before.summaryJson !== summaryJson)) {
-      this.tell('fleet', { type: 'summary', data: summary });
-    }
+    const isSame = before?.summaryJson === summaryJson && before.listed === listed;
+    this.entries.set(key, isSame ? { ...before, view } : { key, view, summary, summaryJson, listed });
+    if (!isSame) this.sortedFleet = null;
+    if (listed && !isSame) this.tell('fleet', { type: 'summary', data: summary });
     if (!listed && before?.listed) this.tell('fleet', { type: 'fleet', data: this.fleet() });
     if (timelineChanged) this.changedTimelines.delete(key);
     void this.sendDeployment(view, this.viewersOf(key), timelineChanged);
@@ -150,6 +160,7 @@ export class ViewCache {
     for (const ref of refs) {
       this.entries.delete(refKey(ref));
       this.timelines.delete(refKey(ref));
+      this.sortedFleet = null;
     }
     if (refs.length > 0) this.tell('fleet', { type: 'fleet', data: this.fleet() });
   }

@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { expect } from '@playwright/test';
 import { startDashboard, waitFor } from '../lab/index';
 import { findingsOf, timelineOf, viewOf } from '../support/api';
@@ -6,7 +8,8 @@ import { test as labTest } from '../support/lab-test';
 import { Terminal } from '../support/terminal';
 
 async function startScaling(lab) {
-  const dashboard = await startDashboard(lab);
+  const recording = join(lab.dir, 'scaling.jsonl');
+  const dashboard = await startDashboard(lab, { flags: ['--record', recording] });
   const terminal = new Terminal(lab);
   const versionOf = async (app, build) =>
     (await viewOf(dashboard, app))?.versions.find(({ buildId }) => buildId === build);
@@ -19,6 +22,8 @@ async function startScaling(lab) {
     versionOf,
     findingOf,
     seenAt,
+    // One lost attempt shows on no page.
+    lossRead: () => waitFor('a lost attempt to be read', () => readFileSync(recording, 'utf8').includes('"aliveAt"')),
     create: (name, options = {}) => lab.createDeployment({ namespace: 'scaling', name, ...options }),
     fired: (app, rule) => waitFor(rule, () => findingOf(app, rule)),
     cleared: (app, rule) => expect.poll(() => findingOf(app, rule)).toBeUndefined(),
@@ -29,7 +34,10 @@ const test = labTest.extend({ scene: async ({ lab }, use) => use(await startScal
 const toZero = { keda: { minReplicaCount: 0 } };
 const [SCHEDULED, STARTED] = [1, 2];
 
-/** Twice, KEDA's cooldown ends under the running activity, and the retry wakes the version. */
+/**
+ * Twice, KEDA's cooldown ends under the running activity, and the retry wakes the version. The lab has neither KEDA's
+ * polling interval nor its cooldown, so this waits for what they would leave time for.
+ */
 async function cutTwice(scene, app, build, run, beforeSleep = () => {}) {
   const activityIs = (attempt, state) =>
     expect.poll(async () => (await run.describe()).raw.pendingActivities[0]).toMatchObject({ attempt, state });
@@ -38,11 +46,17 @@ async function cutTwice(scene, app, build, run, beforeSleep = () => {}) {
     await scene.seenAt(app, build, 1);
     expect(await scene.findingOf(app, 'ScaledDownMidTask')).toBeUndefined();
     beforeSleep();
+    const sleptAt = Date.now();
     await app.scaler(build).sleep();
     await scene.seenAt(app, build, 0);
     await app.workers(build).gone();
+    const goneAt = Date.now();
     await activityIs(attempt + 1, SCHEDULED);
+    // A failure in the second half of a short rest could be the next pod's, and is not counted.
+    await waitFor('the rest to outlast the shutdown', () => Date.now() - goneAt > goneAt - sleptAt);
     await app.scaler(build).wake();
+    // Temporal keeps only an activity's last failure, which the next scale-down replaces.
+    await scene.lossRead();
   }
   return scene.fired(app, 'ScaledDownMidTask');
 }

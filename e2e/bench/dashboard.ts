@@ -1,8 +1,10 @@
 import { readFileSync } from 'node:fs';
+import { SECOND } from '@/lib/format/time';
 import type { DeploymentSummary } from '@/lib/views';
 import { scripts } from '@/package.json';
 import { builtCommand, projectRoot } from '../lab/host/programs';
 import { type Child, freePort, type Sandbox } from '../lab/host/sandbox';
+import { waitFor } from '../lab/host/wait';
 
 /** Linux counts CPU time in hundredths of a second. */
 const TICK_MS = 10;
@@ -49,6 +51,19 @@ export class Dashboard {
 
   async fleet(): Promise<DeploymentSummary[]> {
     return JSON.parse(await this.text('/api/v1/deployments')).deployments;
+  }
+
+  /** Gives the time since its start. A large fleet is asked for less often, because the reply has a cost. */
+  async untilHealthy(count: number, timeoutMs: number): Promise<number> {
+    const probe = async (): Promise<boolean> => {
+      const deployments = await this.fleet();
+      const healthy = deployments.filter(({ health }) => health === 'healthy').length;
+      const other = deployments.find(({ health }) => health !== 'healthy');
+      if (healthy < count) throw new Error(`${healthy} of ${count} are healthy. ${other?.verdict ?? ''}`);
+      return true;
+    };
+    await waitFor('every verdict', probe, { timeoutMs, intervalMs: Math.max(SECOND / 2, count / 2) });
+    return Date.now() - this.startedAt;
   }
 
   usage(): Usage {

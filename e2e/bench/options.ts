@@ -1,6 +1,7 @@
 import { resolve } from 'node:path';
 import { Argument, Command, InvalidArgumentError, Option } from 'commander';
 import { MINUTE, parseDuration } from '@/lib/format/time';
+import { runs } from './runs';
 
 const scenarios = [
   'cold-start',
@@ -15,9 +16,7 @@ const scenarios = [
   'silent',
   'controller',
   'churn',
-  'history',
-  'takeover',
-  'bad-build',
+  ...(Object.keys(runs) as (keyof typeof runs)[]),
 ] as const;
 export type ScenarioName = (typeof scenarios)[number];
 

@@ -3,6 +3,8 @@ import { freePort, Sandbox } from '../lab/host/sandbox';
 import { chooseCrds } from '../lab/servers/crds';
 import { type Kubernetes, startKubernetes } from '../lab/servers/kubernetes';
 import { createTemporal, type TemporalServer } from '../lab/servers/temporal';
+import { Etcd } from './fleet/etcd';
+import type { CallCount, CallCounter } from './temporal-load';
 
 export const temporalNamespaces = ['bench0', 'bench1', 'bench2', 'bench3', 'bench4'];
 
@@ -19,27 +21,53 @@ const dynamicConfig = {
   'metrics.breakdownByBuildID': false,
 };
 
-export interface Servers extends Kubernetes {
+export interface Cluster extends Kubernetes {
   sandbox: Sandbox;
   programs: Programs;
-  temporal: TemporalServer;
-  temporalMetricsUrl: string;
+  etcd: Etcd;
 }
 
-/** The lab's servers with nothing that acts on objects: no kubelet, controller or kube-controller-manager. */
-export async function startServers(temporalDb: string | undefined): Promise<Servers> {
+export interface Servers extends Cluster, CallCounter {
+  temporal: TemporalServer;
+}
+
+function labPrograms(): Programs {
   const { programs, advice } = findPrograms();
   if (!programs) throw new Error(advice);
+  return programs;
+}
+
+/** The lab's Kubernetes with nothing that acts on objects: no kubelet, controller or kube-controller-manager. */
+export async function startCluster(programs = labPrograms(), sandbox = new Sandbox()): Promise<Cluster> {
+  const crds = chooseCrds({ folder: process.env.ROLLCALL_LAB_CRDS || undefined, keda: true, loose: true });
+  const kubernetes = await startKubernetes(sandbox, programs, crds);
+  await kubernetes.controllerManager.kill();
+  return { ...kubernetes, sandbox, programs, etcd: new Etcd(kubernetes.etcdUrl, kubernetes.kube) };
+}
+
+/** By Temporal's own metrics, which cannot tell callers apart. */
+async function countCalls(metricsUrl: string): Promise<CallCount[]> {
+  const lines = (await (await fetch(metricsUrl)).text()).match(/^service_requests(_total)?\{.*$/gm) ?? [];
+  return lines
+    .filter((line) => line.includes('service_name="frontend"'))
+    .map((line) => ({
+      namespace: line.match(/\bnamespace="(\w+)"/)?.[1] ?? '',
+      operation: line.match(/\boperation="(\w+)"/)?.[1] ?? '',
+      count: Number(line.split(' ').at(-1)),
+    }))
+    .filter(({ namespace }) => temporalNamespaces.includes(namespace));
+}
+
+export async function startServers(temporalDb: string | undefined): Promise<Servers> {
+  const programs = labPrograms();
   const metricsPort = await freePort();
   const sandbox = new Sandbox();
-  const crds = chooseCrds({ folder: process.env.ROLLCALL_LAB_CRDS || undefined, keda: true, loose: true });
   const temporal = await createTemporal(sandbox, programs, {
     stock: true,
     namespaces: temporalNamespaces,
     dynamicConfig,
     flags: [`--metrics-port=${metricsPort}`, ...(temporalDb ? [`--db-filename=${temporalDb}`] : [])],
   });
-  const [kubernetes] = await Promise.all([startKubernetes(sandbox, programs, crds), temporal.start()]);
-  await kubernetes.controllerManager.kill();
-  return { ...kubernetes, sandbox, programs, temporal, temporalMetricsUrl: `http://127.0.0.1:${metricsPort}/metrics` };
+  const [cluster] = await Promise.all([startCluster(programs, sandbox), temporal.start()]);
+  return { ...cluster, temporal, countCalls: () => countCalls(`http://127.0.0.1:${metricsPort}/metrics`) };
 }

@@ -1,5 +1,15 @@
 import { sum } from './figures';
-import { type Servers, temporalNamespaces } from './servers';
+
+export interface CallCount {
+  namespace: string;
+  operation: string;
+  count: number;
+}
+
+/** A Temporal server that says how many calls it has had so far. */
+export interface CallCounter {
+  countCalls(): Promise<CallCount[]>;
+}
 
 /** Calls a second, per Temporal namespace, that the dashboard promises not to pass. */
 const buckets = [
@@ -23,43 +33,39 @@ export interface Load {
   /** The busiest namespace's rate, by bucket. */
   text: string;
   withinBudget: boolean;
+  /** The first of those rates. */
+  deploymentReads: number;
   /** Over all namespaces and buckets. */
   perSecond: number;
 }
 
-/** Calls so far, by bucket and then namespace. */
-async function readCounts({ temporalMetricsUrl }: Servers): Promise<number[][]> {
-  const lines = (await (await fetch(temporalMetricsUrl)).text()).match(/^service_requests(_total)?\{.*$/gm) ?? [];
-  const frontend = lines.filter((line) => line.includes('service_name="frontend"'));
-  return buckets.map(({ operations }) =>
-    temporalNamespaces.map((namespace) =>
-      sum(
-        frontend
-          .filter((line) => line.includes(`namespace="${namespace}"`))
-          .filter((line) => operations.test(line.match(/operation="(\w+)"/)?.[1] ?? ''))
-          .map((line) => Number(line.split(' ').at(-1))),
-      ),
-    ),
-  );
-}
-
-/** By Temporal's own metrics, which cannot tell callers apart: `during` must read nothing from Temporal itself. */
-export async function measureLoad(servers: Servers, during: () => Promise<unknown>): Promise<Load> {
+/** Every caller counts, so `during` must read nothing from Temporal itself. */
+export async function measureLoad(temporal: CallCounter, during: () => Promise<unknown>): Promise<Load> {
   const startedAt = Date.now();
-  const before = await readCounts(servers);
+  const before = await temporal.countCalls();
   await during();
-  const after = await readCounts(servers);
+  const after = await temporal.countCalls();
   const seconds = (Date.now() - startedAt) / 1000;
-  const rates = after.map((counts, bucket) =>
-    counts.map((count, namespace) => (count - (before[bucket]?.[namespace] ?? 0)) / seconds),
+  const namespaces = [...new Set(after.map(({ namespace }) => namespace))];
+  const rates = buckets.map(({ operations }) =>
+    namespaces.map((name) => {
+      const total = (calls: CallCount[]): number =>
+        sum(
+          calls.flatMap(({ namespace, operation, count }) =>
+            namespace === name && operations.test(operation) ? count : [],
+          ),
+        );
+      return (total(after) - total(before)) / seconds;
+    }),
   );
   const perSecond = sum(rates.flat());
-  if (!(perSecond > 0)) throw new Error("Temporal's metrics show no call of the dashboard's");
+  if (!(perSecond > 0)) throw new Error("Temporal has had no call of the dashboard's");
   const busiest = buckets.map((bucket, index) => ({ ...bucket, rate: Math.max(...(rates[index] ?? [])) }));
   return {
     text: busiest.map(({ name, rate }) => `${rate.toFixed(1)} ${name}`).join(', '),
     // A second that has only begun may already have had all its calls.
     withinBudget: busiest.every(({ rate, budget }) => Math.round(rate * seconds) <= budget * Math.ceil(seconds)),
+    deploymentReads: busiest[0]?.rate ?? 0,
     perSecond,
   };
 }

@@ -1,10 +1,12 @@
 import { Connection } from '@temporalio/client';
 import PQueue from 'p-queue';
-import { Manager } from '../../lab/controller/manager';
 import { progress } from '../report';
 import { type Servers, temporalNamespaces } from '../servers';
-import { Member, TEAMS } from './member';
-import { availableStatus, create, createNamespace, createRunningPod, podManifest } from './objects';
+import { prepareCluster } from './cluster';
+import { created } from './etcd';
+import { Member } from './member';
+import { TEAMS } from './names';
+import { podManifest } from './objects';
 
 const REGISTERING_AT_ONCE = 15;
 const WRITING_AT_ONCE = 8;
@@ -35,14 +37,8 @@ export class Fleet {
     this.polls = Connection.lazy({ address: servers.temporal.address, interceptors: [] });
   }
 
-  /** The namespaces, and a controller that looks alive. */
   async prepare(): Promise<void> {
-    const { kube } = this.servers;
-    const { deployment } = new Manager(kube);
-    await forRange(0, TEAMS, WRITING_AT_ONCE, (team) => createNamespace(kube, `team-${team}`));
-    await createNamespace(kube, deployment.metadata.namespace ?? '');
-    await kube.setStatus(await create(kube, deployment), availableStatus());
-    await createRunningPod(kube, deployment, `${deployment.metadata.name}-0`);
+    await prepareCluster(this.servers.kube, this.servers.etcd);
   }
 
   async register(size: number): Promise<void> {
@@ -62,13 +58,14 @@ export class Fleet {
   }
 
   async addUnrelatedPods(count: number): Promise<void> {
-    await forRange(0, count, WRITING_AT_ONCE, (index) => {
+    const pods = Array.from({ length: count }, (_, index) => {
       const template = {
         metadata: { labels: { 'app.kubernetes.io/name': `web-${index % 200}` } },
         spec: { containers: [{ name: 'web', image: 'registry.example/web:1.0.0' }] },
       };
-      return create(this.servers.kube, podManifest(`team-${index % TEAMS}`, `web-${index}`, template));
+      return created(podManifest(`team-${index % TEAMS}`, `web-${index}`, template), Date.now());
     });
+    await this.servers.etcd.put(pods);
     progress(`${count} unrelated pods are in Kubernetes`);
   }
 

@@ -9,22 +9,21 @@ import {
 } from '../../lab/controller/manifests';
 import { type Description, rolloutConditions, versionsOf } from '../../lab/controller/status';
 import { queueTypes, TemporalDeployment } from '../../lab/controller/temporal-deployment';
-import type { AppOptions } from '../../lab/controller/types';
 import { waitFor } from '../../lab/host/wait';
 import { type Condition, mergeConditions } from '../../lab/servers/conditions';
 import type { KubeObject } from '../../lab/servers/kube';
 import type { Servers } from '../servers';
+import { appOf, type MemberApp, memberBuilds } from './names';
 import { create } from './objects';
 import { completePropagation, PROPAGATING } from './propagation';
 import { Version } from './version';
 
-export const TEAMS = 25;
 const REGISTRATION_LOOK_MS = 700;
 const PROPAGATION_LOOKS = 10;
 
 /** One WorkerDeployment, whose current and draining versions poll one queue. It starts to poll when it is made. */
 export class Member {
-  readonly app: AppOptions & { temporalNamespace: string };
+  readonly app: MemberApp;
   readonly ref: DeploymentRef;
   readonly deploymentName: string;
   readonly draining: Version;
@@ -40,12 +39,11 @@ export class Member {
     index: number,
     temporalNamespaces: string[],
   ) {
-    const names = { namespace: `team-${index % TEAMS}`, name: `worker-${String(index).padStart(3, '0')}` };
-    this.app = { ...names, temporalNamespace: temporalNamespaces[index % temporalNamespaces.length] ?? '' };
-    this.ref = { cluster: 'lab', ...names };
+    this.app = appOf(index, temporalNamespaces);
+    this.ref = { cluster: 'lab', namespace: this.app.namespace, name: this.app.name };
     this.deploymentName = temporalName(this.app);
-    this.draining = new Version(servers, polls, this.app, '1.0.0-b7c4');
-    this.current = new Version(servers, polls, this.app, '1.1.0-f59d');
+    this.draining = new Version(servers, polls, this.app, memberBuilds.draining);
+    this.current = new Version(servers, polls, this.app, memberBuilds.current);
     this.temporal = new TemporalDeployment(servers.temporal, this.app.temporalNamespace, this.deploymentName, 'bench');
     this.resource = workerDeploymentManifest(this.app, podTemplate(this.app, this.current.buildId, {}));
   }

@@ -1,8 +1,13 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { PodTemplate } from '../../lab/controller/manifests';
-import { condition, mergeConditions } from '../../lab/servers/conditions';
+import { condition } from '../../lab/servers/conditions';
 import { collectionPath, type Kube, type KubeObject, kubeTime } from '../../lab/servers/kube';
 
 export type WorkerState = 'running' | 'exited' | 'restarted' | 'crash-looping';
+
+/** As in the lab: the kubelet restarts a container once at once, and the worker dies again as it starts. */
+const RESTART_AFTER_MS = 300;
+const CRASH_AFTER_MS = 700;
 
 /** Cheaper for the API server than an apply. */
 export function create(kube: Kube, object: KubeObject): Promise<KubeObject> {
@@ -26,8 +31,8 @@ export function podManifest(namespace: string | undefined, name: string, { metad
   };
 }
 
-export function podStatus({ spec }: PodTemplate, state: WorkerState): object {
-  const now = kubeTime();
+export function podStatus({ spec }: PodTemplate, state: WorkerState, at = Date.now()): object {
+  const now = kubeTime(at);
   const running = { running: { startedAt: now } };
   const exited = { terminated: { exitCode: 1, reason: 'Error', startedAt: now, finishedAt: now } };
   const container = {
@@ -39,19 +44,30 @@ export function podStatus({ spec }: PodTemplate, state: WorkerState): object {
   const ready = container.state === running;
   return {
     phase: 'Running',
-    conditions: mergeConditions([], [condition('PodScheduled', true), condition('Ready', ready)]),
+    conditions: [condition('PodScheduled', true), condition('Ready', ready)].map((each) => ({
+      ...each,
+      lastTransitionTime: now,
+    })),
     containerStatuses: spec.containers.map(({ name, image }) => ({ name, image, imageID: '', ready, ...container })),
   };
 }
 
-export function availableStatus(): object {
+export async function reportCrashLoop(kube: Kube, pod: KubeObject, deployment: KubeObject): Promise<void> {
+  const report = (state: WorkerState): Promise<unknown> =>
+    kube.setStatus(pod, podStatus(templateOf(deployment), state));
+  await Promise.all([report('exited'), sleep(RESTART_AFTER_MS)]);
+  await Promise.all([report('restarted'), sleep(CRASH_AFTER_MS)]);
+  await report('crash-looping');
+}
+
+export function availableStatus(replicas = 1, at = Date.now()): object {
   return {
     observedGeneration: 1,
-    replicas: 1,
-    updatedReplicas: 1,
-    readyReplicas: 1,
-    availableReplicas: 1,
-    conditions: mergeConditions([], [condition('Available', true, 'MinimumReplicasAvailable')]),
+    replicas,
+    updatedReplicas: replicas,
+    readyReplicas: replicas,
+    availableReplicas: replicas,
+    conditions: [{ ...condition('Available', true, 'MinimumReplicasAvailable'), lastTransitionTime: kubeTime(at) }],
   };
 }
 

@@ -1,24 +1,11 @@
-import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '@temporalio/client';
 import type { DeploymentState } from '../../lab/controller/manager';
 import { childDeployment, podTemplate, temporalName, temporalNamespace } from '../../lab/controller/manifests';
 import type { AppOptions } from '../../lab/controller/types';
 import type { KubeObject } from '../../lab/servers/kube';
 import type { Servers } from '../servers';
-import {
-  availableStatus,
-  create,
-  createRunningPod,
-  podManifest,
-  podStatus,
-  templateOf,
-  type WorkerState,
-} from './objects';
+import { availableStatus, create, createRunningPod, podManifest, reportCrashLoop, templateOf } from './objects';
 import { Poller } from './poller';
-
-/** As in the lab: the kubelet restarts a container once at once, and the worker dies again as it starts. */
-const RESTART_AFTER_MS = 300;
-const CRASH_AFTER_MS = 700;
 
 /** One build of one deployment: its Deployment, its one pod, and that pod's poller. */
 export class Version {
@@ -64,9 +51,7 @@ export class Version {
 
   async crashLoop(): Promise<void> {
     this.poller.kill();
-    await Promise.all([this.reportPod('exited'), sleep(RESTART_AFTER_MS)]);
-    await Promise.all([this.reportPod('restarted'), sleep(CRASH_AFTER_MS)]);
-    await this.reportPod('crash-looping');
+    await reportCrashLoop(this.servers.kube, this.pod, this.deployment);
   }
 
   private get podName(): string {
@@ -75,10 +60,6 @@ export class Version {
 
   private get pod(): KubeObject {
     return podManifest(this.app.namespace, this.podName, templateOf(this.deployment));
-  }
-
-  private reportPod(state: WorkerState): Promise<unknown> {
-    return this.servers.kube.setStatus(this.pod, podStatus(templateOf(this.deployment), state));
   }
 
   private startPoller(): Poller {

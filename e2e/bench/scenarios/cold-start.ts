@@ -1,21 +1,11 @@
 import { MINUTE, SECOND } from '@/lib/format/time';
-import { waitFor } from '../../lab/host/wait';
 import type { Bench } from '../bench';
 import { time } from '../figures';
 import { budgetText, measureLoad } from '../temporal-load';
 
 /** Every deployment of the fleet works, so any verdict but `healthy` is not yet the right one. */
-export async function untilEveryVerdict({ dashboard, fleet }: Bench): Promise<number> {
-  const probe = async (): Promise<boolean> => {
-    const deployments = await dashboard.fleet();
-    const healthy = deployments.filter(({ health }) => health === 'healthy').length;
-    const other = deployments.find(({ health }) => health !== 'healthy');
-    if (healthy < fleet.size) throw new Error(`${healthy} of ${fleet.size} are healthy. ${other?.verdict ?? ''}`);
-    return true;
-  };
-  const timeoutMs = Math.min(4 * MINUTE, 30 * SECOND + fleet.size * SECOND);
-  await waitFor('every verdict', probe, { timeoutMs, intervalMs: SECOND / 2 });
-  return Date.now() - dashboard.startedAt;
+export function untilEveryVerdict({ dashboard, fleet }: Bench): Promise<number> {
+  return dashboard.untilHealthy(fleet.size, Math.min(4 * MINUTE, 30 * SECOND + fleet.size * SECOND));
 }
 
 /** The dashboard has just started on an empty data folder. Returns how long it took. */

@@ -9,6 +9,7 @@ import { Kube, type KubeObject } from './kube';
 
 export interface Kubernetes {
   kube: Kube;
+  etcdUrl: string;
   apiServer: Server;
   controllerManager: Child;
   kubeconfig: string;
@@ -128,5 +129,5 @@ export async function startKubernetes(sandbox: Sandbox, programs: Programs, crds
   );
   await controllerManager.ready(() => kube.request('GET', '/api/v1/namespaces/default/serviceaccounts/default'));
   const tls = { cert: readCa(), key: readFileSync(file('certs/apiserver.key'), 'utf8') };
-  return { kube, apiServer, controllerManager, kubeconfig, readOnlyKubeconfig, tls };
+  return { kube, etcdUrl, apiServer, controllerManager, kubeconfig, readOnlyKubeconfig, tls };
 }

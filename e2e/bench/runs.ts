@@ -1,0 +1,14 @@
+import { runBadBuild } from './bad-build';
+import { runOnHistory } from './history/history-run';
+import type { Options } from './options';
+import type { Report } from './report';
+import { runTakeover } from './takeover';
+
+type Run = (options: Options, report: Report) => Promise<void>;
+
+/** The scenarios that start servers of their own, by name. They run one at a time, in this order. */
+export const runs = {
+  history: runOnHistory,
+  takeover: (_, report) => runTakeover(report),
+  'bad-build': runBadBuild,
+} satisfies Record<string, Run>;

@@ -1,6 +1,7 @@
 'use client';
 
 import { type ReactNode, useEffect, useState } from 'react';
+import { fetchJson } from '@/components/live/queries';
 import { RecordingBanner } from '@/components/shell/recording-banner';
 import { Notice } from '@/components/ui/notice';
 import { apiUrl } from '@/lib/links/urls';
@@ -10,9 +11,7 @@ export default function ErrorPage(): ReactNode {
   // The page's own status went down with it. Without an answer, there is only no label.
   const [status, setStatus] = useState<StatusView | null>(null);
   useEffect(() => {
-    fetch(apiUrl.status())
-      .then((response) => response.json())
-      .then(setStatus, () => undefined);
+    fetchJson<StatusView>(apiUrl.status()).then(setStatus, () => undefined);
   }, []);
   return (
     <>

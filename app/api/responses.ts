@@ -4,7 +4,6 @@ import { isProblem, type Problem } from '@/lib/share/problem';
 const titles = {
   400: 'Bad Request',
   404: 'Not Found',
-  429: 'Too Many Requests',
   500: 'Internal Server Error',
   503: 'Service Unavailable',
 };
@@ -22,7 +21,10 @@ export function problem(status: keyof typeof titles, detail: string, headers: Re
 }
 
 /** Answers with what a lookup found, or with why it found nothing. */
-export function respond<Result>(result: Result | Problem, answer: (found: Result) => Response): Response {
+export function respond<Result>(
+  result: Result | Problem,
+  answer: (found: Result) => Response | Promise<Response>,
+): Response | Promise<Response> {
   return isProblem(result) ? refuse(result) : answer(result);
 }
 
@@ -39,11 +41,11 @@ type Handler<Params> = (request: Request, context: { params: Promise<Params> }) 
 
 /** Makes a failure a problem too, where Next would send an empty 500. */
 export function route<Params>(
-  answer: (params: Params, query: URLSearchParams, signal: AbortSignal) => Response | Promise<Response>,
+  answer: (params: Params, query: URLSearchParams) => Response | Promise<Response>,
 ): Handler<Params> {
   return async (request, { params }) => {
     try {
-      return await answer(await params, new URL(request.url).searchParams, request.signal);
+      return await answer(await params, new URL(request.url).searchParams);
     } catch (error) {
       console.error(error);
       return problem(500, 'Rollcall failed to answer. Its log has the cause.');

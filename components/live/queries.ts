@@ -1,4 +1,5 @@
 import { type QueryClient, skipToken, type UseQueryResult, useQuery } from '@tanstack/react-query';
+import { BUSY_PROBLEM, limits } from '@/lib/api/limits';
 import { withSummary } from '@/lib/fleet/order';
 import { SECOND } from '@/lib/format/time';
 import { apiUrl, atMoment } from '@/lib/links/urls';
@@ -30,12 +31,19 @@ export function useLive<Part extends keyof Streamed>(part: Part): Streamed[Part]
   return shown;
 }
 
-export async function fetchJson<Body>(url: string): Promise<Body> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(10 * SECOND) });
+/** A busy Rollcall is asked again, when it says and `retries` times. */
+export async function fetchJson<Body>(url: string, retries = 3): Promise<Body> {
+  const response = await fetch(url, { signal: AbortSignal.timeout(limits.queuedMs + 10 * SECOND) });
   if (response.status === 401) throw new Error('Your session has ended');
   if (response.ok) return response.json();
   const isExplained = response.headers.get('content-type')?.startsWith('application/problem+json');
-  const detail = isExplained ? (await response.json()).detail : `Rollcall answered ${response.status}`;
+  const { type, detail } = isExplained
+    ? await response.json()
+    : { type: null, detail: `Rollcall answered ${response.status}` };
+  if (type === BUSY_PROBLEM && retries > 0) {
+    await new Promise((resolve) => setTimeout(resolve, Number(response.headers.get('retry-after')) * SECOND));
+    return fetchJson(url, retries - 1);
+  }
   throw new Error(detail, { cause: response.status });
 }
 

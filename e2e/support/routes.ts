@@ -54,6 +54,7 @@ export function everyRoute(): { pages: string[]; others: string[] } {
       ...filesIn(join(build, 'static')).map((file) => `/_next/static/${file}`),
       ...filesIn(join(projectRoot, 'public')).map((file) => `/${file}`),
       '/_next/image?url=%2Fpreview.png&w=64&q=75',
+      '/api/v1/stream',
       '/metrics',
     ],
   };

@@ -1,5 +1,5 @@
 import { z } from 'zod';
-import { DAY } from '../format/time';
+import { DAY, SECOND } from '../format/time';
 import { activitySchema } from '../views/activity';
 import { deploymentSchema, deploymentSummarySchema } from '../views/deployment';
 import { findingSchema } from '../views/finding';
@@ -8,7 +8,7 @@ import { upgradePlanSchema } from '../views/platform';
 import { samplesSchema } from '../views/samples';
 import { timelineSchema } from '../views/timeline';
 import { versionSchema } from '../views/version';
-import { limits } from './limits';
+import { BUSY_PROBLEM, limits } from './limits';
 
 type Json = Record<string, unknown>;
 
@@ -60,10 +60,19 @@ function inQuery(name: string, description: string, schema: Json): Json {
   return { name, in: 'query', description, schema };
 }
 
-function get(operationId: string, summary: string, responses: Json, parameters: Json[] = []): Json {
+function passingProblem(description: string): Json {
+  return {
+    ...problem(description),
+    headers: { 'Retry-After': { description: 'Seconds to wait', schema: { type: 'integer' } } },
+  };
+}
+
+function get(operationId: string, summary: string, responses: Record<number, Json>, parameters: Json[] = []): Json {
+  const busy = `With the type \`${BUSY_PROBLEM}\`: ${limits.queued} requests of this kind are waiting, or this one waited for ${limits.queuedMs / SECOND} s`;
   const refused = {
     401: problem('Sign-in is on, and the request has neither a session nor a valid token'),
     403: problem('No entry of the `access` setting matches the person who is signed in'),
+    503: passingProblem([responses[503]?.description, busy].filter(Boolean).join('. ')),
   };
   return { get: { operationId, summary, parameters, responses: { ...responses, ...refused } } };
 }
@@ -89,10 +98,7 @@ export function openApiDocument(publicUrl: string | null): Json {
     description: 'Events named `status`, `fleet`, `summary`, `deployment` and `timeline`',
     content: { 'text/event-stream': { schema: { type: 'string' } } },
   };
-  const full = {
-    ...problem('This replica streams to as many viewers as it can'),
-    headers: { 'Retry-After': { description: 'Seconds to wait', schema: { type: 'integer' } } },
-  };
+  const full = passingProblem('This replica streams to as many viewers as it can');
   const bearer = { type: 'http', scheme: 'bearer', description: 'A token given with --api-token' };
   return {
     openapi: '3.1.0',

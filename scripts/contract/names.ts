@@ -2,6 +2,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gauges } from '@/lib/alerts/gauges';
 import { openApiDocument } from '@/lib/api/openapi';
+import { apiUrl } from '@/lib/links/urls';
 import { ruleIds } from '@/lib/rules';
 import { commands } from '@/server/cli/commands';
 import { flagOf, variableOf } from '@/server/config/layers';
@@ -45,7 +46,7 @@ export function offeredNames(): Name[] {
     .filter((folder) => folder !== undefined);
   const status = { now: '', listing: 'synced' as const, sources: [], findings: [], historyProblem: null };
   const groups: [string, string[]][] = [
-    ['route', routes.map((folder) => `/${folder}`)],
+    ['route', [...routes.map((folder) => `/${folder}`), apiUrl.stream('fleet')]],
     ['rule', ruleIds],
     ['metric', gauges({ status, deployments: [] }).map(({ name }) => name)],
     ['variable', Object.values(options).map(variableOf).filter(Boolean)],

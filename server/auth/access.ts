@@ -2,7 +2,7 @@ import { Scope, wholeScope } from '@/lib/api/scope';
 import { clip, list } from '@/lib/format/text';
 import { authPaths } from '@/lib/links/urls';
 import type { AccessEntry } from '../config/access';
-import type { Notice } from './notice';
+import type { Notice } from '../http/notice';
 import type { Visitor } from './visitor';
 
 /** The namespaces of every entry that matches. Null when none does. */

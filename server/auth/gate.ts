@@ -3,11 +3,11 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Logger } from 'pino';
 import { wholeScope } from '@/lib/api/scope';
 import { USER_HEADER, writeUser } from '@/lib/api/user';
-import { isForPrograms, refuse } from '../http/refusal';
+import { sendNotice } from '../http/notice';
+import { opensPage, refuse } from '../http/refusal';
 import type { Gate } from '../http/server';
 import type { Site } from '../http/site';
 import { noAccessNotice, scopeOf } from './access';
-import { sendNotice } from './notice';
 import { oidcSignIn } from './oidc-sign-in';
 import { proxySignIn } from './proxy';
 import type { SignOuts } from './sign-outs';
@@ -26,12 +26,6 @@ function tokenCheck(tokens: string[]): (authorization: string | undefined) => bo
     const theirs = digest(offered);
     return known.map((ours) => timingSafeEqual(ours, theirs)).includes(true);
   };
-}
-
-/** Only a browser that is opening a page can follow a redirect to a provider, or read a page of ours. */
-function opensPage(request: IncomingMessage): boolean {
-  const { accept = '', rsc } = request.headers;
-  return accept.includes('text/html') && !rsc && !isForPrograms(request) && !request.url?.startsWith('/_next/');
 }
 
 function admit(request: IncomingMessage, response: ServerResponse, { user, until }: Visitor): void {

@@ -3,10 +3,10 @@ import { BlockList } from 'node:net';
 import { clip } from '@/lib/format/text';
 import { HOUR } from '@/lib/format/time';
 import type { ProxyConfig } from '../config/auth';
+import { sendNotice } from '../http/notice';
 import { ipFamily } from '../ip';
 import { listGroups } from './access';
 import { emailIn } from './identity';
-import { sendNotice } from './notice';
 import type { SignIn } from './visitor';
 
 /** We never hear that the proxy's session has ended, so a stream must pass it again now and then. */

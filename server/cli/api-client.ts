@@ -1,5 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { z } from 'zod';
+import { BUSY_PROBLEM } from '@/lib/api/limits';
 import { clip, messageOf, withoutFullStop } from '@/lib/format/text';
+import { SECOND } from '@/lib/format/time';
 
 /** Why a running Rollcall gave no usable answer. */
 export class ServerError extends Error {
@@ -12,7 +15,14 @@ export class ServerError extends Error {
   }
 }
 
-const problemSchema = z.object({ status: z.number(), detail: z.string() });
+const problemSchema = z.object({ type: z.string().optional(), status: z.number(), detail: z.string() });
+
+interface Answer {
+  status: number;
+  location: URL | null;
+  retryMs: number;
+  body: unknown;
+}
 
 /** Reads the API of a running Rollcall. */
 export class ApiClient {
@@ -22,12 +32,14 @@ export class ApiClient {
     private readonly timeoutMs: number,
   ) {}
 
-  /** Undefined when Rollcall itself answers with one of the `absent` statuses. */
-  async get(path: string, absent: number[] = []): Promise<unknown> {
-    const { status, location, body } = await this.send(path);
+  /** Undefined when Rollcall itself answers with one of the `absent` statuses. A busy one is asked again until `endAt`. */
+  async get(path: string, absent: number[] = [], endAt = Date.now() + this.timeoutMs): Promise<unknown> {
+    const { status, location, retryMs, body } = await this.send(path);
     if (status === 200 && body !== undefined) return body;
     const problem = problemSchema.safeParse(body).data;
-    if (problem && absent.includes(status)) return undefined;
+    const isBusy = problem?.type === BUSY_PROBLEM;
+    if (isBusy && Date.now() + retryMs < endAt) return sleep(retryMs).then(() => this.get(path, absent, endAt));
+    if (problem && !isBusy && absent.includes(status)) return undefined;
     const answer = `${status}${problem ? `: ${withoutFullStop(clip(this.masked(problem.detail), 300))}` : ''}`;
     if (status === 401 && !this.token) {
       throw this.error('asks for sign-in (401). Give --api-token or ROLLCALL_API_TOKEN', 'refused');
@@ -54,7 +66,7 @@ export class ApiClient {
     return this.token ? text.replaceAll(this.token, '***') : text;
   }
 
-  private async send(path: string): Promise<{ status: number; location: URL | null; body: unknown }> {
+  private async send(path: string): Promise<Answer> {
     try {
       const response = await fetch(this.url + path, {
         headers: { accept: 'application/json', ...(this.token && { authorization: `Bearer ${this.token}` }) },
@@ -67,7 +79,8 @@ export class ApiClient {
       const body = headers.get('content-type')?.includes('json')
         ? parseJson(await response.text())
         : await response.body?.cancel();
-      return { status, location: location ? URL.parse(location, this.url) : null, body };
+      const retryMs = (Number(headers.get('retry-after')) || 1) * SECOND;
+      return { status, location: location ? URL.parse(location, this.url) : null, retryMs, body };
     } catch (error) {
       if (error instanceof Error && error.name === 'TimeoutError') throw this.error('does not answer', 'unavailable');
       const cause = (error instanceof Error && error.cause) || error;

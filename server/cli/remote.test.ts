@@ -1,6 +1,7 @@
 import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { describe, expect, onTestFinished, test, vi } from 'vitest';
+import { BUSY_PROBLEM } from '@/lib/api/limits';
 import { iso, MINUTE } from '@/lib/format/time';
 import { summarise } from '@/lib/present/summary';
 import { settled, World } from '@/lib/testing/world';
@@ -85,6 +86,30 @@ test('wait rides out a restart, whatever answers meanwhile', async () => {
   expect(output).toMatch(
     /^Done: prod\/shop\/orders: v1 is current.*\n {2}https:\/\/r\.example\/d\/prod\/shop\/orders\/v\/v1\n$/,
   );
+});
+
+describe('a busy server', () => {
+  const busy = json({ type: BUSY_PROBLEM, status: 503, detail: 'Too many.' }, 503);
+
+  test('is asked again for just what it refused', async () => {
+    let refusals = 1;
+    const server = await serve((request) =>
+      request.url.endsWith('/shop/orders') && refusals-- > 0 ? busy : rollcall(request),
+    );
+    const { code, output } = await run('check --json', server);
+    expect([code, JSON.parse(output).deployments.length]).toEqual([0, 2]);
+    const asked = server.requests.map(({ url }) => url);
+    expect(
+      asked.slice(0, asked.indexOf('/api/v1/status', 1)).filter((url) => url.endsWith('/shop/orders')),
+    ).toHaveLength(2);
+  });
+
+  test('does not pass for one that lacks the deployment', async () => {
+    const server = await serve((request) => (request.url.endsWith('/shop/orders') ? busy : rollcall(request)));
+    const { code, output } = await run('check --timeout 2s', server);
+    expect(code).not.toBe(0);
+    expect(output).toContain('503: Too many');
+  });
 });
 
 test('a soak is added to the timeout, once there is a promotion', async () => {

@@ -11,6 +11,8 @@ export const CHALLENGE = 'Bearer realm="Rollcall"';
 export interface Refusal {
   status: number;
   detail: string;
+  /** Of the problem, where a program must tell it from others with that status. */
+  type?: string;
 }
 
 function hostname(url: string): string {
@@ -53,16 +55,21 @@ export function isForPrograms({ url = '' }: IncomingMessage): boolean {
   return /^\/(api\/|(metrics|preview\.png)(\?|$))/.test(url);
 }
 
+/** Only a browser that is opening a page can follow a redirect to a provider, or read a page of ours. */
+export function opensPage(request: IncomingMessage): boolean {
+  const { accept = '', rsc } = request.headers;
+  return accept.includes('text/html') && !rsc && !isForPrograms(request) && !request.url?.startsWith('/_next/');
+}
+
 /** An RFC 9457 problem for programs, and plain text for people. */
-export function refuse(request: IncomingMessage, response: ServerResponse, { status, detail }: Refusal): void {
+export function refuse(request: IncomingMessage, response: ServerResponse, refusal: Refusal): void {
+  const { status, detail, type = 'about:blank' } = refusal;
   const api = isForPrograms(request);
   if (status === 405) response.setHeader('Allow', 'GET, HEAD');
   if (status === 401) response.setHeader('WWW-Authenticate', CHALLENGE);
-  const type = api ? 'application/problem+json' : 'text/plain; charset=utf-8';
-  response.writeHead(status, { 'Content-Type': type, 'Cache-Control': 'no-store' });
-  response.end(
-    api ? JSON.stringify({ type: 'about:blank', title: STATUS_CODES[status], status, detail }) : `${detail}\n`,
-  );
+  const contentType = api ? 'application/problem+json' : 'text/plain; charset=utf-8';
+  response.writeHead(status, { 'Content-Type': contentType, 'Cache-Control': 'no-store' });
+  response.end(api ? JSON.stringify({ type, title: STATUS_CODES[status], status, detail }) : `${detail}\n`);
 }
 
 export function redirect(response: ServerResponse, url: string): void {

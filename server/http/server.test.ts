@@ -35,7 +35,7 @@ const echo = {
     response.end(JSON.stringify({ url, user: readUser(headers[USER_HEADER] ?? null) })),
 };
 
-async function start(site = {}, stalledMs = undefined) {
+async function start(site = {}, bounds = {}) {
   const log = pino({ enabled: false });
   const whole = {
     host: '127.0.0.1',
@@ -45,7 +45,7 @@ async function start(site = {}, stalledMs = undefined) {
     auth: { mode: 'none' },
     ...site,
   };
-  const server = await listen(whole, createGate(whole, null, log), log, stalledMs);
+  const server = await listen(whole, createGate(whole, null, log), log, { ...limits, ...bounds });
   onTestFinished(() => server.close(async () => {}));
   const ask = async (path, options = {}) => {
     const [response] = await once(
@@ -119,8 +119,8 @@ test('refuses a long address or long headers, and names the limit', async () => 
   expect(await withCookie(limits.headerBytes)).toMatchObject({ status: 431, body: expect.stringContaining('65536') });
 });
 
-test('hangs up on a stream that is not read, and not on one that is', async () => {
-  const { server } = await start({}, 200);
+test('hangs up on an answer that is not read, and not on one that is', async () => {
+  const { server } = await start({}, { stalledMs: 200 });
   const responses = [];
   server.serve({
     ...pages,
@@ -133,7 +133,7 @@ test('hangs up on a stream that is not read, and not on one that is', async () =
       response.on('close', () => clearInterval(timer));
     },
   });
-  const open = async () => (await once(request(`${server.url}/api/v1/stream`).end(), 'response'))[0];
+  const open = async () => (await once(request(`${server.url}/api/v1/deployments`).end(), 'response'))[0];
   const [reading, idle] = [(await open()).resume(), await open()];
   await once(responses[1], 'close');
   expect(responses[0].destroyed).toBe(false);

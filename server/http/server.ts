@@ -8,14 +8,17 @@ import { limits } from '@/lib/api/limits';
 import type { Scope } from '@/lib/api/scope';
 import { USER_HEADER } from '@/lib/api/user';
 import { SECOND } from '@/lib/format/time';
-import { apiUrl } from '@/lib/links/urls';
 import { urlHost } from '../ip';
 import { withDashboard } from '../monitor/accessor';
 import { StartupError } from '../startup-error';
+import { refuseBusy } from './busy';
+import { laneOf } from './lanes';
 import { pathOf } from './path';
 import { findRefusal, redirect, refuse, refuseUnreadable } from './refusal';
+import { RequestQueue } from './request-queue';
 import { setSecurityHeaders } from './security-headers';
 import { type Site, withBasePath, withoutBasePath } from './site';
+import { Streams } from './streams';
 
 /** What the sender of the request may see. With null, the request has been answered. */
 export type Gate = (request: IncomingMessage, response: ServerResponse) => Promise<Scope | null>;
@@ -45,7 +48,9 @@ function listenError({ code, message }: NodeJS.ErrnoException, host: string, por
   return new StartupError(`Cannot listen on ${host} (${message}). Give --host an address of this machine.`);
 }
 
-export async function listen(site: Site, gate: Gate, log: Logger, stalledMs = limits.stalledMs): Promise<HttpServer> {
+export async function listen(site: Site, gate: Gate, log: Logger, bounds = limits): Promise<HttpServer> {
+  const queue = new RequestQueue(bounds);
+  const streams = new Streams(bounds);
   let pages: Pages | null = null;
   let announce: (served: [Pages, Dashboard]) => void;
   const ready = new Promise<[Pages, Dashboard]>((resolve) => {
@@ -77,9 +82,16 @@ export async function listen(site: Site, gate: Gate, log: Logger, stalledMs = li
     const scope = await gate(request, response);
     if (!scope) return;
     const [{ handle }, dashboard] = await ready;
-    // Node counts only bytes that the viewer takes. Next would wait for a full socket to drain for ever.
-    if (path === apiUrl.stream('fleet')) response.setTimeout(stalledMs, () => response.destroy());
-    return withDashboard(restrictDashboard(dashboard, scope), () => handle(request, response));
+    const respond = async (): Promise<void> => {
+      // Node counts only bytes that the viewer takes. Without this, a full socket would be waited on for ever.
+      response.setTimeout(bounds.stalledMs, () => response.destroy());
+      const visible = restrictDashboard(dashboard, scope);
+      if (path === '/api/v1/stream') streams.answer(request, response, visible);
+      else await withDashboard(visible, () => handle(request, response));
+    };
+    const lane = laneOf(path);
+    if (lane === null) return respond();
+    if (!(await queue.run(lane, response, respond)) && !request.socket.destroyed) refuseBusy(request, response, lane);
   }
 
   // Longer than the 60 s of common load balancers, which otherwise reuse a connection as we close it.

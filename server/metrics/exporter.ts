@@ -1,6 +1,7 @@
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import { gauges } from '@/lib/alerts/gauges';
 import type { Dashboard } from '@/lib/api/dashboard';
+import { refusedRequests } from '../http/busy';
 import { pathOf } from '../http/path';
 import type { Pages } from '../http/server';
 import { getDashboard } from '../monitor/accessor';
@@ -23,6 +24,7 @@ export async function measure(dashboard: Dashboard): Promise<Registry> {
 function processMetrics(): Registry {
   const register = new Registry();
   collectDefaultMetrics({ register });
+  register.registerMetric(refusedRequests);
   // Gauges with a counter's suffix, which promtool rejects. Each is the sum of another metric.
   for (const kind of ['handles', 'requests', 'resources']) register.removeSingleMetric(`nodejs_active_${kind}_total`);
   return register;

@@ -1,8 +1,8 @@
 import type { ServerResponse } from 'node:http';
 import { escapeHtml } from '@/lib/share/incident-summary';
 import type { Link } from '@/lib/views';
-import { CHALLENGE } from '../http/refusal';
-import { nonceOf } from '../http/security-headers';
+import { CHALLENGE } from './refusal';
+import { nonceOf } from './security-headers';
 
 export interface Notice {
   status: number;

@@ -1,0 +1,113 @@
+import type { IncomingMessage, ServerResponse } from 'node:http';
+import type { Dashboard } from '@/lib/api/dashboard';
+import type { limits } from '@/lib/api/limits';
+import { parseStreamSubject } from '@/lib/links/urls';
+import type { StreamEvent } from '@/lib/views';
+import { refuse } from './refusal';
+import { Backlog } from './stream-backlog';
+import { piecesOf } from './stream-frames';
+
+/** Sends the present state and then every change. Returns the way to stop. */
+type Subscribe = (send: (event: StreamEvent) => void, onShutdown: () => void) => () => void;
+
+const headers = {
+  'Content-Type': 'text/event-stream; charset=utf-8',
+  // Compression and proxy buffers would hold events back.
+  'Cache-Control': 'no-store, no-transform',
+  'X-Accel-Buffering': 'no',
+};
+
+/** Server-sent events. Nothing is encoded or written for a viewer until it has taken what it was last sent. */
+export class Streams {
+  private viewers = 0;
+  /** The frames that sockets have yet to take, oldest first, and whose sockets those are. */
+  private readonly unread = new Map<Uint8Array, Set<ServerResponse>>();
+  private unreadBytes = 0;
+
+  constructor(private readonly bounds: Pick<typeof limits, 'viewers' | 'unreadBytes'>) {}
+
+  answer(request: IncomingMessage, response: ServerResponse, dashboard: Dashboard): void {
+    const subject = parseStreamSubject(new URL(request.url ?? '', 'http://localhost').searchParams);
+    if (!subject) {
+      const detail = 'Give either subject=fleet, subject=status or deployment=cluster/namespace/name.';
+      refuse(request, response, { status: 400, detail });
+    } else if (this.viewers >= this.bounds.viewers) {
+      const detail = `Rollcall streams to at most ${this.bounds.viewers} viewers at once. Try again later, or add a replica.`;
+      // Not 503, which a page could not tell from a proxy that has lost us.
+      refuse(request, response.setHeader('Retry-After', 5), { status: 429, detail });
+    } else if (request.method === 'HEAD') response.writeHead(200, headers).end();
+    else if (!request.socket.destroyed) {
+      this.open(response.writeHead(200, headers), (send, onShutdown) => dashboard.subscribe(subject, send, onShutdown));
+    }
+  }
+
+  private open(response: ServerResponse, subscribe: Subscribe): void {
+    const { socket } = response.req;
+    let backlog = new Backlog();
+    let pieces: Iterator<string | Uint8Array, undefined> | undefined;
+    let isWaiting = false;
+    let release = (): void => {};
+
+    const write = (): void => {
+      while (!isWaiting && !response.writableEnded && !socket.destroyed) {
+        const piece = pieces?.next().value;
+        if (piece === undefined) {
+          const event = backlog.take();
+          pieces = event && piecesOf(event);
+          if (!event) return;
+        } else if (!response.write(piece)) {
+          isWaiting = true;
+          if (typeof piece !== 'string') release = this.hold(piece, response);
+        }
+      }
+    };
+    response.on('drain', () => {
+      release();
+      // A socket with room drains without a turn of the event loop.
+      setImmediate(() => {
+        isWaiting = false;
+        if (backlog.hasOverflowed && !socket.destroyed) {
+          unsubscribe();
+          backlog = new Backlog();
+          unsubscribe = open();
+        }
+        write();
+      });
+    });
+
+    const send = (event: StreamEvent): void => {
+      backlog.add(event);
+      write();
+    };
+    const open = (): (() => void) => subscribe(send, () => response.end());
+    let unsubscribe = open();
+    this.viewers += 1;
+    socket.once('close', () => {
+      this.viewers -= 1;
+      release();
+      unsubscribe();
+    });
+  }
+
+  /** Past the limit, hangs up on those who are furthest behind. They start afresh when they reconnect. */
+  private hold(frame: Uint8Array, response: ServerResponse): () => void {
+    const holders = this.unread.get(frame) ?? new Set();
+    if (holders.size === 0) this.unreadBytes += frame.byteLength;
+    this.unread.set(frame, holders.add(response));
+    for (const [oldest, behind] of this.unread) {
+      if (this.unreadBytes <= this.bounds.unreadBytes || oldest === frame) break;
+      for (const each of behind) {
+        this.release(oldest, each);
+        each.req.socket.destroy();
+      }
+    }
+    return () => this.release(frame, response);
+  }
+
+  private release(frame: Uint8Array, response: ServerResponse): void {
+    const holders = this.unread.get(frame);
+    if (!holders?.delete(response) || holders.size > 0) return;
+    this.unread.delete(frame);
+    this.unreadBytes -= frame.byteLength;
+  }
+}

@@ -15,6 +15,8 @@ export interface Usage {
   at: number;
   cpuMs: number;
   residentBytes: number;
+  /** The most that has been resident. */
+  peakBytes: number;
 }
 
 export function coresBetween(first: Usage, last: Usage): number {
@@ -71,11 +73,14 @@ export class Dashboard {
     const [user, system] = (readFileSync(`/proc/${this.pid}/stat`, 'utf8').split(') ')[1] ?? '')
       .split(' ')
       .slice(11, 13);
-    const residentKiB = readFileSync(`/proc/${this.pid}/status`, 'utf8').match(/^VmRSS:\s*(\d+)/m)?.[1];
+    const status = readFileSync(`/proc/${this.pid}/status`, 'utf8');
+    const bytesOf = (field: string): number =>
+      Number(status.match(new RegExp(`^${field}:\\s*(\\d+)`, 'm'))?.[1]) * 1024;
     return {
       at: Date.now(),
       cpuMs: (Number(user) + Number(system)) * TICK_MS,
-      residentBytes: Number(residentKiB) * 1024,
+      residentBytes: bytesOf('VmRSS'),
+      peakBytes: bytesOf('VmHWM'),
     };
   }
 

@@ -2,6 +2,7 @@ import { runBadBuild } from './bad-build';
 import { runOnHistory } from './history/history-run';
 import type { Options } from './options';
 import type { Report } from './report';
+import { largeFleet } from './scenarios/large-fleet';
 import { runTakeover } from './takeover';
 
 type Run = (options: Options, report: Report) => Promise<void>;
@@ -11,4 +12,5 @@ export const runs = {
   history: runOnHistory,
   takeover: (_, report) => runTakeover(report),
   'bad-build': runBadBuild,
+  'large-fleet': largeFleet,
 } satisfies Record<string, Run>;

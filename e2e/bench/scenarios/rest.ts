@@ -17,7 +17,11 @@ export async function untilRest({ fleet, options }: Bench): Promise<void> {
   await sleep(Math.max(options.window / 6, fleet.publishedAt + graceMs - Date.now()));
 }
 
-export async function measureRest({ dashboard, fleet, options }: Bench): Promise<Rest> {
+export async function measureRest({
+  dashboard,
+  fleet,
+  options,
+}: Pick<Bench, 'dashboard' | 'options'> & { fleet: { size: number } }): Promise<Rest> {
   const first = dashboard.usage();
   const resident: number[] = [];
   for (let look = 0; look < 20; look++) {

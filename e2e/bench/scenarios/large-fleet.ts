@@ -1,0 +1,100 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { MINUTE, SECOND } from '@/lib/format/time';
+import { waitFor } from '../../lab/host/wait';
+import type { Dashboard } from '../dashboard';
+import { bytes, spread, time, worst } from '../figures';
+import type { Options } from '../options';
+import type { Report } from '../report';
+import { type StandInFleet, withStandInFleet } from '../stand-in/fleet';
+import type { StandInMember } from '../stand-in/member';
+import { budgetText, measureLoad } from '../temporal-load';
+import { openViewer } from '../viewer';
+import { measureRest, type Rest, reportGrowth } from './rest';
+
+const GROWTH = 10;
+const NAMESPACES = 50;
+const CRASHES = 5;
+const COLD_START_MS = 3 * MINUTE;
+
+interface Settled {
+  dashboard: Dashboard;
+  startMs: number | undefined;
+  rest: Rest;
+  calls: string;
+  withinBudget: boolean;
+}
+
+/** A cold start that never ends is a missed row, and the rest is still measured. */
+async function settle(fleet: StandInFleet, options: Options, report: Report): Promise<Settled> {
+  const size = fleet.members.length;
+  const dashboard = await fleet.startDashboard();
+  const startMs = await report.attempt(`every verdict, at ${size}`, () =>
+    fleet.untilHealthy(dashboard, COLD_START_MS + MINUTE),
+  );
+  await sleep(options.window / 6);
+  const resting = measureRest({ dashboard, fleet: { size }, options });
+  const { text, withinBudget } = await measureLoad(fleet.temporal, () => resting);
+  return { dashboard, startMs, rest: await resting, calls: text, withinBudget };
+}
+
+/** From the pod's first exit to a critical verdict on the deployment's stream. */
+async function timeToRed(fleet: StandInFleet, dashboard: Dashboard, member: StandInMember): Promise<number> {
+  const { heard, close } = await openViewer(dashboard, member.ref);
+  const firstAt = (health: string): number | undefined =>
+    heard.find((event) => event.type === 'deployment' && event.data.health === health)?.at;
+  try {
+    await waitFor('a healthy verdict', () => firstAt('healthy'), { timeoutMs: MINUTE / 2 });
+    const crashedAt = Date.now();
+    await fleet.crashLoop(member);
+    return (await waitFor('a critical verdict', () => firstAt('critical'), { timeoutMs: MINUTE })) - crashedAt;
+  } finally {
+    close();
+  }
+}
+
+function reportCost(report: Report, where: string, { dashboard, startMs, rest, calls, withinBudget }: Settled): void {
+  if (startMs !== undefined) {
+    const what = `Cold start to every verdict, ${where}`;
+    report.add({ what, figure: time(startMs), target: 'at most 3 min', met: startMs <= COLD_START_MS });
+  }
+  const { peakBytes } = dashboard.usage();
+  report.add({
+    what: `Resident memory, ${where}`,
+    figure: `${bytes(rest.residentBytes)} at rest, and ${bytes(peakBytes)} at most since the start`,
+    target: 'at most 1 GB',
+    met: peakBytes <= 1e9,
+  });
+  report.add({
+    what: `CPU at rest, ${where}`,
+    figure: `${rest.cores.toFixed(2)} of a core`,
+    target: 'at most 1',
+    met: rest.cores <= 1,
+  });
+  const what = `Calls a second to the busiest Temporal namespace at rest, ${where}`;
+  report.add({ what, figure: calls, target: budgetText, met: withinBudget });
+}
+
+/** Ten times `--size`, and a tenth of that in a tenth of the namespaces. Each has a cluster of its own. */
+function withFleets(options: Options, use: (large: StandInFleet, tenth: StandInFleet) => Promise<void>): Promise<void> {
+  const { size } = options;
+  return withStandInFleet(options, { size: size * GROWTH, namespaces: NAMESPACES }, (large) =>
+    withStandInFleet(options, { size, namespaces: NAMESPACES / GROWTH }, (tenth) => use(large, tenth)),
+  );
+}
+
+export async function largeFleet(options: Options, report: Report): Promise<void> {
+  const where = `at ${options.size * GROWTH} in ${NAMESPACES} namespaces of a stand-in`;
+  await withFleets(options, async (fleet, tenth) => {
+    const [large, small] = await Promise.all([settle(fleet, options, report), settle(tenth, options, report)]);
+    reportCost(report, where, large);
+    reportGrowth(report, small.rest, large.rest, [small.startMs, large.startMs]);
+    const delays: number[] = [];
+    for (const member of fleet.members.slice(-CRASHES)) delays.push(await timeToRed(fleet, large.dashboard, member));
+    report.add({
+      what: `A crash loop, to a critical verdict, ${where}`,
+      figure: spread(delays),
+      target: 'at most 5 s',
+      met: worst(delays) <= 5 * SECOND,
+    });
+  });
+}

@@ -39,6 +39,10 @@ export function restrictDashboard(whole: Dashboard, scope: Scope): Dashboard {
       const view = sees(ref) ? await whole.deployment(ref) : null;
       return view && restrictDeployment(view, scope);
     },
+    verdict(ref) {
+      const view = sees(ref) ? whole.verdict(ref) : null;
+      return view && restrictDeployment(view, scope);
+    },
     async timeline(ref) {
       const timeline = sees(ref) ? await whole.timeline(ref) : null;
       return timeline && restrictTimeline(timeline, ref.cluster, scope);

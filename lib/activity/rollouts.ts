@@ -56,8 +56,7 @@ function toldOf(comparison: Comparison | null): Phrase {
 }
 
 /** A version keeps only its latest comparison, which belongs to the last try that had begun by then. */
-function comparisonOf(rollout: PastRollout, rollouts: PastRollout[], view: DeploymentView): Comparison | null {
-  const comparison = view.versions.find(({ buildId }) => buildId === rollout.buildId)?.comparison;
+function comparisonOf(rollout: PastRollout, rollouts: PastRollout[], comparison: Comparison | null): Comparison | null {
   if (!comparison) return null;
   const since = Date.parse(comparison.since);
   const isThen = ({ buildId, start, end }: PastRollout): boolean =>
@@ -78,6 +77,7 @@ export function rolloutRecords(
   events: TimelineEvent[],
   from: number,
   keptFrom: number,
+  latestComparison: (buildId: string) => Comparison | null,
 ): RolloutRecord[] {
   const rollouts = pastRollouts(events);
   const promoted = events.flatMap((event) =>
@@ -98,7 +98,7 @@ export function rolloutRecords(
         old && old !== buildId
           ? say`${undone ? 'Back from ' : ''}${named(old)} to ${named(buildId)}`
           : say`Build ${named(buildId)}`;
-      const comparison = comparisonOf(rollout, rollouts, view);
+      const comparison = comparisonOf(rollout, rollouts, latestComparison(buildId));
       const outline = {
         id: idOf(view, rollout),
         startAt: Date.parse(start.at),

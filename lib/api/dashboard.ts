@@ -24,6 +24,8 @@ export interface Dashboard {
   fleet(): Fleet;
   /** Null when we have never seen it. Its findings include the platform findings that affect it. */
   deployment(ref: DeploymentRef): Promise<DeploymentView | null>;
+  /** The same without the older pruned versions, which cost time to unpack. For going through the whole fleet. */
+  verdict(ref: DeploymentRef): DeploymentView | null;
   /** While the database is away: what was read of it before, and each version's present phase. */
   timeline(ref: DeploymentRef): Promise<Timeline | null>;
   /** What was shown at an instant, as stored then. `status.now` is that instant. Null before our history. */

@@ -17,6 +17,7 @@ import { lessonsOf, trackPods } from '../scene/pod-memory';
 import { trackClockLag } from '../scene/pollers';
 import { adoptRouting, unrouted } from '../scene/routing';
 import type { Scene } from '../scene/scene';
+import { type Packer, rememberedBuilds, shelve, shownVersions, unshelve } from '../scene/shelf';
 import { isHolding, openFindings } from '../scene/tracked-findings';
 import { buildScene } from '../scene/versions';
 import { blindSpot, FRESH_INTERVALS, isDeleted, isLoading, visibilityOf } from '../scene/visibility';
@@ -53,8 +54,14 @@ function recheckTime({ now, settings, temporal, versions }: Scene, memory: Memor
   return Math.min(now + settings.pollIntervalMs, ...expiries.filter((at) => at >= now).map((at) => at + 1));
 }
 
-/** Judges one deployment. Pure: the same arguments give the same result. */
-export function assess(observation: Observation, before: Memory | null, settings: Settings, now: number): Assessment {
+/** Judges one deployment. Pure: the same arguments give the same result. With no `packer`, its shelf stays as it is. */
+export function assess(
+  observation: Observation,
+  before: Memory | null,
+  settings: Settings,
+  now: number,
+  packer?: Packer,
+): Assessment {
   const { ref, kubernetes, temporal } = observation;
   const { resource } = kubernetes;
   const previous = before ?? emptyMemory;
@@ -97,7 +104,8 @@ export function assess(observation: Observation, before: Memory | null, settings
   // Temporal knows the times of what we missed, so phases wait for its first answer before they go on record.
   const awaitsTemporal = temporal !== null && temporal.routing === null && temporal.problem === null;
   const canRecord = deleted || (sees.resource && !loading && !awaitsTemporal);
-  const recorded = recordScene(buildScene(context, previous.versions, pods), previous, canRecord);
+  const known = packer ? unshelve(context, previous, pods, packer) : previous;
+  const recorded = recordScene(buildScene(context, known.versions, pods), known, canRecord);
   const scene = withWork(recorded.scene, previous.work);
   const gap = recordGap(previous, blind, now);
 
@@ -105,7 +113,7 @@ export function assess(observation: Observation, before: Memory | null, settings
   const findings = openFindings(tracked).sort(compareFindings);
   const workers = workersHealthyOf(scene, blind);
   const workersSinceAt = previous.workersHealthy?.reason === workers.reason ? previous.workersHealthy.sinceAt : now;
-  const memory: Memory = {
+  const judged: Memory = {
     uid: resource?.uid ?? previous.uid,
     legacy,
     ...(owner !== null && { owner }),
@@ -118,6 +126,7 @@ export function assess(observation: Observation, before: Memory | null, settings
     routing,
     reportedRouting,
     versions: scene.versions.map((version) => version.memory),
+    ...(known.shelf && { shelf: known.shelf }),
     pods,
     ...(containers.length > 0 && { containers }),
     findings: tracked,
@@ -126,6 +135,7 @@ export function assess(observation: Observation, before: Memory | null, settings
     workersHealthy:
       loading || awaitsTemporal ? previous.workersHealthy : { reason: workers.reason, sinceAt: workersSinceAt },
   };
+  const memory = packer ? shelve(scene, judged, previous.shelf, packer) : judged;
 
   const plan = resource && !loading ? planReads(scene, reportedRouting, tracked) : null;
   const rollout = presentRollout(scene);
@@ -144,7 +154,8 @@ export function assess(observation: Observation, before: Memory | null, settings
     workersHealthy: { lastTransitionTime: iso(workersSinceAt), ...workers },
     ...rollout,
     comparison: scene.work.comparison,
-    versions: presentVersions(scene, findings, blind),
+    versions: presentVersions(scene, shownVersions(scene, previous.shelf, memory), findings, blind),
+    ...(memory.shelf && { builds: rememberedBuilds(memory) }),
     findings,
     conditions: resource?.conditions.map(conditionView) ?? [],
     temporal: site && {

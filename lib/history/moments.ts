@@ -15,7 +15,8 @@ import { isRetired } from '../views/health';
 import type { Revision } from './event';
 
 /** A deployment as shown at one instant. Its versions are stored apart, so that an unchanged one is stored once. */
-export type DeploymentMoment = Omit<DeploymentView, 'versions'> & Pick<DeploymentSummary, 'queues' | 'builds' | 'pods'>;
+export type DeploymentMoment = Omit<DeploymentView, 'versions' | 'builds'> &
+  Pick<DeploymentSummary, 'queues' | 'builds' | 'pods'>;
 export type ClusterMoment = Pick<StatusView, 'listing' | 'sources' | 'findings' | 'clusters'>;
 
 export function toMoment(view: DeploymentView): DeploymentMoment {
@@ -83,6 +84,7 @@ export function deploymentFingerprint({
   ladder,
   findings,
   versions,
+  builds,
 }: DeploymentView): string {
   const { next, ...routing } = rollout;
   return JSON.stringify([
@@ -97,7 +99,7 @@ export function deploymentFingerprint({
     comparison && [comparison.buildId, comparison.verdict],
     ladder,
     findingsFingerprint(findings),
-    versions.length,
+    (builds ?? versions).length,
   ]);
 }
 

@@ -1,6 +1,7 @@
 import { compareText } from '../format/text';
 import { type DeploymentRef, refKey } from '../observation/ref';
 import type { DeploymentSummary, DeploymentView, Finding, Health } from '../views';
+import { buildsOf } from '../views/builds';
 import { troubledRuns } from '../views/failing-work';
 import { compareHealth, isRetired, isServing } from '../views/health';
 
@@ -58,7 +59,7 @@ export function summarise(view: DeploymentView): DeploymentSummary {
     findings: findings.map(withoutLines),
     queues: [...worstByName.values()].sort((a, b) => compareHealth(a.health, b.health) || compareText(a.name, b.name)),
     failingPercentage: failingPercentage(view),
-    builds: versions.map(({ buildId }) => buildId),
+    builds: buildsOf(view),
     pods: versions.flatMap(({ pods }) => pods.map((pod) => pod.name)),
   };
 }

@@ -126,14 +126,19 @@ function versionView(scene: Scene, version: Version, findings: Finding[], blind:
   };
 }
 
-/** A deployment remembers dozens of pruned versions, whose views would otherwise be made and compared at every reading. */
+/** Temporal may list dozens of pruned versions, whose views would otherwise be made and compared at every reading. */
 const dormantViews = new WeakMap<VersionMemory, { place: string; settings: Scene['settings']; view: VersionView }>();
 
 /** For a dormant version, the identical object each time. */
-export function presentVersions(scene: Scene, findings: Finding[], blind: string | null): VersionView[] {
+export function presentVersions(
+  scene: Scene,
+  versions: Version[],
+  findings: Finding[],
+  blind: string | null,
+): VersionView[] {
   const { ref, site, settings } = scene;
   const place = `${refKey(ref)} ${site?.namespace} ${site?.uiUrl}`;
-  return scene.versions.map((version) => {
+  return versions.map((version) => {
     const isOwn = ({ buildId }: { buildId?: string | undefined }): boolean => buildId === version.buildId;
     if (!version.dormant || findings.some(isOwn) || scene.work.figures.some(isOwn)) {
       return versionView(scene, version, findings, blind);

@@ -96,7 +96,7 @@ const stepSchema = z.object({
 });
 export type Step = z.infer<typeof stepSchema>;
 
-const versionMemorySchema = z.object({
+export const versionMemorySchema = z.object({
   buildId: z.string(),
   bornAt: millis,
   phase: phaseSchema,
@@ -139,6 +139,17 @@ const versionMemorySchema = z.object({
   pollersNoted: z.number().nullable(),
 });
 export type VersionMemory = z.infer<typeof versionMemorySchema>;
+
+/** The pruned versions that no verdict needs: see `shelf.ts`. */
+export const shelfSchema = z.object({
+  /** Newest first. */
+  versions: z.array(z.object({ buildId: z.string(), bornAt: millis, prunedAt: millis })),
+  /** The pruned builds that stay off it. Should one of them come back, another must take its place. */
+  standIns: z.array(z.string()),
+  /** Their memories. */
+  packed: z.string(),
+});
+export type Shelf = z.infer<typeof shelfSchema>;
 
 /** A part of `Visibility`. Those from `pollers` on count for each finding's own version and queue. */
 const needSchema = z.enum([
@@ -220,6 +231,7 @@ export const memorySchema = z.object({
   /** The routing in the resource's status, as JSON, to notice when it changes. */
   reportedRouting: z.string().refine(isJson).nullable(),
   versions: z.array(versionMemorySchema),
+  shelf: shelfSchema.optional(),
   pods: z.array(podMemorySchema),
   containers: z.array(containerMemorySchema).optional(),
   findings: z.array(trackedFindingSchema),

@@ -52,32 +52,44 @@ function trackChanges(version: VersionFacts, all: VersionFacts[]): Pick<VersionM
   };
 }
 
-function isExpired({ settings, now, sees, deleted }: Context, version: VersionFacts): boolean {
-  const last = version.memory.steps.at(-1);
-  const mayExist = version.phase !== 'pruned' || version.summary !== undefined || !(sees.routing || deleted);
-  return !mayExist && last?.phase === 'pruned' && now - last.at > settings.retentionMs;
+/** Whether retention is over for a build that Temporal does not list. */
+export function hasOutlived({ settings, now, sees, deleted }: Context, prunedAt: number): boolean {
+  return (sees.routing || deleted) && now - prunedAt > settings.retentionMs;
 }
 
-/** Joins every build that any source, or our memory, knows, and judges its queues. */
-export function buildScene(context: Context, known: VersionMemory[], pods: PodMemory[]): Scene {
-  const { kubernetes, resource, temporal, routing } = context;
-  const remembered = new Map(known.map((version) => [version.buildId, version]));
+function isExpired(context: Context, { phase, summary, memory }: VersionFacts): boolean {
+  const last = memory.steps.at(-1);
+  return phase === 'pruned' && !summary && last?.phase === 'pruned' && hasOutlived(context, last.at);
+}
+
+type Birth = Pick<VersionMemory, 'buildId' | 'bornAt'>;
+
+export function newestBornFirst(a: Birth, b: Birth): number {
+  return b.bornAt - a.bornAt || compareText(b.buildId, a.buildId);
+}
+
+/** The builds that a source says exist, with repeats. */
+export function listedBuilds({ kubernetes, resource, temporal, routing }: Context): string[] {
   const sources = [
-    ...known,
     ...kubernetes.workloads,
     ...(resource ? [...reportedVersions(resource), ...(temporal?.routing?.versions ?? [])] : []),
   ];
   const routed = resource ? [routing.current, routing.ramping, ...routing.draining] : [];
+  return [...sources.map(({ buildId }) => buildId), ...routed].filter((buildId): buildId is string => !!buildId);
+}
+
+/** Joins every build that any source, or our memory, knows, and judges its queues. */
+export function buildScene(context: Context, known: VersionMemory[], pods: PodMemory[]): Scene {
+  const remembered = new Map(known.map((version) => [version.buildId, version]));
   const mentioned = mentionedBuilds(context, pods);
   const dormant = new Map(
     known.map((memory) => [memory.buildId, mentioned.has(memory.buildId) ? null : dormantVersion(context, memory)]),
   );
-  const facts = [...new Set([...sources.map(({ buildId }) => buildId), ...routed])]
-    .filter((buildId): buildId is string => !!buildId)
+  const facts = [...new Set([...remembered.keys(), ...listedBuilds(context)])]
     .map((buildId) => dormant.get(buildId) ?? joinVersion(context, buildId, remembered.get(buildId), pods))
     .filter((version) => !isExpired(context, version))
     .map((version, _, all) => (dormant.get(version.buildId) ? version : withPodQueues(context, version, all)))
-    .sort((a, b) => b.memory.bornAt - a.memory.bornAt || compareText(b.buildId, a.buildId));
+    .sort((a, b) => newestBornFirst(a.memory, b.memory));
 
   const serving = facts.find(({ phase }) => phase === 'current');
   const versions = facts.map((version): Version => {

@@ -1,5 +1,6 @@
 import type { DeploymentView } from './deployment';
 
+/** Newest first, with any that `versions` leaves out. */
 export function buildsOf(deployment: DeploymentView): string[] {
-  return deployment.versions.map(({ buildId }) => buildId);
+  return deployment.builds ?? deployment.versions.map(({ buildId }) => buildId);
 }

@@ -93,6 +93,10 @@ export const deploymentSchema = z.object({
   assessedAt: time,
   workersHealthy: workersHealthySchema,
   versions: z.array(versionSchema).describe('Newest first, pruned ones included'),
+  builds: z
+    .array(z.string())
+    .optional()
+    .describe('Every build, newest first. Only where `versions` leaves out pruned ones, as in the lean stream'),
   ladder: z.array(ladderStepSchema).describe("The steps of the target's rollout"),
   manualSteps: z
     .array(nextStepSchema)

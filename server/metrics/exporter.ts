@@ -9,7 +9,7 @@ import { getDashboard } from '../monitor/accessor';
 /** A new registry for each scrape, so that no series outlives what it measured. */
 export async function measure(dashboard: Dashboard): Promise<Registry> {
   const existing = dashboard.fleet().deployments.filter(({ deletedAt }) => !deletedAt);
-  const views = await Promise.all(existing.map((summary) => dashboard.deployment(summary)));
+  const views = existing.map((summary) => dashboard.verdict(summary));
   const state = { status: dashboard.status(), deployments: views.filter((view) => view !== null) };
   const registry = new Registry();
   for (const { name, help, series } of gauges(state)) {

@@ -97,6 +97,7 @@ export class ActivityReader {
       findings,
       clusters,
       views: listed,
+      comparison: (view, buildId) => views.comparison(view, buildId),
       platformFindings: views.status().findings,
     });
   }

@@ -12,7 +12,7 @@ import { eventsAt } from '@/lib/history/moments';
 import { NOT_RUNNING } from '@/lib/history/record';
 import { refKey, temporalName } from '@/lib/observation/ref';
 import { isArrival } from '@/lib/report/rollouts';
-import type { DeploymentView, Finding, TimelineEvent } from '@/lib/views';
+import type { Comparison, DeploymentView, Finding, TimelineEvent } from '@/lib/views';
 import { isRollingOut } from '@/lib/views/health';
 import {
   type Build,
@@ -32,6 +32,7 @@ export interface Reading {
   clusters: string[];
   /** As they are shown now. */
   views: DeploymentView[];
+  comparison(view: DeploymentView, buildId: string): Comparison | null;
   platformFindings: Finding[];
   from: number;
   to: number;
@@ -158,7 +159,10 @@ export async function readRecords(reading: Reading): Promise<ActivityRecords> {
   const steps = await readSteps(reading, logged, records.damaged);
   for (const chunk of inChunks(views, 100)) {
     for (const view of chunk) {
-      records.rollouts.push(...rolloutRecords(view, steps.get(refKey(view)) ?? [], from, keptFrom(reading)));
+      const comparison = (buildId: string): Comparison | null => reading.comparison(view, buildId);
+      records.rollouts.push(
+        ...rolloutRecords(view, steps.get(refKey(view)) ?? [], from, keptFrom(reading), comparison),
+      );
     }
     await setImmediate();
   }

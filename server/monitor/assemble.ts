@@ -2,6 +2,7 @@ import type { Dashboard } from '@/lib/api/dashboard';
 import type { Scope } from '@/lib/api/scope';
 import { refKey } from '@/lib/observation/ref';
 import type { StatusView } from '@/lib/views';
+import { buildsOf } from '@/lib/views/builds';
 import type { Db } from '../store/schema';
 import { ActivityReader } from './activity-reader';
 import { Archive } from './archive';
@@ -31,6 +32,7 @@ export function dashboardOf(
     status: () => views.status(),
     fleet: () => views.fleet(),
     deployment: async (ref) => views.deployment(ref),
+    verdict: (ref) => views.verdict(ref),
     timeline: (ref) => views.timeline(ref),
     async fleetAt(at, scope) {
       const refs = views
@@ -41,8 +43,8 @@ export function dashboardOf(
     deploymentAt: async (ref, at) => labelled(await archive.deployment(ref, at)),
     historyStart: (ref, scope) => archive.start(ref ? [refKey(ref)] : clustersIn(scope)),
     async samples(ref, from, to) {
-      const builds = views.deployment(ref)?.versions.map(({ buildId }) => buildId);
-      return builds ? archive.samples(ref, builds, from, to) : null;
+      const view = views.verdict(ref);
+      return view && archive.samples(ref, buildsOf(view), from, to);
     },
     activity: (query, scope) => activity.page(query, scope),
     subscribe: (subject, send, onShutdown) => views.subscribe(subject, send, onShutdown),

@@ -37,10 +37,16 @@ function shortened(version: VersionMemory): VersionMemory | string {
 export function memoryFingerprint(memory: Memory): string {
   const routing = memory.routing && { ...memory.routing, asOfAt: 0 };
   const work = memory.work && { ...memory.work, ledgers: [] };
-  return JSON.stringify({ ...memory, routing, work, versions: memory.versions.map(shortened) });
+  return JSON.stringify({
+    ...memory,
+    routing,
+    work,
+    shelf: memory.shelf?.packed,
+    versions: memory.versions.map(shortened),
+  });
 }
 
-/** A version that has not changed may come as the same object, and most versions are pruned ones. */
+/** A version that has not changed may come as the same object. */
 const versionDigests = new WeakMap<VersionView, VersionDigests>();
 
 export function digestsOf(version: VersionView, view: DeploymentView): VersionDigests {

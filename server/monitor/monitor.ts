@@ -11,9 +11,11 @@ import { unseen } from '@/lib/observation/unseen';
 import type { Memory } from '@/lib/scene/memory';
 import { openFindings, type TrackedFinding } from '@/lib/scene/tracked-findings';
 import type { Settings } from '@/lib/settings/settings';
+import { packer } from '../store/shelf';
 import type { Feed } from './feed';
 import { Journal } from './journal';
 import type { MonitorStore } from './monitor-store';
+import { Shelved } from './shelved';
 import { settlesWithin } from './timeout';
 import type { ViewCache } from './view-cache';
 
@@ -96,7 +98,8 @@ export class Monitor {
     for (const [cluster, assessment] of clusters) store.shareCluster?.(cluster, assessment);
     if (!this.saving) await settlesWithin(this.commit(), STORE_TIMEOUT_MS);
     for (const assessment of assessments) this.feeds.get(assessment.view.cluster)?.announce?.(assessment);
-    for (const { view, events } of assessments) views.postDeployment(view, true, events.length > 0);
+    for (const { view, memory, events } of assessments)
+      views.postDeployment(view, true, events.length > 0, this.shelved(memory));
     for (const [cluster, assessment] of clusters) views.postCluster(cluster, assessment);
     views.postTimelines();
     views.postStatus();
@@ -163,7 +166,11 @@ export class Monitor {
     if (covered) this.followed.set(refKey(ref), { ref, memory: assessment.memory, recheckAt: 0 });
     const shown = covered ? assessment.view : view;
     store.shareDeployment?.(shown, covered, true);
-    views.postDeployment(shown, covered, false);
+    views.postDeployment(shown, covered, false, this.shelved(assessment.memory));
+  }
+
+  private shelved(memory: Memory): Shelved | undefined {
+    return memory.shelf && new Shelved(() => memory, this.options.settings);
   }
 
   private assessClusters(aliveAt: number): [string, ClusterAssessment][] {
@@ -204,7 +211,7 @@ export class Monitor {
   private judge(observation: Observation, memory: Memory | null): Assessment {
     const { settings, log, now } = this.options;
     try {
-      return assess(observation, memory, settings, now());
+      return assess(observation, memory, settings, now(), packer);
     } catch (error) {
       log.error({ err: error }, `Cannot assess ${refKey(observation.ref)}`);
     }

@@ -1,5 +1,6 @@
 import { DAY } from '@/lib/format/time';
 import { type DeploymentRef, refKey } from '@/lib/observation/ref';
+import { buildsOf } from '@/lib/views/builds';
 import { pack } from '../store/packing';
 import { expire, forget, thinSamples } from '../store/retention';
 import type { Db } from '../store/schema';
@@ -25,9 +26,10 @@ function packBefore(now: number): number {
 async function sweepDeployment(ref: DeploymentRef, { db, views, now, retentionMs, onForgotten }: Sweep): Promise<void> {
   const key = refKey(ref);
   const cutoff = now - retentionMs;
-  const isLongDeleted = (): boolean => Date.parse(views.deployment(ref)?.deletedAt ?? '') < cutoff;
+  const isLongDeleted = (): boolean => Date.parse(views.verdict(ref)?.deletedAt ?? '') < cutoff;
   if (isLongDeleted() && (await forget(db, key, cutoff, () => !isLongDeleted()))) return onForgotten(ref);
-  await expire(db, key, views.deployment(ref)?.versions.map(({ buildId }) => buildId) ?? [], cutoff);
+  const view = views.verdict(ref);
+  await expire(db, key, view ? buildsOf(view) : [], cutoff);
   await thinSamples(db, key, now - DAY);
   await pack(db, key, packBefore(now));
 }

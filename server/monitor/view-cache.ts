@@ -5,6 +5,7 @@ import { type DeploymentRef, refKey, refOf } from '@/lib/observation/ref';
 import { summarise } from '@/lib/present/summary';
 import { withPresentPhases } from '@/lib/replicas/timeline';
 import type {
+  Comparison,
   DeploymentSummary,
   DeploymentView,
   Finding,
@@ -17,6 +18,7 @@ import type {
 } from '@/lib/views';
 import { compareHealth } from '@/lib/views/health';
 import { withPlatformFindings } from './platform-findings';
+import type { Shelved } from './shelved';
 import { settlesWithin } from './timeout';
 
 const STATUS_EVERY_MS = 4 * SECOND;
@@ -37,6 +39,7 @@ interface Viewer {
 interface Entry {
   key: string;
   view: DeploymentView;
+  shelved: Shelved | undefined;
   summary: DeploymentSummary;
   summaryJson: string;
   /** False for history from a cluster or namespace that we do not watch now: its URLs open, but it is not listed. */
@@ -95,7 +98,7 @@ export class ViewCache {
     return this.sortedFleet;
   }
 
-  /** Without the platform's findings, and in no order. */
+  /** Without the platform's findings or shelved versions, and in no order. */
   listed(cluster: string): DeploymentView[] {
     return [...this.entries.values()].flatMap(({ view, listed }) => (listed && view.cluster === cluster ? view : []));
   }
@@ -109,9 +112,22 @@ export class ViewCache {
     return [...this.entries.values()].map(({ view }) => refOf(view));
   }
 
-  deployment(ref: DeploymentRef): DeploymentView | null {
+  /** Without its shelved versions, which `builds` names. */
+  verdict(ref: DeploymentRef): DeploymentView | null {
     const view = this.entries.get(refKey(ref))?.view;
     return view ? withPlatformFindings(view, this.clusters.get(ref.cluster)?.findings ?? []) : null;
+  }
+
+  deployment(ref: DeploymentRef): DeploymentView | null {
+    const view = this.verdict(ref);
+    return view && (this.entries.get(refKey(ref))?.shelved?.complete(view) ?? view);
+  }
+
+  /** A build's latest as the new one, even once it is shelved. */
+  comparison(ref: DeploymentRef, build: string): Comparison | null {
+    const entry = this.entries.get(refKey(ref));
+    const version = entry?.view.versions.find(({ buildId }) => buildId === build);
+    return version ? version.comparison : (entry?.shelved?.comparisonOf(build) ?? null);
   }
 
   /** While history is not being kept or cannot be read, each version's present phase is added to what is known. */
@@ -122,7 +138,7 @@ export class ViewCache {
       (timeline) => ({ timeline: this.keepTimeline(key, timeline), problem: this.historyProblem() }),
       (error: unknown) => ({ timeline: this.timelines.get(key) ?? { events: [] }, problem: messageOf(error) }),
     );
-    const view = this.entries.get(key)?.view;
+    const view = loaded.problem === null ? null : this.deployment(ref);
     if (loaded.problem === null || !view) return loaded.timeline;
     this.changedTimelines.add(key);
     return withPresentPhases(loaded.timeline, view, loaded.problem);
@@ -142,13 +158,13 @@ export class ViewCache {
     }
   }
 
-  postDeployment(view: DeploymentView, listed: boolean, timelineChanged: boolean): void {
+  postDeployment(view: DeploymentView, listed: boolean, timelineChanged: boolean, shelved?: Shelved): void {
     const key = refKey(view);
     const summary = summarise(view);
     const summaryJson = JSON.stringify(summary);
     const before = this.entries.get(key);
     const isSame = before?.summaryJson === summaryJson && before.listed === listed;
-    this.entries.set(key, isSame ? { ...before, view } : { key, view, summary, summaryJson, listed });
+    this.entries.set(key, isSame ? { ...before, view, shelved } : { key, view, shelved, summary, summaryJson, listed });
     if (!isSame) this.sortedFleet = null;
     if (listed && !isSame) this.tell('fleet', { type: 'summary', data: summary });
     if (!listed && before?.listed) this.tell('fleet', { type: 'fleet', data: this.fleet() });

@@ -4,6 +4,7 @@ import { type LostMonitor, silentCluster, silentDeployment } from '@/lib/replica
 import { emptyMemory } from '@/lib/scene/memory';
 import type { DeploymentView, WebhookView } from '@/lib/views';
 import { TICK_MS } from '../monitor/monitor';
+import { Shelved } from '../monitor/shelved';
 import { applyChange } from '../recording/delta';
 import { parseMemory, type Verdict, verdictSchema } from '../store/parse';
 import type { Figures } from '../store/postgres/channel';
@@ -98,6 +99,10 @@ export class RemoteCluster {
     return silentDeployment(parseRefKey(subject), this.memoryOf(subject).memory, silence.sinceAt, context.settings);
   }
 
+  shelved(subject: string): Shelved {
+    return new Shelved(() => this.memoryOf(subject).memory, this.context.settings);
+  }
+
   silentAssessment(): ClusterAssessment | null {
     return this.silence && silentCluster(this.silence, this.assessment()?.findings ?? [], this.context.settings);
   }
@@ -176,6 +181,7 @@ export class RemoteCluster {
       views.postCluster(this.name, this.silentAssessment() ?? verdict.assessment);
       return;
     }
-    views.postDeployment(this.silentView(subject) ?? verdict.view, verdict.listed, timelineChanged);
+    const view = this.silentView(subject) ?? verdict.view;
+    views.postDeployment(view, verdict.listed, timelineChanged, view.builds && this.shelved(subject));
   }
 }

@@ -70,7 +70,9 @@ export class SharedArchive extends Archive {
     at: number,
   ): Promise<VersionView[]> {
     const remote = this.silentAt(ref.cluster, at);
-    return remote ? (remote.silentView(refKey(ref))?.versions ?? []) : super.versionMoments(ref, moment, at);
+    if (!remote) return super.versionMoments(ref, moment, at);
+    const view = remote.silentView(refKey(ref));
+    return view ? remote.shelved(refKey(ref)).complete(view).versions : [];
   }
 
   protected override async measures(

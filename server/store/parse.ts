@@ -10,12 +10,13 @@ import {
   upgradeView,
 } from '@/lib/history/upgrade';
 import { emptyMemory, type Memory, type TrackedFinding } from '@/lib/scene/memory';
-import { memorySchema, trackedFindingSchema } from '@/lib/scene/memory-schema';
+import { memorySchema, shelfSchema, trackedFindingSchema } from '@/lib/scene/memory-schema';
 import type { Finding, VersionView } from '@/lib/views';
 import { deploymentSchema, deploymentSummarySchema } from '@/lib/views/deployment';
 import { findingSchema } from '@/lib/views/finding';
 import { statusSchema } from '@/lib/views/fleet';
 import { versionSchema } from '@/lib/views/version';
+import { linesOf } from './shelf';
 
 /** Takes the rows of the first release too. One that is too damaged to upgrade is left for the schema to refuse. */
 function upgraded<Row>(schema: z.ZodType<Row>, upgrade: (row: Row) => Row): z.ZodType<Row> {
@@ -56,7 +57,14 @@ export function versionMomentSchema(deployment: DeploymentMoment): z.ZodType<Ver
 }
 
 const storedFinding = upgraded(trackedFindingSchema, upgradeTrackedFinding);
-const storedMemory = memorySchema.extend({ findings: z.array(storedFinding) });
+const storedShelf = shelfSchema.refine(({ versions, packed }) => {
+  try {
+    return linesOf(packed).length === versions.length;
+  } catch {
+    return false;
+  }
+});
+const storedMemory = memorySchema.extend({ findings: z.array(storedFinding), shelf: storedShelf.optional() });
 
 /** What a monitor shows of one deployment, or of its cluster. */
 export const verdictSchema = z.union([

@@ -7,6 +7,7 @@ import { bothTypes } from '@/lib/testing/objects';
 import { World } from '@/lib/testing/world';
 import { Journal } from '@/server/monitor/journal';
 import type { Db } from '@/server/store/schema';
+import { packer } from '@/server/store/shelf';
 import { saveAll } from '@/server/store/writes';
 
 const REPLICAS = 3;
@@ -26,8 +27,8 @@ export class Life {
     const { cluster } = world.ref;
     this.journal = new Journal((writes) => saveAll(db, writes), world.settings.pollIntervalMs);
     world.now = startAt;
-    world.judge = (...input) => {
-      const assessment = assess(...input);
+    world.judge = (observation, memory, settings, now) => {
+      const assessment = assess(observation, memory, settings, now, packer);
       this.journal.noteAssessment(assessment);
       world.views.length = 0;
       return assessment;

@@ -5,6 +5,7 @@ import * as packs from './0003-packs';
 import * as activity from './0004-activity';
 import * as signOuts from './0005-sign-outs';
 import * as outboxes from './0006-outboxes';
+import * as shelves from './0007-shelves';
 
 /** In order. A released migration is never edited: add the next one. */
 export const migrations: Record<string, Migration> = {
@@ -13,6 +14,7 @@ export const migrations: Record<string, Migration> = {
   '0004-activity': activity,
   '0005-sign-outs': signOuts,
   '0006-outboxes': outboxes,
+  '0007-shelves': shelves,
 };
 
 /** SQLite has no replicas. */

@@ -29,6 +29,7 @@ test('replicas that start together migrate once', async () => {
     { name: '0004-activity' },
     { name: '0005-sign-outs' },
     { name: '0006-outboxes' },
+    { name: '0007-shelves' },
   ]);
 });
 
@@ -37,7 +38,7 @@ test('a migration may take longer than any other statement', async () => {
   await (await openPostgres(url)).close();
   await runSql(
     url,
-    `drop table outboxes; delete from kysely_migration where name = '0006-outboxes';
+    `drop table outboxes; delete from kysely_migration where name >= '0006';
     create function slowly() returns trigger language plpgsql as 'begin perform pg_sleep(3); return new; end';
     create trigger slowly before insert on kysely_migration for each row execute function slowly()`,
   );

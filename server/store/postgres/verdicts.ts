@@ -11,7 +11,7 @@ export interface StoredVerdict {
   verdict: Verdict | 'damaged' | null;
   /** As its monitor wrote it, where that is of another release. The changes that it sends apply to this. */
   written?: unknown;
-  /** A deployment's, as JSON: it is needed only if the monitor goes silent. */
+  /** A deployment's, as JSON: it is needed only for its shelf, and if the monitor goes silent. */
   memory: string | null;
 }
 

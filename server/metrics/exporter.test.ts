@@ -15,7 +15,7 @@ async function scrape({ view }, status = {}) {
       ...status,
     }),
     fleet: () => ({ deployments: [view] }),
-    deployment: async () => ({ ...view, findings: [...view.findings, ...(status.findings ?? [])] }),
+    verdict: () => ({ ...view, findings: [...view.findings, ...(status.findings ?? [])] }),
   });
   const lines = (await registry.metrics()).split('\n');
   return (name) => lines.filter((line) => new RegExp(`^rollcall_${name}[{ ]`).test(line));

@@ -7,7 +7,7 @@ import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { pipeline } from 'node:stream';
 import { generate } from 'selfsigned';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { z } from 'zod';
 import { Api } from './api';
@@ -112,4 +112,15 @@ test("a plugin gets the cluster's extension, must give a credential, and yields 
     'impersonate-user': 'me',
     'impersonate-extra-scopes': 'view',
   });
+});
+
+test('a deadline that passes while our own event loop stands still is no timeout', async () => {
+  const server = createServer((_, response) => {
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 1500);
+    vi.advanceTimersByTime(20_000);
+    response.end('{}');
+  });
+  const api = apiFor({ server: `http://127.0.0.1:${await listen(server)}` }, 20_000);
+  controlDeadlines();
+  expect(await headersOf(api)).toEqual({});
 });

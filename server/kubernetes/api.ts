@@ -5,6 +5,7 @@ import { text } from 'node:stream/consumers';
 import { type ClientOptions, WebSocket } from 'ws';
 import { z } from 'zod';
 import { formatDuration, SECOND } from '@/lib/format/time';
+import { setDeadline } from '../stalls';
 import { Credentials } from './credentials';
 import { Failure, statusFailure, toFailure } from './failure';
 import type { Target } from './kubeconfig';
@@ -91,15 +92,15 @@ export class Api {
     let request: http.ClientRequest | undefined;
     let timedOut: Failure | undefined;
     let giveUp: (failure: Failure) => void = () => undefined;
-    const expire = (ms: number): NodeJS.Timeout =>
-      setTimeout(() => {
+    const expire = (ms: number): (() => void) =>
+      setDeadline(() => {
         timedOut = noAnswer(ms);
         request?.destroy(timedOut);
         // A request that still waits for its proxy has no socket, and reports nothing when destroyed.
         giveUp(timedOut);
       }, ms);
-    const answerTimer = expire(deadlines.answerMs);
-    const totalTimer = expire(deadlines.totalMs);
+    const cancelAnswer = expire(deadlines.answerMs);
+    const cancelTotal = expire(deadlines.totalMs);
     try {
       const response = await new Promise<IncomingMessage>((resolve, reject) => {
         giveUp = reject;
@@ -109,14 +110,14 @@ export class Api {
         if (body !== undefined) request.setHeader('Content-Type', 'application/json');
         request.end(body);
       });
-      clearTimeout(answerTimer);
+      cancelAnswer();
       if (response.statusCode === 200 || response.statusCode === 201) return await consume(response);
       throw await this.refusal(response);
     } catch (error) {
       throw timedOut ?? toFailure(error);
     } finally {
-      clearTimeout(answerTimer);
-      clearTimeout(totalTimer);
+      cancelAnswer();
+      cancelTotal();
       request?.destroy();
     }
   }
@@ -127,17 +128,17 @@ export class Api {
     return new Promise((resolve, reject) => {
       const socket = new WebSocket(this.url(path, query), protocol, options);
       const fail = (error: unknown): void => {
-        clearTimeout(timer);
+        cancel();
         reject(toFailure(error));
         socket.terminate();
       };
       const stop = (): void => fail(this.signal.reason);
-      const timer = setTimeout(fail, this.deadlines.answerMs, noAnswer(this.deadlines.answerMs));
+      const cancel = setDeadline(() => fail(noAnswer(this.deadlines.answerMs)), this.deadlines.answerMs);
       this.signal.addEventListener('abort', stop);
       socket.on('error', fail).on('close', () => this.signal.removeEventListener('abort', stop));
       socket.on('unexpected-response', (_, response) => this.refusal(response).then(fail, fail));
       socket.on('open', () => {
-        clearTimeout(timer);
+        cancel();
         // Else a message that came with the handshake is gone before the caller can listen.
         socket.pause();
         resolve(socket);

@@ -2,10 +2,11 @@ import { setMaxListeners } from 'node:events';
 import { isDeepStrictEqual } from 'node:util';
 import type { Connection, WorkflowService } from '@temporalio/client';
 import { SECOND } from '@/lib/format/time';
+import { stalledMs } from '../stalls';
 import type { Bucket, Budget, Demand } from './budget';
 import { type Dial, openChannel } from './channel';
 import type { Dialer } from './dialer';
-import { AccessError, isRefusal, withoutSecrets } from './errors';
+import { AccessError, isRefusal, isTimeout, withoutSecrets } from './errors';
 
 const DEADLINE_MS = 8 * SECOND;
 /** How old credentials get before they are read again: in poll intervals, and at most. */
@@ -64,11 +65,18 @@ export class TemporalClient {
   caller(slackMs: number): Call {
     const { dialer } = this.options;
     const { signal } = this.closing;
-    return async (bucket, request) => {
+    return async <T>(bucket: Bucket, request: Request<T>) => {
       try {
         // First, so that a call that cannot be made costs nothing, and one that can is charged to the right server.
         await this.channel();
-        const answer = await this.budget.spend(bucket, slackMs, () => this.send(request), isRefusal, signal);
+        const stalledBefore = stalledMs();
+        const attempt = (): Promise<Answer<T>> =>
+          this.budget.spend(bucket, slackMs, () => this.send(request), isRefusal, signal);
+        const answer = await attempt().catch((error: unknown) => {
+          // A deadline that passed while we stood still says nothing of Temporal.
+          if (isTimeout(error) && stalledMs() > stalledBefore) return attempt();
+          throw error;
+        });
         dialer.succeeded();
         return answer;
       } catch (error) {

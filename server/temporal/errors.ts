@@ -53,6 +53,10 @@ export function withoutSecrets(error: unknown, { apiKey, metadata = {} }: Dial['
   return error;
 }
 
+export function isTimeout(error: unknown): boolean {
+  return codeOf(error) === grpc.deadline;
+}
+
 export function isTransportFailure(error: unknown): boolean {
   const code = codeOf(error);
   return code === grpc.unavailable || code === grpc.deadline;

@@ -3,6 +3,8 @@ import { runOnHistory } from './history/history-run';
 import type { Options } from './options';
 import type { Report } from './report';
 import { largeFleet } from './scenarios/large-fleet';
+import { runLoopingClients } from './scenarios/looping-clients';
+import { runStalledReaders } from './scenarios/stalled-readers';
 import { runTakeover } from './takeover';
 
 type Run = (options: Options, report: Report) => Promise<void>;
@@ -13,4 +15,6 @@ export const runs = {
   takeover: (_, report) => runTakeover(report),
   'bad-build': runBadBuild,
   'large-fleet': largeFleet,
+  'looping-clients': runLoopingClients,
+  'stalled-readers': runStalledReaders,
 } satisfies Record<string, Run>;

@@ -89,6 +89,12 @@ export class StandInFleet {
     await this.cluster.etcd.delete(old);
   }
 
+  /** Rolls out the draining version, in Temporal and then in the status. */
+  swapVersions(member: StandInMember): Promise<void> {
+    member.swapVersions();
+    return this.put([member.resource]);
+  }
+
   /** Scales it to zero. */
   async stopController(): Promise<void> {
     const { deployment, pod } = this.controller;

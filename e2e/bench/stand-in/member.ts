@@ -26,8 +26,8 @@ export class StandInMember {
   readonly ref: DeploymentRef;
   readonly registration: Registration;
   readonly connection: KubeObject;
-  readonly draining: StandInVersion;
-  readonly current: StandInVersion;
+  draining: StandInVersion;
+  current: StandInVersion;
   /** Those that have a Deployment. */
   versions: StandInVersion[];
   /** With no status. */
@@ -84,6 +84,12 @@ export class StandInMember {
     this.registration.versions.unshift(version);
     this.registration.makeCurrent(version);
     return buildId;
+  }
+
+  /** The draining version becomes current again. */
+  swapVersions(): void {
+    [this.current, this.draining] = [this.draining, this.current];
+    this.registration.makeCurrent(this.current);
   }
 
   /** Drained and scaled to zero. */

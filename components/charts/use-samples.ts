@@ -31,7 +31,9 @@ export function useSamples(range: Range, buildId: string | undefined, since?: nu
       const { from, to } = chartWindow(range, events, buildId, now);
       // The server's present is a little later than ours.
       const start = Math.max(since ?? from, (to ?? now) - limits.rangeMs + DAY);
-      return fetchJson<Samples>(apiUrl.samples(deployment, iso(start), isoOrNull(to) ?? at ?? undefined));
+      // Viewers who ask for the same start share one reading.
+      const common = to === null && at === null ? start - (start % (10 * SECOND)) : start;
+      return fetchJson<Samples>(apiUrl.samples(deployment, iso(common), isoOrNull(to) ?? at ?? undefined));
     },
     // From moment to moment the charts stay in place, dimmed.
     placeholderData: (previous) => previous,

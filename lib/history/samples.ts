@@ -41,7 +41,8 @@ export function measuresFingerprint({ readyReplicas, trafficPercentage, failingP
 }
 
 function most<T extends TimedMeasures>(samples: T[], score: (measures: Measures) => number): T | undefined {
-  return samples.toSorted((a, b) => score(b.measures) - score(a.measures))[0];
+  const scores = samples.map(({ measures }) => score(measures));
+  return samples[scores.indexOf(scores.reduce((a, b) => Math.max(a, b), -Infinity))];
 }
 
 function total(measures: Measures, value: (queue: Measures['queues'][number]) => number): number {

@@ -6,8 +6,8 @@ import { SECOND } from '@/lib/format/time';
 
 /** An answer that leaves the event loop idle for this long is waiting for its reader or the database. */
 const WAITING_MS = 20;
-/** The longest that one answer keeps the next from starting, and the longest pause after it. */
-const LONGEST_TURN_MS = SECOND;
+/** The longest that one answer keeps the next from starting. */
+const LONGEST_TURN_MS = 5 * SECOND;
 
 interface Waiting {
   response: ServerResponse;

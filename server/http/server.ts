@@ -17,6 +17,7 @@ import { pathOf } from './path';
 import { findRefusal, redirect, refuse, refuseUnreadable } from './refusal';
 import { RequestQueue } from './request-queue';
 import { setSecurityHeaders } from './security-headers';
+import { shareReads } from './shared-reads';
 import { type Site, withBasePath, withoutBasePath } from './site';
 import { Streams } from './streams';
 
@@ -117,7 +118,7 @@ export async function listen(site: Site, gate: Gate, log: Logger, bounds = limit
     url: `http://${urlHost(site.host)}:${port}${site.basePath}`,
     serve(prepared, dashboard) {
       pages = prepared;
-      announce([prepared, dashboard]);
+      announce([prepared, shareReads(dashboard)]);
     },
     async close(endStreams) {
       const closed = new Promise((resolve) => server.close(resolve));

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { collectDefaultMetrics, Gauge, Registry } from 'prom-client';
 import { gauges } from '@/lib/alerts/gauges';
 import type { Dashboard } from '@/lib/api/dashboard';
@@ -15,6 +16,7 @@ export async function measure(dashboard: Dashboard): Promise<Registry> {
   for (const { name, help, series } of gauges(state)) {
     // Without labels, prom-client would report a gauge that has no series as 0.
     if (!series[0]) continue;
+    await setImmediate();
     const gauge = new Gauge({ name, help, labelNames: Object.keys(series[0].labels), registers: [registry] });
     for (const { labels, value } of series) gauge.set(labels, value);
   }
@@ -30,13 +32,23 @@ function processMetrics(): Registry {
   return register;
 }
 
+/** With thousands of deployments this is megabytes, so the monitor gets a turn between any two metrics. */
+async function textOf(registry: Registry): Promise<string> {
+  const texts: string[] = [];
+  for (const { name } of registry.getMetricsAsArray()) {
+    await setImmediate();
+    texts.push(await registry.getSingleMetricAsString(name));
+  }
+  return `${texts.join('\n\n')}\n`;
+}
+
 /** Answers `/metrics`, and passes on every other request. */
 export function withMetrics(handle: Pages['handle']): Pages['handle'] {
   const own = processMetrics();
   return async (request, response) => {
     if (pathOf(request) !== '/metrics') return handle(request, response);
     const registry = Registry.merge([await measure(getDashboard()), own]);
-    const body = await registry.metrics();
+    const body = await textOf(registry);
     response.writeHead(200, { 'Content-Type': registry.contentType, 'Cache-Control': 'no-store' });
     response.end(body);
   };

@@ -9,7 +9,15 @@ export type StreamRefusal = 'signed-out' | 'no-access' | 'full';
 /** The server sends `status` every 5 s. */
 export const STREAM_TIMEOUT_MS = 15 * SECOND;
 const HIDDEN_REST = 10 * SECOND;
-const eventTypes: StreamEvent['type'][] = ['status', 'fleet', 'summary', 'deployment', 'timeline'];
+const eventTypes: StreamEvent['type'][] = [
+  'status',
+  'fleet',
+  'summary',
+  'deployment',
+  'timeline',
+  'pruned-versions',
+  'earlier-events',
+];
 
 /** EventSource does not tell the status that refused it. A login proxy answers with a redirect. */
 async function findRefusal(url: string, signal: AbortSignal): Promise<StreamRefusal | null> {

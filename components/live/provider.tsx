@@ -5,6 +5,7 @@ import { createContext, type ReactNode, useContext, useEffect, useState } from '
 import type { RuleName } from '@/lib/fleet/matches';
 import { apiUrl } from '@/lib/links/urls';
 import type { StreamEvent, StreamSubject } from '@/lib/views';
+import { rejoining } from '@/lib/views/lean-stream';
 import { ClockProvider, noteHeard, useNow } from './clock';
 import { type Connection, connect, STREAM_TIMEOUT_MS, type StreamRefusal } from './connect';
 import { applyEvent, forgetStreamed, useLive } from './queries';
@@ -30,7 +31,7 @@ export function LiveProvider({ subject, rendered, children }: Props): ReactNode 
   const [client] = useState(newClient);
   const [connection, setConnection] = useState<Connection>('connecting');
   const [refusal, setRefusal] = useState<StreamRefusal | null>(null);
-  const url = rendered.at === null ? apiUrl.stream(subject) : null;
+  const url = rendered.at === null ? apiUrl.stream(subject, { lean: true }) : null;
   const lastOfOpening = typeof subject === 'string' ? subject : 'timeline';
   useEffect(() => {
     if (url === null) return;
@@ -38,7 +39,7 @@ export function LiveProvider({ subject, rendered, children }: Props): ReactNode 
       noteHeard(event.type === 'status' ? event.data.now : null);
       applyEvent(client, event);
     };
-    const disconnect = connect(url, lastOfOpening, receive, setConnection, setRefusal);
+    const disconnect = connect(url, lastOfOpening, rejoining(receive), setConnection, setRefusal);
     return () => {
       disconnect();
       forgetStreamed(client);

@@ -28,6 +28,10 @@ export function restrictDashboard(whole: Dashboard, scope: Scope): Dashboard {
         return sees(data) ? { type, data: restrictDeployment(data, scope) } : null;
       case 'timeline':
         return { type, data: restrictTimeline(data, cluster, scope) };
+      // They are cut from events that have passed this filter.
+      case 'pruned-versions':
+      case 'earlier-events':
+        return null;
     }
   }
 

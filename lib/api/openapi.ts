@@ -95,7 +95,8 @@ export function openApiDocument(publicUrl: string | null): Json {
   });
   const markdown = { description: 'The report', content: { 'text/markdown': { schema: { type: 'string' } } } };
   const events = {
-    description: 'Events named `status`, `fleet`, `summary`, `deployment` and `timeline`',
+    description:
+      'Events named `status`, `fleet`, `summary`, `deployment` and `timeline`, and with `lean` also `pruned-versions` and `earlier-events`',
     content: { 'text/event-stream': { schema: { type: 'string' } } },
   };
   const full = passingProblem('This replica streams to as many viewers as it can');
@@ -190,6 +191,10 @@ export function openApiDocument(publicUrl: string | null): Json {
       '/api/v1/stream': get('stream', 'The present state, then every change', { 200: events, ...badQuery, 429: full }, [
         inQuery('subject', 'What to follow', { type: 'string', enum: ['fleet', 'status'], default: 'fleet' }),
         inQuery('deployment', 'Follow this cluster/namespace/name instead', { type: 'string' }),
+        inQuery('lean', "Send a deployment's past apart, and only when it changes", {
+          type: 'boolean',
+          default: false,
+        }),
       ]),
     },
     components: { schemas: componentSchemas(), securitySchemes: { bearer } },

@@ -65,10 +65,11 @@ export const apiUrl = {
   activity: (query: ActivityParams = {}): string => withQuery(`${api}/activity`, query),
   status: (): string => `${api}/status`,
   openApi: (): string => `${api}/openapi.json`,
-  stream: (subject: StreamSubject): string =>
+  stream: (subject: StreamSubject, { lean = false } = {}): string =>
     withQuery(`${api}/stream`, {
       subject: subject === 'status' ? subject : undefined,
       deployment: typeof subject === 'string' ? undefined : refKey(subject),
+      lean: lean && typeof subject !== 'string' ? 'true' : undefined,
     }),
 };
 

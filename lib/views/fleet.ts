@@ -86,7 +86,10 @@ export type StreamEvent =
   | { type: 'fleet'; data: Fleet }
   | { type: 'summary'; data: DeploymentSummary }
   | { type: 'deployment'; data: DeploymentView }
-  | { type: 'timeline'; data: Timeline };
+  | { type: 'timeline'; data: Timeline }
+  // Only in a deployment's lean stream, whose `deployment` and `timeline` then leave them out.
+  | { type: 'pruned-versions'; data: Pick<DeploymentView, 'versions'> }
+  | { type: 'earlier-events'; data: Pick<Timeline, 'events'> };
 
 /** What a stream follows: the fleet (`fleet`, `summary`), one deployment (`deployment`, `timeline`), or neither. */
 export type StreamSubject = 'fleet' | 'status' | DeploymentRef;

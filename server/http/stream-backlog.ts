@@ -12,6 +12,8 @@ function keyOf(event: StreamEvent): unknown {
     case 'fleet':
     case 'deployment':
     case 'timeline':
+    case 'pruned-versions':
+    case 'earlier-events':
       return event.type;
     default:
       return event satisfies never;

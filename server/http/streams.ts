@@ -3,6 +3,7 @@ import type { Dashboard } from '@/lib/api/dashboard';
 import type { limits } from '@/lib/api/limits';
 import { parseStreamSubject } from '@/lib/links/urls';
 import type { StreamEvent } from '@/lib/views';
+import { leanly } from './lean-stream';
 import { refuse } from './refusal';
 import { Backlog } from './stream-backlog';
 import { piecesOf } from './stream-frames';
@@ -27,17 +28,23 @@ export class Streams {
   constructor(private readonly bounds: Pick<typeof limits, 'viewers' | 'unreadBytes'>) {}
 
   answer(request: IncomingMessage, response: ServerResponse, dashboard: Dashboard): void {
-    const subject = parseStreamSubject(new URL(request.url ?? '', 'http://localhost').searchParams);
+    const query = new URL(request.url ?? '', 'http://localhost').searchParams;
+    const subject = parseStreamSubject(query);
+    const lean = query.get('lean') ?? 'false';
     if (!subject) {
       const detail = 'Give either subject=fleet, subject=status or deployment=cluster/namespace/name.';
       refuse(request, response, { status: 400, detail });
+    } else if (lean !== 'true' && lean !== 'false') {
+      refuse(request, response, { status: 400, detail: 'The parameter "lean" must be true or false.' });
     } else if (this.viewers >= this.bounds.viewers) {
       const detail = `Rollcall streams to at most ${this.bounds.viewers} viewers at once. Try again later, or add a replica.`;
       // Not 503, which a page could not tell from a proxy that has lost us.
       refuse(request, response.setHeader('Retry-After', 5), { status: 429, detail });
     } else if (request.method === 'HEAD') response.writeHead(200, headers).end();
     else if (!request.socket.destroyed) {
-      this.open(response.writeHead(200, headers), (send, onShutdown) => dashboard.subscribe(subject, send, onShutdown));
+      this.open(response.writeHead(200, headers), (send, onShutdown) =>
+        dashboard.subscribe(subject, lean === 'true' ? leanly(send) : send, onShutdown),
+      );
     }
   }
 

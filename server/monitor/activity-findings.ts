@@ -8,6 +8,9 @@ import { readViewsAt } from '../store/activity-reads';
 import { findingsMomentSchema } from '../store/parse';
 import type { Db } from '../store/schema';
 
+/** Of JSON. */
+const KEPT_BYTES = 4 * 2 ** 20;
+
 /** A finding on a deployment's timeline. */
 export interface Logged {
   view: DeploymentView;
@@ -41,7 +44,10 @@ function instantsOf({ event, revisions }: Logged): number[] {
 
 /** An event has a finding's times and sentence. Its card and its cause are in the views of those times. */
 export class FindingReader {
-  private readonly known = new LRUCache<string, Seen>({ max: 5000 });
+  private readonly known = new LRUCache<string, Seen>({
+    maxSize: KEPT_BYTES,
+    sizeCalculation: (seen, key) => JSON.stringify(seen).length + key.length,
+  });
 
   constructor(private readonly db: Db) {}
 

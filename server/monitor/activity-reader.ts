@@ -16,6 +16,9 @@ import type { ViewCache } from './view-cache';
 
 /** A reading is kept for this many times what it took, so that viewers of a stretch get a small share of the time. */
 const KEPT_FACTOR = 20;
+/** Of JSON. A record has about as much, and to measure thousands would hold up verdicts. */
+const KEPT_BYTES = 8 * 2 ** 20;
+const RECORD_BYTES = 1024;
 const FIGURES_AT_ONCE = 10;
 
 interface Stretch {
@@ -36,6 +39,10 @@ export class ActivityReader {
   private readonly figures: FigureReader;
   private readonly stretches = new LRUCache<string, Shared, Stretch>({
     max: 8,
+    maxSize: KEPT_BYTES,
+    // One that is larger than that is still shared, alone.
+    sizeCalculation: ({ records: { rollouts, findings } }) =>
+      Math.min(KEPT_BYTES, (1 + rollouts.length + findings.length) * RECORD_BYTES),
     ttl: SECOND,
     ttlAutopurge: true,
     ignoreFetchAbort: true,

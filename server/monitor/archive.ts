@@ -1,44 +1,19 @@
 import type { Dashboard } from '@/lib/api/dashboard';
-import { assess } from '@/lib/assess';
 import { joinClusters } from '@/lib/assess/cluster';
 import { iso } from '@/lib/format/time';
 import type { Revision } from '@/lib/history/event';
-import {
-  type ClusterMoment,
-  type DeploymentMoment,
-  eventsAt,
-  toSummary,
-  toView,
-  withMoments,
-} from '@/lib/history/moments';
+import { type ClusterMoment, type DeploymentMoment, eventsAt, toView, withMoments } from '@/lib/history/moments';
 import { toTimeline } from '@/lib/history/record';
 import { type TimedMeasures, thin } from '@/lib/history/samples';
-import { type DeploymentRef, parseRefKey, refKey } from '@/lib/observation/ref';
-import { unseen } from '@/lib/observation/unseen';
-import { summarise, worstFirst } from '@/lib/present/summary';
-import { defaultSettings } from '@/lib/settings/settings';
-import type { DeploymentSummary, Samples, StatusView, Timeline, VersionView } from '@/lib/views';
+import { type DeploymentRef, refKey } from '@/lib/observation/ref';
+import type { Samples, StatusView, Timeline, VersionView } from '@/lib/views';
 import { clusterMomentSchema, deploymentMomentSchema, versionMomentSchema } from '../store/parse';
-import {
-  DamagedMoment,
-  intact,
-  readFirstMomentAt,
-  readMoment,
-  readMoments,
-  readRevisions,
-  readSamples,
-} from '../store/reads';
+import { readFirstMomentAt, readMoment, readMoments, readRevisions, readSamples } from '../store/reads';
 import type { Db } from '../store/schema';
+import { FrozenFleets, type Wanted } from './frozen-fleets';
 import { withPlatformFindings } from './platform-findings';
 
 const CHART_BUCKETS = 200;
-
-/** Left out, it would look as if the deployment had not existed. */
-function unreadable(ref: DeploymentRef, at: number): DeploymentSummary {
-  const { view } = assess(unseen(ref, 'loading'), null, defaultSettings, at);
-  const blind = 'Its stored view is damaged';
-  return { ...summarise(view), health: 'unknown', verdict: `${blind}.`, blind, findings: [] };
-}
 
 /** No more than a chart can draw. The first stays, because it says what held at the chart's left edge. */
 function drawable(samples: TimedMeasures[], spanMs: number): TimedMeasures[] {
@@ -52,11 +27,15 @@ function isMeasured({ measures }: TimedMeasures): boolean {
 
 /** The past, as it was stored. Nothing here judges again. */
 export class Archive {
+  private readonly fleets: FrozenFleets;
+
   constructor(
     readonly db: Db,
     /** Before this, history is deleted or about to be. */
     readonly cutoff: () => number,
-  ) {}
+  ) {
+    this.fleets = new FrozenFleets(db);
+  }
 
   /** Whether what is stored under that name is this cluster's. */
   holds(_cluster: string): boolean {
@@ -81,15 +60,22 @@ export class Archive {
     return { events: withMoments(toTimeline(events, startsAt), start), ...(startsAt && { startsAt }) };
   }
 
-  async fleet(clusters: string[], refs: DeploymentRef[], at: number): ReturnType<Dashboard['fleetAt']> {
-    const status = await this.status(clusters, at);
-    if (!status) return null;
-    return { status, fleet: { deployments: await this.summaries(refs, at) } };
+  /** `refs` are none, or the whole fleet: its summaries are shared among all who ask for the instant. */
+  async fleet(clusters: string[], refs: DeploymentRef[], at: number, now = at): ReturnType<Dashboard['fleetAt']> {
+    const moments = await this.clusterMoments(clusters, at);
+    const status = this.status(moments, at);
+    if (!status || refs.length === 0) return status && { status, fleet: { deployments: [] } };
+    // A stretch in which nobody watched is recorded only afterwards, and replaces what seemed to hold.
+    const unwatched = [...moments].flatMap(([cluster, { listing }]) => (listing === 'unwatched' ? cluster : []));
+    const key = JSON.stringify([at, refs.length, unwatched]);
+    return { status, fleet: await this.fleets.get(key, { at, now, parts: () => this.partsAt(refs, at) }) };
   }
 
   async deployment(ref: DeploymentRef, at: number): ReturnType<Dashboard['deploymentAt']> {
-    const status = await this.status([ref.cluster], at);
-    const [moment] = intact(await this.deploymentMoments([ref], at));
+    const status = this.status(await this.clusterMoments([ref.cluster], at), at);
+    const { stored, overlaid } = this.partsAt([ref], at);
+    const wanted = stored.map((each) => ({ subject: refKey(each), build: '' }));
+    const [moment] = [...overlaid, ...(await readMoments(this.db, wanted, at, deploymentMomentSchema))];
     if (!status || !moment) return null;
     const versions = await this.versionMoments(ref, moment, at);
     const view = toView(moment, new Map(versions.map((version) => [version.buildId, version])));
@@ -116,32 +102,26 @@ export class Archive {
     return readMoment(this.db, cluster, '', at, clusterMomentSchema);
   }
 
-  protected deploymentMoments(refs: DeploymentRef[], at: number): Promise<(DeploymentMoment | DamagedMoment)[]> {
-    const wanted = refs.map((ref) => ({ subject: refKey(ref), build: '' }));
-    return readMoments(this.db, wanted, at, deploymentMomentSchema);
+  protected partsAt(refs: DeploymentRef[], _at: number): ReturnType<Wanted['parts']> {
+    return { stored: refs, overlaid: [] };
   }
 
-  protected async versionMoments(ref: DeploymentRef, moment: DeploymentMoment, at: number): Promise<VersionView[]> {
+  protected versionMoments(ref: DeploymentRef, moment: DeploymentMoment, at: number): Promise<VersionView[]> {
     const wanted = moment.builds.map((build) => ({ subject: refKey(ref), build }));
-    return intact(await readMoments(this.db, wanted, at, versionMomentSchema(moment)));
+    return readMoments(this.db, wanted, at, versionMomentSchema(moment));
   }
 
   protected measures(ref: DeploymentRef, build: string, from: number, to: number): Promise<TimedMeasures[]> {
     return readSamples(this.db, refKey(ref), build, from, to);
   }
 
-  private async summaries(refs: DeploymentRef[], at: number): Promise<DeploymentSummary[]> {
-    return (await this.deploymentMoments(refs, at))
-      .map((moment) =>
-        moment instanceof DamagedMoment ? unreadable(parseRefKey(moment.subject), at) : toSummary(moment),
-      )
-      .sort(worstFirst);
+  private async clusterMoments(clusters: string[], at: number): Promise<Map<string, ClusterMoment>> {
+    const stored = await Promise.all(clusters.map(async (name) => [name, await this.clusterMoment(name, at)] as const));
+    return new Map(stored.flatMap(([name, moment]) => (moment ? [[name, moment]] : [])));
   }
 
-  private async status(clusters: string[], at: number): Promise<StatusView | null> {
-    const stored = await Promise.all(clusters.map((cluster) => this.clusterMoment(cluster, at)));
-    const moments = stored.filter((moment) => moment !== null);
-    if (moments.length === 0 || at < this.cutoff()) return null;
-    return { now: iso(at), ...joinClusters(moments), historyProblem: null };
+  private status(moments: Map<string, ClusterMoment>, at: number): StatusView | null {
+    if (moments.size === 0 || at < this.cutoff()) return null;
+    return { now: iso(at), ...joinClusters([...moments.values()]), historyProblem: null };
   }
 }

@@ -35,10 +35,11 @@ export function dashboardOf(
     verdict: (ref) => views.verdict(ref),
     timeline: (ref) => views.timeline(ref),
     async fleetAt(at, scope) {
-      const refs = views
-        .fleet()
-        .deployments.filter(({ cluster, namespace }) => scope?.sees(cluster, namespace) ?? true);
-      return labelled(await archive.fleet(clustersIn(scope), refs, at));
+      const now = Date.parse(views.status().now);
+      const past = labelled(await archive.fleet(clustersIn(scope), views.fleet().deployments, at, now));
+      if (!past || !scope || scope.seesEverything) return past;
+      const deployments = past.fleet.deployments.filter(({ cluster, namespace }) => scope.sees(cluster, namespace));
+      return { ...past, fleet: { deployments } };
     },
     deploymentAt: async (ref, at) => labelled(await archive.deployment(ref, at)),
     historyStart: (ref, scope) => archive.start(ref ? [refKey(ref)] : clustersIn(scope)),

@@ -1,3 +1,4 @@
+import { LRUCache } from 'lru-cache';
 import { type ClusterAssessment, joinClusters } from '@/lib/assess/cluster';
 import { compareText, messageOf } from '@/lib/format/text';
 import { iso, SECOND } from '@/lib/format/time';
@@ -24,8 +25,8 @@ import { settlesWithin } from './timeout';
 const STATUS_EVERY_MS = 4 * SECOND;
 /** How long a view waits for its timeline, so that a page gets both at once. */
 const TIMELINE_TIMEOUT_MS = 250;
-/** Kept for when the database is away. */
-const TIMELINES_KEPT = 50;
+/** Kept for when the database is away. At about 250 bytes each, that is 2.5 MB of JSON. */
+const EVENTS_KEPT = 10_000;
 
 interface Viewer {
   /** `fleet`, `status` or a deployment's key. */
@@ -54,7 +55,10 @@ export class ViewCache {
   private readonly webhooks = new Map<string, WebhookView[]>();
   private readonly viewers = new Set<Viewer>();
   private readonly historyProblems = new Map<object, string>();
-  private readonly timelines = new Map<string, Timeline>();
+  private readonly timelines = new LRUCache<string, Timeline>({
+    maxSize: EVENTS_KEPT,
+    sizeCalculation: ({ events }) => events.length + 1,
+  });
   private readonly changedTimelines = new Set<string>();
   /** Null after a change, until someone asks. */
   private sortedFleet: Fleet | null = null;
@@ -233,9 +237,7 @@ export class ViewCache {
   }
 
   private keepTimeline(key: string, timeline: Timeline): Timeline {
-    this.timelines.delete(key);
     this.timelines.set(key, timeline);
-    for (const old of [...this.timelines.keys()].slice(0, -TIMELINES_KEPT)) this.timelines.delete(old);
     return timeline;
   }
 

@@ -6,7 +6,7 @@ import { type DeploymentRef, parseRefKey, refKey } from '@/lib/observation/ref';
 import { emptyMemory } from '@/lib/scene/memory';
 import type { VersionView } from '@/lib/views';
 import { Archive } from '../monitor/archive';
-import type { DamagedMoment } from '../store/reads';
+import type { Wanted } from '../monitor/frozen-fleets';
 import type { Db } from '../store/schema';
 import type { RemoteCluster } from './remote-cluster';
 
@@ -54,14 +54,11 @@ export class SharedArchive extends Archive {
     return silent ? { ...silent, listing: 'unwatched' } : super.clusterMoment(cluster, at);
   }
 
-  protected override async deploymentMoments(
-    refs: DeploymentRef[],
-    at: number,
-  ): Promise<(DeploymentMoment | DamagedMoment)[]> {
+  protected override partsAt(refs: DeploymentRef[], at: number): ReturnType<Wanted['parts']> {
     const ours = refs.filter(({ cluster }) => !this.clusters.isNamesake(cluster));
     const watched = ours.filter(({ cluster }) => !this.silentAt(cluster, at));
     const silent = ours.flatMap((ref) => this.silentAt(ref.cluster, at)?.silentView(refKey(ref)) ?? []);
-    return [...silent.map(toMoment), ...(await super.deploymentMoments(watched, at))];
+    return { stored: watched, overlaid: silent.map(toMoment) };
   }
 
   protected override async versionMoments(

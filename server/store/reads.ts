@@ -12,21 +12,12 @@ import { StartupError } from '../startup-error';
 import { inChunks } from './batches';
 import { parseFindings, parseMemory } from './parse';
 import type { Db } from './schema';
-import { entriesOf, jsonAt, type Row, rowsFrom, type Series } from './series';
+import { entriesOf, entryAt, type Row, rowsFrom, type Series } from './series';
 
 /** What a monitor takes up from the last one. Where `isDamaged`, a part that could not be parsed is left out. */
 export interface StoredState {
   clusters: Map<string, { findings: TrackedFinding[]; isDamaged: boolean; aliveAt: number }>;
   memories: { ref: DeploymentRef; memory: Memory; isDamaged: boolean }[];
-}
-
-export class DamagedMoment extends Error {
-  constructor(
-    readonly subject: string,
-    storedAt: number,
-  ) {
-    super(`The view of ${subject} stored at ${iso(storedAt)} is damaged`);
-  }
 }
 
 const unmeasured: Measures = { readyReplicas: null, trafficPercentage: null, queues: [] };
@@ -78,36 +69,40 @@ export async function readRevisions(db: Db, deployment: string): Promise<Revisio
   );
 }
 
-/** Of each series, the last moment stored up to `at`, if there is one. In no order. */
+export type HoldingRow = Row & { subject: string };
+
+/** Of each series, the row with the last moment up to `at`, if there is one. In no order, and in one statement. */
+export async function readHoldingRows(
+  db: Db,
+  wanted: Pick<Series, 'subject' | 'build'>[],
+  at: number,
+): Promise<HoldingRow[]> {
+  const { rows } = await sql<HoldingRow>`
+    with wanted (subject, build) as (values ${sql.join(wanted.map(({ subject, build }) => sql`(${subject}, ${build})`))})
+    select wanted.subject, at, packed, body from wanted
+    join moments on moments.subject = wanted.subject and moments.build = wanted.build and at = (
+      select max(at) from moments where subject = wanted.subject and build = wanted.build and at <= ${at}
+    )`.execute(db);
+  return rows;
+}
+
+/** Of each series, the last moment stored up to `at`, if there is one. In no order. It throws if one is damaged. */
 export async function readMoments<T>(
   db: Db,
   wanted: Pick<Series, 'subject' | 'build'>[],
   at: number,
   schema: z.ZodType<T>,
-): Promise<(T | DamagedMoment)[]> {
-  const moments: (T | DamagedMoment)[] = [];
+): Promise<T[]> {
+  const moments: T[] = [];
   for (const chunk of inChunks(wanted)) {
-    const { rows } = await sql<Row & { subject: string }>`
-      with wanted (subject, build) as (values ${sql.join(chunk.map(({ subject, build }) => sql`(${subject}, ${build})`))})
-      select wanted.subject, at, packed, body from wanted
-      join moments on moments.subject = wanted.subject and moments.build = wanted.build and at = (
-        select max(at) from moments where subject = wanted.subject and build = wanted.build and at <= ${at}
-      )`.execute(db);
-    for (const row of rows) {
-      const [json] = jsonAt(row, at);
-      const moment = json ? schema.safeParse(JSON.parse(json)).data : undefined;
-      moments.push(moment ?? new DamagedMoment(row.subject, row.at));
+    for (const row of await readHoldingRows(db, chunk, at)) {
+      const entry = entryAt(row, at);
+      const moment = entry && schema.safeParse(JSON.parse(entry.json)).data;
+      if (moment === undefined) throw new Error(`The view of ${row.subject} stored at ${iso(row.at)} is damaged`);
+      moments.push(moment);
     }
   }
   return moments;
-}
-
-/** For a caller that cannot do without any of them. */
-export function intact<T>(moments: (T | DamagedMoment)[]): T[] {
-  return moments.map((moment) => {
-    if (moment instanceof DamagedMoment) throw moment;
-    return moment;
-  });
 }
 
 export async function readMoment<T>(
@@ -117,7 +112,7 @@ export async function readMoment<T>(
   at: number,
   schema: z.ZodType<T>,
 ): Promise<T | null> {
-  return intact(await readMoments(db, [{ subject, build }], at, schema))[0] ?? null;
+  return (await readMoments(db, [{ subject, build }], at, schema))[0] ?? null;
 }
 
 export async function readFirstMomentAt(db: Db, subject: string): Promise<number | null> {

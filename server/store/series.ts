@@ -89,3 +89,11 @@ export function jsonAt(row: Row, ...instants: number[]): (string | undefined)[] 
   const lines = linesOf(row);
   return instants.map((at) => lines?.findLast((line) => line.at <= at)?.json.toString());
 }
+
+/** The last entry up to an instant, and the stretch for which it is that in this row. Undefined if the row is damaged. */
+export function entryAt(row: Row, at: number): { json: string; from: number; until: number } | undefined {
+  const lines = linesOf(row) ?? [];
+  const index = lines.findLastIndex((line) => line.at <= at);
+  const line = lines[index];
+  return line && { json: line.json.toString(), from: line.at, until: lines[index + 1]?.at ?? Infinity };
+}

@@ -4,7 +4,7 @@ import { z } from 'zod';
 import { emptyMemory } from '@/lib/scene/memory';
 import { openStore, skipWithoutStore } from '../monitor/testing/stores';
 import { ROWS_AT_ONCE } from './batches';
-import { DamagedMoment, readFirstMomentAt, readMoment, readMoments, readRevisions, readStoredState } from './reads';
+import { readFirstMomentAt, readMoment, readMoments, readRevisions, readStoredState } from './reads';
 import { expire } from './retention';
 import { saveAll } from './writes';
 
@@ -65,10 +65,9 @@ test('the moments of more series than one statement holds are each the last up t
     .insertInto('moments')
     .values({ ...broken, at: AT, body: Buffer.from('junk') })
     .execute();
-  const found = await readMoments(db, [...series, broken, unborn], AT, z.any());
-  expect(found.map((each) => (each instanceof DamagedMoment ? `${each.subject} is damaged` : each)).sort()).toEqual(
-    [...series.map(({ subject }) => subject), 'a/b/broken is damaged'].sort(),
-  );
+  const found = await readMoments(db, [...series, unborn], AT, z.any());
+  expect(found.sort()).toEqual(series.map(({ subject }) => subject).sort());
+  await expect(readMoments(db, [first, broken], AT, z.any())).rejects.toThrow(/a\/b\/broken stored at .* is damaged/);
 });
 
 test('every revision of an event ends when its latest says', async () => {

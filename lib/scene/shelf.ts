@@ -27,12 +27,16 @@ function namedBuilds(context: Context, pods: PodMemory[]): Set<string | null> {
   return named;
 }
 
-/** The whole memory, if a new build must find its place among the old ones, or an old one is named or has expired. */
+/**
+ * The whole memory, if a deleted deployment is back, a new build must find its place among the old ones, or an old one is
+ * named or has expired.
+ */
 export function unshelve(context: Context, memory: Memory, pods: PodMemory[], packer: Packer): Memory {
   const { shelf, ...rest } = memory;
   if (!shelf) return memory;
   const named = namedBuilds(context, pods);
   const isNeeded =
+    (memory.deletedAt !== null && !context.deleted) ||
     listedBuilds(context).some((build) => !memory.versions.some(({ buildId }) => buildId === build)) ||
     shelf.standIns.some((build) => named.has(build) || !memory.versions.some(({ buildId }) => buildId === build)) ||
     shelf.versions.some(({ buildId, prunedAt }) => named.has(buildId) || hasOutlived(context, prunedAt));
@@ -62,21 +66,28 @@ function standInsOf(idle: Version[]): Set<Version> {
   ]);
 }
 
-/** Adds to the memory's shelf what no verdict needs. `before` is the shelf as the assessment found it. */
-export function shelve(scene: Scene, memory: Memory, before: Shelf | undefined, packer: Packer): Memory {
+/** Of the pruned versions that no fact names, those that a verdict may need, and the rest. A deleted deployment needs none. */
+function divide(scene: Scene, memory: Memory, before: Shelf | undefined): { kept: Version[]; rest: Version[] } {
   const { sees, deleted, versions } = scene;
+  if (deleted) return { kept: [], rest: versions.filter(({ memory }) => memory.steps.at(-1)?.phase === 'pruned') };
   const dormant = versions.filter((version) => version.dormant);
-  if (dormant.length <= NEWEST_KEPT) return memory;
+  if (dormant.length <= NEWEST_KEPT) return { kept: dormant, rest: [] };
   const named = namedBuilds(scene, memory.pods);
   for (const { buildId } of memory.findings) named.add(buildId);
   // Until Temporal has answered, we do not know which of them it still lists.
   const mayBeListed = ({ buildId }: Version): boolean =>
-    !(sees.routing || deleted || before?.versions.some((each) => each.buildId === buildId));
+    !(sees.routing || before?.versions.some((each) => each.buildId === buildId));
   const idle = dormant.filter((version) => !named.has(version.buildId));
   const standIns = standInsOf(idle);
   const predecessors = versions.flatMap((version) => (idle.includes(version) ? [] : version.memory.predecessor));
   const kept = idle.filter((each) => standIns.has(each) || predecessors.includes(each.buildId) || mayBeListed(each));
-  const spare = idle.filter((version) => !kept.includes(version)).map((version) => version.memory);
+  return { kept, rest: idle.filter((version) => !kept.includes(version)) };
+}
+
+/** Adds to the memory's shelf what no verdict needs. `before` is the shelf as the assessment found it. */
+export function shelve(scene: Scene, memory: Memory, before: Shelf | undefined, packer: Packer): Memory {
+  const { kept, rest } = divide(scene, memory, before);
+  const spare = rest.map((version) => version.memory);
   if (spare.length === 0) return memory;
   const shelved = [...spare, ...(memory.shelf ? packer.unpack(memory.shelf.packed) : [])].sort(newestBornFirst);
   return {

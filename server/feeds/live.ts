@@ -1,10 +1,9 @@
 import type { Logger } from 'pino';
-import type { DeploymentRef } from '@/lib/observation/ref';
 import type { Config } from '../config/config';
 import { isOwnEvent } from '../kubernetes/event-manifest';
 import { PlatformReader } from '../kubernetes/platform/reader';
 import type { KubernetesSource } from '../kubernetes/source';
-import type { Feed } from '../monitor/feed';
+import type { Feed, OnChange } from '../monitor/feed';
 import type { Budget } from '../temporal/budget';
 import { TemporalSource } from '../temporal/source';
 import { withCrashLogs } from './crash-logs';
@@ -21,8 +20,7 @@ export function liveFeedMaker(
   const budgets = new Map<string, Budget>();
   return (kubernetes) => {
     const { cluster, context, server } = kubernetes;
-    let notify: (ref: DeploymentRef) => void = () => undefined;
-    const onChange = (namespace: string, name: string): void => notify({ cluster, namespace, name });
+    let notify: OnChange = () => undefined;
     const temporal = new TemporalSource({
       kubernetes,
       config,
@@ -30,14 +28,16 @@ export function liveFeedMaker(
       budgets,
       dialsClusterLocal: clusterCount === 1,
       log,
-      onChange,
+      onChange: (namespace, name) => notify({ cluster, namespace, name }, 'reading'),
     });
     const platform = new PlatformReader(kubernetes, config.settings.pollIntervalMs);
     const feed: Feed = {
       cluster,
       start(listener) {
         notify = listener;
-        kubernetes.start(onChange);
+        kubernetes.start((namespace, name, isOwn) =>
+          notify({ cluster, namespace, name }, isOwn ? 'object' : 'cluster'),
+        );
         platform.start();
       },
       stop() {
@@ -60,6 +60,7 @@ export function liveFeedMaker(
         platform: platform.facts(),
       }),
       follow: (ref, plan) => temporal.follow(ref, plan),
+      forget: ({ namespace, name }) => kubernetes.forget(namespace, name),
     };
     return withCrashLogs(feed, kubernetes.api, config);
   };

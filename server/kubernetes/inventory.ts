@@ -32,7 +32,7 @@ export class Inventory {
   private readonly waitingEvents = new Set<string>();
 
   constructor(
-    private readonly onChange: (deploymentKey: string) => void,
+    private readonly onChange: (deploymentKey: string, isOwn: boolean) => void,
     private readonly coverage: (kind: WatchKind, namespace: string) => Coverage = () => 'synced',
     ownerLabels: string[] = [],
   ) {
@@ -68,7 +68,9 @@ export class Inventory {
 
   private collect<T>(kind: WatchKind, parser: Parser<T>): Collection<T> {
     return new Collection(parser, (entry) => {
-      for (const { key } of ownersOf(this, kind, entry)) this.onChange(key);
+      for (const { key, namespace } of ownersOf(this, kind, entry)) {
+        this.onChange(key, kind !== 'controllers' && this.coverage(kind, namespace) === 'synced');
+      }
       if (kind === 'events') this.boundEvents(entry.key);
     });
   }

@@ -18,7 +18,7 @@ import type { ConnectionAccess } from './parse/temporal-io';
 import { objectKey, strings } from './parse/wire';
 import { resources } from './resources';
 import { Scopes } from './scopes';
-import type { KubernetesSource } from './source';
+import type { KubernetesSource, OnChange } from './source';
 import { defaultTiming, type Timing } from './timing';
 import { Watch } from './watch';
 
@@ -34,8 +34,9 @@ export class WatchedCluster implements KubernetesSource {
   private readonly namespaceUids: NamespaceUids;
   /** Deployments that were asked for and that we do not hold. Coverage decides whether they are gone. */
   private readonly missing = new Set<string>();
-  private readonly changed = new Set<string>();
-  private onChange: (namespace: string, name: string) => void = () => {};
+  /** Each with whether one of its own objects has changed. */
+  private readonly changed = new Map<string, boolean>();
+  private onChange: OnChange = () => {};
 
   constructor(
     target: Target,
@@ -44,7 +45,7 @@ export class WatchedCluster implements KubernetesSource {
     timing: Timing = defaultTiming,
   ) {
     this.inventory = new Inventory(
-      (key) => this.notify(key),
+      (key, isOwn) => this.notify(key, isOwn),
       (kind, namespace) => this.coverage(kind, namespace),
       ownerLabels,
     );
@@ -66,7 +67,7 @@ export class WatchedCluster implements KubernetesSource {
     });
   }
 
-  start(onChange: (namespace: string, name: string) => void): void {
+  start(onChange: OnChange): void {
     this.onChange = onChange;
     this.scopes.start();
   }
@@ -87,6 +88,10 @@ export class WatchedCluster implements KubernetesSource {
     const controllers = held ? this.controllers() : [];
     const coverage = Object.fromEntries(watchKinds.map((kind) => [kind, this.coverage(kind, namespace)]));
     return { ...this.inventory.facts(namespace, name), controllers, coverage: coverage as KubernetesFacts['coverage'] };
+  }
+
+  forget(namespace: string, name: string): void {
+    this.missing.delete(objectKey(namespace, name));
   }
 
   controllers(): Controller[] {
@@ -159,17 +164,17 @@ export class WatchedCluster implements KubernetesSource {
   }
 
   /** Deferred, so that a burst names each deployment once, and a listener's fault is never taken for the watch's. */
-  private notify(key: string): void {
+  private notify(key: string, isOwn = false): void {
     if (this.changed.size === 0) setImmediate(() => this.flush());
-    this.changed.add(key);
+    if (!this.changed.get(key)) this.changed.set(key, isOwn);
   }
 
   private flush(): void {
-    const keys = [...this.changed];
+    const changes = [...this.changed];
     this.changed.clear();
-    for (const key of keys) {
+    for (const [key, isOwn] of changes) {
       const [namespace = '', name = ''] = key.split('/');
-      if (!this.api.signal.aborted) this.onChange(namespace, name);
+      if (!this.api.signal.aborted) this.onChange(namespace, name, isOwn);
     }
   }
 }

@@ -4,6 +4,7 @@ import type { KeyedEvent } from '@/lib/history/event';
 import { clusterFingerprint, deploymentFingerprint, refreshAfterMs, toMoment, unrecorded } from '@/lib/history/moments';
 import { measure } from '@/lib/history/samples';
 import { refKey } from '@/lib/observation/ref';
+import type { TrackedFinding } from '@/lib/scene/tracked-findings';
 import type { DeploymentView } from '@/lib/views';
 import type { Write } from '../store/writes';
 import { digest, digestsOf, memoryFingerprint } from './fingerprints';
@@ -120,11 +121,13 @@ export class Journal {
   }
 
   /** `aliveAt` is until when we count as having run, should this be the last write. */
-  noteCluster(cluster: string, { memory, ...moment }: ClusterAssessment, at: number, aliveAt: number | null): void {
-    if (aliveAt !== null) {
-      const until = aliveAt + Math.max(0, this.floor - at);
-      this.pending.set(`cluster ${cluster}`, { table: 'clusters', cluster, findings: memory, aliveAt: until });
-    }
+  noteAlive(cluster: string, findings: TrackedFinding[], at: number, aliveAt: number): void {
+    const until = aliveAt + Math.max(0, this.floor - at);
+    this.pending.set(`cluster ${cluster}`, { table: 'clusters', cluster, findings, aliveAt: until });
+  }
+
+  noteCluster(cluster: string, { memory, ...moment }: ClusterAssessment, at: number, aliveAt?: number): void {
+    if (aliveAt !== undefined) this.noteAlive(cluster, memory, at, aliveAt);
     if (this.isNews(cluster, 'moment', clusterFingerprint(moment), at)) {
       this.noteRow({ table: 'moments', subject: cluster, build: '', at: this.stamp(at), body: moment });
     }

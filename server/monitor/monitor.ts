@@ -1,6 +1,7 @@
 import type { Logger } from 'pino';
 import { type Assessment, assess } from '@/lib/assess';
 import { assessCluster, type ClusterAssessment } from '@/lib/assess/cluster';
+import { dormantUntil } from '@/lib/assess/deleted';
 import { clip, messageOf } from '@/lib/format/text';
 import { HOUR } from '@/lib/format/time';
 import { unwatched } from '@/lib/history/moments';
@@ -11,8 +12,10 @@ import { unseen } from '@/lib/observation/unseen';
 import type { Memory } from '@/lib/scene/memory';
 import { openFindings, type TrackedFinding } from '@/lib/scene/tracked-findings';
 import type { Settings } from '@/lib/settings/settings';
+import type { Health } from '@/lib/views';
 import { packer } from '../store/shelf';
-import type { Feed } from './feed';
+import { FairQueue } from './fair-queue';
+import type { Cause, Feed } from './feed';
 import { Journal } from './journal';
 import type { MonitorStore } from './monitor-store';
 import { Shelved } from './shelved';
@@ -23,8 +26,10 @@ import type { ViewCache } from './view-cache';
 export const TICK_MS = 1000;
 /** No pass for this long means that the process was suspended, as on a laptop that sleeps. */
 export const SUSPENDED_MS = 15_000;
-/** Pages are served between batches. */
-const BATCH = 100;
+/** A pass takes no more deployments after either, so that watches are read and pages served in between. */
+const BATCH = { count: 100, ms: 25 };
+/** A cluster's own verdict costs in step with its fleet, and so does the pause between two: half a second at most. */
+const CLUSTER_PAUSE = { msPerDeployment: 0.1, mostMs: TICK_MS / 2 };
 /** How long a verdict waits to be stored before it is shown anyway. */
 const STORE_TIMEOUT_MS = 500;
 
@@ -40,6 +45,7 @@ export interface MonitorOptions {
 interface Followed {
   ref: DeploymentRef;
   memory: Memory | null;
+  health: Health;
   recheckAt: number;
 }
 
@@ -48,10 +54,11 @@ export class Monitor {
   private readonly feeds: Map<string, Feed>;
   private readonly journal: Journal;
   private readonly followed = new Map<string, Followed>();
-  private readonly dirty = new Set<string>();
+  private readonly waiting = new FairQueue();
   private readonly clusterMemories = new Map<string, TrackedFinding[]>();
   /** The clusters whose first list is complete. */
   private readonly listed = new Set<string>();
+  private clustersAssessedAt = -Infinity;
   private saving: Promise<void> | null = null;
   private problem: string | null = null;
   private isAbandoned = false;
@@ -79,21 +86,22 @@ export class Monitor {
     }
     for (const { ref, memory, isDamaged } of memories) this.resume(ref, memory, stoppedAt(ref.cluster), isDamaged);
     for (const feed of this.feeds.values()) {
-      feed.start((ref) => {
+      feed.start((ref, cause = 'reading') => {
         const key = refKey(ref);
-        if (!this.followed.has(key)) this.followed.set(key, { ref, memory: null, recheckAt: 0 });
-        this.dirty.add(key);
+        const entry = this.followed.get(key) ?? { ref, memory: null, health: 'unknown', recheckAt: Infinity };
+        this.followed.set(key, entry);
+        this.enqueue(key, entry, cause);
         onChange();
       });
     }
   }
 
   /** One at a time. Returns whether more is waiting. */
-  async pass(): Promise<boolean> {
+  async pass(withClusters = this.areClustersDue()): Promise<boolean> {
     const { views, store, now } = this.options;
-    for (const [key, { recheckAt }] of this.followed) if (recheckAt <= now()) this.dirty.add(key);
-    const assessments = [...this.dirty].slice(0, BATCH).flatMap((key) => this.reassess(key));
-    const clusters = this.assessClusters(now() + TICK_MS);
+    const assessments = this.assessBatch();
+    const clusters = withClusters ? this.assessClusters() : [];
+    this.noteAlive(now() + TICK_MS);
     for (const { view, events } of assessments) store.shareDeployment?.(view, true, events.length > 0);
     for (const [cluster, assessment] of clusters) store.shareCluster?.(cluster, assessment);
     if (!this.saving) await settlesWithin(this.commit(), STORE_TIMEOUT_MS);
@@ -102,8 +110,8 @@ export class Monitor {
       views.postDeployment(view, true, events.length > 0, this.shelved(memory));
     for (const [cluster, assessment] of clusters) views.postCluster(cluster, assessment);
     views.postTimelines();
-    views.postStatus();
-    return this.dirty.size > 0;
+    if (withClusters) views.postStatus();
+    return !this.waiting.isEmpty;
   }
 
   /** Between passes. Treats the time since the last one as it would a restart. */
@@ -115,7 +123,8 @@ export class Monitor {
 
   /** After the last pass. */
   async stop(): Promise<void> {
-    this.assessClusters(this.options.now());
+    this.assessClusters();
+    this.noteAlive(this.options.now());
     for (const feed of this.feeds.values()) feed.stop();
     await this.stored();
     await this.commit();
@@ -148,7 +157,7 @@ export class Monitor {
   private noteUnwatched(cluster: string, at: number): void {
     const memory = this.clusterMemories.get(cluster) ?? [];
     const findings = openFindings(memory).map((finding) => ({ ...finding, stale: true }));
-    this.journal.noteCluster(cluster, { listing: 'unwatched', sources: [], findings, memory }, at, null);
+    this.journal.noteCluster(cluster, { listing: 'unwatched', sources: [], findings, memory }, at);
   }
 
   private resume(ref: DeploymentRef, stored: Memory, stoppedAt: number, isDamaged = false): void {
@@ -163,7 +172,8 @@ export class Monitor {
     this.journal.noteEvents(refKey(ref), events, now());
     if (!isDamaged) this.journal.assumePrunedWritten(view);
     this.journal.noteAssessment({ ...assessment, view });
-    if (covered) this.followed.set(refKey(ref), { ref, memory: assessment.memory, recheckAt: 0 });
+    const { health } = assessment.view;
+    if (covered) this.followed.set(refKey(ref), { ref, memory: assessment.memory, health, recheckAt: 0 });
     const shown = covered ? assessment.view : view;
     store.shareDeployment?.(shown, covered, true);
     views.postDeployment(shown, covered, false, this.shelved(assessment.memory));
@@ -173,23 +183,56 @@ export class Monitor {
     return memory.shelf && new Shelved(() => memory, this.options.settings);
   }
 
-  private assessClusters(aliveAt: number): [string, ClusterAssessment][] {
+  /** It waits only behind those that have the same cause and show the same, however many others are due or red. */
+  private enqueue(key: string, { health }: Followed, cause: Cause | 'clock'): void {
+    this.waiting.add(key, `${cause} ${health}`);
+  }
+
+  private assessBatch(): Assessment[] {
+    const { now } = this.options;
+    const startedAt = now();
+    this.followed.forEach((entry, key) => {
+      if (entry.recheckAt > startedAt) return;
+      entry.recheckAt = Infinity;
+      this.enqueue(key, entry, 'clock');
+    });
+    const assessments: Assessment[] = [];
+    for (let count = 0; count < BATCH.count && now() - startedAt < BATCH.ms; count++) {
+      const key = this.waiting.take();
+      if (key === undefined) break;
+      assessments.push(...this.reassess(key));
+    }
+    return assessments;
+  }
+
+  private areClustersDue(): boolean {
+    const pauseMs = Math.min(Math.floor(this.followed.size * CLUSTER_PAUSE.msPerDeployment), CLUSTER_PAUSE.mostMs);
+    return Math.abs(this.options.now() - this.clustersAssessedAt) >= pauseMs;
+  }
+
+  private noteAlive(until: number): void {
+    for (const cluster of this.feeds.keys()) {
+      this.journal.noteAlive(cluster, this.clusterMemories.get(cluster) ?? [], this.options.now(), until);
+    }
+  }
+
+  private assessClusters(): [string, ClusterAssessment][] {
     const { settings, now } = this.options;
-    const waiting = [...this.dirty].flatMap((key) => this.followed.get(key) ?? []);
+    this.clustersAssessedAt = now();
     return [...this.feeds].map(([cluster, feed]) => {
       const assessment = assessCluster(feed.observeCluster(), this.clusterMemories.get(cluster) ?? [], settings, now());
-      const isBehind = waiting.some(({ ref, memory }) => ref.cluster === cluster && memory === null);
+      const isBehind = (): boolean =>
+        [...this.followed.values()].some(({ ref, memory }) => ref.cluster === cluster && memory === null);
       // The first list is not complete until all that it brought is judged.
-      if (assessment.listing === 'synced' && isBehind && !this.listed.has(cluster)) assessment.listing = 'loading';
+      if (assessment.listing === 'synced' && !this.listed.has(cluster) && isBehind()) assessment.listing = 'loading';
       if (assessment.listing === 'synced') this.listed.add(cluster);
       this.clusterMemories.set(cluster, assessment.memory);
-      this.journal.noteCluster(cluster, assessment, now(), aliveAt);
+      this.journal.noteCluster(cluster, assessment, now());
       return [cluster, assessment];
     });
   }
 
   private reassess(key: string): Assessment[] {
-    this.dirty.delete(key);
     const entry = this.followed.get(key);
     const feed = entry && this.feeds.get(entry.ref.cluster);
     if (!entry || !feed) return [];
@@ -197,12 +240,19 @@ export class Monitor {
     const { resource, malformed } = observation.kubernetes;
     if (!entry.memory && !resource && malformed.length === 0) {
       this.followed.delete(key);
+      feed.forget?.(entry.ref);
       return [];
     }
     const assessment = this.judge(observation, entry.memory);
     this.journal.noteAssessment(assessment);
     entry.memory = assessment.memory;
-    entry.recheckAt = assessment.recheckAt;
+    entry.health = assessment.view.health;
+    const wakesAt = dormantUntil(observation, assessment, this.options.settings);
+    entry.recheckAt = wakesAt ?? assessment.recheckAt;
+    if (wakesAt !== null) {
+      feed.forget?.(entry.ref);
+      this.journal.forget(key);
+    }
     if (assessment.plan) feed.follow(entry.ref, assessment.plan);
     return [assessment];
   }

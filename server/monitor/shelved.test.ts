@@ -73,7 +73,7 @@ test.each([
   ],
   ['workflows turn up on an old build', (world) => strand(world, 'v2'), ['v7', 'v6', 'v5', 'v2', 'v1']],
   ['retention ends', (world) => world.skip(90 * DAY - 4 * HOUR).run(), ['v7', 'v6', 'v5']],
-  ['it is deleted', (world) => Object.assign(world, { deleted: true }), ['v7', 'v6', 'v5']],
+  ['it is deleted', (world) => Object.assign(world, { deleted: true }), []],
 ])('older pruned versions are not judged, and no verdict differs when %s', (_, change, judged) => {
   const world = new World();
   const view = compared(world);

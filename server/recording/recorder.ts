@@ -59,6 +59,10 @@ export class Recorder {
         this.note(refKey(ref), observation, false);
         return observation;
       },
+      forget: (ref) => {
+        feed.forget?.(ref);
+        this.last.delete(refKey(ref));
+      },
       observeCluster: () => {
         const observation = feed.observeCluster();
         const states = statesOf(observation);

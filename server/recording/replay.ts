@@ -43,7 +43,8 @@ export async function startReplay(
 
   const stopping = new AbortController();
   const settle = async (): Promise<void> => {
-    while (await monitor.pass());
+    // With the clusters each time, since the clock may never move again.
+    while (await monitor.pass(true));
   };
   async function play(onCaughtUp: () => void): Promise<void> {
     let beatAt = Infinity;

@@ -5,6 +5,7 @@ import { Notice } from '@/components/ui/notice';
 import { list } from '@/lib/format/text';
 import { pageUrl } from '@/lib/links/urls';
 import type { StatusView } from '@/lib/views';
+import { whyUnwatched } from '@/lib/views/unwatched';
 
 const sources = <PageLink href={pageUrl.platform()}>See each source</PageLink>;
 
@@ -18,7 +19,7 @@ interface Props {
 
 /** Why the list of deployments is empty or cannot be trusted. */
 export function ListingNotice({ listing, known, namespaces = [] }: Props): ReactNode {
-  const { restrictedTo } = useLive('status');
+  const { restrictedTo, stalled } = useLive('status');
   const held = known > 0 && 'The list below may be incomplete or out of date. ';
   switch (listing) {
     case 'loading':
@@ -29,7 +30,7 @@ export function ListingNotice({ listing, known, namespaces = [] }: Props): React
       );
     case 'unwatched':
       return (
-        <Notice state="stale" title="Rollcall was not running at this time">
+        <Notice state="stale" title={`${whyUnwatched(stalled)} at this time`}>
           <p>
             It has no verdict for this moment.{' '}
             {known > 0 ? 'What is shown is the last that it knew before.' : 'Try an earlier or a later one.'}

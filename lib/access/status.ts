@@ -122,6 +122,7 @@ export function restrictStatus(status: StatusView, scope: Scope): Decided<Status
   return {
     now: status.now,
     listing: restrictListing(status.listing, sources),
+    stalled: status.stalled,
     sources,
     findings: status.findings.flatMap((finding) => restrictPlatformFinding(finding, scope)),
     clusters: status.clusters?.flatMap((cluster) => restrictCluster(cluster, scope)),

@@ -29,8 +29,8 @@ function describeChange(what: string, from: string, to: string): string {
 /** A cluster has no events. This follows its stored views, which it must be given oldest first. */
 export class PlatformHistory {
   readonly changes: ActivityEntry[] = [];
-  /** The stretches in which Rollcall did not run. */
-  readonly stops: Span[] = [];
+  /** The stretches in which Rollcall did not run, or stalled. */
+  readonly stops: (Span & Pick<ClusterMoment, 'stalled'>)[] = [];
   private readonly records = new Map<string, FindingRecord>();
   private readonly open = new Set<FindingRecord>();
   private readonly releases = new Map<string, string>();
@@ -48,10 +48,10 @@ export class PlatformHistory {
     return [...unended, ...(stop?.endAt === null ? [stop] : [])].some(({ startAt }) => startAt <= to);
   }
 
-  note(at: number, { listing, findings, clusters = [] }: ClusterMoment): void {
+  note(at: number, { listing, stalled, findings, clusters = [] }: ClusterMoment): void {
     const stop = this.stops.at(-1);
     const wasStopped = stop?.endAt === null;
-    if (listing === 'unwatched' && !wasStopped) this.stops.push({ startAt: at, endAt: null });
+    if (listing === 'unwatched' && !wasStopped) this.stops.push({ startAt: at, endAt: null, stalled });
     if (stop && wasStopped && listing !== 'unwatched' && listing !== 'loading') stop.endAt = at;
 
     const problems = findings.filter(({ severity }) => severity !== 'info');

@@ -20,6 +20,7 @@ export interface ClusterAssessment extends ClusterMoment {
 export function joinClusters(clusters: ClusterMoment[]): Omit<StatusView, 'now' | 'recording' | 'historyProblem'> {
   return {
     listing: worstListing(clusters.map(({ listing }) => listing)),
+    ...(clusters.some(({ stalled }) => stalled) && { stalled: true }),
     sources: clusters.flatMap(({ sources }) => sources),
     findings: clusters.flatMap(({ findings }) => findings).sort(compareFindings),
     clusters: clusters.flatMap((each) => each.clusters ?? []),

@@ -4,6 +4,7 @@ import { clusterNames } from '../platform/clusters';
 import { frozenClusters } from '../platform/frozen';
 import type { Health, StatusView } from '../views';
 import { compareHealth } from '../views/health';
+import { whyUnwatched } from '../views/unwatched';
 import { soleNamespaces } from './listing';
 import type { FleetView } from './view';
 
@@ -13,7 +14,7 @@ export interface WallNotice {
   text: string;
 }
 
-function listingText({ listing, sources }: StatusView): string | null {
+function listingText({ listing, stalled, sources }: StatusView): string | null {
   const namespaces = listing === 'forbidden' ? soleNamespaces(sources) : [];
   if (namespaces.length > 0) return `A partial fleet: Rollcall may list only ${list(namespaces)}`;
   return {
@@ -21,7 +22,7 @@ function listingText({ listing, sources }: StatusView): string | null {
     loading: 'The list is incomplete: Rollcall is still reading the cluster',
     forbidden: 'The list is incomplete: Rollcall may not list WorkerDeployments',
     failed: 'The list may be incomplete: Rollcall cannot list WorkerDeployments',
-    unwatched: 'Rollcall was not running at this time',
+    unwatched: `${whyUnwatched(stalled)} at this time`,
     absent: 'This cluster has no WorkerDeployment kind',
   }[listing];
 }

@@ -17,7 +17,7 @@ import type { Revision } from './event';
 /** A deployment as shown at one instant. Its versions are stored apart, so that an unchanged one is stored once. */
 export type DeploymentMoment = Omit<DeploymentView, 'versions' | 'builds'> &
   Pick<DeploymentSummary, 'queues' | 'builds' | 'pods'>;
-export type ClusterMoment = Pick<StatusView, 'listing' | 'sources' | 'findings' | 'clusters'>;
+export type ClusterMoment = Pick<StatusView, 'listing' | 'stalled' | 'sources' | 'findings' | 'clusters'>;
 
 export function toMoment(view: DeploymentView): DeploymentMoment {
   const { versions: _, ...deployment } = view;
@@ -103,9 +103,10 @@ export function deploymentFingerprint({
   ]);
 }
 
-export function clusterFingerprint({ listing, sources, findings, clusters = [] }: ClusterMoment): string {
+export function clusterFingerprint({ listing, stalled, sources, findings, clusters = [] }: ClusterMoment): string {
   return JSON.stringify([
     listing,
+    stalled,
     sources.map(({ name, state, access, namespaces }) => [name, state, access, namespaces]),
     findingsFingerprint(findings),
     // These decide who is shown a finding.

@@ -5,13 +5,12 @@ import { scalerAfterStop } from '../scene/scaler-memory';
 import type { Scene, Version } from '../scene/scene';
 import type { TrackedFinding } from '../scene/tracked-findings';
 import type { TimelineEvent } from '../views';
+import { whyUnwatched } from '../views/unwatched';
 import { recordDeployment } from './deployment';
 import { type KeyedEvent, summaryOf } from './event';
 import { beganUnwatched, describeLength, precedesHistory } from './finding-length';
 import { recordMilestones } from './milestones';
 import { recordSteps, type Watch } from './steps';
-
-export const NOT_RUNNING = 'Rollcall was not running';
 
 function gapEvent({ sinceAt, reason }: NonNullable<Memory['gap']>, until: number | null): KeyedEvent {
   const length = until === null ? '' : ` for ${formatSpan(sinceAt, until)}`;
@@ -30,8 +29,12 @@ function gapEvent({ sinceAt, reason }: NonNullable<Memory['gap']>, until: number
   };
 }
 
-/** Opens the gap since a stopped Rollcall last ran. The next assessment with full sight closes it. */
-export function resumeAfterStop(stored: Memory, stoppedAt: number): { memory: Memory; events: KeyedEvent[] } {
+/** Opens the gap since a stopped or stalled Rollcall last ran. The next assessment with full sight closes it. */
+export function resumeAfterStop(
+  stored: Memory,
+  stoppedAt: number,
+  stalled = false,
+): { memory: Memory; events: KeyedEvent[] } {
   const findings = stored.findings.map((each) =>
     each.finding && each.closedAt === null ? { ...each, staleAt: each.staleAt ?? stoppedAt } : each,
   );
@@ -41,7 +44,7 @@ export function resumeAfterStop(stored: Memory, stoppedAt: number): { memory: Me
   }));
   const memory = { ...stored, findings, versions };
   if (memory.gap || memory.deletedAt !== null) return { memory, events: [] };
-  const gap = { sinceAt: stoppedAt, reason: NOT_RUNNING };
+  const gap = { sinceAt: stoppedAt, reason: whyUnwatched(stalled) };
   return { memory: { ...memory, gap }, events: [gapEvent(gap, null)] };
 }
 

@@ -47,8 +47,9 @@ export const statusSchema = z.object({
   listing: z
     .enum(['loading', 'synced', 'forbidden', 'failed', 'absent', 'unwatched'])
     .describe(
-      'Whether the list of WorkerDeployments is complete; `absent` when the cluster has no such kind, `unwatched` at a past time when Rollcall was not running',
+      'Whether the list of WorkerDeployments is complete; `absent` when the cluster has no such kind, `unwatched` at a past time when Rollcall was not running or had stalled',
     ),
+  stalled: z.boolean().optional().describe('With `unwatched`: Rollcall was running, but was too busy to watch'),
   sources: z.array(sourceSchema),
   findings: z.array(findingSchema).describe('Platform findings'),
   clusters: z

@@ -9,11 +9,11 @@ import { compareText } from '@/lib/format/text';
 import { iso, MINUTE } from '@/lib/format/time';
 import { beganUnwatched } from '@/lib/history/finding-length';
 import { eventsAt } from '@/lib/history/moments';
-import { NOT_RUNNING } from '@/lib/history/record';
 import { refKey, temporalName } from '@/lib/observation/ref';
 import { isArrival } from '@/lib/report/rollouts';
 import type { Comparison, DeploymentView, Finding, TimelineEvent } from '@/lib/views';
 import { isRollingOut } from '@/lib/views/health';
+import { whyUnwatched } from '@/lib/views/unwatched';
 import {
   type Build,
   readBuildEvents,
@@ -126,7 +126,9 @@ export async function readRecords(reading: Reading): Promise<ActivityRecords> {
     const startAt = await archive.start([cluster]);
     if (startAt !== null) records.startsAt.set(cluster, startAt);
     records.changes.push(...history.changes);
-    records.gaps.push(...history.stops.map((stop) => ({ ...stop, cluster, key: null, reason: NOT_RUNNING })));
+    records.gaps.push(
+      ...history.stops.map(({ stalled, ...stop }) => ({ ...stop, cluster, key: null, reason: whyUnwatched(stalled) })),
+    );
     for (const record of history.findings()) {
       const live = platformFindings.find(({ id }) => record.endAt === null && id === record.finding.id);
       const past = { at: Math.max(record.shownAt, keptFrom(reading)), finding: record.finding };

@@ -13,6 +13,7 @@ import type { Memory } from '@/lib/scene/memory';
 import { openFindings, type TrackedFinding } from '@/lib/scene/tracked-findings';
 import type { Settings } from '@/lib/settings/settings';
 import type { Health } from '@/lib/views';
+import { whyUnwatched } from '@/lib/views/unwatched';
 import { packer } from '../store/shelf';
 import { FairQueue } from './fair-queue';
 import type { Cause, Feed } from './feed';
@@ -24,7 +25,7 @@ import type { ViewCache } from './view-cache';
 
 /** The longest time between two passes. After a crash, we count as having watched for this long past the last. */
 export const TICK_MS = 1000;
-/** No pass for this long means that the process was suspended, as on a laptop that sleeps. */
+/** No pass for this long means that the process stalled, or was suspended as on a laptop that sleeps. */
 export const SUSPENDED_MS = 15_000;
 /** A pass takes no more deployments after either, so that watches are read and pages served in between. */
 const BATCH = { count: 100, ms: 25 };
@@ -84,7 +85,7 @@ export class Monitor {
       this.clusterMemories.set(cluster, findings);
       this.noteUnwatched(cluster, stoppedAt(cluster));
     }
-    for (const { ref, memory, isDamaged } of memories) this.resume(ref, memory, stoppedAt(ref.cluster), isDamaged);
+    for (const { ref, memory, isDamaged } of memories) this.resume(ref, memory, stoppedAt(ref.cluster), { isDamaged });
     for (const feed of this.feeds.values()) {
       feed.start((ref, cause = 'reading') => {
         const key = refKey(ref);
@@ -114,11 +115,12 @@ export class Monitor {
     return !this.waiting.isEmpty;
   }
 
-  /** Between passes. Treats the time since the last one as it would a restart. */
-  async resumeAfterSuspension(lastPassAt: number): Promise<void> {
+  /** Between passes. Treats the time since the last one as it would a restart. A `stalled` process was busy, not suspended. */
+  async resumeAfterSuspension(lastPassAt: number, stalled = false): Promise<void> {
     const stoppedAt = lastPassAt + TICK_MS;
-    for (const cluster of this.feeds.keys()) this.noteUnwatched(cluster, stoppedAt);
-    for (const { ref, memory } of [...this.followed.values()]) if (memory) this.resume(ref, memory, stoppedAt);
+    for (const cluster of this.feeds.keys()) this.noteUnwatched(cluster, stoppedAt, stalled);
+    for (const { ref, memory } of [...this.followed.values()])
+      if (memory) this.resume(ref, memory, stoppedAt, { stalled });
   }
 
   /** After the last pass. */
@@ -154,21 +156,26 @@ export class Monitor {
     this.options.views.remove(ref);
   }
 
-  private noteUnwatched(cluster: string, at: number): void {
+  private noteUnwatched(cluster: string, at: number, stalled = false): void {
     const memory = this.clusterMemories.get(cluster) ?? [];
     const findings = openFindings(memory).map((finding) => ({ ...finding, stale: true }));
-    this.journal.noteCluster(cluster, { listing: 'unwatched', sources: [], findings, memory }, at);
+    this.journal.noteCluster(
+      cluster,
+      { listing: 'unwatched', ...(stalled && { stalled }), sources: [], findings, memory },
+      at,
+    );
   }
 
-  private resume(ref: DeploymentRef, stored: Memory, stoppedAt: number, isDamaged = false): void {
+  private resume(ref: DeploymentRef, stored: Memory, stoppedAt: number, { isDamaged = false, stalled = false }): void {
     const { views, store, log, now } = this.options;
     const covered = this.feeds.get(ref.cluster)?.covers(ref.namespace) ?? false;
     if (isDamaged) log.error(`The stored state of ${refKey(ref)} is damaged. What cannot be used is judged anew`);
     // Only a later reading replaces the routing, and the clock that dated it may have been ahead of ours.
     const routing = stored.routing && { ...stored.routing, asOfAt: Math.min(stored.routing.asOfAt, now()) };
-    const { memory, events } = resumeAfterStop({ ...stored, routing }, stoppedAt);
+    const { memory, events } = resumeAfterStop({ ...stored, routing }, stoppedAt, stalled);
     const assessment = this.judge(unseen(ref, covered ? 'loading' : 'failed'), memory);
-    const view = assessment.view.deletedAt ? assessment.view : unwatched(assessment.view, stoppedAt);
+    const blind = stalled ? whyUnwatched(stalled) : undefined;
+    const view = assessment.view.deletedAt ? assessment.view : unwatched(assessment.view, stoppedAt, blind);
     this.journal.noteEvents(refKey(ref), events, now());
     if (!isDamaged) this.journal.assumePrunedWritten(view);
     this.journal.noteAssessment({ ...assessment, view });

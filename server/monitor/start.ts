@@ -1,6 +1,6 @@
 import type { Logger } from 'pino';
 import { messageOf } from '@/lib/format/text';
-import { HOUR, MINUTE, SECOND } from '@/lib/format/time';
+import { formatDuration, HOUR, MINUTE, SECOND } from '@/lib/format/time';
 import type { DeploymentRef } from '@/lib/observation/ref';
 import type { Settings } from '@/lib/settings/settings';
 import type { Config } from '../config/config';
@@ -14,6 +14,8 @@ import type { ViewCache } from './view-cache';
 
 /** Changes that come together, such as a pod's and its Deployment's, are judged together. */
 const GATHER_MS = 20;
+/** A suspended process uses no CPU. A busy one uses at least this much of a core, even under a tight limit. */
+const STALLED_CPU_SHARE = 0.08;
 
 export interface RunOptions {
   monitor: Monitor;
@@ -26,10 +28,20 @@ export interface RunOptions {
 
 /** Starts a monitor, and runs its passes and retention. Returns the way to end those. */
 export async function runMonitor({ monitor, views, settings, log, owned }: RunOptions): Promise<() => Promise<void>> {
-  let lastPassAt = Infinity;
+  let last = { at: Infinity, cpu: process.cpuUsage() };
   const passes = new Repeater(async () => {
-    if (Date.now() - lastPassAt > SUSPENDED_MS) await monitor.resumeAfterSuspension(lastPassAt);
-    lastPassAt = Date.now();
+    const gapMs = Date.now() - last.at;
+    if (gapMs > SUSPENDED_MS) {
+      const { user, system } = process.cpuUsage(last.cpu);
+      const cpuMs = (user + system) / 1000;
+      const stalled = cpuMs >= STALLED_CPU_SHARE * gapMs;
+      const why = stalled
+        ? `was too busy to watch for ${formatDuration(gapMs)}, in which it used ${formatDuration(cpuMs)} of CPU. It may need more CPU`
+        : `was suspended for ${formatDuration(gapMs)}, or its clock jumped`;
+      log.warn(`Rollcall ${why}. History has a gap there`);
+      await monitor.resumeAfterSuspension(last.at, stalled);
+    }
+    last = { at: Date.now(), cpu: process.cpuUsage() };
     return (await monitor.pass()) ? 0 : TICK_MS;
   });
   const sweepEveryMs = Math.min(HOUR, Math.max(SECOND, settings.retentionMs / 10));

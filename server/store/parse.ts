@@ -29,7 +29,13 @@ function upgraded<Row>(schema: z.ZodType<Row>, upgrade: (row: Row) => Row): z.Zo
   }, schema);
 }
 
-const clusterMoment = statusSchema.pick({ listing: true, sources: true, findings: true, clusters: true });
+const clusterMoment = statusSchema.pick({
+  listing: true,
+  stalled: true,
+  sources: true,
+  findings: true,
+  clusters: true,
+});
 export const clusterMomentSchema = upgraded<ClusterMoment>(clusterMoment, upgradeCluster);
 
 export const deploymentMomentSchema = upgraded<DeploymentMoment>(

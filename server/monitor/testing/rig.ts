@@ -108,10 +108,10 @@ export class Rig {
     return this.start();
   }
 
-  async suspend(ms: number): Promise<void> {
+  async suspend(ms: number, stalled = false): Promise<void> {
     const lastPassAt = this.now;
     this.now = this.world.now += ms;
-    await this.parts.monitor.resumeAfterSuspension(lastPassAt);
+    await this.parts.monitor.resumeAfterSuspension(lastPassAt, stalled);
   }
 
   async refuseWrites(refuses: boolean): Promise<void> {

@@ -63,7 +63,7 @@ test('a network that swallows everything', async ({ steady, watch }) => {
   const { proxy, dashboard, invariants } = await watch([steady]);
   await invariants.endure(steady, {
     begin: proxy.swallow,
-    noticedWithinSeconds: 52,
+    noticedWithinSeconds: 30,
     meanwhile: () => expectProblem(dashboard, 'kubernetes', 'timeout'),
     end: proxy.mend,
   });

@@ -86,9 +86,10 @@ export class ListWatch {
 
   /** Resolves when the server ends the stream. */
   watch(onAccepted: () => void): Promise<void> {
-    const { api, timing } = this.options;
+    const { api, resource, timing } = this.options;
+    const watchMs = resource.plural === 'events' ? timing.eventWatchMs : timing.watchMs;
     // A quiet watch and a dead connection look alike, so we ask for an end and expect it on time.
-    const seconds = Math.ceil((timing.watchMs * (0.7 + 0.3 * Math.random())) / SECOND);
+    const seconds = Math.ceil((watchMs * (0.7 + 0.3 * Math.random())) / SECOND);
     const deadlines = { answerMs: timing.answerMs, totalMs: seconds * SECOND + timing.answerMs };
     const query = {
       ...this.selectors,

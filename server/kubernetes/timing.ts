@@ -2,8 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { SECOND } from '@/lib/format/time';
 
 export interface Timing {
-  /** The longest that we ask the server to keep a watch open. */
+  /** The longest that we ask the server to keep a watch open. With `answerMs`, it is how long a dead one goes unnoticed. */
   watchMs: number;
+  /** The same for Events. They only explain a verdict, and the server has no cache of them, so each renewal reaches etcd. */
+  eventWatchMs: number;
   /** For a watch to be accepted, and for its end to arrive once due. */
   answerMs: number;
   /** For the answer to a list or a single read. */
@@ -16,7 +18,8 @@ export interface Timing {
 }
 
 export const defaultTiming: Timing = {
-  watchMs: 40 * SECOND,
+  watchMs: 18 * SECOND,
+  eventWatchMs: 40 * SECOND,
   answerMs: 10 * SECOND,
   readMs: 20 * SECOND,
   firstRetryMs: 250,

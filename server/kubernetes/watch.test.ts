@@ -1,10 +1,12 @@
 import { mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { expect, onTestFinished, test } from 'vitest';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { sendStatus } from './testing/fake-api';
 import { controlDeadlines, passDeadlines, startApi, until, watch } from './testing/harness';
 import { manifest, workerDeployment, workload } from './testing/manifests';
+import { defaultTiming } from './timing';
 
 const asked = (api, isWatch) => api.requests.filter((r) => r.plural === 'workerdeployments' && r.watch === isWatch);
 const status = (source, kind = 'workerDeployments') => source.watches().find((entry) => entry.kind === kind);
@@ -62,6 +64,30 @@ test('reports a timeout when the server falls silent, and keeps what it last saw
   passDeadlines();
   await until(() => expect(status(source)).toMatchObject({ coverage: 'failed', problem: { kind: 'timeout' } }));
   expect(source.facts('shop', 'orders').resource).not.toBeNull();
+});
+
+test('one dead watch among live ones fails within 30 s, and those that are merely quiet do not', async () => {
+  controlDeadlines();
+  const api = await startApi(workerDeployment('orders'));
+  api.intercept = (request, response) => {
+    const isDead = request.plural === 'pods' && request.watch;
+    if (isDead) response.flushHeaders();
+    return isDead;
+  };
+  const { source } = await watch(api, { timing: defaultTiming });
+  const seen = new Set();
+  const watched = api.watchedPaths().length;
+  api.intercept = ({ plural }) => plural === 'pods';
+  for (let second = 0; second < 30; second++) {
+    vi.advanceTimersByTime(1000);
+    // `until` would move the clock.
+    do await sleep(2);
+    while (api.watchedPaths().length < watched);
+    for (const { kind, coverage } of source.watches()) if (coverage !== 'synced') seen.add(kind);
+  }
+  expect([...seen]).toEqual(['pods']);
+  expect(asked(api, false)).toHaveLength(1);
+  expect(asked(api, true).length).toBeLessThanOrEqual(3);
 });
 
 test('after 410, sees what was deleted or recreated in the gap', async () => {

@@ -7,6 +7,7 @@ import { FakeApi, type Manifest } from './fake-api';
 
 const quick: Timing = {
   watchMs: 600_000,
+  eventWatchMs: 600_000,
   answerMs: 20_000,
   readMs: 20_000,
   firstRetryMs: 20,

@@ -12,6 +12,7 @@ import { deploymentVerdict, workersHealthyOf } from '../present/verdict';
 import { conditionView, presentVersions } from '../present/version';
 import { deploymentRules } from '../rules';
 import { controllerVersionOf } from '../scene/controller';
+import { expiryOf } from '../scene/freshness';
 import { emptyMemory, type Memory } from '../scene/memory';
 import { lessonsOf, trackPods } from '../scene/pod-memory';
 import { trackClockLag } from '../scene/pollers';
@@ -20,7 +21,7 @@ import type { Scene } from '../scene/scene';
 import { type Packer, rememberedBuilds, shelve, shownVersions, unshelve } from '../scene/shelf';
 import { isHolding, openFindings } from '../scene/tracked-findings';
 import { buildScene } from '../scene/versions';
-import { blindSpot, FRESH_INTERVALS, isDeleted, isLoading, visibilityOf } from '../scene/visibility';
+import { blindSpot, isDeleted, isLoading, visibilityOf } from '../scene/visibility';
 import { withWork } from '../scene/work';
 import { trackContainers } from '../scene/worker-container';
 import type { Settings } from '../settings/settings';
@@ -47,8 +48,9 @@ function recheckTime({ now, settings, temporal, versions }: Scene, memory: Memor
   if (memory.findings.some(isHolding) || isWaiting) return now + SECOND;
   const expiries = temporal
     ? [
-        ...temporal.queues.map(({ readAt }) => readAt + FRESH_INTERVALS * temporal.queueIntervalMs),
-        (temporal.routing?.readAt ?? 0) + FRESH_INTERVALS * temporal.routingIntervalMs,
+        ...temporal.queues.map((reading) => expiryOf(reading, temporal.queueIntervalMs, { now, settings })),
+        temporal.routing ? expiryOf(temporal.routing, temporal.routingIntervalMs, { now, settings }) : 0,
+        temporal.heartbeats ? expiryOf(temporal.heartbeats, temporal.visibilityIntervalMs, { now, settings }) : 0,
       ]
     : [];
   return Math.min(now + settings.pollIntervalMs, ...expiries.filter((at) => at >= now).map((at) => at + 1));
@@ -65,13 +67,13 @@ export function assess(
   const { ref, kubernetes, temporal } = observation;
   const { resource } = kubernetes;
   const previous = before ?? emptyMemory;
-  const sees = visibilityOf(observation, now);
+  const sees = visibilityOf(observation, { now, settings });
   const loading = isLoading(observation);
   const legacy = resource ? resource.legacy !== undefined : (previous.legacy ?? false);
   const owner = (resource ?? previous).owner ?? null;
   // A deployment that we saw deleted stays deleted while we cannot look.
   const deleted = isDeleted(observation, legacy) || (previous.deletedAt !== null && resource === null);
-  const blind = deleted ? null : blindSpot(observation, sees);
+  const blind = deleted ? null : blindSpot(observation, sees, { now, settings });
   const site = temporal
     ? { address: temporal.address, namespace: temporal.namespace, uiUrl: temporal.uiUrl }
     : previous.temporal;

@@ -1,8 +1,8 @@
 import { type QueueRef, queueKey } from '../observation';
 import type { QueueVerdict } from '../scene/badge';
 import { gateWorkflowId, hasFailed } from '../scene/gates';
-import type { JudgedPoller } from '../scene/pollers';
-import { isRoutingSettled } from '../scene/routing';
+import { isOfVersion, type JudgedPoller } from '../scene/pollers';
+import { isRoutingSettled, reportedVersions } from '../scene/routing';
 import type { Scene, Version } from '../scene/scene';
 import { isHolding, type TrackedFinding } from '../scene/tracked-findings';
 import { lastPollOn } from '../scene/uptake';
@@ -20,17 +20,20 @@ export type Pace = 'urgent' | 'normal' | 'rare';
 
 /** What the next verdict on one deployment needs from Temporal. */
 export interface ReadPlan {
+  /** `rare` while nothing depends on more than that the routing stays the same, which cheaper calls can show. */
   routing: Pace;
+  /** Neither Temporal nor the status knows of a worker that has ever polled. */
+  unstarted?: boolean;
   /** One in doubt is read on every partition, and its workers' heartbeats come first. */
   queues: (QueueRef & { pace: Pace; serving: boolean; inDoubt?: boolean })[];
-  /** Whose queue names to read. */
-  versions: { buildId: string; pace: Pace }[];
+  /** Whose queue names to read. `unlisted` are those that only its heartbeats name. */
+  versions: { buildId: string; pace: Pace; serving?: boolean; unlisted?: string[] }[];
   /** Builds on a queue that has a backlog, or Nexus calls that they may not be answering. */
   backlogs: string[];
   pinned: string[];
   gates: { buildId: string; workflowId: string; taskQueue: string; pace: Pace }[];
   work: WorkPlan | null;
-  leftovers?: LeftoverPlan;
+  leftovers?: LeftoverPlan | undefined;
   retries?: RetriesPlan[];
   /** To find the heartbeats of pods that poll under another name. */
   hosts: string[];
@@ -135,6 +138,26 @@ function isSilent(scene: Scene): boolean | null {
   return queues.length > 0 ? queues.every(({ livePollers }) => livePollers === 0) : null;
 }
 
+function isAtRest(scene: Scene, live: Version[], findings: TrackedFinding[]): boolean {
+  const { temporal, candidate, resource } = scene;
+  if (candidate || resource?.deletingAt || temporal?.problem || temporal?.routing?.propagating) return false;
+  const isOpen = ({ health, reading, elsewhere }: QueueVerdict): boolean =>
+    health === 'unknown' && reading !== null && !elsewhere;
+  return isRoutingSettled(scene) && !live.some(({ queues }) => queues.some(isOpen)) && !findings.some(isHolding);
+}
+
+function isUnstarted({ temporal, resource, versions }: Scene): boolean {
+  const isReported =
+    resource && reportedVersions(resource).some(({ status }) => !['NotRegistered', ''].includes(status));
+  return !temporal?.routing?.exists && !isReported && !versions.some(({ registered }) => registered);
+}
+
+function unlistedQueues({ temporal, ref }: Scene, { buildId, memory }: Version): string[] {
+  const beats = temporal?.heartbeats?.workers.filter((beat) => isOfVersion(beat, ref, buildId)) ?? [];
+  const names = new Set(beats.map(({ taskQueue }) => taskQueue));
+  return [...names].filter((name) => !memory.queues.some((queue) => queue.name === name)).sort();
+}
+
 export function planReads(scene: Scene, reportedRouting: string | null, findings: TrackedFinding[]): ReadPlan {
   const existing = scene.versions.filter(({ phase }) => phase !== 'pruned');
   const live = existing.filter(({ phase }) => !isRetired(phase));
@@ -153,7 +176,8 @@ export function planReads(scene: Scene, reportedRouting: string | null, findings
   };
   const left = planLeftovers(scene);
   return {
-    routing: isMoving ? 'urgent' : 'normal',
+    routing: isMoving ? 'urgent' : isAtRest(scene, live, findings) ? 'rare' : 'normal',
+    unstarted: isUnstarted(scene),
     queues: judged
       .map(({ version, queue }): ReadPlan['queues'][number] => ({
         name: queue.name,
@@ -165,7 +189,12 @@ export function planReads(scene: Scene, reportedRouting: string | null, findings
       .concat(left.queues),
     versions: [...existing, ...lastPruned(scene)]
       .filter(({ summary, phase, memory }) => summary && !(isRetired(phase) && memory.queuesListed))
-      .map((version) => ({ buildId: version.buildId, pace: versionPace(version) })),
+      .map((version) => ({
+        buildId: version.buildId,
+        pace: versionPace(version),
+        serving: isServing(version.phase),
+        unlisted: unlistedQueues(scene, version),
+      })),
     backlogs: live
       .filter(({ summary, queues }) => summary && queues.some(needsShare))
       .map(({ buildId }) => buildId)

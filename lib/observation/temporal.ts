@@ -32,6 +32,8 @@ const versionSummarySchema = z.object({
 export type VersionSummary = z.infer<typeof versionSummarySchema>;
 
 const routingReadingSchema = readingSchema.extend({
+  /** When a cheaper call, to a queue or for the namespace's list, last showed the same routing. */
+  confirmedAt: millis.optional(),
   /** False when Temporal knows no such deployment. */
   exists: z.boolean(),
   current: z.string().nullable(),

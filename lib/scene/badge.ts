@@ -3,6 +3,7 @@ import type { Backlog, QueueReading, QueueRef } from '../observation';
 import type { Settings } from '../settings/settings';
 import { thresholds } from '../settings/thresholds';
 import type { Health, QueueState } from '../views';
+import { OVER_BUDGET } from './freshness';
 import type { Life } from './life';
 import type { QueueSilence } from './memory';
 import type { JudgedPoller } from './pollers';
@@ -27,6 +28,8 @@ export interface QueueFacts extends QueueRef, Life {
   unproven: boolean;
   /** Since each live poll, a container has stopped that may be the one that made it. */
   mayBeGhosts?: boolean;
+  /** A reading that the badge needs is too old, only because of our own call budget. */
+  awaitsBudget?: boolean;
 }
 
 /** What is known about the workers that should poll the queue. */
@@ -216,8 +219,11 @@ export function judgeQueue(
   if (queue.retired) {
     return { state: 'retired', health: 'idle', reason: queue.retired, livePollers: null, silence: null, ...queue };
   }
-  if (!reading) return { ...queue, ...unknown('no fresh reading from Temporal'), livePollers: null, silence: before };
   const livePollers = queue.pollers.filter((poller) => poller.state === 'live').length;
+  if (!reading || (queue.awaitsBudget && livePollers === 0)) {
+    const reason = queue.awaitsBudget ? OVER_BUDGET : 'no fresh reading from Temporal';
+    return { ...queue, ...unknown(reason), livePollers: null, silence: before };
+  }
   if (livePollers > 0 && queue.unproven) {
     const reason = 'no replica is ready, and its pods cannot be read';
     return { ...queue, ...unknown(reason), livePollers: null, silence: before };

@@ -1,8 +1,8 @@
 import { compareText } from '../format/text';
 import { type GateReading, type GateRun, gateStatuses, type ReportedTarget } from '../observation';
 import { type DeploymentRef, temporalName } from '../observation/ref';
+import { fresh } from './freshness';
 import type { Context } from './scene';
-import { fresh } from './visibility';
 
 const MOST_RUNS = 200;
 

@@ -5,6 +5,7 @@ import { newestFirst } from '../observation';
 import type { Phase } from '../views';
 import { isRetired } from '../views/health';
 import { trackRemovals } from './drift';
+import { fresh } from './freshness';
 import { latestGateRuns, mergeGateRuns } from './gates';
 import { newVersionMemory, type PodMemory, type VersionMemory } from './memory';
 import { phaseOf, trafficOf } from './phase';
@@ -16,7 +17,6 @@ import { isStatusOutdated } from './routing-order';
 import { trackScalers } from './scaler-memory';
 import { scalerStates } from './scalers';
 import type { Context, VersionFacts } from './scene';
-import { fresh } from './visibility';
 import { workerSpec } from './worker-container';
 
 const REGISTRATION_MS = 10 * SECOND;

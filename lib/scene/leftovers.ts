@@ -1,11 +1,11 @@
 import { matchesAny } from '../format/text';
 import { type Backlog, type QueueReading, type QueueRef, queueKey, type StrandedReading } from '../observation';
 import { isRetired, isServing } from '../views/health';
+import { fresh } from './freshness';
 import { sharedQueues } from './memory';
 import { freshReading } from './readings';
 import type { Context, Scene, Version } from './scene';
 import { absentReceivers, maybeBusy } from './unserved';
-import { fresh } from './visibility';
 
 /** Each is read every poll interval. Workflows on any further one still show as a finding of the platform. */
 const MOST_DROPPED = 20;

@@ -5,18 +5,18 @@ import { isRuleIgnored } from '../settings/ignored-rules';
 import { thresholds } from '../settings/thresholds';
 import { isRetired } from '../views/health';
 import { judgeQueue, type QueueFacts, type QueueVerdict, type WorkerFacts } from './badge';
+import { evidence } from './freshness';
 import { signsOfLife } from './life';
 import { openQueues, type PodQueue, podQueueOf, sharedQueues } from './memory';
 import { activePods, mayBeGhosts } from './pods';
 import { heartbeatNames, isOfVersion } from './pollers';
 import { withRouting } from './queue-routing';
-import { freshReading, ownPollers } from './readings';
+import { awaitsBudget, freshReading, ownPollers } from './readings';
 import { allowsRest, type ScalerState, scaledWorkload } from './scalers';
 import type { Context, VersionFacts } from './scene';
 import { teardownSign } from './teardown';
 import { blindSpotOf } from './triggers';
 import { versionShare } from './uptake';
-import { fresh } from './visibility';
 
 /** The reason on the badges of a retired version. */
 export const NO_LONGER_NEEDED = 'no longer needed';
@@ -49,12 +49,12 @@ function borrowedQueues(context: Context, version: VersionFacts, current: Versio
 }
 
 function ownBacklog(context: Context, buildId: string, reading: QueueReading | null): Backlog | null {
-  const { temporal, now } = context;
+  const { temporal } = context;
   if (!temporal || !reading?.backlog) return null;
   if (reading.backlog.count === 0) return { ...reading.backlog, ageMs: 0 };
   const own = versionShare(context, buildId, reading)?.backlog;
   // The version's share is asked for only once the queue has a backlog, so until it comes the last zero stands.
-  const wasEmpty = fresh({ readAt: reading.emptyAt ?? 0 }, temporal.queueIntervalMs, now);
+  const wasEmpty = evidence({ readAt: reading.emptyAt ?? 0 }, temporal.queueIntervalMs, context);
   return own ?? (wasEmpty && { ...reading.backlog, count: 0, ageMs: 0 });
 }
 
@@ -114,6 +114,7 @@ function queueFacts(context: Context, version: VersionFacts, queue: QueueRef): Q
     elsewhere: version.workloads.some((each) => each.keepsOldConnection) && !backlog?.count,
     unproven: isUnproven(context, version, reading),
     ...(mayBeGhosts(pollers, version.pods) && { mayBeGhosts: true }),
+    ...(!retired && awaitsBudget(context, version, queue) && { awaitsBudget: true }),
     ...signsOfLife(context, version, reading, pollers),
   };
 }

@@ -1,11 +1,12 @@
 import { compareText } from '../format/text';
 import type { Heartbeat, QueueReading, QueueRef } from '../observation';
+import { evidence, fresh, isRationed } from './freshness';
 import { heartbeatNames, isOfVersion, isOverdue, type JudgedPoller, judgePoller, predatesStop } from './pollers';
 import type { Context, VersionFacts } from './scene';
-import { fresh } from './visibility';
 
-export function listedHeartbeats({ temporal, ref, now }: Context, { buildId }: VersionFacts): Heartbeat[] {
-  const reading = temporal && fresh(temporal.heartbeats, temporal.visibilityIntervalMs, now);
+export function listedHeartbeats(context: Context, { buildId }: VersionFacts): Heartbeat[] {
+  const { temporal, ref } = context;
+  const reading = temporal && evidence(temporal.heartbeats, temporal.visibilityIntervalMs, context);
   return reading?.workers.filter((beat) => isOfVersion(beat, ref, buildId)) ?? [];
 }
 
@@ -27,9 +28,25 @@ export function freshHeartbeats(context: Context, version: VersionFacts): Heartb
     .sort((a, b) => b.beatAt - a.beatAt || compareText(a.identity, b.identity));
 }
 
-export function freshReading({ temporal, now }: Context, queue: QueueRef): QueueReading | null {
+export function freshReading(context: Context, queue: QueueRef): QueueReading | null {
+  const { temporal } = context;
   const reading = temporal?.queues.find(({ name, type }) => name === queue.name && type === queue.type);
-  return temporal && fresh(reading, temporal.queueIntervalMs, now);
+  return temporal && evidence(reading, temporal.queueIntervalMs, context);
+}
+
+/** Whether our own budget withholds what the badge needs: the queue's reading, or the heartbeat of a worker that was full. */
+export function awaitsBudget(context: Context, version: VersionFacts, queue: QueueRef): boolean {
+  const { temporal, ref } = context;
+  if (!temporal) return false;
+  const { heartbeats, queueIntervalMs, visibilityIntervalMs } = temporal;
+  if (!freshReading(context, queue)) return isRationed(temporal, null, queueIntervalMs, context);
+  if (!heartbeats || evidence(heartbeats, visibilityIntervalMs, context)) return false;
+  const wasFull = (beat: Heartbeat): boolean =>
+    isOfVersion(beat, ref, version.buildId) &&
+    beat.taskQueue === queue.name &&
+    beat.slots.some(({ type, free }) => type === queue.type && free === 0) &&
+    !isGhostHeartbeat(beat, version);
+  return fresh(heartbeats, visibilityIntervalMs, context.now) !== null && heartbeats.workers.some(wasFull);
 }
 
 /** The queue's pollers that belong to this version, each judged live, stale or a ghost. */

@@ -1,10 +1,10 @@
 import { SECOND } from '../format/time';
 import { type Backlog, type QueueReading, type QueueRef, queueKey } from '../observation';
 import { thresholds } from '../settings/thresholds';
+import { evidence } from './freshness';
 import { activePods } from './pods';
 import { isOfVersion, type JudgedPoller } from './pollers';
 import type { Context, VersionFacts } from './scene';
-import { fresh } from './visibility';
 
 /** Temporal averages a rate over up to 35 s, and caches it for up to 10 more. */
 export const RATE_LAG_MS = 45 * SECOND;
@@ -44,12 +44,13 @@ export function seesAllPolls({ partitions, readAt }: QueueReading): boolean {
 
 /** The version's own share of the queue's figures, which is read only while tasks wait. */
 export function versionShare(
-  { temporal, now }: Context,
+  context: Context,
   buildId: string,
   queue: QueueRef,
 ): { backlog: Backlog; readAt: number } | null {
+  const { temporal } = context;
   const found = temporal?.backlogs.find((each) => each.buildId === buildId);
-  const reading = temporal && fresh(found, temporal.routingIntervalMs, now);
+  const reading = temporal && evidence(found, temporal.routingIntervalMs, context);
   const share = reading?.queues.find((each) => queueKey(each) === queueKey(queue));
   return reading && share ? { backlog: share.backlog, readAt: reading.readAt } : null;
 }

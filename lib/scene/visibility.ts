@@ -4,10 +4,10 @@ import {
   deploymentKinds,
   type Observation,
   type ProblemKind,
-  type Reading,
   type WatchKind,
   watchOf,
 } from '../observation';
+import { type Clock, evidence, isRationed, OVER_BUDGET } from './freshness';
 
 /** Which facts are fresh and complete enough to judge by, and to conclude absence from. */
 export interface Visibility {
@@ -21,17 +21,11 @@ export interface Visibility {
   routing: boolean;
 }
 
-export const FRESH_INTERVALS = 3;
-
-export function fresh<T extends Reading>(reading: T | null | undefined, intervalMs: number, now: number): T | null {
-  return reading && now - reading.readAt <= FRESH_INTERVALS * intervalMs ? reading : null;
-}
-
 export function provesAbsence(coverage: Coverage): boolean {
   return coverage === 'synced' || coverage === 'absent';
 }
 
-export function visibilityOf({ kubernetes, temporal }: Observation, now: number): Visibility {
+export function visibilityOf({ kubernetes, temporal }: Observation, clock: Clock): Visibility {
   const covered = (kind: WatchKind): boolean =>
     provesAbsence(kubernetes.coverage[kind]) && !kubernetes.malformed.some((bad) => bad.kind === kind);
   // Children are found through their owners, so they are only as visible as those.
@@ -44,7 +38,7 @@ export function visibilityOf({ kubernetes, temporal }: Observation, now: number)
     templates: kubernetes.resource !== null && covered('templates'),
     events: kubernetes.resource !== null && covered('events'),
     controllers: covered('controllers'),
-    routing: temporal !== null && fresh(temporal.routing, temporal.routingIntervalMs, now) !== null,
+    routing: temporal !== null && evidence(temporal.routing, temporal.routingIntervalMs, clock) !== null,
   };
 }
 
@@ -85,7 +79,7 @@ const temporalTrouble: Record<ProblemKind, string> = {
 };
 
 /** Why no verdict on the deployment can be green, in a few words; null when one can. */
-export function blindSpot(observation: Observation, sees: Visibility): string | null {
+export function blindSpot(observation: Observation, sees: Visibility, clock: Clock): string | null {
   const { kubernetes, temporal } = observation;
   const [malformed] = kubernetes.malformed.map((bad) => `${bad.name} (${bad.reason})`).sort();
   if (malformed) return `Cannot parse ${malformed}`;
@@ -99,5 +93,6 @@ export function blindSpot(observation: Observation, sees: Visibility): string | 
       : `${name} ${kubernetes.resource?.connectionName} does not exist`;
   }
   if (sees.routing) return null;
+  if (isRationed(temporal, temporal.routing, temporal.routingIntervalMs, clock)) return OVER_BUDGET;
   return temporal.problem ? temporalTrouble[temporal.problem.kind] : 'Waiting for Temporal';
 }

@@ -5,10 +5,10 @@ import { isServing } from '../views/health';
 import { judgeWork, noWork, type WorkingBuild } from '../work/judge';
 import type { WorkMemory } from '../work/memory-schema';
 import type { Stretch } from '../work/stretch';
+import { fresh } from './freshness';
 import type { Step } from './memory';
 import { listedHeartbeats } from './readings';
 import type { Scene, Version } from './scene';
-import { fresh } from './visibility';
 
 /** How long after a promotion the comparison stays open. */
 const COMPARED_MS = HOUR;

@@ -5,6 +5,8 @@ export const thresholds = {
   /** Temporal's poller list is empty for seconds after it restarts. */
   confirmSilenceMs: 10 * SECOND,
   unsettledReadMs: 5 * SECOND,
+  /** Nothing is green on an older reading, however far the call budget stretches. */
+  oldestEvidenceMs: 3 * MINUTE,
   repeatedExitsMs: 10 * MINUTE,
   /** So many exits before a worker's first poll are no crash loop. */
   falseStarts: 3,

@@ -4,7 +4,7 @@ import { lowered } from '../findings/ignore';
 import { iso, SECOND } from '../format/time';
 import { blindVerdict } from '../present/verdict';
 import { allRules } from '../rules';
-import { FRESH_INTERVALS } from '../scene/visibility';
+import { FRESH_INTERVALS } from '../scene/freshness';
 import type { DeploymentView, Finding, StatusView } from '../views';
 import { worstHealth } from '../views/health';
 import { type DeploymentSnapshot, type FleetSnapshot, type Named, noFacts } from './snapshot';

@@ -86,7 +86,10 @@ export class Reader {
     this.facts = {
       ...this.facts,
       problem: null,
-      routing: read('routing', plan.routing, () => ({ ...temporal.routing, exists: temporal.queuesOf.size > 0 })),
+      routing: read('routing', plan.routing === 'urgent' ? 'urgent' : 'normal', () => ({
+        ...temporal.routing,
+        exists: temporal.queuesOf.size > 0,
+      })),
       queues: [...new Map(plan.queues.map((queue) => [queueKey(queue), queue]))].map(([key, { name, type }]) => {
         const wants = plan.queues.filter((queue) => queueKey(queue) === key);
         const pace = wants.some((queue) => queue.pace === 'urgent') ? 'urgent' : 'normal';

@@ -22,6 +22,6 @@ test('feeds that are made apart, as for each term of a replica, spend one budget
     feed.observe({ ...world.ref, cluster });
     feed.stop();
   }
-  const budgets = declared.mock.contexts.map(({ budget }) => budget);
+  const budgets = [...new Set(declared.mock.contexts)].map(({ budget }) => budget);
   expect([budgets.length, new Set(budgets).size]).toEqual([3, 1]);
 });

@@ -5,23 +5,35 @@ import { SECOND } from '@/lib/format/time';
 const callLimits = { deployment: 5, visibility: 2, other: 30 } as const;
 export type Bucket = keyof typeof callLimits;
 
-/**
- * The calls a second at which steady reading aims, which leaves room for outages. The last four are the visibility calls
- * that read work, and find the work that nobody does. Together they may want more than the limit, and then wait their turn.
- */
+/** The calls a second at which each kind of steady reading aims. Together they may want more than a limit, and then wait. */
 const steadyCalls = {
+  // Deployment reads. Routing at rest comes near its share only past 400 deployments.
   deployment: 3,
+  newVersions: 2,
+  restingRouting: 3,
+  restingVersions: 0.15,
+  idleRouting: 0.1,
+  // Visibility.
   visibility: 1.2,
-  other: 24,
+  surveys: 1.2,
   rollouts: 1.6,
   failures: 0.5,
   rest: 0.2,
   leftovers: 0.4,
+  // Others.
+  other: 24,
+  idleQueues: 2,
 } as const;
 export type Share = keyof typeof steadyCalls;
 
-/** The calls that one reader makes in a round of its readings. */
-export type Demand = (share: Share) => number;
+/** The calls that a reader makes in a round of its readings, and how many deployments it follows. */
+export type Demand = Partial<Record<Share | 'followed', number>>;
+
+export function addDemand(total: Demand, demand: Demand, times = 1): Demand {
+  for (const key of Object.keys(demand) as (keyof Demand)[])
+    total[key] = (total[key] ?? 0) + times * (demand[key] ?? 0);
+  return total;
+}
 
 const FIRST_PAUSE_MS = 2 * SECOND;
 const LONGEST_PAUSE_MS = 30 * SECOND;
@@ -55,8 +67,29 @@ export class Budget {
     other: new Lane(callLimits.other),
   };
   /** Each credential has a reader of its own, and they all share this budget. */
-  readonly demands = new Set<Demand>();
-  private sentAt: number[] = [];
+  private readonly demands = new Map<object, Demand>();
+  private readonly total: Demand = {};
+  private readonly sentAt: number[] = [];
+  private lingering: NodeJS.Timeout | undefined;
+
+  /** `onUnused` comes once the last reader has gone, and its calls and pauses no longer bind the next. */
+  constructor(private readonly onUnused?: () => void) {}
+
+  get followed(): number {
+    return this.total.followed ?? 0;
+  }
+
+  declare(reader: object, demand: Demand): void {
+    addDemand(addDemand(this.total, this.demands.get(reader) ?? {}, -1), demand);
+    this.demands.set(reader, demand);
+    clearTimeout(this.lingering);
+  }
+
+  withdraw(reader: object): void {
+    this.declare(reader, {});
+    this.demands.delete(reader);
+    if (this.demands.size === 0) this.lingering = setTimeout(() => this.onUnused?.(), 2 * LONGEST_PAUSE_MS).unref();
+  }
 
   /** Calls go in order of arrival plus `slackMs`, so urgent ones overtake and none starves. An aborted one costs nothing. */
   spend<T>(
@@ -83,8 +116,7 @@ export class Budget {
 
   /** How long a round of every reader's readings takes. */
   roundMs(share: Share): number {
-    const calls = [...this.demands].reduce((sum, demand) => sum + demand(share), 0);
-    return (calls * SECOND) / steadyCalls[share];
+    return ((this.total[share] ?? 0) * SECOND) / steadyCalls[share];
   }
 
   callsPerSecond(): number {
@@ -93,7 +125,7 @@ export class Budget {
 
   private recentCalls(): number[] {
     const since = Date.now() - RATE_WINDOW_S * SECOND;
-    if ((this.sentAt[0] ?? since) < since) this.sentAt = this.sentAt.filter((at) => at >= since);
+    while ((this.sentAt[0] ?? since) < since) this.sentAt.shift();
     return this.sentAt;
   }
 }

@@ -42,7 +42,7 @@ interface ClientOptions {
 export class TemporalClient {
   /** That of the server we reach, which only dialling may reveal. */
   budget: Budget;
-  private demand: Demand = () => 0;
+  private demand: Demand = {};
   private open: Channel | null = null;
   private failure: unknown = null;
   private loading: Promise<void> | null = null;
@@ -59,7 +59,7 @@ export class TemporalClient {
   /** Tells the budget how many calls our readings need, so that it can stretch everyone's intervals. */
   declare(demand: Demand): void {
     this.demand = demand;
-    this.budget.demands.add(demand);
+    if (!this.closing.signal.aborted) this.budget.declare(this, demand);
   }
 
   caller(slackMs: number): Call {
@@ -89,7 +89,7 @@ export class TemporalClient {
 
   close(): void {
     this.closing.abort();
-    this.budget.demands.delete(this.demand);
+    this.budget.withdraw(this);
     this.replace(null, 0);
   }
 
@@ -123,9 +123,9 @@ export class TemporalClient {
       const dial = await dialer.dial();
       if (this.closing.signal.aborted || isDeepStrictEqual(this.open?.dial, dial)) return;
       this.replace({ connection: openChannel(dial, namespace), dial }, DEADLINE_MS);
-      this.budget.demands.delete(this.demand);
+      this.budget.withdraw(this);
       this.budget = budgetOf(dialer.server(namespace));
-      this.budget.demands.add(this.demand);
+      this.budget.declare(this, this.demand);
     } catch (error) {
       this.failure = error;
       if (!(error instanceof AccessError && error.isPassing)) this.replace(null, DEADLINE_MS);

@@ -5,6 +5,7 @@ export type Feature =
   | 'task queues'
   | 'task queue partitions'
   | 'worker deployments'
+  | 'lists of worker deployments'
   | 'worker deployment versions'
   | 'worker heartbeats'
   | 'pinned workflows'

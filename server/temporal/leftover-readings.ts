@@ -1,10 +1,10 @@
-import type { ReadPlan } from '@/lib/assess/plan';
 import { SECOND } from '@/lib/format/time';
 import type { StrandedReading, TemporalFacts, UnpinnedReading } from '@/lib/observation';
 import { unpinnedRuns } from '@/lib/work/queries';
-import type { Share } from './budget';
+import type { Demand, Share } from './budget';
 import type { Call } from './client';
 import type { Feature } from './features';
+import type { PacedPlan } from './paced-plan';
 import { type OnResult, RefresherSet } from './refresher-set';
 import { repeatsReading } from './repeats';
 import { DEPLOYMENTS_PER_QUESTION, readPinnedBuilds, readStranded } from './stranded-reads';
@@ -82,7 +82,7 @@ export class LeftoverReadings {
     );
   }
 
-  follow(name: string, plan: ReadPlan | null): void {
+  follow(name: string, plan: PacedPlan | null): void {
     const { leftovers } = plan ?? {};
     if (leftovers && !this.known.has(name)) this.arrivals++;
     if (leftovers) this.known.set(name, leftovers.knownBuilds);
@@ -90,9 +90,9 @@ export class LeftoverReadings {
     for (const set of [this.pinnedBuilds, this.stranded, this.unpinned]) set.follow(name, plan);
   }
 
-  facts(name: string): Pick<TemporalFacts, 'leftovers'> {
+  facts(name: string, plan: PacedPlan | undefined): Pick<TemporalFacts, 'leftovers'> {
     const [asked] = this.pinnedBuilds.of(name);
-    const pinnedBuilds = asked?.problem ? null : asked?.value?.get(name);
+    const pinnedBuilds = asked?.problem || plan?.isIdle ? null : asked?.value?.get(name);
     return {
       leftovers: {
         intervalMs: this.stranded.kind.intervalMs(),
@@ -103,8 +103,8 @@ export class LeftoverReadings {
     };
   }
 
-  demand(share: Share): number {
+  demand(): Demand {
     const questions = Math.ceil(this.known.size / DEPLOYMENTS_PER_QUESTION);
-    return share === 'leftovers' ? questions + 2 * this.stranded.size + this.unpinned.size : 0;
+    return { leftovers: questions + 2 * this.stranded.size + this.unpinned.size };
   }
 }

@@ -1,5 +1,5 @@
 import type { Problem, Reading, TemporalStatus } from '@/lib/observation';
-import { FRESH_INTERVALS } from '@/lib/scene/visibility';
+import { FRESH_INTERVALS, lastSeenAt } from '@/lib/scene/freshness';
 import type { Refresher } from './refresher';
 import type { RefresherSet } from './refresher-set';
 
@@ -77,7 +77,7 @@ export class ReadProblems {
   ): boolean {
     const isRejected = failsAlone && kind !== 'rate-limited';
     const hasNeverAnswered = isOwn ? isRejected && !value : !this.answeredAt.has(essential.set);
-    return hasNeverAnswered || this.isOld(essential.expires && value ? value.readAt : sinceAt, essential);
+    return hasNeverAnswered || this.isOld(essential.expires && value ? lastSeenAt(value) : sinceAt, essential);
   }
 
   private isOld(at: number, { intervalMs }: Essential): boolean {

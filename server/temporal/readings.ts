@@ -1,24 +1,21 @@
-import { isDeepStrictEqual } from 'node:util';
-import type { ReadPlan } from '@/lib/assess/plan';
 import {
   type GateReading,
-  type Heartbeat,
   type HeartbeatsReading,
   type PinnedReading,
   type QueueReading,
   queueKey,
-  type RoutingReading,
   type VersionBacklogReading,
   type VersionQueuesReading,
-  type VersionRef,
 } from '@/lib/observation';
 import type { RetriesReading } from '@/lib/observation/retries';
-import type { Bucket, Share } from './budget';
+import type { Demand, Share } from './budget';
 import type { Call } from './client';
-import { readRouting, readVersion } from './deployment-reads';
+import { readVersion } from './deployment-reads';
 import type { Feature } from './features';
 import { readGate } from './gate-reads';
 import { HeartbeatReads } from './heartbeat-reads';
+import { ownHeartbeats } from './own-heartbeats';
+import type { PacedPlan } from './paced-plan';
 import { PartitionReads } from './partition-reads';
 import { readPinned } from './pinned-reads';
 import { RARE_INTERVALS, type Want } from './refresher';
@@ -27,37 +24,25 @@ import { repeatsHeartbeats, repeatsQueue, repeatsReading } from './repeats';
 import { retryReadings } from './retry-readings';
 import { readQueue } from './worker-reads';
 
-/**
- * The change that hurries us also starts a pass of the controller. While Temporal is busy with a deployment it takes one
- * read of it and refuses a second, and a controller that is refused waits for 30 s.
- */
-const GIVE_WAY_MS = 1000;
-
-const HEARTBEAT_INTERVALS = 2;
+export const HEARTBEAT_INTERVALS = 2;
 
 interface ReadingsOptions {
   call(want: Want, feature: Feature): Call;
   /** This many poll intervals, or longer when the budget is short. */
-  intervalMs(bucket: Bucket, intervals?: number): number;
+  intervalMs(share: Share, intervals?: number): number;
+  /** The same for a question to the whole namespace. */
+  surveyMs(intervals: number): number;
+  idleRoundMs(): number;
+  isCrowded(): boolean;
   gateFailureText: boolean;
   failureText: boolean;
   /** Sees each reading of a queue before the deployments hear of it. */
-  onQueueRead(reading: QueueReading): void;
+  onQueueRead(reading: QueueReading, previous: QueueReading | null): void;
   onResult: OnResult;
 }
 
-/** One reading holds the workers of a whole namespace. */
-export function ownHeartbeats({ workers }: HeartbeatsReading, plan: ReadPlan, name: string): Heartbeat[] {
-  const hosts = new Set(plan.hosts);
-  return workers.filter(
-    ({ deploymentName, host, identity }) =>
-      deploymentName === name || hosts.has(host ?? '') || hosts.has(identity.split('@')[1] ?? ''),
-  );
-}
-
-/** Every kind of reading that a plan can ask for, and which call gets it. */
+/** The readings of versions, queues, gates and workers that a plan can ask for, and which call gets each. */
 export class Readings {
-  readonly routing: RefresherSet<RoutingReading>;
   readonly versions: RefresherSet<VersionQueuesReading>;
   readonly backlogs: RefresherSet<VersionBacklogReading>;
   readonly pinned: RefresherSet<PinnedReading>;
@@ -70,30 +55,24 @@ export class Readings {
   private readonly doubts = new Map<string, string[]>();
   private readonly all: Pick<RefresherSet<unknown>, 'follow'>[] = [];
 
-  constructor({ call, intervalMs, gateFailureText, failureText, onQueueRead, onResult }: ReadingsOptions) {
+  constructor(private readonly options: ReadingsOptions) {
+    const { call, intervalMs, surveyMs, isCrowded, gateFailureText, failureText, onQueueRead, onResult } = options;
     const add = <T>(kind: ReadingKind<T>): RefresherSet<T> => {
       const set = new RefresherSet(kind, onResult);
       this.all.push(set);
       return set;
     };
 
-    this.routing = add<RoutingReading>({
-      what: 'routing',
-      intervalMs: () => intervalMs('deployment'),
-      wanted: ({ routing: pace }, name) => [
-        { key: name, pace, serving: true, read: ({ want }) => readRouting(call(want, 'worker deployments'), name) },
-      ],
-      repeats: repeatsReading,
-    });
-
     this.versions = add<VersionQueuesReading>({
       what: "a version's queues",
-      intervalMs: () => intervalMs('deployment'),
+      intervalMs: () => intervalMs(isCrowded() ? 'newVersions' : 'deployment'),
+      restMs: () => (isCrowded() ? intervalMs('restingVersions', RARE_INTERVALS) : null),
       wanted: (plan, name) =>
-        plan.versions.map(({ buildId, pace }) => ({
+        plan.versions.map(({ buildId, pace, serving = true, unlisted = [] }) => ({
           key: `${name}:${buildId}`,
           pace,
-          serving: true,
+          serving,
+          trigger: unlisted.join(),
           read: async ({ want }) =>
             (await readVersion(call(want, 'worker deployment versions'), name, buildId, false)).names,
         })),
@@ -138,10 +117,11 @@ export class Readings {
     this.queues = add<QueueReading>({
       what: 'a task queue',
       intervalMs: () => intervalMs('other'),
+      idleRoundMs: options.idleRoundMs,
       wanted: (plan) =>
         plan.queues.map(({ pace, serving, inDoubt, ...queue }) => ({
           key: queueKey(queue),
-          pace,
+          pace: plan.isIdle ? 'idle' : pace,
           serving,
           inDoubt,
           read: async ({ want, previous, afterFailure }) => {
@@ -149,8 +129,7 @@ export class Readings {
               ? this.partitionReads.read(call(want, 'task queue partitions'), queue, previous?.partitions)
               : undefined;
             const reading = await readQueue(call(want, 'task queues'), queue, previous, afterFailure, others);
-            onQueueRead(reading);
-            if (previous) this.confirmRouting(previous, reading);
+            onQueueRead(reading, previous);
             return reading;
           },
         })),
@@ -175,7 +154,7 @@ export class Readings {
 
     this.heartbeats = add<HeartbeatsReading>({
       what: 'worker heartbeats',
-      intervalMs: () => intervalMs('visibility', HEARTBEAT_INTERVALS),
+      intervalMs: () => surveyMs(HEARTBEAT_INTERVALS),
       wanted: (plan) => [
         {
           key: 'namespace',
@@ -190,43 +169,32 @@ export class Readings {
   }
 
   /** With no plan, nothing more is read for this deployment. */
-  follow(name: string, plan: ReadPlan | null): void {
+  follow(name: string, plan: PacedPlan | null): void {
     const inDoubt = plan?.queues.flatMap((queue) => (queue.inDoubt ? [queue.name] : []));
     if (inDoubt) this.doubts.set(name, inDoubt);
     else this.doubts.delete(name);
     for (const set of this.all) set.follow(name, plan);
   }
 
-  /** Reads soon what a change of pods, replicas, routing or gates may have altered. */
+  /** Reads soon what a change of pods, replicas or gates may have altered. */
   hurry(name: string): void {
     const openGates = this.gates.of(name).filter(({ value }) => !value?.run?.closedAt);
     for (const refresher of [...this.queues.of(name), ...openGates]) refresher.hurry();
-    for (const refresher of this.routing.of(name)) refresher.hurry(GIVE_WAY_MS);
-  }
-
-  /** A queue shows a change of routing at no cost, and the rationed read of its deployment need only confirm it. */
-  private confirmRouting(before: QueueReading, after: QueueReading): void {
-    if (!before.routing || !after.routing || isDeepStrictEqual(before.routing, after.routing)) return;
-    const { current, ramping, rampPercentage } = after.routing;
-    const versions = [before.routing.current, before.routing.ramping, current, ramping];
-    for (const name of new Set(versions.flatMap((version) => version?.deploymentName ?? []))) {
-      const own = (version: VersionRef | null): string | null =>
-        version?.deploymentName === name ? version.buildId : null;
-      for (const refresher of this.routing.of(name)) {
-        const known = refresher.value;
-        const agrees = known?.current === own(current) && known.ramping === own(ramping);
-        if (!agrees || (ramping && known.rampPercentage !== rampPercentage)) refresher.hurry(GIVE_WAY_MS);
-      }
-    }
   }
 
   /** The calls that one round of these readings makes. */
-  demand(share: Share): number {
-    const calls: Partial<Record<Share, number>> = {
-      deployment: this.routing.size + this.backlogs.size + this.versions.size / RARE_INTERVALS,
-      visibility: this.heartbeats.size * this.heartbeatReads.calls + this.pinned.size,
-      other: this.queues.size,
+  demand(): Demand {
+    const { versions, queues, backlogs, pinned, heartbeats } = this;
+    const surveys = heartbeats.size * this.heartbeatReads.calls;
+    const isCrowded = this.options.isCrowded();
+    return {
+      deployment: backlogs.size + (isCrowded ? 0 : versions.size / RARE_INTERVALS),
+      newVersions: versions.size - versions.paces.rare,
+      restingVersions: versions.paces.rare,
+      visibility: surveys + pinned.size,
+      surveys,
+      other: queues.size - queues.paces.idle,
+      idleQueues: queues.paces.idle,
     };
-    return calls[share] ?? 0;
   }
 }

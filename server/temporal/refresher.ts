@@ -7,12 +7,14 @@ import { concernsOneRead, MissingApi, toProblem } from './errors';
 export const RARE_INTERVALS = 8;
 
 const LONGEST_BEAT_MS = 500;
+const REST_STEP_MS = 20_000;
 /** How many of its waits a hurried reading can be put off for. */
 const MOST_WAITS = 3;
-const fastestFirst: Pace[] = ['urgent', 'normal', 'rare'];
+const paceRanks = { urgent: 0, normal: 1, rare: 2, idle: 3 } as const;
 
 export interface Want {
-  pace: Pace;
+  /** `idle` is for a deployment that never started. Such a reading waits in line, and cannot be hurried. */
+  pace: Pace | 'idle';
   /** Goes first when the budget is short. */
   serving: boolean;
   /** Calls for a closer look, where the reading has one. */
@@ -32,13 +34,26 @@ interface RefresherOptions<T> {
   intervalMs(): number;
   /** For a reading that is too costly for the usual paces. */
   intervalAt?: ((pace: Pace) => number) | undefined;
+  /** For a reading whose `rare` pace is longer than usual. Null while it is not. */
+  restMs?: (() => number | null) | undefined;
+  /** Its own moment in each `restMs`, from 0 to 1, so that such readings are spread evenly. */
+  slot?: number;
+  /** How long the `idle` readings ahead of it take. */
+  idleRoundMs?: (() => number) | undefined;
+  /** Its first reading does not wait for those. */
+  isFirst?: boolean;
   onResult(refresher: Refresher<T>): void;
 }
 
 /** The one want that satisfies them all. */
-export function strongest(wants: Want[]): Want {
-  const pace = fastestFirst.find((each) => wants.some((want) => want.pace === each)) ?? 'rare';
-  return { pace, serving: wants.some(({ serving }) => serving), inDoubt: wants.some(({ inDoubt }) => inDoubt) };
+export function strongest(wants: Iterable<Want>): Want {
+  const all: Want = { pace: 'idle', serving: false, inDoubt: false };
+  for (const { pace, serving, inDoubt } of wants) {
+    if (paceRanks[pace] < paceRanks[all.pace]) all.pace = pace;
+    all.serving ||= serving;
+    all.inDoubt ||= inDoubt;
+  }
+  return all;
 }
 
 function atPace(normalMs: number, pace: Pace): number {
@@ -55,6 +70,11 @@ function onBeat(lastAt: number, intervalMs: number): number {
   return (Math.floor((lastAt + intervalMs) / beatMs) + 1) * beatMs;
 }
 
+/** The first moment after `lastAt` that lies `slot` of the way through an interval. */
+function inSlot(lastAt: number, intervalMs: number, slot: number): number {
+  return (Math.floor(lastAt / intervalMs - slot) + 1 + slot) * intervalMs + 1;
+}
+
 /** One thing that is read again and again, for as long as some deployment wants it. */
 export class Refresher<T> {
   /** The last good reading. It stays through a failure. */
@@ -65,6 +85,8 @@ export class Refresher<T> {
   lastIntervalMs = 0;
   /** By the deployment's name in Temporal. */
   readonly wants = new Map<string, Want>();
+  /** The fastest that is wanted. */
+  pace: Want['pace'] = 'idle';
   private timer: NodeJS.Timeout | undefined;
   private finishedAt: number | null = null;
   private failure: { problem: Problem; count: number; isLasting: boolean; isOwn: boolean } | null = null;
@@ -94,41 +116,58 @@ export class Refresher<T> {
   want(owner: string, want: Want): void {
     const isSame = this.wants.get(owner)?.pace === want.pace;
     this.wants.set(owner, want);
-    if (!isSame) this.schedule();
+    if (!isSame) this.repace(this.wants.size === 1);
   }
 
   drop(owner: string): void {
     this.wants.delete(owner);
-    if (this.wants.size === 0) clearTimeout(this.timer);
+    this.repace(this.wants.size === 0);
   }
 
   /** Reads once the hurries have stopped for `waitMs`. A call under way may predate the change, so another follows it. */
   hurry(waitMs = 0): void {
+    if (this.pace === 'idle') return;
     const latestAt = this.hurried?.latestAt ?? Date.now() + MOST_WAITS * waitMs;
     this.hurried = { dueAt: Math.min(Date.now() + waitMs, latestAt), latestAt };
     this.schedule();
   }
 
+  private repace(mustSchedule: boolean): void {
+    const before = this.pace;
+    this.pace = strongest(this.wants.values()).pace;
+    if (mustSchedule || this.pace !== before) this.schedule();
+  }
+
   /** A first failure may be a blip, so it is checked soon. A server that lacks the API will not gain it soon. */
-  private nextPace(): Pace {
-    const { pace } = strongest([...this.wants.values()]);
-    if (!this.failure) return pace;
-    if (this.failure.isLasting) return 'rare';
+  private nextPace(): Want['pace'] {
+    if (!this.failure) return this.pace;
+    if (this.failure.isLasting) return this.pace === 'idle' ? 'idle' : 'rare';
     if (this.failure.count === 1) return 'urgent';
-    return this.options.intervalAt ? pace : 'normal';
+    return this.options.intervalAt ? this.pace : 'normal';
   }
 
   private nextIntervalMs(): number {
+    const { intervalMs, intervalAt, idleRoundMs } = this.options;
     const pace = this.nextPace();
-    return this.options.intervalAt?.(pace) ?? atPace(this.options.intervalMs(), pace);
+    if (pace === 'idle') return Math.max(intervalMs(), idleRoundMs?.() ?? 0);
+    return intervalAt?.(pace) ?? atPace(intervalMs(), pace);
+  }
+
+  private dueAt(): number {
+    const { restMs, slot = 0, idleRoundMs, isFirst } = this.options;
+    const pace = this.nextPace();
+    if (this.finishedAt === null) return Date.now() + (pace === 'idle' && !isFirst ? (idleRoundMs?.() ?? 0) : 0);
+    if (this.hurried) return this.hurried.dueAt;
+    const slowMs = pace === 'rare' && !this.failure ? restMs?.() : null;
+    // In whole steps, since any other interval has other slots.
+    if (slowMs) return inSlot(this.finishedAt, Math.ceil(slowMs / REST_STEP_MS) * REST_STEP_MS, slot);
+    return onBeat(this.finishedAt, this.phase * this.nextIntervalMs());
   }
 
   private schedule(): void {
     clearTimeout(this.timer);
     if (this.running || this.wants.size === 0) return;
-    const intervalMs = this.phase * this.nextIntervalMs();
-    const dueAt = this.finishedAt === null ? Date.now() : (this.hurried?.dueAt ?? onBeat(this.finishedAt, intervalMs));
-    this.timer = setTimeout(() => void this.run(), Math.max(0, dueAt - Date.now()));
+    this.timer = setTimeout(() => void this.run(), Math.max(0, this.dueAt() - Date.now()));
   }
 
   private async run(): Promise<void> {
@@ -137,7 +176,7 @@ export class Refresher<T> {
     this.hurried = null;
     this.prior = null;
     try {
-      const want = strongest([...this.wants.values()]);
+      const want = strongest(this.wants.values());
       this.value = await this.options.read({ want, previous, afterFailure: failure !== null });
       if (!failure && !hurried) this.prior = previous;
       this.failure = null;

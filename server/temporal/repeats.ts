@@ -1,8 +1,12 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Heartbeat, Poller, QueueReading, Reading } from '@/lib/observation';
+import type { Heartbeat, Poller, QueueReading, Reading, RoutingReading } from '@/lib/observation';
 
 export function repeatsReading<T extends Reading>(before: T, after: T): boolean {
   return isDeepStrictEqual({ ...before, readAt: 0 }, { ...after, readAt: 0 });
+}
+
+export function repeatsRouting(before: RoutingReading, after: RoutingReading): boolean {
+  return repeatsReading({ ...before, confirmedAt: 0 }, { ...after, confirmedAt: 0 });
 }
 
 function haveSameMembers(before: string[], after: string[]): boolean {

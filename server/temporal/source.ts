@@ -14,6 +14,7 @@ import { Dialer } from './dialer';
 import { EndpointResolver, type ResolverOptions } from './endpoint-resolver';
 import { fromEnvironment, fromSettings } from './own-credentials';
 import { TemporalReader } from './reader';
+import { RoutingList } from './routing-list';
 import { UnservedQueues } from './unserved-queues';
 
 export interface TemporalSourceOptions extends ResolverOptions {
@@ -32,8 +33,11 @@ interface Site {
   /** Names its address and Temporal namespace. */
   server: string;
   unserved: UnservedQueues;
+  list: RoutingList;
   /** The deployments that are read here, each with its Connection. */
   users: Map<string, string>;
+  /** Those Connections, until a deployment's changes. */
+  connections: string[] | null;
 }
 
 /** Secrets and bare names mean something else in each Kubernetes namespace, so those sites are not shared beyond it. */
@@ -68,7 +72,9 @@ export class TemporalSource {
     const site = this.sites.get(key) ?? this.openSite(key, ref.namespace, access, resource.temporalNamespace);
     this.sites.set(key, site);
     this.keyOf.set(name, key);
-    site.users.set(name, access.clusterWide ? access.name : `${ref.namespace}/${access.name}`);
+    const connection = access.clusterWide ? access.name : `${ref.namespace}/${access.name}`;
+    if (site.users.get(name) !== connection) site.connections = null;
+    site.users.set(name, connection);
     const { route, service } = site.dialer.describe();
     return { ...site.reader.facts(name), ...(route === 'tunnel' && { tunnelTo: service }) };
   }
@@ -79,14 +85,12 @@ export class TemporalSource {
   }
 
   statuses(): TemporalStatus[] {
-    return [...this.sites.values()].map(({ reader, dialer, users }) => ({
-      ...reader.status(),
-      access: {
-        connections: [...new Set(users.values())].sort(),
-        ...dialer.describe(),
-        missingFeatures: reader.missingFeatures.list(),
-      },
-    }));
+    return [...this.sites.values()].map((site) => {
+      const { reader, dialer, users } = site;
+      site.connections ??= [...new Set(users.values())].sort();
+      const missingFeatures = reader.missingFeatures.list();
+      return { ...reader.status(), access: { connections: site.connections, ...dialer.describe(), missingFeatures } };
+    });
   }
 
   stop(): void {
@@ -97,9 +101,11 @@ export class TemporalSource {
     const key = this.keyOf.get(name) ?? '';
     const site = this.sites.get(key);
     this.keyOf.delete(name);
-    site?.reader.forget(name);
-    site?.users.delete(name);
-    if (site?.users.size !== 0) return;
+    if (!site) return;
+    site.reader.forget(name);
+    site.users.delete(name);
+    site.connections = null;
+    if (site.users.size > 0) return;
     site.reader.close();
     this.sites.delete(key);
     this.resolver.keepOnly([...this.sites.values()].map(({ dialer }) => dialer.plan));
@@ -121,11 +127,13 @@ export class TemporalSource {
     const server = dialer.server(namespace);
     const sharing = [...this.sites.values()].find((site) => site.server === server);
     const unserved = sharing?.unserved ?? new UnservedQueues(config.settings);
+    const list = sharing?.list ?? new RoutingList(pollIntervalMs);
     const reader = new TemporalReader({
       site: { key, hostPort, address: plan.address, namespace },
       uiUrl: this.uiUrl(access),
       client: new TemporalClient({ namespace, dialer, pollIntervalMs, budgetOf: (server) => this.budgetOf(server) }),
       unserved,
+      list,
       pollIntervalMs,
       gateFailureText: config.gateFailureText,
       failureText: config.failureText ?? config.gateFailureText,
@@ -135,12 +143,13 @@ export class TemporalSource {
         onChange(space, name);
       },
     });
-    return { reader, dialer, server, unserved, users: new Map() };
+    return { reader, dialer, server, unserved, list, users: new Map(), connections: null };
   }
 
   private budgetOf(server: string): Budget {
-    const budget = this.options.budgets.get(server) ?? new Budget();
-    this.options.budgets.set(server, budget);
+    const { budgets } = this.options;
+    const budget = budgets.get(server) ?? new Budget(() => budgets.delete(server));
+    budgets.set(server, budget);
     return budget;
   }
 

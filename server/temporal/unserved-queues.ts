@@ -1,6 +1,6 @@
-import { queueKey, type TemporalStatus, type UnservedQueue } from '@/lib/observation';
+import type { QueueRef, TemporalStatus, UnservedQueue } from '@/lib/observation';
 import type { Settings } from '@/lib/settings/settings';
-import type { Share } from './budget';
+import type { Demand } from './budget';
 import type { Call } from './client';
 import { QueueSurvey, type Surroundings } from './queue-survey';
 import { Refresher } from './refresher';
@@ -10,6 +10,8 @@ export interface Member {
   call: Call;
   intervalMs(): number;
   surroundings(): Surroundings;
+  /** Whether one of its deployments reads the queue. */
+  judges(queue: QueueRef): boolean;
 }
 
 /** Keeps surveying one Temporal namespace, once for all the credentials that lead there. */
@@ -46,13 +48,12 @@ export class UnservedQueues {
     const { problem, value } = this.refresher;
     if (problem) return { unserved: { state: 'failed', queues: [] } };
     // A deployment may have claimed a queue since the last round, as it does just after a start.
-    const judged = new Set(value?.length ? this.surroundings().judged.map(queueKey) : []);
-    const queues = value?.filter((queue) => !judged.has(queueKey(queue))) ?? [];
+    const queues = value?.filter((queue) => !this.members.some((each) => each.judges(queue))) ?? [];
     return { unserved: { state: value ? 'read' : 'loading', queues } };
   }
 
-  demand(member: Member, share: Share): number {
-    return share === 'leftovers' && member === this.members[0] ? this.survey.cost : 0;
+  demand(member: Member): Demand {
+    return { leftovers: member === this.members[0] ? this.survey.cost : 0 };
   }
 
   private surroundings(): Surroundings {

@@ -2,9 +2,10 @@ import type { Pace, ReadPlan } from '@/lib/assess/plan';
 import type { WorkPlan } from '@/lib/assess/plan-work';
 import { MINUTE, SECOND } from '@/lib/format/time';
 import type { FailingQueues, TemporalFacts, WorkReading } from '@/lib/observation';
-import type { Share } from './budget';
+import type { Demand, Share } from './budget';
 import type { Call } from './client';
 import type { Feature } from './features';
+import type { PacedPlan } from './paced-plan';
 import { type OnResult, RefresherSet } from './refresher-set';
 import { Turns } from './turns';
 import { ReportedProblems, readFailingQueues } from './visibility-reads';
@@ -25,6 +26,8 @@ const SURVEY_INTERVALS = 2;
 interface WorkReadingsOptions {
   call(slackMs: number, feature: Feature): Call;
   intervalMs(share: Share, intervals: number): number;
+  /** The same for a question to the whole namespace. */
+  surveyMs(intervals: number): number;
   failureText: boolean;
   onResult: OnResult;
 }
@@ -46,7 +49,7 @@ export class WorkReadings {
   private readonly costs = new Map<string, number>();
 
   constructor(private readonly options: WorkReadingsOptions) {
-    const { call, intervalMs, onResult } = options;
+    const { call, onResult } = options;
     this.work = new RefresherSet<WorkReading>(
       {
         what: "a deployment's workflows",
@@ -70,7 +73,7 @@ export class WorkReadings {
       onResult,
     );
 
-    const surveyMs = (): number => intervalMs('visibility', SURVEY_INTERVALS);
+    const surveyMs = (): number => options.surveyMs(SURVEY_INTERVALS);
     this.survey = new RefresherSet<FailingQueues>(
       {
         what: 'failing workflows',
@@ -94,7 +97,7 @@ export class WorkReadings {
     );
   }
 
-  follow(name: string, plan: ReadPlan | null): void {
+  follow(name: string, plan: PacedPlan | null): void {
     const before = this.plans.get(name);
     if (before) this.paced[before.pace].delete(name);
     if (plan?.work) {
@@ -123,11 +126,14 @@ export class WorkReadings {
     };
   }
 
-  demand(share: Share): number {
+  demand(): Demand {
     const { urgent, normal, rare } = this.paced;
-    if (share === 'rest') return rare.size * CALLS_PER_READING;
-    const names = share === 'rollouts' ? urgent : share === 'failures' ? normal : [];
-    return [...names].reduce((sum, name) => sum + (this.costs.get(name) ?? CALLS_PER_READING), 0);
+    const callsOf = (names: Set<string>): number => {
+      let calls = 0;
+      for (const name of names) calls += this.costs.get(name) ?? CALLS_PER_READING;
+      return calls;
+    };
+    return { rollouts: callsOf(urgent), failures: callsOf(normal), rest: rare.size * CALLS_PER_READING };
   }
 
   private async read(name: string, plan: WorkPlan, previous: WorkReading | null): Promise<WorkReading> {

@@ -14,6 +14,7 @@ interface Codec {
 const methods = [
   'DescribeWorkerDeployment',
   'DescribeWorkerDeploymentVersion',
+  'ListWorkerDeployments',
   'DescribeTaskQueue',
   'ListTaskQueuePartitions',
   'ListWorkers',

@@ -2,8 +2,11 @@ import { runBadBuild } from './bad-build';
 import { runOnHistory } from './history/history-run';
 import type { Options } from './options';
 import type { Report } from './report';
+import { changedRouting } from './scenarios/changed-routing';
+import { deadWatch } from './scenarios/dead-watch';
 import { largeFleet } from './scenarios/large-fleet';
 import { runLoopingClients } from './scenarios/looping-clients';
+import { restingReads } from './scenarios/resting-reads';
 import { runStalledReaders } from './scenarios/stalled-readers';
 import { runTakeover } from './takeover';
 
@@ -17,4 +20,7 @@ export const runs = {
   'large-fleet': largeFleet,
   'looping-clients': runLoopingClients,
   'stalled-readers': runStalledReaders,
+  'changed-routing': changedRouting,
+  'resting-reads': restingReads,
+  'dead-watch': deadWatch,
 } satisfies Record<string, Run>;

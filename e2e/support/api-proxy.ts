@@ -15,8 +15,8 @@ export interface ApiProxy {
   setToken(token: string): void;
   /** Ends each open request with a TCP reset. */
   reset(): void;
-  /** Open requests stay open, and hear nothing more. New ones work. */
-  silence(): void;
+  /** Open requests, or those for one plural, stay open and hear nothing more. New ones work. */
+  silence(plural?: string): void;
   /** As `silence`, and new requests get no answer either. */
   swallow(): void;
   /** Resets every request, new ones too. */
@@ -29,9 +29,13 @@ export interface ApiProxy {
   expire(change: () => Promise<unknown>): Promise<void>;
   /** The paths for which the server has said 410. */
   expired: Set<string>;
+  /** How many it has had. */
+  requests(): number;
 }
 
-export async function startApiProxy(lab: Lab): Promise<ApiProxy> {
+export async function startApiProxy(
+  lab: Pick<Lab, 'readOnlyKubeconfig' | 'kube' | 'dir' | 'onStop'>,
+): Promise<ApiProxy> {
   const config = readKubeconfig(lab);
   const agent = new Agent({
     keepAlive: true,
@@ -41,9 +45,11 @@ export async function startApiProxy(lab: Lab): Promise<ApiProxy> {
   const open = new Map<ServerResponse, { watch: string; silence(): void }>();
   const outdated = new Set<string>();
   const expired = new Set<string>();
+  let requests = 0;
   let state: 'open' | 'swallowing' | 'cut' = 'open';
 
   function forward({ url: path = '', headers, socket }: IncomingMessage, response: ServerResponse): void {
+    requests++;
     if (state === 'cut') return void socket.resetAndDestroy();
     const url = new URL(path, lab.kube.url);
     const watch = [url.pathname, url.searchParams.get('labelSelector'), url.searchParams.get('fieldSelector')].join();
@@ -92,8 +98,8 @@ export async function startApiProxy(lab: Lab): Promise<ApiProxy> {
     for (const { socket } of open.keys()) socket?.resetAndDestroy();
   }
 
-  function silence(): void {
-    for (const each of open.values()) each.silence();
+  function silence(plural?: string): void {
+    for (const each of open.values()) if (!plural || each.watch.includes(`/${plural},`)) each.silence();
   }
 
   return {
@@ -102,6 +108,7 @@ export async function startApiProxy(lab: Lab): Promise<ApiProxy> {
     reset,
     silence,
     expired,
+    requests: () => requests,
     swallow() {
       state = 'swallowing';
       silence();

@@ -14,12 +14,12 @@ interface Kubeconfig {
 }
 
 /** A copy of the lab's read-only one, to edit. */
-export function readKubeconfig(lab: Lab): Kubeconfig {
+export function readKubeconfig(lab: Pick<Lab, 'readOnlyKubeconfig'>): Kubeconfig {
   return parse(readFileSync(lab.readOnlyKubeconfig, 'utf8'));
 }
 
 /** Returns the new file. */
-export function saveKubeconfig(lab: Lab, config: Kubeconfig): string {
+export function saveKubeconfig(lab: Pick<Lab, 'dir'>, config: Kubeconfig): string {
   const file = join(lab.dir, `${randomUUID()}.kubeconfig`);
   writeFileSync(file, stringify(config), { mode: 0o600 });
   return file;

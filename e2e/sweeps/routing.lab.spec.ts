@@ -1,8 +1,9 @@
 // Temporal routes per task queue, so who gets a task, and whether anybody does, is the server's behaviour.
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect } from '@playwright/test';
+import { TemporalDeployment } from '../lab/controller/temporal-deployment';
 import { startDashboard } from '../lab/index';
-import { findingsOf, pagePath, statusOf, untilHealth, viewOf } from '../support/api';
+import { findingsOf, pagePath, statusOf, timelineOf, untilHealth, viewOf } from '../support/api';
 import { remedies } from '../support/command-forms';
 import { test } from '../support/lab-test';
 import { recordStream } from '../support/stream-recorder';
@@ -183,4 +184,38 @@ test('a run that is pinned to a superseded build is stranded until it is moved, 
   await terminal.follow(finding.nextSteps, remedies.moveRuns);
   await expect.poll(async () => (await run.describe()).status.name).toBe('COMPLETED');
   await untilHealth(dashboard, app, 'healthy');
+});
+
+test('among deployments that never started, a rollback by hand and a start are seen while the controller is down', async ({
+  lab,
+}) => {
+  const create = (name) => lab.createDeployment({ namespace: 'shop', name, replicas: 0 });
+  const app = await lab.createDeployment({ namespace: 'shop', name: 'orders' });
+  const old = await app.release('1');
+  await app.release('2');
+  await app.drained(old);
+  await app.scaleDown(old);
+  const others = await Promise.all(Array.from({ length: 12 }, (_, index) => create(`never-${index}`)));
+  for (const other of others) await other.deploy('1');
+  await lab.controller.stop();
+  const dashboard = await startDashboard(lab);
+  await untilHealth(dashboard, app, 'healthy');
+  const late = others.at(-1);
+  await expect.poll(() => viewOf(dashboard, late)).toMatchObject({ blind: null });
+
+  const routing = new TemporalDeployment(lab.temporal, 'default', app.deploymentName, lab.controller.identity);
+  await routing.route(old, 'current');
+  await untilHealth(dashboard, app, 'critical');
+  const spells = async () => (await timelineOf(dashboard, app)).filter(({ kind }) => kind === 'current');
+  await expect.poll(async () => (await spells()).at(-1)).toMatchObject({ buildId: old, approximate: false });
+
+  // Its turn to be described is two minutes away, and it has no queue that could tell.
+  const poll = {
+    namespace: 'default',
+    identity: '1@by-hand',
+    taskQueue: { name: 'late' },
+    deploymentOptions: { deploymentName: late.deploymentName, buildId: late.target, workerVersioningMode: 2 },
+  };
+  await lab.temporal.call((api) => api.pollWorkflowTaskQueue(poll));
+  await expect.poll(() => versionOf(dashboard, late, late.target)).toMatchObject({ taskQueues: [{ name: 'late' }] });
 });

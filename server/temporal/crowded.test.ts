@@ -139,7 +139,7 @@ test.each([
   120_000,
 );
 
-test("when Temporal goes away, no routing outlasts three poll intervals, and each says whose fault it is", async () => {
+test('when Temporal goes away, no routing outlasts three poll intervals, and each says whose fault it is', async () => {
   const { temporal, run, served, never, facts, isKnown } = await namespace({ serving: 12, unstarted: 3, queues: true });
   await run(MINUTE);
   for (const method of Object.keys(temporal.handlers)) {

@@ -68,6 +68,9 @@ test('reports a timeout when the server falls silent, and keeps what it last saw
 
 test('one dead watch among live ones fails within 30 s, and those that are merely quiet do not', async () => {
   controlDeadlines();
+  // A stall of this machine would extend the deadlines.
+  const stopped = vi.spyOn(performance, 'now').mockReturnValue(performance.now());
+  onTestFinished(() => stopped.mockRestore());
   const api = await startApi(workerDeployment('orders'));
   api.intercept = (request, response) => {
     const isDead = request.plural === 'pods' && request.watch;

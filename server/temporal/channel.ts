@@ -2,6 +2,14 @@ import { Connection, type ConnectionOptions } from '@temporalio/client';
 import { SECOND } from '@/lib/format/time';
 import { spell } from './address';
 
+export const DEADLINE_MS = 8 * SECOND;
+
+type Interceptor = NonNullable<ConnectionOptions['interceptors']>[number];
+
+/** Not `withDeadline`: its AsyncLocalStorage, one for each connection, slows every promise of the process on Node 20. */
+const addDeadline: Interceptor = (options, nextCall) =>
+  nextCall({ ...options, deadline: Date.now() + DEADLINE_MS }) as ReturnType<Interceptor>;
+
 export interface Dial {
   address: string;
   /** The path of a local socket that leads to `address`. */
@@ -26,10 +34,11 @@ export function openChannel({ address, socket, options }: Dial, namespace: strin
     address: socket ? spell(address) : address,
     metadata: { ...options.metadata, 'temporal-namespace': namespace },
     // The default interceptor makes ten attempts, also when Temporal says that it is overloaded.
-    interceptors: [],
+    interceptors: [addDeadline],
     channelArgs: {
       // A page of runs comes with their memos, and the default of 4 MB holds only two of the largest.
       'grpc.max_receive_message_length': 32 * 2 ** 20,
+      'grpc.enable_channelz': 0,
       'grpc.max_reconnect_backoff_ms': 5 * SECOND,
       ...(socket && { 'grpc.default_authority': spell(address) }),
     },

@@ -4,11 +4,10 @@ import type { Connection, WorkflowService } from '@temporalio/client';
 import { SECOND } from '@/lib/format/time';
 import { stalledMs } from '../stalls';
 import type { Bucket, Budget, Demand } from './budget';
-import { type Dial, openChannel } from './channel';
+import { DEADLINE_MS, type Dial, openChannel } from './channel';
 import type { Dialer } from './dialer';
 import { AccessError, isRefusal, isTimeout, withoutSecrets } from './errors';
 
-const DEADLINE_MS = 8 * SECOND;
 /** How old credentials get before they are read again: in poll intervals, and at most. */
 const reload = {
   failing: { intervals: 2, mostMs: 30 * SECOND },
@@ -97,10 +96,7 @@ export class TemporalClient {
     const { connection, dial } = await this.channel();
     const readAt = Date.now();
     try {
-      const answer = await connection.withDeadline(readAt + DEADLINE_MS, () =>
-        request(connection.workflowService, this.options.namespace),
-      );
-      return { answer, readAt };
+      return { answer: await request(connection.workflowService, this.options.namespace), readAt };
     } catch (error) {
       // Those of this call: by now, newer ones may be in use.
       throw withoutSecrets(error, dial.options);

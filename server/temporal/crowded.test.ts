@@ -19,11 +19,14 @@ afterEach(() => {
 /** One Temporal namespace, on a clock that stands still while a call is under way. */
 async function namespace({ serving = 0, unstarted = 0, queues = false, ...setting }) {
   const temporal = await new FakeTemporal().start();
-  const { withDeadline } = Connection.prototype;
+  const { makeUnaryRequest } = Connection.Client.prototype;
   let underWay = 0;
-  vi.spyOn(Connection.prototype, 'withDeadline').mockImplementation(function (...given) {
+  vi.spyOn(Connection.Client.prototype, 'makeUnaryRequest').mockImplementation(function (...given) {
     underWay++;
-    return withDeadline.apply(this, given).finally(() => underWay--);
+    return makeUnaryRequest.call(this, ...given.slice(0, -1), (...result) => {
+      underWay--;
+      given.at(-1)(...result);
+    });
   });
   vi.useFakeTimers({ toFake: ['Date', 'setTimeout', 'clearTimeout'] });
 

@@ -41,9 +41,9 @@ export function controlDeadlines(): void {
   onTestFinished(() => void vi.useRealTimers());
 }
 
-/** With `controlDeadlines`: long enough for every open request to be overdue. */
+/** With `controlDeadlines`: long enough for every open request to be overdue, though a stall extends it. */
 export function passDeadlines(): void {
-  vi.advanceTimersByTime(quick.watchMs + quick.answerMs);
+  vi.advanceTimersByTime(2 * (quick.watchMs + quick.answerMs));
 }
 
 export async function startApi(...objects: Manifest[]): Promise<FakeApi> {

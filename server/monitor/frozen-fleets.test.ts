@@ -1,8 +1,9 @@
 import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { Scope } from '@/lib/api/scope';
-import { HOUR, MINUTE, SECOND } from '@/lib/format/time';
+import { DAY, HOUR, MINUTE, SECOND } from '@/lib/format/time';
 import { toMoment } from '@/lib/history/moments';
 import { refKey } from '@/lib/observation/ref';
+import { emptyMemory } from '@/lib/scene/memory';
 import { settled } from '@/lib/testing/world';
 import { pack } from '../store/packing';
 import { saveAll } from '../store/writes';
@@ -36,7 +37,8 @@ async function begin(names, now = AT + HOUR) {
   const refs = names.map((name) => ({ cluster: 'prod', namespace: name, name }));
   const views = new ViewCache(null, () => now);
   for (const ref of refs) views.postDeployment({ ...view, ...ref }, true, false);
-  await saveAll(db, [cluster(AT, 'synced'), ...refs.map((ref) => moment(ref, AT, 'healthy'))]);
+  const memories = refs.map((ref) => ({ table: 'deployments', deployment: refKey(ref), memory: emptyMemory }));
+  await saveAll(db, [cluster(AT, 'synced'), ...memories, ...refs.map((ref) => moment(ref, AT, 'healthy'))]);
   return { db, refs, dashboard: dashboardOf(views, new Archive(db, () => 0), () => ['prod'], null) };
 }
 
@@ -66,6 +68,14 @@ test.each([
   expect(healthsOf(before)).toEqual(['bank healthy', 'shop healthy']);
   expect(healthsOf(await dashboard.fleetAt(AT + 11))).toEqual(['shop critical', 'bank healthy']);
   expect(before.fleet.deployments[0]).toBe(during.fleet.deployments[1]);
+});
+
+test('a row that is packed between two readings does not stand for the views that followed it', async () => {
+  const { db, refs, dashboard } = await begin(['shop'], AT + 3 * DAY);
+  await saveAll(db, [moment(refs[0], AT + 10, 'critical')]);
+  await dashboard.fleetAt(AT);
+  await pack(db, refKey(refs[0]), AT + DAY);
+  expect(healthsOf(await dashboard.fleetAt(AT + 10))).toEqual(['shop critical']);
 });
 
 test('a recent instant soon shows a view that was stored late', async () => {

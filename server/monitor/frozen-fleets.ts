@@ -12,8 +12,9 @@ import { defaultSettings } from '@/lib/settings/settings';
 import type { DeploymentSummary, Fleet } from '@/lib/views';
 import { compareHealth } from '@/lib/views/health';
 import { inChunks } from '../store/batches';
+import { packBefore } from '../store/packing';
 import { deploymentMomentSchema } from '../store/parse';
-import { type HoldingRow, readHoldingRows } from '../store/reads';
+import { type HoldingRow, readHoldingRows, readHoldingTimes } from '../store/reads';
 import type { Db } from '../store/schema';
 import { entryAt } from '../store/series';
 
@@ -30,14 +31,17 @@ const TRUSTED_MS = { settled: 30 * SECOND, recent: SECOND };
 
 /** A deployment's summary, and the stretch of a stored row that it stands for. */
 interface Held {
+  subject: string;
   summary: DeploymentSummary;
   bytes: number;
-  row: string;
+  rowAt: number;
+  packed: number;
   from: number;
   until: number;
 }
 
 interface Reading {
+  at: number;
   fleet: Fleet;
   held: Map<string, Held>;
   trustedUntil: number;
@@ -57,16 +61,15 @@ function unreadable(ref: DeploymentRef, at: number): DeploymentSummary {
   return { ...summarise(view), health: 'unknown', verdict: `${blind}.`, blind, findings: [] };
 }
 
-/** Changes when the row is packed anew. */
-function markOf({ at, packed, body }: HoldingRow): string {
-  return `${at} ${packed} ${typeof body === 'string' ? body.length : body.byteLength}`;
+function holdsAt({ from, until }: Held, at: number): boolean {
+  return from <= at && at < until;
 }
 
 function unpack(row: HoldingRow, at: number): Held {
   const { json = 'null', from = at, until = at } = entryAt(row, at) ?? {};
   const moment = deploymentMomentSchema.safeParse(JSON.parse(json)).data;
   const summary = moment ? toSummary(moment) : unreadable(parseRefKey(row.subject), at);
-  return { summary, bytes: json.length, row: markOf(row), from, until };
+  return { subject: row.subject, summary, bytes: json.length, rowAt: row.at, packed: row.packed, from, until };
 }
 
 /** The fleet's summaries at past instants. Viewers of one instant share them, and a nearby one unpacks only what differs. */
@@ -93,28 +96,49 @@ export class FrozenFleets {
 
   private async read({ at, now, parts }: Wanted, last: Reading | undefined): Promise<Reading> {
     const { stored, overlaid } = parts();
-    const others = [...this.readings.values()];
-    const held = new Map<string, Held>();
-    for (const chunk of inChunks(stored, AT_ONCE)) {
-      const series = chunk.map((ref) => ({ subject: refKey(ref), build: '' }));
+    const subjects = stored.map(refKey);
+    const others = [...(last ? [last] : []), ...this.readings.values()];
+    const held = await this.unchanged(others, at, now);
+    const unknown = subjects.filter((subject) => !held.has(subject));
+    for (const chunk of inChunks(unknown, AT_ONCE)) {
+      const series = chunk.map((subject) => ({ subject, build: '' }));
       for (const row of await readHoldingRows(this.db, series, at)) {
-        const known = [last, ...others]
-          .map((reading) => reading?.held.get(row.subject))
-          .find((each) => each?.row === markOf(row) && each.from <= at && at < each.until);
+        const known = others
+          .map((reading) => reading.held.get(row.subject))
+          .find((each) => each?.rowAt === row.at && each.packed === row.packed && holdsAt(each, at));
         held.set(row.subject, known ?? unpack(row, at));
       }
       await setImmediate();
     }
-    const deployments = [...[...held.values()].map(({ summary }) => summary), ...overlaid.map(toSummary)]
-      .map((summary) => ({ summary, key: refKey(summary) }))
-      .sort((a, b) => compareHealth(a.summary.health, b.summary.health) || compareText(a.key, b.key))
+    const deployments = [
+      ...subjects.flatMap((subject) => held.get(subject) ?? []),
+      ...overlaid.map((moment) => ({ subject: refKey(moment), summary: toSummary(moment) })),
+    ]
+      .sort((a, b) => compareHealth(a.summary.health, b.summary.health) || compareText(a.subject, b.subject))
       .map(({ summary }) => summary);
     const before = last?.fleet.deployments;
     const isSame = before?.length === deployments.length && deployments.every((each, index) => each === before[index]);
     return {
+      at,
       fleet: last && isSame ? last.fleet : { deployments },
       held,
       trustedUntil: performance.now() + TRUSTED_MS[now - at > SETTLED_MS ? 'settled' : 'recent'],
     };
+  }
+
+  /**
+   * What other readings hold that is also true of this instant, as far as the index alone can tell. It can for the last
+   * day: before that, a row may have been packed with the ones that followed it.
+   */
+  private async unchanged(others: Reading[], at: number, now: number): Promise<Map<string, Held>> {
+    const held = new Map<string, Held>();
+    const usable = others.filter((reading) => Math.min(reading.at, at) > packBefore(now));
+    for (const { subject, rowAt } of usable.length > 0 ? await readHoldingTimes(this.db, at) : []) {
+      for (const reading of usable) {
+        const known = reading.held.get(subject);
+        if (known?.rowAt === rowAt && holdsAt(known, at)) held.set(subject, known);
+      }
+    }
+    return held;
   }
 }

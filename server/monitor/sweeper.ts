@@ -1,7 +1,7 @@
 import { DAY } from '@/lib/format/time';
 import { type DeploymentRef, refKey } from '@/lib/observation/ref';
 import { buildsOf } from '@/lib/views/builds';
-import { pack } from '../store/packing';
+import { pack, packBefore } from '../store/packing';
 import { expire, forget, thinSamples } from '../store/retention';
 import type { Db } from '../store/schema';
 import type { ViewCache } from './view-cache';
@@ -16,11 +16,6 @@ export interface Sweep {
   retentionMs: number;
   onForgotten(ref: DeploymentRef): void;
   isStopped(): boolean;
-}
-
-/** By whole days, so that a pack with room is rewritten once a day and not at every sweep. */
-function packBefore(now: number): number {
-  return Math.floor(now / DAY) * DAY - DAY;
 }
 
 async function sweepDeployment(ref: DeploymentRef, { db, views, now, retentionMs, onForgotten }: Sweep): Promise<void> {

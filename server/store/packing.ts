@@ -1,10 +1,16 @@
 import { setImmediate } from 'node:timers/promises';
+import { DAY } from '@/lib/format/time';
 import type { Db } from './schema';
 import { type Entry, entriesOf, isUnpacked, type Row, rowsFrom, rowsOf, type Series, toPack } from './series';
 
 /** More would save little, slow a frozen page, and lose more with a damaged row. */
 export const PACK_ENTRIES = 32;
 const PACK_CHARACTERS = 256 * 1024;
+
+/** By whole days, so that a pack with room is rewritten once a day and not at every sweep. */
+export function packBefore(now: number): number {
+  return Math.floor(now / DAY) * DAY - DAY;
+}
 
 interface Group {
   rows: Row[];

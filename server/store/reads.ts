@@ -86,6 +86,15 @@ export async function readHoldingRows(
   return rows;
 }
 
+/** For every deployment, when the row begins that holds its moment at `at`. It reads only indexes. */
+export async function readHoldingTimes(db: Db, at: number): Promise<{ subject: string; rowAt: number | null }[]> {
+  const { rows } = await sql<{ subject: string; rowAt: number | null }>`
+    select deployment as subject,
+      (select max(at) from moments where moments.subject = deployment and build = '' and at <= ${at}) as "rowAt"
+    from deployments`.execute(db);
+  return rows;
+}
+
 /** Of each series, the last moment stored up to `at`, if there is one. In no order. It throws if one is damaged. */
 export async function readMoments<T>(
   db: Db,

@@ -1,0 +1,1 @@
+import './frozen-fleets.test';

@@ -61,7 +61,7 @@ export function recordGap(
 }
 
 function hasHistory(memory: Memory): boolean {
-  return memory.versions.some((version) => version.steps.length > 0);
+  return memory.shelf !== undefined || memory.versions.some((version) => version.steps.length > 0);
 }
 
 function recordVersion(

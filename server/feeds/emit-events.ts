@@ -23,6 +23,7 @@ class Announcer {
   private readonly heldUntil = new Map<string, number>();
   /** The failures that are in the log, and where each happened. */
   private readonly logged = new Map<ProblemKind, string>();
+  private sweptAt = -Infinity;
   private writes = Promise.resolve();
 
   constructor(
@@ -35,15 +36,22 @@ class Announcer {
   hear(assessment: Assessment): void {
     const ref = refOf(assessment.view);
     const now = Date.parse(assessment.view.assessedAt);
+    this.sweep(now);
     for (const transition of recentTransitions(assessment)) {
       const key = `${refKey(ref)}/${transition.key}`;
       if ((this.heldUntil.get(key) ?? 0) > now) continue;
-      for (const [other, until] of this.heldUntil) if (until <= now) this.heldUntil.delete(other);
       this.heldUntil.set(key, now + RECENT_MS);
       this.writes = this.writes.then(async () => {
         if (!(await this.write(ref, transition))) this.heldUntil.set(key, now + RETRY_MS);
       });
     }
+  }
+
+  /** Seldom, since an outage of the whole fleet holds thousands. */
+  private sweep(now: number): void {
+    if (Math.abs(now - this.sweptAt) < RETRY_MS) return;
+    this.sweptAt = now;
+    for (const [key, until] of this.heldUntil) if (until <= now) this.heldUntil.delete(key);
   }
 
   /** Never rejects. False when it is worth another try. */

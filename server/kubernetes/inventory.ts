@@ -1,4 +1,10 @@
-import { type Coverage, connectionKindOf, type WatchKind, type WorkerDeployment } from '@/lib/observation';
+import {
+  type Coverage,
+  connectionKindOf,
+  deploymentKinds,
+  type WatchKind,
+  type WorkerDeployment,
+} from '@/lib/observation';
 import { type JoinedFacts, noObjects } from '@/lib/observation/unseen';
 import { Collection, type Entry } from './collection';
 import { factsOf, ownersOf } from './join';
@@ -69,7 +75,10 @@ export class Inventory {
   private collect<T>(kind: WatchKind, parser: Parser<T>): Collection<T> {
     return new Collection(parser, (entry) => {
       for (const { key, namespace } of ownersOf(this, kind, entry)) {
-        this.onChange(key, kind !== 'controllers' && this.coverage(kind, namespace) === 'synced');
+        const coverage = this.coverage(kind, namespace);
+        // A part of a first list proves nothing, and the end of the list names every deployment.
+        if (coverage === 'loading' && !deploymentKinds.includes(kind)) continue;
+        this.onChange(key, coverage === 'synced' && kind !== 'controllers');
       }
       if (kind === 'events') this.boundEvents(entry.key);
     });

@@ -84,11 +84,10 @@ export function factsOf(inventory: Inventory, deployment: Entry<WorkerDeployment
   if (access) facts.connection = { name: access.name, hostPort: access.hostPort };
 
   // The controller keeps the target on the present connection. From 1.9 it leaves old versions on theirs.
-  const presentSites = [
-    access && resource && siteOf(access.hostPort, resource.temporalNamespace),
-    ...children.filter(({ buildId }) => buildId === resource?.target?.buildId).map(({ site }) => site),
-  ];
-  gatherer.addVersions(children, ({ site }) => Boolean(access && site) && !presentSites.includes(site));
+  const isPresent = (site: string): boolean =>
+    children.some((child) => child.buildId === resource?.target?.buildId && child.site === site) ||
+    site === (access && resource && siteOf(access.hostPort, resource.temporalNamespace));
+  gatherer.addVersions(children, ({ site }) => Boolean(access && site && !isPresent(site)));
 
   facts.events = facts.events.sort((a, b) => b.lastAt - a.lastAt).slice(0, EVENTS_SHOWN);
   return facts;

@@ -60,8 +60,10 @@ export class Scopes {
   coverage(kind: WatchKind, namespace: string | null): Coverage {
     const asked = this.asked.find((scope) => scope.kind === kind && (scope.namespace ?? namespace) === namespace);
     if (!asked) return 'failed';
-    const wide = statusOf(asked);
-    const narrow = statusOf(this.fallbacks.get(asked)?.find((scope) => scope.namespace === namespace) ?? asked);
+    const wide = jointStatus(asked.watches);
+    const fallback = this.fallbacks.get(asked)?.find((scope) => scope.namespace === namespace);
+    if (!fallback) return wide.coverage;
+    const narrow = jointStatus(fallback.watches);
     // `loading` holds back every verdict, which is right only for the first answer.
     return narrow.coverage === 'loading' && wide.lastGoodAt !== null ? wide.coverage : narrow.coverage;
   }

@@ -2,6 +2,7 @@ import { z } from 'zod';
 import {
   type Controller,
   type Coverage,
+  deploymentKinds,
   type KubernetesFacts,
   type WatchKind,
   type WatchStatus,
@@ -157,9 +158,13 @@ export class WatchedCluster implements KubernetesSource {
   }
 
   private coverageChanged(kind: WatchKind, namespace: string | null): void {
-    const keys = [...this.inventory.deployments().map(({ key }) => key), ...this.missing];
-    const isForAll = !namespace || kind === 'controllers';
-    for (const key of keys) if (isForAll || key.startsWith(`${namespace}/`)) this.notify(key);
+    const place = kind === 'controllers' ? null : namespace;
+    // Every verdict waits for the long lists, and each would otherwise be repeated for every list that ends before them.
+    const awaited: WatchKind[] = deploymentKinds.includes(kind) ? [] : [kind, 'workloads', 'pods'];
+    if (awaited.every((each) => this.scopes.coverage(each, place) !== 'loading')) {
+      const keys = [...this.inventory.deployments().map(({ key }) => key), ...this.missing];
+      for (const key of keys) if (!place || key.startsWith(`${place}/`)) this.notify(key);
+    }
     this.scopes.adjust();
   }
 

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { hash } from 'node:crypto';
 import { versionFingerprint } from '@/lib/history/moments';
 import { measure, measuresFingerprint } from '@/lib/history/samples';
 import type { Memory, VersionMemory } from '@/lib/scene/memory';
@@ -20,7 +20,7 @@ interface VersionDigests {
 
 /** A fingerprint can run to many kilobytes, and one is remembered for every version of the fleet. */
 export function digest(fingerprint: string): string {
-  return createHash('sha1').update(fingerprint).digest('base64');
+  return hash('sha1', fingerprint, 'base64');
 }
 
 /** The memory of a pruned version comes as the same object each time. */

@@ -1,4 +1,4 @@
-import { createHmac, randomBytes } from 'node:crypto';
+import { hash, randomBytes } from 'node:crypto';
 import { z } from 'zod';
 import { clip } from '@/lib/format/text';
 import { parseDuration } from '@/lib/format/time';
@@ -94,11 +94,9 @@ export const conditions = many(
 );
 
 // A plain hash of a short value could be guessed. This key never leaves the process.
-const fingerprintKey = randomBytes(32);
+const fingerprintKey = randomBytes(32).toString('hex');
 
+/** A digest that is cut cannot be extended, so the key needs no HMAC, which costs several times as much. */
 export function fingerprint(value: unknown): string {
-  return createHmac('sha256', fingerprintKey)
-    .update(JSON.stringify(value ?? null))
-    .digest('hex')
-    .slice(0, 16);
+  return hash('sha256', fingerprintKey + JSON.stringify(value ?? null)).slice(0, 16);
 }

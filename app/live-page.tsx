@@ -1,21 +1,17 @@
 import { headers } from 'next/headers';
 import type { ReactNode } from 'react';
-import { LiveProvider } from '@/components/live/provider';
+import { LiveProvider, type PageSubject } from '@/components/live/provider';
 import type { Rendered } from '@/components/live/rendered';
 import { Frame } from '@/components/shell/frame';
 import { ProblemPage, UnseenPage } from '@/components/shell/rare-pages';
 import { readUser, USER_HEADER } from '@/lib/api/user';
-import { apiUrl } from '@/lib/links/urls';
-import { ruleReference } from '@/lib/rules/reference';
-import { findFleet } from '@/lib/share/lookup';
+import { briefStatus } from '@/lib/overview/brief';
+import { findStatus } from '@/lib/share/lookup';
 import { isProblem, type Problem } from '@/lib/share/problem';
-import type { StreamSubject } from '@/lib/views';
 import { getDashboard, setPageStatus } from '@/server/monitor/accessor';
 
-const rules = ruleReference.map(({ id, title, aliases }) => ({ id, title, aliases }));
-
 interface Props {
-  subject?: StreamSubject;
+  subject?: PageSubject;
   /** The first view, or with an `at` the only one. */
   found?: Rendered['view'] & Pick<Rendered, 'at'>;
   moments?: string[];
@@ -34,10 +30,11 @@ export async function LivePage({
   const user = readUser((await headers()).get(USER_HEADER));
   const dashboard = getDashboard();
   const status = dashboard.status();
-  const { at, ...view } = found ?? { at: null, status };
-  const rendered = { view, at, moments, presentAt: status.now, publicUrl: dashboard.publicUrl, rules, user };
+  const { at, ...whole } = found ?? { at: null, status };
+  const view = { ...whole, status: briefStatus(whole.status) };
+  const rendered = { view, at, moments, presentAt: status.now, publicUrl: dashboard.publicUrl, user };
   return (
-    <LiveProvider key={apiUrl.stream(subject)} subject={subject} rendered={rendered}>
+    <LiveProvider key={JSON.stringify([subject, isBare])} subject={subject} rendered={rendered}>
       {isBare ? children : <Frame>{children}</Frame>}
     </LiveProvider>
   );
@@ -53,10 +50,6 @@ export function problemPage(problem: Problem): ReactNode {
 
 /** A page about no deployment, which still keeps the moment that its visitor is at. */
 export async function statusPage(query: URLSearchParams, content: ReactNode): Promise<ReactNode> {
-  const found = await findFleet(getDashboard(), query);
-  return isProblem(found) ? (
-    problemPage(found)
-  ) : (
-    <LivePage found={{ at: found.at, status: found.status }}>{content}</LivePage>
-  );
+  const found = await findStatus(getDashboard(), query);
+  return isProblem(found) ? problemPage(found) : <LivePage found={found}>{content}</LivePage>;
 }

@@ -1,13 +1,13 @@
 import { headers } from 'next/headers';
 import type { ReactNode } from 'react';
 import { previewSize } from '@/components/share/preview-card';
-import { type FleetFilter, filterQuery } from '@/lib/fleet/filter';
+import { filterQuery } from '@/lib/fleet/filter';
 import { clip } from '@/lib/format/text';
 import { atMoment, linkBase, pageUrl } from '@/lib/links/urls';
 import { headline, RECORDING_NOTE } from '@/lib/share/incident-summary';
 import { utcText } from '@/lib/share/instant';
 import type { Found, Target } from '@/lib/share/lookup';
-import type { PageSummary } from '@/lib/share/page-summary';
+import type { FleetFilter, PageSummary } from '@/lib/views';
 import { getDashboard } from '@/server/monitor/accessor';
 
 interface Props {

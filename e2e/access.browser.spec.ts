@@ -68,7 +68,7 @@ test('no route tells a team any name of another', async () => {
     ...new Set(all.filter(({ body }) => body.includes(word)).map(({ route }) => route)),
   ];
   const apis = ['activity', 'deployments', 'findings', 'status', 'stream'].map((name) => `/api/v1/${name}`);
-  const telling = ['/', '/activity', '/platform', '/metrics', ...apis];
+  const telling = ['/', '/activity', '/platform', '/metrics', '/api/ui/overview', '/api/ui/search', ...apis];
   const ofOne = ['/d/[cluster]/[namespace]/[name]', '/api/v1/deployments/[cluster]/[namespace]/[name]/timeline'];
   expect(routesWith(whole, THEIRS)).toEqual(expect.arrayContaining([...telling, ...ofOne]));
   expect(routesWith(answers, ours.name)).toEqual(expect.arrayContaining([...telling, ...ofOne]));

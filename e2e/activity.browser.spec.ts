@@ -133,7 +133,7 @@ test('the fleet’s line obeys its filter and its moment, and moves nothing when
   const line = page.locator('[data-recap]');
   for (const width of [360, 1280]) {
     const answered = once(server, 'answer');
-    await page.route(api, (route) => answered.then(() => route.continue()));
+    await page.route(/\/api\/(v1\/activity|ui\/recap)/, (route) => answered.then(() => route.continue()));
     await page.setViewportSize({ width, height: 800 });
     await open(page, '/');
     const place = async () => (await page.locator('[data-deployment]').first().boundingBox()).y;

@@ -1,10 +1,9 @@
 import { join } from 'node:path';
 import { expect, type Page } from '@playwright/test';
-import { apiUrl } from '@/lib/links/urls';
 import { audit, test } from './support/audit';
 import { badNight, calmAt, lastWords } from './support/bad-night';
 import { DemoServers } from './support/demo-server';
-import { tapStream } from './support/tap-stream';
+import { tapFleet } from './support/tap-fleet';
 
 const servers = new DemoServers();
 let base = '';
@@ -23,11 +22,6 @@ async function open(page: Page, path: string) {
 const problems = (page: Page) => page.locator('article[data-rule]');
 const problem = (page: Page, name: string) => problems(page).filter({ has: page.locator(`a[href$="/${name}"]`) });
 const row = (page: Page, key: string) => page.locator(`[data-deployment="prod/${key}"]`);
-
-async function summaryOf(name: string) {
-  const { deployments } = await (await fetch(base + apiUrl.deployments())).json();
-  return deployments.find((summary) => summary.name === name);
-}
 
 test('a 1080p screen shows eight problems with their causes, and the first rows', async ({ page }) => {
   // What a task bar, the tabs, the address bar and the bookmarks leave.
@@ -156,22 +150,22 @@ test('unfolding and arrowing through a list add no step to Back', async ({ page 
 test('the open problem stays while backlogs wobble, and a worse one folds nothing that is being read', async ({
   page,
 }) => {
-  const send = await tapStream(page);
-  const transcoder = await summaryOf('transcoder');
+  const { deployments, put } = await tapFleet(page, base);
+  const transcoder = deployments.find(({ name }) => name === 'transcoder');
   const backlog = (tasksWaiting: number) =>
-    send('summary', {
+    put({
       ...transcoder,
       findings: transcoder.findings.map((each) => (each.taskQueue ? { ...each, tasksWaiting } : each)),
     });
   await open(page, '/');
   await problem(page, 'invoicer').getByRole('button', { name: 'Details' }).click();
-  await backlog(450);
+  backlog(450);
   await expect(problems(page).nth(1)).toContainText(/media\/transcoder.*450 waiting/);
   await expect(problems(page).first()).toContainText('checkout-abandon');
 
   const copy = problem(page, 'checkout-abandon').getByRole('button', { name: 'Copy' });
   await copy.focus();
-  await backlog(5000);
+  backlog(5000);
   await expect(problems(page).first()).toContainText('media/transcoder');
   await expect(page.locator('[data-deployment]').first()).toContainText('transcoder');
   await expect(page.locator('article[data-open=true]')).toContainText(['transcoder', 'checkout-abandon', 'invoicer']);
@@ -181,16 +175,35 @@ test('the open problem stays while backlogs wobble, and a worse one folds nothin
 });
 
 test('hundreds of problems are capped, with a way to the rest, and an unfolded one stays', async ({ page }) => {
-  const send = await tapStream(page);
-  const transcoder = await summaryOf('transcoder');
+  const { deployments, put } = await tapFleet(page, base);
+  const transcoder = deployments.find(({ name }) => name === 'transcoder');
   const [finding] = transcoder.findings;
   await open(page, '/');
   await problem(page, 'invoicer').getByRole('button', { name: 'Details' }).click();
   const findings = Array.from({ length: 300 }, (_, index) => ({ ...finding, id: `${index}`, cards: [`${index}`] }));
-  await send('summary', { ...transcoder, findings });
+  put({ ...transcoder, findings });
   await expect(page.getByRole('region', { name: 'Findings' })).toContainText('293 more are critical');
   await expect(problems(page)).toHaveCount(11);
   await expect(problems(page).last()).toContainText(/invoicer.*Evidence/);
-  await page.getByRole('button', { name: 'Show all 307 problems' }).click();
-  await expect(problems(page)).toHaveCount(307);
+  await page.getByRole('button', { name: 'Show more of the 307 problems' }).click();
+  await expect(problems(page)).toHaveCount(101);
+  const pager = page.getByRole('navigation', { name: 'Pages of problems' });
+  for (const range of ['101 to 200', '201 to 300', '301 to 307']) {
+    await pager.getByRole('button', { name: 'Next' }).click();
+    await expect(pager).toContainText(`${range} of 307`);
+  }
+  await expect(problems(page)).toHaveCount(7);
+  await audit(page, 'the last page of problems', /Show fewer problems/);
+});
+
+test('a frozen page takes another filter, and says so when it cannot', async ({ page, errors }) => {
+  await open(page, `/?at=${calmAt}`);
+  const heading = page.getByRole('heading', { level: 1 });
+  await page.getByLabel('Namespace').selectOption('search');
+  await expect(heading).toHaveText(/in search, none needs attention/);
+  await page.route('**/api/ui/overview?*', (route) => route.fulfill({ status: 502 }));
+  await page.getByLabel('Namespace').selectOption('mail');
+  await expect(page.getByRole('main').getByRole('alert')).toContainText('could not be read: Rollcall answered 502');
+  await expect(heading).not.toContainText('in mail');
+  expect(errors.splice(0).filter((error) => !/status of 502/.test(error))).toEqual([]);
 });

@@ -1,5 +1,6 @@
 import { join } from 'node:path';
 import { expect, type Page } from '@playwright/test';
+import { searchFleet } from '@/lib/fleet/search';
 import { iso, MINUTE } from '@/lib/format/time';
 import { atMoment, pageUrl } from '@/lib/links/urls';
 import { bothTypes, START } from '@/lib/testing/objects';
@@ -92,10 +93,10 @@ test('search puts the exact match first, and says that there are more', async ({
   await audit(page, 'a search with more', /4 more match\./);
 });
 
-test('Enter straight after a paste waits for the fleet, and opens the result', async ({ page }) => {
+test('Enter straight after a paste waits for the answer, and opens the result', async ({ page }) => {
   await open(page, '/rules');
   const held = [];
-  await page.route('**/api/v1/deployments?*', (route) => held.push(route));
+  await page.route('**/api/ui/search?*', (route) => held.push(route));
   await search(page, '7@pay-worker-v1-7dc6b-gone1@');
   await page.keyboard.press('Enter');
   await expect(page.getByRole('status')).toHaveText('Searching…');
@@ -107,34 +108,14 @@ test('Enter straight after a paste waits for the fleet, and opens the result', a
 test('results follow the fleet while the box keeps its focus, and the choice stays on its result', async ({ page }) => {
   const { deployments } = await ask('/deployments');
   const newcomer = { ...deployments[0], name: 'pay-re', builds: [], pods: [] };
-  await page.addInitScript(() => {
-    window.EventSource = class extends EventSource {
-      constructor(url) {
-        super(url);
-        window.stream = this;
-      }
-    };
-  });
-  const arrivals = {
-    '/': () =>
-      page.evaluate(
-        (data) => window.stream.dispatchEvent(new MessageEvent('summary', { data })),
-        JSON.stringify(newcomer),
-      ),
-    '/rules': () =>
-      page.route('**/api/v1/deployments?*', (route) =>
-        route.fulfill({ json: { deployments: [...deployments, newcomer] } }),
-      ),
-  };
-  for (const [path, arrive] of Object.entries(arrivals)) {
-    await open(page, path);
-    await search(page, 'pay-re');
-    await expect(results(page)).toHaveText([/^pay-reports/, /^Filter/]);
-    await page.keyboard.press('ArrowDown');
-    await arrive();
-    await expect(results(page)).toHaveText([/^pay-reprod/, /^pay-reports/, /^Filter/]);
-    await expect(page.getByRole('listbox').getByRole('option', { selected: true })).toHaveText(/^Filter/);
-  }
+  await open(page, '/');
+  await search(page, 'pay-re');
+  await expect(results(page)).toHaveText([/^pay-reports/, /^Filter/]);
+  await page.keyboard.press('ArrowDown');
+  const json = searchFleet([...deployments, newcomer], [], 'pay-re');
+  await page.route('**/api/ui/search?*', (route) => route.fulfill({ json }));
+  await expect(results(page)).toHaveText([/^pay-reprod/, /^pay-reports/, /^Filter/]);
+  await expect(page.getByRole('listbox').getByRole('option', { selected: true })).toHaveText(/^Filter/);
 });
 
 test('filtering from the search keeps the other filters, and finds what the search finds', async ({ page }) => {

@@ -5,6 +5,7 @@ import { apiUrl, pageUrl } from '@/lib/links/urls';
 import { audit, expectToFit, test } from './support/audit';
 import { DemoServers } from './support/demo-server';
 import { crowded, empty, legacyRef, partial, silent, veteran, wide } from './support/extremes';
+import { tapFleet } from './support/tap-fleet';
 import { tapStream } from './support/tap-stream';
 
 const recordings = { empty, partial, silent, crowded };
@@ -276,24 +277,18 @@ test('times are exact on demand, and the choice of local time outlasts a reload'
 });
 
 test('a filtered fleet warns of a dead controller once one of its deployments comes into view', async ({ page }) => {
-  const send = await tapStream(page);
-  const { deployments } = await ask(apiUrl.deployments());
+  const { deployments, put } = await tapFleet(page, bases.crowded);
   const banner = page.locator('[data-banner=controller]');
   await open(page, '/?namespace=team-1');
   await expect(banner).toHaveCount(0);
   const newcomer = { ...deployments.find(({ cluster }) => cluster === legacyRef.cluster), namespace: 'team-1' };
-  // The stream's opening may still replace the fleet.
-  await expect(async () => {
-    await send('summary', newcomer);
-    expect(await banner.count()).toBe(1);
-  }).toPass();
+  put(newcomer);
+  await expect(banner).toHaveCount(1);
 });
 
 test('a change in the fleet draws one row, and moves neither the rows being read nor the focus', async ({ page }) => {
-  const send = await tapStream(page);
-  const { deployments } = await ask(apiUrl.deployments());
+  const { deployments, put } = await tapFleet(page, bases.crowded);
   await open(page, '/?problems=all');
-  await page.waitForFunction(() => window.stream.readyState === EventSource.OPEN);
   const rows = page.locator('[data-deployment]');
   const reading = rows.nth(50);
   await reading.evaluate((row) => row.scrollIntoView());
@@ -303,7 +298,7 @@ test('a change in the fleet draws one row, and moves neither the rows being read
   const [before, orderBefore] = [await place(), await order()];
 
   // A first change, by which time the stream's opening has been drawn.
-  await send('summary', { ...deployments[51], health: 'warning' });
+  put({ ...deployments[51], health: 'warning' });
   await expect(rows.nth(51).locator('td').first()).toHaveText('Warning');
   // React gives an element new props whenever its component is drawn again.
   const propsOf = await page.evaluateHandle(() => {
@@ -317,7 +312,7 @@ test('a change in the fleet draws one row, and moves neither the rows being read
   const findings = deployments[0].findings
     .slice(0, 1)
     .map((each) => ({ ...each, id: 'new', cards: [], name, namespace }));
-  await send('summary', { ...deployments[50], health: 'critical', findings });
+  put({ ...deployments[50], health: 'critical', findings });
   await expect(reading.locator('td').first()).toHaveText('Critical');
   await expect(page.locator('article', { hasText: `${namespace}/${name}` })).toHaveCount(1);
   expect(
@@ -336,19 +331,34 @@ test('a change in the fleet draws one row, and moves neither the rows being read
   await time.click();
   await page.mouse.move(0, 0);
   await expect(time).toBeFocused();
-  await send('summary', { ...deployments[60], health: 'critical' });
+  put({ ...deployments[60], health: 'critical' });
   await expect.poll(async () => (await order()).indexOf(orderBefore[60])).toBeLessThan(15);
 });
 
 test('a deployment beyond the first rows that turns critical gets a row while the table is read', async ({ page }) => {
-  const send = await tapStream(page);
-  const { deployments } = await ask(apiUrl.deployments());
+  const { deployments, put } = await tapFleet(page, bases.crowded);
   await open(page, '/');
   const rows = page.locator('[data-deployment]');
   await rows.nth(99).getByRole('link').first().focus();
-  await send('summary', { ...deployments[300], health: 'critical' });
+  put({ ...deployments[300], health: 'critical' });
   await expect(rows.nth(100)).toContainText(`Critical${deployments[300].name}`);
   await expect(rows.nth(99).getByRole('link').first()).toBeFocused();
+});
+
+test('the rows come in pages, and another filter starts on the first', async ({ page }) => {
+  await open(page, '/');
+  const rows = page.locator('[data-deployment]');
+  const pager = page.getByRole('navigation', { name: 'Pages of rows' });
+  const keys = () => rows.evaluateAll((all) => all.map(({ dataset }) => dataset.deployment));
+  const first = await keys();
+  await pager.getByRole('button', { name: 'Next' }).click();
+  await expect(pager).toContainText('101 to 200 of 500');
+  await expect(rows.first()).toBeInViewport();
+  expect(new Set([...first, ...(await keys())]).size).toBe(200);
+  await page.getByRole('button', { name: /^All 500/ }).click();
+  await expect(pager).toContainText('1 to 100 of 500');
+  await page.getByRole('button', { name: 'Show all 500' }).click();
+  await expect(rows).toHaveCount(500);
 });
 
 test('an outage that opens above a reader moves neither the page nor the focus', async ({ page }) => {

@@ -5,7 +5,7 @@ import { audit, test } from './support/audit';
 import { DemoServers } from './support/demo-server';
 import { longest, partial, silent } from './support/extremes';
 import { shift } from './support/shift';
-import { tapStream } from './support/tap-stream';
+import { tapFleet } from './support/tap-fleet';
 
 const servers = new DemoServers();
 const bases: Record<string, string> = {};
@@ -85,9 +85,8 @@ test('what cannot be seen is said, and is never green', async ({ page }) => {
 });
 
 test('any fleet fits any screen, and every deployment in trouble is named or counted', async ({ page }) => {
-  const { deployments } = await (await fetch(`${bases.shift}/api/v1/deployments`)).json();
+  const { deployments, replace } = await tapFleet(page, bases.shift);
   const [broken, sound] = [deployments[0], deployments.at(-1)];
-  const send = await tapStream(page);
   await open(page, bases.shift);
   for (const [size, owners, troubled] of [
     [3, 3, 1],
@@ -104,12 +103,8 @@ test('any fleet fits any screen, and every deployment in trouble is named or cou
       const renamed = findings.map((each) => ({ ...each, ...own, id: each.id + index, cards: [name] }));
       return { ...rest, ...own, findings: renamed };
     });
-    await expect(async () => {
-      await send('fleet', { deployments: fleet });
-      await expect(page.locator('h1')).toContainText(troubled ? `${troubled} of ${size} ` : `${size} `, {
-        timeout: 5000,
-      });
-    }).toPass();
+    replace(fleet);
+    await expect(page.locator('h1')).toContainText(troubled ? `${troubled} of ${size} ` : `${size} deployments, none`);
     for (const [screen, [width, height]] of Object.entries(screens)) {
       const name = `${size} deployments, ${owners} owners, ${troubled} in trouble, ${screen}`;
       await page.setViewportSize({ width, height });

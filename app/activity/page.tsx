@@ -4,7 +4,7 @@ import { queryOf, type RouteProps } from '@/app/page-props';
 import { ActivityPage } from '@/components/activity/activity-page';
 import { findActivity } from '@/lib/activity/find';
 import { activityParams } from '@/lib/activity/params';
-import { NO_OWNER } from '@/lib/fleet/filter';
+import { choicesOf } from '@/lib/fleet/filter';
 import { apiUrl } from '@/lib/links/urls';
 import { isProblem } from '@/lib/share/problem';
 import { getDashboard, setPageStatus } from '@/server/monitor/accessor';
@@ -15,10 +15,6 @@ export default async function Page(props: RouteProps): Promise<ReactNode> {
   const params = activityParams(query);
   const result = await findActivity(dashboard, new URLSearchParams(params));
   if (isProblem(result) && result.problem === 400) setPageStatus(400);
-  const { deployments } = dashboard.fleet();
-  const choices = {
-    owners: [...new Set(deployments.map(({ owner }) => owner ?? NO_OWNER))],
-    namespaces: [...new Set(deployments.map(({ namespace }) => namespace))],
-  };
+  const choices = choicesOf(dashboard.fleet());
   return statusPage(query, <ActivityPage first={{ url: apiUrl.activity(params), result }} choices={choices} />);
 }

@@ -2,8 +2,7 @@ import { LRUCache } from 'lru-cache';
 import { ImageResponse } from 'next/og';
 import { previewCard, previewSize } from '@/components/share/preview-card';
 import { SECOND } from '@/lib/format/time';
-import type { PageSummary } from '@/lib/share/page-summary';
-import type { StatusView } from '@/lib/views';
+import type { PageSummary, StatusView } from '@/lib/views';
 
 const pictures = new LRUCache<string, Promise<ArrayBuffer>>({ max: 50, ttl: 30 * SECOND });
 

@@ -1,10 +1,9 @@
 import { respond, route } from '@/app/api/responses';
-import { readFleetFilter } from '@/lib/fleet/filter';
-import { viewFleet } from '@/lib/fleet/view';
 import { parseRefKey } from '@/lib/observation/ref';
-import { ruleReference } from '@/lib/rules/reference';
-import { type Found, findFleet, findVerdict } from '@/lib/share/lookup';
-import { type PageSummary, summariseDeploymentPage, summariseFleetPage } from '@/lib/share/page-summary';
+import { findOverview } from '@/lib/overview/find';
+import { type Found, findVerdict } from '@/lib/share/lookup';
+import { summariseDeploymentPage } from '@/lib/share/page-summary';
+import type { PageSummary } from '@/lib/views';
 import { getDashboard } from '@/server/monitor/accessor';
 import { drawPreview } from './draw';
 
@@ -18,11 +17,8 @@ async function picture(page: PageSummary, { at, status }: Found): Promise<Respon
 export const GET = route(async (_, query) => {
   const key = query.get('deployment');
   const buildId = query.get('build') ?? undefined;
-  if (key === null) {
-    return respond(await findFleet(getDashboard(), query), ({ fleet, at, status }) =>
-      picture(summariseFleetPage(viewFleet(fleet, status, readFleetFilter(query), ruleReference)), { at, status }),
-    );
-  }
+  if (key === null)
+    return respond(await findOverview(getDashboard(), query), (shown) => picture(shown.overview.page, shown));
   const found = await findVerdict(getDashboard(), { ...parseRefKey(key), buildId }, query);
   return respond(found, (shown) => picture(summariseDeploymentPage(shown.deployment, buildId), shown));
 });

@@ -32,14 +32,14 @@ export function Controls({ params, owners, namespaces }: Choices & { params: Act
       ))}
       <span className="w-full sm:hidden" />
       {(params.owner || owners.some((owner) => owner !== NO_OWNER)) && (
-        <FilterSelect name="owner" label="Owner" value={params.owner ?? ''} values={owners} clears="cursor" />
+        <FilterSelect name="owner" label="Owner" value={params.owner ?? ''} values={owners} clears={{ cursor: '' }} />
       )}
       <FilterSelect
         name="namespace"
         label="Namespace"
         value={params.namespace ?? ''}
         values={namespaces}
-        clears="cursor"
+        clears={{ cursor: '' }}
       />
     </fieldset>
   );

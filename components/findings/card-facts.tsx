@@ -3,7 +3,7 @@ import { useCapped } from '@/components/ui/capped';
 import { OutLinks } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
 import { Clock } from '@/components/ui/time';
-import { type Card, idsIn } from '@/lib/findings/cards';
+import { type Card, idsIn, MOST_AFFECTED } from '@/lib/findings/cards';
 import { crashingOf } from '@/lib/findings/crash-quote';
 import { stepKey, stepsOf } from '@/lib/findings/steps';
 import { failuresOf } from '@/lib/fleet/failures';
@@ -43,11 +43,18 @@ export function Impacts({ card }: { card: Card }): ReactNode {
   );
 }
 
-function Background({ card }: { card: Card }): ReactNode {
+interface Props {
+  /** `moreRelated` counts the related findings that the fleet page was not sent. */
+  card: Card & { moreRelated?: number };
+}
+
+function Background({ card }: Props): ReactNode {
   const { lead } = card;
   const links = linksOf(card);
   const [evidence, moreEvidence] = useCapped(evidenceOf(card), 3, 'pieces of evidence', ...idsIn(card));
-  const [related, moreRelated] = useCapped(othersOf(card), 3, 'related findings', ...idsIn(card));
+  const others = othersOf(card);
+  const [related, moreRelated] = useCapped(others, 3, 'related findings', ...idsIn(card));
+  const unsent = card.moreRelated ?? 0;
   return (
     <>
       {evidence.length > 0 && (
@@ -65,7 +72,7 @@ function Background({ card }: { card: Card }): ReactNode {
           {moreEvidence}
         </Fact>
       )}
-      {lead.affects && lead.affects.length > 0 && <Fact term="Affects">{list(lead.affects, 6)}</Fact>}
+      {lead.affects && lead.affects.length > 0 && <Fact term="Affects">{list(lead.affects, MOST_AFFECTED)}</Fact>}
       {related.length > 0 && (
         <Fact term="Related">
           {related.map((finding) => (
@@ -79,6 +86,11 @@ function Background({ card }: { card: Card }): ReactNode {
             </div>
           ))}
           {moreRelated}
+          {unsent > 0 && (
+            <p className="note">
+              Only the worst {others.length} of {others.length + unsent} are listed here. A filter shows the others.
+            </p>
+          )}
         </Fact>
       )}
       {links.length > 0 && (
@@ -93,7 +105,7 @@ function Background({ card }: { card: Card }): ReactNode {
 }
 
 /** A brief one has only the impact, the cause and the next step. */
-export function CardFacts({ card, isBrief = false }: { card: Card; isBrief?: boolean }): ReactNode {
+export function CardFacts({ card, isBrief = false }: Props & { isBrief?: boolean }): ReactNode {
   const { lead, causes } = card;
   const [steps, moreSteps] = useCapped(
     stepsOf(card),

@@ -4,18 +4,16 @@ import { PageLink } from '@/components/ui/links';
 import { queueLabels } from '@/components/ui/status-styles';
 import { Ago, Countdown } from '@/components/ui/time';
 import { VerdictChip } from '@/components/work/verdict-chip';
-import { endLabel, queuesByImpact, rolloutLabel } from '@/lib/fleet/row';
+import { endLabel, rolloutLabel } from '@/lib/fleet/row';
 import { pageUrl } from '@/lib/links/urls';
 import { refKey } from '@/lib/observation/ref';
-import type { DeploymentSummary } from '@/lib/views';
+import type { Row } from '@/lib/views';
 import { isAboutWork } from '@/lib/views/failing-work';
 import { isRollingOut } from '@/lib/views/health';
 
 interface Props {
-  summary: DeploymentSummary;
+  summary: Row;
 }
-
-const MOST_QUEUES = 4;
 
 function Build({ summary, buildId }: Props & { buildId: string }): ReactNode {
   return (
@@ -67,12 +65,11 @@ function ComparisonLine({ summary }: Props): ReactNode {
   );
 }
 
-function Queues({ summary }: Props): ReactNode {
-  const queues = queuesByImpact(summary);
+function Queues({ summary: { queues, moreQueues } }: Props): ReactNode {
   if (queues.length === 0) return <span className="note max-lg:hidden">None known</span>;
   return (
     <div className="flex flex-wrap items-center gap-1.5 max-lg:my-1.5 max-lg:[&_span]:whitespace-normal">
-      {queues.slice(0, MOST_QUEUES).map(({ name, state, health }) => (
+      {queues.map(({ name, state, health }) => (
         <Chip
           key={name}
           tone={health}
@@ -85,7 +82,7 @@ function Queues({ summary }: Props): ReactNode {
           {name}
         </Chip>
       ))}
-      {queues.length > MOST_QUEUES && <span className="note">and {queues.length - MOST_QUEUES} more</span>}
+      {moreQueues > 0 && <span className="note">and {moreQueues} more</span>}
     </div>
   );
 }

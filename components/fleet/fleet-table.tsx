@@ -1,14 +1,15 @@
 import type { ReactNode } from 'react';
 import { type ComponentProps, useEffect, useRef, useState } from 'react';
 import { useFrozenAt } from '@/components/live/rendered';
-import { useQueryChoice } from '@/components/live/url-state';
+import { setQuery } from '@/components/live/url-state';
 import { useHasSeveralClusters } from '@/components/live/use-platform-url';
 import { heldRows } from '@/lib/fleet/order';
 import { refKey } from '@/lib/observation/ref';
-import type { DeploymentSummary } from '@/lib/views';
+import { pageParams, pageSizes } from '@/lib/overview/query';
+import type { ListOverview, Row } from '@/lib/views';
 import { FleetRow } from './fleet-row';
+import { Pager } from './pager';
 
-const FIRST_ROWS = 100;
 const columns = {
   Health: 'w-[106px]',
   Deployment: 'w-[18%] xl:w-[19%]',
@@ -23,16 +24,18 @@ const FAILING_HINT =
   'Workflows that failed, are stuck or keep retrying: of the last hour, or since a new build first got traffic';
 
 /** Keeps a table's rows in place while someone points at it, has the focus in it, or has scrolled into it. */
-function useHeldRows(deployments: DeploymentSummary[], most: number): [DeploymentSummary[], ComponentProps<'table'>] {
+function useHeldRows(deployments: Row[], most: number, subject: string): [Row[], ComponentProps<'table'>] {
   const ref = useRef<HTMLTableElement>(null);
   const [pointed, setPointed] = useState(false);
   const [focused, setFocused] = useState(false);
   const [scrolled, setScrolled] = useState(false);
-  const [held, setHeld] = useState<string[] | null>(null);
+  const [held, setHeld] = useState<{ subject: string; keys: string[] } | null>(null);
   const isRead = pointed || focused || scrolled;
-  const rows = heldRows(deployments, most, held ?? []);
+  const keys = held?.subject === subject ? held.keys : undefined;
+  const rows = heldRows(deployments, most, keys ?? []);
   // A newcomer is held too, or it would leave again as soon as another one is worse.
-  if (isRead ? rows.length !== held?.length : held !== null) setHeld(isRead ? rows.map(refKey) : null);
+  if (isRead ? rows.length !== keys?.length : held !== null)
+    setHeld(isRead ? { subject, keys: rows.map(refKey) } : null);
   useEffect(() => {
     const measure = (): void => setScrolled((ref.current?.getBoundingClientRect().top ?? 0) < 0);
     window.addEventListener('scroll', measure, { passive: true });
@@ -52,14 +55,15 @@ function useHeldRows(deployments: DeploymentSummary[], most: number): [Deploymen
 }
 
 interface Props {
-  deployments: DeploymentSummary[];
+  overview: ListOverview;
   /** Whether any in the whole fleet has one. */
   hasOwners: boolean;
+  onTurn: () => void;
 }
 
-export function FleetTable({ deployments, hasOwners }: Props): ReactNode {
-  const [rows, setRows] = useQueryChoice('rows', ['first', 'all'], 'replace');
-  const [shown, holding] = useHeldRows(deployments, rows === 'all' ? Infinity : FIRST_ROWS);
+export function FleetTable({ overview: { rows, rowRange: range, filter }, hasOwners, onTurn }: Props): ReactNode {
+  const { start, end, total, page } = range;
+  const [shown, holding] = useHeldRows(rows, end - start, JSON.stringify([filter, page]));
   const namesCluster = useHasSeveralClusters();
   // History keeps a row when its story changes, so this figure could be hours older than the moment.
   const hasFailing = useFrozenAt() === null;
@@ -88,12 +92,18 @@ export function FleetTable({ deployments, hasOwners }: Props): ReactNode {
           ))}
         </tbody>
       </table>
-      {shown.length < deployments.length && (
+      {shown.length < total && (
         <div className="note flex flex-wrap items-center gap-3 border-t border-line py-3">
-          These are the first {shown.length}, worst first.
-          <button type="button" className="button text-ink" onClick={() => setRows('all')}>
-            Show all {deployments.length}
-          </button>
+          <Pager list="rows" range={range} onTurn={onTurn} />
+          {total <= pageSizes.rows.long && (
+            <button
+              type="button"
+              className="button text-ink"
+              onClick={() => setQuery({ rows: 'all', [pageParams.rows]: '' }, 'replace')}
+            >
+              Show all {total}
+            </button>
+          )}
         </div>
       )}
     </div>

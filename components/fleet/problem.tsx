@@ -4,24 +4,23 @@ import { CardSummary } from '@/components/findings/finding-card';
 import { BuildLink, PlaceLink, RuleChip, StaleChip } from '@/components/findings/finding-parts';
 import { useUnfolded } from '@/components/live/url-state';
 import { Ago } from '@/components/ui/time';
-import { type Card, idsIn, ownersOf } from '@/lib/findings/cards';
-import { describeHarm } from '@/lib/fleet/cause';
+import { idsIn } from '@/lib/findings/cards';
 import { twinsOf } from '@/lib/fleet/failures';
-import { reachOf } from '@/lib/fleet/rank';
-import { list, plural } from '@/lib/format/text';
+import { plural } from '@/lib/format/text';
+import type { OverviewCard } from '@/lib/views';
 import { ProblemLine } from './problem-line';
 import { Recurrence } from './recurrence';
 
-function Reach({ card }: { card: Card }): ReactNode {
-  const count = reachOf(card);
+function Reach({ card }: { card: OverviewCard }): ReactNode {
+  const count = card.reach;
   const text = card.lead.name ? count > 1 && `and ${count - 1} more` : count > 0 && plural(count, 'deployment');
   return text && <span className="note shrink-0">{text}</span>;
 }
 
-function OwnerAndAge({ card, isOpen }: { card: Card; isOpen: boolean }): ReactNode {
+function OwnerAndAge({ card, isOpen }: { card: OverviewCard; isOpen: boolean }): ReactNode {
   const { since, returnedAt, stale } = card.lead;
-  const owners = list(ownersOf(card), 2);
-  const notes = isOpen ? [] : [...(stale ? ['last known'] : []), ...describeHarm(card)];
+  const { owners, harm } = card;
+  const notes = isOpen ? [] : [...(stale ? ['last known'] : []), ...harm];
   return (
     <span className={`note flex min-w-0 whitespace-pre max-sm:order-2 ${isOpen ? '' : 'lg:justify-end'}`}>
       {notes.map((note) => `${note} · `)}
@@ -45,7 +44,7 @@ function OwnerAndAge({ card, isOpen }: { card: Card; isOpen: boolean }): ReactNo
 }
 
 /** One line, or as the worst problem its impact, cause and next step. Either unfolds into all that is known. */
-export function Problem({ card, isWorst }: { card: Card; isWorst: boolean }): ReactNode {
+export function Problem({ card, isWorst }: { card: OverviewCard; isWorst: boolean }): ReactNode {
   const { lead } = card;
   const [isUnfolded, toggle] = useUnfolded('details', ...idsIn(card));
   // A worse problem that arrives above it must not fold what someone is reading.

@@ -1,26 +1,23 @@
 import type { ReactNode } from 'react';
+import { useConnection } from '@/components/live/provider';
+import { useFetched } from '@/components/live/queries';
 import { useFrozenAt } from '@/components/live/rendered';
-import { useActivity } from '@/components/live/use-activity';
 import { PageLink } from '@/components/ui/links';
-import { recap, recordedNote } from '@/lib/activity/recap';
-import { limits } from '@/lib/api/limits';
+import type { Recap } from '@/lib/activity/find-recap';
 import { filterQuery } from '@/lib/fleet/filter';
-import type { FleetView } from '@/lib/fleet/view';
 import { MINUTE, SECOND } from '@/lib/format/time';
-import { pageUrl } from '@/lib/links/urls';
+import { pageUrl, uiUrl } from '@/lib/links/urls';
+import type { FleetFilter } from '@/lib/views';
 
 /** Read after the page is drawn, which so never waits for the database, into a space that is kept for it. */
-export function RecentActivity({ view: { filter, deployments } }: { view: FleetView }): ReactNode {
+export function RecentActivity({ filter }: { filter: FleetFilter }): ReactNode {
   const { owner, namespace, q, show } = filter;
-  const at = useFrozenAt() ?? undefined;
-  const only = q || show !== 'all' ? deployments : undefined;
-  const recount = only || at ? { only } : undefined;
-  const { data, isError } = useActivity(
-    { owner, namespace, to: at, limit: String(recount ? limits.activityEntries : 0) },
-    { everyMs: recount ? MINUTE : 15 * SECOND },
-  );
-  const told = isError ? 'the history cannot be read.' : data ? `${recap(data, recount)}.` : 'reading…';
-  const text = `${at ? 'The 12 h before' : 'Last 12 h'}${data && !isError ? recordedNote(data) : ''}: ${told}`;
+  const at = useFrozenAt();
+  // The server counts such a filter's entries one by one.
+  const everyMs = q || show !== 'all' ? MINUTE : 15 * SECOND;
+  const { data, isError } = useFetched<Recap>(uiUrl.recap(filterQuery(filter)), useConnection() !== 'lost' && everyMs);
+  const told = isError ? 'the history cannot be read.' : data ? `${data.text}.` : 'reading…';
+  const text = `${at ? 'The 12 h before' : 'Last 12 h'}${data && !isError ? data.note : ''}: ${told}`;
   return (
     <div className="-my-1 flex items-center gap-x-2.5 max-md:h-12 max-md:text-xs">
       <div data-recap className="flex min-w-0 flex-1 items-center gap-x-2.5">

@@ -3,11 +3,12 @@ import { Icon } from '@/components/ui/icon';
 import { PageLink } from '@/components/ui/links';
 import { tones } from '@/components/ui/status-styles';
 import { Ago } from '@/components/ui/time';
-import { type Tile, tally, troubleOf } from '@/lib/fleet/wall';
+import { describeTallies } from '@/lib/fleet/wall';
 import { type Box, layOutWall, wallSizes } from '@/lib/fleet/wall-layout';
 import { pageUrl } from '@/lib/links/urls';
 import { refKey } from '@/lib/observation/ref';
-import type { DeploymentSummary, Health } from '@/lib/views';
+import type { Health, Tally, Tile, TroubleLine } from '@/lib/views';
+import { healths } from '@/lib/views/health';
 
 export const wallFills: Record<Health, string> = {
   critical: 'bg-alarm text-on-alarm',
@@ -21,22 +22,22 @@ export const wallFills: Record<Health, string> = {
 const USUAL_BOARD: Box = { width: 78, height: 37 };
 
 interface LineProps {
-  summary: DeploymentSummary;
+  line: TroubleLine;
   /** Its tile already bears its name. */
   isAlone: boolean;
   lostAt: string | undefined;
 }
 
-function Line({ summary, isAlone, lostAt }: LineProps): ReactNode {
-  const { text, since } = troubleOf(summary);
+function Line({ line, isAlone, lostAt }: LineProps): ReactNode {
+  const { text, since } = line;
   const age = since && <Ago at={since} from={lostAt} suffix="" />;
   return (
-    <li data-trouble={refKey(summary)} className="min-w-0 pt-[0.3em]" style={{ height: `${wallSizes.line}em` }}>
+    <li data-trouble={refKey(line)} className="min-w-0 pt-[0.3em]" style={{ height: `${wallSizes.line}em` }}>
       {!isAlone && (
-        <PageLink href={pageUrl.deployment(summary)} title={refKey(summary)} className="block truncate font-semibold">
-          <Icon name={tones[summary.health].icon} className="mr-[0.3em]" />
-          <span className="sr-only">{tones[summary.health].label}: </span>
-          {summary.name}
+        <PageLink href={pageUrl.deployment(line)} title={refKey(line)} className="block truncate font-semibold">
+          <Icon name={tones[line.health].icon} className="mr-[0.3em]" />
+          <span className="sr-only">{tones[line.health].label}: </span>
+          {line.name}
         </PageLink>
       )}
       {isAlone ? (
@@ -60,9 +61,9 @@ interface TileProps extends Pick<LineProps, 'lostAt'> {
 }
 
 function WallTile({ tile, named, scale, lineColumns, lostAt }: TileProps): ReactNode {
-  const { kind, name, url, deployments, troubled } = tile;
+  const { kind, name, url, namespace, tally, troubled, lines } = tile;
   const health = lostAt ? 'unknown' : tile.health;
-  const only = kind === 'deployment' ? deployments[0] : undefined;
+  const isAlone = kind === 'deployment';
   return (
     <li
       data-tile={name}
@@ -78,27 +79,28 @@ function WallTile({ tile, named, scale, lineColumns, lostAt }: TileProps): React
       </h2>
       <p className="truncate">
         {lostAt && 'Was: '}
-        {only ? `${tones[only.health].label} · ${only.namespace}` : tally(deployments)}
+        {isAlone ? `${tones[tile.health].label} · ${namespace}` : describeTallies([tally])}
       </p>
       {named > 0 && (
         <ul className="grid gap-x-[1em]" style={{ gridTemplateColumns: `repeat(${lineColumns}, minmax(0, 1fr))` }}>
-          {troubled.slice(0, named).map((summary) => (
-            <Line key={refKey(summary)} summary={summary} isAlone={only !== undefined} lostAt={lostAt} />
+          {lines.slice(0, named).map((line) => (
+            <Line key={refKey(line)} line={line} isAlone={isAlone} lostAt={lostAt} />
           ))}
         </ul>
       )}
-      {named > 0 && named < troubled.length && <p className="font-semibold">and {troubled.length - named} more</p>}
+      {named > 0 && named < troubled && <p className="font-semibold">and {troubled - named} more</p>}
     </li>
   );
 }
 
 interface Props extends Pick<LineProps, 'lostAt'> {
   tiles: Tile[];
+  untiled: Tally;
   children: ReactNode;
 }
 
 /** The tiles that fit, and a last line that counts the others and ends with `children`. */
-export const WallBoard = memo(function WallBoard({ tiles, lostAt, children }: Props): ReactNode {
+export const WallBoard = memo(function WallBoard({ tiles, untiled, lostAt, children }: Props): ReactNode {
   const board = useRef<HTMLDivElement>(null);
   const [box, setBox] = useState(USUAL_BOARD);
   useLayoutEffect(() => {
@@ -113,7 +115,8 @@ export const WallBoard = memo(function WallBoard({ tiles, lostAt, children }: Pr
   }, []);
   const { zones, left } = useMemo(() => layOutWall(tiles, box), [tiles, box]);
   const gap = `${wallSizes.gap}em`;
-  const worst = left[0]?.troubled[0]?.health;
+  const hidden = [...left.map(({ tally }) => tally), untiled];
+  const worst = healths.find((health) => hidden.some((tally) => tally[health]));
   return (
     <>
       <div ref={board} className="flex min-h-0 flex-1 flex-col overflow-hidden" style={{ gap }}>
@@ -134,12 +137,12 @@ export const WallBoard = memo(function WallBoard({ tiles, lostAt, children }: Pr
         ))}
       </div>
       <div className="flex h-[1.8em] shrink-0 items-center justify-end gap-[1em] whitespace-nowrap">
-        {left.length > 0 && (
+        {worst && (
           <p
             data-left
-            className={`min-w-0 flex-1 truncate rounded-[0.4em] px-[0.7em] py-[0.3em] font-semibold ${wallFills[lostAt ? 'unknown' : (worst ?? 'idle')]}`}
+            className={`min-w-0 flex-1 truncate rounded-[0.4em] px-[0.7em] py-[0.3em] font-semibold ${wallFills[lostAt ? 'unknown' : worst === 'healthy' ? 'idle' : worst]}`}
           >
-            Not shown: {tally(left.flatMap(({ deployments }) => deployments))}
+            Not shown: {describeTallies(hidden)}
           </p>
         )}
         {children}

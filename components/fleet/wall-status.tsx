@@ -7,8 +7,8 @@ import { useZone } from '@/components/live/zone';
 import { Icon } from '@/components/ui/icon';
 import { tones } from '@/components/ui/status-styles';
 import { Ago, Clock, exactTime, timeParts } from '@/components/ui/time';
-import type { WallNotice } from '@/lib/fleet/wall-notices';
 import { plural } from '@/lib/format/text';
+import type { WallNotice } from '@/lib/views';
 import { wallFills } from './wall-board';
 
 const MOST_NOTICES = 3;

@@ -18,7 +18,7 @@ function start(hidden, answer = { status: 502 }) {
   const refusals = [];
   const stop = connect(
     '/stream',
-    'fleet',
+    'overview',
     vi.fn(),
     (state) => states.push(state),
     (refusal) => refusals.push(refusal),
@@ -35,7 +35,7 @@ it('lets a hidden tab look in now and then, without holding a connection', () =>
   const { sources, states } = start(true);
   sources[0].dispatchEvent(new MessageEvent('status', { data: '{}' }));
   expect(sources[0].close).not.toHaveBeenCalled();
-  sources[0].dispatchEvent(new MessageEvent('fleet', { data: '{}' }));
+  sources[0].dispatchEvent(new MessageEvent('overview', { data: '{}' }));
   expect(sources[0].close).toHaveBeenCalled();
   vi.advanceTimersByTime(10_000);
   sources[1].dispatchEvent(new Event('error'));

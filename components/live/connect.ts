@@ -11,8 +11,8 @@ export const STREAM_TIMEOUT_MS = 15 * SECOND;
 const HIDDEN_REST = 10 * SECOND;
 const eventTypes: StreamEvent['type'][] = [
   'status',
-  'fleet',
-  'summary',
+  'overview',
+  'overview-patch',
   'deployment',
   'timeline',
   'pruned-versions',
@@ -67,7 +67,7 @@ export function connect(
     schedule(lose, STREAM_TIMEOUT_MS);
     for (const type of eventTypes) {
       source.addEventListener(type, (message) => {
-        onEvent({ type, data: JSON.parse(message.data) });
+        onEvent({ type, data: JSON.parse(message.data) } as StreamEvent);
         if (type === 'status') {
           failures = 0;
           onChange('live');
@@ -91,7 +91,7 @@ export function connect(
     open();
   }
 
-  followVisibility();
+  open();
   document.addEventListener('visibilitychange', followVisibility);
   return () => {
     document.removeEventListener('visibilitychange', followVisibility);

@@ -2,26 +2,28 @@
 
 import { QueryClient, QueryClientProvider } from '@tanstack/react-query';
 import { createContext, type ReactNode, useContext, useEffect, useState } from 'react';
-import type { RuleName } from '@/lib/fleet/matches';
-import { apiUrl } from '@/lib/links/urls';
+import { apiUrl, uiUrl } from '@/lib/links/urls';
 import type { StreamEvent, StreamSubject } from '@/lib/views';
 import { rejoining } from '@/lib/views/lean-stream';
 import { ClockProvider, noteHeard, useNow } from './clock';
 import { type Connection, connect, STREAM_TIMEOUT_MS, type StreamRefusal } from './connect';
 import { applyEvent, forgetStreamed, useLive } from './queries';
-import { type Rendered, RenderedContext, useRendered } from './rendered';
+import { type Rendered, RenderedContext } from './rendered';
+import { useOverviewSearch } from './use-overview';
 
 const ConnectionContext = createContext<Connection | 'frozen'>('connecting');
 const RefusalContext = createContext<StreamRefusal | null>(null);
 
+export type PageSubject = Exclude<StreamSubject, 'fleet'> | 'overview';
+
 interface Props {
-  subject: StreamSubject;
+  subject: PageSubject;
   rendered: Rendered;
   children: ReactNode;
 }
 
 function newClient(): QueryClient {
-  // Structural sharing pairs rows by index, which would undo the identity that `withSummary` keeps.
+  // Structural sharing pairs rows by index, which would undo the identity that `applyPatch` keeps.
   return new QueryClient({
     defaultOptions: { queries: { gcTime: Number.POSITIVE_INFINITY, structuralSharing: false } },
   });
@@ -31,7 +33,22 @@ export function LiveProvider({ subject, rendered, children }: Props): ReactNode 
   const [client] = useState(newClient);
   const [connection, setConnection] = useState<Connection>('connecting');
   const [refusal, setRefusal] = useState<StreamRefusal | null>(null);
-  const url = rendered.at === null ? apiUrl.stream(subject, { lean: true }) : null;
+  const search = useOverviewSearch();
+  const isLive = rendered.at === null;
+  const url = !isLive
+    ? null
+    : subject === 'overview'
+      ? uiUrl.overviewStream(search)
+      : apiUrl.stream(subject, { lean: true });
+  // Under another filter, what was last heard stays until the new stream opens or is lost.
+  useEffect(() => {
+    if (!isLive) return;
+    return () => {
+      forgetStreamed(client);
+      setConnection('connecting');
+      setRefusal(null);
+    };
+  }, [isLive, client]);
   const lastOfOpening = typeof subject === 'string' ? subject : 'timeline';
   useEffect(() => {
     if (url === null) return;
@@ -39,13 +56,7 @@ export function LiveProvider({ subject, rendered, children }: Props): ReactNode 
       noteHeard(event.type === 'status' ? event.data.now : null);
       applyEvent(client, event);
     };
-    const disconnect = connect(url, lastOfOpening, rejoining(receive), setConnection, setRefusal);
-    return () => {
-      disconnect();
-      forgetStreamed(client);
-      setConnection('connecting');
-      setRefusal(null);
-    };
+    return connect(url, lastOfOpening, rejoining(receive), setConnection, setRefusal);
   }, [url, lastOfOpening, client]);
   return (
     <QueryClientProvider client={client}>
@@ -73,8 +84,4 @@ export function useFresh(): boolean {
   const connection = useConnection();
   const age = useNow() - Date.parse(useLive('status').now);
   return connection !== 'lost' && (connection !== 'connecting' || age < STREAM_TIMEOUT_MS);
-}
-
-export function useRuleNames(): RuleName[] {
-  return useRendered().rules;
 }

@@ -1,15 +1,16 @@
 import { type QueryClient, skipToken, type UseQueryResult, useQuery } from '@tanstack/react-query';
+
 import { BUSY_PROBLEM, limits } from '@/lib/api/limits';
-import { withSummary } from '@/lib/fleet/order';
 import { SECOND } from '@/lib/format/time';
 import { apiUrl, atMoment } from '@/lib/links/urls';
 import type { DeploymentRef } from '@/lib/observation/ref';
-import type { DeploymentView, Fleet, StreamEvent } from '@/lib/views';
+import { applyPatch } from '@/lib/overview/patch';
+import type { DeploymentView, Overview, StreamEvent } from '@/lib/views';
 import { type Streamed, useFrozenAt, useRendered } from './rendered';
 
 export function applyEvent(client: QueryClient, event: StreamEvent): void {
-  if (event.type === 'summary')
-    client.setQueryData<Fleet>(['streamed', 'fleet'], (fleet) => fleet && withSummary(fleet, event.data));
+  if (event.type === 'overview-patch')
+    client.setQueryData<Overview>(['streamed', 'overview'], (before) => before && applyPatch(before, event.data));
   else client.setQueryData(['streamed', event.type], event.data);
 }
 
@@ -52,16 +53,16 @@ export function isRefusal({ cause }: Error): boolean {
   return cause === 400;
 }
 
-/** The fleet on demand, for pages that do not follow it. */
-export function useFetchedFleet(enabled: boolean, refetchInterval: number | false = false): UseQueryResult<Fleet> {
-  const url = atMoment(apiUrl.deployments({ deleted: true }), useFrozenAt());
+/** What a route says of the page's moment. A live page asks again after `everyMs`. */
+export function useFetched<Body>(path: string, everyMs: number | false = false): UseQueryResult<Body> {
+  const at = useFrozenAt();
+  const url = atMoment(path, at);
   return useQuery({
     queryKey: ['fetched', url],
-    queryFn: () => fetchJson<Fleet>(url),
-    enabled,
-    refetchInterval,
+    queryFn: () => fetchJson<Body>(url),
+    refetchInterval: ({ state }) => (at === null || state.error !== null) && everyMs,
     staleTime: 10 * SECOND,
-    retry: 1,
+    retry: everyMs ? false : 1,
     networkMode: 'always',
   });
 }

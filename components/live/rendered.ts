@@ -1,11 +1,10 @@
 import { createContext, useContext } from 'react';
 import type { User } from '@/lib/api/user';
-import type { RuleName } from '@/lib/fleet/matches';
-import type { DeploymentView, Fleet, StatusView, Timeline } from '@/lib/views';
+import type { DeploymentView, Overview, StatusView, Timeline } from '@/lib/views';
 
 export interface Streamed {
   status: StatusView;
-  fleet: Fleet;
+  overview: Overview;
   deployment: DeploymentView;
   timeline: Timeline;
 }
@@ -19,7 +18,6 @@ export interface Rendered {
   moments: string[];
   presentAt: string;
   publicUrl: string | null;
-  rules: RuleName[];
   /** Null with sign-in off. */
   user: User | null;
 }

@@ -1,12 +1,14 @@
 import type { ReactNode } from 'react';
-import { useFetchedFleet } from '@/components/live/queries';
+import { useFetched } from '@/components/live/queries';
 import { setQuery, useQueryText } from '@/components/live/url-state';
 import { Command } from '@/components/ui/command';
 import { Icon } from '@/components/ui/icon';
 import { OutLink } from '@/components/ui/links';
 import { Panel } from '@/components/ui/panel';
 import { clip } from '@/lib/format/text';
+import { uiUrl } from '@/lib/links/urls';
 import { controllerKey } from '@/lib/platform/controllers';
+import type { PlannedDeployment } from '@/lib/platform/deployment-blockers';
 import { oldestController, upgradePlan } from '@/lib/platform/plan';
 import { suggestedTarget } from '@/lib/platform/upgrade-path';
 import { releases } from '@/lib/releases/releases';
@@ -81,7 +83,8 @@ export function UpgradePanel({ cluster }: { cluster: ClusterView }): ReactNode {
   const controller = controllers.find((each) => controllerKey(each) === chosen) ?? oldestController(cluster);
   const asked = clip(useQueryText('to'), 60);
   const to = asked || suggestedTarget(controller?.version ?? null);
-  const plan = upgradePlan(cluster.cluster, cluster, to, controller, useFetchedFleet(true).data?.deployments);
+  const { data: deployments } = useFetched<PlannedDeployment[]>(uiUrl.upgradeBlockers());
+  const plan = upgradePlan(cluster.cluster, cluster, to, controller, deployments);
   const versions = releases.map(({ version }) => version).reverse();
   const choices = (
     <div className="flex min-w-0 flex-wrap gap-x-4 gap-y-2">

@@ -3,8 +3,7 @@ import { solidColors, tones } from '@/components/ui/status-styles';
 import { clip } from '@/lib/format/text';
 import { RECORDING_NOTE } from '@/lib/share/incident-summary';
 import { utcText } from '@/lib/share/instant';
-import type { PageSummary } from '@/lib/share/page-summary';
-import type { StatusView } from '@/lib/views';
+import type { PageSummary, StatusView } from '@/lib/views';
 
 export const previewSize = { width: 1200, height: 630 };
 

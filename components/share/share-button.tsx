@@ -6,7 +6,7 @@ import { useRendered } from '@/components/live/rendered';
 import { copy } from '@/components/ui/clipboard';
 import { atMoment, basePath } from '@/lib/links/urls';
 import { freezeAt, incidentSummary, linkClipping } from '@/lib/share/incident-summary';
-import type { PageSummary } from '@/lib/share/page-summary';
+import type { PageSummary } from '@/lib/views';
 
 interface Props {
   page: PageSummary;

@@ -2,13 +2,14 @@
 
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
-import { useRuleNames } from '@/components/live/provider';
-import { useFetchedFleet } from '@/components/live/queries';
+import { useFetched } from '@/components/live/queries';
 import { explainMissing } from '@/lib/fleet/missing';
+import { uiUrl } from '@/lib/links/urls';
 import { ProblemPage } from './problem-page';
 
 export function NotFoundPage(): ReactNode {
-  const { data: fleet } = useFetchedFleet(true);
-  const { sentence, suggestions } = explainMissing(usePathname(), fleet?.deployments ?? [], useRuleNames());
+  const path = usePathname();
+  const { data } = useFetched<ReturnType<typeof explainMissing>>(uiUrl.missing(path));
+  const { sentence, suggestions } = data ?? explainMissing(path, [], []);
   return <ProblemPage title="Not found" detail={sentence} links={suggestions} />;
 }

@@ -1,10 +1,9 @@
 import { usePathname, useRouter, useSearchParams } from 'next/navigation';
-import { type KeyboardEvent, type ReactNode, useEffect, useId, useMemo, useRef, useState } from 'react';
-import { useRuleNames } from '@/components/live/provider';
+import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import { useFrozenAt } from '@/components/live/rendered';
-import { searchFleet } from '@/lib/fleet/search';
 import { atMoment, pageUrl, served } from '@/lib/links/urls';
-import { useSearchedFleet } from './use-searched-fleet';
+import { firstPages } from '@/lib/overview/query';
+import { useSearch } from './use-search';
 
 function isShortcut(event: globalThis.KeyboardEvent): boolean {
   if (event.ctrlKey || event.metaKey) return event.key === 'k';
@@ -19,6 +18,7 @@ function keyOf({ kind, label, url }: Record<'kind' | 'label' | 'url', string>): 
 function filterUrl(q: string, current: URLSearchParams | null): string {
   const query = new URLSearchParams(current ?? '');
   query.set('q', q);
+  for (const name of Object.keys(firstPages)) query.delete(name);
   return `${pageUrl.fleet()}?${query}`;
 }
 
@@ -35,21 +35,17 @@ export function Search(): ReactNode {
   // By key, because results move while they are shown.
   const [chosen, setChosen] = useState<string | null>(null);
   const [entered, setEntered] = useState(false);
-  const rules = useRuleNames();
   const text = query.trim();
   const open = focused && text !== '';
-  const { fleet, isFetching, isError } = useSearchedFleet(focused, open);
-  const { hits, more } = useMemo(
-    () => searchFleet(open && fleet ? fleet.deployments : [], rules, text),
-    [open, fleet, rules, text],
-  );
+  const { results, isAnswered, isError } = useSearch(text, open);
+  const { hits = [], more = 0 } = results ?? {};
   const filter = { kind: 'Fleet', label: `Filter the fleet by “${text}”`, detail: '' };
   const options = [...hits, { ...filter, url: filterUrl(text, pathname === '/' ? params : null) }];
   const active = Math.max(0, options.map(keyOf).indexOf(chosen ?? ''));
 
-  // Enter straight after a paste means the best result, so it waits for a fleet that is on its way.
+  // Enter straight after a paste means the best result, so it waits for an answer that is on its way.
   useEffect(() => {
-    if (entered && (chosen !== null || !isFetching)) leave(options[active]?.url);
+    if (entered && (chosen !== null || isAnswered)) leave(options[active]?.url);
   });
 
   useEffect(() => {
@@ -72,7 +68,7 @@ export function Search(): ReactNode {
   function leave(url?: string): void {
     type('');
     input.current?.blur();
-    // The fleet page filters what it holds, so the server need not draw it again.
+    // The fleet page follows its address, so the server need not draw it again.
     if (pathname === '/' && url?.startsWith('/?')) window.history.pushState(null, '', atMoment(url, at).slice(1));
     else if (url) router.push(atMoment(url, at));
     else if (cameFrom.current instanceof HTMLElement) cameFrom.current.focus({ preventScroll: true });
@@ -119,11 +115,11 @@ export function Search(): ReactNode {
       <kbd className="note pointer-events-none absolute top-1.5 right-3 max-md:hidden">/</kbd>
       {open && (
         <div className="absolute top-9 right-0 z-40 w-full rounded-lg border border-line bg-surface p-1 shadow-lg md:w-[440px]">
-          {(hits.length === 0 || !fleet || isError) && (
+          {(hits.length === 0 || isError) && (
             <p role="status" className="note px-2 py-1.5">
               {isError
-                ? `Rollcall does not answer, so ${fleet ? 'these results may be out of date' : 'only rules are searched'}.`
-                : fleet
+                ? `Rollcall does not answer, so ${results ? 'these results may be out of date' : 'nothing can be searched'}.`
+                : isAnswered
                   ? 'No deployment, owner, build, queue, pod or rule matches.'
                   : 'Searching…'}
             </p>

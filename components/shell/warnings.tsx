@@ -1,15 +1,13 @@
 import { usePathname } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { useConnection, useStreamRefusal } from '@/components/live/provider';
-import { useLiveIfFollowed } from '@/components/live/queries';
 import { useRendered } from '@/components/live/rendered';
-import { useFleetFilter } from '@/components/live/use-fleet-filter';
+import { useOverview } from '@/components/live/use-overview';
 import { usePlatformUrl } from '@/components/live/use-platform-url';
 import { Icon } from '@/components/ui/icon';
 import { PageLink } from '@/components/ui/links';
 import { Ago, Clock } from '@/components/ui/time';
 import { limits } from '@/lib/api/limits';
-import { filterFleet, isNarrowed } from '@/lib/fleet/filter';
 import { list } from '@/lib/format/text';
 import { pageUrl } from '@/lib/links/urls';
 import { mayWatch } from '@/lib/observation';
@@ -78,15 +76,13 @@ export function ControllerWarnings({ status }: Props): ReactNode {
   const isPlatformPage = path === pageUrl.platform();
   const isOneCluster = clusterNames(status).length <= 1;
   const platformUrl = usePlatformUrl();
-  const { view, rules } = useRendered();
-  const filter = useFleetFilter();
-  const followed = useLiveIfFollowed('fleet');
+  const { deployment } = useRendered().view;
+  const { overview } = useOverview();
   const down = frozenClusters(status);
-  if (down.length === 0) return null;
-  const fleet = path === pageUrl.fleet() && isNarrowed(filter) ? followed : undefined;
-  const subjects = view.deployment ? [view.deployment] : fleet && filterFleet(fleet.deployments, filter, rules);
   const concernsPage = ({ cluster, namespaces }: FrozenCluster): boolean =>
-    subjects?.some((each) => each.cluster === cluster && mayWatch(namespaces, each.namespace)) ?? true;
+    deployment
+      ? deployment.cluster === cluster && mayWatch(namespaces, deployment.namespace)
+      : overview?.kind !== 'list' || !overview.unconcerned.includes(cluster);
   return down.filter(concernsPage).map(({ cluster, namespaces, stale }) => (
     <Warning key={cluster} name="controller">
       <strong>

@@ -7,8 +7,8 @@ interface Props {
   label: string;
   value: string;
   values: string[];
-  /** A parameter that makes no sense under another filter. */
-  clears?: string;
+  /** Parameters that make no sense under another filter, each with an empty value. */
+  clears?: Record<string, string>;
 }
 
 export function FilterSelect({ name, label, value, values, clears }: Props): ReactNode {
@@ -18,7 +18,7 @@ export function FilterSelect({ name, label, value, values, clears }: Props): Rea
       aria-label={label}
       className={`button w-36 truncate pr-1 max-sm:w-24 max-sm:grow ${value ? 'border-ink' : ''}`}
       value={value}
-      onChange={({ target }) => setQuery({ [name]: target.value, ...(clears && { [clears]: '' }) }, 'replace')}
+      onChange={({ target }) => setQuery({ [name]: target.value, ...clears }, 'replace')}
     >
       <option value="">All {name}s</option>
       {names.map((each) => (

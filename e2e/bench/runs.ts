@@ -4,6 +4,7 @@ import type { Options } from './options';
 import type { Report } from './report';
 import { changedRouting } from './scenarios/changed-routing';
 import { deadWatch } from './scenarios/dead-watch';
+import { fleetPage } from './scenarios/fleet-page';
 import { largeFleet } from './scenarios/large-fleet';
 import { runLoopingClients } from './scenarios/looping-clients';
 import { restingReads } from './scenarios/resting-reads';
@@ -17,6 +18,7 @@ export const runs = {
   history: runOnHistory,
   takeover: (_, report) => runTakeover(report),
   'bad-build': runBadBuild,
+  'fleet-page': fleetPage,
   'large-fleet': largeFleet,
   'looping-clients': runLoopingClients,
   'stalled-readers': runStalledReaders,

@@ -1,14 +1,23 @@
 import { get } from 'node:http';
 import { createInterface } from 'node:readline';
 import type { Readable } from 'node:stream';
-import { apiUrl } from '@/lib/links/urls';
+import { apiUrl, uiUrl } from '@/lib/links/urls';
 import type { StreamEvent, StreamSubject } from '@/lib/views';
 import type { Dashboard } from './dashboard';
 
+/** `overview` holds the query of a fleet page. */
+type Subject = StreamSubject | { overview: string };
+
+function pathOf(subject: Subject): string {
+  return typeof subject === 'object' && 'overview' in subject
+    ? uiUrl.overviewStream(subject.overview)
+    : apiUrl.stream(subject);
+}
+
 /** An open event stream. The caller reads it, and destroys it. */
-export function openStream({ url }: Dashboard, subject: StreamSubject): Promise<Readable> {
+export function openStream({ url }: Dashboard, subject: Subject): Promise<Readable> {
   return new Promise((resolve, reject) => {
-    get(url + apiUrl.stream(subject), { agent: false }, (response) => {
+    get(url + pathOf(subject), { agent: false }, (response) => {
       response.on('error', () => {});
       if (response.statusCode === 200) resolve(response);
       else reject(new Error(`The stream was refused with ${response.statusCode}`));
@@ -21,7 +30,7 @@ export interface Viewer {
   close(): void;
 }
 
-export async function openViewer(dashboard: Dashboard, subject: StreamSubject): Promise<Viewer> {
+export async function openViewer(dashboard: Dashboard, subject: Subject): Promise<Viewer> {
   const stream = await openStream(dashboard, subject);
   const heard: Viewer['heard'] = [];
   let type = '';

@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { type OutgoingHttpHeaders, request } from 'node:http';
+import PQueue from 'p-queue';
 import type { Answer } from './ask';
 import { appRoutes, fillRoute, serverRoutes } from './routes';
 
@@ -34,9 +35,11 @@ export function stepsTo(subject: Subject, moments: string[]): Step[] {
     `namespace=${namespace}`,
     `owner=${owner}`,
     `cluster=${cluster}&q=${name}`,
-    'view=wall',
+    'view=wall&subject=overview',
     'to=1.12.0',
     'subject=fleet',
+    // Most names hold this letter, and a path that is one letter off gets suggestions.
+    `subject=overview&q=e&limit=5&path=/d/${cluster}/${namespace}/${name}x`,
   ];
   const pages = [...appRoutes('/page'), '/[name]'];
   return [...pages, ...appRoutes('/route'), ...serverRoutes()].flatMap((route) => {
@@ -61,10 +64,10 @@ async function take(url: string, headers: OutgoingHttpHeaders): Promise<Answer> 
   return { status: response.statusCode, headers: response.headers, body };
 }
 
-/** All at once, so that one viewer's requests are answered in between another's. */
+/** Many at once, so that one viewer's requests are answered in between another's, but too few to be refused. */
 export function walk(url: string, steps: Step[], headers: OutgoingHttpHeaders): Promise<(Step & Answer)[]> {
-  return Promise.all(
-    steps.map(async (step) => ({
+  return new PQueue({ concurrency: 25 }).addAll(
+    steps.map((step) => async () => ({
       ...step,
       ...(await take(url + step.path, { ...headers, accept: 'text/html', ...(step.rsc && { rsc: '1' }) })),
     })),

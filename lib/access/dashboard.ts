@@ -1,8 +1,8 @@
 import type { Dashboard } from '../api/dashboard';
 import type { Scope } from '../api/scope';
 import type { DeploymentRef } from '../observation/ref';
-import type { Fleet, StreamEvent } from '../views';
-import { restrictDeployment, restrictSummary, restrictTimeline } from './deployment';
+import type { StreamEvent } from '../views';
+import { restrictDeployment, restrictFleet, restrictSummary, restrictTimeline } from './deployment';
 import { restrictStatus } from './status';
 
 /**
@@ -12,18 +12,19 @@ import { restrictStatus } from './status';
 export function restrictDashboard(whole: Dashboard, scope: Scope): Dashboard {
   if (scope.seesEverything) return whole;
   const sees = ({ cluster, namespace }: DeploymentRef): boolean => scope.sees(cluster, namespace);
-  const restrictFleet = ({ deployments }: Fleet): Fleet => ({
-    deployments: deployments.filter(sees).map((summary) => restrictSummary(summary, scope)),
-  });
 
   function restrictEvent({ type, data }: StreamEvent, cluster: string): StreamEvent | null {
     switch (type) {
       case 'status':
         return { type, data: restrictStatus(data, scope) };
       case 'fleet':
-        return { type, data: restrictFleet(data) };
+        return { type, data: restrictFleet(data, scope) };
       case 'summary':
         return sees(data) ? { type, data: restrictSummary(data, scope) } : null;
+      // They come only from `followOverview`, which applies the scope before it counts.
+      case 'overview':
+      case 'overview-patch':
+        return null;
       case 'deployment':
         return sees(data) ? { type, data: restrictDeployment(data, scope) } : null;
       case 'timeline':
@@ -38,7 +39,7 @@ export function restrictDashboard(whole: Dashboard, scope: Scope): Dashboard {
   return {
     publicUrl: whole.publicUrl,
     status: () => restrictStatus(whole.status(), scope),
-    fleet: () => restrictFleet(whole.fleet()),
+    fleet: () => restrictFleet(whole.fleet(), scope),
     async deployment(ref) {
       const view = sees(ref) ? await whole.deployment(ref) : null;
       return view && restrictDeployment(view, scope);
@@ -53,8 +54,14 @@ export function restrictDashboard(whole: Dashboard, scope: Scope): Dashboard {
     },
     async fleetAt(at) {
       const past = await whole.fleetAt(at, scope);
-      return past && { status: restrictStatus(past.status, scope), fleet: restrictFleet(past.fleet) };
+      return past && { status: restrictStatus(past.status, scope), fleet: restrictFleet(past.fleet, scope) };
     },
+    async statusAt(at) {
+      const status = await whole.statusAt(at, scope);
+      return status && restrictStatus(status, scope);
+    },
+    overview: (query, at) => whole.overview(query, at, scope),
+    followOverview: (query, send, onShutdown) => whole.followOverview(query, send, onShutdown, scope),
     async deploymentAt(ref, at) {
       const past = sees(ref) ? await whole.deploymentAt(ref, at) : null;
       return (

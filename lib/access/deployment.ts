@@ -1,6 +1,6 @@
 import type { Scope } from '../api/scope';
 import { named, type Sentence, say, withFullStop } from '../format/sentence';
-import type { DeploymentSummary, DeploymentView, Finding, Timeline } from '../views';
+import type { DeploymentSummary, DeploymentView, Finding, Fleet, Timeline } from '../views';
 import { isRollingOut } from '../views/health';
 import { hiddenIn, maskFinding, maskSummary, maskVersion } from './mask';
 import { restrictPlatformFinding } from './platform-findings';
@@ -32,10 +32,18 @@ function retoldVerdict(judged: DeploymentSummary | DeploymentView, shown: Findin
   return tellsOfQueues && verdict.includes('/') ? say`${named(rollout.current ?? 'Its build')} is current.` : null;
 }
 
+/** With nothing to hide it is the same object, on which others remember their work. */
 export function restrictSummary(summary: DeploymentSummary, scope: Scope): DeploymentSummary {
   if (scope.seesAllOf(summary.cluster)) return summary;
   const findings = restrictFindings(summary.findings, scope);
-  return { ...summary, findings, verdict: retoldVerdict(summary, findings)?.text ?? summary.verdict };
+  const verdict = retoldVerdict(summary, findings)?.text ?? summary.verdict;
+  const isSame = verdict === summary.verdict && summary.findings.every((each, place) => each === findings[place]);
+  return isSame ? summary : { ...summary, findings, verdict };
+}
+
+export function restrictFleet({ deployments }: Fleet, scope: Scope): Fleet {
+  const seen = deployments.filter(({ cluster, namespace }) => scope.sees(cluster, namespace));
+  return { deployments: seen.map((summary) => restrictSummary(summary, scope)) };
 }
 
 export function restrictDeployment(view: DeploymentView, scope: Scope): DeploymentView {

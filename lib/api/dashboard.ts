@@ -4,6 +4,8 @@ import type {
   ActivityQuery,
   DeploymentView,
   Fleet,
+  Overview,
+  OverviewQuery,
   Samples,
   StatusView,
   StreamEvent,
@@ -30,6 +32,20 @@ export interface Dashboard {
   timeline(ref: DeploymentRef): Promise<Timeline | null>;
   /** What was shown at an instant, as stored then. `status.now` is that instant. Null before our history. */
   fleetAt(at: number, scope?: Scope): Promise<{ status: StatusView; fleet: Fleet } | null>;
+  statusAt(at: number, scope?: Scope): Promise<StatusView | null>;
+  /** What the fleet page shows, now or as stored at an instant. Null before our history. */
+  overview(
+    query: OverviewQuery,
+    at: number | null,
+    scope?: Scope,
+  ): Promise<{ status: StatusView; overview: Overview } | null>;
+  /** Sends `status` and `overview`, though not at once, and then `overview-patch` and `status`. Returns the way to stop. */
+  followOverview(
+    query: OverviewQuery,
+    send: (event: StreamEvent) => void,
+    onShutdown: () => void,
+    scope?: Scope,
+  ): () => void;
   deploymentAt(
     ref: DeploymentRef,
     at: number,

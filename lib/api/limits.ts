@@ -21,4 +21,6 @@ export const limits = {
   rangeMs: 366 * DAY,
   activityRangeMs: 31 * DAY,
   activityEntries: 1000,
+  /** On a page of deployments or findings. */
+  listItems: 1000,
 };

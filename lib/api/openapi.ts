@@ -12,8 +12,14 @@ import { BUSY_PROBLEM, limits } from './limits';
 
 type Json = Record<string, unknown>;
 
+const next = z
+  .string()
+  .nullable()
+  .optional()
+  .describe('With `limit` or `cursor`: the path of the next page, or null on the last');
+
 const schemas = {
-  Fleet: fleetSchema,
+  Fleet: fleetSchema.extend({ next }),
   DeploymentSummary: deploymentSummarySchema,
   Deployment: deploymentSchema,
   Version: versionSchema,
@@ -21,7 +27,7 @@ const schemas = {
   Samples: samplesSchema,
   Activity: activitySchema,
   Finding: findingSchema,
-  Findings: z.object({ findings: z.array(findingSchema).describe('Worst first') }),
+  Findings: z.object({ findings: z.array(findingSchema).describe('Worst first'), next }),
   Status: statusSchema,
   UpgradePlan: upgradePlanSchema,
   Problem: z.object({ type: z.string(), title: z.string(), status: z.number(), detail: z.string() }),
@@ -93,10 +99,26 @@ export function openApiDocument(publicUrl: string | null): Json {
     type: 'array',
     items: { type: 'string' },
   });
+  const listing = [
+    owners,
+    inQuery('namespace', 'Only what concerns this namespace', { type: 'string' }),
+    inQuery('q', "Only what concerns the deployments that the pages' search finds for this", { type: 'string' }),
+    inQuery('show', 'Only what concerns the deployments that need attention, are rolling out, or are deleted', {
+      type: 'string',
+      enum: ['all', 'attention', 'rolling', 'deleted'],
+      default: 'all',
+    }),
+    inQuery('limit', 'Items on a page. Without it or `cursor`, the list is whole', {
+      type: 'integer',
+      minimum: 1,
+      maximum: limits.listItems,
+    }),
+    inQuery('cursor', 'As `next` has it', { type: 'string' }),
+  ];
   const markdown = { description: 'The report', content: { 'text/markdown': { schema: { type: 'string' } } } };
   const events = {
     description:
-      'Events named `status`, `fleet`, `summary`, `deployment` and `timeline`, and with `lean` also `pruned-versions` and `earlier-events`',
+      'Events named `status`, `fleet`, `summary`, `deployment` and `timeline`, and with `lean` also `pruned-versions` and `earlier-events`. `overview` and `overview-patch` are for the fleet page, and change with it',
     content: { 'text/event-stream': { schema: { type: 'string' } } },
   };
   const full = passingProblem('This replica streams to as many viewers as it can');
@@ -116,7 +138,7 @@ export function openApiDocument(publicUrl: string | null): Json {
         'listDeployments',
         'Every deployment, worst first',
         { 200: json('Fleet'), ...tooEarly },
-        [inQuery('deleted', 'Include deleted deployments', { type: 'boolean', default: false }), owners, at],
+        [inQuery('deleted', 'Include deleted deployments', { type: 'boolean', default: false }), ...listing, at],
       ),
       [deployment]: get('getDeployment', 'One deployment and its versions', { 200: json('Deployment'), ...missing }, [
         ...ref,
@@ -155,7 +177,7 @@ export function openApiDocument(publicUrl: string | null): Json {
         'listFindings',
         'Open findings, platform ones included',
         { 200: json('Findings'), ...tooEarly },
-        [owners, at],
+        [...listing, at],
       ),
       '/api/v1/activity': get(
         'listActivity',
@@ -189,7 +211,11 @@ export function openApiDocument(publicUrl: string | null): Json {
       ),
       '/api/v1/status': get('getStatus', 'What Rollcall can see, and how fresh it is', { 200: json('Status') }),
       '/api/v1/stream': get('stream', 'The present state, then every change', { 200: events, ...badQuery, 429: full }, [
-        inQuery('subject', 'What to follow', { type: 'string', enum: ['fleet', 'status'], default: 'fleet' }),
+        inQuery('subject', 'What to follow', {
+          type: 'string',
+          enum: ['fleet', 'status', 'overview'],
+          default: 'fleet',
+        }),
         inQuery('deployment', 'Follow this cluster/namespace/name instead', { type: 'string' }),
         inQuery('lean', "Send a deployment's past apart, and only when it changes", {
           type: 'boolean',

@@ -10,15 +10,19 @@ export interface Card {
   related: Finding[];
 }
 
+/** How many of the deployments that a platform finding affects are named on its card. */
+export const MOST_AFFECTED = 6;
+
 export function findingsIn({ lead, causes, related }: Card): Finding[] {
   return [lead, ...causes, ...related];
 }
 
 /** Each deployment that they hit, once, as namespace/name. */
 export function deploymentsHitBy(findings: Finding[]): string[] {
-  return [
-    ...new Set(findings.flatMap(({ namespace, name, affects = [] }) => (name ? `${namespace}/${name}` : affects))),
-  ];
+  const hit = new Set<string>();
+  for (const { namespace, name, affects = [] } of findings)
+    for (const key of name ? [`${namespace}/${name}`] : affects) hit.add(key);
+  return [...hit];
 }
 
 /** The lead's first. Which finding leads can change while the problem stays the same. */
@@ -29,12 +33,14 @@ export function idsIn(card: Card): string[] {
 /** Among equally severe symptoms, the one that says most leads. */
 const leadOrder = ['VersionNotRegistered', 'NoActivePollers', 'NoCurrentVersion'];
 
-function leadRank(finding: Finding): number {
+type Ranked = Pick<Finding, 'severity' | 'rule' | 'since' | 'id'>;
+
+function leadRank(finding: Ranked): number {
   const rank = leadOrder.indexOf(finding.rule);
   return rank < 0 ? leadOrder.length : rank;
 }
 
-export function compareFindings(a: Finding, b: Finding): number {
+export function compareFindings(a: Ranked, b: Ranked): number {
   return (
     compareSeverity(a.severity, b.severity) ||
     leadRank(a) - leadRank(b) ||
@@ -44,10 +50,10 @@ export function compareFindings(a: Finding, b: Finding): number {
 }
 
 /** Each key is followed once, because a shared cause can put a whole fleet on one card. */
-function groupByCardKeys(findings: Finding[]): Finding[][] {
+export function groupByCardKeys<Item extends Pick<Finding, 'cards'>>(findings: Item[]): Item[][] {
   const unfollowed = groupBy(findings, ({ cards }) => cards);
   const ungrouped = new Set(findings);
-  const groups: Finding[][] = [];
+  const groups: Item[][] = [];
   for (const first of ungrouped) {
     const group = new Set([first]);
     for (const member of group) {
@@ -62,8 +68,10 @@ function groupByCardKeys(findings: Finding[]): Finding[][] {
   return groups;
 }
 
-function toCard(group: Finding[]): Card[] {
-  const explaining = new Set(group.flatMap((finding) => finding.explainedBy));
+/** Of findings that are one problem. */
+export function toCard(group: Finding[]): Card[] {
+  const explaining = new Set<string>();
+  for (const { explainedBy } of group) for (const rule of explainedBy) explaining.add(rule);
   const sorted = group.toSorted(compareFindings);
   const worst = sorted.filter((finding) => finding.severity === sorted[0]?.severity);
   const symptoms = worst.filter((finding) => !explaining.has(finding.rule));
@@ -79,7 +87,7 @@ function toCard(group: Finding[]): Card[] {
 
 /** The lead's first. A shared cause puts the deployments of several owners on one card. */
 export function ownersOf({ lead, related }: Card): string[] {
-  return [...new Set([lead, ...related].flatMap(({ owner }) => owner ?? []))];
+  return [...new Set([lead, ...related].map(({ owner }) => owner))].flatMap((owner) => owner ?? []);
 }
 
 /** Folds findings into one card per problem, worst first. */

@@ -2,7 +2,7 @@ import type { Card } from '../findings/cards';
 import { crashQuoteOf } from '../findings/crash-quote';
 import { concat, type Sentence } from '../format/sentence';
 import { failuresOf } from './failures';
-import { harmOf } from './rank';
+import type { Harm } from './rank';
 
 /** What explains a problem, in the fewest words. Where nothing does, its own summary. It may quote a log. */
 export function causeOf(card: Card): Sentence {
@@ -13,8 +13,7 @@ export function causeOf(card: Card): Sentence {
 }
 
 /** "42 waiting", which tells why a problem stands where it does. */
-export function describeHarm(card: Card): string[] {
-  const { tasksWaiting, runsFailing } = harmOf(card);
+export function describeHarm({ tasksWaiting, runsFailing }: Harm): string[] {
   return Object.entries({ waiting: tasksWaiting, failing: runsFailing }).flatMap(([word, count]) =>
     count > 0 ? `${count.toLocaleString('en')} ${word}` : [],
   );

@@ -1,5 +1,5 @@
 import { type Sentence, say } from '../format/sentence';
-import type { Comparison, DeploymentSummary, Health } from '../views';
+import type { Comparison, Health, Row } from '../views';
 import { isAboutWork } from '../views/failing-work';
 
 export const verdictLabels: Record<Comparison['verdict'], string> = {
@@ -18,7 +18,7 @@ export function isCompared(comparison: Comparison, buildId: string | undefined):
   return buildId === undefined || buildId === comparison.buildId || buildId === comparison.against;
 }
 
-export type ComparedDeployment = Pick<DeploymentSummary, 'comparison' | 'findings' | 'blind'>;
+export type ComparedDeployment = Pick<Row, 'comparison' | 'findings' | 'blind'>;
 
 /** The colour of a verdict. Green is a claim about now, and two builds that both fail are alike too. */
 export function comparisonHealth({ verdict, buildId }: Comparison, deployment: ComparedDeployment): Health {

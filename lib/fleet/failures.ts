@@ -8,7 +8,7 @@ export interface Failure extends Sentence {
   runs: { buildId: string | null; links: Link[] }[];
 }
 
-function isOfDeployment(finding: Finding, lead: Finding): boolean {
+export function isOfDeployment(finding: Finding, lead: Finding): boolean {
   return finding.cluster === lead.cluster && finding.namespace === lead.namespace && finding.name === lead.name;
 }
 

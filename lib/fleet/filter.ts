@@ -1,20 +1,11 @@
-import type { DeploymentSummary, Finding, StatusView } from '../views';
+import type { DeploymentSummary, Finding, Fleet, FleetFilter, Show, StatusView } from '../views';
 import { isRollingOut } from '../views/health';
 import { matcherOf, type RuleName } from './matches';
-import { compareSummaries } from './order';
 
-export const shows = ['all', 'attention', 'rolling', 'deleted'] as const;
-export type Show = (typeof shows)[number];
+export const shows: Show[] = ['all', 'attention', 'rolling', 'deleted'];
 
 /** As a filter's owner, it asks for the deployments that have none. No label can have this value. */
 export const NO_OWNER = '-';
-
-export interface FleetFilter {
-  show: Show;
-  owner: string;
-  namespace: string;
-  q: string;
-}
 
 export function readFleetFilter(query: Pick<URLSearchParams, 'get'>): FleetFilter {
   const text = (name: string): string => query.get(name)?.trim() ?? '';
@@ -42,17 +33,27 @@ export function isShown({ deletedAt, health, rollout }: DeploymentSummary, show:
   return true;
 }
 
-/** Those of an owner, a namespace and a search, deleted ones included. */
+/** Those of an owner, a namespace and a search, deleted ones included, in the order that they came. */
 export function filterFleet(
   deployments: DeploymentSummary[],
   { owner, namespace, q }: Omit<FleetFilter, 'show'>,
   rules: RuleName[],
 ): DeploymentSummary[] {
   const matchesIn = matcherOf(q, rules);
-  return deployments
-    .filter((summary) => isOwnedBy(summary.owner, owner) && (!namespace || summary.namespace === namespace))
-    .filter((summary) => !q || matchesIn(summary).length > 0)
-    .sort(compareSummaries);
+  return deployments.filter(
+    (summary) =>
+      isOwnedBy(summary.owner, owner) &&
+      (!namespace || summary.namespace === namespace) &&
+      (!q || matchesIn(summary).length > 0),
+  );
+}
+
+/** What a filter's owner and namespace can be. */
+export function choicesOf({ deployments }: Fleet): { owners: string[]; namespaces: string[] } {
+  return {
+    owners: [...new Set(deployments.map(({ owner }) => owner ?? NO_OWNER))].sort(),
+    namespaces: [...new Set(deployments.map(({ namespace }) => namespace))].sort(),
+  };
 }
 
 /** Each once, though a platform finding is repeated in every deployment that it affects. */

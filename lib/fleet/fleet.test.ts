@@ -2,7 +2,7 @@ import { describe, expect, it } from 'vitest';
 import { openFindings, readFleetFilter } from './filter';
 import { impactsOf } from './impacts';
 import { explainMissing } from './missing';
-import { heldRows, withSummary } from './order';
+import { heldRows } from './order';
 import { viewFleet } from './view';
 
 const rules = [{ id: 'NoActivePollers', title: 'Nothing polls', aliases: ['WaitingForPollers'] }];
@@ -94,13 +94,6 @@ it('puts the one queue where tasks wait before the many where none does', () => 
 });
 
 describe('live updates', () => {
-  it('replaces one summary or adds it, and leaves the rest untouched', () => {
-    const { deployments } = withSummary({ deployments: [orders, search] }, { ...orders, health: 'warning' });
-    expect(deployments.map(({ health }) => health)).toEqual(['unknown', 'warning']);
-    expect(deployments[0]).toBe(search);
-    expect(withSummary({ deployments }, { ...orders, cluster: 'us' }).deployments).toHaveLength(3);
-  });
-
   it('gives a row to one beyond the cap that turns critical, and takes none away', () => {
     expect(names(heldRows([mailer, search, orders], 2, ['eu/shop/search', 'eu/shop/orders']))).toEqual([
       'search',

@@ -2,7 +2,7 @@ import { refKey, temporalName } from '../observation/ref';
 import type { DeploymentSummary, Finding } from '../views';
 import { buildsNamedBy, readingsOf } from './pasted';
 
-/** As much of the rule reference as the browser needs. */
+/** As much of the rule reference as a search needs. */
 export interface RuleName {
   id: string;
   title: string;

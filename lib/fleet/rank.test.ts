@@ -6,7 +6,7 @@ import { bothTypes } from '../testing/objects';
 import { ramping } from '../testing/stories';
 import { settled } from '../testing/world';
 import { causeOf, describeHarm } from './cause';
-import { byImpact, harmOf, inSteadyOrder } from './rank';
+import { byImpact, inSteadyOrder, measure } from './rank';
 import { queuesByImpact } from './row';
 
 const finding = (id, more = {}) => ({
@@ -45,7 +45,7 @@ it('counts the backlog of a dead queue once, and puts that queue first in its ro
   const { view } = world.run(60 * SECOND);
   const [card] = foldCards(view.findings);
   expect(view.findings.filter(({ tasksWaiting }) => tasksWaiting).length).toBeGreaterThan(1);
-  expect(describeHarm(card)).toEqual(['42 waiting']);
+  expect(describeHarm(measure(card).harm)).toEqual(['42 waiting']);
   expect(causeOf(card).text).toBe('Crash loop.');
   expect(queuesByImpact(summarise(view))[0].name).toBe('f');
 });
@@ -54,8 +54,8 @@ it('counts the runs that a build fails', () => {
   const world = ramping(50);
   world.temporal.traffic.fate = (buildId) => (buildId === 'v2' ? 'failed' : 'completed');
   const [card] = foldCards(world.run(120 * SECOND).view.findings);
-  expect(harmOf(card).runsFailing).toBeGreaterThan(5);
-  expect(harmOf(card).runsFailing).toBe(world.version('v2').work.workflows.failed);
+  expect(measure(card).harm.runsFailing).toBeGreaterThan(5);
+  expect(measure(card).harm.runsFailing).toBe(world.version('v2').work.workflows.failed);
 });
 
 describe('on a live page', () => {

@@ -19,7 +19,11 @@ export function rolloutLabel({ state, strategy, percentage, rolledBack }: Rollou
 }
 
 /** What a row says in place of its health, which for a deployment on its way out tells little unless it is bad. */
-export function endLabel({ deletedAt, deletingAt, health }: DeploymentSummary): string | undefined {
+export function endLabel({
+  deletedAt,
+  deletingAt,
+  health,
+}: Pick<DeploymentSummary, 'deletedAt' | 'deletingAt' | 'health'>): string | undefined {
   if (deletedAt) return 'Deleted';
   return deletingAt && (health === 'unknown' || health === 'idle') ? 'Deleting' : undefined;
 }

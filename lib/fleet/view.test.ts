@@ -1,6 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { MINUTE } from '../format/time';
-import { summarise } from '../present/summary';
+import { summarise, worstFirst } from '../present/summary';
 import { summariseFleetPage } from '../share/page-summary';
 import { withCandidate } from '../testing/stories';
 import { settled, World } from '../testing/world';
@@ -21,7 +21,7 @@ const deployments = [
   member('pay', 'charges', 'money'),
   member('pay', 'refunds', 'money', (world) => withCandidate({}, world)),
   member('lab', 'stray', null),
-];
+].sort(worstFirst);
 const platform = (more) => ({
   id: 'source',
   rule: 'SourceUnavailable',

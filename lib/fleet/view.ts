@@ -1,13 +1,12 @@
-import { type Card, findingsIn, foldCards } from '../findings/cards';
 import { capitalise, clip, plural } from '../format/text';
 import { refKey } from '../observation/ref';
-import { affects } from '../present/summary';
-import type { DeploymentSummary, Finding, Fleet, Health, StatusView } from '../views';
-import { compareHealth, healthOfFindings, worstHealth } from '../views/health';
-import { type FleetFilter, filterFleet, isNarrowed, isShown, NO_OWNER, openFindings, provesAbsence } from './filter';
+import type { DeploymentSummary, Finding, Fleet, FleetFilter, Health, StatusView } from '../views';
+import { healthOfFindings, healths, worstHealth } from '../views/health';
+import { filterFleet, isNarrowed, isShown, NO_OWNER, provesAbsence } from './filter';
+import { foldFleet } from './fold';
 import { findingTerms, hasWords, type RuleName } from './matches';
 import { searchWords } from './pasted';
-import { byImpact } from './rank';
+import { inSteadyOrder, type SteadyCard } from './rank';
 
 /** The fleet under a filter. All that a page says of it comes from here. */
 export interface FleetView {
@@ -22,7 +21,7 @@ export interface FleetView {
   scope: DeploymentSummary[];
   /** In order of impact, as are the cards. */
   deployments: DeploymentSummary[];
-  cards: Card[];
+  cards: SteadyCard[];
 }
 
 /** What follows "deployments": " owned by money in payments". Empty for the whole fleet. */
@@ -69,32 +68,42 @@ export function platformFindings(
   // A cluster that cannot be listed may hold more of what the filter asks for.
   const mayHideSome = ({ rule, affects: hit, narrowedTo }: Finding): boolean =>
     !provesAbsence(listing) && rule === 'SourceUnavailable' && (!hit || narrowedTo !== undefined);
-  return findings.filter(
-    (finding) => isSought(finding) || mayHideSome(finding) || counted.some((summary) => affects(finding, summary)),
-  );
+  const hitsSome = ({ cluster, affects }: Finding): boolean => {
+    const hit = affects && new Set(affects);
+    return counted.some((each) => each.cluster === cluster && (hit?.has(`${each.namespace}/${each.name}`) ?? true));
+  };
+  return findings.filter((finding) => isSought(finding) || mayHideSome(finding) || hitsSome(finding));
 }
 
 /** Within one health, rows follow their problems, and otherwise stay as they came. */
-export function inOrderOf(cards: Card[], deployments: DeploymentSummary[]): DeploymentSummary[] {
-  const places = new Map<string, number>();
-  for (const { cluster, namespace, name, severity } of cards.flatMap(findingsIn)) {
-    const key = namespace && name && severity !== 'info' && refKey({ cluster, namespace, name });
-    if (key && !places.has(key)) places.set(key, places.size);
+function inOrderOf(cards: SteadyCard[], deployments: DeploymentSummary[]): DeploymentSummary[] {
+  const left = new Map(deployments.map((summary) => [refKey(summary), summary]));
+  const all: DeploymentSummary[] = [];
+  for (const { measured } of cards) {
+    for (const key of measured.troubled) {
+      const summary = left.get(key);
+      if (summary && left.delete(key)) all.push(summary);
+    }
   }
-  return deployments
-    .map((summary) => ({ summary, place: places.get(refKey(summary)) ?? places.size }))
-    .sort((a, b) => compareHealth(a.summary.health, b.summary.health) || a.place - b.place)
-    .map(({ summary }) => summary);
+  for (const summary of left.values()) all.push(summary);
+  return healths.flatMap((health) => all.filter((summary) => summary.health === health));
 }
 
-export function viewFleet(fleet: Fleet, status: StatusView, filter: FleetFilter, rules: RuleName[]): FleetView {
+/** `before` are the cards of the last view under this filter, whose order is kept as far as it still holds. */
+export function viewFleet(
+  fleet: Fleet,
+  status: StatusView,
+  filter: FleetFilter,
+  rules: RuleName[],
+  before: SteadyCard[] = [],
+): FleetView {
   const { show } = filter;
   const scope = filterFleet(fleet.deployments, filter, rules);
   const shown = scope.filter((summary) => isShown(summary, show));
   // "5 of 5 need attention" would say nothing, and an empty list would hide those whose health is unknown.
   const counted = show === 'attention' ? scope.filter((summary) => isShown(summary, 'all')) : shown;
   const platform = platformFindings(status, counted, filter, rules);
-  const cards = byImpact(foldCards(openFindings(shown, platform)));
+  const cards = inSteadyOrder(foldFleet(shown, platform), before);
   // A mistyped owner must not look like a calm team.
   const isSure = provesAbsence(status.listing) && (scope.length > 0 || !isNarrowed(filter));
   return {

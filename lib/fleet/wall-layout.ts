@@ -1,4 +1,4 @@
-import type { Tile } from './wall';
+import type { Tile } from '../views';
 
 /** Every length here is in em of the smallest text that can be read across a room. */
 export interface Box {
@@ -50,13 +50,14 @@ function tryGrid(tiles: Tile[], box: Box, columns: number, scale: number, withLi
   const width = ((box.width + gap) / columns - gap) / scale + 1e-6;
   const spare = ((box.height + gap) / rows - gap) / scale - frame + 1e-6;
   if (width < NARROWEST[withLines ? 'withLines' : 'plain'] || spare < 0) return [];
-  const most = Math.max(...tiles.map(({ troubled }) => troubled.length));
+  const most = Math.max(...tiles.map(({ troubled }) => troubled));
   const needed = Math.ceil(most / Math.max(1, Math.floor(spare / line)));
   const lineColumns = Math.max(1, Math.min(needed, Math.floor(width / NARROWEST.withLines)));
   const room = (height: number): number => (withLines ? lineColumns * Math.max(0, Math.floor(height / line)) : 0);
   const filled = tiles.map((tile) => {
-    const count = tile.troubled.length;
-    return { tile, named: count <= room(spare) ? count : room(spare - more) };
+    const { troubled, lines } = tile;
+    const namesAll = troubled <= Math.min(lines.length, room(spare));
+    return { tile, named: namesAll ? troubled : Math.min(lines.length, room(spare - more)) };
   });
   if (withLines && filled.some(({ named }) => named === 0)) return [];
   return { height: box.height, columns, rows, scale, lineColumns, tiles: filled };
@@ -86,7 +87,7 @@ function split(all: Tile[], large: Tile[], small: Tile[], board: Box, strip: num
 
 /** Fits tiles, which come worst first, on a board. A calm one gets room only once every troubled deployment is named. */
 export function layOutWall(tiles: Tile[], board: Box): WallLayout {
-  const troubled = tiles.filter((tile) => tile.troubled.length > 0);
+  const troubled = tiles.filter((tile) => tile.troubled > 0);
   const calm = tiles.slice(troubled.length);
   if (troubled.length === 0) return split(tiles, [], calm, board, board.height);
   if (troubled.length > capacity(board, true)) return split(tiles, troubled, troubled, board, board.height / 2);
@@ -96,7 +97,7 @@ export function layOutWall(tiles: Tile[], board: Box): WallLayout {
   const rows = Math.min(wanted, fitting(board.height * 0.7, frame));
   const strips = Array.from({ length: rows }, (_, index) => (rows - index) * (frame + gap) - gap);
   if (rows > 0 && (strips[0] ?? 0) < board.height / 3) strips.unshift(board.height / 3);
-  const total = troubled.reduce((sum, tile) => sum + tile.troubled.length, 0);
+  const total = troubled.reduce((sum, tile) => sum + tile.troubled, 0);
   const namesAll = ({ zones: [first] }: WallLayout): boolean => first !== undefined && namedIn(first) === total;
   const shared = strips.map((strip) => split(tiles, troubled, calm, board, strip)).find(namesAll);
   return shared ?? split(tiles, troubled, [], board, 0);

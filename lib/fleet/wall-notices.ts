@@ -2,17 +2,11 @@ import { findingsIn } from '../findings/cards';
 import { list } from '../format/text';
 import { clusterNames } from '../platform/clusters';
 import { frozenClusters } from '../platform/frozen';
-import type { Health, StatusView } from '../views';
+import type { StatusView, WallNotice } from '../views';
 import { compareHealth } from '../views/health';
 import { whyUnwatched } from '../views/unwatched';
 import { soleNamespaces } from './listing';
 import type { FleetView } from './view';
-
-/** A problem that belongs on no owner's tile. */
-export interface WallNotice {
-  health: Health;
-  text: string;
-}
 
 function listingText({ listing, stalled, sources }: StatusView): string | null {
   const namespaces = listing === 'forbidden' ? soleNamespaces(sources) : [];

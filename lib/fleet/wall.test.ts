@@ -4,11 +4,19 @@ import { foldCards } from '../findings/cards';
 import { MINUTE } from '../format/time';
 import { summarise, worstFirst } from '../present/summary';
 import { settled } from '../testing/world';
-import { tally, troubleOf, wallTiles } from './wall';
+import { describeTallies, troubleOf, wallOf } from './wall';
 import { layOutWall, wallSizes } from './wall-layout';
 import { wallNotices } from './wall-notices';
 
-const summary = (name, health, owner = null, namespace = 'shop') => ({ cluster: 'eu', namespace, name, health, owner });
+const summary = (name, health, owner = null, namespace = 'shop') => ({
+  cluster: 'eu',
+  namespace,
+  name,
+  health,
+  owner,
+  findings: [],
+});
+const wallTiles = (deployments) => wallOf(deployments).tiles;
 const fleetOf = (count, healthOf, ownerOf) =>
   Array.from({ length: count }, (_, index) => summary(`d${index}`, healthOf(index), ownerOf(index))).sort(worstFirst);
 const placedIn = ({ zones }) => zones.flatMap(({ tiles }) => tiles);
@@ -45,8 +53,12 @@ describe('tiles', () => {
   });
 
   it('count each health, worst first', () => {
-    const deployments = ['healthy', 'warning', 'critical', 'warning'].map((health) => summary('a', health));
-    expect(tally(deployments)).toBe('1 critical, 2 warnings, 1 healthy');
+    expect(
+      describeTallies([
+        { healthy: 1, warning: 1 },
+        { critical: 1, warning: 1 },
+      ]),
+    ).toBe('1 critical, 2 warnings, 1 healthy');
   });
 
   it('name the cause of an outage, and what cannot be seen', () => {
@@ -97,12 +109,12 @@ describe('layout', () => {
         expect([...placed.map(({ tile }) => tile), ...layout.left].map(({ key }) => key)).toEqual(
           tiles.map(({ key }) => key),
         );
-        if (placed.some(({ tile }) => tile.troubled.length === 0))
-          expect(placed.filter(({ tile, named }) => named < tile.troubled.length)).toEqual([]);
+        if (placed.some(({ tile }) => tile.troubled === 0))
+          expect(placed.filter(({ tile, named }) => named < tile.troubled)).toEqual([]);
         const { frame, line, more, gap } = wallSizes;
         for (const { tiles: own, rows, height, scale, lineColumns } of layout.zones) {
           for (const { tile, named } of own) {
-            const rest = named > 0 && named < tile.troubled.length ? more : 0;
+            const rest = named > 0 && named < tile.troubled ? more : 0;
             const needed = (frame + Math.ceil(named / lineColumns) * line + rest) * scale;
             expect(rows * (needed + gap) - gap).toBeLessThan(height + 0.01);
           }

@@ -4,13 +4,18 @@ export function plural(count: number, noun: string, many = `${noun}s`): string {
 
 /** The items of a list, with the words between them. */
 export function listParts<Item>(items: Item[], most = 4): (Item | string)[] {
-  const shown = items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items;
+  const shown = shorten(items, most);
   return shown.flatMap((item, index) => (index === 0 ? [item] : [index < shown.length - 1 ? ', ' : ' and ', item]));
 }
 
 /** "a", "a and b", "a, b and c", "a, b, c and 4 more". */
 export function list(items: string[], most?: number): string {
   return listParts(items, most).join('');
+}
+
+/** At most `most` items, the last of which may be "4 more". */
+export function shorten<Item>(items: Item[], most: number): (Item | string)[] {
+  return items.length > most ? [...items.slice(0, most - 1), `${items.length - most + 1} more`] : items;
 }
 
 export function capitalise(text: string): string {

@@ -63,6 +63,7 @@ export const apiUrl = {
   samples: (ref: DeploymentRef, from: string, to?: string): string =>
     withQuery(`${apiUrl.deployment(ref)}/samples`, { from, to }),
   activity: (query: ActivityParams = {}): string => withQuery(`${api}/activity`, query),
+  findings: (): string => `${api}/findings`,
   status: (): string => `${api}/status`,
   openApi: (): string => `${api}/openapi.json`,
   stream: (subject: StreamSubject, { lean = false } = {}): string =>
@@ -71,6 +72,18 @@ export const apiUrl = {
       deployment: typeof subject === 'string' ? undefined : refKey(subject),
       lean: lean && typeof subject !== 'string' ? 'true' : undefined,
     }),
+};
+
+const ui = served('/api/ui');
+
+/** What only our own pages ask for. These routes change with the pages. `search` is as `overviewSearch` writes it. */
+export const uiUrl = {
+  overviewStream: (search: string): string => `${api}/stream?subject=overview${search && `&${search}`}`,
+  overview: (search: string): string => `${ui}/overview${search && `?${search}`}`,
+  search: (q: string): string => withQuery(`${ui}/search`, { q }),
+  recap: (filter: Query): string => withQuery(`${ui}/recap`, filter),
+  missing: (path: string): string => withQuery(`${ui}/missing`, { path }),
+  upgradeBlockers: (): string => `${ui}/upgrade-blockers`,
 };
 
 /** One of our paths, frozen at an instant, or live with null. */

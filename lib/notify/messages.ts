@@ -5,15 +5,8 @@ import { atMoment, pageUrl } from '../links/urls';
 import { titledSummary } from '../share/incident-summary';
 import { inert } from '../share/inert';
 import { utcText } from '../share/instant';
-import {
-  explain,
-  type Fact,
-  factsOf,
-  type PageSummary,
-  summariseDeploymentPage,
-  withoutAction,
-} from '../share/page-summary';
-import type { DeploymentView, Finding } from '../views';
+import { explain, factsOf, summariseDeploymentPage, withoutAction } from '../share/page-summary';
+import type { DeploymentView, Fact, Finding, PageSummary } from '../views';
 import { type Audience, subjectOf } from './audience';
 import { concealOthers } from './conceal';
 import type { Message, Problem } from './outbox';

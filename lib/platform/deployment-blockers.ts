@@ -1,14 +1,32 @@
 import { list, plural } from '../format/text';
 import { mayWatch } from '../observation';
 import type { Release } from '../releases/releases';
-import type { DeploymentSummary } from '../views';
+import type { DeploymentSummary, Finding, Rollout } from '../views';
 import { isRollingOut } from '../views/health';
 import type { Site } from './stops';
 
-export type PlannedDeployment = Pick<
-  DeploymentSummary,
-  'cluster' | 'namespace' | 'name' | 'deletedAt' | 'rollout' | 'findings'
->;
+export interface PlannedDeployment extends Pick<DeploymentSummary, 'cluster' | 'namespace' | 'name' | 'deletedAt'> {
+  rollout: Pick<Rollout, 'state'>;
+  findings: Pick<Finding, 'rule'>[];
+}
+
+function isUnmanaged({ rule }: Pick<Finding, 'rule'>): boolean {
+  return rule === 'LegacyKindUnmanaged';
+}
+
+/** As little of a fleet as gives the same blockers. */
+export function mayBlock(fleet: PlannedDeployment[]): PlannedDeployment[] {
+  return fleet
+    .filter(({ rollout, findings }) => isRollingOut(rollout) || findings.some(isUnmanaged))
+    .map(({ cluster, namespace, name, deletedAt, rollout: { state }, findings }) => ({
+      cluster,
+      namespace,
+      name,
+      deletedAt,
+      rollout: { state },
+      findings: findings.filter(isUnmanaged).map(({ rule }) => ({ rule })),
+    }));
+}
 
 function named(deployments: PlannedDeployment[]): string {
   return list(deployments.map(({ namespace, name }) => `${namespace}/${name}`).sort(), 5);
@@ -26,7 +44,7 @@ export function deploymentBlockers(
   );
   const rebuild = ahead.find(({ stops }) => stops?.includes('rebuild'));
   const rolling = own.filter(({ rollout }) => isRollingOut(rollout));
-  const unmigrated = own.filter(({ findings }) => findings.some(({ rule }) => rule === 'LegacyKindUnmanaged'));
+  const unmigrated = own.filter(({ findings }) => findings.some(isUnmanaged));
   return [
     ...(rebuild && rolling.length > 0
       ? [

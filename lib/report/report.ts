@@ -5,8 +5,8 @@ import { describeLength, precedesHistory } from '../history/finding-length';
 import { refKey } from '../observation/ref';
 import { RECORDING_NOTE } from '../share/incident-summary';
 import type { FoundDeployment } from '../share/lookup';
-import { type Fact, factsOf } from '../share/page-summary';
-import type { Comparison, EventKind, TimelineEvent } from '../views';
+import { factsOf } from '../share/page-summary';
+import type { Comparison, EventKind, Fact, TimelineEvent } from '../views';
 import { between, type PastRollout, pastRollouts } from './rollouts';
 import { offsetText, wallTime, type Zone } from './zone';
 

@@ -1,9 +1,9 @@
 import { capitalise, clip } from '../format/text';
 import { iso } from '../format/time';
-import type { StatusView } from '../views';
+import type { Fact, PageSummary, StatusView } from '../views';
 import { inert, isHarmless } from './inert';
 import { utcText } from './instant';
-import { type Fact, type PageSummary, withoutAction } from './page-summary';
+import { withoutAction } from './page-summary';
 
 /** One thing to paste, for editors that take HTML and for those that do not. */
 export interface Clipping {

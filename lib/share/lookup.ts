@@ -78,16 +78,33 @@ export async function fromHistory<T>(dashboard: Dashboard, stored: Promise<T>, l
   }
 }
 
-/** The fleet now, or as stored at the query's `at`. */
-export async function findFleet(dashboard: Dashboard, query: URLSearchParams): Promise<FoundFleet | Problem> {
+/** What `read` gives for the query's `at`, which is null for now. */
+export async function findAt<Part extends { status: StatusView }>(
+  dashboard: Dashboard,
+  query: URLSearchParams,
+  read: (at: number | null) => Promise<Part | null>,
+): Promise<(Found & Part) | Problem> {
   const status = dashboard.status();
   const at = readInstant(query, 'at', status);
   if (isProblem(at)) return at;
-  if (at === null) return { at, status, fleet: dashboard.fleet() };
   const path = pageUrl.fleet(filterQuery(readFleetFilter(query)));
-  const past = await fromHistory(dashboard, dashboard.fleetAt(at), path);
-  if (isProblem(past)) return past;
-  return past ? { at: iso(at), ...past } : tooEarly('the fleet', at, await startOf(dashboard), path);
+  const part = await (at === null ? read(at) : fromHistory(dashboard, read(at), path));
+  if (isProblem(part)) return part;
+  if (part) return { at: at === null ? null : iso(at), ...part };
+  return tooEarly('the fleet', at ?? Date.parse(status.now), await startOf(dashboard), path);
+}
+
+export function findFleet(dashboard: Dashboard, query: URLSearchParams): Promise<FoundFleet | Problem> {
+  return findAt(dashboard, query, async (at) =>
+    at === null ? { status: dashboard.status(), fleet: dashboard.fleet() } : dashboard.fleetAt(at),
+  );
+}
+
+export function findStatus(dashboard: Dashboard, query: URLSearchParams): Promise<Found | Problem> {
+  return findAt(dashboard, query, async (at) => {
+    const status = at === null ? dashboard.status() : await dashboard.statusAt(at);
+    return status && { status };
+  });
 }
 
 /**

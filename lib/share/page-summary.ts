@@ -5,28 +5,13 @@ import { describeComparison, isCompared } from '../fleet/comparison';
 import { failuresOf } from '../fleet/failures';
 import { filterQuery, provesAbsence } from '../fleet/filter';
 import type { FleetView } from '../fleet/view';
-import { type Sentence, toSentence } from '../format/sentence';
-import { clip, list, plural, withoutFullStop } from '../format/text';
+import { toSentence } from '../format/sentence';
+import { clip, list, plural, shorten, withoutFullStop } from '../format/text';
 import { pageUrl } from '../links/urls';
 import { refKey } from '../observation/ref';
-import type { DeploymentView, Finding, Health, NextStep, VersionView } from '../views';
+import type { DeploymentView, Fact, Finding, NextStep, PageSummary, VersionView } from '../views';
 import { isRetired } from '../views/health';
 import { utcText } from './instant';
-
-export interface Fact extends Sentence {
-  term: string;
-  /** The text ends with this step's command or URL, which must not be changed. */
-  step?: NextStep;
-}
-
-/** A page in a few words: what its tab, its link preview and its incident summary say. */
-export interface PageSummary {
-  name: string;
-  path: string;
-  health: Health;
-  verdict: string;
-  facts: Fact[];
-}
 
 type Telling = string | Omit<Fact, 'term'>;
 
@@ -62,6 +47,13 @@ function nameOf({ lead, causes }: Card): string {
   return `${(causes[0] ?? lead).title} (${subject.filter(Boolean).join(', ')})`;
 }
 
+function listNames(cards: Card[]): string {
+  return list(
+    shorten(cards, 6).map((card) => (typeof card === 'string' ? card : nameOf(card))),
+    6,
+  );
+}
+
 /** Tells the first problem in full, and names the others. */
 export function explain([card, ...others]: Card[]): Record<string, Telling | undefined> {
   if (!card) return {};
@@ -79,7 +71,7 @@ export function explain([card, ...others]: Card[]): Record<string, Telling | und
       ...failuresOf(card).map(({ text }) => text),
     ].join('; '),
     Next: nextStepOf(card),
-    Also: others.length > 0 ? `${plural(others.length, 'other problem')}: ${list(others.map(nameOf), 6)}` : undefined,
+    Also: others.length > 0 ? `${plural(others.length, 'other problem')}: ${listNames(others)}` : undefined,
   };
 }
 

@@ -4,6 +4,7 @@ import type { DeploymentRef } from '../observation/ref';
 import { time } from './common';
 import { type DeploymentSummary, type DeploymentView, deploymentSummarySchema } from './deployment';
 import { findingSchema } from './finding';
+import type { Overview, OverviewPatch } from './overview';
 import { clusterSchema } from './platform';
 import type { Timeline } from './timeline';
 import { webhookSchema } from './webhook';
@@ -86,6 +87,8 @@ export type StreamEvent =
   | { type: 'status'; data: StatusView }
   | { type: 'fleet'; data: Fleet }
   | { type: 'summary'; data: DeploymentSummary }
+  | { type: 'overview'; data: Overview }
+  | { type: 'overview-patch'; data: OverviewPatch }
   | { type: 'deployment'; data: DeploymentView }
   | { type: 'timeline'; data: Timeline }
   // Only in a deployment's lean stream, whose `deployment` and `timeline` then leave them out.

@@ -6,6 +6,7 @@ export type * from './deployment';
 export type * from './facts';
 export type * from './finding';
 export type * from './fleet';
+export type * from './overview';
 export type * from './platform';
 export type * from './samples';
 export type * from './timeline';

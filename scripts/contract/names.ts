@@ -43,7 +43,8 @@ export function offeredNames(): Name[] {
   const { paths, components } = openApiDocument(null) as unknown as OpenApi;
   const routes = readdirSync(join(import.meta.dirname, '../../app'), { recursive: true, encoding: 'utf8' })
     .map((file) => /^(.*?)\/?(page\.tsx|route\.ts)$/.exec(file.replaceAll('\\', '/'))?.[1])
-    .filter((folder) => folder !== undefined);
+    // Only our own pages call those under api/ui.
+    .filter((folder) => folder !== undefined && !folder.startsWith('api/ui/'));
   const status = { now: '', listing: 'synced' as const, sources: [], findings: [], historyProblem: null };
   const groups: [string, string[]][] = [
     ['route', [...routes.map((folder) => `/${folder}`), apiUrl.stream('fleet')]],

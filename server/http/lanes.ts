@@ -7,7 +7,7 @@ const lanes = Object.entries({
   stream: /^\/api\/v1\/stream$/,
   samples: /^\/api\/.*\/samples$/,
   report: /\/report$/,
-  activity: /^(\/api\/v1)?\/activity$/,
+  activity: /^((\/api\/v1)?\/activity|\/api\/ui\/recap)$/,
   'deployment-api': /^\/api\/v1\/(status$|deployments\/)/,
   lookup: /^\/api\/ui\//,
   api: /^\/api\//,

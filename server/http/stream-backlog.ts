@@ -8,6 +8,10 @@ function keyOf(event: StreamEvent): unknown {
   switch (event.type) {
     case 'summary':
       return refKey(event.data);
+    // Each builds on the one before.
+    case 'overview-patch':
+      return Symbol();
+    case 'overview':
     case 'status':
     case 'fleet':
     case 'deployment':

@@ -2,6 +2,7 @@ import type { IncomingMessage, ServerResponse } from 'node:http';
 import type { Dashboard } from '@/lib/api/dashboard';
 import type { limits } from '@/lib/api/limits';
 import { parseStreamSubject } from '@/lib/links/urls';
+import { readOverviewQuery } from '@/lib/overview/query';
 import type { StreamEvent } from '@/lib/views';
 import { leanly } from './lean-stream';
 import { refuse } from './refusal';
@@ -18,6 +19,14 @@ const headers = {
   'X-Accel-Buffering': 'no',
 };
 
+function subscriptionOf(query: URLSearchParams, dashboard: Dashboard): Subscribe | null {
+  if (query.get('subject') === 'overview' && !query.has('deployment'))
+    return (send, onShutdown) => dashboard.followOverview(readOverviewQuery(query), send, onShutdown);
+  const subject = parseStreamSubject(query);
+  const isLean = query.get('lean') === 'true';
+  return subject && ((send, onShutdown) => dashboard.subscribe(subject, isLean ? leanly(send) : send, onShutdown));
+}
+
 /** Server-sent events. Nothing is encoded or written for a viewer until it has taken what it was last sent. */
 export class Streams {
   private viewers = 0;
@@ -29,10 +38,11 @@ export class Streams {
 
   answer(request: IncomingMessage, response: ServerResponse, dashboard: Dashboard): void {
     const query = new URL(request.url ?? '', 'http://localhost').searchParams;
-    const subject = parseStreamSubject(query);
+    const subscribe = subscriptionOf(query, dashboard);
     const lean = query.get('lean') ?? 'false';
-    if (!subject) {
-      const detail = 'Give either subject=fleet, subject=status or deployment=cluster/namespace/name.';
+    if (!subscribe) {
+      const detail =
+        'Give either subject=fleet, subject=overview, subject=status or deployment=cluster/namespace/name.';
       refuse(request, response, { status: 400, detail });
     } else if (lean !== 'true' && lean !== 'false') {
       refuse(request, response, { status: 400, detail: 'The parameter "lean" must be true or false.' });
@@ -41,11 +51,7 @@ export class Streams {
       // Not 503, which a page could not tell from a proxy that has lost us.
       refuse(request, response.setHeader('Retry-After', 5), { status: 429, detail });
     } else if (request.method === 'HEAD') response.writeHead(200, headers).end();
-    else if (!request.socket.destroyed) {
-      this.open(response.writeHead(200, headers), (send, onShutdown) =>
-        dashboard.subscribe(subject, lean === 'true' ? leanly(send) : send, onShutdown),
-      );
-    }
+    else if (!request.socket.destroyed) this.open(response.writeHead(200, headers), subscribe);
   }
 
   private open(response: ServerResponse, subscribe: Subscribe): void {

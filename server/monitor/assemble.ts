@@ -1,5 +1,5 @@
 import type { Dashboard } from '@/lib/api/dashboard';
-import type { Scope } from '@/lib/api/scope';
+import { type Scope, wholeScope } from '@/lib/api/scope';
 import { refKey } from '@/lib/observation/ref';
 import type { StatusView } from '@/lib/views';
 import { buildsOf } from '@/lib/views/builds';
@@ -8,6 +8,7 @@ import { ActivityReader } from './activity-reader';
 import { Archive } from './archive';
 import { Monitor, type MonitorOptions } from './monitor';
 import { localStore, type MonitorStore } from './monitor-store';
+import { Overviews } from './overviews';
 import { ViewCache } from './view-cache';
 
 export interface RunningMonitor {
@@ -27,7 +28,7 @@ export function dashboardOf(
     past && { ...past, status: { ...past.status, recording: views.recording } };
   const activity = new ActivityReader(archive, views, clusters);
   const clustersIn = (scope?: Scope): string[] => clusters().filter((cluster) => scope?.seesPartOf(cluster) ?? true);
-  return {
+  const dashboard: Dashboard = {
     publicUrl,
     status: () => views.status(),
     fleet: () => views.fleet(),
@@ -41,6 +42,9 @@ export function dashboardOf(
       const deployments = past.fleet.deployments.filter(({ cluster, namespace }) => scope.sees(cluster, namespace));
       return { ...past, fleet: { deployments } };
     },
+    statusAt: async (at, scope) => labelled(await archive.fleet(clustersIn(scope), [], at))?.status ?? null,
+    overview: (query, at, scope = wholeScope()) => overviews.get(query, at, scope),
+    followOverview: (query, send, onShutdown, scope = wholeScope()) => overviews.follow(query, send, onShutdown, scope),
     deploymentAt: async (ref, at) => labelled(await archive.deployment(ref, at)),
     historyStart: (ref, scope) => archive.start(ref ? [refKey(ref)] : clustersIn(scope)),
     async samples(ref, from, to) {
@@ -50,6 +54,8 @@ export function dashboardOf(
     activity: (query, scope) => activity.page(query, scope),
     subscribe: (subject, send, onShutdown) => views.subscribe(subject, send, onShutdown),
   };
+  const overviews = new Overviews(dashboard);
+  return dashboard;
 }
 
 /** The parts that a live cluster and a recording share. The caller starts the monitor and runs its passes. */

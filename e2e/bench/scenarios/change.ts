@@ -2,6 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Page } from '@playwright/test';
 import { pageUrl } from '@/lib/links/urls';
 import { refKey } from '@/lib/observation/ref';
+import type { Row } from '@/lib/views';
 import { waitFor } from '../../lab/host/wait';
 import { recordPage } from '../../support/stream-recorder';
 import type { Bench } from '../bench';
@@ -37,7 +38,7 @@ export async function change({ browser, dashboard, fleet, report }: Bench): Prom
     { name: 'fleet page with every row', path: '/?rows=all', selector: `[data-deployment="${key}"]` },
     { name: 'deployment page', path: pageUrl.deployment(member.ref), selector: 'main' },
   ];
-  const viewer = await openViewer(dashboard, 'fleet');
+  const viewer = await openViewer(dashboard, { overview: 'rows=all' });
   for (const [index, { name, path, selector }] of pages.entries()) {
     const delays = await withPage(browser, async (page) => {
       await openLive(page, dashboard.url + path);
@@ -52,13 +53,14 @@ export async function change({ browser, dashboard, fleet, report }: Bench): Prom
     });
   }
   viewer.close();
-  const [whole, ...again] = viewer.heard.filter(({ type }) => type === 'fleet');
-  const summaries = viewer.heard.flatMap((event) => (event.type === 'summary' ? event : []));
-  const others = summaries.filter(({ data }) => refKey(data) !== key).length;
-  const largest = worst(summaries.map((each) => each.bytes));
+  const [whole, ...again] = viewer.heard.filter(({ type }) => type === 'overview');
+  const patches = viewer.heard.flatMap((event) => (event.type === 'overview-patch' ? event : []));
+  const rows = patches.flatMap(({ data }) => (data.rows ?? []) as (Row | number)[]);
+  const others = rows.filter((row) => typeof row !== 'number' && refKey(row) !== key).length;
+  const largest = worst(patches.map((each) => each.bytes));
   report.add({
     what: `What ${CHANGES * pages.length} changes to one deployment send to the fleet page`,
-    figure: `${summaries.length} summaries of at most ${bytes(largest)}, ${others} of them about others; the fleet (${bytes(whole?.bytes ?? 0)}) ${again.length} times`,
+    figure: `${patches.length} patches of at most ${bytes(largest)}, with ${others} rows of others; the whole page (${bytes(whole?.bytes ?? 0)}) ${again.length} times`,
     target: 'one deployment, not the fleet',
     met: again.length === 0 && others === 0,
   });

@@ -19,6 +19,20 @@ export async function typing({ browser, dashboard, fleet, report }: Bench): Prom
     for (const _ of name) await page.keyboard.press('Backspace', { delay: 120 });
     await page.keyboard.type(name, { delay: 120 });
     const keys = await delays.jsonValue();
+    // Results come from the server, so they trail the key.
+    await page.keyboard.press('Escape');
+    await page.getByRole('combobox', { name: /^Search/ }).focus();
+    const found = await page.evaluateHandle(() => ({
+      ms: new Promise<number>((resolve) =>
+        document.addEventListener('input', async ({ timeStamp }) => {
+          do await new Promise(requestAnimationFrame);
+          while (document.querySelectorAll('[role=listbox] [role=option]').length < 2);
+          setTimeout(() => resolve(performance.now() - timeStamp));
+        }),
+      ),
+    }));
+    await page.keyboard.insertText(`${name} ${fleet.members.at(-1)?.app.namespace}`);
+    const foundMs = await found.evaluate(({ ms }) => ms);
     const applied = await page.evaluateHandle(() => ({
       ms: new Promise<number>((resolve) =>
         document.addEventListener('mousedown', async ({ timeStamp }) => {
@@ -35,6 +49,12 @@ export async function typing({ browser, dashboard, fleet, report }: Bench): Prom
       figure: `${spread(keys)} keys`,
       target: 'under 100 ms a key',
       met: worst(keys) < 100,
+    });
+    report.add({
+      what: `A pasted name, to its results, at ${fleet.size}`,
+      figure: time(foundMs),
+      target: 'under 100 ms',
+      met: foundMs < 100,
     });
     report.add({
       what: `Applying the filter, click to paint, at ${fleet.size}`,

@@ -1,6 +1,6 @@
 import { json, respond, route } from '@/app/api/responses';
-import { compareFindings } from '@/lib/findings/cards';
-import { findingsFor } from '@/lib/fleet/owners';
+import { apiUrl } from '@/lib/links/urls';
+import { listFindings } from '@/lib/overview/api-lists';
 import { findFleet } from '@/lib/share/lookup';
 import { getDashboard } from '@/server/monitor/accessor';
 
@@ -8,6 +8,6 @@ export const dynamic = 'force-dynamic';
 
 export const GET = route(async (_, query) =>
   respond(await findFleet(getDashboard(), query), ({ fleet, status }) =>
-    json({ findings: findingsFor(fleet, status, query.getAll('owner')).sort(compareFindings) }),
+    respond(listFindings(fleet, status, query, apiUrl.findings()), json),
   ),
 );

@@ -29,15 +29,12 @@ interface Ramp {
   work: Work;
 }
 
-/** The draining version is ramped again, as the new and broken one. */
 async function startRamp({ temporal }: Servers, member: Member, bug: Bug, timers: NodeJS.Timeout[]): Promise<Ramp> {
   const { current, draining, app } = member;
   const work = new Work(bug);
   current.poller.work = new Work(null);
   draining.poller.work = work;
-  await member.temporal.route(draining.buildId, PERCENTAGE);
-  member.description = await member.temporal.describe();
-  await member.writeStatus(draining.buildId);
+  await member.ramp(PERCENTAGE);
   const { workflow } = temporal.client(app.temporalNamespace);
   const start = (): Promise<unknown> =>
     workflow.start('charge', { taskQueue: app.name, workflowId: crypto.randomUUID() });
@@ -120,7 +117,7 @@ export async function runBadBuild({ nodeFlag, window }: Options, report: Report)
     const flags = ['--kubeconfig', servers.readOnlyKubeconfig, '--data-dir', join(servers.sandbox.dir, 'data')];
     await measure(servers, fleet, await Dashboard.start(servers.sandbox, nodeFlag, flags), report, window);
   } finally {
-    for (const { current, draining } of fleet.members) for (const { poller } of [current, draining]) poller.kill();
+    fleet.killWorkers();
     await servers.sandbox.close();
   }
 }

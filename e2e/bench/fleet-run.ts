@@ -3,6 +3,9 @@ import type { Bench } from './bench';
 import { launchBrowser } from './browser';
 import { Dashboard } from './dashboard';
 import { Fleet } from './fleet/fleet';
+import { refOf } from './fleet/names';
+import { Traffic } from './fleet/traffic';
+import { generateModel, giveHistory } from './history/fleet-history';
 import type { Options, ScenarioName } from './options';
 import { progress, type Report } from './report';
 import { change } from './scenarios/change';
@@ -23,12 +26,20 @@ const UNRELATED_PODS_EACH = 10;
 type Stage = Omit<Bench, 'dashboard'>;
 type SmallFleet = { rest: Rest; startMs: number };
 
-/** A second call for a fleet of the same size finds the history of the first. */
-async function withDashboard<T>(stage: Stage, use: (bench: Bench) => Promise<T>): Promise<T> {
-  const { servers, fleet, options } = stage;
+/** A fleet of that size finds its 90 days there, and whatever an earlier dashboard has added. */
+function historyDir({ servers }: Stage, size: number): string {
+  return join(servers.sandbox.dir, `data-${size}`);
+}
+
+async function withDashboard<T>(
+  stage: Stage,
+  use: (bench: Bench) => Promise<T>,
+  dataDir = historyDir(stage, stage.fleet.size),
+): Promise<T> {
+  const { servers, options } = stage;
   const dashboard = await Dashboard.start(servers.sandbox, options.nodeFlag, [
     ...['--kubeconfig', servers.readOnlyKubeconfig, '--temporal-ui-url', servers.temporal.uiUrl],
-    ...['--data-dir', join(servers.sandbox.dir, `data-${fleet.size}`)],
+    ...['--data-dir', dataDir],
   ]);
   progress(`The dashboard is at ${dashboard.url}, process ${dashboard.pid}`);
   return use({ ...stage, dashboard }).finally(() => dashboard.stop());
@@ -47,15 +58,17 @@ async function measureLarge(bench: Bench, small: SmallFleet | undefined): Promis
   const run = async <T>(name: ScenarioName, scenario: (bench: Bench) => Promise<T>): Promise<T | undefined> =>
     wants(name) ? report.attempt(name, () => scenario(bench)) : undefined;
 
-  const startMs = await report.attempt('every verdict', () =>
-    (wants('cold-start') ? coldStart : untilEveryVerdict)(bench),
-  );
+  const startMs = await report.attempt('every verdict', () => untilEveryVerdict(bench));
   await run('fleet-api', fleetApi);
   await run('deployment-page', deploymentPage);
   await run('typing', typing);
 
-  if (wants('rest') || wants('load')) await untilRest(bench);
-  const [rest, alone] = await Promise.all([run('rest', measureRest), run('load', loadAlone)]);
+  const measuresRest = wants('rest') || wants('growth');
+  if (measuresRest || wants('load')) await untilRest(bench);
+  const [rest, alone] = await Promise.all([
+    measuresRest && report.attempt('rest', () => measureRest(bench)),
+    run('load', loadAlone),
+  ]);
   if (rest) reportRest(report, rest);
   if (rest && small) reportGrowth(report, small.rest, rest, [small.startMs, startMs]);
   if (alone) await run('load', () => loadWithViewers(bench, alone));
@@ -79,21 +92,43 @@ async function hold({ servers }: Bench): Promise<void> {
   await new Promise((resolve) => process.on('SIGINT', resolve).on('SIGTERM', resolve));
 }
 
+/** Before any worker polls, because it keeps this process busy. */
+async function writeHistories(stage: Stage, sizes: number[]): Promise<void> {
+  const modelDir = join(stage.servers.sandbox.dir, 'model');
+  await generateModel(modelDir);
+  for (const size of sizes) {
+    await giveHistory(
+      modelDir,
+      historyDir(stage, size),
+      Array.from({ length: size }, (_, index) => refOf(index)),
+    );
+    progress(`${size} deployments have 90 days of history`);
+  }
+}
+
 async function growAndMeasure(stage: Stage): Promise<void> {
-  const { options, fleet, report } = stage;
+  const { options, fleet, report, servers } = stage;
   const smallSize = Math.round(options.size / 10);
-  await Promise.all([fleet.prepare(), fleet.register(smallSize)]);
-  await fleet.publish(smallSize);
-  await Promise.all([fleet.register(options.size), fleet.addUnrelatedPods(options.size * UNRELATED_PODS_EACH)]);
-  const measuresSmall = options.scenarios.includes('rest') && !options.hold && !options.setUpOnly;
+  const measuresSmall = options.scenarios.includes('growth') && !options.hold && !options.setUpOnly;
+  if (!options.setUpOnly) await writeHistories(stage, measuresSmall ? [smallSize, options.size] : [options.size]);
+  await Promise.all([fleet.prepare(), fleet.register(options.size)]);
+  await fleet.addUnrelatedPods(options.size * UNRELATED_PODS_EACH);
+  const growTo = async (size: number): Promise<void> => {
+    await fleet.publish(size);
+    await fleet.startWorking();
+  };
+  await growTo(smallSize);
   const small = measuresSmall
     ? await report.attempt(`rest, at ${smallSize}`, () => withDashboard(stage, measureSmall))
     : undefined;
-  await fleet.publish(options.size);
+  await growTo(options.size);
   if (options.setUpOnly) return;
   if (options.hold) return withDashboard(stage, hold);
+  const startsCold = options.scenarios.includes('cold-start');
+  const emptyDir = join(servers.sandbox.dir, 'empty');
+  if (startsCold) await report.attempt('cold-start', () => withDashboard(stage, coldStart, emptyDir));
   await withDashboard(stage, (bench) => measureLarge(bench, small));
-  if (options.scenarios.includes('cold-start')) await report.attempt('restart', () => withDashboard(stage, restart));
+  if (startsCold) await report.attempt('restart', () => withDashboard(stage, restart));
 }
 
 async function versionsOf({ kube, temporal }: Servers): Promise<string[]> {
@@ -106,11 +141,14 @@ async function versionsOf({ kube, temporal }: Servers): Promise<string[]> {
 export async function runOnFleet(options: Options, report: Report): Promise<void> {
   const [servers, browser] = await Promise.all([startServers(options.temporalDb), launchBrowser()]);
   const fleet = new Fleet(servers);
+  const traffic = new Traffic(servers, fleet);
   try {
     report.software.push(`Chromium ${browser.version()}`, ...(await versionsOf(servers)));
     await growAndMeasure({ options, report, servers, browser, fleet });
   } finally {
-    for (const { current, draining } of fleet.members) for (const { poller } of [current, draining]) poller.kill();
+    traffic.stop();
+    progress(traffic.summary);
+    fleet.killWorkers();
     await Promise.all([browser.close(), servers.sandbox.close()]);
   }
 }

@@ -10,6 +10,7 @@ const scenarios = [
   'typing',
   'change',
   'rest',
+  'growth',
   'load',
   'red-badge',
   'frozen',

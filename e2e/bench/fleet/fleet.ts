@@ -10,6 +10,8 @@ import { podManifest } from './objects';
 
 const REGISTERING_AT_ONCE = 15;
 const WRITING_AT_ONCE = 8;
+/** One in about fifty, in every Temporal namespace by turns. */
+const RAMPS = { first: 9, every: 51, percentage: 50 };
 
 async function forRange(
   from: number,
@@ -27,7 +29,7 @@ export class Fleet {
   /** How many are in Kubernetes, and since when. */
   size = 0;
   publishedAt = 0;
-  private taken = 0;
+  private working = 0;
   private readonly polls: Connection;
 
   constructor(
@@ -57,6 +59,24 @@ export class Fleet {
     progress(`${size} deployments are in Kubernetes`);
   }
 
+  /** Puts the published members to work, and ramps a few. */
+  async startWorking(): Promise<void> {
+    await forRange(this.working, this.size, WRITING_AT_ONCE, async (index) => {
+      await this.members[index]?.startWorking();
+      if (index % RAMPS.every === RAMPS.first) await this.members[index]?.ramp(RAMPS.percentage);
+    });
+    this.working = this.size;
+    progress(`${this.size} deployments are at work`);
+  }
+
+  atWork(): Member[] {
+    return this.members.slice(0, this.working);
+  }
+
+  killWorkers(): void {
+    for (const { current, draining } of this.members) for (const { poller } of [current, draining]) poller.kill();
+  }
+
   async addUnrelatedPods(count: number): Promise<void> {
     const pods = Array.from({ length: count }, (_, index) => {
       const template = {
@@ -69,10 +89,11 @@ export class Fleet {
     progress(`${count} unrelated pods are in Kubernetes`);
   }
 
-  /** A healthy deployment that no other scenario will touch. */
+  /** A healthy deployment that no other scenario will touch. It gets no more traffic. */
   take(): Member {
-    const member = this.members[this.taken++];
+    const member = this.untouched().find(({ isRamping }) => !isRamping);
     if (!member) throw new Error('The fleet is too small for these scenarios');
+    member.isTaken = true;
     return member;
   }
 
@@ -82,6 +103,6 @@ export class Fleet {
   }
 
   untouched(): Member[] {
-    return this.members.slice(this.taken);
+    return this.members.filter(({ isTaken }) => !isTaken);
   }
 }

@@ -13,10 +13,11 @@ import { waitFor } from '../../lab/host/wait';
 import { type Condition, mergeConditions } from '../../lab/servers/conditions';
 import type { KubeObject } from '../../lab/servers/kube';
 import type { Servers } from '../servers';
-import { appOf, type MemberApp, memberBuilds } from './names';
+import { appOf, type MemberApp, memberBuilds, refOf } from './names';
 import { create } from './objects';
 import { completePropagation, PROPAGATING } from './propagation';
 import { Version } from './version';
+import { Work } from './work';
 
 const REGISTRATION_LOOK_MS = 700;
 const PROPAGATION_LOOKS = 10;
@@ -30,17 +31,20 @@ export class Member {
   readonly current: Version;
   readonly temporal: TemporalDeployment;
   description: Description | undefined;
+  /** A scenario has it to itself. */
+  isTaken = false;
+  isRamping = false;
   private resource: KubeObject;
   private conditions: Condition[] = [];
 
   constructor(
     private readonly servers: Servers,
     polls: Connection,
-    index: number,
+    readonly index: number,
     temporalNamespaces: string[],
   ) {
     this.app = appOf(index, temporalNamespaces);
-    this.ref = { cluster: 'lab', namespace: this.app.namespace, name: this.app.name };
+    this.ref = refOf(index);
     this.deploymentName = temporalName(this.app);
     this.draining = new Version(servers, polls, this.app, memberBuilds.draining);
     this.current = new Version(servers, polls, this.app, memberBuilds.current);
@@ -68,6 +72,28 @@ export class Member {
     await this.draining.publish(this.resource);
     await this.current.publish(this.resource);
     await this.writeStatus(this.current.buildId);
+  }
+
+  /** Both versions answer tasks from now on, and each has one workflow that stays open. */
+  async startWorking(): Promise<void> {
+    const { workflow } = this.servers.temporal.client(this.app.temporalNamespace);
+    for (const { poller, buildId } of [this.draining, this.current]) {
+      poller.work = new Work(null);
+      await workflow.start(Work.lasting, {
+        taskQueue: this.app.name,
+        workflowId: `${Work.lasting}-${this.deploymentName}-${buildId}`,
+        workflowIdConflictPolicy: 'USE_EXISTING',
+        versioningOverride: { pinnedTo: { deploymentName: this.deploymentName, buildId } },
+      });
+    }
+  }
+
+  /** The draining version is ramped again, as the new one. */
+  async ramp(percentage: number): Promise<void> {
+    await this.temporal.route(this.draining.buildId, percentage);
+    this.description = await this.temporal.describe();
+    await this.writeStatus(this.draining.buildId);
+    this.isRamping = true;
   }
 
   /** As the controller would, from the last `description`. */

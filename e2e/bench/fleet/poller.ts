@@ -1,5 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Connection } from '@temporalio/client';
+import type { temporal } from '@temporalio/proto';
+import { heartbeatOf } from './heartbeat';
 import type { Work } from './work';
 
 const POLL_DEADLINE_MS = 70_000;
@@ -11,22 +13,25 @@ export interface PollerNames {
   deploymentName: string;
   buildId: string;
   queue: string;
-  identity: string;
+  pod: string;
 }
 
-/** A worker cut down to its two long polls. It sends no heartbeat, and swallows any task unless it has `work`. */
+/** A worker cut down to its two long polls. It swallows any task unless it has `work`. */
 export class Poller {
   work: Work | undefined;
   private renews = true;
+  private reported = 0;
+  private readonly startedAt = Date.now();
   private readonly open = new Set<AbortController>();
 
   constructor(
     private readonly connection: Connection,
-    { namespace, deploymentName, buildId, queue, identity }: PollerNames,
+    private readonly names: PollerNames,
   ) {
+    const { namespace, deploymentName, buildId, queue, pod } = names;
     const request = {
       namespace,
-      identity,
+      identity: `1@${pod}`,
       taskQueue: { name: queue, kind: 1 },
       deploymentOptions: { deploymentName, buildId, workerVersioningMode: VERSIONED },
     };
@@ -37,6 +42,15 @@ export class Poller {
     void this.keepPolling(() =>
       service.pollActivityTaskQueue(request).then((task) => this.work?.activityTask(service, request, task)),
     );
+  }
+
+  /** Null once it is frozen or killed. */
+  heartbeat(): temporal.api.worker.v1.IWorkerHeartbeat | null {
+    if (!this.renews) return null;
+    const total = this.work?.answered ?? 0;
+    const lastInterval = Math.max(0, total - this.reported);
+    this.reported = total;
+    return heartbeatOf(this.names, this.startedAt, Date.now(), { total, lastInterval });
   }
 
   /** Its open polls stay open, and each may still swallow a task. */

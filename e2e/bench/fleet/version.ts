@@ -6,6 +6,7 @@ import type { KubeObject } from '../../lab/servers/kube';
 import type { Servers } from '../servers';
 import { availableStatus, create, createRunningPod, podManifest, reportCrashLoop, templateOf } from './objects';
 import { Poller } from './poller';
+import { Work } from './work';
 
 /** One build of one deployment: its Deployment, its one pod, and that pod's poller. */
 export class Version {
@@ -45,6 +46,7 @@ export class Version {
     this.generation++;
     await createRunningPod(this.servers.kube, this.deployment, this.podName);
     this.poller = this.startPoller();
+    if (poller.work) this.poller.work = new Work(null);
     poller.kill();
     await this.servers.kube.delete(pod, { gracePeriodSeconds: '0' });
   }
@@ -63,8 +65,8 @@ export class Version {
   }
 
   private startPoller(): Poller {
-    const { app, buildId, identity } = this;
+    const { app, buildId, podName: pod } = this;
     const names = { namespace: temporalNamespace(app), deploymentName: temporalName(app), queue: app.name };
-    return new Poller(this.polls, { ...names, buildId, identity });
+    return new Poller(this.polls, { ...names, buildId, pod });
   }
 }

@@ -19,16 +19,24 @@ const commandTypes = { scheduleActivity: 1, complete: 4, fail: 5 } as const;
 /** Answers tasks as an SDK would for a workflow of one step, with a bug or none. */
 export class Work {
   static readonly message = 'column total_cents does not exist';
+  /** A workflow of this type stays open. */
+  static readonly lasting = 'subscription';
+  answered = 0;
   tenthFailureAt: number | null = null;
   private failedRuns = 0;
   private readonly failure = { message: Work.message, applicationFailureInfo: { type: 'SchemaError' } };
 
   constructor(private readonly bug: Bug | null) {}
 
-  async workflowTask(service: WorkflowService, caller: Caller, { taskToken, attempt }: WorkflowTask): Promise<void> {
+  async workflowTask(
+    service: WorkflowService,
+    caller: Caller,
+    { taskToken, attempt, workflowType }: WorkflowTask,
+  ): Promise<void> {
     const { bug, failure } = this;
     // An SDK reports only the first failure of a task, and lets the others time out.
-    if (!taskToken?.length || (attempt ?? 0) > 1) return;
+    if (!taskToken?.length || (bug && (attempt ?? 0) > 1)) return;
+    this.answered++;
     if (bug && ++this.failedRuns === 10) this.tenthFailureAt = Date.now();
     if (bug === 'panic') {
       await service.respondWorkflowTaskFailed({ ...caller, taskToken, failure });
@@ -49,7 +57,7 @@ export class Work {
       ...caller,
       taskToken,
       versioningBehavior: PINNED,
-      commands: [command],
+      commands: workflowType?.name === Work.lasting ? [] : [command],
     });
   }
 

@@ -1,4 +1,5 @@
 import { sql } from 'kysely';
+import { type DeploymentRef, parseRefKey, refKey } from '@/lib/observation/ref';
 import type { Db } from '@/server/store/schema';
 import { entriesOf, rowsOf, toPack } from '@/server/store/series';
 import { openSqlite } from '@/server/store/sqlite';
@@ -38,18 +39,19 @@ export async function pagesOf(db: Db): Promise<Space> {
 }
 
 /** With the original's IDs and card keys, the outages of all the copies would be one incident. */
-async function tellFindingsApart(db: Db, subject: string, copies: number): Promise<void> {
-  const name = subject.split('/').at(-1);
+async function tellFindingsApart(db: Db, original: DeploymentRef, copies: DeploymentRef[]): Promise<void> {
+  const subject = refKey(original);
   const rows = await rowsOf(db, { table: 'moments', subject, build: '' }).execute();
   const packs = rows
     .map((row) => entriesOf(row) ?? [])
     .filter((pack) => pack.some(({ json }) => json.includes('"cards"')));
-  for (let copy = 1; copy <= copies; copy++) {
-    const own = `${subject}-${copy}`;
+  const namesOf = ({ namespace, name }: DeploymentRef): string => `"namespace":"${namespace}","name":"${name}"`;
+  for (const [copy, ref] of copies.entries()) {
+    const own = refKey(ref);
     const renamed = (json: string): string =>
       json
         .replaceAll(`:${subject}/`, `:${own}/`)
-        .replace(new RegExp(`("namespace":"[^"]*","name":"${name})"`, 'g'), `$1-${copy}"`)
+        .replaceAll(namesOf(original), namesOf(ref))
         .replace(/"(id|verdictBasis)":"(?=[A-Z])/g, `$&${copy}_`);
     for (const pack of packs) {
       const { at, ...row } = toPack(
@@ -72,20 +74,30 @@ async function tellFindingsApart(db: Db, subject: string, copies: number): Promi
 }
 
 /** Gives other deployments the same history. Their rows interleave, as they do when written over time. */
-export async function multiply(db: Db, subject: string, copies: number): Promise<void> {
+export async function copyHistory(db: Db, original: DeploymentRef, copies: DeploymentRef[]): Promise<void> {
   for (const table of tables) {
     const columns = await columnsOf(db, table);
-    const values = columns.map((name) =>
-      name === owners[table] ? sql`${sql.ref(name)} || '-' || copy` : sql.ref(name),
-    );
+    const values = columns.map((name) => sql.ref(name === owners[table] ? 'copies.value' : `${table}.${name}`));
     await sql`
-      with recursive copies(copy) as (select 1 union all select copy + 1 from copies where copy < ${copies})
       insert into ${sql.table(table)} (${sql.join(columns.map((name) => sql.ref(name)))})
-      select ${sql.join(values)} from ${sql.table(table)} cross join copies where ${sql.ref(owners[table])} = ${subject}
+      select ${sql.join(values)} from ${sql.table(table)} cross join json_each(${JSON.stringify(copies.map(refKey))}) as copies
+      where ${sql.ref(owners[table])} = ${refKey(original)}
     `.execute(db);
   }
-  await tellFindingsApart(db, subject, copies);
+  await tellFindingsApart(db, original, copies);
   await sql`pragma wal_checkpoint(truncate)`.execute(db);
+}
+
+/** The copies are named after the original, with a number. */
+export function multiply(db: Db, subject: string, count: number): Promise<void> {
+  const copies = Array.from({ length: count }, (_, index) => parseRefKey(`${subject}-${index + 1}`));
+  return copyHistory(db, parseRefKey(subject), copies);
+}
+
+export async function deleteHistory(db: Db, ref: DeploymentRef): Promise<void> {
+  for (const table of tables) {
+    await sql`delete from ${sql.table(table)} where ${sql.ref(owners[table])} = ${refKey(ref)}`.execute(db);
+  }
 }
 
 /** In every tenth copy. The others keep their rollouts. */

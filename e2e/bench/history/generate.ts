@@ -3,7 +3,7 @@ import { PACK_ENTRIES, pack } from '@/server/store/packing';
 import { thinSamples } from '@/server/store/retention';
 import type { Db } from '@/server/store/schema';
 import { contentOf, type Space, spaceFrom } from './database';
-import { Life } from './life';
+import { Life, type Shape } from './life';
 
 const DAYS = 90;
 const ROLLOUTS = 39;
@@ -41,9 +41,9 @@ async function closePacks(db: Db): Promise<void> {
  * Lives all the rollouts and outages of 90 days. What happens every day is lived for some hours at the end, when
  * the deployment remembers the most versions, and scaled by how often the average deployment does it.
  */
-export async function generate(db: Db): Promise<Generated> {
+export async function generate(db: Db, shape?: Shape): Promise<Generated> {
   const startAt = Date.now() - (DAYS - 1) * DAY;
-  const life = new Life(db, startAt);
+  const life = new Life(db, startAt, shape);
   const { world } = life;
   const costs = new Map<string, Space>();
 

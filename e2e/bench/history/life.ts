@@ -1,7 +1,8 @@
 import { assess } from '@/lib/assess';
 import { assessCluster } from '@/lib/assess/cluster';
 import { HOUR, MINUTE, SECOND } from '@/lib/format/time';
-import { refKey } from '@/lib/observation/ref';
+import type { QueueRef } from '@/lib/observation';
+import { type DeploymentRef, refKey } from '@/lib/observation/ref';
 import type { Build } from '@/lib/testing/build';
 import { bothTypes } from '@/lib/testing/objects';
 import { World } from '@/lib/testing/world';
@@ -11,18 +12,26 @@ import { packer } from '@/server/store/shelf';
 import { saveAll } from '@/server/store/writes';
 
 const REPLICAS = 3;
-const queues = bothTypes('orders', 'payments');
+
+export interface Shape {
+  ref?: DeploymentRef;
+  queues: QueueRef[];
+}
 
 /** One simulated deployment, whose every observation goes through the real `assess` and journal into the store. */
 export class Life {
-  readonly world = new World();
-  readonly subject = refKey(this.world.ref);
+  readonly world: World;
+  readonly subject: string;
+  private readonly queues: QueueRef[];
   private readonly journal: Journal;
   private current: Build;
   private builds = 0;
   private seed = 1;
 
-  constructor(db: Db, startAt: number) {
+  constructor(db: Db, startAt: number, { ref, queues }: Shape = { queues: bothTypes('orders', 'payments') }) {
+    this.world = new World({}, ref);
+    this.subject = refKey(this.world.ref);
+    this.queues = queues;
     const { world } = this;
     const { cluster } = world.ref;
     this.journal = new Journal((writes) => saveAll(db, writes), world.settings.pollIntervalMs);
@@ -103,7 +112,7 @@ export class Life {
 
   /** Tasks flow, and each reading finds another backlog of 50 to 250 in each queue, up to `ageMs` old. */
   stayBusy(ms: number, ageMs: number): void {
-    const { world, current } = this;
+    const { world, current, queues } = this;
     const { pollIntervalMs } = world.settings;
     for (let left = ms; left > 0; left -= pollIntervalMs) {
       world.temporal.waiting = queues.map((queue) => ({
@@ -120,7 +129,7 @@ export class Life {
   }
 
   private deploy(): Build {
-    const { world } = this;
+    const { world, queues } = this;
     const build = world.deploy(`1.${this.builds++}.0-b7c4`, { queues, heartbeats: true }).scale(REPLICAS);
     world.run();
     build.start();

@@ -8,12 +8,11 @@ export function untilEveryVerdict({ dashboard, fleet }: Bench): Promise<number> 
   return dashboard.untilHealthy(fleet.size, Math.min(4 * MINUTE, 30 * SECOND + fleet.size * SECOND));
 }
 
-/** The dashboard has just started on an empty data folder. Returns how long it took. */
-export async function coldStart(bench: Bench): Promise<number> {
+/** The dashboard has just started on an empty data folder. */
+export async function coldStart(bench: Bench): Promise<void> {
   const { report, fleet, servers } = bench;
-  let ms = 0;
   const load = await measureLoad(servers, async () => {
-    ms = await untilEveryVerdict(bench);
+    const ms = await untilEveryVerdict(bench);
     const what = `Cold start to every verdict, at ${fleet.size}`;
     report.add({ what, figure: time(ms), target: 'at most 2 min', met: ms <= 2 * MINUTE });
   });
@@ -23,7 +22,6 @@ export async function coldStart(bench: Bench): Promise<number> {
     target: budgetText,
     met: load.withinBudget,
   });
-  return ms;
 }
 
 /** The dashboard has just become ready on the data folder of an earlier one. */

@@ -44,8 +44,8 @@ export async function deploymentPage({ browser, dashboard, servers, fleet, repor
   report.add({
     what: 'The deployment page, cold cache, to content',
     figure: `${time(ours)}; Temporal's UI ${time(theirs)}; ${times(theirs / ours)} sooner`,
-    target: 'at least 3 times sooner',
-    met: theirs / ours >= 3,
+    target: 'at least 5 times sooner',
+    met: theirs / ours >= 5,
   });
 
   const html = await dashboard.text(pageUrl.deployment(ref));

@@ -33,13 +33,13 @@ export async function measureRest({
 
 export function reportRest(report: Report, { size, cores, residentBytes }: Rest): void {
   report.add({
-    what: `Resident memory at rest, at ${size}`,
+    what: `Resident memory at rest, at ${size} with 90 days of history`,
     figure: bytes(residentBytes),
     target: 'at most 400 MB',
     met: residentBytes <= 400e6,
   });
   report.add({
-    what: `CPU at rest, at ${size}`,
+    what: `CPU at rest, at ${size} with 90 days of history`,
     figure: `${cores.toFixed(3)} of a core`,
     target: 'at most 0.1',
     met: cores <= 0.1,
@@ -52,7 +52,7 @@ export function reportGrowth(report: Report, small: Rest, large: Rest, startsMs:
     { name: 'memory', from: bytes(small.residentBytes), ratio: large.residentBytes / small.residentBytes },
     { name: 'CPU', from: small.cores.toFixed(3), ratio: large.cores / small.cores },
     ...(smallStartMs && largeStartMs
-      ? [{ name: 'cold start', from: time(smallStartMs), ratio: largeStartMs / smallStartMs }]
+      ? [{ name: 'every verdict', from: time(smallStartMs), ratio: largeStartMs / smallStartMs }]
       : []),
   ];
   const most = large.size / small.size;

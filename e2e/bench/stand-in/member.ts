@@ -11,7 +11,7 @@ import {
 import { rolloutConditions, versionsOf } from '../../lab/controller/status';
 import { type KubeObject, kubeTime } from '../../lab/servers/kube';
 import { created } from '../fleet/etcd';
-import { appOf, type MemberApp, memberBuilds } from '../fleet/names';
+import { appOf, type MemberApp, memberBuilds, refOf } from '../fleet/names';
 import { availableStatus, podManifest, podStatus, templateOf, type WorkerState } from '../fleet/objects';
 import { type RegisteredVersion, Registration } from './registration';
 
@@ -44,7 +44,7 @@ export class StandInMember {
   ) {
     this.app = appOf(index, temporalNamespaces);
     const { app } = this;
-    this.ref = { cluster: 'lab', namespace: app.namespace, name: app.name };
+    this.ref = refOf(index);
     this.registration = new Registration(temporalName(app), app.name);
     this.promotedAt = Date.now() - 3 * HOUR - ((index * 7919) % MINUTE);
     const createdAt = this.promotedAt - DAY;

@@ -1,5 +1,6 @@
-import type { google, temporal } from '@temporalio/proto';
-import { MINUTE, SECOND } from '@/lib/format/time';
+import type { temporal } from '@temporalio/proto';
+import { MINUTE } from '@/lib/format/time';
+import { heartbeatOf, stamp } from '../fleet/heartbeat';
 
 type Summary = temporal.api.deployment.v1.WorkerDeploymentInfo.IWorkerDeploymentVersionSummary;
 
@@ -7,7 +8,6 @@ type Summary = temporal.api.deployment.v1.WorkerDeploymentInfo.IWorkerDeployment
 const RENEWAL_MS = MINUTE;
 const LISTED_FOR_MS = 5 * MINUTE;
 const VERSIONED = 2;
-const RUNNING = 1;
 const PROPAGATED = 2;
 const statuses = { inactive: 1, current: 2, draining: 4, drained: 5 } as const;
 const drainages = { draining: 1, drained: 2 } as const;
@@ -25,12 +25,6 @@ export interface RegisteredVersion {
   currentAt?: number;
   deactivatedAt?: number;
   workers: Worker[];
-}
-
-function stamp(at: number | undefined): google.protobuf.ITimestamp | undefined {
-  if (at === undefined) return undefined;
-  // The codec takes a number wherever its types ask for a `Long`.
-  return { seconds: Math.floor(at / SECOND) as never, nanos: (at % SECOND) * 1e6 };
 }
 
 function renewedAt({ startedAt, diedAt = Date.now() }: Worker): number {
@@ -104,25 +98,9 @@ export class Registration {
   }
 
   heartbeats(): temporal.api.worker.v1.IWorkerHeartbeat[] {
-    const slots = { currentAvailableSlots: 100, slotSupplierKind: 'Fixed' };
-    return this.listed().map(({ version, worker }) => {
-      const polls = { currentPollers: 1 };
-      return {
-        workerInstanceKey: `${this.name}/${worker.pod}`,
-        workerIdentity: `1@${worker.pod}`,
-        hostInfo: { hostName: worker.pod, processId: '1' },
-        taskQueue: this.queue,
-        deploymentVersion: this.ref(version),
-        sdkName: 'temporal-go',
-        sdkVersion: '1.41.0',
-        status: RUNNING,
-        startTime: stamp(worker.startedAt),
-        heartbeatTime: stamp(renewedAt(worker)),
-        workflowTaskSlotsInfo: slots,
-        activityTaskSlotsInfo: slots,
-        workflowPollerInfo: polls,
-        activityPollerInfo: polls,
-      };
+    return this.listed().map(({ version: { buildId }, worker }) => {
+      const names = { deploymentName: this.name, buildId, queue: this.queue, pod: worker.pod };
+      return heartbeatOf(names, worker.startedAt, renewedAt(worker));
     });
   }
 

@@ -4,7 +4,7 @@ import { waitFor } from '../../lab/host/wait';
 import type { Dashboard } from '../dashboard';
 import { bytes, spread, time, worst } from '../figures';
 import type { Options } from '../options';
-import type { Report } from '../report';
+import { progress, type Report } from '../report';
 import { type StandInFleet, withStandInFleet } from '../stand-in/fleet';
 import type { StandInMember } from '../stand-in/member';
 import { budgetText, measureLoad } from '../temporal-load';
@@ -31,6 +31,7 @@ async function settle(fleet: StandInFleet, options: Options, report: Report): Pr
   const startMs = await report.attempt(`every verdict, at ${size}`, () =>
     fleet.untilHealthy(dashboard, COLD_START_MS + MINUTE),
   );
+  if (startMs !== undefined) progress(`${size} deployments are healthy after ${time(startMs)}`);
   await sleep(options.window / 6);
   const resting = measureRest({ dashboard, fleet: { size }, options });
   const { text, withinBudget } = await measureLoad(fleet.temporal, () => resting);
@@ -85,7 +86,10 @@ function withFleets(options: Options, use: (large: StandInFleet, tenth: StandInF
 export async function largeFleet(options: Options, report: Report): Promise<void> {
   const where = `at ${options.size * GROWTH} in ${NAMESPACES} namespaces of a stand-in`;
   await withFleets(options, async (fleet, tenth) => {
-    const [large, small] = await Promise.all([settle(fleet, options, report), settle(tenth, options, report)]);
+    const [large, small] = await Promise.all([
+      settle(fleet, options, report),
+      settle(tenth, options, report).finally(() => tenth.stopDashboards()),
+    ]);
     reportCost(report, where, large);
     reportGrowth(report, small.rest, large.rest, [small.startMs, large.startMs]);
     const delays: number[] = [];

@@ -234,3 +234,22 @@ test('a stream passes on only the changes of what the viewer sees', () => {
   expect(events).toEqual([ours, { deployments: [ours] }]);
   expect(subjects).toEqual(['fleet', 'status', ours]);
 });
+
+test('viewers with the same access are streamed the same objects, and others their own', () => {
+  const world = settled();
+  const events = [
+    { type: 'deployment', data: world.view },
+    { type: 'timeline', data: { events: [] } },
+  ];
+  const streamed = (scope) => {
+    const sent = [];
+    const whole = { subscribe: (_, send) => events.forEach(send) };
+    restrictDashboard(whole, scope).subscribe(world.ref, ({ data }) => sent.push(data));
+    return sent;
+  };
+  const [first, second, other] = [shop(), shop(), new Scope(['shop', 'zebra'])].map(streamed);
+  expect(first.map((data, index) => [data === second[index], data === other[index]])).toEqual([
+    [true, false],
+    [true, false],
+  ]);
+});

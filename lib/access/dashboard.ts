@@ -3,6 +3,7 @@ import type { Scope } from '../api/scope';
 import type { DeploymentRef } from '../observation/ref';
 import type { StreamEvent } from '../views';
 import { restrictDeployment, restrictFleet, restrictSummary, restrictTimeline } from './deployment';
+import { perScope } from './per-scope';
 import { restrictStatus } from './status';
 
 /**
@@ -26,9 +27,9 @@ export function restrictDashboard(whole: Dashboard, scope: Scope): Dashboard {
       case 'overview-patch':
         return null;
       case 'deployment':
-        return sees(data) ? { type, data: restrictDeployment(data, scope) } : null;
+        return sees(data) ? { type, data: perScope(data, scope, () => restrictDeployment(data, scope)) } : null;
       case 'timeline':
-        return { type, data: restrictTimeline(data, cluster, scope) };
+        return { type, data: perScope(data, scope, () => restrictTimeline(data, cluster, scope)) };
       // They are cut from events that have passed this filter.
       case 'pruned-versions':
       case 'earlier-events':

@@ -3,6 +3,7 @@ import { named, type Sentence, say, withFullStop } from '../format/sentence';
 import type { DeploymentSummary, DeploymentView, Finding, Fleet, Timeline } from '../views';
 import { isRollingOut } from '../views/health';
 import { hiddenIn, maskFinding, maskSummary, maskVersion } from './mask';
+import { perScope } from './per-scope';
 import { restrictPlatformFinding } from './platform-findings';
 import { HISTORY_PROBLEM } from './status';
 
@@ -38,7 +39,7 @@ export function restrictSummary(summary: DeploymentSummary, scope: Scope): Deplo
   const findings = restrictFindings(summary.findings, scope);
   const verdict = retoldVerdict(summary, findings)?.text ?? summary.verdict;
   const isSame = verdict === summary.verdict && summary.findings.every((each, place) => each === findings[place]);
-  return isSame ? summary : { ...summary, findings, verdict };
+  return isSame ? summary : perScope(summary, scope, () => ({ ...summary, findings, verdict }));
 }
 
 export function restrictFleet({ deployments }: Fleet, scope: Scope): Fleet {

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import { sql } from 'kysely';
 import type { z } from 'zod';
 import { iso } from '@/lib/format/time';
@@ -19,6 +20,8 @@ export interface StoredState {
   clusters: Map<string, { findings: TrackedFinding[]; isDamaged: boolean; aliveAt: number }>;
   memories: { ref: DeploymentRef; memory: Memory; isDamaged: boolean }[];
 }
+
+const ROWS_A_TURN = 100;
 
 const unmeasured: Measures = { readyReplicas: null, trafficPercentage: null, queues: [] };
 
@@ -143,10 +146,14 @@ export async function readSamples(
   to: number,
 ): Promise<TimedMeasures[]> {
   const rows = await rowsFrom(db, { table: 'samples', subject, build }, from).where('at', '<=', to).execute();
-  const entries = rows
-    .flatMap((row) => entriesOf(row) ?? { at: row.at, json: JSON.stringify(unmeasured) })
-    .sort((a, b) => a.at - b.at);
-  const before = entries.filter(({ at }) => at <= from).slice(-1);
-  const within = entries.filter(({ at }) => at > from && at <= to);
-  return [...before, ...within].map(({ at, json }) => ({ at: Math.max(at, from), measures: JSON.parse(json) }));
+  const samples: TimedMeasures[] = [];
+  for (const [index, row] of rows.entries()) {
+    // A year of a busy queue takes seconds to unpack.
+    if (index % ROWS_A_TURN === ROWS_A_TURN - 1) await setImmediate();
+    for (const { at, json } of entriesOf(row) ?? [{ at: row.at, json: JSON.stringify(unmeasured) }])
+      if (at <= to) samples.push({ at, measures: JSON.parse(json) });
+  }
+  samples.sort((a, b) => a.at - b.at);
+  const held = samples.findLast(({ at }) => at <= from);
+  return [...(held ? [{ ...held, at: from }] : []), ...samples.filter(({ at }) => at > from)];
 }

@@ -3,7 +3,7 @@ import { get, type IncomingMessage } from 'node:http';
 import { finished } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { HOUR, iso, MINUTE, SECOND } from '@/lib/format/time';
-import { apiUrl, pageUrl } from '@/lib/links/urls';
+import { apiUrl, pageUrl, uiUrl } from '@/lib/links/urls';
 import type { Activity } from '@/lib/views';
 import { waitFor } from '../../lab/host/wait';
 import type { Dashboard } from '../dashboard';
@@ -15,7 +15,7 @@ import type { StandInMember } from '../stand-in/member';
 import { openViewer } from '../viewer';
 
 const CLIENTS = 50;
-const EACH_ROUTE_MS = 6 * SECOND;
+const EACH_ROUTE_MS = 5 * SECOND;
 const PROBE_EVERY_MS = 40;
 const STREAM_READ_MS = 100;
 
@@ -30,6 +30,7 @@ const routes: Record<string, PathOf> = {
   'deployment pages': ({ ref }) => pageUrl.deployment(ref),
   'report pages': ({ ref, current }) => pageUrl.report(ref, current.buildId),
   'the activity page': () => pageUrl.activity(),
+  search: ({ ref }) => uiUrl.search(ref.name),
   samples: ({ ref }) => apiUrl.samples(ref, iso(Date.now() - HOUR)),
   reports: ({ ref, current }) => apiUrl.report(ref, current.buildId),
   "the fleet's API": () => apiUrl.deployments(),

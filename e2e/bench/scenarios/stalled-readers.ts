@@ -4,7 +4,7 @@ import { pageUrl } from '@/lib/links/urls';
 import type { StreamSubject } from '@/lib/views';
 import { waitFor } from '../../lab/host/wait';
 import type { Dashboard } from '../dashboard';
-import { bytes, median, worst } from '../figures';
+import { bytes, worst } from '../figures';
 import type { Options } from '../options';
 import type { Report, Row } from '../report';
 import { withStandInFleet } from '../stand-in/fleet';
@@ -12,7 +12,7 @@ import { openStream } from '../viewer';
 
 const READERS = 200;
 const VERSIONS = 35;
-const LARGE_FLEET = 2000;
+const EACH_NAMESPACE = 50;
 const STEP_MS = 200;
 const MOST_BYTES = 50e6;
 /** The garbage collector moves resident memory by this much with no viewer at all. */
@@ -28,6 +28,13 @@ async function during(dashboard: Dashboard, rollOut: () => Promise<void>, ms: nu
   return resident;
 }
 
+/** Resident memory once it is down to `most`, or after `ms`. V8 gives memory back only when it has little to do. */
+async function settled(dashboard: Dashboard, most: number, ms: number): Promise<number> {
+  const endAt = Date.now() + ms;
+  while (dashboard.usage().residentBytes > most && Date.now() < endAt) await sleep(STEP_MS);
+  return dashboard.usage().residentBytes;
+}
+
 async function measure(
   dashboard: Dashboard,
   subject: StreamSubject,
@@ -41,23 +48,23 @@ async function measure(
   const before = await during(dashboard, rollOut, windowMs / 4);
   const [stalled, held] = await Promise.all([
     Promise.all(Array.from({ length: READERS }, () => openStream(dashboard, subject))),
-    during(dashboard, rollOut, windowMs / 3),
+    during(dashboard, rollOut, windowMs / 4),
   ]);
   for (const stream of stalled) stream.destroy();
-  const after = await during(dashboard, rollOut, windowMs / 4);
+  const after = await settled(dashboard, (1 + NOISE) * worst(before), windowMs / 2);
   const wasKept = !reader.destroyed;
   reader.destroy();
   const more = worst(held) - worst(before);
-  const left = median(after) - worst(before);
   return {
-    figure: `peak ${bytes(worst(before))} before, ${bytes(worst(held))} with them, then a median of ${bytes(median(after))}; one that reads got ${bytes(read)}${wasKept ? '' : ', and was dropped'}`,
+    figure: `peak ${bytes(worst(before))} before, ${bytes(worst(held))} with them, then ${bytes(after)}; one that reads got ${bytes(read)}${wasKept ? '' : ', and was dropped'}`,
     target: `at most ${bytes(MOST_BYTES)} more, and back to within ${NOISE * 100}%`,
-    met: more <= MOST_BYTES && left <= NOISE * worst(before) && wasKept,
+    met: more <= MOST_BYTES && after <= (1 + NOISE) * worst(before) && wasKept,
   };
 }
 
 export function runStalledReaders(options: Options, report: Report): Promise<void> {
-  return withStandInFleet(options, { size: 1, namespaces: 200 }, async (fleet) => {
+  const size = 2 * options.size;
+  return withStandInFleet(options, { size: 1, namespaces: Math.ceil(size / EACH_NAMESPACE) }, async (fleet) => {
     const dashboard = await fleet.startDashboard();
     await fleet.untilHealthy(dashboard);
     const [member] = fleet.members;
@@ -70,14 +77,14 @@ export function runStalledReaders(options: Options, report: Report): Promise<voi
       ...(await measure(dashboard, member.ref, rollOut, options.window)),
     });
 
-    // In trouble, their summaries are several times what a socket takes.
-    const others = await fleet.add(LARGE_FLEET - 1);
+    // In trouble, their summaries are more than a socket takes.
+    const others = await fleet.add(size - 1);
     await fleet.crashLoopAll(others);
     const isRed = async (): Promise<boolean> =>
       (await dashboard.fleet()).filter(({ health, blind }) => health === 'critical' && !blind).length >= others.length;
     await waitFor('every verdict', isRed, { timeoutMs: 5 * MINUTE, intervalMs: 2 * SECOND });
     report.add({
-      what: `${READERS} readers never read the stream of a fleet of ${LARGE_FLEET} in trouble`,
+      what: `${READERS} readers never read the stream of a fleet of ${size} in trouble`,
       ...(await measure(dashboard, 'fleet', rollOut, options.window)),
     });
   });

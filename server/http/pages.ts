@@ -7,6 +7,7 @@ import { StartupError } from '../startup-error';
 import { withPageStatus } from './page-status';
 import type { Pages } from './server';
 import { type Site, withBasePath } from './site';
+import { withStaticFiles } from './static-files';
 
 export async function preparePages({ host, basePath }: Site, port: number): Promise<Pages> {
   const dir = packageFolder;
@@ -25,5 +26,5 @@ export async function preparePages({ host, basePath }: Site, port: number): Prom
     request.url = withBasePath(request.url ?? '/', basePath);
     return handler(request, response);
   };
-  return { handle: withPageStatus(render), close: () => app.close() };
+  return { handle: withStaticFiles(join(dir, '.next', 'static', 'chunks'), withPageStatus(render)), close: () => app.close() };
 }

@@ -5,7 +5,7 @@ import { unseen } from '@/lib/observation/unseen';
 import { emptyMemory, type Memory } from '@/lib/scene/memory';
 import type { Settings } from '@/lib/settings/settings';
 import type { DeploymentView, VersionView } from '@/lib/views';
-import { packer, unpackOne } from '../store/shelf';
+import { packer, shelvedComparison } from '../store/shelf';
 
 /** Of JSON. An open page asks at each change of its deployment. */
 const UNPACKED_BYTES = 2 * 2 ** 20;
@@ -32,7 +32,7 @@ export class Shelved {
 
   comparisonOf(buildId: string): VersionView['comparison'] {
     const { shelf } = this.memory();
-    return (shelf && unpackOne(shelf, buildId)?.comparison) ?? null;
+    return (shelf && shelvedComparison(shelf, buildId)) ?? null;
   }
 
   private versions({ cluster, namespace, name }: DeploymentRef): VersionView[] {

@@ -8,17 +8,14 @@ export function linesOf(packed: string): string[] {
   return inflateSync(Buffer.from(packed, 'base64')).toString().split('\n');
 }
 
-function parseLine(line: string): VersionMemory | undefined {
-  return versionMemorySchema.safeParse(JSON.parse(line)).data;
-}
-
 export const packer: Packer = {
   pack: (versions) => deflateSync(versions.map((version) => JSON.stringify(version)).join('\n')).toString('base64'),
-  unpack: (packed) => linesOf(packed).flatMap((line) => parseLine(line) ?? []),
+  unpack: (packed) => linesOf(packed).flatMap((line) => versionMemorySchema.safeParse(JSON.parse(line)).data ?? []),
 };
 
-export function unpackOne({ versions, packed }: Shelf, build: string): VersionMemory | undefined {
+/** The activity asks for one of every deployment, so nothing else is parsed. */
+export function shelvedComparison({ versions, packed }: Shelf, build: string): VersionMemory['comparison'] {
   const index = versions.findIndex(({ buildId }) => buildId === build);
   const line = index < 0 ? undefined : linesOf(packed)[index];
-  return line === undefined ? undefined : parseLine(line);
+  return line ? versionMemorySchema.shape.comparison.safeParse(JSON.parse(line).comparison).data : undefined;
 }

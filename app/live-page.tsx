@@ -32,9 +32,9 @@ export async function LivePage({
   const status = dashboard.status();
   const { at, ...whole } = found ?? { at: null, status };
   const view = { ...whole, status: briefStatus(whole.status) };
-  const rendered = { view, at, moments, presentAt: status.now, publicUrl: dashboard.publicUrl, user };
+  const rendered: Rendered = { view, at, moments, presentAt: status.now, publicUrl: dashboard.publicUrl, user };
   return (
-    <LiveProvider key={JSON.stringify([subject, isBare])} subject={subject} rendered={rendered}>
+    <LiveProvider key={JSON.stringify([subject, isBare])} subject={subject} renderedJson={JSON.stringify(rendered)}>
       {isBare ? children : <Frame>{children}</Frame>}
     </LiveProvider>
   );

@@ -1,7 +1,7 @@
 'use client';
 
 import { QueryClient, QueryClientProvider } from '@tanstack/react-query';
-import { createContext, type ReactNode, useContext, useEffect, useState } from 'react';
+import { createContext, type ReactNode, useContext, useEffect, useMemo, useState } from 'react';
 import { apiUrl, uiUrl } from '@/lib/links/urls';
 import type { StreamEvent, StreamSubject } from '@/lib/views';
 import { rejoining } from '@/lib/views/lean-stream';
@@ -18,7 +18,8 @@ export type PageSubject = Exclude<StreamSubject, 'fleet'> | 'overview';
 
 interface Props {
   subject: PageSubject;
-  rendered: Rendered;
+  /** As text, because React would encode and decode each of a long history's values by itself, which is far slower. */
+  renderedJson: string;
   children: ReactNode;
 }
 
@@ -29,7 +30,8 @@ function newClient(): QueryClient {
   });
 }
 
-export function LiveProvider({ subject, rendered, children }: Props): ReactNode {
+export function LiveProvider({ subject, renderedJson, children }: Props): ReactNode {
+  const rendered = useMemo((): Rendered => JSON.parse(renderedJson), [renderedJson]);
   const [client] = useState(newClient);
   const [connection, setConnection] = useState<Connection>('connecting');
   const [refusal, setRefusal] = useState<StreamRefusal | null>(null);

@@ -26,5 +26,8 @@ export async function preparePages({ host, basePath }: Site, port: number): Prom
     request.url = withBasePath(request.url ?? '/', basePath);
     return handler(request, response);
   };
-  return { handle: withStaticFiles(join(dir, '.next', 'static', 'chunks'), withPageStatus(render)), close: () => app.close() };
+  return {
+    handle: withStaticFiles(join(dir, '.next', 'static', 'chunks'), withPageStatus(render)),
+    close: () => app.close(),
+  };
 }

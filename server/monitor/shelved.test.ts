@@ -1,13 +1,16 @@
 import { beforeEach, expect, test } from 'vitest';
 import { assess } from '@/lib/assess';
 import { DAY, HOUR, MINUTE, SECOND } from '@/lib/format/time';
+import { refKey } from '@/lib/observation/ref';
 import { bothTypes } from '@/lib/testing/objects';
 import { settled, World } from '@/lib/testing/world';
+import { RemoteCluster } from '../replicas/remote-cluster';
 import { parseMemory } from '../store/parse';
 import { packer } from '../store/shelf';
 import { Shelved } from './shelved';
 import { Rig } from './testing/rig';
 import { skipWithoutStore } from './testing/stores';
+import { ViewCache } from './view-cache';
 
 beforeEach(skipWithoutStore);
 
@@ -113,6 +116,22 @@ test('shelved versions are served live and frozen, outlast a restart and a sweep
   expect(frozen.deployment.versions.slice(2)).toEqual(pruned);
   expect(frozen.deployment.builds).toBeUndefined();
   expect(rig.parts.views.comparison(ref, 'v2')).toMatchObject({ buildId: 'v2', against: 'v1' });
+});
+
+test.each([
+  ['speaks', 0],
+  ['is silent', HOUR],
+])('a follower whose leader %s shows the shelved versions, which its row leaves out', (_, silentForMs) => {
+  const world = withPast(settled());
+  const { ref, settings, now } = world;
+  const shelving = assess(world.observe(), world.memory, settings, now, packer);
+  const { view, memory } = assess(world.observe(), shelving.memory, settings, now, packer);
+  expect(idsOf(view)).toEqual(['v7', 'v6', 'v5']);
+  const views = new ViewCache(null, () => now);
+  const follower = new RemoteCluster({ views, settings, timing: { silentMs: MINUTE } }, ref.cluster);
+  const row = { subject: refKey(ref), revision: 1, verdict: { view, listed: true }, memory: JSON.stringify(memory) };
+  follower.update({ term: 'a', revision: 1, silentForMs, aliveAt: null }, performance.now(), [row], true);
+  expect(views.deployment(ref).versions.slice(1)).toEqual(world.view.versions.slice(1));
 });
 
 test('a damaged shelf costs only the versions on it, and is reported', () => {

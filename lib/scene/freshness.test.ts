@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { assess } from '../assess';
 import { HOUR, MINUTE, SECOND } from '../format/time';
-import { withCandidate, withDraining } from '../testing/stories';
+import { ramping, withCandidate, withDraining } from '../testing/stories';
 import { settled, World } from '../testing/world';
 import { OVER_BUDGET } from './freshness';
 
@@ -36,6 +36,18 @@ describe.each([
     expect(view).toMatchObject({ health: 'unknown', findings: [] });
     expect(view.verdict).toContain(OVER_BUDGET);
   });
+});
+
+test.each([
+  [3 * MINUTE, 'alike', 'does no worse'],
+  [3 * MINUTE + 1, 'unknown', OVER_BUDGET],
+])('a comparison on counts that are %i ms old is %s', (ageMs, verdict, words) => {
+  const world = ramping(50).run(5 * MINUTE);
+  const observation = world.observe();
+  const work = { ...observation.temporal.work, intervalMs: HOUR };
+  work.reading = { ...work.reading, readAt: world.now - ageMs };
+  const { view } = world.feed({ ...observation, temporal: { ...observation.temporal, work } });
+  expect(view.comparison).toMatchObject({ verdict, summary: expect.stringContaining(words) });
 });
 
 test("a failure of Temporal's is not blamed on the budget", () => {

@@ -5,7 +5,7 @@ import { isServing } from '../views/health';
 import { judgeWork, noWork, type WorkingBuild } from '../work/judge';
 import type { WorkMemory } from '../work/memory-schema';
 import type { Stretch } from '../work/stretch';
-import { fresh } from './freshness';
+import { evidence, fresh, OVER_BUDGET } from './freshness';
 import type { Step } from './memory';
 import { listedHeartbeats } from './readings';
 import type { Scene, Version } from './scene';
@@ -84,7 +84,12 @@ export function withWork(scene: Scene, before: WorkMemory = noWork.memory): Scen
     problem?.detail ?? temporal?.problem?.detail ?? (isAwaited ? null : 'Rollcall has no recent answer from Temporal');
   const stretch = stretchOf(scene);
   const builds = workingVersions(scene, stretch).map((version) => toBuild(scene, version));
-  const work = judgeWork({ now, builds, stretch, reading, problem: !reading && why ? sentence(why) : null }, before);
+  const isOutdated = reading !== null && !evidence(reading, intervalMs + READING_MS, scene);
+  const outdated = isOutdated ? (problem ? 'Rollcall has no recent count from Temporal' : OVER_BUDGET) : null;
+  const work = judgeWork(
+    { now, builds, stretch, reading, outdated, problem: !reading && why ? sentence(why) : null },
+    before,
+  );
 
   const { comparison, pair } = work;
   // The wait for a first reading is no result, and must not replace one.

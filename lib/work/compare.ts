@@ -19,6 +19,8 @@ export interface Circumstances {
   problem: string | null;
   /** The new build polls no workflow queue. */
   isActivityOnly: boolean;
+  /** Why the counts are too old to clear a build. They can still blame one. */
+  outdated: string | null;
 }
 
 /** ", against 2 of 188 for 1.0.0-9996". */
@@ -95,14 +97,16 @@ function withoutBlame(
 }
 
 export function compare(pair: Pair, circumstances: Circumstances): Comparison {
-  const { earlier, together } = circumstances;
+  const { earlier, together, outdated } = circumstances;
   const { stretch, basis } = pair;
   const worseAt = failureKinds.filter((kind) =>
     earlier?.worseAt.includes(kind) ? !hasCaughtUp(kind, pair) : !together.includes(kind) && isWorse(kind, pair),
   );
   const lastTold = earlier && { text: earlier.summary, marks: earlier.summaryMarks };
   const blame = worseAt.length > 0 && (describeWorse(worseAt, pair) ?? lastTold);
-  const [verdict, phrase] = blame ? (['worse', blame] as const) : withoutBlame(pair, circumstances);
+  const found = blame ? (['worse', blame] as const) : withoutBlame(pair, circumstances);
+  const [verdict, phrase] =
+    found[0] === 'alike' && outdated ? (['unknown', say`${outdated}. Last known: ${found[1]}`] as const) : found;
   const { text, marks } = toSentence(phrase);
   return {
     buildId: stretch.buildId,

@@ -35,6 +35,8 @@ export interface WorkFacts {
   stretch: Stretch | null;
   /** Null unless it is fresh. */
   reading: WorkReading | null;
+  /** Why it is too old to clear a build, if it is. */
+  outdated: string | null;
   problem: string | null;
 }
 
@@ -121,6 +123,7 @@ export function judgeWork(facts: WorkFacts, before: WorkMemory): JudgedWork {
       together: failureKinds.filter(together),
       earlier: last && isSameStart(Date.parse(last.since), pair.stretch) ? last : undefined,
       problem,
+      outdated: facts.outdated,
       isActivityOnly: newer?.hasWorkflows === false,
     });
 

@@ -51,8 +51,7 @@ export class RoutingReadings {
       {
         what: 'routing',
         intervalMs: () => Math.max(pollIntervalMs, budget().roundMs('deployment')),
-        restMs: () =>
-          Math.max(AT_REST_MS, pollIntervalMs, budget().roundMs('deployment') + budget().roundMs('restingRouting')),
+        restMs: () => Math.max(AT_REST_MS, pollIntervalMs, budget().roundMs('restingRouting')),
         idleRoundMs: () => budget().roundMs('idleRouting'),
         wanted: (plan, name) => [
           {

@@ -10,6 +10,8 @@ export const limits = {
   headerBytes: 64 * 1024,
   /** Requests for one kind of route that wait for their turn, or for their reader. */
   queued: 200,
+  /** Of those, the ones that have begun. Each can hold a whole answer in memory. */
+  answering: 25,
   queuedMs: 20 * SECOND,
   /** A request that is refused as one too many is asked to return after this, or up to twice this. */
   retryMs: 2 * SECOND,

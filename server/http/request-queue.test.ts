@@ -84,6 +84,20 @@ test('past its bound, a route is refused and says when to return, and no other i
   expect((await ask('/')).status).toBe(200);
 });
 
+test('only so many answers of a route wait for their readers, and the next begins when one hangs up', async () => {
+  const big = Buffer.alloc(16 * 2 ** 20);
+  const { open, ask, rendered, serveAfter } = await start({ answering: 2 }, ({ url }, response) => {
+    response.end(url === '/' ? big : 'ok');
+  });
+  const readers = [1, 2, 3].map(() => open('/').on('response', (response) => response.on('error', () => {})));
+  await serveAfter(3);
+  await until(() => expect(rendered).toHaveLength(2));
+  for (let count = 0; count < 5; count++) await ask('/metrics');
+  expect(rendered.filter((url) => url === '/')).toHaveLength(2);
+  readers.find(({ res }) => res).destroy();
+  await until(() => expect(rendered.filter((url) => url === '/')).toHaveLength(3));
+});
+
 test('a request that has waited too long is refused', async () => {
   const { ask, serveAfter } = await start({ queuedMs: 0 });
   await serveAfter(0);

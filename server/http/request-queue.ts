@@ -49,7 +49,7 @@ export class RequestQueue {
   private levelMs = 0;
   private isRunning = false;
 
-  constructor(private readonly bounds: Pick<typeof limits, 'queued' | 'queuedMs'>) {}
+  constructor(private readonly bounds: Pick<typeof limits, 'queued' | 'answering' | 'queuedMs'>) {}
 
   /** False if there was no room for it, or its turn did not come in time. Rejects when `answer` does. */
   run(name: string, response: ServerResponse, answer: () => Promise<void>): Promise<boolean> {
@@ -57,8 +57,6 @@ export class RequestQueue {
     this.lanes.set(name, lane);
     this.prune(lane);
     if (lane.waiting.size + lane.answering.size >= this.bounds.queued) return Promise.resolve(false);
-    // A lane saves up no time while it is empty.
-    lane.spentMs = Math.max(lane.spentMs, this.levelMs);
     return new Promise((resolve, reject) => {
       const start = (): Promise<void> =>
         Promise.resolve()
@@ -84,13 +82,19 @@ export class RequestQueue {
     for (;;) {
       const lanes = [...this.lanes.values()];
       for (const lane of lanes) this.prune(lane);
-      const [lane] = lanes.filter(({ waiting }) => waiting.size > 0).sort((a, b) => a.spentMs - b.spentMs);
+      const wanting = lanes.filter(({ waiting }) => waiting.size > 0).sort((a, b) => a.spentMs - b.spentMs);
+      if (wanting.length === 0) break;
+      const lane = wanting.find(({ answering }) => answering.size < this.bounds.answering);
       const [next] = lane?.waiting ?? [];
-      if (!lane || !next) break;
+      if (!lane || !next) {
+        await sleep(WAITING_MS);
+        continue;
+      }
       lane.waiting.delete(next);
-      this.levelMs = lane.spentMs;
+      // A lane saves up no time while it is empty or full.
+      this.levelMs = Math.max(lane.spentMs, this.levelMs);
       const tookMs = await this.takeTurn(lane, next);
-      lane.spentMs += tookMs;
+      lane.spentMs = this.levelMs + tookMs;
       await untilIdle(0, tookMs);
     }
     this.isRunning = false;

@@ -5,6 +5,7 @@ import type { Report } from './report';
 import { changedRouting } from './scenarios/changed-routing';
 import { deadWatch } from './scenarios/dead-watch';
 import { fleetPage } from './scenarios/fleet-page';
+import { deletions } from './scenarios/deletions';
 import { largeFleet } from './scenarios/large-fleet';
 import { runLoopingClients } from './scenarios/looping-clients';
 import { restingReads } from './scenarios/resting-reads';
@@ -25,4 +26,5 @@ export const runs = {
   'changed-routing': changedRouting,
   'resting-reads': restingReads,
   'dead-watch': deadWatch,
+  deletions,
 } satisfies Record<string, Run>;

@@ -10,6 +10,13 @@ type Interceptor = NonNullable<ConnectionOptions['interceptors']>[number];
 const addDeadline: Interceptor = (options, nextCall) =>
   nextCall({ ...options, deadline: Date.now() + DEADLINE_MS }) as ReturnType<Interceptor>;
 
+/** The client uses that storage on every call too, to add the namespace's header. Ours is among the fixed headers. */
+class PlainConnection extends Connection {
+  override withMetadata<T>(_: unknown, call: () => Promise<T>): Promise<T> {
+    return call();
+  }
+}
+
 export interface Dial {
   address: string;
   /** The path of a local socket that leads to `address`. */
@@ -19,7 +26,7 @@ export interface Dial {
 
 /** gRPC can dial a Unix socket, but Temporal's client takes only `host:port`. */
 function overSocket(path: string): typeof Connection {
-  return class extends Connection {
+  return class extends PlainConnection {
     static override readonly Client = class extends Connection.Client {
       constructor(...[, credentials, options]: ConstructorParameters<typeof Connection.Client>) {
         super(`unix:${path}`, credentials, options);
@@ -29,7 +36,7 @@ function overSocket(path: string): typeof Connection {
 }
 
 export function openChannel({ address, socket, options }: Dial, namespace: string): Connection {
-  return (socket ? overSocket(socket) : Connection).lazy({
+  return (socket ? overSocket(socket) : PlainConnection).lazy({
     ...options,
     address: socket ? spell(address) : address,
     metadata: { ...options.metadata, 'temporal-namespace': namespace },

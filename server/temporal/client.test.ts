@@ -1,5 +1,6 @@
+import { AsyncLocalStorage } from 'node:async_hooks';
 import { status } from '@grpc/grpc-js';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { FakeTemporal } from './testing/fake-temporal';
 import { connect } from './testing/harness';
 
@@ -14,4 +15,12 @@ test.each([
     throw { code: status.DEADLINE_EXCEEDED, details: 'Deadline exceeded' };
   };
   expect((await connect(temporal.address).outcome())?.kind ?? null).toBe(kind);
+});
+
+test('a call starts no AsyncLocalStorage, which every promise of the process would pay for', async () => {
+  const temporal = await new FakeTemporal().start();
+  const run = vi.spyOn(AsyncLocalStorage.prototype, 'run');
+  onTestFinished(() => run.mockRestore());
+  expect(await connect(temporal.address).outcome()).toBeNull();
+  expect(run).not.toHaveBeenCalled();
 });

@@ -24,6 +24,8 @@ export interface ReadPlan {
   routing: Pace;
   /** Neither Temporal nor the status knows of a worker that has ever polled. */
   unstarted?: boolean;
+  /** A pod of a serving version fails, so its first readings cannot wait for those of the fleet. */
+  failing?: boolean;
   /** One in doubt is read on every partition, and its workers' heartbeats come first. */
   queues: (QueueRef & { pace: Pace; serving: boolean; inDoubt?: boolean })[];
   /** Whose queue names to read. `unlisted` are those that only its heartbeats name. */
@@ -178,6 +180,7 @@ export function planReads(scene: Scene, reportedRouting: string | null, findings
   return {
     routing: isMoving ? 'urgent' : isAtRest(scene, live, findings) ? 'rare' : 'normal',
     unstarted: isUnstarted(scene),
+    failing: live.some(({ phase, pods }) => isServing(phase) && pods.some((pod) => pod.failing)),
     queues: judged
       .map(({ version, queue }): ReadPlan['queues'][number] => ({
         name: queue.name,

@@ -32,7 +32,8 @@ import { WorkReadings } from './work-readings';
 const LONGEST_SURVEY_MS = 2 * MINUTE;
 
 /** How long a call lets others go first. */
-function slackOf({ pace, serving }: Want): number {
+function slackOf({ pace, serving, overtakes }: Want): number {
+  if (overtakes) return -5 * MINUTE;
   return { urgent: 0, normal: (serving ? 2 : 5) * SECOND, rare: 10 * SECOND, idle: HOUR }[pace];
 }
 
@@ -134,6 +135,9 @@ export class TemporalReader {
     if (isCrowded) list.join(this.listMember);
     else list.leave(this.listMember);
     if (plan.isIdle && !before?.isIdle && list.current) this.compareWithList(name, list.current, null);
+    for (const set of plan.failing ? [this.routing.set, this.readings.versions, this.readings.queues] : []) {
+      for (const refresher of set.of(name)) refresher.overtake();
+    }
     if (before && before.trigger !== plan.trigger) {
       this.readings.hurry(name);
       this.routing.hurry(name);

@@ -19,6 +19,8 @@ export interface Want {
   serving: boolean;
   /** Calls for a closer look, where the reading has one. */
   inDoubt?: boolean | undefined;
+  /** Goes before the backlog of a cold start. */
+  overtakes?: boolean;
 }
 
 /** What one reading has to go on. */
@@ -93,6 +95,7 @@ export class Refresher<T> {
   /** The part of its interval that a costly reading first waits, so that those that began together do not stay together. */
   private phase = 1;
   private running = false;
+  private overtakes = false;
   private hurried: { dueAt: number; latestAt: number } | null = null;
 
   constructor(private readonly options: RefresherOptions<T>) {}
@@ -130,6 +133,16 @@ export class Refresher<T> {
     const latestAt = this.hurried?.latestAt ?? Date.now() + MOST_WAITS * waitMs;
     this.hurried = { dueAt: Math.min(Date.now() + waitMs, latestAt), latestAt };
     this.schedule();
+  }
+
+  /**
+   * Puts its first reading ahead of the others' first. If that waits in line already, it is asked for again, and the
+   * older answer is dropped.
+   */
+  overtake(): void {
+    if (this.finishedAt !== null || this.overtakes) return;
+    this.overtakes = true;
+    if (this.running) void this.run();
   }
 
   private repace(mustSchedule: boolean): void {
@@ -171,16 +184,20 @@ export class Refresher<T> {
   }
 
   private async run(): Promise<void> {
-    const { failure, hurried, value: previous } = this;
+    const { failure, hurried, overtakes, value: previous } = this;
     this.running = true;
     this.hurried = null;
     this.prior = null;
     try {
       const want = strongest(this.wants.values());
-      this.value = await this.options.read({ want, previous, afterFailure: failure !== null });
+      if (overtakes && this.finishedAt === null) want.overtakes = true;
+      const value = await this.options.read({ want, previous, afterFailure: failure !== null });
+      if (overtakes !== this.overtakes) return;
+      this.value = value;
       if (!failure && !hurried) this.prior = previous;
       this.failure = null;
     } catch (error) {
+      if (overtakes !== this.overtakes) return;
       const problem = toProblem(error, failure?.problem.sinceAt ?? Date.now());
       const count = (failure?.count ?? 0) + 1;
       this.failure = { problem, count, isLasting: error instanceof MissingApi, isOwn: concernsOneRead(error) };

@@ -29,6 +29,17 @@ describe('reading', () => {
     }
   });
 
+  test('in a cold start, a deployment whose pod begins to fail is read before the fleet that waits ahead of it', async () => {
+    const temporal = await new FakeTemporal().start();
+    const { follow, until } = connect(temporal.address);
+    for (let index = 0; index < 80; index++) follow({}, { ...orders, name: `worker-${index}` });
+    follow();
+    await vi.waitUntil(() => temporal.count('DescribeWorkerDeployment') > 0, { timeout: 20_000 });
+    follow({ failing: true });
+    await until((facts) => facts.routing);
+    expect(temporal.count('DescribeWorkerDeployment')).toBeLessThan(60);
+  });
+
   test('a missing deployment is a reading; a missing namespace, with the same code, is a problem', async () => {
     const temporal = await new FakeTemporal().start();
     const { follow, until } = connect(temporal.address);

@@ -23,7 +23,7 @@ export class Traffic {
     void this.keepGoing();
   }
 
-  /** A figure that was taken while Temporal refused the traffic must not pass for one under traffic. */
+  /** Shows whether Temporal took the traffic that the figures claim. */
   get summary(): string {
     const { runs, heartbeats, failed } = this.counts;
     const failures = failed > 0 ? `; ${failed} calls failed, the last with: ${this.lastError}` : '';

@@ -54,7 +54,7 @@ export async function restingReads({ nodeFlag, window }: Options, report: Report
     const dashboard = await Dashboard.start(servers.sandbox, nodeFlag, [...flags, ...GRACE]);
     for (const row of await measure(servers, fleet, dashboard, window).finally(() => dashboard.stop())) report.add(row);
   } finally {
-    for (const { current, draining } of fleet.members) for (const { poller } of [current, draining]) poller.kill();
+    fleet.killWorkers();
     await servers.sandbox.close();
   }
 }

@@ -1,4 +1,4 @@
-import { keepPreviousData, useQuery } from '@tanstack/react-query';
+import { useQuery } from '@tanstack/react-query';
 import { useSearchParams } from 'next/navigation';
 import { MINUTE } from '@/lib/format/time';
 import { atMoment, uiUrl } from '@/lib/links/urls';
@@ -28,10 +28,10 @@ export function useOverview(): Shown {
   const asks = at !== null && held !== undefined && held.search !== wanted;
   const url = atMoment(uiUrl.overview(wanted), at);
   const { data, error } = useQuery({
-    queryKey: ['fetched', url],
+    queryKey: ['fetched', url, at],
     queryFn: () => fetchJson<Overview>(url),
     enabled: asks,
-    placeholderData: keepPreviousData,
+    placeholderData: (last, query) => (query?.queryKey[2] === at ? last : undefined),
     staleTime: Infinity,
     gcTime: MINUTE,
     retry: 1,

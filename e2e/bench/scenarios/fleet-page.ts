@@ -43,7 +43,8 @@ async function measure(fleet: StandInFleet, size: number): Promise<Costs & { fir
   const added = await fleet.add(half - fleet.members.length);
   await fleet.crashLoopAll(added);
   await fleet.addNeverStarted(added.length);
-  const dashboard = await fleet.startDashboard();
+  // Or the shared problem would take a minute to open.
+  const dashboard = await fleet.startDashboard(['--hold-time', '5s']);
   const isInTrouble = async (): Promise<void> => {
     const { counts, headline }: ListOverview = JSON.parse(await dashboard.text(uiUrl.overview('')));
     if (counts.attention < 2 * half) throw new Error(`${headline}`);

@@ -1,6 +1,7 @@
 import { usePathname, useRouter, useSearchParams } from 'next/navigation';
 import { type KeyboardEvent, type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import { useFrozenAt } from '@/components/live/rendered';
+import { limits } from '@/lib/api/limits';
 import { atMoment, pageUrl, served } from '@/lib/links/urls';
 import { firstPages } from '@/lib/overview/query';
 import { useSearch } from './use-search';
@@ -98,6 +99,7 @@ export function Search(): ReactNode {
         autoComplete="off"
         autoCapitalize="none"
         spellCheck={false}
+        maxLength={limits.searchLength}
         placeholder="Search deployments, builds, queues"
         className="h-[30px] w-full rounded-md border border-line bg-surface pr-7 pl-3 text-base placeholder:text-[13px] placeholder:text-muted md:text-[13px]"
         value={query}

@@ -25,4 +25,7 @@ export const limits = {
   activityEntries: 1000,
   /** On a page of deployments or findings. */
   listItems: 1000,
+  /** Each word of a search is looked for in every deployment, in one stretch of the monitor's thread. */
+  searchWords: 20,
+  searchLength: 500,
 };

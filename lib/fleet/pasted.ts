@@ -1,3 +1,4 @@
+import { limits } from '../api/limits';
 import type { DeploymentSummary } from '../views';
 
 const quotesAndStops = /^["'`“‘([<]+|["'`”’)\]>.,;:]+$/g;
@@ -13,7 +14,8 @@ const dottedVersion = /^([^/.]+\/[^/.:]+)\.(?=[^:]+$)/;
 
 /** A name that is copied from a chat message can hold the zero-width space that keeps it from being a link. */
 export function searchWords(query: string): string[] {
-  return query.replaceAll('\u200b', '').toLowerCase().split(/\s+/).filter(Boolean);
+  const text = query.slice(0, limits.searchLength).replaceAll('\u200b', '').toLowerCase();
+  return text.split(/\s+/).filter(Boolean).slice(0, limits.searchWords);
 }
 
 function namesIn(word: string): string[] {
@@ -24,7 +26,7 @@ function namesIn(word: string): string[] {
 /** The words as typed, since a queue's name may hold anything, and then the names inside what other tools print. */
 export function readingsOf(query: string): string[][] {
   const typed = searchWords(query);
-  const names = typed.flatMap(namesIn);
+  const names = typed.flatMap(namesIn).slice(0, limits.searchWords);
   return (names.join(' ') === typed.join(' ') ? [typed] : [typed, names]).filter((words) => words.length > 0);
 }
 

@@ -1,5 +1,6 @@
 import { expect, it } from 'vitest';
 import { filterFleet } from './filter';
+import { readingsOf } from './pasted';
 import { searchFleet } from './search';
 
 const rules = [
@@ -137,4 +138,16 @@ it('offers every build that a shortened name fits, and guesses none for a live p
   const dated = [summary('order-fulfillment-of-the-warehouse', { builds, pods: [`${name}-live1`] })];
   expect(search(`${name}-gone1`, dated).hits.map(({ label }) => label)).toEqual(builds);
   expect(search('live1', dated).hits[0].url).toBe('/d/eu/shop/order-fulfillment-of-the-warehouse');
+});
+
+it.each([
+  ['words', 'a '.repeat(4000)],
+  ['names in one word', 'a/'.repeat(4000)],
+  ['letters', 'a'.repeat(8000)],
+])('looks for only so many %s in each deployment', (_, query) => {
+  for (const words of readingsOf(query)) {
+    expect(words.length).toBeLessThanOrEqual(20);
+    expect(words.join('').length).toBeLessThanOrEqual(500);
+  }
+  expect(filterFleet([summary('a'.repeat(500))], { owner: '', namespace: '', q: query }, rules)).toHaveLength(1);
 });

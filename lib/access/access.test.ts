@@ -240,6 +240,8 @@ test('viewers with the same access are streamed the same objects, and others the
   const events = [
     { type: 'deployment', data: world.view },
     { type: 'timeline', data: { events: [] } },
+    { type: 'status', data: { listing: 'synced', sources: [], findings: [] } },
+    { type: 'fleet', data: { deployments: [] } },
   ];
   const streamed = (scope) => {
     const sent = [];
@@ -248,8 +250,7 @@ test('viewers with the same access are streamed the same objects, and others the
     return sent;
   };
   const [first, second, other] = [shop(), shop(), new Scope(['shop', 'zebra'])].map(streamed);
-  expect(first.map((data, index) => [data === second[index], data === other[index]])).toEqual([
-    [true, false],
-    [true, false],
-  ]);
+  expect(first.map((data, index) => [data === second[index], data === other[index]])).toEqual(
+    events.map(() => [true, false]),
+  );
 });

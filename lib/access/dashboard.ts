@@ -17,9 +17,9 @@ export function restrictDashboard(whole: Dashboard, scope: Scope): Dashboard {
   function restrictEvent({ type, data }: StreamEvent, cluster: string): StreamEvent | null {
     switch (type) {
       case 'status':
-        return { type, data: restrictStatus(data, scope) };
+        return { type, data: perScope(data, scope, () => restrictStatus(data, scope)) };
       case 'fleet':
-        return { type, data: restrictFleet(data, scope) };
+        return { type, data: perScope(data, scope, () => restrictFleet(data, scope)) };
       case 'summary':
         return sees(data) ? { type, data: restrictSummary(data, scope) } : null;
       // They come only from `followOverview`, which applies the scope before it counts.

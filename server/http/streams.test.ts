@@ -1,9 +1,9 @@
 import { once } from 'node:events';
-import { request } from 'node:http';
+import { Agent, request } from 'node:http';
 import { createInterface } from 'node:readline';
 import { text } from 'node:stream/consumers';
 import { setImmediate as turn } from 'node:timers/promises';
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { MOST_EVENTS } from './stream-backlog';
 import { startServer } from './testing/start-server';
 
@@ -23,11 +23,8 @@ async function start(bounds = {}, opening = () => [{ type: 'status', data: {} }]
     return () => viewers.delete(viewer);
   };
   server.serve({ close: async () => {} }, { subscribe });
-  const open = async (query = '', method = 'GET') => {
-    const [response] = await once(
-      request(`${server.url}/api/v1/stream${query}`, { method, agent: false }).end(),
-      'response',
-    );
+  const open = async (query = '', method = 'GET', agent = false) => {
+    const [response] = await once(request(`${server.url}/api/v1/stream${query}`, { method, agent }).end(), 'response');
     return response.on('error', () => {});
   };
   const tell = (...events) => {
@@ -123,6 +120,17 @@ test('refuses a viewer too many until another has left, and open streams fill no
   first.destroy();
   await until(() => expect(viewers.size).toBe(1));
   expect([(await open('', 'HEAD')).statusCode, (await open()).statusCode]).toEqual([200, 200]);
+});
+
+test('a stream that we end gives up its place, though a proxy keeps the connection', async () => {
+  const { open, viewers } = await start({ viewers: 1 });
+  const proxy = new Agent({ keepAlive: true });
+  onTestFinished(() => proxy.destroy());
+  const stream = await open('', 'GET', proxy);
+  for (const { shutDown } of viewers) shutDown();
+  await text(stream);
+  expect((await open('', 'HEAD')).statusCode).toBe(200);
+  expect(viewers.size).toBe(0);
 });
 
 test('names the subjects that it has', async () => {

@@ -59,6 +59,7 @@ export class Streams {
     let backlog = new Backlog();
     let pieces: Iterator<string | Uint8Array, undefined> | undefined;
     let isWaiting = false;
+    let hasLeft = false;
     let release = (): void => {};
 
     const write = (): void => {
@@ -79,7 +80,7 @@ export class Streams {
       // A socket with room drains without a turn of the event loop.
       setImmediate(() => {
         isWaiting = false;
-        if (backlog.hasOverflowed && !socket.destroyed) {
+        if (backlog.hasOverflowed && !hasLeft) {
           unsubscribe();
           backlog = new Backlog();
           unsubscribe = open();
@@ -95,11 +96,17 @@ export class Streams {
     const open = (): (() => void) => subscribe(send, () => response.end());
     let unsubscribe = open();
     this.viewers += 1;
-    socket.once('close', () => {
+    const leave = (): void => {
+      if (hasLeft) return;
+      hasLeft = true;
+      socket.off('close', leave);
       this.viewers -= 1;
       release();
       unsubscribe();
-    });
+    };
+    // A pipelined response hears nothing of its connection's end, and a connection can outlive a stream that we end.
+    socket.once('close', leave);
+    response.once('close', leave);
   }
 
   /** Past the limit, hangs up on those who are furthest behind. They start afresh when they reconnect. */

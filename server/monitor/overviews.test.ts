@@ -1,6 +1,10 @@
+import { setImmediate as turn } from 'node:timers/promises';
+import { setFlagsFromString } from 'node:v8';
+import { runInNewContext } from 'node:vm';
 import { expect, it, onTestFinished, vi } from 'vitest';
 import { restrictDashboard } from '@/lib/access/dashboard';
 import { Scope, wholeScope } from '@/lib/api/scope';
+import { MINUTE } from '@/lib/format/time';
 import { applyPatch } from '@/lib/overview/patch';
 import { readOverviewQuery } from '@/lib/overview/query';
 import { troubledFleet } from '@/lib/testing/fleets';
@@ -8,8 +12,9 @@ import { Overviews } from './overviews';
 
 const query = (search = '') => readOverviewQuery(new URLSearchParams(search));
 
+const status = { now: '2026-01-01T00:00:00Z', listing: 'synced', sources: [], findings: [], historyProblem: null };
+
 function rig(size) {
-  const status = { now: '2026-01-01T00:00:00Z', listing: 'synced', sources: [], findings: [], historyProblem: null };
   const listeners = new Set();
   let fleet = { deployments: troubledFleet(size) };
   const overviews = new Overviews({
@@ -124,4 +129,31 @@ it('lets other work run between any two filters, and stops listening when the la
   await until(() => expect(order).toEqual(Array(4).fill(['filter', 'other']).flat()));
   for (const page of pages) page.leave();
   expect(listeners.size).toBe(0);
+});
+
+it('holds the fleets of only a few instants, and none once nobody has asked for a while', async () => {
+  setFlagsFromString('--expose-gc');
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
+  const made = [];
+  const fleet = () => {
+    const fresh = { deployments: troubledFleet(1) };
+    made.push(new WeakRef(fresh));
+    return fresh;
+  };
+  const countHeld = async () => {
+    await turn();
+    runInNewContext('gc')();
+    return made.filter((each) => each.deref()).length;
+  };
+  const overviews = new Overviews({ status: () => status, fleet, fleetAt: async () => ({ status, fleet: fleet() }) });
+  for (let at = 0; at < 20; at++) await overviews.get(query(), at, wholeScope());
+  await overviews.get(query(), null, wholeScope());
+  expect(await countHeld()).toBe(3 + 1);
+
+  const clock = vi.spyOn(performance, 'now').mockReturnValue(performance.now() + 2 * MINUTE);
+  onTestFinished(() => clock.mockRestore());
+  vi.advanceTimersByTime(2 * MINUTE);
+  expect(await countHeld()).toBe(0);
+  expect(await overviews.get(query(), null, wholeScope())).not.toBeNull();
 });

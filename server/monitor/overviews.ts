@@ -20,7 +20,8 @@ const REST = 3;
 const LONGEST_REUSE_MS = 500;
 /** A burst of changes makes one patch. */
 const GATHER_MS = 100;
-const VIEWS_KEPT = 50;
+/** A view holds on to its whole fleet. Live ones share most of theirs, but each instant can have its own. */
+const VIEWS_KEPT = { live: 50, frozen: 3 };
 
 type Source = Pick<Dashboard, 'status' | 'fleet' | 'fleetAt' | 'subscribe'>;
 
@@ -65,9 +66,29 @@ function viewKey(scope: Scope, filter: FleetFilter, at: number | null): string {
   return JSON.stringify([scope.patterns, filter, at]);
 }
 
+function renew(
+  known: Viewed | undefined,
+  source: Fleet,
+  status: StatusView,
+  filter: FleetFilter,
+  scope: Scope,
+): Viewed {
+  const startedAt = performance.now();
+  const platform = JSON.stringify([status.listing, status.findings]);
+  if (known?.source === source && known.platform === platform) return known;
+  const fleet = scope.seesEverything ? source : restrictFleet(source, scope);
+  const view = viewFleet(fleet, status, filter, ruleReference, known?.view.cards);
+  const reusableUntil = startedAt + Math.min(LONGEST_REUSE_MS, (performance.now() - startedAt) * (1 + REST));
+  return { source, platform, fleet, view, reusableUntil };
+}
+
+function viewCache(max: number): LRUCache<string, Viewed> {
+  return new LRUCache({ max, ttl: MINUTE, ttlAutopurge: true, updateAgeOnGet: true });
+}
+
 /** Computes the fleet page once for all who see and ask the same. Every key holds the scope. */
 export class Overviews {
-  private readonly views = new LRUCache<string, Viewed>({ max: VIEWS_KEPT, ttl: MINUTE, updateAgeOnGet: true });
+  private readonly views = { live: viewCache(VIEWS_KEPT.live), frozen: viewCache(VIEWS_KEPT.frozen) };
   private readonly audiences = new Map<string, Audience>();
   private readonly turns = new PQueue({ concurrency: 1 });
   private gathering: NodeJS.Timeout | undefined;
@@ -81,10 +102,12 @@ export class Overviews {
     if (!found) return null;
     const status = statusFor(found.status, scope);
     const key = viewKey(scope, query.filter, at);
-    const known = this.views.get(key);
-    const { view, fleet } =
-      known && performance.now() < known.reusableUntil ? known : this.view(key, found.fleet, status, query, scope);
-    return { status, overview: overviewOf(view, fleet, status, query) };
+    const views = this.views[at === null ? 'live' : 'frozen'];
+    const known = views.get(key);
+    const viewed =
+      known && performance.now() < known.reusableUntil ? known : renew(known, found.fleet, status, query.filter, scope);
+    views.set(key, viewed);
+    return { status, overview: overviewOf(viewed.view, viewed.fleet, status, query) };
   }
 
   follow(query: OverviewQuery, send: Follower['send'], onShutdown: () => void, scope: Scope): () => void {
@@ -112,26 +135,6 @@ export class Overviews {
       this.unsubscribe?.();
       this.unsubscribe = null;
     };
-  }
-
-  private view(
-    key: string,
-    source: Fleet,
-    status: StatusView,
-    { filter }: OverviewQuery,
-    scope: Scope,
-    own?: Viewed,
-  ): Viewed {
-    const startedAt = performance.now();
-    const known = this.views.get(key) ?? own;
-    const platform = JSON.stringify([status.listing, status.findings]);
-    if (known?.source === source && known.platform === platform) return known;
-    const fleet = scope.seesEverything ? source : restrictFleet(source, scope);
-    const view = viewFleet(fleet, status, filter, ruleReference, known?.view.cards);
-    const reusableUntil = startedAt + Math.min(LONGEST_REUSE_MS, (performance.now() - startedAt) * (1 + REST));
-    const viewed = { source, platform, fleet, view, reusableUntil };
-    this.views.set(key, viewed);
-    return viewed;
   }
 
   private noteChange(isStatus: boolean): void {
@@ -171,7 +174,9 @@ export class Overviews {
     const { query, scope, sent } = audience;
     const status = statusFor(this.source.status(), scope);
     const key = viewKey(scope, query.filter, null);
-    audience.viewed = this.view(key, this.source.fleet(), status, query, scope, audience.viewed);
+    const known = this.views.live.get(key) ?? audience.viewed;
+    audience.viewed = renew(known, this.source.fleet(), status, query.filter, scope);
+    this.views.live.set(key, audience.viewed);
     const overview = overviewOf(audience.viewed.view, audience.viewed.fleet, status, query, sent);
     const patch = sent && diffOverviews(sent, overview);
     const statusEvent: StreamEvent = { type: 'status', data: briefStatus(status) };

@@ -207,3 +207,13 @@ test('a frozen page takes another filter, and says so when it cannot', async ({ 
   await expect(heading).not.toContainText('in mail');
   expect(errors.splice(0).filter((error) => !/status of 502/.test(error))).toEqual([]);
 });
+
+test('a page whose stream is refused still takes another filter', async ({ page, errors }) => {
+  await open(page, '/');
+  await page.route('**/api/v1/stream*', (route) => route.fulfill({ status: 429 }));
+  await page.getByLabel('Namespace').selectOption('search');
+  await expect(page.getByRole('heading', { level: 1 })).toContainText('in search');
+  await expect(page.locator('[data-connection=lost]')).toBeVisible();
+  await page.goto('about:blank');
+  expect(errors.splice(0).filter((error) => !/429/.test(error))).toEqual([]);
+});

@@ -9,7 +9,7 @@ import { ClockProvider, noteHeard, useNow } from './clock';
 import { type Connection, connect, STREAM_TIMEOUT_MS, type StreamRefusal } from './connect';
 import { applyEvent, forgetStreamed, useLive } from './queries';
 import { type Rendered, RenderedContext } from './rendered';
-import { useOverviewSearch } from './use-overview';
+import { useOverviewSearch } from './url-state';
 
 const ConnectionContext = createContext<Connection | 'frozen'>('connecting');
 const RefusalContext = createContext<StreamRefusal | null>(null);

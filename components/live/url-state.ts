@@ -1,4 +1,5 @@
 import { useSearchParams } from 'next/navigation';
+import { overviewSearch, readOverviewQuery } from '@/lib/overview/query';
 
 /** `replace` is for what nobody wants to step back through: unfolding, and a list's options, which each arrow key picks. */
 type HistoryStep = 'push' | 'replace';
@@ -15,6 +16,11 @@ export function setQuery(changes: Record<string, string>, step: HistoryStep = 'p
 
 export function useQueryText(name: string): string {
   return useSearchParams().get(name) ?? '';
+}
+
+/** What the address asks of the fleet page. */
+export function useOverviewSearch(): string {
+  return overviewSearch(readOverviewQuery(useSearchParams()));
 }
 
 /** One of a few choices. The first is the default, and stays out of the URL. */

@@ -1,16 +1,11 @@
 import { useQuery } from '@tanstack/react-query';
-import { useSearchParams } from 'next/navigation';
 import { MINUTE } from '@/lib/format/time';
 import { atMoment, uiUrl } from '@/lib/links/urls';
-import { overviewSearch, readOverviewQuery } from '@/lib/overview/query';
 import type { Overview } from '@/lib/views';
+import { useConnection } from './provider';
 import { fetchJson, useLiveIfFollowed } from './queries';
 import { useFrozenAt } from './rendered';
-
-/** What the address asks of the fleet page. */
-export function useOverviewSearch(): string {
-  return overviewSearch(readOverviewQuery(useSearchParams()));
-}
+import { useOverviewSearch } from './url-state';
 
 interface Shown {
   /** None on any other page. */
@@ -20,20 +15,22 @@ interface Shown {
   error: Error | null;
 }
 
-/** A live page's stream follows the address. A frozen page asks for what the server did not draw. */
+/** A live page's stream follows the address. A page with no stream, frozen or lost, asks for what it does not hold. */
 export function useOverview(): Shown {
   const at = useFrozenAt();
   const wanted = useOverviewSearch();
   const held = useLiveIfFollowed('overview');
-  const asks = at !== null && held !== undefined && held.search !== wanted;
+  const isLost = useConnection() === 'lost';
+  const asks = (at !== null || isLost) && held !== undefined && held.search !== wanted;
   const url = atMoment(uiUrl.overview(wanted), at);
   const { data, error } = useQuery({
     queryKey: ['fetched', url, at],
     queryFn: () => fetchJson<Overview>(url),
     enabled: asks,
-    placeholderData: (last, query) => (query?.queryKey[2] === at ? last : undefined),
+    placeholderData: (last, query) => (at !== null && query?.queryKey[2] === at ? last : undefined),
     staleTime: Infinity,
-    gcTime: MINUTE,
+    // A live answer that was kept could be from an earlier loss, hours ago.
+    gcTime: at === null ? 0 : MINUTE,
     retry: 1,
     networkMode: 'always',
   });

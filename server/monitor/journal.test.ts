@@ -45,7 +45,7 @@ test('views that cannot be held while the database is away leave an unknown gap,
   journal.noteAssessment(world.last);
   journal.noteEvents(
     'other',
-    Array.from({ length: 20_001 }, (_, key) => ({ key, event: {} })),
+    Array.from({ length: 21_000 }, (_, key) => ({ key, event: {} })),
     0,
   );
   journal.noteAssessment(world.run(SECOND).last);
@@ -76,4 +76,40 @@ test('the share that fails is sampled at each change in a comparison, and at res
   }
   expect(await sampled([2, 3, 1, 4, 0, 6, 40, 41, null, 2])).toEqual([2, 40, null, 2]);
   expect(await sampled([3, 3, 4], { verdict: 'alike' })).toEqual([3, 4]);
+});
+
+test('a version that is pruned while views are dropped is still stored, since it may be shelved before they are kept again', async () => {
+  const { last } = settled();
+  const written = [];
+  const journal = new Journal(async (writes) => void writes.forEach((write) => void written.push(write)), 15 * SECOND);
+  const note = (seconds, versions) => {
+    const assessedAt = iso(Date.parse(last.view.assessedAt) + seconds * SECOND);
+    journal.noteAssessment({ ...last, events: [], view: { ...last.view, assessedAt, versions } });
+  };
+  const [current] = last.view.versions;
+  journal.noteEvents(
+    'other',
+    Array.from({ length: 21_000 }, (_, key) => ({ key, event: {} })),
+    0,
+  );
+  note(0, [current]);
+  note(1, [{ ...current, phase: 'draining' }]);
+  note(2, [{ ...current, phase: 'pruned' }]);
+  note(3, []);
+  await journal.commit();
+  const phases = written.flatMap(({ table, build, body }) => (table === 'moments' && build ? body.phase : []));
+  expect(phases).toEqual(['current', 'pruned']);
+});
+
+test('a start or a stall writes a large fleet at once, and that is not taken for a database that is away', async () => {
+  const { last } = settled();
+  const healths = [];
+  const journal = new Journal(async (writes) => {
+    for (const { table, build, body } of writes) if (table === 'moments' && !build) healths.push(body.health);
+  }, 15 * SECOND);
+  for (let index = 0; index < 5000; index++) {
+    journal.noteAssessment({ ...last, events: [{ key: 'gap', event: {} }], view: { ...last.view, name: `w${index}` } });
+  }
+  await journal.commit();
+  expect([healths.length, ...new Set(healths)]).toEqual([5000, 'healthy']);
 });

@@ -9,8 +9,11 @@ import type { DeploymentView } from '@/lib/views';
 import type { Write } from '../store/writes';
 import { digest, digestsOf, memoryFingerprint } from './fingerprints';
 
-/** While the database is away. Past this, frozen views and samples are dropped; memories and events never are. */
-const MOST_PENDING = 20_000;
+/**
+ * While the database is away. Past this, frozen views and samples are dropped; memories and events never are.
+ * It grows with the fleet, because a start or a stall writes every deployment at once.
+ */
+const MOST_PENDING = { rows: 20_000, rowsPerDeployment: 10 };
 const BACKLOG_SAMPLE_INTERVALS = 4;
 /** Outside a comparison, a smaller change in the share that fails is noise, which a busy version would write all day. */
 const FAILING_STEP_PERCENT = 5;
@@ -81,11 +84,20 @@ export class Journal {
     if (this.isNews(deployment, 'memory', memoryFingerprint(memory), at)) {
       this.pending.set(`memory ${deployment}`, { table: 'deployments', deployment, memory });
     }
-    const isFull = this.pending.size > MOST_PENDING;
-    if (isFull && this.dropping.has(deployment)) return;
+    const isFull = this.pending.size > MOST_PENDING.rows + MOST_PENDING.rowsPerDeployment * this.versions.size;
+    if (isFull && this.dropping.has(deployment) && !this.hasUnwrittenPruned(view)) return;
     if (isFull) this.dropping.add(deployment);
     else this.dropping.delete(deployment);
     this.noteView(isFull && !view.deletedAt ? unrecorded(view, at) : view, Math.max(at, this.floor));
+  }
+
+  /** Once it is shelved it is in no view, and its last stored one would stand for ever. */
+  private hasUnwrittenPruned(view: DeploymentView): boolean {
+    const known = this.versions.get(refKey(view));
+    return view.versions.some(
+      (version) =>
+        version.phase === 'pruned' && known?.get(version.buildId)?.fingerprint !== digestsOf(version, view).fingerprint,
+    );
   }
 
   private noteView(view: DeploymentView, at: number): void {

@@ -3,6 +3,8 @@ import { SECOND } from '@/lib/format/time';
 
 /** An event loop that stands still for longer has stalled. */
 const STALL_MS = SECOND;
+/** Sockets are read and verdicts made between two stalls, so a dead connection must fail however often we stall. */
+const MOST_EXTENSIONS = 2;
 
 let lookedAt = performance.now();
 let totalMs = 0;
@@ -23,14 +25,14 @@ setInterval(stalledMs, STALL_MS / 4).unref();
  */
 export function setDeadline(expire: () => void, ms: number): () => void {
   let timer: NodeJS.Timeout;
-  const wait = (waitMs: number): void => {
+  const wait = (waitMs: number, extensions: number): void => {
     const before = stalledMs();
     timer = setTimeout(() => {
       const lostMs = stalledMs() - before;
-      if (lostMs > 0) wait(Math.min(lostMs, ms));
+      if (lostMs > 0 && extensions < MOST_EXTENSIONS) wait(Math.min(lostMs, ms), extensions + 1);
       else expire();
     }, waitMs);
   };
-  wait(ms);
+  wait(ms, 0);
   return () => clearTimeout(timer);
 }

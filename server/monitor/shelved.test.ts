@@ -1,4 +1,4 @@
-import { beforeEach, expect, test } from 'vitest';
+import { beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { assess } from '@/lib/assess';
 import { DAY, HOUR, MINUTE, SECOND } from '@/lib/format/time';
 import { refKey } from '@/lib/observation/ref';
@@ -132,6 +132,11 @@ test.each([
   const row = { subject: refKey(ref), revision: 1, verdict: { view, listed: true }, memory: JSON.stringify(memory) };
   follower.update({ term: 'a', revision: 1, silentForMs, aliveAt: null }, performance.now(), [row], true);
   expect(views.deployment(ref).versions.slice(1)).toEqual(world.view.versions.slice(1));
+
+  const parse = vi.spyOn(JSON, 'parse');
+  onTestFinished(() => parse.mockRestore());
+  expect(['v2', 'v3', 'v4'].map((build) => views.comparison(ref, build).against)).toEqual(['v1', 'v2', 'v3']);
+  expect(parse.mock.calls.filter(([json]) => json === row.memory)).toHaveLength(0);
 });
 
 test('a damaged shelf costs only the versions on it, and is reported', () => {

@@ -26,6 +26,8 @@ export class RemoteCluster {
   private aliveAt: number | null = null;
   private readonly rows = new Map<string, Row>();
   private readonly figures = new Map<string, Figures>();
+  /** The activity asks for one deployment's memory once for each of its shelved rollouts. */
+  private lastParsed: { json: string | null | undefined; parsed: ReturnType<typeof parseMemory> } | null = null;
 
   constructor(
     private readonly context: Context,
@@ -138,8 +140,10 @@ export class RemoteCluster {
   /** One that is damaged is for its own cluster's monitor to report, and must not stop every other instance. */
   private memoryOf(subject: string): ReturnType<typeof parseMemory> {
     const json = this.rows.get(subject)?.memory;
+    if (this.lastParsed && this.lastParsed.json === json) return this.lastParsed.parsed;
     try {
-      return parseMemory(json ? JSON.parse(json) : emptyMemory);
+      this.lastParsed = { json, parsed: parseMemory(json ? JSON.parse(json) : emptyMemory) };
+      return this.lastParsed.parsed;
     } catch {
       return { memory: emptyMemory, isDamaged: true };
     }

@@ -374,4 +374,22 @@ describe.concurrent('replicas', () => {
     await beginTerm(second.db, 'prod', []);
     await expect(beat(second.db, 'prod', term, true)).rejects.toThrow('Another replica now monitors prod');
   });
+
+  test('a replica of a release without shelves may lead only until one with them has', async (context) => {
+    const { expect, onTestFinished } = context;
+    const url = await emptyHistory();
+    const { db, close } = await openPostgres(url);
+    onTestFinished(close);
+    const beginOldTerm = (term) =>
+      runSql(
+        url,
+        `insert into monitors (cluster, revision, beat_at, term, identity) values ('prod', 0, null, '${term}', '[]')
+        on conflict (cluster) do update set term = '${term}', identity = '[]'`,
+      );
+    await beginOldTerm('first');
+    await beginOldTerm('second');
+    await beginTerm(db, 'prod', []);
+    await expect(beginOldTerm('third')).rejects.toThrow('a_newer_rollcall_has_led');
+    expect(await beat(db, 'prod', await beginTerm(db, 'prod', []), true)).toBe(1);
+  });
 });

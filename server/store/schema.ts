@@ -41,6 +41,8 @@ export type SharedTables = {
     identity: string;
     /** Made anew each time that a replica takes the cluster over. */
     term: string;
+    /** The same as `term`, or null while only releases without shelves have led. */
+    fenced_term: string | null;
     /** Of the cluster's latest row in `verdicts`. */
     revision: number;
     /** When its monitor last wrote, by the database's clock. */

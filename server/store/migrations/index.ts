@@ -6,6 +6,7 @@ import * as activity from './0004-activity';
 import * as signOuts from './0005-sign-outs';
 import * as outboxes from './0006-outboxes';
 import * as shelves from './0007-shelves';
+import * as fencedTerms from './0008-fenced-terms';
 
 /** In order. A released migration is never edited: add the next one. */
 export const migrations: Record<string, Migration> = {
@@ -18,4 +19,8 @@ export const migrations: Record<string, Migration> = {
 };
 
 /** SQLite has no replicas. */
-export const postgresMigrations: Record<string, Migration> = { ...migrations, '0002-replicas': replicas };
+export const postgresMigrations: Record<string, Migration> = {
+  ...migrations,
+  '0002-replicas': replicas,
+  '0008-fenced-terms': fencedTerms,
+};

@@ -59,7 +59,8 @@ export async function evictStuckHolder(db: Db, cluster: string, stuckForMs: numb
 
 /** Under the lock. Returns the new term; from here on, no earlier one can write. */
 export async function beginTerm(db: Db, cluster: string, identity: string[]): Promise<string> {
-  const row = { term: randomUUID(), identity: JSON.stringify(identity) };
+  const term = randomUUID();
+  const row = { term, fenced_term: term, identity: JSON.stringify(identity) };
   const shared = db.withTables<SharedTables>();
   await shared
     .insertInto('monitors')
@@ -68,7 +69,7 @@ export async function beginTerm(db: Db, cluster: string, identity: string[]): Pr
     .execute();
   // Followers read every row again in a new term, so they need no marks of what was forgotten.
   await shared.deleteFrom('verdicts').where('cluster', '=', cluster).where('body', 'is', null).execute();
-  return row.term;
+  return term;
 }
 
 /** First in each transaction: it fails once another term has begun. Returns the revision for what it writes. */

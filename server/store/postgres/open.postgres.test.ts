@@ -30,6 +30,7 @@ test('replicas that start together migrate once', async () => {
     { name: '0005-sign-outs' },
     { name: '0006-outboxes' },
     { name: '0007-shelves' },
+    { name: '0008-fenced-terms' },
   ]);
 });
 

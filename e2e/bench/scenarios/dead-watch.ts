@@ -31,6 +31,7 @@ async function untilNoGreen({ proxy, dashboard }: Watcher, die: () => unknown): 
   proxy.reset();
   await sleep(SECOND);
   const isOver = async (): Promise<boolean> => (await dashboard.fleet()).every(({ health }) => health !== 'healthy');
+  if (await isOver()) throw new Error('Nothing was green before the watch died');
   return timed(async () => {
     await die();
     await waitFor('green to end', isOver, { timeoutMs: 2 * MINUTE, intervalMs: SECOND / 5 });

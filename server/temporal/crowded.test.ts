@@ -17,7 +17,14 @@ afterEach(() => {
 });
 
 /** One Temporal namespace, on a clock that stands still while a call is under way. */
-async function namespace({ serving = 0, unstarted = 0, queues = false, ...setting }) {
+async function namespace({
+  serving = 0,
+  unstarted = 0,
+  queues = false,
+  routing = 'rare',
+  builds = ['v1', 'v0'],
+  ...setting
+}) {
   const temporal = await new FakeTemporal().start();
   const { makeUnaryRequest } = Connection.Client.prototype;
   let underWay = 0;
@@ -48,7 +55,7 @@ async function namespace({ serving = 0, unstarted = 0, queues = false, ...settin
   const connected = connect(temporal.address, { pollIntervalMs: POLL_MS, ...setting });
   const [served, never] = [refs('serving-', serving), refs('unstarted-', unstarted)];
   for (const ref of served) route(ref, 'v1');
-  const versions = ['v1', 'v0'].map((buildId) => ({ buildId, pace: 'rare' }));
+  const versions = builds.map((buildId) => ({ buildId, pace: 'rare' }));
   const leftovers = { knownBuilds: [], stranded: [], unpinned: [] };
 
   /** As the monitor does once a poll interval. Those that never started come first, and are in a hurry. */
@@ -58,7 +65,7 @@ async function namespace({ serving = 0, unstarted = 0, queues = false, ...settin
       connected.follow({ routing: 'urgent', unstarted: true, queues: own, leftovers, trigger: `${Date.now()}` }, ref);
     }
     for (const ref of served) {
-      connected.follow({ routing: 'rare', versions, queues: queues ? [{ ...queue, name: ref.name }] : [] }, ref);
+      connected.follow({ routing, versions, queues: queues ? [{ ...queue, name: ref.name }] : [] }, ref);
     }
   }
   let passedMs = 0;
@@ -112,6 +119,49 @@ test('100 at rest cost at most one deployment read a second in each minute, and 
   for (const ref of served.slice(0, 10)) route(ref, 'v2');
   await run(2 * POLL_MS);
   expect(served.filter((ref) => facts(ref).routing.current === 'v2')).toEqual(served.slice(0, 10));
+}, 120_000);
+
+test('500 at rest are each described again with seconds to spare', async () => {
+  const { run, served, facts } = await namespace({ serving: 500, builds: [] });
+  await run(9 * MINUTE);
+  const oldestAt = Math.min(...served.map((ref) => facts(ref).routing.readAt));
+  expect(Date.now() - oldestAt).toBeLessThan(175 * SECOND);
+}, 120_000);
+
+/** Keeps each call for a routing waiting for over a minute, behind those for the versions of one deployment. */
+function backlog(follow) {
+  const versions = Array.from({ length: 400 }, (_, index) => ({ buildId: `b${index}`, pace: 'urgent' }));
+  follow({ versions }, orders);
+}
+
+test('a change of routing overtakes a backlog, though a call for that routing waits in it already', async () => {
+  const { run, follow, served, route, facts } = await namespace({ serving: 12, routing: 'normal' });
+  await run(POLL_MS - SECOND);
+  backlog(follow);
+  await run(POLL_MS);
+  route(served[0], 'v2');
+  await run(2 * POLL_MS);
+  expect(facts(served[0]).routing.current).toBe('v2');
+}, 120_000);
+
+test('one that starts is read as any other, though its call waited behind all others', async () => {
+  const { run, follow, never, route, facts } = await namespace({ serving: 11, unstarted: 1 });
+  await run(2 * POLL_MS);
+  backlog(follow);
+  await run(2 * POLL_MS);
+  route(never[0], 'v1');
+  await run(2 * MINUTE);
+  expect(facts(never[0]).routing.current).toBe('v1');
+}, 120_000);
+
+test('a list that is forbidden is in the log, once', async () => {
+  const log = { warn: vi.fn() };
+  const { temporal, run } = await namespace({ serving: 12, log });
+  temporal.handlers.ListWorkerDeployments = () => Promise.reject({ code: status.PERMISSION_DENIED, details: 'no' });
+  await run(MINUTE);
+  expect(log.warn.mock.calls).toEqual([
+    [`Cannot read the list of deployments from Temporal at ${temporal.address}: no`],
+  ]);
 }, 120_000);
 
 test('a spell as current that begins and ends between two readings is read too', async () => {

@@ -30,6 +30,8 @@ import { WorkReadings } from './work-readings';
 
 /** Heartbeats and failures give way to the counts of pinned workflows only so far: green rests on them. */
 const LONGEST_SURVEY_MS = 2 * MINUTE;
+/** Completes "Cannot read …". */
+const LIST = 'the list of deployments';
 
 /** How long a call lets others go first. */
 function slackOf({ pace, serving, overtakes }: Want): number {
@@ -84,7 +86,7 @@ export class TemporalReader {
     const onResult: OnResult = (refresher, set) => this.hear(refresher, set);
     const call = (slackMs: number, feature: Feature): Call =>
       this.missingFeatures.watch(feature, client.caller(slackMs));
-    const callFor = (want: Want, feature: Feature, slackMs = slackOf(want)): Call => call(slackMs, feature);
+    const callFor = (want: Want, feature: Feature): Call => call(slackOf(want), feature);
     this.routing = new RoutingReadings({ call: callFor, budget: () => client.budget, pollIntervalMs, list, onResult });
     this.readings = new Readings({
       gateFailureText,
@@ -112,6 +114,7 @@ export class TemporalReader {
     this.listMember = {
       call: call(LIST_SLACK_MS, 'lists of worker deployments'),
       hear: (listing, before) => this.hearList(listing, before),
+      hearProblem: (problem) => this.logOnce(LIST, problem),
     };
     // The reads that verdicts rest on. A failure of any other leaves only its own figure unmeasured.
     this.problems = new ReadProblems([
@@ -136,7 +139,7 @@ export class TemporalReader {
     else list.leave(this.listMember);
     if (plan.isIdle && !before?.isIdle && list.current) this.compareWithList(name, list.current, null);
     for (const set of plan.failing ? [this.routing.set, this.readings.versions, this.readings.queues] : []) {
-      for (const refresher of set.of(name)) refresher.overtake();
+      for (const refresher of set.of(name)) refresher.overtakeIfUnread();
     }
     if (before && before.trigger !== plan.trigger) {
       this.readings.hurry(name);
@@ -231,6 +234,7 @@ export class TemporalReader {
   }
 
   private hearList(listing: Listing, before: Listing | null): void {
+    this.logged.delete(LIST);
     for (const [name, asked] of this.idle) if (listing.routings.has(name)) this.follow(name, asked);
     for (const name of this.plans.keys()) this.compareWithList(name, listing, before);
   }
@@ -266,22 +270,19 @@ export class TemporalReader {
   private hear<T>(refresher: Refresher<T>, set: RefresherSet<T>): void {
     if (!refresher.hasFailed) this.lastGoodAt = Date.now();
     this.problems.hear(refresher, set);
-    this.logOnce(refresher.problem, set);
+    if (refresher.problem) this.logOnce(set.kind.what, refresher.problem);
+    else if (!set.hasProblem()) this.logged.delete(set.kind.what);
     for (const name of refresher.wants.keys())
       if (!this.canWait(name, refresher, set.kind)) this.options.onChange(name);
   }
 
-  /** Once for each kind of problem, until every refresher of the set reads again. */
-  private logOnce<T>(problem: Problem | null, set: RefresherSet<T>): void {
+  /** Once for each kind of problem, until every reading of its kind is answered again. */
+  private logOnce(what: string, problem: Problem): void {
     const { log, site } = this.options;
-    const { what } = set.kind;
     const logged = this.logged.get(what);
-    if (!problem) {
-      if (logged && !set.hasProblem()) this.logged.delete(what);
-    } else if (!logged?.has(problem.kind)) {
-      this.logged.set(what, new Set(logged).add(problem.kind));
-      log.warn(`Cannot read ${what} from Temporal at ${site.address}: ${problem.detail}`);
-    }
+    if (logged?.has(problem.kind)) return;
+    this.logged.set(what, new Set(logged).add(problem.kind));
+    log.warn(`Cannot read ${what} from Temporal at ${site.address}: ${problem.detail}`);
   }
 
   /** A calm deployment is judged once per poll interval anyway, and a reading that repeats the last can wait for that. */

@@ -7,7 +7,7 @@ import { concernsOneRead, MissingApi, toProblem } from './errors';
 export const RARE_INTERVALS = 8;
 
 const LONGEST_BEAT_MS = 500;
-const REST_STEP_MS = 20_000;
+const REST_STEP_MS = 10_000;
 /** How many of its waits a hurried reading can be put off for. */
 const MOST_WAITS = 3;
 const paceRanks = { urgent: 0, normal: 1, rare: 2, idle: 3 } as const;
@@ -19,7 +19,7 @@ export interface Want {
   serving: boolean;
   /** Calls for a closer look, where the reading has one. */
   inDoubt?: boolean | undefined;
-  /** Goes before the backlog of a cold start. */
+  /** Goes before any backlog, such as that of a cold start. */
   overtakes?: boolean;
 }
 
@@ -89,13 +89,15 @@ export class Refresher<T> {
   readonly wants = new Map<string, Want>();
   /** The fastest that is wanted. */
   pace: Want['pace'] = 'idle';
+  /** Its next reading goes before any backlog. */
+  overtakes = false;
   private timer: NodeJS.Timeout | undefined;
   private finishedAt: number | null = null;
   private failure: { problem: Problem; count: number; isLasting: boolean; isOwn: boolean } | null = null;
   /** The part of its interval that a costly reading first waits, so that those that began together do not stay together. */
   private phase = 1;
-  private running = false;
-  private overtakes = false;
+  /** What the reading under way was asked with. To clear it is to drop that reading's answer. */
+  private underWay: Want | null = null;
   private hurried: { dueAt: number; latestAt: number } | null = null;
 
   constructor(private readonly options: RefresherOptions<T>) {}
@@ -135,19 +137,23 @@ export class Refresher<T> {
     this.schedule();
   }
 
-  /**
-   * Puts its first reading ahead of the others' first. If that waits in line already, it is asked for again, and the
-   * older answer is dropped.
-   */
+  /** A reading that waits in line already is asked for again, and its answer is dropped. */
   overtake(): void {
-    if (this.finishedAt !== null || this.overtakes) return;
     this.overtakes = true;
-    if (this.running) void this.run();
+    if (!this.underWay || this.underWay.overtakes) return;
+    this.underWay = null;
+    this.schedule();
+  }
+
+  overtakeIfUnread(): void {
+    if (this.finishedAt === null && !this.underWay?.overtakes) this.overtake();
   }
 
   private repace(mustSchedule: boolean): void {
     const before = this.pace;
     this.pace = strongest(this.wants.values()).pace;
+    // An idle reading waits for as long as any other does.
+    if (this.underWay?.pace === 'idle' && this.pace !== 'idle') this.underWay = null;
     if (mustSchedule || this.pace !== before) this.schedule();
   }
 
@@ -179,30 +185,30 @@ export class Refresher<T> {
 
   private schedule(): void {
     clearTimeout(this.timer);
-    if (this.running || this.wants.size === 0) return;
+    if (this.underWay || this.wants.size === 0) return;
     this.timer = setTimeout(() => void this.run(), Math.max(0, this.dueAt() - Date.now()));
   }
 
   private async run(): Promise<void> {
     const { failure, hurried, overtakes, value: previous } = this;
-    this.running = true;
+    const want = { ...strongest(this.wants.values()), overtakes };
+    this.underWay = want;
+    this.overtakes = false;
     this.hurried = null;
     this.prior = null;
     try {
-      const want = strongest(this.wants.values());
-      if (overtakes && this.finishedAt === null) want.overtakes = true;
       const value = await this.options.read({ want, previous, afterFailure: failure !== null });
-      if (overtakes !== this.overtakes) return;
+      if (this.underWay !== want) return;
       this.value = value;
       if (!failure && !hurried) this.prior = previous;
       this.failure = null;
     } catch (error) {
-      if (overtakes !== this.overtakes) return;
+      if (this.underWay !== want) return;
       const problem = toProblem(error, failure?.problem.sinceAt ?? Date.now());
       const count = (failure?.count ?? 0) + 1;
       this.failure = { problem, count, isLasting: error instanceof MissingApi, isOwn: concernsOneRead(error) };
     }
-    this.running = false;
+    this.underWay = null;
     this.phase = this.options.intervalAt && this.finishedAt === null ? 0.25 + 0.75 * Math.random() : 1;
     this.finishedAt = Date.now();
     this.lastIntervalMs = this.nextIntervalMs();

@@ -12,6 +12,8 @@ const PAGE_EVERY_MS = 2 * SECOND;
 export interface ListMember {
   call: Call;
   hear(listing: Listing, before: Listing | null): void;
+  /** Only the one that asked hears of a failure. */
+  hearProblem(problem: Problem): void;
 }
 
 /** Keeps listing the routings of one Temporal namespace, once for all the credentials that lead there. */
@@ -65,6 +67,9 @@ export class RoutingList {
   /** Another credential may be allowed more. */
   private passOn(): void {
     const [asking] = this.members;
-    if (asking && this.members.delete(asking)) this.members.add(asking);
+    if (!asking) return;
+    if (this.problem) asking.hearProblem(this.problem);
+    this.members.delete(asking);
+    this.members.add(asking);
   }
 }

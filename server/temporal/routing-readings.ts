@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Pace } from '@/lib/assess/plan';
-import { MINUTE, SECOND } from '@/lib/format/time';
+import { SECOND } from '@/lib/format/time';
 import type { QueueReading, RoutingReading, VersionRef } from '@/lib/observation';
 import type { Budget, Demand } from './budget';
 import type { Call } from './client';
@@ -19,11 +19,9 @@ import type { RoutingList } from './routing-list';
 const GIVE_WAY_MS = 1000;
 /** Leaves time to renew a reading before it is too old for green. Cheaper calls only confirm it: the list can lag. */
 const AT_REST_MS = 140 * SECOND;
-/** A routing that is known to have changed goes ahead of a cold start's backlog. */
-const CHANGED_SLACK_MS = -5 * MINUTE;
 
 interface RoutingReadingsOptions {
-  call(want: Want, feature: Feature, slackMs?: number): Call;
+  call(want: Want, feature: Feature): Call;
   budget(): Budget;
   pollIntervalMs: number;
   list: RoutingList;
@@ -42,8 +40,6 @@ function isListedAs(reading: RoutingReading, listed: ListedRouting | undefined):
 /** Describes each deployment, and uses what queues and the namespace's list show to do so less often. */
 export class RoutingReadings {
   readonly set: RefresherSet<RoutingReading>;
-  /** Those that a cheaper call has shown to differ from their reading. */
-  private readonly changed = new WeakSet<object>();
 
   constructor(private readonly options: RoutingReadingsOptions) {
     const { call, budget, pollIntervalMs, onResult } = options;
@@ -59,10 +55,9 @@ export class RoutingReadings {
             pace: this.paceOf(name, plan),
             serving: plan.queues.length === 0 || plan.queues.some(({ serving }) => serving),
             read: ({ want }) => {
-              const isChanged = this.set.of(name).some((refresher) => this.changed.delete(refresher));
               // At rest it is read just in time, so it cannot wait as other rare readings do.
               const timely: Want = want.pace === 'rare' ? { ...want, pace: 'normal' } : want;
-              return readRouting(call(timely, 'worker deployments', isChanged ? CHANGED_SLACK_MS : undefined), name);
+              return readRouting(call(timely, 'worker deployments'), name);
             },
           },
         ],
@@ -128,14 +123,14 @@ export class RoutingReadings {
   }
 
   private confirm(refresher: Refresher<RoutingReading>, confirmedAt: number): void {
-    const { value, hasFailed } = refresher;
+    const { value, hasFailed, overtakes } = refresher;
     // Where there is no list, every routing is described often enough.
-    if (!value || !this.options.list.listing || hasFailed || this.changed.has(refresher)) return;
+    if (!value || !this.options.list.listing || hasFailed || overtakes) return;
     if (confirmedAt > (value.confirmedAt ?? value.readAt)) refresher.value = { ...value, confirmedAt };
   }
 
   private noteChange(refresher: Refresher<RoutingReading>): void {
-    this.changed.add(refresher);
     refresher.hurry(GIVE_WAY_MS);
+    refresher.overtake();
   }
 }

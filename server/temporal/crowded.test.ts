@@ -52,10 +52,11 @@ async function namespace({
     ListWorkerDeployments: list,
     DescribeTaskQueue: ({ taskQueue }) => ({ versioningInfo: routings.get(`shop/${taskQueue.name}`) }),
   });
-  const connected = connect(temporal.address, { pollIntervalMs: POLL_MS, ...setting });
+  const changed = new Set();
+  const onChange = (_, name) => changed.add(name);
+  const connected = connect(temporal.address, { pollIntervalMs: POLL_MS, onChange, ...setting });
   const [served, never] = [refs('serving-', serving), refs('unstarted-', unstarted)];
   for (const ref of served) route(ref, 'v1');
-  const versions = builds.map((buildId) => ({ buildId, pace: 'rare' }));
   const leftovers = { knownBuilds: [], stranded: [], unpinned: [] };
 
   /** As the monitor does once a poll interval. Those that never started come first, and are in a hurry. */
@@ -64,14 +65,20 @@ async function namespace({
       const own = [{ ...queue, name: ref.name, pace: 'urgent', serving: false }];
       connected.follow({ routing: 'urgent', unstarted: true, queues: own, leftovers, trigger: `${Date.now()}` }, ref);
     }
-    for (const ref of served) {
-      connected.follow({ routing, versions, queues: queues ? [{ ...queue, name: ref.name }] : [] }, ref);
-    }
+    served.forEach(followServing);
+  }
+  /** Its versions come to rest one by one, as their queues become known. */
+  function followServing(ref) {
+    const { routing: known, versionQueues } = connected.facts(ref);
+    const paceOf = (buildId) => (versionQueues.some((each) => each.buildId === buildId) ? 'rare' : 'urgent');
+    const versions = known ? builds.map((buildId) => ({ buildId, pace: paceOf(buildId) })) : [];
+    connected.follow({ routing, versions, queues: queues ? [{ ...queue, name: ref.name }] : [] }, ref);
   }
   let passedMs = 0;
   async function run(ms, eachSecond = () => {}) {
     for (const untilMs = passedMs + ms; passedMs < untilMs; passedMs += SECOND / 2) {
       if (passedMs % POLL_MS === 0) follow();
+      served.filter(({ name }) => changed.delete(name)).forEach(followServing);
       await vi.advanceTimersByTimeAsync(SECOND / 2);
       while (underWay > 0) await turn();
       if (passedMs % SECOND === 0) eachSecond();
@@ -111,7 +118,7 @@ test('those that never started cost next to nothing, though their pods keep rest
 
 test('100 at rest cost at most one deployment read a second in each minute, and stay known', async () => {
   const { run, callsPerSecond, served, isKnown, route, facts } = await namespace({ serving: 100 });
-  await run(2 * MINUTE);
+  await run(85 * SECOND);
   for (let minute = 0; minute < 3; minute++) {
     expect((await callsPerSecond(MINUTE, /^DescribeWorkerDeployment/))[0]).toBeLessThanOrEqual(1);
   }

@@ -172,12 +172,16 @@ export class Refresher<T> {
     return intervalAt?.(pace) ?? atPace(intervalMs(), pace);
   }
 
+  private restMs(): number | null {
+    return this.pace === 'rare' && !this.failure ? (this.options.restMs?.() ?? null) : null;
+  }
+
   private dueAt(): number {
-    const { restMs, slot = 0, idleRoundMs, isFirst } = this.options;
+    const { slot = 0, idleRoundMs, isFirst } = this.options;
     const pace = this.nextPace();
     if (this.finishedAt === null) return Date.now() + (pace === 'idle' && !isFirst ? (idleRoundMs?.() ?? 0) : 0);
     if (this.hurried) return this.hurried.dueAt;
-    const slowMs = pace === 'rare' && !this.failure ? restMs?.() : null;
+    const slowMs = this.restMs();
     // In whole steps, since any other interval has other slots.
     if (slowMs) return inSlot(this.finishedAt, Math.ceil(slowMs / REST_STEP_MS) * REST_STEP_MS, slot);
     return onBeat(this.finishedAt, this.phase * this.nextIntervalMs());
@@ -186,7 +190,13 @@ export class Refresher<T> {
   private schedule(): void {
     clearTimeout(this.timer);
     if (this.underWay || this.wants.size === 0) return;
-    this.timer = setTimeout(() => void this.run(), Math.max(0, this.dueAt() - Date.now()));
+    this.timer = setTimeout(() => this.wake(), Math.max(0, this.dueAt() - Date.now()));
+  }
+
+  /** Those that came to rest first were timed as if they had the budget to themselves. */
+  private wake(): void {
+    if (this.restMs() !== null && this.dueAt() > Date.now()) this.schedule();
+    else void this.run();
   }
 
   private async run(): Promise<void> {

@@ -3,6 +3,7 @@ import { performance } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { limits } from '@/lib/api/limits';
 import { SECOND } from '@/lib/format/time';
+import { acceptWaiting } from '../connections';
 
 /** An answer that leaves the event loop idle for this long is waiting for its reader or the database. */
 const WAITING_MS = 20;
@@ -79,7 +80,10 @@ export class RequestQueue {
 
   private async drain(): Promise<void> {
     this.isRunning = true;
+    // Only from a timer does `acceptWaiting` see a whole turn.
+    await sleep(1);
     for (;;) {
+      await acceptWaiting(SECOND);
       const lanes = [...this.lanes.values()];
       for (const lane of lanes) this.prune(lane);
       const wanting = lanes.filter(({ waiting }) => waiting.size > 0).sort((a, b) => a.spentMs - b.spentMs);

@@ -8,6 +8,7 @@ import { limits } from '@/lib/api/limits';
 import type { Scope } from '@/lib/api/scope';
 import { USER_HEADER } from '@/lib/api/user';
 import { SECOND } from '@/lib/format/time';
+import { noteConnection } from '../connections';
 import { urlHost } from '../ip';
 import { withDashboard } from '../monitor/accessor';
 import { StartupError } from '../startup-error';
@@ -105,7 +106,7 @@ export async function listen(site: Site, gate: Gate, log: Logger, bounds = limit
       else refuse(request, response, { status: 500, detail: 'Rollcall could not answer. Its log says why.' });
     });
   });
-  server.on('clientError', refuseUnreadable);
+  server.on('clientError', refuseUnreadable).on('connection', noteConnection);
   try {
     await once(server.listen(site.port, site.host), 'listening');
   } catch (error) {

@@ -6,6 +6,9 @@ import { settled, World } from '@/lib/testing/world';
 import { runMonitor } from './start';
 import { Rig } from './testing/rig';
 
+// It would take a turn of the real event loop between fake timers.
+vi.mock('../connections', () => ({ acceptWaiting: async () => {} }));
+
 const [busy, stopped] = ['Rollcall was too busy to watch', 'Rollcall was not running'];
 
 test.each([

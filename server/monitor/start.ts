@@ -4,6 +4,7 @@ import { formatDuration, HOUR, MINUTE, SECOND } from '@/lib/format/time';
 import type { DeploymentRef } from '@/lib/observation/ref';
 import type { Settings } from '@/lib/settings/settings';
 import type { Config } from '../config/config';
+import { acceptWaiting } from '../connections';
 import type { Db } from '../store/schema';
 import { assemble, type RunningMonitor } from './assemble';
 import type { Feed } from './feed';
@@ -14,6 +15,8 @@ import type { ViewCache } from './view-cache';
 
 /** Changes that come together, such as a pod's and its Deployment's, are judged together. */
 const GATHER_MS = 20;
+/** The longest that new connections can put off a pass. */
+const ACCEPT_MS = 25;
 /** A suspended process uses no CPU. A busy one uses at least this much of a core, even under a tight limit. */
 const STALLED_CPU_SHARE = 0.08;
 
@@ -30,6 +33,7 @@ export interface RunOptions {
 export async function runMonitor({ monitor, views, settings, log, owned }: RunOptions): Promise<() => Promise<void>> {
   let last = { at: Infinity, cpu: process.cpuUsage() };
   const passes = new Repeater(async () => {
+    await acceptWaiting(ACCEPT_MS);
     const gapMs = Date.now() - last.at;
     if (gapMs > SUSPENDED_MS) {
       const { user, system } = process.cpuUsage(last.cpu);

@@ -1,0 +1,20 @@
+import { setImmediate } from 'node:timers/promises';
+
+let accepted = 0;
+
+export function noteConnection(): void {
+  accepted += 1;
+}
+
+/**
+ * Node accepts one connection a turn of the event loop, so a probe behind fifty viewers waits for fifty turns. Await this
+ * from a timer before long work, to keep those turns short.
+ */
+export async function acceptWaiting(mostMs: number): Promise<void> {
+  const endAt = performance.now() + mostMs;
+  let before: number;
+  do {
+    before = accepted;
+    await setImmediate();
+  } while (accepted > before && performance.now() < endAt);
+}

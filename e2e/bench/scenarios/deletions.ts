@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '@/lib/format/time';
 import { defaultSettings } from '@/lib/settings/settings';
+import type { Fleet } from '@/lib/views';
 import { freePort } from '../../lab/host/sandbox';
 import { waitFor } from '../../lab/host/wait';
 import type { Dashboard } from '../dashboard';
@@ -36,10 +37,13 @@ async function round(fleet: StandInFleet, dashboard: Dashboard, port: number, co
   const added = await fleet.add(count);
   await fleet.untilHealthy(dashboard);
   const full = await measure(dashboard, port);
+  progress(`${count} more deployments are healthy`);
   await fleet.remove(added);
   const names = new Set(added.map(({ ref }) => ref.name));
-  const areListedAsDeleted = async (): Promise<boolean> =>
-    (await dashboard.fleet()).filter(({ name, deletedAt }) => deletedAt && names.has(name)).length === count;
+  const areListedAsDeleted = async (): Promise<boolean> => {
+    const { deployments }: Fleet = JSON.parse(await dashboard.text('/api/v1/deployments?deleted=true'));
+    return deployments.filter(({ name, deletedAt }) => deletedAt && names.has(name)).length === count;
+  };
   await waitFor('every deletion', areListedAsDeleted, { timeoutMs: 2 * MINUTE, intervalMs: SECOND });
   // The next verdict packs their versions away.
   await sleep(defaultSettings.pollIntervalMs + 3 * SECOND);

@@ -39,8 +39,9 @@ export class Etcd {
     });
   }
 
-  delete(objects: KubeObject[]): Promise<void> {
-    return this.transact(objects, (object) => ({ requestDeleteRange: { key: keyOf(object) } }));
+  /** Each in a revision of its own: a watch that resumes from a shared one would miss the rest of it. */
+  async delete(objects: KubeObject[]): Promise<void> {
+    for (const object of objects) await this.transact([object], () => ({ requestDeleteRange: { key: keyOf(object) } }));
   }
 
   /** They are much of what a client has to parse. */

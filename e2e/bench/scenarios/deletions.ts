@@ -42,7 +42,9 @@ async function round(fleet: StandInFleet, dashboard: Dashboard, port: number, co
   const names = new Set(added.map(({ ref }) => ref.name));
   const areListedAsDeleted = async (): Promise<boolean> => {
     const { deployments }: Fleet = JSON.parse(await dashboard.text('/api/v1/deployments?deleted=true'));
-    return deployments.filter(({ name, deletedAt }) => deletedAt && names.has(name)).length === count;
+    const deleted = deployments.filter(({ name, deletedAt }) => deletedAt && names.has(name)).length;
+    if (deleted < count) throw new Error(`${deleted} of ${count} are listed as deleted`);
+    return true;
   };
   await waitFor('every deletion', areListedAsDeleted, { timeoutMs: 2 * MINUTE, intervalMs: SECOND });
   // The next verdict packs their versions away.

@@ -4,7 +4,7 @@ import { isOwnEvent } from '../kubernetes/event-manifest';
 import { PlatformReader } from '../kubernetes/platform/reader';
 import type { KubernetesSource } from '../kubernetes/source';
 import type { Feed, OnChange } from '../monitor/feed';
-import type { Budget } from '../temporal/budget';
+import { Budgets } from '../temporal/budget';
 import { TemporalSource } from '../temporal/source';
 import { withCrashLogs } from './crash-logs';
 
@@ -17,7 +17,7 @@ export function liveFeedMaker(
   clusterCount: number,
   log: Logger,
 ): (kubernetes: KubernetesSource) => Feed {
-  const budgets = new Map<string, Budget>();
+  const budgets = new Budgets();
   return (kubernetes) => {
     const { cluster, context, server } = kubernetes;
     let notify: OnChange = () => undefined;

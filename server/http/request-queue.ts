@@ -3,7 +3,7 @@ import { performance } from 'node:perf_hooks';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { limits } from '@/lib/api/limits';
 import { SECOND } from '@/lib/format/time';
-import { acceptWaiting } from '../connections';
+import { acceptWaiting, untilIdle } from '../event-loop';
 
 /** An answer that leaves the event loop idle for this long is waiting for its reader or the database. */
 const WAITING_MS = 20;
@@ -29,15 +29,6 @@ interface Lane {
 /** A pipelined response hears nothing of the end of its connection. */
 function hasLeft(response: ServerResponse): boolean {
   return response.req.socket.destroyed;
-}
-
-async function untilIdle(idleMs: number, mostMs: number, isOver: () => boolean = () => false): Promise<void> {
-  const start = performance.eventLoopUtilization();
-  for (;;) {
-    await sleep(1);
-    const { idle, active } = performance.eventLoopUtilization(start);
-    if (isOver() || idle > idleMs || idle + active >= mostMs) return;
-  }
 }
 
 /**

@@ -8,7 +8,7 @@ import { limits } from '@/lib/api/limits';
 import type { Scope } from '@/lib/api/scope';
 import { USER_HEADER } from '@/lib/api/user';
 import { SECOND } from '@/lib/format/time';
-import { noteConnection } from '../connections';
+import { noteConnection } from '../event-loop';
 import { urlHost } from '../ip';
 import { withDashboard } from '../monitor/accessor';
 import { StartupError } from '../startup-error';

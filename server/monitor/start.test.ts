@@ -7,7 +7,7 @@ import { runMonitor } from './start';
 import { Rig } from './testing/rig';
 
 // It would take a turn of the real event loop between fake timers.
-vi.mock('../connections', () => ({ acceptWaiting: async () => {} }));
+vi.mock('../event-loop', () => ({ acceptWaiting: async () => {} }));
 
 const [busy, stopped] = ['Rollcall was too busy to watch', 'Rollcall was not running'];
 

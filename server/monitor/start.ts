@@ -4,7 +4,7 @@ import { formatDuration, HOUR, MINUTE, SECOND } from '@/lib/format/time';
 import type { DeploymentRef } from '@/lib/observation/ref';
 import type { Settings } from '@/lib/settings/settings';
 import type { Config } from '../config/config';
-import { acceptWaiting } from '../connections';
+import { acceptWaiting, untilIdle } from '../event-loop';
 import type { Db } from '../store/schema';
 import { assemble, type RunningMonitor } from './assemble';
 import type { Feed } from './feed';
@@ -17,6 +17,11 @@ import type { ViewCache } from './view-cache';
 const GATHER_MS = 20;
 /** The longest that new connections can put off a pass. */
 const ACCEPT_MS = 25;
+/**
+ * The longest that watches and Temporal's answers can put off a pass while more wait. They go first, because a deployment
+ * that waits takes in all its news with one verdict.
+ */
+const YIELD_MS = 50;
 /** A suspended process uses no CPU. A busy one uses at least this much of a core, even under a tight limit. */
 const STALLED_CPU_SHARE = 0.08;
 
@@ -46,7 +51,9 @@ export async function runMonitor({ monitor, views, settings, log, owned }: RunOp
       await monitor.resumeAfterSuspension(last.at, stalled);
     }
     last = { at: Date.now(), cpu: process.cpuUsage() };
-    return (await monitor.pass()) ? 0 : TICK_MS;
+    if (!(await monitor.pass())) return TICK_MS;
+    await untilIdle(0, YIELD_MS);
+    return 0;
   });
   const sweepEveryMs = Math.min(HOUR, Math.max(SECOND, settings.retentionMs / 10));
   const firstSweepMs = Math.min(sweepEveryMs, MINUTE);

@@ -1,5 +1,5 @@
 import { afterEach, beforeEach, expect, test, vi } from 'vitest';
-import { Budget } from './budget';
+import { Budget, Budgets } from './budget';
 
 beforeEach(() => void vi.useFakeTimers());
 afterEach(() => void vi.useRealTimers());
@@ -58,4 +58,35 @@ test('the calls of a client that has closed do not hold up the next one', async 
   await vi.advanceTimersByTimeAsync(1100);
   expect(sent).toEqual([1, 2, 'next']);
   await dead;
+});
+
+test('fifty namespaces together make 400 other calls a second, the urgent one first', async () => {
+  const budgets = new Budgets();
+  const sent = [];
+  const spend = (server, slackMs) =>
+    budgets.of(server).spend('other', slackMs, async () => sent.push(server), isRefusal);
+  for (let call = 0; call < 1500; call++) void spend(`namespace-${call % 50}`, 5000);
+  await vi.advanceTimersByTimeAsync(990);
+  expect(sent).toHaveLength(400);
+  void spend('urgent', 0);
+  await vi.advanceTimersByTimeAsync(4000);
+  expect([sent.indexOf('urgent'), sent.length]).toEqual([400, 1501]);
+});
+
+test('namespaces that hang hold up no other', async () => {
+  const budgets = new Budgets();
+  for (let call = 0; call < 600; call++)
+    void budgets.of(`hung-${call % 20}`).spend('other', 0, () => new Promise(() => {}), isRefusal);
+  const answer = budgets.of('well').spend('other', 0, async () => 'sent', isRefusal);
+  await vi.advanceTimersByTimeAsync(1100);
+  expect(await answer).toBe('sent');
+});
+
+test('the queues of all namespaces stretch the round of each, until they are gone', () => {
+  const budgets = new Budgets();
+  const all = Array.from({ length: 50 }, (_, index) => budgets.of(`namespace-${index}`));
+  for (const budget of all) budget.declare(budget, { other: 240 });
+  expect(all[0].roundMs('other')).toBe(48_000);
+  for (const budget of all.slice(1)) budget.withdraw(budget);
+  expect(all[0].roundMs('other')).toBe(10_000);
 });

@@ -35,6 +35,9 @@ export function addDemand(total: Demand, demand: Demand, times = 1): Demand {
   return total;
 }
 
+/** The other calls a second to all namespaces together: at most, and in steady reading. More would fill our one thread. */
+const overall = { limit: 400, steady: 250 };
+
 const FIRST_PAUSE_MS = 2 * SECOND;
 const LONGEST_PAUSE_MS = 30 * SECOND;
 const RATE_WINDOW_S = 30;
@@ -59,6 +62,13 @@ class Lane {
   }
 }
 
+/** What the budgets of one process have in common. */
+class Pool {
+  /** A call takes its turn here first. It holds no place meanwhile, so a server that hangs holds up no other. */
+  readonly turns = new PQueue({ intervalCap: overall.limit, interval: SECOND, strict: true });
+  demand = 0;
+}
+
 /** What we may spend on one Temporal address and namespace, whoever asks. */
 export class Budget {
   private readonly lanes: Record<Bucket, Lane> = {
@@ -73,14 +83,19 @@ export class Budget {
   private lingering: NodeJS.Timeout | undefined;
 
   /** `onUnused` comes once the last reader has gone, and its calls and pauses no longer bind the next. */
-  constructor(private readonly onUnused?: () => void) {}
+  constructor(
+    private readonly pool = new Pool(),
+    private readonly onUnused?: () => void,
+  ) {}
 
   get followed(): number {
     return this.total.followed ?? 0;
   }
 
   declare(reader: object, demand: Demand): void {
-    addDemand(addDemand(this.total, this.demands.get(reader) ?? {}, -1), demand);
+    const before = this.demands.get(reader) ?? {};
+    addDemand(addDemand(this.total, before, -1), demand);
+    this.pool.demand += (demand.other ?? 0) - (before.other ?? 0);
     this.demands.set(reader, demand);
     clearTimeout(this.lingering);
   }
@@ -92,7 +107,7 @@ export class Budget {
   }
 
   /** Calls go in order of arrival plus `slackMs`, so urgent ones overtake and none starves. An aborted one costs nothing. */
-  spend<T>(
+  async spend<T>(
     bucket: Bucket,
     slackMs: number,
     call: () => Promise<T>,
@@ -111,12 +126,15 @@ export class Budget {
         throw error;
       }
     };
-    return lane.queue.add(send, { priority: -(Date.now() + slackMs), signal });
+    const priority = -(Date.now() + slackMs);
+    if (bucket === 'other') await this.pool.turns.add(() => {}, { priority });
+    return lane.queue.add(send, { priority, signal });
   }
 
   /** How long a round of every reader's readings takes. */
   roundMs(share: Share): number {
-    return ((this.total[share] ?? 0) * SECOND) / steadyCalls[share];
+    const pooled = share === 'other' ? this.pool.demand / overall.steady : 0;
+    return Math.max((this.total[share] ?? 0) / steadyCalls[share], pooled) * SECOND;
   }
 
   callsPerSecond(): number {
@@ -127,5 +145,21 @@ export class Budget {
     const since = Date.now() - RATE_WINDOW_S * SECOND;
     while ((this.sentAt[0] ?? since) < since) this.sentAt.shift();
     return this.sentAt;
+  }
+}
+
+/** By server and namespace. */
+export class Budgets {
+  private readonly budgets = new Map<string, Budget>();
+  private readonly pool = new Pool();
+
+  get size(): number {
+    return this.budgets.size;
+  }
+
+  of(server: string): Budget {
+    const budget = this.budgets.get(server) ?? new Budget(this.pool, () => this.budgets.delete(server));
+    this.budgets.set(server, budget);
+    return budget;
   }
 }

@@ -4,6 +4,7 @@ import { Connection } from '@temporalio/client';
 import { afterEach, expect, test, vi } from 'vitest';
 import { MINUTE, SECOND } from '@/lib/format/time';
 import { evidence } from '@/lib/scene/freshness';
+import { Budgets } from './budget';
 import { FakeTemporal } from './testing/fake-temporal';
 import { connect, orders, queue } from './testing/harness';
 
@@ -211,7 +212,7 @@ test('when Temporal goes away, no routing outlasts three poll intervals, and eac
 }, 120_000);
 
 test('deleted deployments leave no reader, budget or call behind', async () => {
-  const budgets = new Map();
+  const budgets = new Budgets();
   const { temporal, source, run, served, never } = await namespace({ serving: 12, unstarted: 30, budgets });
   await run(POLL_MS);
   expect(budgets.size).toBe(1);

@@ -10,6 +10,7 @@ import { Failure } from '../kubernetes/failure';
 import { FakePortForward } from '../kubernetes/testing/fake-port-forward';
 import { spell } from './address';
 import { isAllowed } from './allow-list';
+import { Budgets } from './budget';
 import { chooseCredentials } from './choose-credentials';
 import { Dialer } from './dialer';
 import { EndpointResolver } from './endpoint-resolver';
@@ -305,7 +306,7 @@ describe('the allow-list', () => {
 });
 
 test("budgets neither mix two clusters' equal addresses nor split one server's", () => {
-  const budgets = new Map();
+  const budgets = new Budgets();
   const opened = (hostPort, server) => {
     const before = budgets.size;
     connect(hostPort, { budgets, server }).facts();

@@ -7,7 +7,7 @@ import { type DeploymentRef, temporalName } from '@/lib/observation/ref';
 import type { ConnectionAccess } from '../kubernetes/parse/temporal-io';
 import type { KubernetesSource } from '../kubernetes/source';
 import { spell } from './address';
-import { Budget } from './budget';
+import type { Budgets } from './budget';
 import { TemporalClient } from './client';
 import { connectionCredentials, usesSecrets } from './credentials';
 import { Dialer } from './dialer';
@@ -20,8 +20,8 @@ import { UnservedQueues } from './unserved-queues';
 export interface TemporalSourceOptions extends ResolverOptions {
   kubernetes: KubernetesSource;
   pollIntervalMs: number;
-  /** By server and namespace, shared among clusters. */
-  budgets: Map<string, Budget>;
+  /** Shared among clusters. */
+  budgets: Budgets;
   log: Logger;
   onChange(namespace: string, name: string): void;
 }
@@ -112,7 +112,7 @@ export class TemporalSource {
   }
 
   private openSite(key: string, podNamespace: string, access: ConnectionAccess, namespace: string): Site {
-    const { kubernetes, config, pollIntervalMs, dialsClusterLocal, log, onChange } = this.options;
+    const { kubernetes, config, pollIntervalMs, budgets, dialsClusterLocal, log, onChange } = this.options;
     const { hostPort } = access;
     const plan = this.resolver.plan(hostPort, podNamespace);
     const dialer = new Dialer({
@@ -131,7 +131,7 @@ export class TemporalSource {
     const reader = new TemporalReader({
       site: { key, hostPort, address: plan.address, namespace },
       uiUrl: this.uiUrl(access),
-      client: new TemporalClient({ namespace, dialer, pollIntervalMs, budgetOf: (server) => this.budgetOf(server) }),
+      client: new TemporalClient({ namespace, dialer, pollIntervalMs, budgetOf: (server) => budgets.of(server) }),
       unserved,
       list,
       pollIntervalMs,
@@ -144,13 +144,6 @@ export class TemporalSource {
       },
     });
     return { reader, dialer, server, unserved, list, users: new Map(), connections: null };
-  }
-
-  private budgetOf(server: string): Budget {
-    const { budgets } = this.options;
-    const budget = budgets.get(server) ?? new Budget(() => budgets.delete(server));
-    budgets.set(server, budget);
-    return budget;
   }
 
   private environment(): ReturnType<typeof fromEnvironment> {

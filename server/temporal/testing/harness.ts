@@ -9,6 +9,7 @@ import { Failure } from '../../kubernetes/failure';
 import type { ConnectionAccess } from '../../kubernetes/parse/temporal-io';
 import type { KubernetesSource } from '../../kubernetes/source';
 import { silentLog } from '../../monitor/testing/rig';
+import { Budgets } from '../budget';
 import { TemporalSource, type TemporalSourceOptions } from '../source';
 
 export const orders = { cluster: 'prod', namespace: 'shop', name: 'orders' };
@@ -57,7 +58,7 @@ export function connect(hostPort: string, setting: Setting = {}): Connected {
     kubernetes: kubernetes as KubernetesSource,
     config: { ...loadConfig({}, {}), ...config },
     pollIntervalMs: HOUR,
-    budgets: new Map(),
+    budgets: new Budgets(),
     dialsClusterLocal: true,
     env: {},
     resolves: async () => false,

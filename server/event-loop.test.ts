@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { connect, createServer } from 'node:net';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, onTestFinished, test } from 'vitest';
-import { acceptWaiting, noteConnection } from './connections';
+import { acceptWaiting, noteConnection } from './event-loop';
 
 test('every connection that waits is accepted before long work goes on', async () => {
   let accepted = 0;

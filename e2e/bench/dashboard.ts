@@ -40,6 +40,10 @@ export class Dashboard {
     return dashboard;
   }
 
+  get isRunning(): boolean {
+    return this.child.running;
+  }
+
   get pid(): number | undefined {
     return this.child.pid;
   }

@@ -1,8 +1,11 @@
 import { randomUUID } from 'node:crypto';
+import PQueue from 'p-queue';
+import { inChunks } from '@/server/store/batches';
 import { collectionPath, type Kube, type KubeObject, kubeTime } from '../../lab/servers/kube';
 
 /** etcd's limit for one transaction. */
 const MOST_OPERATIONS = 128;
+const WRITING_AT_ONCE = 8;
 
 function base64(text: string): string {
   return Buffer.from(text).toString('base64');
@@ -31,17 +34,20 @@ export class Etcd {
     private readonly kube: Kube,
   ) {}
 
-  async put(objects: KubeObject[]): Promise<void> {
+  async put(objects: KubeObject[], isWatched = false): Promise<void> {
     for (const object of objects) if (!this.managedFields.has(object.kind)) await this.learnManagedFields(object);
-    await this.transact(objects, (object) => {
+    const puts = objects.map((object) => {
       const metadata = { ...object.metadata, managedFields: this.managedFields.get(object.kind) };
       return { requestPut: { key: keyOf(object), value: base64(JSON.stringify({ ...object, metadata })) } };
     });
+    await this.transact(puts, isWatched);
   }
 
-  /** Each in a revision of its own: a watch that resumes from a shared one would miss the rest of it. */
   async delete(objects: KubeObject[]): Promise<void> {
-    for (const object of objects) await this.transact([object], () => ({ requestDeleteRange: { key: keyOf(object) } }));
+    await this.transact(
+      objects.map((object) => ({ requestDeleteRange: { key: keyOf(object) } })),
+      true,
+    );
   }
 
   /** They are much of what a client has to parse. */
@@ -51,12 +57,14 @@ export class Etcd {
     this.managedFields.set(object.kind, metadata.managedFields);
   }
 
-  private async transact(objects: KubeObject[], operation: (object: KubeObject) => object): Promise<void> {
-    for (let from = 0; from < objects.length; from += MOST_OPERATIONS) {
-      const body = JSON.stringify({ success: objects.slice(from, from + MOST_OPERATIONS).map(operation) });
-      const response = await fetch(`${this.url}/v3/kv/txn`, { method: 'POST', body });
+  /** A watch that resumes from a revision misses the rest of it, so each write that is watched gets its own. */
+  private async transact(operations: object[], isWatched: boolean): Promise<void> {
+    const send = async (success: object[]): Promise<void> => {
+      const response = await fetch(`${this.url}/v3/kv/txn`, { method: 'POST', body: JSON.stringify({ success }) });
       const reply = await response.text();
       if (!response.ok) throw new Error(`etcd refused a write: ${response.status} ${reply}`);
-    }
+    };
+    const transactions = inChunks(operations, isWatched ? 1 : MOST_OPERATIONS);
+    await new PQueue({ concurrency: WRITING_AT_ONCE }).addAll([...transactions].map((each) => () => send(each)));
   }
 }

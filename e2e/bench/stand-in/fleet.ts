@@ -130,7 +130,10 @@ export class StandInFleet {
   /** Waits for the API server's cache of each kind, which would otherwise fill on the time of what is measured. */
   private async put(objects: KubeObject[]): Promise<void> {
     const { etcd, kube } = this.cluster;
-    await etcd.put(objects);
+    await etcd.put(
+      objects,
+      this.dashboards.some(({ isRunning }) => isRunning),
+    );
     for (const last of new Map(objects.map((object) => [object.kind, object])).values()) {
       const cached = `${collectionPath(last)}/${last.metadata.name}?resourceVersion=0`;
       await waitFor(`the API server to serve each ${last.kind}`, () => kube.request('GET', cached), {

@@ -38,6 +38,7 @@ export interface Listing {
 export interface Item extends Span {
   entry: ActivityEntry;
   incident?: Incident;
+  tries?: RolloutRecord['tries'];
   undoes?: RolloutRecord['undoes'];
 }
 

@@ -24,7 +24,7 @@ function totalsOf(items: Item[]): ActivityTotals {
   };
 }
 
-/** Its incidents lack their figures as yet. What ended before `keptFrom` is left out. */
+/** Its incidents lack their figures as yet, and its rollouts their comparisons. What ended before `keptFrom` is left out. */
 export function cutPage(
   listing: Listing,
   { from, to, after, limit, open }: ActivityQuery,

@@ -6,12 +6,15 @@ import { pageUrl } from '../links/urls';
 import { refKey, refOf } from '../observation/ref';
 import { isArrival, type Outcome, type PastRollout, pastRollouts } from '../report/rollouts';
 import type { ActivityEntry, Comparison, DeploymentView, TimelineEvent } from '../views';
-import { toEntry } from './entry';
+import { overlaps, type Span, toEntry } from './entry';
 
 export const SOON_AFTER_MS = 30 * MINUTE;
 
 export interface RolloutRecord {
+  /** It lacks its comparison as yet. */
   entry: ActivityEntry;
+  /** When a comparison can have begun: in this try, and in each later try of its build. */
+  tries: Span[];
   /** The ID of the promotion that it took back. */
   undoes: string | null;
 }
@@ -49,19 +52,26 @@ function fateOf({ outcome, end }: PastRollout, steps: TimelineEvent[]): Phrase {
   }
 }
 
-function toldOf(comparison: Comparison | null): Phrase {
-  if (comparison?.verdict !== 'worse' && comparison?.verdict !== 'alike') return '';
+function toldOf(comparison: Comparison): Phrase {
+  if (comparison.verdict !== 'worse' && comparison.verdict !== 'alike') return '';
   const { text, marks } = describeComparison(comparison);
   return say`. ${{ text: withoutFullStop(text), marks }}`;
 }
 
+function triesFrom(rollout: PastRollout, rollouts: PastRollout[]): Span[] {
+  return rollouts
+    .slice(rollouts.indexOf(rollout))
+    .filter(({ buildId }) => buildId === rollout.buildId)
+    .map(({ start, end }) => ({ startAt: Date.parse(start.at) - SECOND, endAt: end && shownAt(end) + MINUTE }));
+}
+
 /** A version keeps only its latest comparison, which belongs to the last try that had begun by then. */
-function comparisonOf(rollout: PastRollout, rollouts: PastRollout[], comparison: Comparison | null): Comparison | null {
-  if (!comparison) return null;
-  const since = Date.parse(comparison.since);
-  const isThen = ({ buildId, start, end }: PastRollout): boolean =>
-    buildId === rollout.buildId && Date.parse(start.at) <= since + SECOND && (!end || since <= shownAt(end) + MINUTE);
-  return rollouts.findLast(isThen) === rollout ? comparison : null;
+export function withComparison(entry: ActivityEntry, tries: Span[], latest: Comparison | null): ActivityEntry {
+  if (!latest) return entry;
+  const since = Date.parse(latest.since);
+  if (tries.findLastIndex((span) => overlaps(span, since, since)) !== 0) return entry;
+  const { text, marks } = say`${{ text: entry.summary, marks: entry.summaryMarks }}${toldOf(latest)}`;
+  return { ...entry, summary: text, summaryMarks: marks, verdict: latest.verdict };
 }
 
 function idOf(view: DeploymentView, { buildId, start }: PastRollout): string {
@@ -77,7 +87,6 @@ export function rolloutRecords(
   events: TimelineEvent[],
   from: number,
   keptFrom: number,
-  latestComparison: (buildId: string) => Comparison | null,
 ): RolloutRecord[] {
   const rollouts = pastRollouts(events);
   const promoted = events.flatMap((event) =>
@@ -98,12 +107,11 @@ export function rolloutRecords(
         old && old !== buildId
           ? say`${undone ? 'Back from ' : ''}${named(old)} to ${named(buildId)}`
           : say`Build ${named(buildId)}`;
-      const comparison = comparisonOf(rollout, rollouts, latestComparison(buildId));
       const outline = {
         id: idOf(view, rollout),
         startAt: Date.parse(start.at),
         endAt: end && Date.parse(end.at),
-        told: say`${builds}${fateOf(rollout, steps)}${toldOf(comparison)}`,
+        told: say`${builds}${fateOf(rollout, steps)}`,
         path: pageUrl.version(view, buildId),
         shownAt: Math.max(keptFrom, shownAt(undoing?.end ?? end ?? steps.at(-1) ?? start)),
       };
@@ -114,9 +122,8 @@ export function rolloutRecords(
         buildId,
         owner: view.owner,
         approximate: start.approximate || (end?.approximate ?? false),
-        verdict: comparison?.verdict ?? null,
       });
-      return { entry, undoes: undone ? idOf(view, undone) : null };
+      return { entry, tries: triesFrom(rollout, rollouts), undoes: undone ? idOf(view, undone) : null };
     });
 }
 

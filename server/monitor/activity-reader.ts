@@ -1,8 +1,9 @@
 import { setImmediate } from 'node:timers/promises';
 import { LRUCache } from 'lru-cache';
 import { HISTORY_PROBLEM } from '@/lib/access/status';
-import { type ActivityRecords, type Listing, listActivity } from '@/lib/activity/listing';
+import { type ActivityRecords, type Item, type Listing, listActivity } from '@/lib/activity/listing';
 import { cutPage } from '@/lib/activity/page';
+import { withComparison } from '@/lib/activity/rollouts';
 import { type Scope, wholeScope } from '@/lib/api/scope';
 import { HOUR, MINUTE, SECOND } from '@/lib/format/time';
 import { parseRefKey, refKey } from '@/lib/observation/ref';
@@ -31,6 +32,8 @@ interface Shared {
   records: ActivityRecords;
   /** By scope and filter. */
   listings: LRUCache<string, Listing>;
+  /** The rollouts that a page has shown, with their comparisons. */
+  compared: Map<ActivityEntry, ActivityEntry>;
 }
 
 /** Answers every viewer of about the same stretch from one reading of the history. */
@@ -50,7 +53,7 @@ export class ActivityReader {
       const startedAt = performance.now();
       const records = await this.read(context);
       options.ttl = Math.ceil(Math.min(30 * SECOND, Math.max(SECOND, KEPT_FACTOR * (performance.now() - startedAt))));
-      return { records, listings: new LRUCache({ max: 50 }) };
+      return { records, listings: new LRUCache({ max: 50 }), compared: new Map() };
     },
   });
 
@@ -71,14 +74,16 @@ export class ActivityReader {
     const stretch = { from: (Math.floor(from / HOUR) - 1) * HOUR, to: (Math.floor(query.to / HOUR) + 2) * HOUR };
     // The clock of a recording, or of a machine that slept, jumps.
     const key = `${stretch.from} ${stretch.to} ${Math.floor(now / MINUTE)}`;
-    const { records, listings } = await this.stretches.forceFetch(key, { context: { ...stretch, now } });
+    const { records, listings, compared } = await this.stretches.forceFetch(key, { context: { ...stretch, now } });
     const viewers = JSON.stringify([scope.patterns, query.namespace, query.owner]);
     const listing = listings.get(viewers) ?? listActivity(records, query, scope);
     listings.set(viewers, listing);
     const { items, ...page } = cutPage(listing, query, this.archive.cutoff());
     const entries: ActivityEntry[] = [];
     for (const chunk of inChunks(items, FIGURES_AT_ONCE)) {
-      const filled = chunk.map(({ entry, incident }) => (incident ? this.figures.fill(entry, incident, now) : entry));
+      const filled = chunk.map((item) =>
+        item.incident ? this.figures.fill(item.entry, item.incident, now) : this.compare(item, compared),
+      );
       entries.push(...(await Promise.all(filled)));
       await setImmediate();
     }
@@ -94,6 +99,16 @@ export class ActivityReader {
     return { ...page, entries, incomplete: problem && (scope.seesEverything ? problem : HISTORY_PROBLEM) };
   }
 
+  /** Only for a page, since an older build's comparison must be unpacked from its shelf. */
+  private compare({ entry, tries }: Item, compared: Shared['compared']): ActivityEntry {
+    const { cluster, namespace, name, buildId } = entry;
+    if (!tries || namespace === null || name === null || buildId === null) return entry;
+    const whole =
+      compared.get(entry) ?? withComparison(entry, tries, this.views.comparison({ cluster, namespace, name }, buildId));
+    compared.set(entry, whole);
+    return whole;
+  }
+
   private read(stretch: Stretch): Promise<ActivityRecords> {
     const { archive, findings, views } = this;
     const clusters = this.clusters().filter((cluster) => archive.holds(cluster));
@@ -104,7 +119,6 @@ export class ActivityReader {
       findings,
       clusters,
       views: listed,
-      comparison: (view, buildId) => views.comparison(view, buildId),
       platformFindings: views.status().findings,
     });
   }

@@ -1,4 +1,3 @@
-import { setImmediate } from 'node:timers/promises';
 import type { FindingRecord } from '@/lib/activity/incidents';
 import type { ActivityRecords } from '@/lib/activity/listing';
 import { PlatformHistory } from '@/lib/activity/platform';
@@ -11,7 +10,7 @@ import { beganUnwatched } from '@/lib/history/finding-length';
 import { eventsAt } from '@/lib/history/moments';
 import { refKey, temporalName } from '@/lib/observation/ref';
 import { isArrival } from '@/lib/report/rollouts';
-import type { Comparison, DeploymentView, Finding, TimelineEvent } from '@/lib/views';
+import type { DeploymentView, Finding, TimelineEvent } from '@/lib/views';
 import { isRollingOut } from '@/lib/views/health';
 import { whyUnwatched } from '@/lib/views/unwatched';
 import {
@@ -26,13 +25,15 @@ import { clusterMomentSchema } from '../store/parse';
 import type { FindingReader, Logged } from './activity-findings';
 import type { Archive } from './archive';
 
+/** So few that their events and views are garbage before the collector has had to move them. */
+const DEPLOYMENTS_AT_ONCE = 25;
+
 export interface Reading {
   archive: Archive;
   findings: FindingReader;
   clusters: string[];
   /** As they are shown now. */
   views: DeploymentView[];
-  comparison(view: DeploymentView, buildId: string): Comparison | null;
   platformFindings: Finding[];
   from: number;
   to: number;
@@ -106,6 +107,34 @@ async function readSteps(
   return steps;
 }
 
+/** Adds the rollouts of the reading's deployments, and the findings that they have `logged`. */
+async function readDeployments(
+  reading: Reading,
+  logged: Logged[],
+  resumptions: Map<DeploymentView, string[]>,
+  records: ActivityRecords,
+): Promise<void> {
+  const { views, from, now } = reading;
+  const steps = await readSteps(reading, logged, records.damaged);
+  for (const view of views) {
+    records.rollouts.push(...rolloutRecords(view, steps.get(refKey(view)) ?? [], from, keptFrom(reading)));
+  }
+  for (const [{ view, event }, seen] of await reading.findings.read(logged, keptFrom(reading), now)) {
+    const startAt = Date.parse(event.at);
+    const endAt = seen.loweredAt ?? (event.until ? Date.parse(event.until) : null);
+    const live = view.findings.find(({ id }) => endAt === null && id === event.findingId);
+    const { finding, shownAt } = withPresent(seen, live, now);
+    records.findings.push({
+      finding: { ...finding, owner: view.owner },
+      startAt,
+      endAt,
+      shownAt,
+      approximate: event.lastSeenAt !== undefined || beganUnwatched(event, resumptions.get(view) ?? []),
+      afterRollout: rolloutBefore(steps.get(refKey(view)) ?? [], startAt),
+    });
+  }
+}
+
 /** All that history holds of a stretch, for no viewer in particular. */
 export async function readRecords(reading: Reading): Promise<ActivityRecords> {
   const { archive, clusters, views, platformFindings, from, to, now } = reading;
@@ -137,7 +166,7 @@ export async function readRecords(reading: Reading): Promise<ActivityRecords> {
   }
 
   const passing = await readPassingEvents(archive.db, from, to, records.damaged);
-  const logged: Logged[] = [];
+  const logged = new Map<DeploymentView, Logged[]>();
   const resumptions = new Map<DeploymentView, string[]>();
   for (const view of views) {
     const { cluster, blind } = view;
@@ -147,9 +176,11 @@ export async function readRecords(reading: Reading): Promise<ActivityRecords> {
     const revisions = all.filter(({ event }) => event.kind === 'finding-opened');
     const regained = [iso(records.startsAt.get(cluster) ?? 0)];
     resumptions.set(view, regained);
+    const opened: Logged[] = [];
+    logged.set(view, opened);
     for (const event of eventsAt(all, Infinity)) {
       const { kind, at, until, severity, reason = '' } = event;
-      if (kind === 'finding-opened' && severity !== 'info') logged.push({ view, event, revisions });
+      if (kind === 'finding-opened' && severity !== 'info') opened.push({ view, event, revisions });
       if (kind === 'controller-changed') records.controllerChanges.push({ cluster, key, event });
       if (kind !== 'not-watching') continue;
       if (until) regained.push(until);
@@ -158,29 +189,9 @@ export async function readRecords(reading: Reading): Promise<ActivityRecords> {
     }
   }
 
-  const steps = await readSteps(reading, logged, records.damaged);
-  for (const chunk of inChunks(views, 100)) {
-    for (const view of chunk) {
-      const comparison = (buildId: string): Comparison | null => reading.comparison(view, buildId);
-      records.rollouts.push(
-        ...rolloutRecords(view, steps.get(refKey(view)) ?? [], from, keptFrom(reading), comparison),
-      );
-    }
-    await setImmediate();
-  }
-  for (const [{ view, event }, seen] of await reading.findings.read(logged, keptFrom(reading), now)) {
-    const startAt = Date.parse(event.at);
-    const endAt = seen.loweredAt ?? (event.until ? Date.parse(event.until) : null);
-    const live = view.findings.find(({ id }) => endAt === null && id === event.findingId);
-    const { finding, shownAt } = withPresent(seen, live, now);
-    records.findings.push({
-      finding: { ...finding, owner: view.owner },
-      startAt,
-      endAt,
-      shownAt,
-      approximate: event.lastSeenAt !== undefined || beganUnwatched(event, resumptions.get(view) ?? []),
-      afterRollout: rolloutBefore(steps.get(refKey(view)) ?? [], startAt),
-    });
+  for (const chunk of inChunks(views, DEPLOYMENTS_AT_ONCE)) {
+    const theirs = chunk.flatMap((view) => logged.get(view) ?? []);
+    await readDeployments({ ...reading, views: chunk }, theirs, resumptions, records);
   }
   return records;
 }

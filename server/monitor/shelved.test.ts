@@ -118,6 +118,27 @@ test('shelved versions are served live and frozen, outlast a restart and a sweep
   expect(rig.parts.views.comparison(ref, 'v2')).toMatchObject({ buildId: 'v2', against: 'v1' });
 });
 
+test("the activity asks once for the comparisons of a page, and gives each to its build's last try", async () => {
+  const world = new World();
+  const rig = await new Rig(world).start();
+  rollOut(withPast(settled({}, world)), 'v3', 'v7');
+  await rig.catchUp();
+  const { dashboard, views } = rig.parts;
+  const asked = vi.spyOn(views, 'comparison');
+  const page = async (limit) => (await dashboard.activity({ from: world.now - DAY, to: world.now, limit })).entries;
+  await page(2);
+  await page(2);
+  expect(asked.mock.calls.map(([, build]) => build)).toEqual(['v3', 'v7']);
+
+  expect(idsOf(dashboard.verdict(world.ref))).not.toContain('v4');
+  const compared = (await page(50)).map(({ buildId, verdict }) => [buildId, verdict !== null]);
+  expect(compared.filter(([build]) => ['v3', 'v4'].includes(build))).toEqual([
+    ['v3', true],
+    ['v4', true],
+    ['v3', false],
+  ]);
+});
+
 test.each([
   ['speaks', 0],
   ['is silent', HOUR],

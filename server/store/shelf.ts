@@ -13,7 +13,7 @@ export const packer: Packer = {
   unpack: (packed) => linesOf(packed).flatMap((line) => versionMemorySchema.safeParse(JSON.parse(line)).data ?? []),
 };
 
-/** The activity asks for one of every deployment, so nothing else is parsed. */
+/** The activity asks for one of each rollout on a page, so nothing else is parsed. */
 export function shelvedComparison({ versions, packed }: Shelf, build: string): VersionMemory['comparison'] {
   const index = versions.findIndex(({ buildId }) => buildId === build);
   const line = index < 0 ? undefined : linesOf(packed)[index];

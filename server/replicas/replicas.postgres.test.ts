@@ -263,7 +263,10 @@ describe.concurrent('replicas', () => {
     }
     expect(frozen.timeline.events.at(-1)).toMatchObject({ kind: 'not-watching', until: null });
     expect(frozen.status.listing).toBe('unwatched');
-    expect((await activityOf(a)).unwatched).toMatchObject([{ cluster: 'west', endedAt: null, affects: null }]);
+    // Under so short a limit, one late beat makes the east silent too, for a moment.
+    await until(async () =>
+      expect((await activityOf(a)).unwatched).toMatchObject([{ cluster: 'west', endedAt: null, affects: null }]),
+    );
     const { listing, sources } = a.dashboard.status();
     expect([listing, ...sources.map(({ cluster, state }) => `${cluster} ${state}`)]).toEqual([
       'failed',

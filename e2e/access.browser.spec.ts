@@ -92,7 +92,10 @@ for (const subject of [theirs, theirsElsewhere]) {
       status,
       headers.location,
       /x-component|png/.test(headers['content-type']) ||
-        body.replace(/<script.*?<\/script>|nonce="[^"]*"|^# HELP process_.*/gms, ''),
+        body
+          .replace(/<script.*?<\/script>|nonce="[^"]*"|^# HELP process_.*/gms, '')
+          // It fills the head in the order in which its parts are ready.
+          .replace(/<head>.*?<\/head>/s, (head) => head.split(/(?=<)/).sort().join('')),
     ];
     for (const [index, answer] of absent.entries()) {
       expect(said(answer), answer.path).not.toContain(THEIRS);

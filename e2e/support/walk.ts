@@ -61,10 +61,12 @@ async function take(url: string, headers: OutgoingHttpHeaders): Promise<Answer> 
     const end = /^event: status\n.*?\n\n(?=event: status)/s.exec(body)?.[0];
     if (end) return { status: response.statusCode, headers: response.headers, body: end };
   }
+  // On a busy machine a request can wait too long for its turn.
+  if (response.statusCode === 503 && body.includes('More requests are waiting')) return take(url, headers);
   return { status: response.statusCode, headers: response.headers, body };
 }
 
-/** Many at once, so that one viewer's requests are answered in between another's, but too few to be refused. */
+/** Many at once, so that one viewer's requests are answered in between another's. */
 export function walk(url: string, steps: Step[], headers: OutgoingHttpHeaders): Promise<(Step & Answer)[]> {
   return new PQueue({ concurrency: 25 }).addAll(
     steps.map((step) => async () => ({

@@ -379,7 +379,7 @@ test('an outage that opens above a reader moves neither the page nor the focus',
 test('a page that cannot be drawn says what to do, and that this is a recording', async ({ page, errors }) => {
   const send = await tapStream(page);
   await open(page, orders, 'partial');
-  await send('timeline', { events: null });
+  await send('timeline', { events: [null] });
   await expect(page.locator('main')).toContainText(/could not be drawn.*Reload/);
   await expect(page.locator('[data-banner=recording]')).toBeVisible();
   await audit(page, 'the error page', /could not be drawn/);

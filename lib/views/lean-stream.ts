@@ -1,6 +1,8 @@
 import type { DeploymentView, StreamEvent, TimelineEvent, VersionView } from '.';
 
-function withPruned({ builds = [], ...view }: DeploymentView, pruned: VersionView[]): DeploymentView {
+function withPruned({ builds, ...view }: DeploymentView, pruned: VersionView[]): DeploymentView {
+  // A replica of an earlier release sends whole views.
+  if (!builds) return view;
   const versions = new Map([...pruned, ...view.versions].map((version) => [version.buildId, version]));
   return { ...view, versions: builds.flatMap((buildId) => versions.get(buildId) ?? []) };
 }

@@ -47,3 +47,9 @@ test('a reader who has fallen behind still ends with the whole of the latest sta
   for (let event = backlog.take(); event; event = backlog.take()) hear(event);
   expect(heard).toEqual(events.slice(-2));
 });
+
+test('its reader keeps the versions of a whole stream, which an earlier release sends', () => {
+  const [events, heard] = [story(), []];
+  events.forEach(rejoining((event) => heard.push(event)));
+  expect(heard).toEqual(events);
+});

@@ -1,7 +1,7 @@
 import { defineConfig } from '@playwright/test';
 import { chromiumArgs, findChromium } from './scripts/chromium.js';
 
-/** A limit against hangs, not a measure of speed. The longest honest wait is the 50 s after which a silent watch ends. */
+/** A limit against hangs, not a measure of speed. The longest honest wait is the 50 s after which a silent watch of Events ends. */
 const WAIT_MS = 90_000;
 
 export default defineConfig({

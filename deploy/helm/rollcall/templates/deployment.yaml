@@ -45,12 +45,14 @@ spec:
           startupProbe:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 2
-            timeoutSeconds: 2
+            timeoutSeconds: 5
             failureThreshold: 90
           readinessProbe:
             httpGet: { path: /readyz, port: http }
             periodSeconds: 5
             timeoutSeconds: 5
+            # A large fleet's start keeps Rollcall busy for seconds at a time.
+            failureThreshold: 6
           livenessProbe:
             httpGet: { path: /healthz, port: http }
             periodSeconds: 10

@@ -24,7 +24,7 @@ test.beforeAll(async () => {
   base = (await servers.replay(demoRecording)).url;
 });
 
-test.afterAll(() => Promise.all([servers.stop(), full.close(async () => {})]));
+test.afterAll(() => Promise.all([servers.stop(), full.close()]));
 
 test('a page whose navigation, charts and stream are refused comes whole by itself', async ({ page, errors }) => {
   await page.goto(base);

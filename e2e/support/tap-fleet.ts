@@ -36,8 +36,8 @@ export async function tapFleet(page: Page, base: string): Promise<FleetTap> {
       return () => clearInterval(heartbeat);
     },
   });
-  const followOverview: Dashboard['followOverview'] = (query, send, onShutdown) =>
-    overviews.follow(query, send, onShutdown, wholeScope());
+  const followOverview: Dashboard['followOverview'] = (query, send, onFault) =>
+    overviews.follow(query, send, onFault, wholeScope());
   const streams = new Streams(limits);
   const server = createServer((request, response) =>
     streams.answer(request, response, { followOverview } as Dashboard),

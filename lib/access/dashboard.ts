@@ -62,7 +62,7 @@ export function restrictDashboard(whole: Dashboard, scope: Scope): Dashboard {
       return status && restrictStatus(status, scope);
     },
     overview: (query, at) => whole.overview(query, at, scope),
-    followOverview: (query, send, onShutdown) => whole.followOverview(query, send, onShutdown, scope),
+    followOverview: (query, send, onFault) => whole.followOverview(query, send, onFault, scope),
     async deploymentAt(ref, at) {
       const past = sees(ref) ? await whole.deploymentAt(ref, at) : null;
       return (
@@ -76,14 +76,14 @@ export function restrictDashboard(whole: Dashboard, scope: Scope): Dashboard {
     historyStart: async (ref) => (!ref || sees(ref) ? whole.historyStart(ref, scope) : null),
     samples: async (ref, from, to) => (sees(ref) ? whole.samples(ref, from, to) : null),
     activity: (query) => whole.activity(query, scope),
-    subscribe(subject, send, onShutdown) {
+    subscribe(subject, send) {
       const ref = typeof subject === 'string' ? null : subject;
       const pass = (event: StreamEvent): void => {
         const shown = restrictEvent(event, ref?.cluster ?? '');
         if (shown) send(shown);
       };
       // The stream of a deployment that does not exist holds only the status.
-      return whole.subscribe(ref && !sees(ref) ? 'status' : subject, pass, onShutdown);
+      return whole.subscribe(ref && !sees(ref) ? 'status' : subject, pass);
     },
   };
 }

@@ -43,7 +43,7 @@ export interface Dashboard {
   followOverview(
     query: OverviewQuery,
     send: (event: StreamEvent) => void,
-    onShutdown: () => void,
+    onFault: () => void,
     scope?: Scope,
   ): () => void;
   deploymentAt(
@@ -57,5 +57,5 @@ export interface Dashboard {
   /** The rollouts, incidents and platform changes of a stretch. The scope applies before paging and totals. */
   activity(query: ActivityQuery, scope?: Scope): Promise<ActivityPage>;
   /** Sends the present state, then every change, and `status` at least every 5 s. Returns the way to stop. */
-  subscribe(subject: StreamSubject, send: (event: StreamEvent) => void, onShutdown: () => void): () => void;
+  subscribe(subject: StreamSubject, send: (event: StreamEvent) => void): () => void;
 }

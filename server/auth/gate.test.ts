@@ -31,7 +31,7 @@ async function ask(headers, proxy = '127.0.0.1') {
   const auth = { mode: 'proxy', tokens: [TOKEN], header: 'User', groupsHeader: 'Groups', trusted, access };
   const site = { host: '127.0.0.1', port: 0, publicUrl: null, basePath: '', auth };
   const server = await listen(site, createGate(site, null, silentLog), silentLog);
-  onTestFinished(() => server.close(async () => {}));
+  onTestFinished(() => server.close());
   server.serve(pages, { fleet: () => ({ deployments }) });
   const [response] = await once(request(`${server.url}/api/v1/deployments`, { headers }).end(), 'response');
   return response.statusCode === 200 ? text(response) : response.resume().statusCode;

@@ -51,9 +51,10 @@ export async function serve(config: Config): Promise<void> {
 
   const monitor = await startSubject(subject, { ...config, port: server.port }, log);
   if (config.auth.mode === 'oidc') signOuts.start({ db: monitor.db, isShared: config.databaseUrl !== null });
-  exitOnSignal(log, () => {
+  exitOnSignal(log, async () => {
+    await server.close();
     signOuts.stop();
-    return server.close(() => monitor.stop());
+    await monitor.stop();
   });
 
   // Next prints remarks there, which would be lines of text among those of JSON.

@@ -2,7 +2,7 @@ import { once } from 'node:events';
 import { request } from 'node:http';
 import { text } from 'node:stream/consumers';
 import { pino } from 'pino';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { limits } from '@/lib/api/limits';
 import { readUser, USER_HEADER, writeUser } from '@/lib/api/user';
 import { createGate } from '../auth/gate';
@@ -46,7 +46,7 @@ async function start(site = {}, bounds = {}) {
     ...site,
   };
   const server = await listen(whole, createGate(whole, null, log), log, { ...limits, ...bounds });
-  onTestFinished(() => server.close(async () => {}));
+  onTestFinished(() => server.close());
   const ask = async (path, options = {}) => {
     const [response] = await once(
       request({ host: '127.0.0.1', port: server.port, path, ...options }).end(),
@@ -186,4 +186,31 @@ test.each([
   const answer = await ask('/api/v1/status', { headers });
   expect(JSON.parse(answer.body).status).toBe(401);
   expect(answer.headers['www-authenticate']).toMatch(/^Bearer/);
+});
+
+test('closes only once it has ended its streams and answered what it has taken', async () => {
+  const { server, ask } = await start();
+  const order = [];
+  let answer = null;
+  const handle = (_, response) =>
+    new Promise((resolve) => {
+      answer = () => resolve(void response.end('late'));
+    });
+  const subscribe = (_, send) => {
+    send({ type: 'status', data: {} });
+    return () => {};
+  };
+  server.serve({ ...pages, handle }, { subscribe });
+  const [stream] = await once(request(`${server.url}/api/v1/stream?subject=status`).end(), 'response');
+  const page = ask('/');
+  await expect.poll(() => answer, { timeout: 20_000 }).not.toBeNull();
+  // Its deadline never comes, however slow the machine.
+  vi.useFakeTimers({ toFake: ['setTimeout'] });
+  const closed = server.close().then(() => order.push('closed'));
+  vi.useRealTimers();
+  expect(await text(stream)).toContain('event: status');
+  order.push('answered');
+  answer();
+  await closed;
+  expect([order, (await page).body]).toEqual([['answered', 'closed'], 'late']);
 });

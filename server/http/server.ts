@@ -36,8 +36,8 @@ export interface HttpServer {
   url: string;
   /** Until this is called, only the probes answer; other requests wait. */
   serve(pages: Pages, dashboard: Dashboard): void;
-  /** `endStreams` must end every event stream, or their connections would never fall idle. */
-  close(endStreams: () => Promise<void>): Promise<void>;
+  /** Ends the streams, and answers the requests that it has taken. Those still need the dashboard and its database. */
+  close(): Promise<void>;
 }
 
 const DRAIN_MS = 2 * SECOND;
@@ -121,10 +121,12 @@ export async function listen(site: Site, gate: Gate, log: Logger, bounds = limit
       pages = prepared;
       announce([prepared, shareReads(dashboard)]);
     },
-    async close(endStreams) {
+    async close() {
       const closed = new Promise((resolve) => server.close(resolve));
-      await endStreams();
-      const sweep = setInterval(() => server.closeIdleConnections(), 50);
+      const sweep = setInterval(() => {
+        streams.endAll();
+        server.closeIdleConnections();
+      }, 50);
       const cutOff = setTimeout(() => server.closeAllConnections(), DRAIN_MS);
       await closed;
       clearInterval(sweep);

@@ -16,13 +16,13 @@ const huge = (mark = '') => ({ type: 'timeline', data: { mark, events: 'x'.repea
 async function start(bounds = {}, opening = () => [{ type: 'status', data: {} }]) {
   const { server, arrived } = await startServer({ unreadBytes: 100 * MIB, ...bounds });
   const viewers = new Set();
-  const subscribe = (_, send, shutDown) => {
-    const viewer = { send, shutDown };
+  const subscribe = (_, send, fail) => {
+    const viewer = { send, fail };
     viewers.add(viewer);
     for (const event of opening()) send(event);
     return () => viewers.delete(viewer);
   };
-  server.serve({ close: async () => {} }, { subscribe });
+  server.serve({ close: async () => {} }, { subscribe, followOverview: subscribe });
   const open = async (query = '', method = 'GET', agent = false) => {
     const [response] = await once(request(`${server.url}/api/v1/stream${query}`, { method, agent }).end(), 'response');
     return response.on('error', () => {});
@@ -30,7 +30,7 @@ async function start(bounds = {}, opening = () => [{ type: 'status', data: {} }]
   const tell = (...events) => {
     for (const event of events) for (const { send } of viewers) send(event);
   };
-  return { arrived, viewers, open, tell };
+  return { server, arrived, viewers, open, tell };
 }
 
 function read(stream) {
@@ -48,13 +48,12 @@ test.each([0, 1, 2000])('frames events and a fleet of %i, and ends at shutdown',
     { type: 'fleet', data: fleet },
     { type: 'summary', data: summary('a', 'last') },
   ];
-  const { open, viewers } = await start({}, () => events);
+  const { server, open } = await start({}, () => events);
   const stream = await open();
   const [whole, heard] = [[], read(stream)];
   stream.on('data', (chunk) => whole.push(chunk));
   await until(() => expect(heard).toHaveLength(3));
-  for (const { shutDown } of viewers) shutDown();
-  await once(stream, 'end');
+  await Promise.all([server.close(), once(stream, 'end')]);
   expect(String(Buffer.concat(whole))).toBe(
     events.map(({ type, data }) => `event: ${type}\ndata: ${JSON.stringify(data)}\n\n`).join(''),
   );
@@ -126,8 +125,8 @@ test('a stream that we end gives up its place, though a proxy keeps the connecti
   const { open, viewers } = await start({ viewers: 1 });
   const proxy = new Agent({ keepAlive: true });
   onTestFinished(() => proxy.destroy());
-  const stream = await open('', 'GET', proxy);
-  for (const { shutDown } of viewers) shutDown();
+  const stream = await open('?subject=overview', 'GET', proxy);
+  for (const { fail } of viewers) fail();
   await text(stream);
   expect((await open('', 'HEAD')).statusCode).toBe(200);
   expect(viewers.size).toBe(0);

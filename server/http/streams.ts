@@ -10,7 +10,7 @@ import { Backlog } from './stream-backlog';
 import { piecesOf } from './stream-frames';
 
 /** Sends the present state and then every change. Returns the way to stop. */
-type Subscribe = (send: (event: StreamEvent) => void, onShutdown: () => void) => () => void;
+type Subscribe = (send: (event: StreamEvent) => void, onFault: () => void) => () => void;
 
 const headers = {
   'Content-Type': 'text/event-stream; charset=utf-8',
@@ -21,15 +21,15 @@ const headers = {
 
 function subscriptionOf(query: URLSearchParams, dashboard: Dashboard): Subscribe | null {
   if (query.get('subject') === 'overview' && !query.has('deployment'))
-    return (send, onShutdown) => dashboard.followOverview(readOverviewQuery(query), send, onShutdown);
+    return (send, onFault) => dashboard.followOverview(readOverviewQuery(query), send, onFault);
   const subject = parseStreamSubject(query);
   const isLean = query.get('lean') === 'true';
-  return subject && ((send, onShutdown) => dashboard.subscribe(subject, isLean ? leanly(send) : send, onShutdown));
+  return subject && ((send) => dashboard.subscribe(subject, isLean ? leanly(send) : send));
 }
 
 /** Server-sent events. Nothing is encoded or written for a viewer until it has taken what it was last sent. */
 export class Streams {
-  private viewers = 0;
+  private readonly viewers = new Set<ServerResponse>();
   /** The frames that sockets have yet to take, oldest first, and whose sockets those are. */
   private readonly unread = new Map<Uint8Array, Set<ServerResponse>>();
   private unreadBytes = 0;
@@ -46,12 +46,16 @@ export class Streams {
       refuse(request, response, { status: 400, detail });
     } else if (lean !== 'true' && lean !== 'false') {
       refuse(request, response, { status: 400, detail: 'The parameter "lean" must be true or false.' });
-    } else if (this.viewers >= this.bounds.viewers) {
+    } else if (this.viewers.size >= this.bounds.viewers) {
       const detail = `Rollcall streams to at most ${this.bounds.viewers} viewers at once. Try again later, or add a replica.`;
       // Not 503, which a page could not tell from a proxy that has lost us.
       refuse(request, response.setHeader('Retry-After', 5), { status: 429, detail });
     } else if (request.method === 'HEAD') response.writeHead(200, headers).end();
     else if (!request.socket.destroyed) this.open(response.writeHead(200, headers), subscribe);
+  }
+
+  endAll(): void {
+    for (const response of this.viewers) response.end();
   }
 
   private open(response: ServerResponse, subscribe: Subscribe): void {
@@ -95,12 +99,12 @@ export class Streams {
     };
     const open = (): (() => void) => subscribe(send, () => response.end());
     let unsubscribe = open();
-    this.viewers += 1;
+    this.viewers.add(response);
     const leave = (): void => {
       if (hasLeft) return;
       hasLeft = true;
       socket.off('close', leave);
-      this.viewers -= 1;
+      this.viewers.delete(response);
       release();
       unsubscribe();
     };

@@ -44,7 +44,7 @@ export function dashboardOf(
     },
     statusAt: async (at, scope) => labelled(await archive.fleet(clustersIn(scope), [], at))?.status ?? null,
     overview: (query, at, scope = wholeScope()) => overviews.get(query, at, scope),
-    followOverview: (query, send, onShutdown, scope = wholeScope()) => overviews.follow(query, send, onShutdown, scope),
+    followOverview: (query, send, onFault, scope = wholeScope()) => overviews.follow(query, send, onFault, scope),
     deploymentAt: async (ref, at) => labelled(await archive.deployment(ref, at)),
     historyStart: (ref, scope) => archive.start(ref ? [refKey(ref)] : clustersIn(scope)),
     async samples(ref, from, to) {
@@ -52,7 +52,7 @@ export function dashboardOf(
       return view && archive.samples(ref, buildsOf(view), from, to);
     },
     activity: (query, scope) => activity.page(query, scope),
-    subscribe: (subject, send, onShutdown) => views.subscribe(subject, send, onShutdown),
+    subscribe: (subject, send) => views.subscribe(subject, send),
   };
   const overviews = new Overviews(dashboard);
   return dashboard;

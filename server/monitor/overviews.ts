@@ -38,7 +38,7 @@ interface Viewed {
 
 interface Follower {
   send(event: StreamEvent): void;
-  onShutdown(): void;
+  onFault(): void;
   isNew: boolean;
 }
 
@@ -56,10 +56,6 @@ interface Audience {
 
 function statusFor(status: StatusView, scope: Scope): StatusView {
   return scope.seesEverything ? status : restrictStatus(status, scope);
-}
-
-function endStreams({ followers }: Audience): void {
-  for (const follower of [...followers]) follower.onShutdown();
 }
 
 function viewKey(scope: Scope, filter: FleetFilter, at: number | null): string {
@@ -110,7 +106,7 @@ export class Overviews {
     return { status, overview: overviewOf(viewed.view, viewed.fleet, status, query) };
   }
 
-  follow(query: OverviewQuery, send: Follower['send'], onShutdown: () => void, scope: Scope): () => void {
+  follow(query: OverviewQuery, send: Follower['send'], onFault: () => void, scope: Scope): () => void {
     const key = JSON.stringify([scope.patterns, overviewSearch(query)]);
     const audience = this.audiences.get(key) ?? {
       query,
@@ -119,14 +115,10 @@ export class Overviews {
       owesStatus: false,
       isQueued: false,
     };
-    const follower = { send, onShutdown, isNew: true };
+    const follower = { send, onFault, isNew: true };
     audience.followers.add(follower);
     this.audiences.set(key, audience);
-    this.unsubscribe ??= this.source.subscribe(
-      'fleet',
-      ({ type }) => this.noteChange(type === 'status'),
-      () => this.shutDown(),
-    );
+    this.unsubscribe ??= this.source.subscribe('fleet', ({ type }) => this.noteChange(type === 'status'));
     this.enqueue(audience);
     return () => {
       if (!audience.followers.delete(follower) || audience.followers.size > 0) return;
@@ -145,10 +137,6 @@ export class Overviews {
     }, GATHER_MS);
   }
 
-  private shutDown(): void {
-    for (const audience of [...this.audiences.values()]) endStreams(audience);
-  }
-
   /** First come, first served, so no filter waits for more than one turn of each other. */
   private enqueue(audience: Audience): void {
     if (audience.isQueued) return;
@@ -163,7 +151,7 @@ export class Overviews {
       } catch (error) {
         // Its pages then say that they are not updating, and the monitor goes on.
         console.error(error);
-        endStreams(audience);
+        for (const follower of [...audience.followers]) follower.onFault();
       }
       await sleep((performance.now() - startedAt) * REST);
     });

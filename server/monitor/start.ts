@@ -92,7 +92,6 @@ export async function startMonitor(
     views,
     db,
     async stop() {
-      views.close();
       await halt();
       await monitor.stop();
     },

@@ -32,7 +32,6 @@ interface Viewer {
   /** `fleet`, `status` or a deployment's key. */
   subject: string;
   send(event: StreamEvent): void;
-  onShutdown(): void;
   /** The reading that its timeline came from, so that a slow one never replaces a later one. */
   timelineSerial: number;
 }
@@ -217,19 +216,14 @@ export class ViewCache {
     for (const viewer of this.viewers) viewer.send({ type: 'status', data: status });
   }
 
-  subscribe(subject: StreamSubject, send: (event: StreamEvent) => void, onShutdown: () => void): () => void {
+  subscribe(subject: StreamSubject, send: (event: StreamEvent) => void): () => void {
     const key = typeof subject === 'string' ? subject : refKey(subject);
-    const viewer = { subject: key, send, onShutdown, timelineSerial: 0 };
+    const viewer = { subject: key, send, timelineSerial: 0 };
     this.viewers.add(viewer);
     send({ type: 'status', data: this.status() });
     if (subject === 'fleet') send({ type: 'fleet', data: this.fleet() });
     else if (subject !== 'status') void this.sendDeployment(subject, [viewer], true);
     return () => void this.viewers.delete(viewer);
-  }
-
-  close(): void {
-    for (const viewer of this.viewers) viewer.onShutdown();
-    this.viewers.clear();
   }
 
   private historyProblem(): string | null {

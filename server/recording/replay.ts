@@ -80,7 +80,6 @@ export async function startReplay(
     db,
     async stop() {
       clearInterval(heartbeat);
-      views.close();
       stopping.abort();
       await playing;
       await close();

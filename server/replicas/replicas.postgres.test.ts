@@ -59,11 +59,7 @@ describe.concurrent('replicas', () => {
     await until(async () => expect((await a.dashboard.fleetAt(Date.now())).fleet.deployments).toHaveLength(1));
     const b = await start('b', stage, { timing: { tickMs: 60_000 } });
     const events = [];
-    b.dashboard.subscribe(
-      stage.world.ref,
-      (event) => events.push(event),
-      () => {},
-    );
+    b.dashboard.subscribe(stage.world.ref, (event) => events.push(event));
     stage.play((world) => world.build('v1').crashLoop());
     await until(async () => {
       expect((await b.view()).health).toBe('critical');

@@ -41,7 +41,6 @@ export async function startReplica(
   });
 
   async function stop(): Promise<void> {
-    views.close();
     // A database that hangs must not hold up the stop.
     await settlesWithin(Promise.all([...elections.values()].map((election) => election.stop())), timing.answerMs);
     await mirror.stop();

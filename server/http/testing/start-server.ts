@@ -18,7 +18,7 @@ export async function startServer(
   const server = await listen(site, gate, pino({ enabled: false }), { ...limits, ...bounds });
   onTestFinished(() => {
     for (const response of arrived) response.destroy();
-    return server.close(async () => {});
+    return server.close();
   });
   return { server, arrived };
 }

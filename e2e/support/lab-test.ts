@@ -5,6 +5,8 @@ export interface PageOptions {
   phone?: boolean;
   /** The test takes the dashboard away, so Chromium's own notes about failed connections are expected. */
   losesConnection?: boolean;
+  /** The test takes the database away, so the fleet page's line of recent activity gets a 503. */
+  losesHistory?: boolean;
 }
 
 interface Fixtures {
@@ -28,14 +30,16 @@ export const test = base.extend<Fixtures>({
   open: async ({ browser, lab: _ }, use) => {
     const contexts: BrowserContext[] = [];
     const errors: string[] = [];
-    await use(async (url, { phone, losesConnection } = {}) => {
+    await use(async (url, { phone, losesConnection, losesHistory } = {}) => {
       // A context each, because a browser holds only six connections to a host, and each page keeps one.
       const context = await browser.newContext(phone ? { viewport: { width: 390, height: 664 } } : {});
       contexts.push(context);
       const page = await context.newPage();
       page.on('pageerror', (error) => errors.push(`${page.url()}: ${error.message}`));
       page.on('console', (message) => {
-        const isExpected = losesConnection && message.text().includes('net::ERR_');
+        const isExpected =
+          (losesConnection && message.text().includes('net::ERR_')) ||
+          (losesHistory && message.text().includes('503') && message.location().url.includes('/api/ui/recap'));
         if (message.type() === 'error' && !isExpected) errors.push(`${page.url()}: ${message.text()}`);
       });
       expect((await page.goto(url))?.status(), url).toBe(200);

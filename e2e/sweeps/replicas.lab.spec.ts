@@ -162,7 +162,7 @@ test('several clusters share a database, which goes away and comes back', async 
     expect(frozen.health).toBe('healthy');
     expect(await getJson(west, `${apiPath(app)}?at=${healthyAt}`)).toEqual(frozen);
   });
-  const fleet = await open(east.url);
+  const fleet = await open(east.url, { losesHistory: true });
   const blindSpotCards = fleet.locator('article[data-rule=SourceUnavailable]');
   // The copy brought an open finding, which closes only once every watch has answered. Killed sooner, it stays as stale.
   await expect(blindSpotCards).toHaveCount(0);

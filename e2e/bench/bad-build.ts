@@ -1,15 +1,15 @@
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '@/lib/format/time';
 import { waitFor } from '../lab/host/wait';
-import { Dashboard } from './dashboard';
+import type { Dashboard } from './dashboard';
 import { spread, time, worst } from './figures';
-import { Fleet } from './fleet/fleet';
+import type { Fleet } from './fleet/fleet';
 import type { Member } from './fleet/member';
 import { type Bug, Work } from './fleet/work';
+import { withOneNamespace } from './one-namespace';
 import type { Options } from './options';
 import type { Report } from './report';
-import { type Servers, startServers, temporalNamespaces } from './servers';
+import type { Servers } from './servers';
 import { budgetText, measureLoad } from './temporal-load';
 
 const SIZE = 100;
@@ -109,15 +109,5 @@ async function measure(
 
 /** Broken builds are ramped under traffic, in a fleet that shares one Temporal namespace. All timings are the defaults. */
 export async function runBadBuild({ nodeFlag, window }: Options, report: Report): Promise<void> {
-  const servers = await startServers(undefined);
-  const fleet = new Fleet(servers, temporalNamespaces.slice(0, 1));
-  try {
-    await Promise.all([fleet.prepare(), fleet.register(SIZE)]);
-    await fleet.publish(SIZE);
-    const flags = ['--kubeconfig', servers.readOnlyKubeconfig, '--data-dir', join(servers.sandbox.dir, 'data')];
-    await measure(servers, fleet, await Dashboard.start(servers.sandbox, nodeFlag, flags), report, window);
-  } finally {
-    fleet.killWorkers();
-    await servers.sandbox.close();
-  }
+  await withOneNamespace({ size: SIZE, nodeFlag }, (...stage) => measure(...stage, report, window));
 }

@@ -1,12 +1,12 @@
-import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '@/lib/format/time';
-import { Dashboard } from '../dashboard';
+import type { Dashboard } from '../dashboard';
 import { spread, worst } from '../figures';
-import { Fleet } from '../fleet/fleet';
+import type { Fleet } from '../fleet/fleet';
+import { withOneNamespace } from '../one-namespace';
 import type { Options } from '../options';
 import type { Report, Row } from '../report';
-import { type Servers, startServers, temporalNamespaces } from '../servers';
+import type { Servers } from '../servers';
 import { measureLoad } from '../temporal-load';
 import { acrossInterval, SEEN_WITHIN_MS, untilCurrent } from './changed-routing';
 
@@ -45,16 +45,6 @@ async function measure(servers: Servers, fleet: Fleet, dashboard: Dashboard, win
 
 /** On real servers. */
 export async function restingReads({ nodeFlag, window }: Options, report: Report): Promise<void> {
-  const servers = await startServers(undefined);
-  const fleet = new Fleet(servers, temporalNamespaces.slice(0, 1));
-  try {
-    await Promise.all([fleet.prepare(), fleet.register(SIZE)]);
-    await fleet.publish(SIZE);
-    const flags = ['--kubeconfig', servers.readOnlyKubeconfig, '--data-dir', join(servers.sandbox.dir, 'data')];
-    const dashboard = await Dashboard.start(servers.sandbox, nodeFlag, [...flags, ...GRACE]);
-    for (const row of await measure(servers, fleet, dashboard, window).finally(() => dashboard.stop())) report.add(row);
-  } finally {
-    fleet.killWorkers();
-    await servers.sandbox.close();
-  }
+  const rows = await withOneNamespace({ size: SIZE, nodeFlag, flags: GRACE }, (...stage) => measure(...stage, window));
+  for (const row of rows) report.add(row);
 }

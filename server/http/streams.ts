@@ -63,7 +63,6 @@ export class Streams {
     let backlog = new Backlog();
     let pieces: Iterator<string | Uint8Array, undefined> | undefined;
     let isWaiting = false;
-    let hasLeft = false;
     let release = (): void => {};
 
     const write = (): void => {
@@ -84,7 +83,7 @@ export class Streams {
       // A socket with room drains without a turn of the event loop.
       setImmediate(() => {
         isWaiting = false;
-        if (backlog.hasOverflowed && !hasLeft) {
+        if (backlog.hasOverflowed && this.viewers.has(response)) {
           unsubscribe();
           backlog = new Backlog();
           unsubscribe = open();
@@ -101,10 +100,8 @@ export class Streams {
     let unsubscribe = open();
     this.viewers.add(response);
     const leave = (): void => {
-      if (hasLeft) return;
-      hasLeft = true;
+      if (!this.viewers.delete(response)) return;
       socket.off('close', leave);
-      this.viewers.delete(response);
       release();
       unsubscribe();
     };

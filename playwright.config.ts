@@ -5,8 +5,8 @@ import { chromiumArgs, findChromium } from './scripts/chromium.js';
 const WAIT_MS = 90_000;
 
 export default defineConfig({
-  // More than there are cores, because a test in the lab mostly waits.
-  workers: 5,
+  // More than there are cores, because a test in the lab mostly waits. With five, two slow cores starve the lab's servers.
+  workers: 4,
   projects: [
     // The tests of one of these files share their dashboards, so they take turns.
     { name: 'browser', testMatch: '**/e2e/*.browser.spec.ts' },

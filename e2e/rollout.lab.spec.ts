@@ -171,7 +171,9 @@ test('a first start, a kill in mid-rollout and a deletion leave the history whol
   const phases = ['pending', 'ramping 10', 'ramping 50', 'current'];
   await expectPhases(page, build, phases);
   const events = await timelineOf(dashboard, app);
-  expect(events.filter(({ kind }) => kind === 'not-watching')).toHaveLength(1);
+  // On a busy machine Temporal can miss a deadline, and that gap is as true as this one.
+  const gaps = events.filter(({ kind, reason }) => kind === 'not-watching' && reason !== 'Temporal does not answer');
+  expect(gaps).toMatchObject([{ reason: 'Rollcall was not running' }]);
   for (const [times, id, kind, percentage] of [
     [promoted, old, 'current'],
     [ramped, build, 'ramping', 10],

@@ -23,6 +23,22 @@ function counted(succeeded, tally) {
   return { ...tally, failed: Math.max(tally.failed, succeeded ? 0 : 1) };
 }
 
+/** @typedef {{name: string, assertionResults: {fullName: string, failureMessages: string[]}[]}} VitestFile */
+
+/**
+ * Vitest's own account has scrolled far away by the time that Playwright ends.
+ * @param {string} report
+ * @returns {void}
+ */
+function repeatVitestFailures(report) {
+  const result = /** @type {{testResults: VitestFile[]} | null} */ (readJson(report));
+  for (const { name, assertionResults } of result?.testResults ?? []) {
+    for (const { fullName, failureMessages } of assertionResults) {
+      for (const message of failureMessages) console.log(`\nFailed in ${name}: ${fullName}\n${message.slice(0, 1000)}`);
+    }
+  }
+}
+
 /**
  * @param {string} report
  * @returns {Tally}
@@ -69,10 +85,10 @@ const tallies = [];
 if (suite === 'main' && args.length === 0) tallies.push(runVitest(join(reports, 'vitest.json')));
 // With no project named, Playwright would run them all.
 if (chosen.length > 0) {
-  // Four sweeps fill two cores. Playwright's workers also share one session's CPU, so more would starve their proxies.
-  const options = [...chosen, `--output=test-results/${suite}`, ...(suite === 'sweeps' ? ['--workers=4'] : [])];
+  const options = [...chosen, `--output=test-results/${suite}`];
   tallies.push(runPlaywright(join(reports, 'playwright.json'), [...options, ...args]));
 }
+repeatVitestFailures(join(reports, 'vitest.json'));
 rmSync(reports, { recursive: true });
 
 /** @type {(outcome: keyof Tally) => number} */

@@ -165,7 +165,7 @@ export function assess(
       namespace: site.namespace,
       url: workerDeploymentUrl(site, temporalName(ref)),
     },
-    links: fillLinks(settings.links, { ...timeRange(now - HOUR, now), ...linkValuesOf(scene) }),
+    links: fillLinks(settings.links, Object.assign(timeRange(now - HOUR, now), linkValuesOf(scene))),
     facts: presentFacts(scene, tracked, plan),
   };
   return {

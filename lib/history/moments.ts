@@ -22,7 +22,7 @@ export type ClusterMoment = Pick<StatusView, 'listing' | 'stalled' | 'sources' |
 export function toMoment(view: DeploymentView): DeploymentMoment {
   const { versions: _, ...deployment } = view;
   const { queues, builds, pods } = summarise(view);
-  return { ...deployment, queues, builds, pods };
+  return { queues, pods, ...deployment, builds };
 }
 
 export function toView(moment: DeploymentMoment, versions: Map<string, VersionView>): DeploymentView {

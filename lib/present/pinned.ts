@@ -14,6 +14,7 @@ export function pinnedView(scene: Scene, version: Version): VersionView['pinned'
   if (!pinned || phase !== 'draining') return null;
   const { oldest, list, readAt } = pinned;
   return project(pinnedSchema, {
+    nextSteps: freeVersion(scene, version).map(toNextStep),
     ...pinned,
     oldest: oldest && {
       workflowId: oldest.workflowId,
@@ -23,6 +24,5 @@ export function pinnedView(scene: Scene, version: Version): VersionView['pinned'
     },
     list: list && { count: list.count, types: list.types },
     url: searchUrl(scene.site, pinnedQuery(temporalName(scene.ref), buildId)),
-    nextSteps: freeVersion(scene, version).map(toNextStep),
   });
 }

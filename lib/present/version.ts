@@ -34,9 +34,9 @@ function queueView(scene: Scene, queue: QueueVerdict, heartbeats: Heartbeat[], l
     const beat = heartbeats.find((each) => each.identity === poller.identity && each.taskQueue === name);
     const slots = beat?.slots.find((each) => each.type === type);
     return project(pollerSchema, {
+      sdk: null,
       ...lastBeat,
       ...poller,
-      sdk: lastBeat?.sdk ?? null,
       slots: slots ? { used: slots.used, free: slots.free } : null,
     });
   });

@@ -222,15 +222,15 @@ export function judgeQueue(
   const livePollers = queue.pollers.filter((poller) => poller.state === 'live').length;
   if (!reading || (queue.awaitsBudget && livePollers === 0)) {
     const reason = queue.awaitsBudget ? OVER_BUDGET : 'no fresh reading from Temporal';
-    return { ...queue, ...unknown(reason), livePollers: null, silence: before };
+    return { livePollers: null, silence: before, ...queue, ...unknown(reason) };
   }
   if (livePollers > 0 && queue.unproven) {
     const reason = 'no replica is ready, and its pods cannot be read';
-    return { ...queue, ...unknown(reason), livePollers: null, silence: before };
+    return { livePollers: null, silence: before, ...queue, ...unknown(reason) };
   }
   if (livePollers > 0 && queue.mayBeGhosts) {
     const reason = 'a container has stopped that may be the worker';
-    return { ...queue, ...unknown(reason), livePollers: null, silence: before };
+    return { livePollers: null, silence: before, ...queue, ...unknown(reason) };
   }
   if (livePollers > 0) return { livePollers, silence: null, ...queue, ...polledBadge(queue, livePollers) };
   if (queue.podQueue === 'abandoned') {
@@ -245,7 +245,7 @@ export function judgeQueue(
   }
   if (queue.elsewhere && !workers.allFailing && workers.zeroAt === null) {
     const reason = 'it keeps an older connection, which Rollcall does not read';
-    return { ...queue, ...unknown(reason), livePollers: null, silence: null };
+    return { livePollers: null, silence: null, ...queue, ...unknown(reason) };
   }
   // Time spent asleep does not count once it wakes up, or loses its autoscaler.
   const hasWoken = before?.asleep && (workers.zeroAt === null || !workers.hasScaler) && !workers.maybeAsleep;
@@ -256,7 +256,7 @@ export function judgeQueue(
     const { lastPollAt, takenAt, tookLast } = silence;
     const busyAt = queue.fullSlots > 0 ? reading.readAt : undefined;
     const busy = { ...continueSilence(queue, reading, null, now), lastPollAt, takenAt, tookLast, busyAt };
-    return { ...queue, ...badge, livePollers, silence: busy };
+    return { livePollers, silence: busy, ...queue, ...badge };
   }
   const after: QueueSilence = {
     ...silence,
@@ -264,5 +264,5 @@ export function judgeQueue(
     asleep: badge.state === 'idle' || (silence.asleep && badge.state === 'unknown'),
     ...(badge.state === 'no-pollers' && { busyAt: undefined, tookLast: undefined }),
   };
-  return { ...queue, ...badge, livePollers, silence: after };
+  return { livePollers, silence: after, ...queue, ...badge };
 }

@@ -88,7 +88,6 @@ export function signsOfLife(
   const survives = hasSurvivor(context, version);
 
   return {
-    ...uptakeOf(context, version, reading, pollers),
     fullSlots: slots.reduce((sum, { used, free }) => sum + (free === 0 ? used : 0), 0),
     heartbeatListed: listed.length > 0,
     aliveWithoutHeartbeat:
@@ -104,5 +103,6 @@ export function signsOfLife(
       beats.some((beat) => beat.beatAt > lastActedAt && slotsOf(beat).some(({ polls }) => polls)),
     survives,
     mayBeRunning: type === 'activity' && !looksDead && !areAllIdle && survives,
+    ...uptakeOf(context, version, reading, pollers),
   };
 }

@@ -34,7 +34,7 @@ function trackAdvances({ pollers, partitions, readAt }: Answer, previous: QueueR
     const lookedAt = poller.offRoot ? previous?.partitions?.readAt : previous?.readAt;
     const hasAdvanced = before !== undefined && poller.polledAt > before.polledAt;
     const priorReadAt = hasAdvanced ? Math.max(lookedAt ?? 0, before.priorReadAt ?? 0) || null : null;
-    return { ...poller, firstReadAt: readAt, priorReadAt };
+    return { firstReadAt: readAt, priorReadAt, ...poller };
   });
 }
 
@@ -45,9 +45,9 @@ export function nextQueueReading(answer: Answer, previous: QueueReading | null, 
   const partitions = answer.partitions ?? previous?.partitions;
   const dispatchedAt = (backlog?.dispatchRate ?? 0) > 0 ? readAt : previous?.dispatchedAt;
   return {
-    ...answer,
     emptyAt: backlog?.count === 0 ? readAt : (previous?.emptyAt ?? null),
     steadyAt: unbroken?.steadyAt ?? readAt,
+    ...answer,
     pollers: trackAdvances(answer, previous),
     ...(partitions && { partitions }),
     ...(dispatchedAt !== undefined && { dispatchedAt }),

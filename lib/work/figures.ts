@@ -154,7 +154,7 @@ function stallFigures(sources: Sources, kind: keyof Counters, own: SampledRun[],
     runs,
     lately: hasPast ? observed({ ...runs, failed: weightOf(young) }) : null,
     past: hasPast ? { failed: 0, runs: totalOf(hasPast) } : null,
-    attempts: lately ? { ...shareOf(lately), unit: 'attempts', weight: ATTEMPTS_PER_RUN, examples } : null,
+    attempts: lately ? { unit: 'attempts', weight: ATTEMPTS_PER_RUN, examples, ...shareOf(lately) } : null,
     attemptsBefore: before.runs > 0 ? before : null,
     isPartial: isOutOfSight && hits.length === stalled.length,
   };

@@ -97,7 +97,7 @@ export function judgeWork(facts: WorkFacts, before: WorkMemory): JudgedWork {
       return book(ledger, beats, activeAt, stretch?.sinceAt ?? 0, now);
     })
     .filter(({ workers, entries }) => workers.length + entries.length > 0);
-  const measured = builds.map((build) => ({ ...build, figures: measure(facts, build, ledgers) }));
+  const measured = builds.map((build) => ({ figures: measure(facts, build, ledgers), ...build }));
   const usual = measured.flatMap(
     ({ buildId, figures, hasTraffic }) => noteUsual(of(before.usual, buildId), figures, hasTraffic, now) ?? [],
   );

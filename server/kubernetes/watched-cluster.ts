@@ -88,7 +88,7 @@ export class WatchedCluster implements KubernetesSource {
     else this.missing.add(key);
     const controllers = held ? this.controllers() : [];
     const coverage = Object.fromEntries(watchKinds.map((kind) => [kind, this.coverage(kind, namespace)]));
-    return { ...this.inventory.facts(namespace, name), controllers, coverage: coverage as KubernetesFacts['coverage'] };
+    return { controllers, coverage: coverage as KubernetesFacts['coverage'], ...this.inventory.facts(namespace, name) };
   }
 
   forget(namespace: string, name: string): void {
@@ -98,7 +98,7 @@ export class WatchedCluster implements KubernetesSource {
   controllers(): Controller[] {
     return this.inventory.controllers
       .all()
-      .flatMap((entry) => (entry.value ? { ...entry.value, namespaceUid: this.namespaceUids.of(entry) } : []));
+      .flatMap((entry) => (entry.value ? { namespaceUid: this.namespaceUids.of(entry), ...entry.value } : []));
   }
 
   watches(): WatchStatus[] {

@@ -35,25 +35,23 @@ function shortened(version: VersionMemory): VersionMemory | string {
 
 /** A reading that confirms the routing is no reason to write, nor is a heartbeat: the next one makes up for it. */
 export function memoryFingerprint(memory: Memory): string {
-  const routing = memory.routing && { ...memory.routing, asOfAt: 0 };
-  const work = memory.work && { ...memory.work, ledgers: [] };
-  return JSON.stringify({
-    ...memory,
-    routing,
-    work,
-    shelf: memory.shelf?.packed,
-    versions: memory.versions.map(shortened),
-  });
+  const { routing, work, shelf, versions, ...rest } = memory;
+  return JSON.stringify([
+    rest,
+    routing && { ...routing, asOfAt: 0 },
+    work && { ...work, ledgers: [] },
+    shelf?.packed,
+    versions.map(shortened),
+  ]);
 }
 
-/** A version that has not changed may come as the same object. */
+/** A pruned version that has not changed comes as the same object. To remember the others would only slow the collector. */
 const versionDigests = new WeakMap<VersionView, VersionDigests>();
 
 export function digestsOf(version: VersionView, view: DeploymentView): VersionDigests {
-  const [blind, routingUnread] = [view.blind !== null, view.routingUnread ?? false];
   const known = versionDigests.get(version);
-  if (known && ((known.blind === blind && known.routingUnread === routingUnread) || version.phase === 'pruned'))
-    return known;
+  if (known) return known;
+  const [blind, routingUnread] = [view.blind !== null, view.routingUnread ?? false];
   const measures = measure(version, blind, routingUnread);
   const shape = measuresFingerprint(measures);
   const digests = {
@@ -64,6 +62,6 @@ export function digestsOf(version: VersionView, view: DeploymentView): VersionDi
     sample: digest(shape + JSON.stringify(measures.queues)),
     failing: measures.failingPercentage ?? 0,
   };
-  versionDigests.set(version, digests);
+  if (version.phase === 'pruned') versionDigests.set(version, digests);
   return digests;
 }

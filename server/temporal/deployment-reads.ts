@@ -95,7 +95,7 @@ export async function listRoutings(call: Call): Promise<Listing> {
     listing.readAt ||= readAt;
     for (const { name, routingConfig, latestVersionSummary } of answer.workerDeployments) {
       const latest = latestVersionSummary?.deploymentVersion?.buildId || null;
-      listing.routings.set(name ?? '', { ...toRoutes(routingConfig), latest });
+      listing.routings.set(name ?? '', { latest, ...toRoutes(routingConfig) });
     }
     nextPageToken = answer.nextPageToken;
   } while (nextPageToken?.length);

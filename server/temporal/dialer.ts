@@ -51,8 +51,8 @@ export class Dialer {
   describe(): Way {
     const { kind, service } = this.endpoint;
     return {
-      ...this.identity,
       route: kind,
+      ...this.identity,
       ...(service && { service: { namespace: service.namespace, name: service.name, port: service.port } }),
       ...(this.obstacle && { obstacle: this.obstacle }),
     };

@@ -43,7 +43,7 @@ export class LeftoverReadings {
         intervalMs: () => intervalMs('leftovers', survey.intervals),
         wanted: ({ leftovers }) => {
           const read = (): Promise<Map<string, string[]>> => readPinnedBuilds(calls.visibility, new Map(this.known));
-          return leftovers ? [{ ...usual, key: 'namespace', trigger: String(this.arrivals), read }] : [];
+          return leftovers ? [{ key: 'namespace', trigger: String(this.arrivals), read, ...usual }] : [];
         },
         repeats: (before, after, _, name) => before.get(name)?.join() === after.get(name)?.join(),
       },

@@ -12,11 +12,11 @@ export interface PacedPlan extends ReadPlan {
 }
 
 export function pacePlan(plan: ReadPlan, isCrowded: boolean, isListed: boolean): PacedPlan {
-  if (!isCrowded || !plan.unstarted || isListed) return { ...plan, isCrowded, isIdle: false };
+  if (!isCrowded || !plan.unstarted || isListed) return { isCrowded, isIdle: false, ...plan };
   return {
-    ...plan,
     isCrowded,
     isIdle: true,
+    ...plan,
     queues: plan.queues.map(({ name, type }) => ({ name, type, pace: 'normal', serving: false })),
     leftovers: undefined,
     calmPollAgeMs: 0,

@@ -200,8 +200,8 @@ export class TemporalReader {
     const slowestMs = Math.max(this.readings.queues.kind.intervalMs(), this.routing.set.kind.intervalMs());
     const { problem, affected, ownProblems } = this.problems.lasting(this.names);
     return {
-      ...site,
       lastGoodAt: this.lastGoodAt,
+      ...site,
       problem: problem ?? this.skew,
       ...(ownProblems.length > 0 && { ownProblems }),
       ...this.options.unserved.status(this.member),

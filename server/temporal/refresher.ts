@@ -201,7 +201,7 @@ export class Refresher<T> {
 
   private async run(): Promise<void> {
     const { failure, hurried, overtakes, value: previous } = this;
-    const want = { ...strongest(this.wants.values()), overtakes };
+    const want = { overtakes, ...strongest(this.wants.values()) };
     this.underWay = want;
     this.overtakes = false;
     this.hurried = null;

@@ -65,8 +65,8 @@ function toTarget(wire: z.infer<typeof target> | null): ReportedTarget | null {
   const reported = toVersion(wire);
   if (!wire || !reported) return null;
   return {
-    ...reported,
     rampPercentage: wire.rampPercentage,
+    ...reported,
     rampChangedAt: wire.rampLastModifiedAt ?? wire.rampingSince,
     gates: wire.testWorkflows.map((run) => ({
       workflowId: run.workflowID,

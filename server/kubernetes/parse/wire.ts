@@ -98,5 +98,5 @@ const fingerprintKey = randomBytes(32).toString('hex');
 
 /** A digest that is cut cannot be extended, so the key needs no HMAC, which costs several times as much. */
 export function fingerprint(value: unknown): string {
-  return hash('sha256', fingerprintKey + JSON.stringify(value ?? null)).slice(0, 16);
+  return hash('sha256', fingerprintKey + JSON.stringify(value ?? null), 'buffer').toString('hex', 0, 8);
 }

@@ -81,7 +81,7 @@ const knownTemplate = z.object({
 type Template = Pick<Workload, 'containers' | 'initContainers' | 'annotations' | 'parts' | 'templateHash'>;
 
 function toTemplate({ metadata, spec }: z.infer<typeof knownTemplate>, whole: unknown): Template {
-  const parts = ownParts(whole).map(({ value, ...part }) => ({ ...part, hash: fingerprint(value) }));
+  const parts = ownParts(whole).map(({ value, ...part }) => ({ hash: fingerprint(value), ...part }));
   const prints = (area: TemplateArea, container: string | null): Fingerprint[] =>
     parts
       .filter((part) => part.area === area && part.container === container)
@@ -142,8 +142,8 @@ export const workloadParser: Parser<Workload> = {
         metadata.ownerReferences.filter(({ kind }) => kind === wanted),
       );
       return {
-        ...labelTies(metadata, temporalName.parse(spec?.template.spec)),
         site: temporalSite.parse(spec?.template.spec),
+        ...labelTies(metadata, temporalName.parse(spec?.template.spec)),
         parent: owner && objectKey(metadata.namespace, owner.name),
         owner: owner && { legacy: owner.kind === eventSubjects.legacyDeployments, uid: owner.uid },
       };

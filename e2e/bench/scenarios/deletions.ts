@@ -13,8 +13,10 @@ import { type StandInFleet, withStandInFleet } from '../stand-in/fleet';
 
 /** So that the budget of each does not make a round take minutes. The fleet that stays has a member in each. */
 const NAMESPACES = 50;
-/** Of what the deployments took while they existed. */
-const KEPT_SHARE = 0.1;
+/** A deleted deployment is listed until its history expires. This leaves time to measure it before that. */
+const RETENTION_S = 75;
+/** Of the live heap, and of resident memory, of which the allocator keeps a varying part. */
+const NOISE = { heap: 0.02, resident: 0.05 };
 
 interface Memory {
   heap: number;
@@ -23,7 +25,8 @@ interface Memory {
 
 interface Round {
   full: Memory;
-  after: Memory;
+  listed: Memory;
+  expired: Memory;
 }
 
 async function measure(dashboard: Dashboard, port: number): Promise<Memory> {
@@ -33,25 +36,29 @@ async function measure(dashboard: Dashboard, port: number): Promise<Memory> {
   return { heap, resident: dashboard.usage().residentBytes };
 }
 
+async function untilDeleted(dashboard: Dashboard, count: number): Promise<void> {
+  const areListed = async (): Promise<boolean> => {
+    const { deployments }: Fleet = JSON.parse(await dashboard.text('/api/v1/deployments?deleted=true'));
+    const deleted = deployments.filter(({ deletedAt }) => deletedAt).length;
+    if (deleted !== count) throw new Error(`${deleted} are listed as deleted`);
+    return true;
+  };
+  await waitFor(`${count} to be listed as deleted`, areListed, { timeoutMs: 3 * MINUTE, intervalMs: SECOND });
+}
+
 async function round(fleet: StandInFleet, dashboard: Dashboard, port: number, count: number): Promise<Round> {
   const added = await fleet.add(count);
   await fleet.untilHealthy(dashboard);
   const full = await measure(dashboard, port);
   progress(`${count} more deployments are healthy`);
   await fleet.remove(added);
-  const names = new Set(added.map(({ ref }) => ref.name));
-  const areListedAsDeleted = async (): Promise<boolean> => {
-    const { deployments }: Fleet = JSON.parse(await dashboard.text('/api/v1/deployments?deleted=true'));
-    const deleted = deployments.filter(({ name, deletedAt }) => deletedAt && names.has(name)).length;
-    if (deleted < count) throw new Error(`${deleted} of ${count} are listed as deleted`);
-    return true;
-  };
-  await waitFor('every deletion', areListedAsDeleted, { timeoutMs: 2 * MINUTE, intervalMs: SECOND });
+  await untilDeleted(dashboard, count);
   // The next verdict packs their versions away.
   await sleep(defaultSettings.pollIntervalMs + 3 * SECOND);
-  const after = await measure(dashboard, port);
-  progress(`Live heap: ${bytes(full.heap)} with ${count} more deployments, and ${bytes(after.heap)} without`);
-  return { full, after };
+  const listed = await measure(dashboard, port);
+  await untilDeleted(dashboard, 0);
+  progress('They are deleted, and their history has expired');
+  return { full, listed, expired: await measure(dashboard, port) };
 }
 
 /** The first round also compiles code and fills the database's cache, so the second is the one that is judged. */
@@ -60,26 +67,21 @@ export async function deletions(options: Options, report: Report): Promise<void>
   const port = await freePort();
   const inspected = { ...options, nodeFlag: [...options.nodeFlag, `--inspect=127.0.0.1:${port}`] };
   await withStandInFleet(inspected, { size: NAMESPACES, namespaces: NAMESPACES }, async (fleet) => {
-    const dashboard = await fleet.startDashboard();
+    const dashboard = await fleet.startDashboard(['--retention', `${RETENTION_S}s`]);
     await fleet.untilHealthy(dashboard);
     const start = await measure(dashboard, port);
-    const first = await round(fleet, dashboard, port, count);
-    const second = await round(fleet, dashboard, port, count);
-    const course = (kind: keyof Memory): string =>
-      `${bytes(start[kind])} at first; ` +
-      [first, second].map(({ full, after }) => `${bytes(full[kind])}, then ${bytes(after[kind])}`).join('; ');
-    const kept = (kind: keyof Memory): number => second.after[kind] - first.after[kind];
-    report.add({
-      what: `Live heap, as ${count} deployments are created and deleted, twice`,
-      figure: `${course('heap')}. Each that is listed as deleted keeps ${bytes(kept('heap') / count)}`,
-      target: 'the second round gives back nine tenths of what it took',
-      met: kept('heap') <= KEPT_SHARE * (second.full.heap - first.after.heap),
-    });
-    report.add({
-      what: 'Resident memory, at the same moments',
-      figure: course('resident'),
-      target: 'the second round leaves at most a tenth more than the first',
-      met: kept('resident') <= KEPT_SHARE * first.after.resident,
-    });
+    const { expired: before } = await round(fleet, dashboard, port, count);
+    const { full, listed, expired } = await round(fleet, dashboard, port, count);
+    for (const [kind, name] of [
+      ['heap', 'Live heap'],
+      ['resident', 'Resident memory'],
+    ] as const) {
+      report.add({
+        what: `${name}, as ${count} deployments are created and deleted for the second time`,
+        figure: `${bytes(before[kind])} before (${bytes(start[kind])} before the first time), ${bytes(full[kind])} with them, ${bytes(listed[kind])} while they are listed as deleted, ${bytes(expired[kind])} once their history has expired`,
+        target: `back to within ${NOISE[kind] * 100}%`,
+        met: expired[kind] <= (1 + NOISE[kind]) * before[kind],
+      });
+    }
   });
 }

@@ -38,7 +38,7 @@ function typical(costs: Cost[]): Cost {
 }
 
 /** Half crash, each on a card of its own. The others never started, and share the card of the controller that is down. */
-async function measure(fleet: StandInFleet, size: number): Promise<Costs & { first: Cost }> {
+async function measure(fleet: StandInFleet, size: number): Promise<Costs & { first: Cost; leastMs: number }> {
   const half = Math.ceil(size / 2);
   const added = await fleet.add(half - fleet.members.length);
   await fleet.crashLoopAll(added);
@@ -68,7 +68,8 @@ async function measure(fleet: StandInFleet, size: number): Promise<Costs & { fir
   await dashboard.stop();
   const of = (name: keyof Costs): Cost => typical(turns.slice(1).map((turn) => turn[name]));
   const first = typical(turns.slice(0, 1).map(({ frozen }) => frozen));
-  return { live: of('live'), frozen: of('frozen'), again: of('again'), first };
+  const leastMs = Math.min(...turns.map(({ live }) => live.cpuMs));
+  return { live: of('live'), frozen: of('frozen'), again: of('again'), first, leastMs };
 }
 
 export async function fleetPage(options: Options, report: Report): Promise<void> {
@@ -76,12 +77,12 @@ export async function fleetPage(options: Options, report: Report): Promise<void>
   await withStandInFleet(options, { size: 0, namespaces: NAMESPACES }, async (fleet) => {
     await fleet.stopController();
     const small = await measure(fleet, sizes.small);
-    const { live, frozen, again, first } = await measure(fleet, sizes.large);
+    const { live, frozen, again, first, leastMs } = await measure(fleet, sizes.large);
     const growth = live.cpuMs / small.live.cpuMs;
     const largest = Math.max(live.bytes, frozen.bytes);
     report.add({
       what: `CPU for the fleet page with all in trouble, at ${sizes.small} and ${sizes.large}`,
-      figure: `${time(small.live.cpuMs)} and ${time(live.cpuMs)}, ${times(growth)}`,
+      figure: `${time(small.live.cpuMs)} and ${time(live.cpuMs)}, ${times(growth)}; the least, ${time(small.leastMs)} and ${time(leastMs)}`,
       target: 'at most 4 times',
       met: growth <= 4,
     });

@@ -1,8 +1,24 @@
 import { once } from 'node:events';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { WebSocket } from 'ws';
+import { SECOND } from '@/lib/format/time';
+import { freePort } from '../lab/host/sandbox';
+import type { Dashboard } from './dashboard';
+import type { Options } from './options';
 
-/** Has the Node that listens with `--inspect` on this port collect all its garbage, and gives the bytes that are left. */
-export async function liveHeapBytes(port: number): Promise<number> {
+export interface Memory {
+  heap: number;
+  resident: number;
+}
+
+export interface Inspected {
+  /** For the one dashboard that is to be measured. */
+  options: Options;
+  /** What is left once it has collected all its garbage. */
+  collect(dashboard: Dashboard): Promise<Memory>;
+}
+
+async function liveHeapBytes(port: number): Promise<number> {
   const [target]: { webSocketDebuggerUrl: string }[] = await (await fetch(`http://127.0.0.1:${port}/json`)).json();
   const socket = new WebSocket(target?.webSocketDebuggerUrl ?? '');
   const ask = async (method: string): Promise<{ usedSize: number }> => {
@@ -17,4 +33,17 @@ export async function liveHeapBytes(port: number): Promise<number> {
   } finally {
     socket.close();
   }
+}
+
+export async function inspected(options: Options): Promise<Inspected> {
+  const port = await freePort();
+  return {
+    options: { ...options, nodeFlag: [...options.nodeFlag, `--inspect=127.0.0.1:${port}`] },
+    async collect(dashboard) {
+      const heap = await liveHeapBytes(port);
+      // Another thread gives the freed pages back.
+      await sleep(SECOND);
+      return { heap, resident: dashboard.usage().residentBytes };
+    },
+  };
 }

@@ -2,11 +2,10 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { MINUTE, SECOND } from '@/lib/format/time';
 import { defaultSettings } from '@/lib/settings/settings';
 import type { Fleet } from '@/lib/views';
-import { freePort } from '../../lab/host/sandbox';
 import { waitFor } from '../../lab/host/wait';
 import type { Dashboard } from '../dashboard';
 import { bytes } from '../figures';
-import { liveHeapBytes } from '../live-heap';
+import { type Inspected, inspected, type Memory } from '../live-heap';
 import type { Options } from '../options';
 import { progress, type Report } from '../report';
 import { type StandInFleet, withStandInFleet } from '../stand-in/fleet';
@@ -18,22 +17,10 @@ const RETENTION_S = 75;
 /** Of the live heap, and of resident memory, of which the allocator keeps a varying part. */
 const NOISE = { heap: 0.02, resident: 0.05 };
 
-interface Memory {
-  heap: number;
-  resident: number;
-}
-
 interface Round {
   full: Memory;
   listed: Memory;
   expired: Memory;
-}
-
-async function measure(dashboard: Dashboard, port: number): Promise<Memory> {
-  const heap = await liveHeapBytes(port);
-  // Another thread gives the freed pages back.
-  await sleep(SECOND);
-  return { heap, resident: dashboard.usage().residentBytes };
 }
 
 async function untilDeleted(dashboard: Dashboard, count: number): Promise<void> {
@@ -46,32 +33,31 @@ async function untilDeleted(dashboard: Dashboard, count: number): Promise<void> 
   await waitFor(`${count} to be listed as deleted`, areListed, { timeoutMs: 3 * MINUTE, intervalMs: SECOND });
 }
 
-async function round(fleet: StandInFleet, dashboard: Dashboard, port: number, count: number): Promise<Round> {
+async function round(fleet: StandInFleet, dashboard: Dashboard, { collect }: Inspected, count: number): Promise<Round> {
   const added = await fleet.add(count);
   await fleet.untilHealthy(dashboard);
-  const full = await measure(dashboard, port);
+  const full = await collect(dashboard);
   progress(`${count} more deployments are healthy`);
   await fleet.remove(added);
   await untilDeleted(dashboard, count);
   // The next verdict packs their versions away.
   await sleep(defaultSettings.pollIntervalMs + 3 * SECOND);
-  const listed = await measure(dashboard, port);
+  const listed = await collect(dashboard);
   await untilDeleted(dashboard, 0);
   progress('They are deleted, and their history has expired');
-  return { full, listed, expired: await measure(dashboard, port) };
+  return { full, listed, expired: await collect(dashboard) };
 }
 
 /** The first round also compiles code and fills the database's cache, so the second is the one that is judged. */
 export async function deletions(options: Options, report: Report): Promise<void> {
   const count = 2 * options.size;
-  const port = await freePort();
-  const inspected = { ...options, nodeFlag: [...options.nodeFlag, `--inspect=127.0.0.1:${port}`] };
-  await withStandInFleet(inspected, { size: NAMESPACES, namespaces: NAMESPACES }, async (fleet) => {
+  const inspector = await inspected(options);
+  await withStandInFleet(inspector.options, { size: NAMESPACES, namespaces: NAMESPACES }, async (fleet) => {
     const dashboard = await fleet.startDashboard(['--retention', `${RETENTION_S}s`]);
     await fleet.untilHealthy(dashboard);
-    const start = await measure(dashboard, port);
-    const { expired: before } = await round(fleet, dashboard, port, count);
-    const { full, listed, expired } = await round(fleet, dashboard, port, count);
+    const start = await inspector.collect(dashboard);
+    const { expired: before } = await round(fleet, dashboard, inspector, count);
+    const { full, listed, expired } = await round(fleet, dashboard, inspector, count);
     for (const [kind, name] of [
       ['heap', 'Live heap'],
       ['resident', 'Resident memory'],

@@ -136,6 +136,17 @@ test('500 at rest are each described again with seconds to spare', async () => {
   expect(Date.now() - oldestAt).toBeLessThan(175 * SECOND);
 }, 120_000);
 
+test("a version's queues are asked for every few seconds until it has some, however late its verdict comes", async () => {
+  const { temporal, run, follow } = await namespace({});
+  temporal.handlers.DescribeWorkerDeploymentVersion = ({ deploymentVersion: { buildId } }) => ({
+    versionTaskQueues: buildId === 'polling' ? [{ name: 'orders', type: 1 }] : [],
+  });
+  follow({ versions: ['polling', 'starting'].map((buildId) => ({ buildId, pace: 'urgent' })) });
+  await run(POLL_MS - SECOND);
+  const asked = temporal.calls.flatMap(({ request }) => request.deploymentVersion?.buildId ?? []);
+  expect(asked.sort()).toEqual(['polling', 'starting', 'starting', 'starting']);
+}, 120_000);
+
 /** Keeps each call for a routing waiting for over a minute, behind those for the versions of one deployment. */
 function backlog(follow) {
   const versions = Array.from({ length: 400 }, (_, index) => ({ buildId: `b${index}`, pace: 'urgent' }));

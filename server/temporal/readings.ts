@@ -66,6 +66,7 @@ export class Readings {
     this.versions = add<VersionQueuesReading>({
       what: "a version's queues",
       intervalMs: () => intervalMs(isCrowded() ? 'newVersions' : 'deployment'),
+      endsUrgency: ({ queues }) => queues.length > 0,
       restMs: () => (isCrowded() ? intervalMs('restingVersions', RARE_INTERVALS) : null),
       wanted: (plan, name) =>
         plan.versions.map(({ buildId, pace, serving = true, unlisted = [] }) => ({

@@ -20,6 +20,7 @@ export interface ReadingKind<T> {
   /** At the `normal` pace. */
   intervalMs(): number;
   intervalAt?(pace: Pace): number;
+  endsUrgency?(value: T): boolean;
   restMs?(): number | null;
   idleRoundMs?(): number;
   wanted(plan: PacedPlan, name: string): Wanted<T>[];
@@ -83,12 +84,13 @@ export class RefresherSet<T> {
   }
 
   private create(first: Wanted<T>): Refresher<T> {
-    const { intervalMs, intervalAt, restMs, idleRoundMs } = this.kind;
+    const { intervalMs, intervalAt, endsUrgency, restMs, idleRoundMs } = this.kind;
     this.slot = (this.slot + GOLDEN_RATIO) % 1;
     return new Refresher({
       read: (turn) => (this.latest.get(first.key) ?? first).read(turn),
       intervalMs,
       intervalAt,
+      endsUrgency,
       restMs,
       slot: this.slot,
       idleRoundMs,

@@ -36,6 +36,8 @@ interface RefresherOptions<T> {
   intervalMs(): number;
   /** For a reading that is too costly for the usual paces. */
   intervalAt?: ((pace: Pace) => number) | undefined;
+  /** Whether a reading is what the `urgent` pace was waiting for. */
+  endsUrgency?: ((value: T) => boolean) | undefined;
   /** For a reading whose `rare` pace is longer than usual. Null while it is not. */
   restMs?: (() => number | null) | undefined;
   /** Its own moment in each `restMs`, from 0 to 1, so that such readings are spread evenly. */
@@ -159,7 +161,11 @@ export class Refresher<T> {
 
   /** A first failure may be a blip, so it is checked soon. A server that lacks the API will not gain it soon. */
   private nextPace(): Want['pace'] {
-    if (!this.failure) return this.pace;
+    if (!this.failure) {
+      // In a cold start the verdict that would say so comes later than the next reading.
+      const isAnswered = this.pace === 'urgent' && this.value !== null && this.options.endsUrgency?.(this.value);
+      return isAnswered ? 'normal' : this.pace;
+    }
     if (this.failure.isLasting) return this.pace === 'idle' ? 'idle' : 'rare';
     if (this.failure.count === 1) return 'urgent';
     return this.options.intervalAt ? this.pace : 'normal';

@@ -40,7 +40,8 @@ async function settle(
     fleet.untilHealthy(dashboard, COLD_START_MS + MINUTE),
   );
   if (startMs !== undefined) progress(`${size} deployments are healthy after ${time(startMs)}`);
-  await sleep(options.window / 6);
+  // The calls that queued up in the cold start are still being made.
+  await sleep(options.window);
   const resting = measureRest({ dashboard, fleet: { size }, options });
   const { text, withinBudget } = await measureLoad(fleet.temporal, () => resting);
   return { dashboard, startMs, rest: await resting, calls: text, withinBudget };

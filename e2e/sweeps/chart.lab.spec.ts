@@ -337,6 +337,49 @@ test('the chart renders replicas behind sign-in, under a sub-path', async ({ lab
   });
 });
 
+test('the chart takes the labels, digest, sidecar, route and objects of a platform team', async ({ lab }) => {
+  const digest = `sha256:${'0123abcd'.repeat(8)}`;
+  const parentRefs = [{ name: 'public', namespace: 'gateways', sectionName: 'https' }];
+  const relabeling = { action: 'replace', targetLabel: 'region', replacement: 'north' };
+  const sidecar = { name: 'proxy', image: 'registry.example/proxy:1' };
+  const configMap = (name) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name } });
+  const objects = await render(lab, 'ops', {
+    ...open,
+    image: { repository: 'registry.example/rollcall', tag: '1.2.3', digest },
+    publicUrl: `${publicUrl}/rollcall`,
+    basePath: '/rollcall',
+    namespaces: ['shop'],
+    commonLabels: { team: 'platform', release: 'any', 'app.kubernetes.io/name': 'other' },
+    podLabels: { release: 'pod' },
+    httpRoute: { enabled: true, parentRefs },
+    serviceMonitor: { enabled: true, labels: { release: 'prometheus' }, relabelings: [relabeling] },
+    extraContainers: [sidecar],
+    extraObjects: [configMap('{{ .Release.Name }}-object'), JSON.stringify(configMap('{{ .Release.Namespace }}-text'))],
+  });
+  const find = (kind) => objects.find((object) => object.kind === kind);
+  const { selector, template } = find('Deployment').spec;
+  for (const { kind, metadata } of [...objects, template]) expect(metadata.labels.team, kind).toBe('platform');
+  expect(Object.keys(selector.matchLabels)).toEqual(['app.kubernetes.io/name', 'app.kubernetes.io/instance']);
+  expect(template.metadata.labels).toMatchObject({ ...selector.matchLabels, release: 'pod' });
+  expect(find('Service').metadata.labels).toMatchObject({ ...selector.matchLabels, release: 'any' });
+  expect(template.spec.containers).toMatchObject([{ image: `registry.example/rollcall:1.2.3@${digest}` }, sidecar]);
+  expect(find('ServiceMonitor').metadata.labels.release).toBe('prometheus');
+  expect(find('ServiceMonitor').spec.endpoints[0].relabelings).toMatchObject([{ targetLabel: 'job' }, relabeling]);
+  expect(find('HTTPRoute').spec).toEqual({
+    parentRefs,
+    hostnames: ['rollcall.example.com'],
+    rules: [
+      { matches: [{ path: { type: 'PathPrefix', value: '/rollcall' } }], backendRefs: [{ name: 'rollcall', port: 80 }] },
+    ],
+  });
+  expect(objects.map(({ metadata }) => metadata.name)).toEqual(expect.arrayContaining(['rollcall-object', 'ops-text']));
+});
+
+test('the chart renders without its newer values, as after an upgrade that reuses the old ones', async ({ lab }) => {
+  const missing = { commonLabels: null, httpRoute: null, extraContainers: null, extraObjects: null };
+  expect(await render(lab, 'default', { ...open, ...missing })).toEqual(await render(lab, 'default', open));
+});
+
 test('the chart refuses values that cannot work', async ({ lab }) => {
   for (const [values, words] of [
     [{ ...open, image: {} }, 'Set image.repository'],
@@ -346,6 +389,10 @@ test('the chart refuses values that cannot work', async ({ lab }) => {
     [{ auth: { mode: 'oidc', oidc: { issuer: publicUrl, clientId: 'a' } }, publicUrl }, 'needs auth.oidc.allowGroups'],
     [{ ...open, rbac: { secrets: [{ namespace: 'shop', names: [] }] } }, /rbac.secrets.0.names/],
     [{ ...open, prometheusRule: { enabled: true } }, 'prometheusRule needs publicUrl'],
+    [{ ...open, publicUrl, httpRoute: { enabled: true } }, 'httpRoute needs httpRoute.parentRefs'],
+    [{ ...open, httpRoute: { enabled: true, parentRefs: [{ name: 'public' }] } }, 'httpRoute needs publicUrl'],
+    [{ ...open, image: { repository: 'registry.example/rollcall', digest: 'latest' } }, /image.digest/],
+    [{ ...open, extraObjects: ['kind: ['] }, 'Each of extraObjects must be one Kubernetes object'],
     [{ ...open, publicUrl, basePath: '/rollcall' }, 'must equal basePath'],
     [{ ...open, settings: { databaseUrl: 'postgres://db' } }, 'would put a secret in a ConfigMap'],
     [{ ...open, settings: { access: [{ groups: ['sre'], namespaces: ['*'] }] } }, 'needs people to sign in'],

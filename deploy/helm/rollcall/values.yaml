@@ -1,10 +1,14 @@
 image:
-  # Required. No image is published: build deploy/Dockerfile and push it to a registry of your own.
+  # Required. A chart that the release workflow has published names its own image. Otherwise, build deploy/Dockerfile.
   repository: ""
   # Default: the chart's appVersion.
   tag: ""
+  # Such as sha256:0123…. With it, the tag is only a label.
+  digest: ""
   pullPolicy: IfNotPresent
 imagePullSecrets: []
+# On every object and on the pod, but in no selector.
+commonLabels: {}
 
 # Where people open Rollcall, and so the base of the links in alerts and Events.
 publicUrl: ""
@@ -88,6 +92,12 @@ ingress:
   className: ""
   annotations: {}
   tlsSecretName: ""
+httpRoute:
+  # For the Gateway API. Its host is that of publicUrl.
+  enabled: false
+  # Required: the Gateways, such as [{name: public, namespace: gateways, sectionName: https}].
+  parentRefs: []
+  annotations: {}
 networkPolicy:
   enabled: false
   # The peers that may connect, such as the ingress controller and Prometheus. Empty: pods of the release's namespace.
@@ -102,6 +112,8 @@ serviceMonitor:
   # Those by which your Prometheus selects ServiceMonitors.
   labels: {}
   interval: 30s
+  # They run after the one that sets the job label. If you change that label, set prometheusRule.job too.
+  relabelings: []
 prometheusRule:
   enabled: false
   # Those by which your Prometheus selects rules.
@@ -137,6 +149,10 @@ extraEnv: []
 extraEnvFrom: []
 extraVolumes: []
 extraVolumeMounts: []
+# Beside Rollcall in its pod, such as a proxy for the database.
+extraContainers: []
+# More objects of the release, such as an ExternalSecret. Each is an object or a text of YAML, and may use Helm's templates.
+extraObjects: []
 
 podAnnotations: {}
 podLabels: {}

@@ -46,9 +46,12 @@
     {{- end }}
   {{- end }}
 {{- end }}
+{{- if and (.Values.httpRoute).enabled (not .Values.httpRoute.parentRefs) }}
+  {{- fail "httpRoute needs httpRoute.parentRefs, the Gateways that serve it." }}
+{{- end }}
 {{- if not .Values.publicUrl }}
-  {{- range $key := list "ingress" "prometheusRule" }}
-    {{- if (get $.Values $key).enabled }}
+  {{- range $key := list "ingress" "httpRoute" "prometheusRule" }}
+    {{- if (index $.Values $key | default dict).enabled }}
       {{- fail (printf "%s needs publicUrl, the address at which people open Rollcall." $key) }}
     {{- end }}
   {{- end }}

@@ -43,7 +43,8 @@
 
 {{/* What every container that runs the command has. */}}
 {{- define "rollcall.container" -}}
-image: {{ printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) | quote }}
+{{- $image := printf "%s:%s" .Values.image.repository (.Values.image.tag | default .Chart.AppVersion) -}}
+image: {{ list $image .Values.image.digest | compact | join "@" | quote }}
 imagePullPolicy: {{ .Values.image.pullPolicy }}
 env:
   {{- include "rollcall.env" . | nindent 2 }}

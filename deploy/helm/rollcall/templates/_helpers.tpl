@@ -29,14 +29,18 @@ app.kubernetes.io/name: rollcall
 app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- end }}
 
-{{- define "rollcall.labels" -}}
-{{ include "rollcall.selector" . }}
+{{- define "rollcall.chartLabels" -}}
 app.kubernetes.io/version: {{ .Chart.AppVersion | quote }}
 app.kubernetes.io/managed-by: {{ .Release.Service }}
 helm.sh/chart: {{ printf "%s-%s" .Chart.Name .Chart.Version | replace "+" "_" }}
 {{- end }}
 
-{{/* Ends in the labels, so that a template can add to them. */}}
+{{/* An object's own labels, as .labels, win over the common ones. Neither replaces those of the selector. */}}
+{{- define "rollcall.labels" -}}
+{{- $chart := include "rollcall.chartLabels" . | fromYaml }}
+{{- merge (include "rollcall.selector" . | fromYaml) (.labels | default dict) (.Values.commonLabels | default dict) $chart | toYaml }}
+{{- end }}
+
 {{- define "rollcall.metadata" -}}
 name: {{ include "rollcall.name" . }}
 namespace: {{ .Release.Namespace | quote }}

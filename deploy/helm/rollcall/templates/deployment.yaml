@@ -14,7 +14,7 @@ spec:
   template:
     metadata:
       labels:
-        {{- merge (include "rollcall.labels" . | fromYaml) .Values.podLabels | toYaml | nindent 8 }}
+        {{- include "rollcall.labels" (set (omit .) "labels" .Values.podLabels) | nindent 8 }}
       annotations:
         {{- merge (dict "checksum/settings" (include "rollcall.settings" . | sha256sum)) .Values.podAnnotations | toYaml | nindent 8 }}
     spec:
@@ -58,6 +58,9 @@ spec:
             periodSeconds: 10
             timeoutSeconds: 5
             failureThreshold: 6
+        {{- with .Values.extraContainers }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
       volumes:
         - name: data
           {{- if and .Values.persistence.enabled (include "rollcall.opensSqlite" .) }}

@@ -9,10 +9,7 @@
 apiVersion: monitoring.coreos.com/v1
 kind: PrometheusRule
 metadata:
-  {{- include "rollcall.metadata" . | nindent 2 }}
-    {{- with $options.labels }}
-    {{- toYaml . | nindent 4 }}
-    {{- end }}
+  {{- include "rollcall.metadata" (set (omit .) "labels" $options.labels) | nindent 2 }}
 spec:
   groups:
     - name: rollcall

@@ -2,10 +2,7 @@
 apiVersion: monitoring.coreos.com/v1
 kind: ServiceMonitor
 metadata:
-  {{- include "rollcall.metadata" . | nindent 2 }}
-    {{- with .Values.serviceMonitor.labels }}
-    {{- toYaml . | nindent 4 }}
-    {{- end }}
+  {{- include "rollcall.metadata" (set (omit .) "labels" .Values.serviceMonitor.labels) | nindent 2 }}
 spec:
   selector:
     matchLabels:
@@ -18,6 +15,9 @@ spec:
       honorLabels: true
       relabelings:
         - { action: replace, targetLabel: job, replacement: {{ include "rollcall.job" . | quote }} }
+        {{- with .Values.serviceMonitor.relabelings }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
       {{- if .Values.auth.apiToken.secretName }}
       authorization:
         type: Bearer

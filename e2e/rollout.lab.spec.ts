@@ -258,6 +258,21 @@ test('an outage shows while Temporal lists the poller, and its frozen link lasts
   await expect(frozen.locator('article[data-rule]')).toHaveCount(0);
 });
 
+test('a gate that fails on two queues has a step for each, which leads to its own run', async ({ lab, open }) => {
+  const app = await lab.createDeployment({ namespace: 'post', name: 'sorter', queues: ['letters', 'parcels'] });
+  await app.release('1');
+  await app.register('2');
+  const runs = await app.runGate({ workflowType: 'failingGate' });
+  const dashboard = await startDashboard(lab, { flags: slowTimings });
+  const page = await open(dashboard.url + pagePath(app));
+  await expect(page.locator('[data-step=failed]')).toHaveCount(2);
+  for (const queue of ['letters', 'parcels']) {
+    const { runID } = runs.find(({ taskQueue }) => taskQueue === queue);
+    const step = page.locator('[data-step=failed]').filter({ hasText: `on ${queue} failed` });
+    await expect(step.getByRole('link', { name: 'Open the run in Temporal' })).toHaveAttribute('href', new RegExp(runID));
+  }
+});
+
 test('a failed gate shows its reason as text, and links to its run', async ({ lab, open }) => {
   const queue = `bob's "big" queue`;
   const message = `<img src=x onerror="alert('x')"> & </script><b>schema "41"</b> expected`;

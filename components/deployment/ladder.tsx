@@ -36,9 +36,7 @@ function manualTitle({ rollout, versions }: DeploymentView): string {
 
 export function Ladder({ deployment }: { deployment: DeploymentView }): ReactNode {
   const { ladder, rollout, versions } = deployment;
-  // The ladder has a step for each gate run, in the same order.
   const failedGates = versions.find(({ isTarget }) => isTarget)?.gates.filter(hasFailed) ?? [];
-  const failedSteps = ladder.filter(({ state }) => state === 'failed');
   // Labels repeat when two steps ramp alike, and a step is its place on the ladder.
   const steps = ladder.map((step, place) => ({ step, place }));
   return (
@@ -46,7 +44,7 @@ export function Ladder({ deployment }: { deployment: DeploymentView }): ReactNod
       <ol className="rows">
         {steps.map(({ step, place }) => {
           const { icon, text, label } = stepStyles[step.state];
-          const gate = failedGates[failedSteps.indexOf(step)];
+          const gate = failedGates.find(({ runId }) => runId === step.runId);
           return (
             <li
               key={place}

@@ -38,7 +38,8 @@ function gateRungs(scene: Scene, target: Version, progress: Progress | null): La
     const where = target.gates.length > 1 ? ` on ${run.taskQueue}` : '';
     const state = hasFailed(run) ? 'failed' : run.status === 'Running' ? 'active' : 'done';
     const label = `Gate ${run.workflowType ?? type ?? 'workflow'}${where} ${gateOutcome[run.status]}`;
-    return rung(label, state, run.closedAt ?? run.startedAt, { note: run.failure, url: runUrl(scene.site, run) });
+    const ofRun = { note: run.failure, url: runUrl(scene.site, run), runId: run.runId };
+    return rung(label, state, run.closedAt ?? run.startedAt, ofRun);
   });
 }
 

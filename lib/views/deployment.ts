@@ -34,6 +34,7 @@ const ladderStepSchema = z.object({
   endsAt: time.nullable().describe('When an active step is due to end'),
   note: z.string().nullable(),
   url: z.string().nullable(),
+  runId: z.string().optional().describe("For a gate's step, its run among the target's `gates`"),
 });
 export type LadderStep = z.infer<typeof ladderStepSchema>;
 

@@ -1,4 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
+import { isDeepStrictEqual } from 'node:util';
 import type { Page } from '@playwright/test';
 import { pageUrl } from '@/lib/links/urls';
 import { refKey } from '@/lib/observation/ref';
@@ -56,12 +57,21 @@ export async function change({ browser, dashboard, fleet, report }: Bench): Prom
   const [whole, ...again] = viewer.heard.filter(({ type }) => type === 'overview');
   const patches = viewer.heard.flatMap((event) => (event.type === 'overview-patch' ? event : []));
   const rows = patches.flatMap(({ data }) => (data.rows ?? []) as (Row | number)[]);
-  const others = rows.filter((row) => typeof row !== 'number' && refKey(row) !== key).length;
+  // The others have traffic, so some of their rows do change.
+  const known = new Map(
+    whole?.type === 'overview' && whole.data.kind !== 'wall' ? whole.data.rows.map((row) => [refKey(row), row]) : [],
+  );
+  let [others, unchanged] = [0, 0];
+  for (const row of rows.filter((each) => typeof each !== 'number')) {
+    if (isDeepStrictEqual(known.get(refKey(row)), row)) unchanged++;
+    else if (refKey(row) !== key) others++;
+    known.set(refKey(row), row);
+  }
   const largest = worst(patches.map((each) => each.bytes));
   report.add({
     what: `What ${CHANGES * pages.length} changes to one deployment send to the fleet page`,
-    figure: `${patches.length} patches of at most ${bytes(largest)}, with ${others} rows of others; the whole page (${bytes(whole?.bytes ?? 0)}) ${again.length} times`,
-    target: 'one deployment, not the fleet',
-    met: again.length === 0 && others === 0,
+    figure: `${patches.length} patches of at most ${bytes(largest)}, with ${others} rows of others that changed and ${unchanged} that did not; the whole page (${bytes(whole?.bytes ?? 0)}) ${again.length} times`,
+    target: 'only the rows that changed',
+    met: again.length === 0 && unchanged === 0,
   });
 }

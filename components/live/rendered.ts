@@ -1,5 +1,6 @@
 import { createContext, useContext } from 'react';
 import type { User } from '@/lib/api/user';
+import { basePath } from '@/lib/links/urls';
 import type { DeploymentView, Overview, StatusView, Timeline } from '@/lib/views';
 
 export interface Streamed {
@@ -28,6 +29,11 @@ export function useRendered(): Rendered {
   const rendered = useContext(RenderedContext);
   if (!rendered) throw new Error('This page has no LiveProvider');
   return rendered;
+}
+
+/** The base of the links that a page hands out. Only for the browser. */
+export function linkBaseOf({ publicUrl }: Rendered): string {
+  return publicUrl ?? window.location.origin + basePath;
 }
 
 export function useFrozenAt(): string | null {

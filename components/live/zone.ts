@@ -6,7 +6,7 @@ const ZONE_KEY = 'rollcall.zone';
 const zoneListeners = new Set<() => void>();
 let chosenZone: Zone | undefined;
 
-export function readZone(): Zone {
+function readZone(): Zone {
   try {
     chosenZone ??= localStorage.getItem(ZONE_KEY) === 'Local' ? 'Local' : 'UTC';
   } catch {

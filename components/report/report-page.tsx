@@ -1,12 +1,11 @@
 'use client';
 
-import { usePathname, useRouter } from 'next/navigation';
-import { Fragment, type ReactNode, useCallback, useEffect } from 'react';
+import { Fragment, type ReactNode, useEffect, useMemo } from 'react';
 import { Breadcrumb } from '@/components/heading/breadcrumb';
 import { useLive } from '@/components/live/queries';
-import { useFrozenAt } from '@/components/live/rendered';
-import { useQueryText } from '@/components/live/url-state';
-import { readZone, watchZone } from '@/components/live/zone';
+import { linkBaseOf, useRendered } from '@/components/live/rendered';
+import { setQuery, useQueryText } from '@/components/live/url-state';
+import { useZone, watchZone } from '@/components/live/zone';
 import { Tab } from '@/components/shell/tab';
 import { useCopy } from '@/components/ui/clipboard';
 import { OutLink, PageLink } from '@/components/ui/links';
@@ -14,36 +13,26 @@ import { Named } from '@/components/ui/named';
 import { Panel } from '@/components/ui/panel';
 import { markingOnly } from '@/lib/format/sentence';
 import { apiUrl, atMoment, pageUrl } from '@/lib/links/urls';
-import type { Report, Section } from '@/lib/report/report';
+import { reportMarkdown } from '@/lib/report/markdown';
+import { buildReport, type Report, type Section } from '@/lib/report/report';
+import { currentZoneName, parseZone, UTC, type Zone, zoneLabel } from '@/lib/report/zone';
 import { buildsOf } from '@/lib/views/builds';
 
 interface Props {
   buildId: string;
-  report: Report;
-  markdown: string;
   zones: string[];
 }
 
-function browserZone(): string {
-  return Intl.DateTimeFormat().resolvedOptions().timeZone;
-}
-
-/**
- * The server writes a report in the zone of its URL. This makes the URL follow the header's switch, and returns the way
- * to any other zone. A link that names a zone opens in it.
- */
-function useReportZone(): (tz: string) => void {
-  const router = useRouter();
-  const path = usePathname();
-  const at = useFrozenAt();
-  const isNamed = useQueryText('tz') !== '';
-  const urlOf = useCallback((tz: string) => atMoment(`${path}?${new URLSearchParams({ tz })}`, at), [path, at]);
-  useEffect(() => {
-    const follow = (): void => router.replace(urlOf(readZone() === 'UTC' ? 'UTC' : browserZone()), { scroll: false });
-    if (!isNamed && readZone() === 'Local') follow();
-    return watchZone(follow);
-  }, [router, urlOf, isNamed]);
-  return (tz) => router.replace(urlOf(tz));
+/** The zone that the address names. Without one, and once it is pressed, the header's switch decides. */
+function useReportZone(): Zone {
+  const named = useQueryText('tz');
+  const isLocal = useZone() === 'Local';
+  useEffect(() => watchZone(() => setQuery({ tz: '' }, 'replace')), []);
+  return useMemo(
+    () =>
+      parseZone(named || (isLocal ? currentZoneName(Intl.DateTimeFormat().resolvedOptions().timeZone) : 'UTC')) ?? UTC,
+    [named, isLocal],
+  );
 }
 
 function Rows({ section: { column, rows, empty }, zone }: { section: Section; zone: string }): ReactNode {
@@ -86,27 +75,30 @@ function Rows({ section: { column, rows, empty }, zone }: { section: Section; zo
   );
 }
 
-function Controls({ buildId, report: { zone }, markdown, zones }: Props): ReactNode {
+function Controls({ buildId, report, zones }: Props & { report: Report }): ReactNode {
+  const { zone } = report;
   const deployment = useLive('deployment');
-  const at = useFrozenAt();
+  const { now } = useLive('status');
+  const rendered = useRendered();
   const [label, copy] = useCopy('Copy as Markdown');
-  const choose = useReportZone();
+  const frozenPath = atMoment(pageUrl.report(deployment, buildId, zone), now);
   return (
     <div className="flex gap-2 max-sm:w-full sm:ml-auto">
       <select
         aria-label="Time zone"
         className="button min-w-0 truncate pr-1 max-sm:flex-1 sm:w-44"
         value={zone}
-        onChange={({ target }) => choose(target.value || browserZone())}
+        onChange={({ target }) => setQuery({ tz: target.value }, 'replace')}
       >
-        <option value="">This browser’s zone</option>
-        {[...new Set(['UTC', zone, ...zones])].map((each) => (
-          <option key={each}>{each}</option>
+        {[...new Set(['UTC', ...zones, zone])].map((each) => (
+          <option key={each} value={each}>
+            {zoneLabel(each)}
+          </option>
         ))}
       </select>
       <a
         className="button"
-        href={atMoment(apiUrl.report(deployment, buildId, zone), at)}
+        href={atMoment(apiUrl.report(deployment, buildId, zone), rendered.at)}
         download={`${deployment.name}-${buildId}.md`}
       >
         Download
@@ -115,7 +107,7 @@ function Controls({ buildId, report: { zone }, markdown, zones }: Props): ReactN
         type="button"
         className="button primary min-w-36 justify-center"
         aria-live="polite"
-        onClick={() => copy({ text: markdown })}
+        onClick={() => copy({ text: reportMarkdown(report, linkBaseOf(rendered) + frozenPath) })}
       >
         {label}
       </button>
@@ -124,8 +116,10 @@ function Controls({ buildId, report: { zone }, markdown, zones }: Props): ReactN
 }
 
 export function ReportPage(props: Props): ReactNode {
-  const { buildId, report } = props;
+  const { buildId } = props;
   const deployment = useLive('deployment');
+  const found = { deployment, timeline: useLive('timeline'), status: useLive('status') };
+  const report = buildReport(found, buildId, useReportZone());
   const parents = [
     { label: deployment.name, url: pageUrl.deployment(deployment) },
     { label: buildId, url: pageUrl.version(deployment, buildId) },
@@ -136,7 +130,7 @@ export function ReportPage(props: Props): ReactNode {
       <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1.5">
         <Breadcrumb deployment={deployment} parents={parents} />
         <h1 className="title min-w-0">Rollout of {buildId}</h1>
-        <Controls {...props} />
+        <Controls {...props} report={report} />
       </div>
       <Panel title="Summary">
         <dl className="facts [--term:190px]">

@@ -2,9 +2,9 @@ import { type ReactNode, useEffect, useId, useRef, useState } from 'react';
 import { heardAt, serverNow } from '@/components/live/clock';
 import { useConnection } from '@/components/live/provider';
 import { useLive } from '@/components/live/queries';
-import { useRendered } from '@/components/live/rendered';
+import { linkBaseOf, useRendered } from '@/components/live/rendered';
 import { copy } from '@/components/ui/clipboard';
-import { atMoment, basePath } from '@/lib/links/urls';
+import { atMoment } from '@/lib/links/urls';
 import { freezeAt, incidentSummary, linkClipping } from '@/lib/share/incident-summary';
 import type { PageSummary } from '@/lib/views';
 
@@ -21,17 +21,16 @@ const choices = {
 };
 
 function Choices({ page, assessedAt }: Props): ReactNode {
-  const { at, publicUrl } = useRendered();
+  const rendered = useRendered();
   const status = useLive('status');
   const connection = useConnection();
   const [result, setResult] = useState<{ text: string; copied: boolean } | null>(null);
 
   async function share(choice: string): Promise<void> {
-    const instant = at ?? freezeAt(status, assessedAt, connection === 'live' ? serverNow() : heardAt());
+    const instant = rendered.at ?? freezeAt(status, assessedAt, connection === 'live' ? serverNow() : heardAt());
     // A summary's link opens what the summary tells of. The others keep the whole view, as it is unfolded.
     const path = choice === 'summary' ? page.path : page.path.split('?')[0] + window.location.search;
-    const urlAt = (moment: string | null): string =>
-      (publicUrl ?? window.location.origin + basePath) + atMoment(path, moment);
+    const urlAt = (moment: string | null): string => linkBaseOf(rendered) + atMoment(path, moment);
     const clipping =
       choice === 'summary'
         ? incidentSummary(page, instant, urlAt(instant), status.recording !== undefined)

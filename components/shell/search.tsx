@@ -8,7 +8,7 @@ import { useSearch } from './use-search';
 
 function isShortcut(event: globalThis.KeyboardEvent): boolean {
   if (event.ctrlKey || event.metaKey) return event.key === 'k';
-  return event.key === '/' && !(event.target instanceof Element && event.target.matches('input, textarea'));
+  return event.key === '/' && !(event.target instanceof Element && event.target.matches('input, select, textarea'));
 }
 
 function keyOf({ kind, label, url }: Record<'kind' | 'label' | 'url', string>): string {
@@ -145,7 +145,7 @@ export function Search(): ReactNode {
                 }}
               >
                 <span className="min-w-0 flex-1">
-                  <span className="block truncate font-medium">{option.label}</span>
+                  <span className="block font-medium">{option.label}</span>
                   <span className="note block truncate">{option.detail}</span>
                 </span>
                 <span className="note">{option.kind}</span>

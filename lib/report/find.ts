@@ -15,7 +15,7 @@ export async function findReport(
   const zone = parseZone(text);
   if (!zone) {
     const detail = `The parameter "tz" is “${clip(text, 60)}”, which is neither an IANA time zone nor an offset.`;
-    return { problem: 400, title: 'That is not a time zone', detail, forms: zoneForms, links: [] };
+    return { problem: 400, title: 'That is not a time zone', detail, parameter: 'tz', forms: zoneForms, links: [] };
   }
   const found = await findDeployment(dashboard, target, query);
   return isProblem(found) ? found : { ...found, report: buildReport(found, target.buildId, zone) };

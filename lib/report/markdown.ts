@@ -6,14 +6,14 @@ const entities: Record<string, string> = { '&': '&amp;', '<': '&lt;', '>': '&gt;
 /** Upstream text must not end a table's cell, or become a link, an image or HTML. */
 function literal(text: string): string {
   return text
-    .replace(/\s+/g, ' ')
+    .replace(/[\s\p{Cc}]+/gu, ' ')
     .replace(/[\\`*_[\]|~$]/g, '\\$&')
     .replace(/[&<>]/g, (letter) => entities[letter] ?? letter);
 }
 
 function link(label: string, url: string): string {
   const escaped = url.replace(/[()]/g, (letter) => (letter === '(' ? '%28' : '%29'));
-  return `[${label}](${escaped.replace(/[\s<>|\\]/g, encodeURIComponent)})`;
+  return `[${label}](${escaped.replace(/[\s\p{Cc}<>|\\]/gu, encodeURIComponent)})`;
 }
 
 function line({ time, text, url }: Row): string {

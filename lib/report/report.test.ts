@@ -132,6 +132,19 @@ describe('a report', () => {
     expect(markdown).not.toMatch(/None seen|No gap/);
   });
 
+  it('writes no control byte', () => {
+    const markdown = reportMarkdown({ ...report, title: 'a\u001b[2J\u009bb' }, 'http://r.example/\u001b');
+    expect(markdown).not.toMatch(/[^\P{Cc}\n]/u);
+  });
+
+  it('names what ended a rollout that failed', () => {
+    const found = { deployment, timeline: { events: story('b pending, b gate-failed') }, status: { now: time(300) } };
+    expect(buildReport(found, 'b', parseZone('UTC')).facts.at(-1)).toMatchObject({
+      term: 'To the failed gate',
+      text: '10 s',
+    });
+  });
+
   it('keeps upstream text inside its Markdown cell', () => {
     const lines = reportMarkdown(report, 'http://r.example/').split('\n');
     expect(lines).toContain(

@@ -7,7 +7,7 @@ import { RECORDING_NOTE } from '../share/incident-summary';
 import type { FoundDeployment } from '../share/lookup';
 import { factsOf } from '../share/page-summary';
 import type { Comparison, EventKind, Fact, TimelineEvent } from '../views';
-import { between, type PastRollout, pastRollouts } from './rollouts';
+import { between, type Outcome, type PastRollout, pastRollouts } from './rollouts';
 import { offsetText, wallTime, type Zone } from './zone';
 
 export interface Row extends Sentence {
@@ -55,6 +55,13 @@ function sunsetOf({ replaced, start, end }: PastRollout, events: TimelineEvent[]
   );
 }
 
+const endTerms: Partial<Record<Outcome, string>> = {
+  promoted: 'To promotion',
+  'rolled back': 'To the rollback',
+  'gate failed': 'To the failed gate',
+  superseded: 'Until a newer build came',
+};
+
 function durations(rollout: PastRollout, own: TimelineEvent[], old: TimelineEvent[]): Fact[] {
   const { start, end, replaced } = rollout;
   const during = own.filter(({ at }) => at >= start.at && (!end || at <= end.at));
@@ -64,7 +71,7 @@ function durations(rollout: PastRollout, own: TimelineEvent[], old: TimelineEven
     'To register': between(start, first(during, 'registered')),
     Gate: between(first(during, 'gate-started'), ofKind(during, ...gateResults).at(-1)),
     Ramp: between(first(during, 'ramping'), timedEnd),
-    [end?.kind === 'current' ? 'To promotion' : 'To its end']: between(start, timedEnd),
+    [endTerms[end?.kind === 'current' ? 'promoted' : rollout.outcome] ?? 'To its last step']: between(start, timedEnd),
     [`Drain of ${replaced}`]: between(first(old, 'draining'), first(old, 'deprecated')),
     [`To the pruning of ${replaced}`]: timedEnd && between(start, first(old, 'pruned')),
   });
@@ -97,7 +104,11 @@ function comparisonFacts(comparison: Comparison, since: string, isOpen: boolean)
   });
 }
 
-export function buildReport({ deployment, timeline, status }: FoundDeployment, buildId: string, zone: Zone): Report {
+export function buildReport(
+  { deployment, timeline, status }: Omit<FoundDeployment, 'at'>,
+  buildId: string,
+  zone: Zone,
+): Report {
   const { events, incomplete, startsAt = null } = timeline;
   const own = events.filter((event) => event.buildId === buildId);
   const tries = pastRollouts(events).filter((each) => each.buildId === buildId);

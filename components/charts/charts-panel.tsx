@@ -4,11 +4,10 @@ import { setQuery, useQueryChoice, useQueryText } from '@/components/live/url-st
 import { Notice } from '@/components/ui/notice';
 import { Panel } from '@/components/ui/panel';
 import { RangeButtons } from '@/components/ui/range-buttons';
-import { chartRows, type Metric, sampledQueues } from '@/lib/charts/rows';
+import { chartRows, type Metric, sampledQueues, troubledQueues } from '@/lib/charts/rows';
 import { axisStart, stepMarks } from '@/lib/charts/window';
 import { plural } from '@/lib/format/text';
 import { formatDuration, SECOND } from '@/lib/format/time';
-import { queueKey } from '@/lib/observation';
 import { type Range, ranges } from '@/lib/timeline/axis';
 import type { Samples, TimelineEvent } from '@/lib/views';
 import { FAILING_TITLE, Legend, Plot, percent, useToday } from './parts';
@@ -39,7 +38,7 @@ const Charts = memo(function Charts({ samples, events, buildId, queue, today, ra
   const shown = { ...samples, versions: own.slice(0, MOST_LINES) };
   const builds = shown.versions.map((version) => version.buildId);
   const [from, to] = [axisStart(shown, range), Date.parse(samples.to)];
-  const marks = stepMarks(events, from, to);
+  const marks = stepMarks(events, from, to, builds[0]);
   if (builds.length === 0)
     return (
       <Notice state="empty" title="Nothing was measured in this range">
@@ -67,7 +66,10 @@ const Charts = memo(function Charts({ samples, events, buildId, queue, today, ra
       <div className="note col-span-full flex flex-wrap gap-x-5 gap-y-1">
         <Legend builds={builds} />
         {own.length > builds.length && <p>Not drawn: {plural(own.length - builds.length, 'older version')}.</p>}
-        <p>Upright lines are rollout steps. A break in a line was not measured.</p>
+        <p>
+          Upright lines are rollout steps, of <code>{builds[0]}</code> unless they name another build. A break in a line
+          was not measured.
+        </p>
       </div>
     </div>
   );
@@ -80,16 +82,14 @@ export function ChartsPanel({ buildId }: { buildId?: string }): ReactNode {
   const today = useToday();
   const [range, setRange] = useQueryChoice('span', ranges);
   const { data: samples, error, isPlaceholderData, refetch } = useSamples(range, buildId);
-  const queues = samples ? sampledQueues(samples) : [];
-  const troubled = versions
-    .filter((version) => buildId === undefined || version.buildId === buildId)
-    .flatMap(({ taskQueues }) =>
-      taskQueues.filter(({ state }) => state === 'no-pollers' || state === 'stalled').map(queueKey),
-    );
+  const isShown = (version: { buildId: string }): boolean => buildId === undefined || version.buildId === buildId;
+  const queues = sampledQueues({ versions: samples?.versions.filter(isShown) ?? [] });
+  const troubled = troubledQueues(versions.filter(isShown).flatMap(({ taskQueues }) => taskQueues));
   const wanted = [useQueryText('queue'), ...troubled];
   const queue = wanted.find((key) => queues.some((each) => each.key === key)) ?? queues[0]?.key;
   const controls = (
     <fieldset aria-label="Queue and time range of the charts" className="flex min-w-0 flex-wrap gap-1.5">
+      {isPlaceholderData && <span className="note mr-1.5 self-center">Loading the new range…</span>}
       {queue && (
         <select
           aria-label="Task queue"

@@ -36,8 +36,8 @@ export function Plot(props: ComponentProps<typeof StepChart>): ReactNode {
 export function Legend({ builds }: { builds: string[] }): ReactNode {
   return builds.map((build, place) => (
     <p key={build}>
-      <svg aria-hidden="true" className="mr-2 inline-block h-1 w-7">
-        <path d="M0 2h28" {...strokeOf(place)} />
+      <svg aria-hidden="true" className="mr-2 inline-block h-1.5 w-7">
+        <path d="M0 3h28" {...strokeOf(place, builds.length)} />
       </svg>
       <code className="text-ink">{build}</code>
     </p>

@@ -59,12 +59,12 @@ export function StepChart({ title, builds, rows, marks, from, to, today, format,
         tickLine={false}
         width={48}
       />
-      {marks.map(({ at, label }) => (
+      {marks.map(({ at, label, anchor }) => (
         <ReferenceLine
           key={at}
           x={at}
           stroke="var(--color-pending)"
-          label={{ value: label, position: 'top', ...small }}
+          label={{ value: label, position: 'top', textAnchor: anchor, ...small }}
         />
       ))}
       <Tooltip
@@ -82,7 +82,7 @@ export function StepChart({ title, builds, rows, marks, from, to, today, format,
           type="stepAfter"
           dot={false}
           isAnimationActive={false}
-          {...strokeOf(place)}
+          {...strokeOf(place, builds.length)}
         />
       ))}
     </LineChart>

@@ -34,7 +34,11 @@ export function useLive<Part extends keyof Streamed>(part: Part): Streamed[Part]
 
 /** A busy Rollcall is asked again, when it says and `retries` times. */
 export async function fetchJson<Body>(url: string, retries = 3): Promise<Body> {
-  const response = await fetch(url, { signal: AbortSignal.timeout(limits.queuedMs + 10 * SECOND) });
+  const response = await fetch(url, { signal: AbortSignal.timeout(limits.queuedMs + 10 * SECOND) }).catch(
+    (cause: unknown) => {
+      throw new Error('Rollcall does not answer', { cause });
+    },
+  );
   if (response.status === 401) throw new Error('Your session has ended');
   if (response.ok) return response.json();
   const isExplained = response.headers.get('content-type')?.startsWith('application/problem+json');

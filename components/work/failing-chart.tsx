@@ -27,7 +27,7 @@ const Lines = memo(function Lines({ buildId, against, samples, events, today }: 
   const rows = chartRows(shown, 'failingPercentage', undefined);
   const [from, to] = [axisStart(shown, 'fit'), Date.parse(samples.to)];
   const most = scales.find((top) => rows.every(({ values }) => values.every((value) => (value ?? 0) <= top)));
-  const marks = stepMarks(events, from, to);
+  const marks = stepMarks(events, from, to, buildId);
   return <Plot title={FAILING_TITLE} format={percent} {...{ builds, rows, marks, from, to, today, most }} />;
 });
 

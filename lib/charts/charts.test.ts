@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { chartRows, sampledQueues } from './rows';
+import { chartRows, sampledQueues, troubledQueues } from './rows';
 import { axisStart, chartWindow, stepMarks } from './window';
 
 const time = (at) => new Date(at).toISOString();
@@ -67,5 +67,23 @@ it('fits what was measured, when that is only the end of the window', () => {
 });
 
 it('marks the steps in range, and labels those with room', () => {
-  expect(stepMarks(events, 200_000, 300_000).map(({ label }) => label)).toEqual(['', '50%', 'Current']);
+  expect(stepMarks(events, 200_000, 300_000, 'b').map(({ label }) => label)).toEqual(['', '50%', 'Current']);
+});
+
+it('names the build of a step that is not the subject’s, by its end, and keeps the label inside', () => {
+  expect(stepMarks(events, 100_000, 900_000, 'a').map(({ label }) => label)).toEqual(['', '', '', 'b current']);
+  const long = [{ at: time(99_000), kind: 'current', buildId: 'release-2026-01-12-a41f' }];
+  expect(stepMarks(long, 0, 100_000, 'a')).toEqual([{ at: 99_000, label: '…26-01-12-a41f current', anchor: 'end' }]);
+  expect(stepMarks(long, 98_000, 200_000, 'a')[0].anchor).toBe('start');
+});
+
+it('puts first the queue in the worst trouble, and then the one where most tasks wait', () => {
+  const queue = (name, health, count) => ({ name, type: 'workflow', health, backlog: { count } });
+  const queues = [
+    queue('a', 'healthy', 99),
+    queue('b', 'warning', 50),
+    queue('c', 'critical', 0),
+    queue('d', 'critical', 7),
+  ];
+  expect(troubledQueues(queues)).toEqual(['workflow:d', 'workflow:c', 'workflow:b']);
 });

@@ -1,6 +1,7 @@
 import { compareText } from '../format/text';
 import { type QueueRef, queueKey } from '../observation';
-import type { Sample, Samples } from '../views';
+import type { Sample, Samples, TaskQueueView } from '../views';
+import { compareHealth } from '../views/health';
 
 export type Metric = Exclude<keyof Sample | keyof Sample['queues'][number], 'at' | 'queues' | keyof QueueRef>;
 
@@ -15,12 +16,20 @@ export interface ChartRow {
 }
 
 /** Each queue and type once, by name, workflow tasks first. */
-export function sampledQueues({ versions }: Samples): Queue[] {
+export function sampledQueues({ versions }: Pick<Samples, 'versions'>): Queue[] {
   const all = versions.flatMap(({ samples }) => samples.flatMap(({ queues }) => queues));
   const distinct = new Map(all.map(({ name, type }) => [queueKey({ name, type }), { name, type }]));
   return [...distinct]
     .map(([key, queue]) => ({ key, ...queue }))
     .sort((a, b) => compareText(a.name, b.name) || compareText(b.type, a.type));
+}
+
+/** The keys of the queues in trouble: the worst first, and among those the one where most tasks wait. */
+export function troubledQueues(queues: TaskQueueView[]): string[] {
+  return queues
+    .filter(({ health }) => health === 'critical' || health === 'warning')
+    .sort((a, b) => compareHealth(a.health, b.health) || (b.backlog?.count ?? 0) - (a.backlog?.count ?? 0))
+    .map(queueKey);
 }
 
 function read(sample: Sample, metric: Metric, queue: string | undefined): number | null {

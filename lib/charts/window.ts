@@ -1,3 +1,4 @@
+import { capitalise } from '../format/text';
 import { DAY, HOUR, MINUTE, SECOND } from '../format/time';
 import { pastRollouts } from '../report/rollouts';
 import type { Range } from '../timeline/axis';
@@ -42,20 +43,37 @@ export interface StepMark {
   at: number;
   /** Empty where it would cover the next one. */
   label: string;
+  /** Which part of the label is over the mark. */
+  anchor: 'start' | 'middle' | 'end';
 }
 
-const LABELS_ACROSS = 8;
+/** How many letters fit across a narrow chart, and in its margins. */
+const room = { across: 36, left: 7, right: 3 };
+const anchorShares = { start: 0, middle: 0.5, end: 1 };
+const LONGEST_NAME = 14;
 
-/** The ramp steps and promotions within a window. */
-export function stepMarks(events: TimelineEvent[], from: number, to: number): StepMark[] {
-  const marks = events
-    .filter(({ kind }) => kind === 'ramping' || kind === 'current')
-    .map(({ at, kind, percentage }) => ({
-      at: Date.parse(at),
-      label: kind === 'current' ? 'Current' : percentage == null ? 'Ramp' : `${percentage}%`,
-    }))
-    .filter(({ at }) => at >= from && at <= to);
-  return marks.map((mark, index) =>
-    (marks[index + 1]?.at ?? Infinity) - mark.at < (to - from) / LABELS_ACROSS ? { ...mark, label: '' } : mark,
-  );
+function stepLabel({ kind, percentage, buildId }: TimelineEvent, subject: string | undefined): string {
+  const step = kind === 'current' ? 'current' : percentage == null ? 'ramp' : `${percentage}%`;
+  if (!buildId || buildId === subject) return capitalise(step);
+  // Builds mostly differ at their ends.
+  return `${buildId.length > LONGEST_NAME ? `…${buildId.slice(1 - LONGEST_NAME)}` : buildId} ${step}`;
+}
+
+/** The ramp steps and promotions within a window. Those of any build but the `subject` name theirs. */
+export function stepMarks(events: TimelineEvent[], from: number, to: number, subject: string | undefined): StepMark[] {
+  const steps = events.filter(({ kind }) => kind === 'ramping' || kind === 'current');
+  const marks: StepMark[] = [];
+  let takenFrom = Infinity;
+  for (const step of steps.reverse()) {
+    const at = Date.parse(step.at);
+    if (at < from || at > to) continue;
+    const label = stepLabel(step, subject);
+    const [x, half] = [((at - from) / (to - from)) * room.across, label.length / 2];
+    const anchor = x - half < -room.left ? 'start' : x + half > room.across + room.right ? 'end' : 'middle';
+    const left = x - label.length * anchorShares[anchor];
+    const fits = left + label.length < takenFrom;
+    if (fits) takenFrom = left;
+    marks.unshift({ at, label: fits ? label : '', anchor });
+  }
+  return marks;
 }

@@ -7,7 +7,9 @@ import { setQuery, useQueryText } from '@/components/live/url-state';
 import { ListingNotice } from '@/components/shell/listing-notice';
 import { Tab } from '@/components/shell/tab';
 import { Icon } from '@/components/ui/icon';
+import { Notice } from '@/components/ui/notice';
 import { foldCards } from '@/lib/findings/cards';
+import { clip } from '@/lib/format/text';
 import { clusterNames } from '@/lib/platform/clusters';
 import { ControllerPanels } from './controller-panel';
 import { AddonsPanel, CrdsPanel } from './dependency-panels';
@@ -25,7 +27,8 @@ export function PlatformPage(): ReactNode {
   const troubled = findings.filter(({ severity }) => severity !== 'info').map(({ cluster }) => cluster);
   // The worst on arrival: a later finding must not change the page under its reader.
   const [worst] = useState(troubled[0]);
-  const name = [asked, worst].find((each) => each && names.includes(each)) ?? names[0];
+  const isUnknown = asked !== '' && names.length > 0 && !names.includes(asked);
+  const name = isUnknown ? undefined : asked || (worst && names.includes(worst) ? worst : names[0]);
   const cluster = clusters.find((each) => each.cluster === name);
   const own = sources.filter((source) => source.cluster === name);
   return (
@@ -38,7 +41,12 @@ export function PlatformPage(): ReactNode {
         </p>
       </div>
       {sources.length === 0 && <ListingNotice listing={listing} known={0} />}
-      {names.length > 1 && (
+      {isUnknown && (
+        <Notice state="absent" title={`Rollcall shows no cluster named ${clip(asked, 100)}`}>
+          <p>Choose one that it has.</p>
+        </Notice>
+      )}
+      {(names.length > 1 || isUnknown) && (
         <fieldset aria-label="Cluster" className="flex min-w-0 flex-wrap gap-1.5">
           {names.map((each) => (
             <button
@@ -55,7 +63,9 @@ export function PlatformPage(): ReactNode {
           ))}
         </fieldset>
       )}
-      <Cards cards={foldCards(findings.filter((finding) => names.length <= 1 || finding.cluster === name))} />
+      <Cards
+        cards={foldCards(findings.filter((finding) => (names.length <= 1 && !isUnknown) || finding.cluster === name))}
+      />
       {cluster ? (
         <div className={`${COLUMN} items-start lg:grid-cols-2`}>
           <div className={COLUMN}>

@@ -1,6 +1,6 @@
 'use client';
 
-import { usePathname } from 'next/navigation';
+import { usePathname, useSearchParams } from 'next/navigation';
 import type { ReactNode } from 'react';
 import { useZone } from '@/components/live/zone';
 import { PageLink } from '@/components/ui/links';
@@ -11,8 +11,10 @@ import { describeMissing, type Problem } from '@/lib/share/problem';
 import { Tab } from './tab';
 
 /** An address that leads to no one view: why, and where to go from here. */
-export function ProblemPage({ title, forms, missingMoment, ...inUtc }: Omit<Problem, 'problem'>): ReactNode {
+export function ProblemPage({ title, parameter, forms, missingMoment, ...inUtc }: Omit<Problem, 'problem'>): ReactNode {
   const path = usePathname();
+  const query = useSearchParams();
+  const kept = new URLSearchParams([...query].filter(([name]) => parameter && name !== parameter));
   const zone = useZone();
   const { detail, links } = missingMoment ? describeMissing(missingMoment, (at) => exactTime(at, zone)) : inUtc;
   return (
@@ -42,7 +44,8 @@ export function ProblemPage({ title, forms, missingMoment, ...inUtc }: Omit<Prob
       )}
       {forms ? (
         <p>
-          Mend the address, or <PageLink href={path}>open this page without it</PageLink>.
+          Mend the address, or{' '}
+          <PageLink href={kept.size > 0 ? `${path}?${kept}` : path}>open this page without it</PageLink>.
         </p>
       ) : (
         <p>

@@ -119,6 +119,8 @@ it.each([
   ['/rules/NoPollers', ['/rules/NoActivePollers']],
   ['/d/eu/shop/orders-worker-eu', ['/d/eu/shop/orders']],
   ['/d/eu/shop/eu-orders', ['/d/eu/shop/orders']],
+  ['/d/eu/shop/orders/v/2.1-ab/repor', ['/d/eu/shop/orders/v/2.1-ab/report', '/d/eu/shop/orders/v/2.1-ab']],
+  ['/platfrom', ['/platform']],
   ['/%zz', []],
 ])('suggests where %s meant to go', (path, urls) => {
   expect(explainMissing(path, fleet, rules).suggestions.map(({ url }) => url)).toEqual(urls);

@@ -6,6 +6,14 @@ import type { RuleName } from './matches';
 
 const whyGone = 'It may be misspelt, outside what Rollcall watches, or older than the history it keeps.';
 
+const sections: Link[] = [
+  { label: 'Fleet', url: pageUrl.fleet() },
+  { label: 'Wall', url: pageUrl.fleet({ view: 'wall' }) },
+  { label: 'Activity', url: pageUrl.activity() },
+  { label: 'Platform', url: pageUrl.platform() },
+  { label: 'Rules', url: pageUrl.rules() },
+];
+
 function subjectOf([section, ...rest]: string[]): { key?: string; name?: string; buildId?: string } {
   if (section === 'go' && rest.length >= 2) return { key: rest.slice(0, 2).join('/'), name: rest[1], buildId: rest[2] };
   if (section !== 'd' || rest.length < 3) return {};
@@ -27,6 +35,14 @@ export function explainMissing(
   }
   const { key, name, buildId } = subjectOf(segments);
   const known = deployments.find((each) => refKey(each) === key || temporalName(each) === key);
+  const noPage = `There is no page at /${segments.join('/')}.`;
+  if (known && buildId && known.builds.includes(buildId)) {
+    const suggestions = [
+      { label: `The rollout report of ${buildId}`, url: pageUrl.report(known, buildId) },
+      { label: `Build ${buildId}`, url: pageUrl.version(known, buildId) },
+    ];
+    return { sentence: noPage, suggestions };
+  }
   if (known && buildId) {
     const builds = new Set([...nearest(buildId, known.builds), ...known.builds.slice(0, 3)]);
     return {
@@ -44,8 +60,10 @@ export function explainMissing(
   );
   const what = buildId ? `build ${buildId} of ${key}` : `deployment ${key}`;
   return {
-    sentence:
-      key && !known ? `Rollcall has no record of ${what}. ${whyGone}` : `There is no page at /${segments.join('/')}.`,
-    suggestions,
+    sentence: key && !known ? `Rollcall has no record of ${what}. ${whyGone}` : noPage,
+    suggestions: [
+      ...nearest(section?.toLowerCase() ?? '', sections, ({ label }) => label.toLowerCase()),
+      ...suggestions,
+    ],
   };
 }

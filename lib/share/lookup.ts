@@ -2,12 +2,12 @@ import type { Dashboard } from '../api/dashboard';
 import { filterQuery, provesAbsence, readFleetFilter } from '../fleet/filter';
 import { explainMissing } from '../fleet/missing';
 import { sentence } from '../format/text';
-import { iso } from '../format/time';
+import { iso, isoOrNull } from '../format/time';
 import { atMoment, pageUrl } from '../links/urls';
 import { type DeploymentRef, refKey } from '../observation/ref';
 import type { DeploymentView, Fleet, Link, StatusView, Timeline } from '../views';
 import { utcText } from './instant';
-import { describeMissing, isProblem, type Problem, readInstant } from './problem';
+import { describeMissing, isProblem, linksAt, type Problem, readInstant } from './problem';
 
 export type Target = DeploymentRef & { buildId?: string };
 
@@ -35,13 +35,14 @@ function describe(key: string, buildId: string | undefined): string {
   return buildId === undefined ? `deployment ${key}` : `build ${buildId} of ${key}`;
 }
 
-export function missing(dashboard: Dashboard, target: Target, isPast = false): Problem {
+export function missing(dashboard: Dashboard, target: Target, at: number | null = null): Problem {
   const isWatched = dashboard.status().sources.some(({ cluster }) => cluster === target.cluster);
   return unknown(
     dashboard,
     describe(refKey(target), target.buildId),
     pageUrl.subject(target, target.buildId),
-    isWatched && !isPast,
+    at,
+    isWatched && at === null,
   );
 }
 
@@ -51,14 +52,14 @@ const whyIncomplete: Partial<Record<StatusView['listing'], string>> = {
 };
 
 /** "Cannot see" is never "gone". But the past, or a cluster that we do not watch, will not appear by waiting. */
-function unknown(dashboard: Dashboard, what: string, path: string, mayAppear = true): Problem {
+function unknown(dashboard: Dashboard, what: string, path: string, at: number | null, mayAppear = true): Problem {
   const { listing } = dashboard.status();
   if (mayAppear && !provesAbsence(listing)) {
     const detail = `Rollcall cannot see yet whether ${what} exists: ${whyIncomplete[listing] ?? 'it cannot list WorkerDeployments'}.`;
     return { problem: 503, title: `Cannot see ${what} yet`, detail, links: [] };
   }
   const { sentence: detail, suggestions } = explainMissing(path, dashboard.fleet().deployments, []);
-  return { problem: 404, title: 'Not found', detail, links: suggestions };
+  return { problem: 404, title: 'Not found', detail, links: linksAt(suggestions, isoOrNull(at)) };
 }
 
 /** What was stored, or why it cannot be read while the database is away. Any other failure is a fault of ours. */
@@ -127,7 +128,7 @@ export async function findVerdict(
   if (past && holds(past.deployment)) return { at: past.status.now, ...past };
 
   const deployment = await dashboard.deployment(ref);
-  if (!deployment || !holds(deployment)) return missing(dashboard, { ...ref, buildId }, at !== null);
+  if (!deployment || !holds(deployment)) return missing(dashboard, { ...ref, buildId }, at);
   if (at === null) return { at, status, deployment };
   const firstSeen = (await dashboard.timeline(ref))?.events.find((event) => event.buildId === buildId)?.momentAt;
   return tooEarly(describe(refKey(ref), buildId), at, firstSeen ?? (await startOf(dashboard, ref)), path);
@@ -157,10 +158,10 @@ export function findInClusters(
     .deployments.filter((each) => each.namespace === namespace && each.name === name)
     .filter(({ builds }) => buildId === undefined || builds.includes(buildId));
   if (matches.length === 0) {
-    return unknown(dashboard, describe(`${namespace}/${name}`, buildId), pageUrl.go(namespace, name, buildId));
+    return unknown(dashboard, describe(`${namespace}/${name}`, buildId), pageUrl.go(namespace, name, buildId), at);
   }
   return matches.map((each) => ({
     label: `${each.cluster} (${each.deletedAt ? 'deleted' : `${each.health} now`})`,
-    url: atMoment(pageUrl.subject(each, buildId), at === null ? null : iso(at)),
+    url: atMoment(pageUrl.subject(each, buildId), isoOrNull(at)),
   }));
 }

@@ -31,11 +31,18 @@ export interface Problem {
   problem: 400 | 404 | 503;
   title: string;
   detail: string;
+  /** The one in the query that is wrong. */
+  parameter?: string;
   /** What we would have accepted. */
   forms?: string[];
   /** So that a page can word it again, in the reader's zone. */
   missingMoment?: MissingMoment;
   links: Link[];
+}
+
+/** The same places, at the moment that the visitor asked for. */
+export function linksAt(links: Link[], at: string | null): Link[] {
+  return links.map(({ label, url }) => ({ label, url: atMoment(url, at) }));
 }
 
 export function isProblem(result: unknown): result is Problem {
@@ -55,6 +62,7 @@ export function readInstant(query: URLSearchParams, name: string, status: Status
     problem: 400,
     title,
     detail: `The parameter "${name}" is “${clip(text, 60)}”, ${why}`,
+    parameter: name,
     forms: instantForms,
     links: [],
   });

@@ -23,7 +23,8 @@ export async function preparePages({ host, basePath }: Site, port: number): Prom
   await app.prepare();
   const handler = app.getRequestHandler();
   const render: Pages['handle'] = (request, response) => {
-    request.url = withBasePath(request.url ?? '/', basePath);
+    // A build ID may end in `.rsc`, which Next would take as a request for React's payload.
+    request.url = withBasePath(request.url ?? '/', basePath).replace(/^([^?]*)\.rsc(?=$|\?)/, '$1%2Ersc');
     return handler(request, response);
   };
   return {

@@ -22,7 +22,8 @@ const parse = (line) =>
     .slice(0, -1);
 
 test('a shell reads back every word as it was', () => {
-  const words = [...awkward, '', 'two\nlines', '=a', '--type=merge'];
+  const words = [...awkward, '', 'two\nlines', '=a', '--type=merge', 'a\u001b[2J\u009b\r1'];
+  expect(command(...words)).not.toMatch(/[^\P{Cc}\t\n]/u);
   expect(parse(command(...words))).toEqual(words);
   expect(command('kubectl', '-n', 'shop', '--tail=100')).toBe('kubectl -n shop --tail=100');
 });

@@ -22,9 +22,16 @@ function queueRows(versions: VersionView[]): TaskQueueView[] {
   );
 }
 
+/** A worker registers its queues one by one, so a new build's list is not whole yet. */
+function whyNotPolled({ phase, taskQueues }: VersionView): string {
+  const isNew = taskQueues.length === 0 || taskQueues.some(({ state, borrowed }) => borrowed || state === 'starting');
+  if (phase === 'pending' && isNew) return 'Not registered yet';
+  return taskQueues.length === 0 ? 'Not known' : 'Not one of its queues';
+}
+
 function QueueCell({ version, row }: { version: VersionView; row: TaskQueueView }): ReactNode {
   const queue = version.taskQueues.find(({ name, type }) => name === row.name && type === row.type);
-  if (!queue) return <span className="note">Not one of its queues</span>;
+  if (!queue) return <span className="note">{whyNotPolled(version)}</span>;
   return (
     <>
       <QueueBadge buildId={version.buildId} queue={queue} />
@@ -59,6 +66,7 @@ export function QueueGrid({ deployment }: { deployment: DeploymentView }): React
     versions.map((version) => <td key={version.buildId}>{cell(version)}</td>);
   return (
     <Panel title="Task queues">
+      {versions.length > 2 && <p className="note sm:hidden">Scroll sideways to see all {versions.length} versions.</p>}
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it */}
       <section aria-label="Task queues by version" tabIndex={0} className="overflow-x-auto">
         <table

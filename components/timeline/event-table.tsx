@@ -30,7 +30,9 @@ function Summary({ event, builds }: { event: TimelineEvent; builds: string[] }):
 }
 
 function Lasted({ event }: { event: TimelineEvent }): ReactNode {
-  return event.until === undefined ? null : <span className="note inline-block">{describeLength(event, 'for')}</span>;
+  // The summary of a gap that has ended gives its length.
+  const isTold = event.until === undefined || (event.kind === 'not-watching' && event.until !== null);
+  return isTold ? null : <span className="note inline-block">{describeLength(event, 'for')}</span>;
 }
 
 /** Newest first. */

@@ -3,7 +3,7 @@ import { useZone } from '@/components/live/zone';
 import { formatSpan } from '@/lib/format/time';
 import type { Axis } from '@/lib/timeline/axis';
 import type { Stretch } from '@/lib/timeline/lanes';
-import { type Caption, captions, isOutage, stopsWork } from '@/lib/timeline/marks';
+import { type Caption, captionOf, captions, stopsWork } from '@/lib/timeline/marks';
 import { during } from './during';
 import { percent, placeOver } from './geometry';
 
@@ -56,7 +56,7 @@ export function Outages({ outages, axis }: { outages: Stretch[]; axis: Axis }): 
       <div className="pointer-events-none">
         {captions(shown, axis).map((caption) => (
           <CaptionText key={keyOf(caption.stretch)} caption={caption} axis={axis}>
-            {isOutage(caption.stretch) ? 'no pollers' : caption.stretch.event.rule}
+            {captionOf(caption.stretch)}
           </CaptionText>
         ))}
       </div>

@@ -5,16 +5,14 @@ import { Panel } from '@/components/ui/panel';
 import { StatusLine } from '@/components/ui/status-line';
 import { podStyle } from '@/components/ui/status-styles';
 import { Ago } from '@/components/ui/time';
-import { plural } from '@/lib/format/text';
+import { plural, readyText } from '@/lib/format/text';
 import type { VersionView } from '@/lib/views';
 import { CannotSee } from './cannot-see';
 
 export function replicasText({ replicas, unseen }: VersionView): string {
   if (unseen.includes('replicas')) return 'Cannot see';
   if (!replicas) return 'No Deployment';
-  return replicas.wanted === 0 && replicas.ready === 0
-    ? 'Scaled to zero'
-    : `${replicas.ready} of ${replicas.wanted} ready`;
+  return replicas.wanted === 0 && replicas.ready === 0 ? 'Scaled to zero' : readyText(replicas);
 }
 
 export function Pods({ version }: { version: VersionView }): ReactNode {
@@ -30,7 +28,7 @@ export function Pods({ version }: { version: VersionView }): ReactNode {
         <ul aria-label="Worker groups" className="note mb-2.5 flex flex-wrap gap-x-4">
           {version.groups.map(({ name, wanted, ready }) => (
             <li key={name}>
-              <code className="text-ink">{name}</code> {ready} of {wanted} ready
+              <code className="text-ink">{name}</code> {readyText({ ready, wanted })}
             </li>
           ))}
         </ul>

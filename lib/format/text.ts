@@ -2,6 +2,12 @@ export function plural(count: number, noun: string, many = `${noun}s`): string {
   return `${count} ${count === 1 ? noun : many}`;
 }
 
+/** "2 of 3 ready". While a Deployment scales down, more are ready than it wants. */
+export function readyText({ ready, wanted }: { ready: number; wanted: number }, noun?: string): string {
+  const count = (number: number): string => (noun ? plural(number, noun) : String(number));
+  return ready > wanted ? `${count(ready)} ready, scaling down to ${wanted}` : `${ready} of ${count(wanted)} ready`;
+}
+
 /** The items of a list, with the words between them. */
 export function listParts<Item>(items: Item[], most = 4): (Item | string)[] {
   const shown = shorten(items, most);

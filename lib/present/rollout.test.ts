@@ -24,6 +24,14 @@ describe('what happens next', () => {
     expect(next()).toBe('Build v2 becomes current');
   });
 
+  test('a target whose pods crash is not about to register', () => {
+    const world = settled();
+    world.deploy('v2').start().crashLoop();
+    expect(world.run().view.rollout.next.ofTarget.text).toBe('Build v2 cannot go on while its pods crash');
+    world.deploy('v3').wait('ImagePullBackOff');
+    expect(world.run().view.rollout.next.ofTarget.text).toBe('Build v3 cannot go on until its pods start');
+  });
+
   test('registering, the gate, each step and the promotion', () => {
     const world = settled();
     const next = () => [world.run().view.rollout.state, world.view.rollout.next.label, world.view.rollout.next.dueAt];

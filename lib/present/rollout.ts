@@ -6,6 +6,7 @@ import type { RampStep } from '../observation';
 import { manualSteps } from '../rules/promotion';
 import { isWorse } from '../rules/remedies';
 import { mayBeRollback } from '../scene/controller';
+import { activePods } from '../scene/pods';
 import type { Scene, Version } from '../scene/scene';
 import { forecast, type Progress, progressOf, sunsetOf } from '../scene/schedule';
 import type { DeploymentView, Next, Rollout, Upcoming } from '../views';
@@ -39,6 +40,12 @@ function nextOfRollout(scene: Scene, progress: Progress): Next {
       null,
       say`The rollout of ${id} needs a new build`,
     );
+  }
+  const pods = activePods(progress.version.pods);
+  if (state !== 'ramping' && pods.length > 0 && pods.every(({ failing }) => failing)) {
+    return pods.some(({ crashing }) => crashing.length > 0)
+      ? does('Waits: its pods crash', 'cannot go on while its pods crash')
+      : does('Waits: its pods cannot start', 'cannot go on until its pods start');
   }
   if (state === 'registering') return awaits('Workers register', 'workers register with Temporal');
   const unless = mayBeRollback(scene, progress.version) ? ', unless the controller takes it for a rollback' : '';

@@ -189,7 +189,7 @@ testRules('Causes', {
         when: (world) => world.build('v1').exit(137, 'OOMKilled').start(),
         runMs: 5 * SECOND,
         is: { severity: 'warning', title: 'Out of memory' },
-        says: ['exit 137, out of memory, limit 256Mi', 'Raise the memory limit of worker in the WorkerDeployment'],
+        says: ['exit 137 (OOMKilled), memory limit 256Mi', 'Raise the memory limit of worker in the WorkerDeployment'],
         mend: (world) => world.run(MINUTE),
       },
       'two exits, until the container has run through the startup grace': {

@@ -30,7 +30,7 @@ function memoryLimit(version: Version, container: string): string {
     (each) => each.container === container && each.name === 'limits.memory' && !each.drift,
   );
   if (!limit) return '';
-  return `, limit ${limit.value}${change ? ` (${change.from ?? 'none'} in the previous build)` : ''}`;
+  return `, memory limit ${limit.value}${change ? ` (${change.from ?? 'none'} in the previous build)` : ''}`;
 }
 
 function evidenceOf(crashes: Crash[]): Hit['evidence'] {
@@ -62,7 +62,7 @@ function crashHit(scene: Scene, version: Version, pods: PodState[]): Hit | undef
     version,
     pod: pod.name,
     title: oom ? 'Out of memory' : 'Crash loop',
-    summary: say`${podsAre(crashes.length, pods.length)} ${doing}: ${what}${oom ? `, out of memory${memoryLimit(version, container.name)}` : ''}`,
+    summary: say`${podsAre(crashes.length, pods.length)} ${doing}: ${what}${oom ? ` (OOMKilled)${memoryLimit(version, container.name)}` : ''}`,
     impact: worker
       ? say`The worker, container ${named(worker.name)}, still runs. ${version.phase === 'pending' ? 'The rollout waits for its pods to be ready.' : `The build is ${version.phase}.`}`
       : stake(scene, version),

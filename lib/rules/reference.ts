@@ -1,4 +1,6 @@
 import { type RuleGroup, type RuleRecord, ruleGroups } from '../findings/rule';
+import { formatDuration } from '../format/time';
+import { defaultSettings } from '../settings/settings';
 import { allRules } from './index';
 
 export interface RuleEntry {
@@ -13,6 +15,20 @@ export interface RuleEntry {
   explains: string[];
 }
 
+const timings = {
+  'hold time': defaultSettings.holdTimeMs,
+  'poller timeout': defaultSettings.pollerTimeoutMs,
+  'startup grace': defaultSettings.startupGraceMs,
+};
+
+/** A setting's name alone tells a reader nothing. */
+function withDefaults(text: string): string {
+  return Object.entries(timings).reduce(
+    (told, [name, ms]) => told.replace(name, `${name} (${formatDuration(ms)} by default)`),
+    text,
+  );
+}
+
 function toEntry({ id, group, title, meaning, mend, ...rule }: RuleRecord): RuleEntry {
   const inherited = group === 'Causes' ? 'that of the symptom it explains, else warning' : rule.severity;
   return {
@@ -21,7 +37,7 @@ function toEntry({ id, group, title, meaning, mend, ...rule }: RuleRecord): Rule
     title,
     aliases: rule.aliases ?? [],
     severity: rule.severityNote ?? inherited,
-    firesWhen: rule.held ? `${rule.firesWhen} It must last for the hold time.` : rule.firesWhen,
+    firesWhen: withDefaults(rule.held ? `${rule.firesWhen} It must last for the hold time.` : rule.firesWhen),
     meaning,
     mend,
     explains: rule.explains ?? [],

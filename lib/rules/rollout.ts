@@ -1,6 +1,6 @@
 import type { Clue, Hit, Rule } from '../findings/rule';
 import { named, say } from '../format/sentence';
-import { list, plural } from '../format/text';
+import { list, readyText } from '../format/text';
 import { conditionOf, queueKey } from '../observation';
 import { temporalName } from '../observation/ref';
 import type { QueueVerdict } from '../scene/badge';
@@ -58,7 +58,7 @@ const rolloutStalled: Rule = {
         evidence: [
           dueAt === null
             ? {
-                text: `It has ${version.workload?.ready ?? 0} of ${plural(version.workload?.wanted ?? 0, 'pod')} ready.`,
+                text: `It has ${readyText(version.workload ?? { ready: 0, wanted: 0 }, 'pod')}.`,
                 atLabel: 'Last start',
                 at: version.lastStartAt,
               }

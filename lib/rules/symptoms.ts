@@ -1,6 +1,6 @@
 import type { Clue, Hit, Rule } from '../findings/rule';
 import { listNames, listOf, named, say } from '../format/sentence';
-import { list, plural } from '../format/text';
+import { list, plural, readyText } from '../format/text';
 import { formatDuration } from '../format/time';
 import { taskQueueUrl } from '../links/temporal-ui';
 import { temporalName } from '../observation/ref';
@@ -63,7 +63,7 @@ function otherVersionsClue(scene: Scene, version: Version, name: string): Clue[]
 /** Stands in for the causes that only pods can show. */
 function unseenPodsClue({ sees }: Scene, { workload }: Version): Clue[] {
   if (sees.pods || !sees.workloads || !workload) return [];
-  return [{ text: `${workload.ready} of ${plural(workload.wanted, 'replica')} ready. Rollcall cannot read the pods.` }];
+  return [{ text: `${readyText(workload, 'replica')}. Rollcall cannot read the pods.` }];
 }
 
 const noActivePollers: Rule = {
@@ -157,7 +157,7 @@ function capacityClue({ workload, scalers }: Version): Clue[] {
   const [scaler] = scalers;
   const room = scaler && workload.wanted >= scaler.max ? 'is at its maximum' : `may go up to ${scaler?.max}`;
   const owner = scaler ? `the autoscaler ${room}` : 'no autoscaler adds more';
-  return [{ text: `${workload.ready} of ${plural(workload.wanted, 'replica')} ready; ${owner}.` }];
+  return [{ text: `${readyText(workload, 'replica')}; ${owner}.` }];
 }
 
 function isSaturated({ state, health, backlog, untaken }: QueueVerdict): boolean {

@@ -52,7 +52,7 @@ export function listingCheck({ status: { listing, sources }, silence, now }: Fle
 
 export function holdCheck({ rule, severity }: Pick<Finding, 'rule' | 'severity'>): OpenCheck {
   return {
-    text: `${rule} is suspected, and has yet to last for the hold time`,
+    text: `${rule} is suspected, but has not yet lasted as long as --hold-time`,
     hidesCritical: severity === 'critical',
     transient: true,
   };

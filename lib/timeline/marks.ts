@@ -28,6 +28,12 @@ export function stopsWork(stretch: Stretch): boolean {
   return isOutage(stretch) || (event.severity === 'critical' && (isUndone || isAboutWork(event)));
 }
 
+/** "backlog stalled" for `BacklogStalled`. */
+export function captionOf(stretch: Stretch): string {
+  if (isOutage(stretch)) return 'no pollers';
+  return (stretch.event.rule ?? '').replace(/[A-Z][a-z]+/g, (word) => ` ${word.toLowerCase()}`).trim();
+}
+
 const CAPTION_WIDTH = 140;
 
 export interface Caption {

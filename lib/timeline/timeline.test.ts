@@ -4,7 +4,7 @@ import { DAY, HOUR, iso, MINUTE, SECOND } from '../format/time';
 import { phases } from '../views/health';
 import { fitAxis, linearAxis, position } from './axis';
 import { buildLanes, lifeStory, recentVersions, stretchesOf } from './lanes';
-import { captions, futureSteps, visibleGates } from './marks';
+import { captionOf, captions, futureSteps, visibleGates } from './marks';
 
 const now = Date.parse('2026-03-10T12:03:00Z');
 const event = (ago, kind, more = {}) => ({
@@ -130,6 +130,10 @@ describe('marks', () => {
     expect(captions(stretchesOf(events, 'finding-opened', now), axis).map(({ stretch }) => stretch.event.rule)).toEqual(
       ['NoActivePollers'],
     );
+  });
+
+  it('captions a finding in words', () => {
+    expect(captionOf({ event: { rule: 'BacklogStalled' } })).toBe('backlog stalled');
   });
 
   it('puts a promotion and its drain in one column', () => {

@@ -122,7 +122,7 @@ test.each(story)("the timeline of $name has each step once, at Temporal's own ti
 
 test('the causes are quoted, and KEDA recovers once a build has registered', () => {
   const said = (name: string): string => JSON.stringify(played.get(name).view.findings);
-  expect(said('checkout-abandon')).toContain('out of memory, limit 256Mi (512Mi in the previous build)');
+  expect(said('checkout-abandon')).toContain('(OOMKilled), memory limit 256Mi (512Mi in the previous build)');
   expect(said('charges')).toContain('column total_cents does not exist');
   expect(said('invoicer')).toContain('ledger schema 41 expected, found 40');
   expect(played.get('nightly').events.filter(({ kind }) => /^(scaler-|registered)/.test(kind))).toMatchObject([

@@ -269,7 +269,10 @@ test('a gate that fails on two queues has a step for each, which leads to its ow
   for (const queue of ['letters', 'parcels']) {
     const { runID } = runs.find(({ taskQueue }) => taskQueue === queue);
     const step = page.locator('[data-step=failed]').filter({ hasText: `on ${queue} failed` });
-    await expect(step.getByRole('link', { name: 'Open the run in Temporal' })).toHaveAttribute('href', new RegExp(runID));
+    await expect(step.getByRole('link', { name: 'Open the run in Temporal' })).toHaveAttribute(
+      'href',
+      new RegExp(runID),
+    );
   }
 });
 

@@ -38,7 +38,7 @@ export function BuildLink({ finding: { cluster, namespace, name, buildId } }: { 
   return (
     url &&
     url !== path && (
-      <PageLink href={url} className="link max-w-full truncate">
+      <PageLink href={url} className="link min-w-0">
         <code>{buildId}</code>
       </PageLink>
     )
@@ -55,7 +55,7 @@ export function PlaceLink({ finding: { cluster, namespace, name } }: { finding: 
   const ref = { cluster, namespace, name };
   return (
     !`${path}/`.startsWith(`${pageUrl.deployment(ref)}/`) && (
-      <PageLink href={pageUrl.deployment(ref)} title={refKey(ref)} className="link max-w-full truncate font-semibold">
+      <PageLink href={pageUrl.deployment(ref)} title={refKey(ref)} className="link min-w-0 font-semibold">
         {namesCluster && `${cluster}/`}
         {namespace}/{name}
       </PageLink>

@@ -65,10 +65,11 @@ function ComparisonLine({ summary }: Props): ReactNode {
   );
 }
 
-function Queues({ summary: { queues, moreQueues } }: Props): ReactNode {
+function Queues({ summary }: Props): ReactNode {
+  const { queues, moreQueues } = summary;
   if (queues.length === 0) return <span className="note max-lg:hidden">None known</span>;
   return (
-    <div className="flex flex-wrap items-center gap-1.5 max-lg:my-1.5 max-lg:[&_span]:whitespace-normal">
+    <div className="flex flex-wrap items-center gap-1.5 max-lg:my-1.5 [&_span]:whitespace-normal">
       {queues.map(({ name, state, health }) => (
         <Chip
           key={name}
@@ -82,7 +83,11 @@ function Queues({ summary: { queues, moreQueues } }: Props): ReactNode {
           {name}
         </Chip>
       ))}
-      {moreQueues > 0 && <span className="note">and {moreQueues} more</span>}
+      {moreQueues > 0 && (
+        <PageLink href={`${pageUrl.deployment(summary)}?rows=all`} className="link text-xs">
+          and {moreQueues} more
+        </PageLink>
+      )}
     </div>
   );
 }

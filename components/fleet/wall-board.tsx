@@ -28,16 +28,25 @@ interface LineProps {
   lostAt: string | undefined;
 }
 
+/** Cut at its start if it must be, since a team's names mostly differ at their ends. */
+function Ending({ name }: { name: string }): ReactNode {
+  return (
+    <span dir="rtl" className="truncate">
+      <bdi>{name}</bdi>
+    </span>
+  );
+}
+
 function Line({ line, isAlone, lostAt }: LineProps): ReactNode {
   const { text, since } = line;
   const age = since && <Ago at={since} from={lostAt} suffix="" />;
   return (
     <li data-trouble={refKey(line)} className="min-w-0 pt-[0.3em]" style={{ height: `${wallSizes.line}em` }}>
       {!isAlone && (
-        <PageLink href={pageUrl.deployment(line)} title={refKey(line)} className="block truncate font-semibold">
+        <PageLink href={pageUrl.deployment(line)} title={refKey(line)} className="flex items-baseline font-semibold">
           <Icon name={tones[line.health].icon} className="mr-[0.3em]" />
           <span className="sr-only">{tones[line.health].label}: </span>
-          {line.name}
+          <Ending name={line.name} />
         </PageLink>
       )}
       {isAlone ? (
@@ -71,10 +80,10 @@ function WallTile({ tile, named, scale, lineColumns, lostAt }: TileProps): React
       className={`relative min-w-0 overflow-hidden rounded-[0.4em] px-[0.7em] py-[0.5em] ${wallFills[health]}`}
       style={{ fontSize: `${scale}em` }}
     >
-      <h2 className="truncate text-[1.5em] font-bold tracking-tight">
+      <h2 className="flex items-baseline text-[1.5em] font-bold tracking-tight">
         <Icon name={tones[health].icon} className="mr-[0.25em]" />
-        <PageLink href={url} title={name} className="">
-          {name}
+        <PageLink href={url} title={name} className="flex min-w-0">
+          <Ending name={name} />
         </PageLink>
       </h2>
       <p className="truncate">
@@ -88,7 +97,11 @@ function WallTile({ tile, named, scale, lineColumns, lostAt }: TileProps): React
           ))}
         </ul>
       )}
-      {named > 0 && named < troubled && <p className="font-semibold">and {troubled - named} more</p>}
+      {named > 0 && named < troubled && (
+        <PageLink href={url} className="block font-semibold">
+          and {troubled - named} more
+        </PageLink>
+      )}
     </li>
   );
 }

@@ -1,10 +1,12 @@
 import type { ReactNode } from 'react';
 import { useNow } from '@/components/live/clock';
 import { useFrozenAt } from '@/components/live/rendered';
+import { Command } from '@/components/ui/command';
 import { Panel } from '@/components/ui/panel';
 import { StatusLine } from '@/components/ui/status-line';
 import { sourceStyles } from '@/components/ui/status-styles';
 import { Ago, Clock, Day } from '@/components/ui/time';
+import { command } from '@/lib/format/shell';
 import { list } from '@/lib/format/text';
 import { formatDuration } from '@/lib/format/time';
 import type { ProblemKind } from '@/lib/observation';
@@ -49,13 +51,35 @@ function Certificate({ holder, endsAt }: NonNullable<AccessView['certificate']>)
   );
 }
 
+function connectionsAt(hostPort: string): string {
+  const each = '{.metadata.namespace}/{.metadata.name}{"\\n"}';
+  return `{range .items[?(@.spec.hostPort==${JSON.stringify(hostPort)})]}${each}{end}`;
+}
+
 function Access({ access }: { access: AccessView }): ReactNode {
   const { hostPort, connections, connectionCount, mode, credentialsFrom, route, certificate, missingFeatures } = access;
   const more = connectionCount - connections.length;
   return (
     <dl className="facts my-1 [--term:96px]">
       <dt>Connections</dt>
-      <dd>{list(more > 0 ? [...connections, `${more} more`] : connections, Infinity)}</dd>
+      <dd>
+        {list(more > 0 ? [...connections, `${more} more`] : connections, Infinity)}
+        {more > 0 && (
+          <details>
+            <summary className="link text-xs">List them all in this cluster</summary>
+            <Command
+              command={command(
+                'kubectl',
+                'get',
+                'connections.temporal.io',
+                '--all-namespaces',
+                '-o',
+                `jsonpath=${connectionsAt(hostPort)}`,
+              )}
+            />
+          </details>
+        )}
+      </dd>
       <dt>Auth</dt>
       <dd>
         {modeLabels[mode]}

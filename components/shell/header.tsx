@@ -40,18 +40,18 @@ export const Header = memo(function Header(): ReactNode {
   const zone = useZone();
   const active = sections.findLast(({ url }) => path.startsWith(url));
   return (
-    <header className="flex flex-wrap items-center gap-x-3 gap-y-1.5 border-b border-line bg-surface px-3.5 py-2.5 sm:gap-x-5 sm:px-7">
+    <header className="flex flex-wrap items-center gap-x-3 gap-y-2.5 border-b border-line bg-surface px-3.5 py-2.5 sm:gap-x-5 sm:px-7">
       {/* On a narrow phone it would push the connection's state onto a line of its own. */}
-      <PageLink href={pageUrl.fleet()} className="text-base font-bold max-[410px]:hidden">
+      <PageLink href={pageUrl.fleet()} className="touch text-base font-bold max-[410px]:hidden">
         Rollcall
       </PageLink>
-      <nav aria-label="Sections" className="mr-auto flex gap-3 sm:gap-5">
+      <nav aria-label="Sections" className="mr-auto flex max-sm:-ml-1.5 sm:gap-5">
         {sections.map((section) => (
           <PageLink
             key={section.url}
             href={section.url}
             aria-current={section === active ? 'true' : undefined}
-            className="py-0.5 text-muted hover:text-ink decoration-2 underline-offset-8 aria-[current]:text-ink aria-[current]:underline"
+            className="touch py-0.5 text-center text-muted max-sm:px-1.5 hover:text-ink decoration-2 underline-offset-8 aria-[current]:text-ink aria-[current]:underline"
           >
             {section.label}
           </PageLink>

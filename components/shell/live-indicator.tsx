@@ -50,7 +50,7 @@ export function LiveIndicator(): ReactNode {
     <PageLink
       href={pageUrl.platform()}
       title={blind ? 'A source cannot be read' : 'How fresh each source is'}
-      className="note whitespace-nowrap tabular-nums hover:text-ink"
+      className="note touch whitespace-nowrap tabular-nums hover:text-ink"
     >
       <Icon name={icon} className={`mr-1 ${color}`} />
       {label}

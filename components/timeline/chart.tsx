@@ -91,7 +91,7 @@ export function Chart({ deployment, versions, events, range }: Props): ReactNode
   // A title alone reaches neither the keyboard nor a finger.
   const describe = ({ target }: SyntheticEvent): void =>
     setDetail(target instanceof Element ? (target.closest('[title]')?.getAttribute('title') ?? null) : null);
-  const [, travel] = useTravel();
+  const { travel } = useTravel();
   function goToMoment(click: MouseEvent<HTMLElement>): void {
     const [first] = momentsOf(events, versions.length === 1 ? versions[0]?.buildId : undefined);
     const moment = clickedMoment(click, axis, first);

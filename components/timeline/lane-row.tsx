@@ -16,7 +16,8 @@ import { Outages } from './outages';
 function Standing({ version }: { version: VersionView }): ReactNode {
   const { phase, health, trafficPercentage, trafficUnknown, phaseSince } = version;
   const isSplit = !trafficUnknown && trafficPercentage > 0 && trafficPercentage < 100;
-  const label = `${phaseStyles[phase].label}${isSplit ? ` ${trafficPercentage}%` : ''}`;
+  const share = phase === 'ramping' ? ` ${trafficPercentage}%` : `, keeps ${trafficPercentage}%`;
+  const label = phaseStyles[phase].label + (isSplit ? share : '');
   const troubled = health === 'critical' || health === 'warning';
   if (!isRetired(phase) || troubled)
     return (
@@ -47,14 +48,10 @@ export function LaneRow({ deployment, lane: { version, bars, gates, outages }, a
   return (
     <div data-lane={buildId} className="timeline-row min-h-[52px]">
       <div className="timeline-label">
-        <PageLink
-          href={pageUrl.version(deployment, buildId)}
-          title={buildId}
-          className="link block truncate font-mono -outline-offset-2"
-        >
+        <PageLink href={pageUrl.version(deployment, buildId)} className="link block font-mono -outline-offset-2">
           {buildId}
         </PageLink>
-        <div className="whitespace-nowrap text-muted">
+        <div className="text-muted max-sm:whitespace-nowrap">
           <Standing version={version} />
         </div>
       </div>

@@ -20,7 +20,7 @@ function isStepKey({ key, target, altKey, ctrlKey, metaKey, shiftKey }: Keyboard
 /** Steps from event to event, by button or arrow key. A page has one. */
 export function Stepper({ moments }: { moments: string[] }): ReactNode {
   const frozen = useFrozenAt() !== null;
-  const [at, travel] = useTravel();
+  const { at, travel, hasFailed } = useTravel();
   const { previous, next } = neighbours(moments, at);
   const back = useRef<HTMLButtonElement>(null);
   const step = (moment: string | undefined): void => {
@@ -51,7 +51,12 @@ export function Stepper({ moments }: { moments: string[] }): ReactNode {
       onClick: () => step(moment),
     }) as const;
   return (
-    <span data-steps className="flex gap-1.5">
+    <span data-steps className="flex flex-wrap items-center gap-1.5">
+      {hasFailed && (
+        <span role="alert" className="text-xs">
+          Rollcall does not answer.
+        </span>
+      )}
       <button ref={back} {...button('Previous event', 'ArrowLeft', previous)}>
         ← Previous<span className={frozen ? 'max-sm:hidden' : ''}>event</span>
       </button>

@@ -196,3 +196,17 @@ export function silent(): Recording {
   });
   return recording;
 }
+
+/** Two builds that share one queue. The newer has a queue of its own, and a name that means something to Next. */
+export function awkward(): Recording {
+  const recording = new Recording();
+  const world = recording.world(veteran.ref, START);
+  world.deploy('v1', { queues: bothTypes('orders') }).start();
+  world.run().temporal.promote('v1');
+  world.run(30 * SECOND);
+  world.deploy('v2.rsc', { queues: bothTypes('audit', 'orders') }).start();
+  world.run(10 * SECOND).temporal.ramp('v2.rsc', 50);
+  world.run(MINUTE).temporal.promote('v2.rsc');
+  recording.watch(START, world.run(30 * SECOND).now, (at) => cluster('prod', at));
+  return recording;
+}

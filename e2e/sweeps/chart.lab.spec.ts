@@ -369,7 +369,10 @@ test('the chart takes the labels, digest, sidecar, route and objects of a platfo
     parentRefs,
     hostnames: ['rollcall.example.com'],
     rules: [
-      { matches: [{ path: { type: 'PathPrefix', value: '/rollcall' } }], backendRefs: [{ name: 'rollcall', port: 80 }] },
+      {
+        matches: [{ path: { type: 'PathPrefix', value: '/rollcall' } }],
+        backendRefs: [{ name: 'rollcall', port: 80 }],
+      },
     ],
   });
   expect(objects.map(({ metadata }) => metadata.name)).toEqual(expect.arrayContaining(['rollcall-object', 'ops-text']));

@@ -128,9 +128,9 @@ prometheusRule:
   # Bridges a restart of Rollcall. Set it to "" for a Prometheus older than 2.42.
   keepFiringFor: 2m
 
-# The requests suit 500 deployments. For 5,000, request one CPU and 1Gi. A CPU limit would hold up verdicts when many fail at once.
+# The requests suit 500 deployments. For 5,000, request one CPU and 1200Mi. A CPU limit would hold up verdicts when many fail at once.
 resources:
-  requests: { cpu: 250m, memory: 400Mi }
+  requests: { cpu: 300m, memory: 448Mi }
   limits: { memory: 2Gi }
 podSecurityContext:
   runAsNonRoot: true

@@ -92,6 +92,7 @@ test('an old build’s charts open on its own queue, and name the build that rep
   const panel = page.getByRole('region', { name: 'Charts' });
   await expect(panel.getByRole('option')).toHaveText(['orders (workflow)', 'orders (activity)']);
   await expect(panel.locator('[data-chart=livePollers]')).toContainText(`${build} current`);
+  await expect(panel).toContainText('Not measured: workflows that fail');
   await page.route('**/samples?*', () => {});
   await panel.getByRole('button', { name: '24 h' }).click();
   await expect(panel).toContainText('Loading the new range');

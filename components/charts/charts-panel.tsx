@@ -39,6 +39,8 @@ const Charts = memo(function Charts({ samples, events, buildId, queue, today, ra
   const builds = shown.versions.map((version) => version.buildId);
   const [from, to] = [axisStart(shown, range), Date.parse(samples.to)];
   const marks = stepMarks(events, from, to, builds[0]);
+  const plots = charts.map((chart) => ({ ...chart, rows: chartRows(shown, chart.metric, queue) }));
+  const unmeasured = plots.filter(({ rows }) => rows.length === 0).map(({ title }) => title);
   if (builds.length === 0)
     return (
       <Notice state="empty" title="Nothing was measured in this range">
@@ -47,24 +49,19 @@ const Charts = memo(function Charts({ samples, events, buildId, queue, today, ra
     );
   return (
     <div className="grid grid-cols-1 gap-x-4 gap-y-3 sm:grid-cols-2 lg:grid-cols-3">
-      {charts.map(({ metric, ...chart }) => (
-        <figure key={metric} data-chart={metric}>
-          <figcaption className="text-xs font-medium">{chart.title}</figcaption>
-          <div className="h-32">
-            <Plot
-              {...chart}
-              builds={builds}
-              rows={chartRows(shown, metric, queue)}
-              marks={marks}
-              from={from}
-              to={to}
-              today={today}
-            />
-          </div>
-        </figure>
-      ))}
+      {plots
+        .filter(({ rows }) => rows.length > 0)
+        .map(({ metric, ...chart }) => (
+          <figure key={metric} data-chart={metric}>
+            <figcaption className="text-xs font-medium">{chart.title}</figcaption>
+            <div className="h-32">
+              <Plot {...chart} builds={builds} marks={marks} from={from} to={to} today={today} />
+            </div>
+          </figure>
+        ))}
       <div className="note col-span-full flex flex-wrap gap-x-5 gap-y-1">
         <Legend builds={builds} />
+        {unmeasured.length > 0 && <p>Not measured: {unmeasured.join('; ').toLowerCase()}.</p>}
         {own.length > builds.length && <p>Not drawn: {plural(own.length - builds.length, 'older version')}.</p>}
         <p>
           Upright lines are rollout steps, of <code>{builds[0]}</code> unless they name another build. A break in a line

@@ -48,7 +48,8 @@ export function StepChart({ title, builds, rows, marks, from, to, today, format,
         tick={small}
         axisLine={false}
         tickLine={false}
-        height={22}
+        tickMargin={6}
+        height={26}
       />
       <YAxis
         domain={[0, top]}

@@ -8,6 +8,6 @@ type Stroke = Pick<SVGAttributes<SVGElement>, 'stroke' | 'strokeWidth' | 'stroke
 
 /** Lines often lie on each other. So the first of several is a wide band, on which the others' dashes show. */
 export function strokeOf(place: number, count: number): Stroke {
-  const width = place === 0 && count > 1 ? { strokeWidth: 6, strokeOpacity: 0.45 } : { strokeWidth: 2 };
+  const width = place === 0 && count > 1 ? { strokeWidth: 6, strokeOpacity: 0.5 } : { strokeWidth: 2 };
   return { stroke: `var(--line-${place + 1})`, strokeDasharray: dashes[place], ...width };
 }

@@ -43,7 +43,7 @@ function Line({ line, isAlone, lostAt }: LineProps): ReactNode {
   return (
     <li data-trouble={refKey(line)} className="min-w-0 pt-[0.3em]" style={{ height: `${wallSizes.line}em` }}>
       {!isAlone && (
-        <PageLink href={pageUrl.deployment(line)} title={refKey(line)} className="flex items-baseline font-semibold">
+        <PageLink href={pageUrl.deployment(line)} title={refKey(line)} className="flex items-center font-semibold">
           <Icon name={tones[line.health].icon} className="mr-[0.3em]" />
           <span className="sr-only">{tones[line.health].label}: </span>
           <Ending name={line.name} />
@@ -80,7 +80,7 @@ function WallTile({ tile, named, scale, lineColumns, lostAt }: TileProps): React
       className={`relative min-w-0 overflow-hidden rounded-[0.4em] px-[0.7em] py-[0.5em] ${wallFills[health]}`}
       style={{ fontSize: `${scale}em` }}
     >
-      <h2 className="flex items-baseline text-[1.5em] font-bold tracking-tight">
+      <h2 className="flex items-center text-[1.5em] font-bold tracking-tight">
         <Icon name={tones[health].icon} className="mr-[0.25em]" />
         <PageLink href={url} title={name} className="flex min-w-0">
           <Ending name={name} />

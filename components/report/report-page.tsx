@@ -10,7 +10,7 @@ import { Tab } from '@/components/shell/tab';
 import { useCopy } from '@/components/ui/clipboard';
 import { OutLink, PageLink } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
-import { Panel } from '@/components/ui/panel';
+import { EmptyPanel, Panel } from '@/components/ui/panel';
 import { markingOnly } from '@/lib/format/sentence';
 import { apiUrl, atMoment, pageUrl } from '@/lib/links/urls';
 import { reportMarkdown } from '@/lib/report/markdown';
@@ -35,9 +35,8 @@ function useReportZone(): Zone {
   );
 }
 
-function Rows({ section: { column, rows, empty }, zone }: { section: Section; zone: string }): ReactNode {
+function Rows({ section: { column, rows }, zone }: { section: Section; zone: string }): ReactNode {
   const deployment = useLive('deployment');
-  if (rows.length === 0) return <p className="text-muted">{empty}</p>;
   return (
     <table className="listing">
       <thead>
@@ -145,11 +144,17 @@ export function ReportPage(props: Props): ReactNode {
         </dl>
         {report.notes.length > 0 && <p className="note mt-3">{report.notes.join(' ')}</p>}
       </Panel>
-      {report.sections.map((section) => (
-        <Panel key={section.title} title={section.title}>
-          <Rows section={section} zone={report.zone} />
-        </Panel>
-      ))}
+      {report.sections.map((section) =>
+        section.rows.length === 0 ? (
+          <EmptyPanel key={section.title} title={section.title}>
+            {section.empty}
+          </EmptyPanel>
+        ) : (
+          <Panel key={section.title} title={section.title}>
+            <Rows section={section} zone={report.zone} />
+          </Panel>
+        ),
+      )}
     </>
   );
 }

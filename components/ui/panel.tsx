@@ -20,3 +20,21 @@ export function Panel({ title, aside, children }: Props): ReactNode {
     </section>
   );
 }
+
+/** For a panel with little to say. */
+export function PanelLine({ title, children }: { title: string; children: ReactNode }): ReactNode {
+  return (
+    <section aria-label={title} className="panel flex flex-wrap items-center gap-x-2.5 gap-y-1 py-3">
+      <h2 className="font-semibold">{title}</h2>
+      {children}
+    </section>
+  );
+}
+
+export function EmptyPanel({ title, children }: { title: string; children: string }): ReactNode {
+  return (
+    <PanelLine title={title}>
+      <p className="text-muted">{children}</p>
+    </PanelLine>
+  );
+}

@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { useCapped } from '@/components/ui/capped';
 import { Icon } from '@/components/ui/icon';
-import { Panel } from '@/components/ui/panel';
+import { EmptyPanel, Panel } from '@/components/ui/panel';
 import { Ago } from '@/components/ui/time';
 import { CannotSee } from '@/components/workers/cannot-see';
 import { compareText } from '@/lib/format/text';
@@ -13,13 +13,11 @@ export function KubernetesEvents({ version }: { version: VersionView }): ReactNo
     6,
     'Events',
   );
+  const isUnseen = version.unseen.includes('events');
+  if (events.length === 0 && !isUnseen) return <EmptyPanel title="Kubernetes Events">None is recent.</EmptyPanel>;
   return (
     <Panel title="Kubernetes Events">
-      {version.unseen.includes('events') ? (
-        <CannotSee what="Events" />
-      ) : (
-        events.length === 0 && <p className="text-muted">Kubernetes has no recent Event about it.</p>
-      )}
+      {isUnseen && <CannotSee what="Events" />}
       <ul className="rows">
         {events.map(({ at, warning, object, reason, message, count }) => (
           <li key={`${at} ${object} ${reason} ${message}`}>

@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { FoldedSteps } from '@/components/findings/steps';
 import { OutLink } from '@/components/ui/links';
 import { Named } from '@/components/ui/named';
-import { Panel } from '@/components/ui/panel';
+import { EmptyPanel, Panel } from '@/components/ui/panel';
 import { Ago, Clock } from '@/components/ui/time';
 import { plural } from '@/lib/format/text';
 import type { VersionView } from '@/lib/views';
@@ -10,11 +10,7 @@ import type { VersionView } from '@/lib/views';
 export function Pinned({ version: { pinned, phase } }: { version: VersionView }): ReactNode {
   if (!pinned)
     return (
-      phase === 'draining' && (
-        <Panel title="Pinned workflows">
-          <p className="text-muted">Rollcall has no count from Temporal now.</p>
-        </Panel>
-      )
+      phase === 'draining' && <EmptyPanel title="Pinned workflows">Rollcall has no count from Temporal now.</EmptyPanel>
     );
   const { count, oldest, list, url, nextSteps } = pinned;
   return (

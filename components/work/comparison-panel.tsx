@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Named } from '@/components/ui/named';
-import { Panel } from '@/components/ui/panel';
+import { Panel, PanelLine } from '@/components/ui/panel';
 import { hasWork } from '@/lib/charts/work';
 import { isCompared } from '@/lib/fleet/comparison';
 import type { Comparison, DeploymentView, VersionView } from '@/lib/views';
@@ -24,13 +24,12 @@ function titleOf({ deployment, comparison: { buildId, against, basis } }: Props)
 
 function Line({ title, deployment, comparison }: Props & { title: string }): ReactNode {
   return (
-    <section aria-label={title} className="panel flex flex-wrap items-center gap-x-2.5 gap-y-1 py-3">
-      <h2 className="font-semibold">{title}</h2>
+    <PanelLine title={title}>
       <VerdictChip deployment={deployment} comparison={comparison} />
       <p className="min-w-0">
         <Named text={comparison.summary} marks={comparison.summaryMarks} />
       </p>
-    </section>
+    </PanelLine>
   );
 }
 
@@ -39,7 +38,8 @@ function OpenComparison(props: Props): ReactNode {
   const versions = [comparison.buildId, comparison.against].flatMap(
     (id) => deployment.versions.find(({ buildId }) => buildId === id) ?? [],
   );
-  if (!versions.some(hasWork) && comparison.verdict !== 'worse') return <Line {...props} title={titleOf(props)} />;
+  const hasNewWork = versions.some((version) => version.buildId === comparison.buildId && hasWork(version));
+  if (!hasNewWork && comparison.verdict !== 'worse') return <Line {...props} title={titleOf(props)} />;
   const title = (
     <>
       <span className="mr-1.5">{titleOf(props)}</span> <VerdictChip {...props} />

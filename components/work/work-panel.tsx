@@ -1,5 +1,5 @@
 import type { ReactNode } from 'react';
-import { Panel } from '@/components/ui/panel';
+import { EmptyPanel, Panel } from '@/components/ui/panel';
 import { hasWork, workRows } from '@/lib/charts/work';
 import { isCompared } from '@/lib/fleet/comparison';
 import type { DeploymentView, VersionView } from '@/lib/views';
@@ -9,6 +9,8 @@ import { FigureBar, Stretch, Unmeasured } from './figures';
 export function WorkPanel({ deployment, version }: { deployment: DeploymentView; version: VersionView }): ReactNode {
   const { work, buildId } = version;
   if (!work || (deployment.comparison && isCompared(deployment.comparison, buildId))) return null;
+  if (work.workflows && !hasWork(version))
+    return <EmptyPanel title="Work">No workflow has run on it lately.</EmptyPanel>;
   return (
     <Panel title="Work" aside={<Stretch label="since" since={work.since} work={work} />}>
       {hasWork(version) ? (
@@ -23,7 +25,7 @@ export function WorkPanel({ deployment, version }: { deployment: DeploymentView;
           ))}
         </dl>
       ) : (
-        <p className="text-muted">{work.workflows ? 'No workflow has run on it in this time.' : 'Not measured.'}</p>
+        <p className="text-muted">Not measured.</p>
       )}
       <Unmeasured versions={[version]} />
     </Panel>

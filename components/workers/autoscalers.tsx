@@ -1,6 +1,6 @@
 import type { ReactNode } from 'react';
 import { Chip } from '@/components/ui/chip';
-import { Panel } from '@/components/ui/panel';
+import { EmptyPanel, Panel } from '@/components/ui/panel';
 import type { StatusStyle } from '@/components/ui/status-styles';
 import type { AutoscalerView, VersionView } from '@/lib/views';
 import { CannotSee } from './cannot-see';
@@ -34,9 +34,9 @@ export function Autoscalers({ version: { buildId, autoscalers, unseen } }: { ver
         <CannotSee what="autoscalers" />
       </Panel>
     );
+  if (autoscalers.length === 0) return <EmptyPanel title="Autoscaling">No autoscaler targets this version.</EmptyPanel>;
   return (
     <Panel title="Autoscaling">
-      {autoscalers.length === 0 && <p className="text-muted">No autoscaler targets this version.</p>}
       <ul className="rows">
         {autoscalers.map((scaler) => (
           <li key={`${scaler.kind} ${scaler.name}`}>

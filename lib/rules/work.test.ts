@@ -243,7 +243,7 @@ test('too little work is too early, and says how little', () => {
   const world = ramping(50, busy({}, MINUTE)).run(5 * MINUTE);
   expect(world.view.comparison).toMatchObject({ verdict: 'too-early' });
   expect(world.view.comparison.summary).toMatch(
-    /^Too little work to judge: v2 has had \d workflows?, and v1 \d\. It takes 20 of each\.$/,
+    /^Too little work to judge: v2 has had \d workflows?, and v1 has had \d\. It takes 20 of each\.$/,
   );
   expect(alarms(world)).toEqual([]);
 });

@@ -2,6 +2,8 @@ import { expect, test } from 'vitest';
 import { stopsWork } from './marks';
 
 test.each([
+  ['NoActivePollers', 'critical', true],
+  ['NoActivePollers', 'warning', false],
   ['TaskQueueUnserved', 'critical', true],
   ['WorkflowsStranded', 'critical', true],
   ['WorkflowsStranded', 'warning', false],

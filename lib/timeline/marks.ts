@@ -17,7 +17,7 @@ export function visibleGates(gates: GateMark[], axis: Axis): GateMark[] {
   return kept;
 }
 
-export function isOutage({ event }: Stretch): boolean {
+function isOutage({ event }: Stretch): boolean {
   return event.rule === 'NoActivePollers';
 }
 
@@ -25,7 +25,7 @@ export function isOutage({ event }: Stretch): boolean {
 export function stopsWork(stretch: Stretch): boolean {
   const { event } = stretch;
   const isUndone = event.rule === 'TaskQueueUnserved' || event.rule === 'WorkflowsStranded';
-  return isOutage(stretch) || (event.severity === 'critical' && (isUndone || isAboutWork(event)));
+  return event.severity === 'critical' && (isOutage(stretch) || isUndone || isAboutWork(event));
 }
 
 /** "backlog stalled" for `BacklogStalled`. */
@@ -47,7 +47,10 @@ export interface Caption {
 export function captions(stretches: Stretch[], axis: Axis): Caption[] {
   const kept: Caption[] = [];
   const leftOf = ({ x, endsThere }: Caption): number => (endsThere ? x - CAPTION_WIDTH : x);
-  for (const stretch of stretches.toSorted((a, b) => Number(stopsWork(b)) - Number(stopsWork(a)) || b.from - a.from)) {
+  for (const stretch of stretches.toSorted(
+    (a, b) =>
+      Number(stopsWork(b)) - Number(stopsWork(a)) || Number(isOutage(b)) - Number(isOutage(a)) || b.from - a.from,
+  )) {
     const start = position(axis, stretch.from);
     const endsThere = start > axis.width - CAPTION_WIDTH;
     const caption = { stretch, x: endsThere ? position(axis, stretch.to) : start, endsThere };

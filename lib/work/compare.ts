@@ -77,7 +77,7 @@ function withoutBlame(
     ];
   }
   if (Math.min(done, doneBefore) < FEWEST_RUNS) {
-    const had = say`${own} has had ${plural(done, unit)}, and ${other} ${doneBefore}`;
+    const had = say`${own} has had ${plural(done, unit)}, and ${other} has had ${doneBefore}`;
     return [
       'too-early',
       say`Too little work to judge: ${ours.failed > 0 ? counts : had}. It takes ${FEWEST_RUNS} of each.`,

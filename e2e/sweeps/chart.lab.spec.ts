@@ -343,6 +343,11 @@ test('the chart takes the labels, digest, sidecar, route and objects of a platfo
   const relabeling = { action: 'replace', targetLabel: 'region', replacement: 'north' };
   const sidecar = { name: 'proxy', image: 'registry.example/proxy:1' };
   const configMap = (name) => ({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name } });
+  const proxy = { ...sidecar, name: 'database-proxy', restartPolicy: 'Always' };
+  const texts = [
+    '',
+    ...['{{ .Release.Name }}-text', '{{ .Release.Namespace }}-text'].map((name) => JSON.stringify(configMap(name))),
+  ];
   const objects = await render(lab, 'ops', {
     ...open,
     image: { repository: 'registry.example/rollcall', tag: '1.2.3', digest },
@@ -353,8 +358,8 @@ test('the chart takes the labels, digest, sidecar, route and objects of a platfo
     podLabels: { release: 'pod' },
     httpRoute: { enabled: true, parentRefs },
     serviceMonitor: { enabled: true, labels: { release: 'prometheus' }, relabelings: [relabeling] },
-    extraContainers: [sidecar],
-    extraObjects: [configMap('{{ .Release.Name }}-object'), JSON.stringify(configMap('{{ .Release.Namespace }}-text'))],
+    extraContainers: [sidecar, proxy],
+    extraObjects: [{ ...configMap('object'), data: { url: '{{ .password }}' } }, texts.join('\n---\n')],
   });
   const find = (kind) => objects.find((object) => object.kind === kind);
   const { selector, template } = find('Deployment').spec;
@@ -375,7 +380,9 @@ test('the chart takes the labels, digest, sidecar, route and objects of a platfo
       },
     ],
   });
-  expect(objects.map(({ metadata }) => metadata.name)).toEqual(expect.arrayContaining(['rollcall-object', 'ops-text']));
+  expect(objects.map(({ metadata }) => metadata.name)).toEqual(expect.arrayContaining(['rollcall-text', 'ops-text']));
+  expect(objects.find(({ metadata }) => metadata.name === 'object').data.url).toBe('{{ .password }}');
+  expect(template.spec.initContainers).toEqual([proxy]);
 });
 
 test('the chart renders without its newer values, as after an upgrade that reuses the old ones', async ({ lab }) => {
@@ -395,7 +402,7 @@ test('the chart refuses values that cannot work', async ({ lab }) => {
     [{ ...open, publicUrl, httpRoute: { enabled: true } }, 'httpRoute needs httpRoute.parentRefs'],
     [{ ...open, httpRoute: { enabled: true, parentRefs: [{ name: 'public' }] } }, 'httpRoute needs publicUrl'],
     [{ ...open, image: { repository: 'registry.example/rollcall', digest: 'latest' } }, /image.digest/],
-    [{ ...open, extraObjects: ['kind: ['] }, 'Each of extraObjects must be one Kubernetes object'],
+    [{ ...open, extraObjects: ['kind: ['] }, 'Each of extraObjects must be a Kubernetes object'],
     [{ ...open, publicUrl, basePath: '/rollcall' }, 'must equal basePath'],
     [{ ...open, settings: { databaseUrl: 'postgres://db' } }, 'would put a secret in a ConfigMap'],
     [{ ...open, settings: { access: [{ groups: ['sre'], namespaces: ['*'] }] } }, 'needs people to sign in'],

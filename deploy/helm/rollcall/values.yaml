@@ -149,9 +149,9 @@ extraEnv: []
 extraEnvFrom: []
 extraVolumes: []
 extraVolumeMounts: []
-# Beside Rollcall in its pod, such as a proxy for the database.
+# Beside Rollcall in its pod. Give a database's proxy restartPolicy: Always, so that it starts first, as a sidecar.
 extraContainers: []
-# More objects of the release, such as an ExternalSecret. Each is an object or a text of YAML, and may use Helm's templates.
+# More objects of the release, such as an ExternalSecret. Each is an object, or a text of YAML that may use Helm's templates.
 extraObjects: []
 
 podAnnotations: {}

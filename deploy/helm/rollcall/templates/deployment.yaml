@@ -29,8 +29,18 @@ spec:
       {{- dict $key . | toYaml | nindent 6 }}
       {{- end }}
       {{- end }}
-      {{- if .Values.database.copyHistory }}
+      {{- $sidecars := list }}
+      {{- $others := list }}
+      {{- range .Values.extraContainers }}
+      {{- if .restartPolicy }}{{ $sidecars = append $sidecars . }}{{ else }}{{ $others = append $others . }}{{ end }}
+      {{- end }}
+      {{- if or $sidecars .Values.database.copyHistory }}
       initContainers:
+        {{- with $sidecars }}
+        {{- toYaml . | nindent 8 }}
+        {{- end }}
+      {{- end }}
+      {{- if .Values.database.copyHistory }}
         - name: copy-history
           args: [copy-history]
           {{- include "rollcall.container" . | nindent 10 }}
@@ -58,7 +68,7 @@ spec:
             periodSeconds: 10
             timeoutSeconds: 5
             failureThreshold: 6
-        {{- with .Values.extraContainers }}
+        {{- with $others }}
         {{- toYaml . | nindent 8 }}
         {{- end }}
       volumes:

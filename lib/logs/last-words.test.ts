@@ -312,6 +312,7 @@ describe('secrets', () => {
     'Error: GET https://blobs.example/a?X-Amz-Signature=hunter2',
     `Error: Invalid API Key provided: sk_live_${'hunter2'.repeat(3)}`,
     `Error: cannot clone https://ghp_${'hunter2'.repeat(5)}@git.example/a`,
+    'Error: POST https://hooks.slack.com/services/T0000/B0000/hunter2hunter2',
     'Error: eyJhbGciOiJIUzI1.eyJzdWIiOiIxMjM0.hunter2',
     'Error: -----BEGIN RSA PRIVATE KEY-----\\nhunter2',
     `MIIEvQ${'hunter2x'.repeat(7)}AB`,

@@ -34,6 +34,8 @@ const secrets = [
   /(\b\w{1,32}:)\S{1,99}(?=@tcp\()/g,
   // Keys whose issuers mark them.
   /\b([sr]k[_-](?:live|proj|ant)[_-]|gh[opsu]_|github_pat_|glpat-|xox[abp]-)[\w-]{16,}/g,
+  // A chat's webhook, whose path is its key.
+  /(hooks\.slack\.com\/\w+\/|\/api\/webhooks\/\d+\/)[\w/-]{16,}/g,
   /()\beyJ[\w-]{8,}\.[\w-]{8,}\.[\w-]*/g,
   /(-----BEGIN [A-Z ]*PRIVATE KEY-----).+/g,
   // The body of a PEM block.

@@ -95,7 +95,7 @@ test('an old build’s charts open on its own queue, and name the build that rep
   await expect(panel).toContainText('Not measured: workflows that fail');
   await page.route('**/samples?*', () => {});
   await panel.getByRole('button', { name: '24 h' }).click();
-  await expect(panel).toContainText('Loading the new range');
+  await expect(panel).toContainText('Loading…');
 });
 
 test('an open report follows its rollout, and copies what it shows', async ({ page, context }) => {
@@ -125,6 +125,7 @@ test('the keyboard finds a zone by today’s name of its city', async ({ page })
   await zones.selectOption({ label: 'Kolkata, Asia' });
   await expect(column).toHaveText('Time (Asia/Kolkata)');
   await zones.selectOption('UTC');
+  await expect(column).toHaveText('Time (UTC)');
   await zones.press('ArrowDown');
   await expect(column).toHaveText('Time (Africa/Abidjan)');
 });

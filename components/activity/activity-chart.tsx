@@ -34,9 +34,7 @@ function barStyle({ left, width }: ReturnType<typeof placeOf>): CSSProperties {
 function Lane({ label, children }: { label: string; children: ReactNode }): ReactNode {
   return (
     <li data-lane={label} className="grid items-center sm:h-[30px] sm:grid-cols-[200px_minmax(0,1fr)]">
-      <span title={label} className="relative w-fit max-w-full truncate bg-surface pr-3 text-xs max-sm:mt-1.5">
-        {label}
-      </span>
+      <span className="relative w-fit max-w-full bg-surface pr-3 text-xs max-sm:mt-1.5">{label}</span>
       <div className="relative h-4">{children}</div>
     </li>
   );

@@ -1,4 +1,4 @@
-import { memo, type ReactNode } from 'react';
+import { memo, type ReactNode, useState } from 'react';
 import { useLive } from '@/components/live/queries';
 import { setQuery, useQueryChoice, useQueryText } from '@/components/live/url-state';
 import { Notice } from '@/components/ui/notice';
@@ -82,11 +82,13 @@ export function ChartsPanel({ buildId }: { buildId?: string }): ReactNode {
   const isShown = (version: { buildId: string }): boolean => buildId === undefined || version.buildId === buildId;
   const queues = sampledQueues({ versions: samples?.versions.filter(isShown) ?? [] });
   const troubled = troubledQueues(versions.filter(isShown).flatMap(({ taskQueues }) => taskQueues));
-  const wanted = [useQueryText('queue'), ...troubled];
+  // Two queues in trouble must not swap under the reader whenever their backlogs cross.
+  const [kept, keep] = useState('');
+  if (troubled[0] && !troubled.includes(kept)) keep(troubled[0]);
+  const wanted = [useQueryText('queue'), kept, ...troubled];
   const queue = wanted.find((key) => queues.some((each) => each.key === key)) ?? queues[0]?.key;
   const controls = (
     <fieldset aria-label="Queue and time range of the charts" className="flex min-w-0 flex-wrap gap-1.5">
-      {isPlaceholderData && <span className="note mr-1.5 self-center">Loading the new range…</span>}
       {queue && (
         <select
           aria-label="Task queue"
@@ -106,7 +108,10 @@ export function ChartsPanel({ buildId }: { buildId?: string }): ReactNode {
   );
   return (
     <Panel title="Charts" aside={controls}>
-      <div aria-busy={isPlaceholderData} className="grid grid-cols-1 gap-3 aria-busy:[&_svg]:opacity-50">
+      <div aria-busy={isPlaceholderData} className="relative grid grid-cols-1 gap-3 aria-busy:[&_svg]:opacity-50">
+        {isPlaceholderData && (
+          <p className="absolute top-12 left-1/2 z-10 -translate-x-1/2 rounded-md bg-sunken px-3 py-1.5">Loading…</p>
+        )}
         {error && (
           <Notice state="failed" title={samples ? 'The charts are out of date' : 'The charts could not be loaded'}>
             <p>{error.message}. That says nothing about your workers.</p>

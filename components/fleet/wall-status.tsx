@@ -5,9 +5,11 @@ import { useLive } from '@/components/live/queries';
 import { useFrozenAt } from '@/components/live/rendered';
 import { useZone } from '@/components/live/zone';
 import { Icon } from '@/components/ui/icon';
+import { PageLink } from '@/components/ui/links';
 import { tones } from '@/components/ui/status-styles';
 import { Ago, Clock, exactTime, timeParts } from '@/components/ui/time';
 import { plural } from '@/lib/format/text';
+import { pageUrl } from '@/lib/links/urls';
 import type { WallNotice } from '@/lib/views';
 import { wallFills } from './wall-board';
 
@@ -80,7 +82,9 @@ export function Notices({ notices, isFresh }: { notices: WallNotice[]; isFresh: 
           <Icon name={tones[health].icon} />
           <span className="line-clamp-2 flex-1">{text}</span>
           {index === MOST_NOTICES - 1 && notices.length > MOST_NOTICES && (
-            <span className="shrink-0">and {plural(notices.length - MOST_NOTICES, 'more problem')}</span>
+            <PageLink href={pageUrl.platform()} className="shrink-0">
+              and {plural(notices.length - MOST_NOTICES, 'more problem')}
+            </PageLink>
           )}
         </li>
       ))}

@@ -1,15 +1,16 @@
 import type { ReactNode } from 'react';
 import { useNow } from '@/components/live/clock';
+import { useLive } from '@/components/live/queries';
 import { useFrozenAt } from '@/components/live/rendered';
 import { Command } from '@/components/ui/command';
 import { Panel } from '@/components/ui/panel';
 import { StatusLine } from '@/components/ui/status-line';
 import { sourceStyles } from '@/components/ui/status-styles';
 import { Ago, Clock, Day } from '@/components/ui/time';
-import { command } from '@/lib/format/shell';
 import { list } from '@/lib/format/text';
 import { formatDuration } from '@/lib/format/time';
 import type { ProblemKind } from '@/lib/observation';
+import { listConnections } from '@/lib/platform/connections';
 import type { AccessView, SourceView } from '@/lib/views';
 
 const problemLabels: Record<ProblemKind, string> = {
@@ -51,12 +52,8 @@ function Certificate({ holder, endsAt }: NonNullable<AccessView['certificate']>)
   );
 }
 
-function connectionsAt(hostPort: string): string {
-  const each = '{.metadata.namespace}/{.metadata.name}{"\\n"}';
-  return `{range .items[?(@.spec.hostPort==${JSON.stringify(hostPort)})]}${each}{end}`;
-}
-
-function Access({ access }: { access: AccessView }): ReactNode {
+function Access({ access, cluster }: { access: AccessView; cluster: string }): ReactNode {
+  const platform = useLive('status').clusters?.find((each) => each.cluster === cluster);
   const { hostPort, connections, connectionCount, mode, credentialsFrom, route, certificate, missingFeatures } = access;
   const more = connectionCount - connections.length;
   return (
@@ -66,17 +63,8 @@ function Access({ access }: { access: AccessView }): ReactNode {
         {list(more > 0 ? [...connections, `${more} more`] : connections, Infinity)}
         {more > 0 && (
           <details>
-            <summary className="link text-xs">List them all in this cluster</summary>
-            <Command
-              command={command(
-                'kubectl',
-                'get',
-                'connections.temporal.io',
-                '--all-namespaces',
-                '-o',
-                `jsonpath=${connectionsAt(hostPort)}`,
-              )}
-            />
+            <summary className="link text-xs">List them all</summary>
+            <Command command={listConnections(platform, hostPort)} />
           </details>
         )}
       </dd>
@@ -121,7 +109,7 @@ function Source({ source }: { source: SourceView }): ReactNode {
           {problem.detail}
         </p>
       )}
-      {access && <Access access={access} />}
+      {access && <Access access={access} cluster={source.cluster} />}
       <p className="note" hidden={frozen}>
         {lastGoodAt ? (
           <>

@@ -1,6 +1,6 @@
 'use client';
 
-import { Fragment, type ReactNode, useEffect, useMemo } from 'react';
+import { Fragment, type ReactNode, useCallback, useEffect, useMemo, useState } from 'react';
 import { Breadcrumb } from '@/components/heading/breadcrumb';
 import { useLive } from '@/components/live/queries';
 import { linkBaseOf, useRendered } from '@/components/live/rendered';
@@ -24,15 +24,21 @@ interface Props {
 }
 
 /** The zone that the address names. Without one, and once it is pressed, the header's switch decides. */
-function useReportZone(): Zone {
-  const named = useQueryText('tz');
+function useReportZone(): [Zone, (tz: string) => void] {
+  // The address follows a moment later, which would lose a quick second key.
+  const [named, setNamed] = useState(useQueryText('tz'));
+  const choose = useCallback((tz: string): void => {
+    setNamed(tz);
+    setQuery({ tz }, 'replace');
+  }, []);
   const isLocal = useZone() === 'Local';
-  useEffect(() => watchZone(() => setQuery({ tz: '' }, 'replace')), []);
-  return useMemo(
+  useEffect(() => watchZone(() => choose('')), [choose]);
+  const zone = useMemo(
     () =>
       parseZone(named || (isLocal ? currentZoneName(Intl.DateTimeFormat().resolvedOptions().timeZone) : 'UTC')) ?? UTC,
     [named, isLocal],
   );
+  return [zone, choose];
 }
 
 function Rows({ section: { column, rows }, zone }: { section: Section; zone: string }): ReactNode {
@@ -74,7 +80,12 @@ function Rows({ section: { column, rows }, zone }: { section: Section; zone: str
   );
 }
 
-function Controls({ buildId, report, zones }: Props & { report: Report }): ReactNode {
+function Controls({
+  buildId,
+  report,
+  zones,
+  onChoose,
+}: Props & { report: Report; onChoose(tz: string): void }): ReactNode {
   const { zone } = report;
   const deployment = useLive('deployment');
   const { now } = useLive('status');
@@ -87,7 +98,7 @@ function Controls({ buildId, report, zones }: Props & { report: Report }): React
         aria-label="Time zone"
         className="button min-w-0 truncate pr-1 max-sm:flex-1 sm:w-44"
         value={zone}
-        onChange={({ target }) => setQuery({ tz: target.value }, 'replace')}
+        onChange={({ target }) => onChoose(target.value)}
       >
         {[...new Set(['UTC', ...zones, zone])].map((each) => (
           <option key={each} value={each}>
@@ -118,7 +129,8 @@ export function ReportPage(props: Props): ReactNode {
   const { buildId } = props;
   const deployment = useLive('deployment');
   const found = { deployment, timeline: useLive('timeline'), status: useLive('status') };
-  const report = buildReport(found, buildId, useReportZone());
+  const [zone, choose] = useReportZone();
+  const report = buildReport(found, buildId, zone);
   const parents = [
     { label: deployment.name, url: pageUrl.deployment(deployment) },
     { label: buildId, url: pageUrl.version(deployment, buildId) },
@@ -129,7 +141,7 @@ export function ReportPage(props: Props): ReactNode {
       <div className="flex flex-wrap items-center gap-x-2.5 gap-y-1.5">
         <Breadcrumb deployment={deployment} parents={parents} />
         <h1 className="title min-w-0">Rollout of {buildId}</h1>
-        <Controls {...props} report={report} />
+        <Controls {...props} report={report} onChoose={choose} />
       </div>
       <Panel title="Summary">
         <dl className="facts [--term:190px]">

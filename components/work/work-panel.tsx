@@ -9,7 +9,7 @@ import { FigureBar, Stretch, Unmeasured } from './figures';
 export function WorkPanel({ deployment, version }: { deployment: DeploymentView; version: VersionView }): ReactNode {
   const { work, buildId } = version;
   if (!work || (deployment.comparison && isCompared(deployment.comparison, buildId))) return null;
-  if (work.workflows && !hasWork(version))
+  if (work.workflows && !hasWork(version) && work.unmeasured.length === 0)
     return <EmptyPanel title="Work">No workflow has run on it lately.</EmptyPanel>;
   return (
     <Panel title="Work" aside={<Stretch label="since" since={work.since} work={work} />}>
@@ -25,7 +25,7 @@ export function WorkPanel({ deployment, version }: { deployment: DeploymentView;
           ))}
         </dl>
       ) : (
-        <p className="text-muted">Not measured.</p>
+        <p className="text-muted">{work.workflows ? 'No workflow has run on it in this time.' : 'Not measured.'}</p>
       )}
       <Unmeasured versions={[version]} />
     </Panel>

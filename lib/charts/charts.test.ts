@@ -71,7 +71,7 @@ it('marks the steps in range, and labels those with room', () => {
 });
 
 it('names the build of a step that is not the subject’s, by its end, and keeps the label inside', () => {
-  expect(stepMarks(events, 100_000, 900_000, 'a').map(({ label }) => label)).toEqual(['', '', '', 'b current']);
+  expect(stepMarks(events, 100_000, 400_000, 'a').map(({ label }) => label)).toEqual(['Current', 'b current']);
   const long = [{ at: time(99_000), kind: 'current', buildId: 'release-2026-01-12-a41f' }];
   expect(stepMarks(long, 0, 100_000, 'a')).toEqual([{ at: 99_000, label: '…26-01-12-a41f current', anchor: 'end' }]);
   expect(stepMarks(long, 98_000, 200_000, 'a')[0].anchor).toBe('start');

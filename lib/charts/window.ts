@@ -41,7 +41,7 @@ export function axisStart({ from, to, versions }: Samples, range: Range): number
 
 export interface StepMark {
   at: number;
-  /** Empty where it would cover the next one. */
+  /** Empty where it would cover another. */
   label: string;
   /** Which part of the label is over the mark. */
   anchor: 'start' | 'middle' | 'end';
@@ -59,21 +59,23 @@ function stepLabel({ kind, percentage, buildId }: TimelineEvent, subject: string
   return `${buildId.length > LONGEST_NAME ? `…${buildId.slice(1 - LONGEST_NAME)}` : buildId} ${step}`;
 }
 
-/** The ramp steps and promotions within a window. Those of any build but the `subject` name theirs. */
+/** The ramp steps and promotions within a window. Those of any build but the `subject` name theirs, or are left out. */
 export function stepMarks(events: TimelineEvent[], from: number, to: number, subject: string | undefined): StepMark[] {
-  const steps = events.filter(({ kind }) => kind === 'ramping' || kind === 'current');
+  const isOwn = ({ buildId }: TimelineEvent): boolean => buildId === subject;
+  const steps = events.filter(({ kind }) => kind === 'ramping' || kind === 'current').reverse();
   const marks: StepMark[] = [];
-  let takenFrom = Infinity;
-  for (const step of steps.reverse()) {
+  const taken: { left: number; right: number }[] = [];
+  for (const step of steps.sort((a, b) => Number(isOwn(b)) - Number(isOwn(a)))) {
     const at = Date.parse(step.at);
     if (at < from || at > to) continue;
     const label = stepLabel(step, subject);
     const [x, half] = [((at - from) / (to - from)) * room.across, label.length / 2];
     const anchor = x - half < -room.left ? 'start' : x + half > room.across + room.right ? 'end' : 'middle';
     const left = x - label.length * anchorShares[anchor];
-    const fits = left + label.length < takenFrom;
-    if (fits) takenFrom = left;
-    marks.unshift({ at, label: fits ? label : '', anchor });
+    const right = left + label.length;
+    const fits = taken.every((other) => right < other.left || left > other.right);
+    if (fits) taken.push({ left, right });
+    if (fits || isOwn(step)) marks.push({ at, label: fits ? label : '', anchor });
   }
-  return marks;
+  return marks.sort((a, b) => a.at - b.at);
 }

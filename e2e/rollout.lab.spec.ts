@@ -96,7 +96,7 @@ test('a rollout shows each step on an open page with no warning, survives a kill
     phases.push(`ramping ${percentage}`);
     await expectPhases(page, build, phases);
     for (const each of [old, build]) await expect(badge(page, each)).toHaveAttribute('data-state', 'polling');
-    await untilEvent(`Every queue is polled at ${percentage}%`);
+    await untilEvent(`At ${percentage}%, every queue is polled`);
     await expectNoFault(app);
   }
   await takeInTemporal(() => app.promote(), `${build} becomes current`, `${old} starts draining`);
@@ -145,7 +145,7 @@ test('a rollout shows each step on an open page with no warning, survives a kill
       expectBetween(`${found[0].time.replace(' ', 'T')}+07:00`, times, words);
       await expect(report.getByRole('row').filter({ hasText: words })).toContainText(found[0].time);
     }
-    const polled = `Every queue is polled at 10%: ${build} has 1 worker, ${old} has 1 worker`;
+    const polled = `At 10%, every queue is polled: ${build} has 1 worker, ${old} has 1 worker`;
     expect(markdown).toContain(polled);
     await expect(report.getByRole('cell', { name: polled })).toBeVisible();
   });

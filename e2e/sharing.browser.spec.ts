@@ -219,7 +219,7 @@ test('the report runs to the pruning of the replaced version, in a chosen zone',
   ]);
   const markdown = readFileSync(await download.path(), 'utf8');
   expect(markdown).toContain(`${local} | 2.10.2-8d45 ramps to 10% |`);
-  expect(markdown).toMatch(/Every queue is polled at 50%.*Version not found \(cleared after/s);
+  expect(markdown).toMatch(/At 50%, every queue is polled.*Version not found \(cleared after/s);
 });
 
 test('charts load apart from the page, and loading, failed and empty differ', async ({ page }) => {

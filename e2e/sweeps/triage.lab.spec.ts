@@ -75,7 +75,7 @@ test('a crash loop', async ({ triage }) => {
 test('one of several queues dead', async ({ triage }) => {
   const { app, workers } = await triage.serving('partial', { queues: ['orders', 'refunds'] });
   workers.stopPolling('refunds');
-  const words = '1 of 2 queues stopped; orders still works';
+  const words = 'polling stopped on 1 of 2 queues; orders still works';
   await triage.expectCard(app, 'warning NoActivePollers: ReadyButNotPolling', words);
   const waiting = await app.startWorkflow({ type: 'quick', queue: 'refunds' });
   await triage.expectCard(app, 'critical NoActivePollers: ReadyButNotPolling', 'Nothing polls refunds');

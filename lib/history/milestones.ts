@@ -67,7 +67,7 @@ function noteRampPollers(scene: Scene, version: Version, serial: number, note: N
   const sides = [version, scene.current].flatMap((each) => (each ? [{ ...each, workers: workersOf(each) }] : []));
   if (version.trafficUnknown || sides.some(({ workers }) => workers === null)) return false;
   const counts = sides.map(({ buildId, workers }) => say`${named(buildId)} has ${plural(workers ?? 0, 'worker')}`);
-  note('pollers-active', String(serial), say`Every queue is polled at ${version.traffic}%: ${concat(counts, ', ')}`);
+  note('pollers-active', String(serial), say`At ${version.traffic}%, every queue is polled: ${concat(counts, ', ')}`);
   return true;
 }
 

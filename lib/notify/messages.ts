@@ -108,7 +108,7 @@ export function openingMessage(cards: Some<Card>, audience: Audience, occasion: 
   const owners = findings.map(({ owner }) => owner);
   const { Since, Impact, Cause } = explain([worst]);
   const draft = {
-    headline: `${severity}: ${cards.length} problems in ${plural(names.length, 'deployment')}`,
+    headline: `${severity}: ${cards.length} problems in ${names.length > 0 ? plural(names.length, 'deployment') : audience.cluster.name}`,
     path: fleetPath(owners),
     verdict: `${tally(cards.map(({ lead, causes }) => (causes[0] ?? lead).title))}.`,
     facts: factsOf({

@@ -82,7 +82,7 @@ function describeRollout({ current, candidate, resource }: Scene, rollout: Rollo
   if (resource?.deletingAt) return 'It is being deleted.';
   const serves = current ? say` ${named(current.buildId)} serves meanwhile.` : '';
   if (candidate && rollout.state === 'ramping')
-    return say`Ramping ${named(candidate.buildId)} at ${candidate.traffic}%.`;
+    return say`Ramping ${named(candidate.buildId)}${candidate.trafficUnknown ? '' : ` at ${candidate.traffic}%`}.`;
   if (candidate && rollout.state === 'waiting' && rollout.strategy === 'Manual')
     return say`${named(candidate.buildId)} is the target of a manual rollout.${serves}`;
   if (candidate) return say`Rolling out ${named(candidate.buildId)}.${serves}`;

@@ -193,7 +193,11 @@ const scalerPaused: Rule = {
       const stillGrows = scaler.pausedOnly === 'in';
       return {
         summary: say`The autoscaler of ${build(version)} is paused${scaler.pausedOnly ? ` for scaling ${scaler.pausedOnly},` : ''} at ${count}`,
-        impact: stillGrows ? 'It still grows with the backlog, but never shrinks.' : stuckAt(version),
+        impact: stillGrows
+          ? 'It still grows with the backlog, but never shrinks.'
+          : scaler.pausedOnly && version.workload?.wanted
+            ? 'It can shrink, but not grow with the backlog.'
+            : stuckAt(version),
         explains: stillGrows ? [] : explainsFor(version),
         evidence: [{ text: say`${named(scaler.name)} carries one of KEDA's pause annotations.` }],
         nextSteps: [resumeScaler(scene, scaler.name)],

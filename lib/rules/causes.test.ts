@@ -143,7 +143,7 @@ testRules('Causes', {
       'under a pod that has been replaced': {
         when: (world) => Object.assign(loseNode(world, world.build('v1')).addPod().start().pod, { terminating: true }),
         is: { severity: 'info' },
-        says: ['Kubernetes has given up on 1 pod'],
+        says: ['Kubernetes is deleting 1 pod'],
       },
     },
     quiet: {
@@ -288,7 +288,7 @@ testRules('Causes', {
         from: withDraining,
         when: (world) => world.build('v1').deleteDeployment(),
         is: { severity: 'critical', buildId: 'v1', title: 'Deployment missing' },
-        says: ['No Deployment exists for draining build v1', "restore this build's template"],
+        says: ['No Deployment exists for draining build v1', "restore this build's pod template"],
         mend: (world) => world.deploy('v1').start(),
       },
       "the target's Deployment is never created": {
@@ -322,7 +322,7 @@ testRules('Causes', {
         when: (world) => world.build('v1').scale(0),
         runMs: 5 * SECOND,
         is: { severity: 'critical', buildId: 'v1' },
-        says: ['kubectl scaled it down, and no autoscaler wakes it', 'scale deployment orders-v1 --replicas=1'],
+        says: ['“kubectl” scaled it down, and no autoscaler wakes it', 'scale deployment orders-v1 --replicas=1'],
       },
       'by the spec': {
         when: (world) => [world.build('v1').scale(0), Object.assign(world.resource, { replicas: 0 })],
@@ -401,7 +401,7 @@ testRules('Causes', {
         from: () => settled({ queues: bothTypes('orders', 'refunds', 'mail', 'stock') }),
         when: (world) => world.build('v1').set({ queues: bothTypes('orders', 'mail', 'stock') }),
         is: { severity: 'warning' },
-        says: ['1 of 4 queues stopped; mail, orders and stock still work'],
+        says: ['polling stopped on 1 of 4 queues; mail, orders and stock still work'],
       },
       'every deployment on the connection': {
         when: (world) => [

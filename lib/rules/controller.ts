@@ -211,7 +211,7 @@ const webhookUntrusted: PlatformRule = {
         {
           text: caFrom
             ? say`cert-manager should inject it from Certificate ${named(caFrom)}.`
-            : 'It asks cert-manager for none.',
+            : 'It has no inject-ca-from annotation.',
         },
       ],
       nextSteps: [

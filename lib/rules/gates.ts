@@ -56,7 +56,7 @@ const gateFailed: Rule = {
         ...inspectRun(scene, run),
         ...temporalStep(
           scene,
-          'Ship a new build, or delete the run so that the gate runs again. If it then passes, the rollout goes on. The deletion of its history cannot be undone',
+          'Ship a new build, or delete the run so that the gate runs again. If it then passes, the rollout goes on. Deleting the run cannot be undone',
           ...['workflow', 'delete', ...runFlags(run)],
         ),
       ],

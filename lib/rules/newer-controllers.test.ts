@@ -33,6 +33,6 @@ test.each([
   const world = under(version);
   world.build('v2').crashLoop();
   const { evidence } = world.run().finding('NoActivePollers');
-  const clue = evidence.find(({ text }) => text.includes('which does not help'));
+  const clue = evidence.find(({ text }) => text.includes('cannot take these tasks'));
   expect(clue.text.includes('makes the controller say ActivePollers')).toBe(isSaid);
 });

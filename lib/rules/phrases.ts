@@ -50,7 +50,7 @@ export function deadQueues(version: Version): [string, QueueVerdict[]][] {
 }
 
 export function stillServes({ current }: Scene): Phrase {
-  if (!current) return 'No version is current, so nothing serves.';
+  if (!current) return 'No version is current, so only unversioned workers can serve.';
   const { buildId, queues } = current;
   if (queues.some(({ silence }) => silence?.outage)) return say`${named(buildId)} stays current, and lacks pollers.`;
   const isSeen = queues.length > 0 && queues.every(({ health }) => health !== 'unknown') && !current.diversions;

@@ -135,7 +135,7 @@ function lostNodeHit(scene: Scene, version: Version): Hit[] {
       ...(isReplaced && { severity: 'info', explains: [] }),
       summary: say`${podsAre(lost.length, total)} on ${nodes.length > 0 ? where : 'a node that is'} not ready`,
       impact: isReplaced
-        ? `Kubernetes has given up on ${plural(lost.length, 'pod')}, and the build is not short of any.`
+        ? `Kubernetes is deleting ${plural(lost.length, 'pod')}, and the build has all its replicas.`
         : stake(scene, version),
       evidence: lost.slice(0, 3).map(({ name, nodeLostAt }) => ({
         text: say`No kubelet reports on ${named(name)}.`,

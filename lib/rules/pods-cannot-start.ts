@@ -115,7 +115,7 @@ function missingWorkload(scene: Scene, version: Version): Hit | null {
       ...(failure ? [{ text: sentence(failure.message), at: failure.lastAt }] : []),
       ...(version.isTarget
         ? []
-        : [{ text: "The controller recreates only the target's: restore this build's template." }]),
+        : [{ text: "Only the target's Deployment is recreated: restore this build's pod template." }]),
     ],
     nextSteps: [describeResource(scene), ...controllerLogs(scene)],
   };

@@ -21,7 +21,7 @@ export function manualSteps(scene: Scene, progress: Progress | null): Advice[] {
   if (resource?.strategy !== 'Manual' || resource.deletingAt || !target) return [];
   // Its finding ends with its traffic, which is halfway through the way back.
   if (isWorse(target)) return progress ? stopBuild(scene, target, scene.current ?? undefined) : [];
-  if (!progress) return resource.steps.length > 0 ? handBack(scene, 'If a hold left it Manual') : [];
+  if (!progress) return resource.steps.length > 0 ? handBack(scene, 'If Manual was temporary') : [];
   if (!['none', 'passed'].includes(progress.gate) || !canTakeWork(target)) return [];
   const text = say`Make ${named(target.buildId)} current. It gets all new workflows and the auto-upgrading runs. You can go back, but what it has done by then cannot be undone`;
   return [

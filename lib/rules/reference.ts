@@ -38,7 +38,7 @@ function toEntry({ id, group, title, meaning, mend, ...rule }: RuleRecord): Rule
     aliases: rule.aliases ?? [],
     severity: rule.severityNote ?? inherited,
     firesWhen: withDefaults(rule.held ? `${rule.firesWhen} It must last for the hold time.` : rule.firesWhen),
-    meaning,
+    meaning: withDefaults(meaning),
     mend,
     explains: rule.explains ?? [],
   };

@@ -180,7 +180,7 @@ function stopCurrent(scene: Scene, bad: Version, good: Version | undefined): Adv
   const text = say`Make ${id} current again. It gets the new workflows and the auto-upgrading runs, which get stuck if it cannot replay them. Runs that have failed stay failed`;
   return [
     // Otherwise the controller makes its target current again within seconds.
-    ...(bad.isTarget ? hold(scene, say`To go back to ${id}, first hold the controller`) : []),
+    ...(bad.isTarget ? hold(scene, say`To go back to ${id}, first pause rollouts`) : []),
     ...takeRouting(scene),
     ...makeCurrent(scene, good, text),
     ...(bad.isTarget ? [goBack(scene, bad, good), ...liftHold(scene, bad)] : []),

@@ -123,7 +123,7 @@ export const replicaOwnersConflict: Rule = {
       evidence: [{ text: `Its spec sets replicas to ${fixed}, which the controller enforces against any autoscaler.` }],
       nextSteps: [
         ...(controllerHas(scene, 'optional-replicas') === false
-          ? [{ text: 'Upgrade to controller 1.5: before it, no count means 1' }]
+          ? [{ text: 'Upgrade to controller 1.5: before it, replicas defaults to 1' }]
           : []),
         { text: 'Leave the count to the autoscaler', command: kubectl(scene, ...patch) },
       ],

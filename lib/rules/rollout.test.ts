@@ -63,7 +63,7 @@ testRules('Rollout', {
         from: () => new World(),
         when: (world) => world.deploy('v1').start().gate({ status: 'Failed' }),
         is: { severity: 'critical' },
-        says: ['nothing serves'],
+        says: ['only unversioned workers can serve'],
         mend: (world) => world.deploy('v2'),
       },
     },

@@ -60,7 +60,7 @@ const routingLocked: Rule = {
           { text: say`Temporal's manager identity is ${named(identity)}.`, at: reading.readAt, atLabel: 'Last read' },
         ],
         nextSteps: [
-          ...routingStep(scene, 'Hand it back, once the holder is done', 'manager-identity', 'unset'),
+          ...routingStep(scene, 'Unset the manager identity, once its holder is done', 'manager-identity', 'unset'),
           ...describeRouting(scene),
         ],
       },

@@ -31,7 +31,7 @@ function hitOf(scene: Scene, version: Version, scaler: ScalerState): Hit[] {
       version,
       instance: scaler.name,
       summary: say`${named(scaler.name)} keeps scaling ${build(version)} to zero while its activities run`,
-      impact: say`Each time they start again, and a long one may never finish. ${named(last.activityType)} has reached attempt ${last.attempt}.`,
+      impact: say`They restart each time, so a long one may never finish. ${named(last.activityType)} has reached attempt ${last.attempt}.`,
       evidence: [
         ...[last, prior].map(({ at, activityType, attempt, workflowId }) => ({
           text: say`Attempt ${attempt - 1} of ${named(activityType)} in ${named(workflowId)} ended with its worker.`,

@@ -32,7 +32,9 @@ function oversight(scene: Scene, version: Version, scaler: ScalerState): Holder 
 function holder(scene: Scene, version: Version): Holder {
   const [scaler] = version.scalers;
   if (scene.resource?.replicas === 0) return { why: `the ${scene.kind} sets replicas to 0` };
-  if (!scaler) return { why: `${version.workload?.scaledBy ?? 'someone'} scaled it down, and no autoscaler wakes it` };
+  const by = version.workload?.scaledBy;
+  const who = by && by !== 'unknown' ? `field manager “${by}”` : 'someone';
+  if (!scaler) return { why: `${who} scaled it down, and no autoscaler wakes it` };
   const id = named(scaler.name);
   if (scaler.paused && scaler.pausedOnly !== 'in') return { why: say`${id} is paused` };
   if (scaler.kind === 'HorizontalPodAutoscaler' && (scaler.min > 0 || (scaler.ready && !scaler.wakes))) {

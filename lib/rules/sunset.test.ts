@@ -102,7 +102,7 @@ testRules('Sunset', {
         when: undeletable(60),
         runMs: 15 * SECOND,
         is: { severity: 'warning' },
-        says: ['60 of at most 75'],
+        says: ['60 old versions cannot be deleted yet, and the limit is 75'],
         mend: (world) => Object.assign(world.resource.deprecated[0], { eligibleForDeletion: true }),
       },
     },

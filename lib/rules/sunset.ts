@@ -31,7 +31,7 @@ const drainingLong: Rule = {
       return [
         {
           version,
-          summary: say`${named(version.buildId)} has been draining for over ${formatDuration(thresholds.drainingLongMs)}, held by ${pinnedCount(version)}`,
+          summary: say`${named(version.buildId)} has been draining for over ${formatDuration(thresholds.drainingLongMs)}, ${version.pinned?.count === 0 ? 'with' : 'held by'} ${pinnedCount(version)}`,
           impact: 'Its pods stay until the last pinned workflow closes.',
           evidence: [{ text: 'Draining since:', at: sinceAt }, ...pinnedClues(version)],
           nextSteps: [
@@ -125,7 +125,7 @@ const versionLimitNear: Rule = {
       {
         summary: nearTemporal
           ? `Temporal holds ${records.length} of at most ${temporalVersionLimit} versions`
-          : `${undeletable} of at most ${controllerVersionLimit} old versions cannot be deleted yet`,
+          : `${undeletable} old versions cannot be deleted yet, and the limit is ${controllerVersionLimit}`,
         impact: 'At the limit, new builds silently fail to appear.',
         evidence: [
           {
@@ -178,7 +178,7 @@ const deletionStuck: Rule = {
     ].sort();
     return [
       {
-        summary: say`Its deletion is held by ${resource.finalizers.length > 0 ? listNames(resource.finalizers) : 'no finalizer that we can see'}`,
+        summary: say`Its deletion is held by ${resource.finalizers.length > 0 ? listNames(resource.finalizers) : 'something other than a finalizer'}`,
         impact: `The ${scene.kind} stays, its status is frozen, and its namespace cannot be deleted.`,
         evidence: [
           { text: 'Terminating since:', at: resource.deletingAt },

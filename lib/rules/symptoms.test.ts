@@ -55,7 +55,7 @@ testRules('Symptoms', {
           /12 tasks waiting, the oldest for [34] min/,
           'workflow and activity tasks',
           'Last poll:',
-          'Draining build v1 polls this queue, which does not help, though it makes the controller say ActivePollers',
+          'Draining build v1 polls this queue, but cannot take these tasks. That makes the controller say ActivePollers',
           'kubectl --context prod -n shop logs deployment/orders-v2 -c worker',
           '--address temporal.example:7233 --namespace default',
         ],
@@ -280,7 +280,7 @@ testRules('Symptoms', {
         when: (world) => world.deploy('v1').wait('ImagePullBackOff'),
         runMs: 5 * SECOND,
         is: { severity: 'critical', explainedBy: ['PodsCannotStart'] },
-        says: ['nothing serves'],
+        says: ['only unversioned workers can serve'],
       },
     },
     quiet: {

@@ -51,11 +51,11 @@ function otherVersionsClue(scene: Scene, version: Version, name: string): Clue[]
   const why = saysPolled(says) ? ', because it counts pollers that Temporal still lists' : '';
   if (others.length === 0) return says ? [{ text: `The controller says ${says}${why}.` }] : [];
   const countsOthers = controllerHas(scene, 'own-pollers') === false;
-  const misled = saysPolled(says) && countsOthers ? `, though it makes the controller say ${says}` : '';
+  const misled = saysPolled(says) && countsOthers ? `. That makes the controller say ${says}` : '';
   const polls = others.length === 1 ? 'polls' : 'poll';
   return [
     {
-      text: say`${listOf(others.map((other, place) => build(other, place === 0)))} ${polls} this queue, which does not help${misled}.`,
+      text: say`${listOf(others.map((other, place) => build(other, place === 0)))} ${polls} this queue, but cannot take these tasks${misled}.`,
     },
   ];
 }
@@ -170,7 +170,7 @@ function saturationSign(queues: QueueVerdict[]): string {
   if (slots > 0) return `Their heartbeats show ${plural(slots, 'slot')} in use and none free.`;
   const limit = queues.find(({ health, reading }) => health !== 'unknown' && reading?.rateLimit)?.reading?.rateLimit;
   if (limit)
-    return `The queue is limited to ${Number(limit.toPrecision(2))} tasks a second, however many workers it has.`;
+    return `The queue is limited to ${plural(Number(limit.toPrecision(2)), 'task')} a second, however many workers it has.`;
   if (queues.some(({ sessionsInUse }) => sessionsInUse)) return 'They are alive, and have no room for another session.';
   if (queues.some(({ health }) => health !== 'unknown')) return 'They take tasks, but not fast enough to keep up.';
   return queues.some(({ aliveWithoutHeartbeat }) => aliveWithoutHeartbeat)

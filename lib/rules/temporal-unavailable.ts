@@ -153,14 +153,14 @@ function ownHits(observation: ClusterObservation, source: TemporalStatus, now: n
         title: 'Deployment unreadable',
         ...escalation(problem, now),
         summary: say`Cannot read ${listNames(affects)} in Temporal: ${trouble[problem.kind]}`,
-        impact: say`Only ${plural(affects.length, 'deployment')} cannot be judged. Temporal namespace ${named(namespace)} at ${named(address)} answers other reads.`,
+        impact: say`The health of ${plural(affects.length, 'deployment')} is unknown. Temporal namespace ${named(namespace)} at ${named(address)} answers other reads.`,
         evidence: [{ text: sentence(problem.detail), at: problem.sinceAt, atLabel: 'Since' }],
         nextSteps: ownSteps(observation, source, problem.deployment, problem.kind),
         affects,
         namespaces: namespacesOf(affects),
         outline: {
           summary: `Cannot read some deployments in Temporal: ${trouble[problem.kind]}`,
-          impact: 'Only those cannot be judged. Temporal answers other reads.',
+          impact: 'Their health is unknown. Temporal answers other reads.',
         },
       };
     });

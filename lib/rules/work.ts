@@ -75,7 +75,7 @@ function impactOf({ resource, candidate }: Scene, version: Version, { kind, caus
     activities: `${runs} wait while an activity is retried.`,
   }[kind];
   const willGrow = version === candidate && resource?.strategy !== 'Manual';
-  const share = `It gets ${shareOf(version)}${willGrow ? ', and the ramp goes on' : ''}.`;
+  const share = `It gets ${shareOf(version)}${willGrow ? ', and the rollout goes on' : ''}.`;
   const traffic = version.phase === 'draining' ? 'It gets no new workflows.' : share;
   const doubt = {
     worse: '',

@@ -1,6 +1,6 @@
 import type { Advice, Hit, Rule } from '../findings/rule';
 import { listNames, named, type Phrase, say } from '../format/sentence';
-import { compareText } from '../format/text';
+import { compareText, plural } from '../format/text';
 import type { Poller, QueueReading } from '../observation';
 import { temporalName } from '../observation/ref';
 import { activePods } from '../scene/pods';
@@ -143,7 +143,7 @@ const readyButNotPolling: Rule = {
       const pods = `${podsAre(ready.length, activePods(version.pods).length)} Ready`;
       let summary: Phrase = `${pods} but silent: the worker is frozen, cannot reach Temporal, or polls another Temporal namespace`;
       if (working.length > 0) {
-        summary = say`${pods}, but ${dead.length} of ${names.size} queues stopped${whole.length > 0 ? say`; ${listNames(whole)} still ${whole.length === 1 ? 'works' : 'work'}` : ' for one task type'}`;
+        summary = say`${pods}, but polling stopped on ${dead.length} of ${plural(names.size, 'queue')}${whole.length > 0 ? say`; ${listNames(whole)} still ${whole.length === 1 ? 'works' : 'work'}` : ' for one task type'}`;
       }
       if (together) summary = `${pods}, but every deployment on ${scene.site?.address} is silent: suspect the network`;
       const replace = {

@@ -5,7 +5,7 @@ import { thresholds } from '../settings/thresholds';
 export const FRESH_INTERVALS = 3;
 
 /** Why there is no verdict, when the fault is neither Temporal's nor the workers'. */
-export const OVER_BUDGET = "Rollcall's own call budget is too short to keep its readings fresh";
+export const OVER_BUDGET = "Rollcall's own limit on Temporal calls has left its data stale";
 
 export interface Clock {
   now: number;

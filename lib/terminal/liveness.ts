@@ -24,7 +24,7 @@ export function isSound({ own, view }: DeploymentSnapshot, { name, failing }: Po
 
 /**
  * Temporal lists a dead worker for minutes, and a command, unlike the dashboard, never saw the pods that went before
- * it started. So a worker counts only if it is in a sound pod that exists now, or if we saw it act again.
+ * it started. So a worker counts only if it is in a healthy pod that exists now, or if we saw it act again.
  */
 function isAlive(
   deployment: DeploymentSnapshot,
@@ -72,7 +72,7 @@ function provesBusy(
   return isAlive(deployment, version, pods[0]?.name ?? null, hasAdvanced);
 }
 
-/** The dispatch rate outlives a worker, so it counts only beside a sound pod that has run through the rate's window. */
+/** The dispatch rate outlives a worker, so it counts only beside a healthy pod that has run through the rate's window. */
 function provesTaking(deployment: OwnSnapshot, version: VersionView, queue: TaskQueueView): boolean {
   const { versions, pods } = deployment.own.memory;
   const silences = versions.find(({ buildId }) => buildId === version.buildId)?.silences;
@@ -100,7 +100,7 @@ export function unproven(deployment: DeploymentSnapshot, version: VersionView): 
       queue.state === 'polling' &&
       !queue.pollers.some((poller) => provesPolling({ ...deployment, own }, version, queue, poller))
     ) {
-      return `Temporal lists a poller on ${subject}, but no sound worker has been seen to poll`;
+      return `Temporal lists a poller on ${subject}, but no healthy worker has been seen to poll`;
     }
     const beats = own.observation.temporal?.heartbeats;
     if (
@@ -108,7 +108,7 @@ export function unproven(deployment: DeploymentSnapshot, version: VersionView): 
       !provesTaking({ ...deployment, own }, version, queue) &&
       !beats?.workers.some((beat) => provesBusy({ ...deployment, own }, version, queue, beat, beats.readAt))
     ) {
-      return `Temporal lists a busy worker on ${subject}, but no sound worker has been seen to send a heartbeat`;
+      return `Temporal lists a busy worker on ${subject}, but no healthy worker has been seen to send a heartbeat`;
     }
   }
   return null;

@@ -120,7 +120,7 @@ describe.each([
 
     test('with every queue ignored, its work is still read', () => {
       const run = started(settled({}, new World({ ignoreTaskQueues: ['*'] })));
-      expect(run.waitToEnd()).toMatchObject(says('done', 'It has a sound pod'));
+      expect(run.waitToEnd()).toMatchObject(says('done', 'It has a healthy pod'));
     });
 
     test('a critical finding fails it with no comparison too', () => {

@@ -19,7 +19,7 @@ describe('a saturated worker', () => {
     return world.run(6 * MINUTE);
   }
 
-  test('is trusted at once in a sound pod', () => {
+  test('is trusted at once in a healthy pod', () => {
     const world = saturated();
     const run = command(world);
     expect(world.badge('v1', 'activity')).toMatchObject({ state: 'busy', health: 'healthy' });
@@ -89,7 +89,7 @@ describe('check', () => {
 
   test('trusts a worker under a custom identity once it has polled again', () => {
     const run = command(settled({ identity: 'orders-worker' }));
-    expect(run.check().awaited).toEqual([expect.stringContaining('no sound worker')]);
+    expect(run.check().awaited).toEqual([expect.stringContaining('no healthy worker')]);
     expect(run.checkToEnd()).toMatchObject({ result: 'fine', deployments: [{ health: 'healthy', doubts: [] }] });
   });
 
@@ -173,7 +173,7 @@ describe('wait', () => {
   });
 
   test.each([
-    ['a sound pod', () => {}, 'done'],
+    ['a healthy pod', () => {}, 'done'],
     ['a crash loop', (v1) => v1.crashLoop(), 'waiting'],
     ['a pod that has not started', (v1) => v1.scale(0).scale(1), 'waiting'],
     ['no pod', (v1) => v1.scale(0), 'waiting'],
@@ -215,7 +215,7 @@ describe('wait', () => {
     const crashed = settled().run();
     crashed.build('v1').crashLoop();
     expect(command(crashed.run()).wait()).toMatchObject(says('waiting', 'nothing polls orders'));
-    expect(command(replacePod(settled())).wait()).toMatchObject(says('waiting', 'no sound worker'));
+    expect(command(replacePod(settled())).wait()).toMatchObject(says('waiting', 'no healthy worker'));
     expect(command(Object.assign(settled(), { temporalDown: true })).wait()).toMatchObject(says('waiting', 'Temporal'));
     expect(command(settled()).wait({}, { status: { listing: 'failed' } }).state).toBe('waiting');
   });

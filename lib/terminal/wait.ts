@@ -107,9 +107,9 @@ function criticalOf({ goal }: Awaited, findings: Finding[], version?: VersionVie
 
 function onItsWay(
   { view: { rollout } }: DeploymentSnapshot,
-  { buildId, phase, trafficPercentage }: VersionView,
+  { buildId, phase, trafficPercentage, trafficUnknown }: VersionView,
 ): Standing {
-  const where = phase === 'ramping' ? `is ramping at ${trafficPercentage}%` : `is ${phase}`;
+  const where = phase === 'ramping' && !trafficUnknown ? `is ramping at ${trafficPercentage}%` : `is ${phase}`;
   return waiting(`${buildId} ${where}${rollout.next ? `. ${rollout.next.sentence}` : ''}`);
 }
 
@@ -125,8 +125,8 @@ function asServing(deployment: DeploymentSnapshot, version: VersionView): Standi
   if (taskQueues.every(({ state }) => state === 'retired')) {
     const ignored = `${buildId} is current, and --ignore-task-queue matches all its task queues`;
     return version.pods.some((pod) => pod.ready && isSound(deployment, pod))
-      ? { state: 'done', text: `${ignored}. It has a sound pod` }
-      : waiting(`${ignored}. Waiting for a sound pod that is ready`);
+      ? { state: 'done', text: `${ignored}. It has a healthy pod` }
+      : waiting(`${ignored}. Waiting for a healthy pod that is ready`);
   }
   const behind = deployment.own?.observation.temporal?.queues.find(
     ({ name, type, routing }) =>

@@ -83,7 +83,7 @@ function withoutBlame(
       say`Too little work to judge: ${ours.failed > 0 ? counts : had}. It takes ${FEWEST_RUNS} of each.`,
     ];
   }
-  if (together.length > 0) return ['alike', say`Both builds have begun to fail. On ${own}, ${counts}.`];
+  if (together.length > 0) return ['alike', say`Both builds have begun to fail. On ${own} so far, ${counts}.`];
   const isLeaning = ours.failed >= FEWEST_FAILED && ratio(ours) > 3 * ratio(theirs);
   if (isLeaning) return ['too-early', say`It is not yet clear whether ${own} is worse: ${counts}.`];
   if (!seesStalls && !newer.counters) {

@@ -2,6 +2,7 @@ import type { CSSProperties, ReactNode } from 'react';
 import { useActivity } from '@/components/live/use-activity';
 import { useHasSeveralClusters } from '@/components/live/use-platform-url';
 import { useZone } from '@/components/live/zone';
+import { Ending } from '@/components/ui/ending';
 import { shortTime, timeParts } from '@/components/ui/time';
 import { gapsOf } from '@/lib/activity/gaps';
 import { axisOf, entriesOf, lanesOf, placeOf, ticksOf } from '@/lib/activity/lanes';
@@ -34,7 +35,9 @@ function barStyle({ left, width }: ReturnType<typeof placeOf>): CSSProperties {
 function Lane({ label, children }: { label: string; children: ReactNode }): ReactNode {
   return (
     <li data-lane={label} className="grid items-center sm:h-[30px] sm:grid-cols-[200px_minmax(0,1fr)]">
-      <span className="relative w-fit max-w-full bg-surface pr-3 text-xs max-sm:mt-1.5">{label}</span>
+      <span title={label} className="relative flex w-fit max-w-full bg-surface pr-3 text-xs max-sm:mt-1.5">
+        <Ending name={label} />
+      </span>
       <div className="relative h-4">{children}</div>
     </li>
   );

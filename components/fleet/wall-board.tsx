@@ -1,4 +1,5 @@
 import { memo, type ReactNode, useLayoutEffect, useMemo, useRef, useState } from 'react';
+import { Ending } from '@/components/ui/ending';
 import { Icon } from '@/components/ui/icon';
 import { PageLink } from '@/components/ui/links';
 import { tones } from '@/components/ui/status-styles';
@@ -26,15 +27,6 @@ interface LineProps {
   /** Its tile already bears its name. */
   isAlone: boolean;
   lostAt: string | undefined;
-}
-
-/** Cut at its start if it must be, since a team's names mostly differ at their ends. */
-function Ending({ name }: { name: string }): ReactNode {
-  return (
-    <span dir="rtl" className="truncate">
-      <bdi>{name}</bdi>
-    </span>
-  );
 }
 
 function Line({ line, isAlone, lostAt }: LineProps): ReactNode {

@@ -47,7 +47,7 @@ export function LaneRow({ deployment, lane: { version, bars, gates, outages }, a
   const { buildId } = version;
   return (
     <div data-lane={buildId} className="timeline-row min-h-[52px]">
-      <div className="timeline-label">
+      <div className="timeline-label sm:pb-1.5">
         <PageLink href={pageUrl.version(deployment, buildId)} className="link block font-mono -outline-offset-2">
           {buildId}
         </PageLink>

@@ -34,7 +34,7 @@ function barStyle({ left, width }: ReturnType<typeof placeOf>): CSSProperties {
 
 function Lane({ label, children }: { label: string; children: ReactNode }): ReactNode {
   return (
-    <li data-lane={label} className="grid items-center sm:h-[30px] sm:grid-cols-[200px_minmax(0,1fr)]">
+    <li data-lane={label} className="grid grid-cols-1 items-center sm:h-[30px] sm:grid-cols-[200px_minmax(0,1fr)]">
       <span title={label} className="relative flex w-fit max-w-full bg-surface pr-3 text-xs max-sm:mt-1.5">
         <Ending name={label} />
       </span>

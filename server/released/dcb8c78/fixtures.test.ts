@@ -123,7 +123,9 @@ describe(`the database on ${store}`, () => {
       new URLSearchParams({ at: end }),
     );
     const lines = reportMarkdown(report, 'https://rollcall.example').split('\n');
-    expect(lines).toEqual(expect.arrayContaining(answers.reports[key]));
+    // That release did not name what ended a rollout.
+    const then = answers.reports[key].map((line) => line.replace('To its end', 'To the failed gate'));
+    expect(lines).toEqual(expect.arrayContaining(then));
   });
 
   test.each(lastViews)('remembers the versions, gates and open findings of $name', async (then) => {

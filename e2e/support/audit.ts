@@ -36,6 +36,8 @@ async function wording(page: Page): Promise<string> {
 /** Not Playwright's wrapper, which loads axe twice for each run and carries every result out of the page. */
 function violations(page: Page): Promise<string[]> {
   return page.evaluate(async () => {
+    // A colour that is still fading to the other theme's has neither's contrast.
+    for (const each of document.getAnimations()) if (each instanceof CSSTransition) each.finish();
     const found = await axe.run({ resultTypes: ['violations'], selectors: false });
     return found.violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));
   });

@@ -1,13 +1,13 @@
 import { type ReactNode, useState } from 'react';
 import { fetchJson, useLive } from '@/components/live/queries';
-import { useRendered } from '@/components/live/rendered';
+import { linkBaseOf, useRendered } from '@/components/live/rendered';
 import { useHasSeveralClusters } from '@/components/live/use-platform-url';
 import { copy } from '@/components/ui/clipboard';
 import { handover } from '@/lib/activity/handover';
 import { entriesOf } from '@/lib/activity/lanes';
 import { limits } from '@/lib/api/limits';
 import { messageOf, sentence } from '@/lib/format/text';
-import { type ActivityParams, apiUrl, atMoment, basePath, pageUrl } from '@/lib/links/urls';
+import { type ActivityParams, apiUrl, atMoment, pageUrl } from '@/lib/links/urls';
 import type { Activity } from '@/lib/views';
 
 /** Past this many pages, entries that have ended are only counted. */
@@ -25,7 +25,7 @@ async function fetchWhole(params: ActivityParams): Promise<Activity> {
 }
 
 export function HandoverButton({ params, isReady }: { params: ActivityParams; isReady: boolean }): ReactNode {
-  const { publicUrl, presentAt } = useRendered();
+  const rendered = useRendered();
   const isRecording = useLive('status').recording !== undefined;
   const namesCluster = useHasSeveralClusters();
   const [result, setResult] = useState<{ note: string; text?: string; isBusy?: boolean } | null>(null);
@@ -37,9 +37,9 @@ export function HandoverButton({ params, isReady }: { params: ActivityParams; is
     try {
       const whole = await fetchWhole(params);
       const { owner, namespace } = params;
-      const origin = publicUrl ?? window.location.origin + basePath;
+      const origin = linkBaseOf(rendered);
       const url = origin + atMoment(pageUrl.activity({ from: whole.from, to: whole.to, owner, namespace }), null);
-      const now = params.to ? presentAt : whole.to;
+      const now = params.to ? rendered.presentAt : whole.to;
       const clipping = handover(whole, { origin, url, now, owner, namespace, namesCluster, isRecording });
       const note = (await copy(clipping)) ? 'Copied' : 'The browser refused to copy. Select this and copy it yourself.';
       setResult({ note, text: clipping.text });

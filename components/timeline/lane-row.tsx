@@ -9,7 +9,7 @@ import type { Axis } from '@/lib/timeline/axis';
 import type { Lane } from '@/lib/timeline/lanes';
 import { type FutureStep, visibleGates } from '@/lib/timeline/marks';
 import type { VersionView } from '@/lib/views';
-import { isRetired } from '@/lib/views/health';
+import { isRetired, needsAttention } from '@/lib/views/health';
 import { FutureBar, Gate, PhaseBar } from './marks';
 import { Outages } from './outages';
 
@@ -18,7 +18,7 @@ function Standing({ version }: { version: VersionView }): ReactNode {
   const isSplit = !trafficUnknown && trafficPercentage > 0 && trafficPercentage < 100;
   const share = phase === 'ramping' ? ` ${trafficPercentage}%` : `, keeps ${trafficPercentage}%`;
   const label = phaseStyles[phase].label + (isSplit ? share : '');
-  const troubled = health === 'critical' || health === 'warning';
+  const troubled = needsAttention(health);
   if (!isRetired(phase) || troubled)
     return (
       <>

@@ -8,7 +8,7 @@ import { pollerStyles } from '@/components/ui/status-styles';
 import { Ago, Clock } from '@/components/ui/time';
 import { QueueBadge, queueNote } from '@/components/workers/queue-badge';
 import type { PollerView, TaskQueueView, VersionView } from '@/lib/views';
-import { compareHealth } from '@/lib/views/health';
+import { compareHealth, needsAttention } from '@/lib/views/health';
 
 function Poller({ poller, queue }: { poller: PollerView; queue: TaskQueueView }): ReactNode {
   const { identity, state, pod, lastPollAt, sdk, slots } = poller;
@@ -16,7 +16,7 @@ function Poller({ poller, queue }: { poller: PollerView; queue: TaskQueueView })
   // A view is stored when its story changes, so its reading may be much older than a frozen page's instant.
   const frozen = useFrozenAt() !== null;
   // A replaced pod lingers in Temporal's list, which is no fault while the queue is served. An old reading proves nothing.
-  const troubled = queue.health === 'critical' || queue.health === 'warning';
+  const troubled = needsAttention(queue.health);
   const shownTone = queue.state === 'unknown' ? 'unknown' : state === 'live' || troubled ? tone : 'idle';
   const facts = [!pod && 'no pod matches', sdk, slots && `${slots.used} of ${slots.used + slots.free} slots in use`];
   return (

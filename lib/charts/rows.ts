@@ -1,7 +1,7 @@
 import { compareText } from '../format/text';
 import { type QueueRef, queueKey } from '../observation';
 import type { Sample, Samples, TaskQueueView } from '../views';
-import { compareHealth } from '../views/health';
+import { compareHealth, needsAttention } from '../views/health';
 
 export type Metric = Exclude<keyof Sample | keyof Sample['queues'][number], 'at' | 'queues' | keyof QueueRef>;
 
@@ -27,7 +27,7 @@ export function sampledQueues({ versions }: Pick<Samples, 'versions'>): Queue[] 
 /** The keys of the queues in trouble: the worst first, and among those the one where most tasks wait. */
 export function troubledQueues(queues: TaskQueueView[]): string[] {
   return queues
-    .filter(({ health }) => health === 'critical' || health === 'warning')
+    .filter(({ health }) => needsAttention(health))
     .sort((a, b) => compareHealth(a.health, b.health) || (b.backlog?.count ?? 0) - (a.backlog?.count ?? 0))
     .map(queueKey);
 }

@@ -1,5 +1,5 @@
 import type { DeploymentSummary, Finding, Fleet, FleetFilter, Show, StatusView } from '../views';
-import { isRollingOut } from '../views/health';
+import { isRollingOut, needsAttention } from '../views/health';
 import { matcherOf, type RuleName } from './matches';
 
 export const shows: Show[] = ['all', 'attention', 'rolling', 'deleted'];
@@ -28,7 +28,7 @@ export function isOwnedBy(owner: string | null, wanted: string): boolean {
 
 export function isShown({ deletedAt, health, rollout }: DeploymentSummary, show: Show): boolean {
   if (deletedAt !== null || show === 'deleted') return deletedAt !== null && show === 'deleted';
-  if (show === 'attention') return health === 'critical' || health === 'warning';
+  if (show === 'attention') return needsAttention(health);
   if (show === 'rolling') return isRollingOut(rollout);
   return true;
 }

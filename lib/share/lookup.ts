@@ -28,7 +28,7 @@ function tooEarly(what: string, at: number, start: string | null, path: string):
 
 async function startOf(dashboard: Dashboard, ref?: DeploymentRef): Promise<string | null> {
   const start = await dashboard.historyStart(ref);
-  return start === null ? null : iso(start);
+  return isoOrNull(start);
 }
 
 function describe(key: string, buildId: string | undefined): string {
@@ -91,7 +91,7 @@ export async function findAt<Part extends { status: StatusView }>(
   const path = pageUrl.fleet(filterQuery(readFleetFilter(query)));
   const part = await (at === null ? read(at) : fromHistory(dashboard, read(at), path));
   if (isProblem(part)) return part;
-  if (part) return { at: at === null ? null : iso(at), ...part };
+  if (part) return { at: isoOrNull(at), ...part };
   return tooEarly('the fleet', at ?? Date.parse(status.now), await startOf(dashboard), path);
 }
 

@@ -19,6 +19,10 @@ export function worstHealth(found: Health[]): Health {
   return healths.find((health) => found.includes(health)) ?? 'idle';
 }
 
+export function needsAttention(health: Health): boolean {
+  return health === 'critical' || health === 'warning';
+}
+
 export function isServing(phase: Phase): boolean {
   return phase === 'current' || phase === 'ramping' || phase === 'draining';
 }

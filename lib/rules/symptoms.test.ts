@@ -65,7 +65,7 @@ testRules('Symptoms', {
         notBeforeMs: 95 * SECOND,
         runMs: 120 * SECOND,
         is: { severity: 'critical', explainedBy: ['ReadyButNotPolling'] },
-        says: ['silent for longer than the poller timeout', 'No task is waiting'],
+        says: ['silent for longer than the poller timeout of 90 s', 'No task is waiting'],
       },
       'a ramping version': {
         from: withCandidate,

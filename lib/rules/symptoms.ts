@@ -28,13 +28,13 @@ function unserved(queues: QueueVerdict[]): string {
   return queues.some(({ backlog }) => backlog?.count) ? `${calls} ${waitingTasks(queues)}` : calls;
 }
 
-function listedPollers(queues: QueueVerdict[]): Clue {
+function listedPollers({ settings }: Scene, queues: QueueVerdict[]): Clue {
   const pollers = [...new Map(queues.flatMap((queue) => queue.pollers).map((each) => [each.identity, each])).values()];
   const lastPollAt = Math.max(...queues.map(({ silence }) => silence?.lastPollAt ?? 0)) || null;
   const ghosts = pollers.filter(({ state }) => state === 'ghost').length;
   const why =
     ghosts === 0
-      ? 'silent for longer than the poller timeout'
+      ? `silent for longer than the poller timeout of ${formatDuration(settings.pollerTimeoutMs)}`
       : `${ghosts < pollers.length ? `${ghosts} ` : ''}from ${ghosts === 1 ? 'a stopped container' : 'stopped containers'}`;
   const listed =
     pollers.length > 0
@@ -100,7 +100,7 @@ const noActivePollers: Rule = {
           tasksWait: queues.some((queue) => queue.backlog?.count || isCalled(queue)),
           tasksWaiting: countWaiting(queues),
           evidence: [
-            listedPollers(queues),
+            listedPollers(scene, queues),
             ...unseenPodsClue(scene, version),
             ...otherVersionsClue(scene, version, name),
             { text: `No live poller takes ${types}.`, atLabel: 'Last read', at: queues[0]?.reading?.readAt },

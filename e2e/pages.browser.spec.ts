@@ -140,6 +140,67 @@ test.describe('on a phone', () => {
   });
 });
 
+test('"and more" leads to the queues and Connections that it counts', async ({ page }) => {
+  await open(page, '/?q=settlement');
+  await page.getByRole('link', { name: /^and \d+ more$/ }).click();
+  const queues = page.getByRole('region', { name: 'Task queues by version' }).locator('tbody th code');
+  await expect.poll(async () => new Set(await queues.allTextContents())).toEqual(new Set(wide.queues));
+
+  await open(page, pageUrl.platform(wide.ref.cluster));
+  const connections = page.getByRole('definition').filter({ hasText: 'and 2 more' });
+  await connections.getByText('List them all').click();
+  await expect(connections.locator('code')).toBeVisible();
+  await expect(connections.locator('code')).toContainText(/get connections\.temporal\.io.*tmprl\.cloud:7233/);
+});
+
+test('a third version, which a phone has no room for, is announced', async ({ page }) => {
+  const send = await tapStream(page);
+  const view = await ask(apiUrl.deployment(ramping));
+  await page.setViewportSize({ width: 360, height: 740 });
+  await open(page, pageUrl.deployment(ramping));
+  const hint = page.getByText('Scroll sideways');
+  await expect(hint).toHaveCount(0);
+  const third = { ...view.versions[0], buildId: 'v3', phase: 'pending' };
+  await send('deployment', { ...view, versions: [third, ...view.versions] });
+  await expect(hint).toHaveText('Scroll sideways to see all 3 versions.');
+  await expect(hint).toBeVisible();
+});
+
+test('a new build is not said to lack a queue while its workers register', async ({ page }) => {
+  const send = await tapStream(page);
+  const view = await ask(apiUrl.deployment(ramping));
+  await open(page, pageUrl.deployment(ramping));
+  const current = view.versions.find(({ phase }) => phase === 'current');
+  const [queue] = current.taskQueues;
+  const grid = page.getByRole('region', { name: 'Task queues by version' });
+  for (const [taskQueues, says] of [
+    [[], ['Not registered yet', 'Not registered yet']],
+    [[queue], ['Not one of its queues']],
+    [[{ ...queue, state: 'starting' }], ['Not registered yet']],
+  ] as const) {
+    await send('deployment', {
+      ...view,
+      versions: [{ ...current, buildId: 'v3', phase: 'pending', taskQueues }, current],
+    });
+    await expect(grid.getByText(/^Not (registered|one of)/)).toHaveText([...says]);
+  }
+});
+
+test('two builds with equal figures can be told apart in a chart', async ({ page }) => {
+  await open(page, pageUrl.deployment(wide.ref));
+  const lines = page.locator('[data-chart=livePollers] .recharts-line-curve');
+  await expect(lines).toHaveCount(2);
+  const [below, above] = await lines.evaluateAll((all) =>
+    all.map((line) => {
+      const { stroke, strokeWidth, strokeDasharray } = getComputedStyle(line);
+      return { stroke, width: Number.parseFloat(strokeWidth), strokeDasharray };
+    }),
+  );
+  expect(below.width).toBeGreaterThanOrEqual(above.width + 2);
+  expect(above.stroke).not.toBe(below.stroke);
+  expect(above.strokeDasharray).not.toBe(below.strokeDasharray);
+});
+
 test('what is not measured shows as neither zero nor healthy', async ({ page }) => {
   await open(page, orders, 'silent');
   const queues = page.getByRole('region', { name: 'Task queues by version' });

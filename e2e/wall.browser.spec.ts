@@ -121,6 +121,26 @@ test('any fleet fits any screen, and every deployment in trouble is named or cou
   }
 });
 
+test('a long name keeps its end, and the deployments that a tile has no room for are a link away', async ({ page }) => {
+  const { deployments, replace } = await tapFleet(page, bases.shift);
+  const [broken] = deployments;
+  await open(page, bases.shift);
+  const fleet = Array.from({ length: 90 }, (_, index) => {
+    const own = { name: longest('settlement-').slice(0, -3) + (100 + index), owner: `team-${index % 3}` };
+    const findings = broken.findings.map((each) => ({ ...each, ...own, id: each.id + index, cards: [own.name] }));
+    return { ...broken, ...own, findings };
+  });
+  replace(fleet);
+  const tile = page.locator('[data-tile=team-0]');
+  const name = tile.locator('[data-trouble] bdi').first();
+  const [text, room] = [await name.boundingBox(), await name.locator('..').boundingBox()];
+  expect(text.width).toBeGreaterThan(room.width);
+  expect(text.x + text.width).toBeCloseTo(room.x + room.width, 0);
+  const more = tile.getByRole('link', { name: /^and \d+ more$/ });
+  await expect(more).toHaveText(`and ${30 - (await tile.locator('[data-trouble]').count())} more`);
+  await expect(more).toHaveAttribute('href', /owner=team-0/);
+});
+
 test('it turns grey when the server goes, falls silent or ends the sign-in, and comes back by itself', async ({
   page,
   errors,

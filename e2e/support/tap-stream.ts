@@ -1,20 +1,24 @@
 import type { Page } from '@playwright/test';
 
-declare const window: { EventSource: typeof EventSource; stream: EventSource };
+declare const window: { EventSource: typeof EventSource; stream: EventSource; hasOpened: boolean };
 
-/** A replay has ended by the time it serves, so the test adds events to the page's stream. */
+/** A replay has ended by the time it serves, so the test adds events to the stream of a deployment's page. */
 export async function tapStream(page: Page): Promise<(type: string, view: unknown) => Promise<boolean>> {
   await page.addInitScript(() => {
     window.EventSource = class extends EventSource {
       constructor(url: string | URL) {
         super(url);
-        window.stream = this;
+        Object.assign(window, { stream: this, hasOpened: false });
+        this.addEventListener('timeline', () => Object.assign(window, { hasOpened: true }));
       }
     };
   });
-  return (type, view) =>
-    page.evaluate(({ type, data }) => window.stream.dispatchEvent(new MessageEvent(type, { data })), {
+  return async (type, view) => {
+    // The page is live from the first event, and the rest of the opening would overwrite this one.
+    await page.waitForFunction(() => window.hasOpened);
+    return page.evaluate(({ type, data }) => window.stream.dispatchEvent(new MessageEvent(type, { data })), {
       type,
       data: JSON.stringify(view),
     });
+  };
 }

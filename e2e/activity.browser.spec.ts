@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { expect, type Page } from '@playwright/test';
 import { audit, test } from './support/audit';
 import { DemoServers } from './support/demo-server';
+import { ready } from './support/locators';
 import { shift } from './support/shift';
 
 const servers = new DemoServers();
@@ -21,7 +22,7 @@ test.afterAll(() => servers.stop());
 
 async function open(page: Page, path: string) {
   await page.goto(base + path);
-  await expect(page.locator('[data-connection=live], [data-connection=frozen]')).toBeVisible();
+  await expect(ready(page)).toBeVisible();
 }
 
 const heading = (page: Page) => page.getByRole('heading', { level: 1 });

@@ -3,6 +3,7 @@ import { expect, type Page } from '@playwright/test';
 import { audit, test } from './support/audit';
 import { badNight, calmAt, lastWords } from './support/bad-night';
 import { DemoServers } from './support/demo-server';
+import { ready } from './support/locators';
 import { tapFleet } from './support/tap-fleet';
 
 const servers = new DemoServers();
@@ -16,7 +17,7 @@ test.afterAll(() => servers.stop());
 
 async function open(page: Page, path: string) {
   await page.goto(base + path);
-  await expect(page.locator('[data-connection=live], [data-connection=frozen]')).toBeVisible();
+  await expect(ready(page)).toBeVisible();
 }
 
 const problems = (page: Page) => page.locator('article[data-rule]');

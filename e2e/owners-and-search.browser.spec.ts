@@ -7,6 +7,7 @@ import { bothTypes, START } from '@/lib/testing/objects';
 import { audit, test } from './support/audit';
 import { DemoServers } from './support/demo-server';
 import { cluster, longest } from './support/extremes';
+import { ready } from './support/locators';
 import { Recording } from './support/recordings';
 
 const ref = (name: string, namespace = 'shop') => ({ cluster: 'prod', namespace, name });
@@ -40,7 +41,7 @@ function record(): Recording {
 
 async function open(page: Page, path: string) {
   await page.goto(base + path);
-  await expect(page.locator('[data-connection=live], [data-connection=frozen]')).toBeVisible();
+  await expect(ready(page)).toBeVisible();
 }
 
 async function ask(path: string) {

@@ -5,6 +5,7 @@ import { apiUrl, pageUrl } from '@/lib/links/urls';
 import { audit, expectToFit, test } from './support/audit';
 import { DemoServers } from './support/demo-server';
 import { crowded, empty, legacyRef, partial, silent, veteran, wide } from './support/extremes';
+import { ready } from './support/locators';
 import { tapFleet } from './support/tap-fleet';
 import { tapStream } from './support/tap-stream';
 
@@ -22,7 +23,7 @@ test.use({ timezoneId: 'Asia/Kathmandu', locale: 'de-DE' });
 
 async function open(page: Page, path: string, recording = 'crowded') {
   await page.goto(bases[recording] + path);
-  await expect(page.locator('[data-connection=live], [data-connection=frozen]')).toBeVisible();
+  await expect(ready(page)).toBeVisible();
 }
 
 async function tabTo(page: Page, selector: string) {

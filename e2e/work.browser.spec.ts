@@ -4,7 +4,7 @@ import { pageUrl } from '@/lib/links/urls';
 import { refKey } from '@/lib/observation/ref';
 import { audit, test } from './support/audit';
 import { DemoServers } from './support/demo-server';
-import { unfold } from './support/locators';
+import { ready, unfold } from './support/locators';
 import { builds, earlyAt, longBuilds, markup, ramps, refs } from './support/ramps';
 
 const servers = new DemoServers();
@@ -18,7 +18,7 @@ test.afterAll(() => servers.stop());
 
 async function open(page: Page, path: string) {
   await page.goto(base + path);
-  await expect(page.locator('[data-connection=live], [data-connection=frozen]')).toBeVisible();
+  await expect(ready(page)).toBeVisible();
 }
 
 function figures(page: Page, label: string) {

@@ -4,6 +4,7 @@ import { apiUrl, pageUrl } from '@/lib/links/urls';
 import { test } from './support/audit';
 import { DemoServers } from './support/demo-server';
 import { awkward, veteran } from './support/extremes';
+import { ready } from './support/locators';
 import { tapStream } from './support/tap-stream';
 
 const { ref } = veteran;
@@ -19,7 +20,7 @@ async function ask(path: string) {
 
 async function open(page: Page, path: string) {
   await page.goto(base + path);
-  await expect(page.locator('[data-connection=live], [data-connection=frozen]')).toBeVisible();
+  await expect(ready(page)).toBeVisible();
 }
 
 test.beforeAll(async () => {

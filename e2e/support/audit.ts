@@ -54,6 +54,8 @@ function clippedChips(page: Page): Promise<string[]> {
  * nothing for any rule of axe, light on a laptop and dark on a phone.
  */
 export async function audit(page: Page, name: string, says: RegExp): Promise<void> {
+  // axe does not check the contrast of what is disabled.
+  await expect(page.locator('[data-hydrated=false]')).toHaveCount(0);
   await expect(page.locator('[data-loading], [data-chart] [class*=animate-pulse]')).toHaveCount(0);
   await expectToFit(page, 1280);
   await expect.poll(() => wording(page), name).toMatch(says);

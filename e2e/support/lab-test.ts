@@ -1,5 +1,6 @@
 import { type BrowserContext, test as base, expect, type Page } from '@playwright/test';
 import { type Lab, type LabOptions, startLab } from '../lab/index';
+import { ready } from './locators';
 
 export interface PageOptions {
   phone?: boolean;
@@ -13,7 +14,7 @@ interface Fixtures {
   labOptions: LabOptions;
   /** A new lab for each test. Whatever was started in it ends with the test. */
   lab: Lab;
-  /** Opens a page and waits until it is live, unless it is frozen. A console error on it fails the test. */
+  /** Opens a page and waits until it is ready. A console error on it fails the test. */
   open(url: string, options?: PageOptions): Promise<Page>;
 }
 
@@ -43,7 +44,7 @@ export const test = base.extend<Fixtures>({
         if (message.type() === 'error' && !isExpected) errors.push(`${page.url()}: ${message.text()}`);
       });
       expect((await page.goto(url))?.status(), url).toBe(200);
-      if (!new URL(url).searchParams.has('at')) await expect(page.locator('[data-connection=live]')).toBeVisible();
+      await expect(ready(page)).toBeVisible();
       return page;
     });
     await Promise.all(contexts.map((context) => context.close()));

@@ -2,6 +2,11 @@ import type { Locator, Page } from '@playwright/test';
 import type { App } from '../lab/index';
 import { pagePath } from './api';
 
+/** A page whose scripts have taken over, and whose stream is open unless it is frozen. */
+export function ready(page: Page): Locator {
+  return page.locator('[data-hydrated=true] > :is([data-connection=live], [data-connection=frozen])');
+}
+
 export function badge(page: Page, build: string, type = 'workflow'): Locator {
   return page.locator(`[data-state][data-build="${build}"][data-type=${type}]`);
 }

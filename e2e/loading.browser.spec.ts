@@ -1,5 +1,4 @@
-import { expect } from '@playwright/test';
-import { test } from './support/audit';
+import { expect, test } from '@playwright/test';
 import { DemoServers, demoRecording } from './support/demo-server';
 
 const orders = '/d/demo/order/order-fulfillment';

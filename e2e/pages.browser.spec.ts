@@ -4,12 +4,22 @@ import { expect, type Locator, type Page } from '@playwright/test';
 import { apiUrl, pageUrl } from '@/lib/links/urls';
 import { audit, expectToFit, test } from './support/audit';
 import { DemoServers } from './support/demo-server';
-import { crowded, empty, legacyRef, partial, silent, veteran, wide } from './support/extremes';
+import {
+  crowded,
+  empty,
+  legacyRef,
+  partial,
+  silent,
+  unstarted,
+  versionlessRef,
+  veteran,
+  wide,
+} from './support/extremes';
 import { ready } from './support/locators';
 import { tapFleet } from './support/tap-fleet';
 import { tapStream } from './support/tap-stream';
 
-const recordings = { empty, partial, silent, crowded };
+const recordings = { empty, partial, silent, unstarted, crowded };
 const bases: Record<string, string> = {};
 const orders = pageUrl.deployment(veteran.ref);
 const oldVersion = pageUrl.version(veteran.ref, veteran.oldBuild);
@@ -116,6 +126,24 @@ test('the longest pages fit a phone, a tablet and a wall screen', async ({ page 
     await open(page, path);
     for (const width of [360, 768, 2560]) await expectToFit(page, width);
   }
+});
+
+test('a panel with nothing to say takes a line, or no room', async ({ page }) => {
+  const expectLines = async (...names: string[]) => {
+    for (const name of names) {
+      const panel = page.getByRole('region', { name, exact: true });
+      const [title, text] = await Promise.all(['h2', 'p'].map((part) => panel.locator(part).boundingBox()));
+      expect([text.y, text.height], name).toEqual([title.y, title.height]);
+    }
+  };
+  await open(page, pageUrl.deployment(versionlessRef), 'unstarted');
+  await expectLines('Versions', 'Task queues');
+  await expect(page.getByRole('region', { name: 'Charts' })).toHaveCount(0);
+  await open(page, pageUrl.version(veteran.ref, 'v1'), 'unstarted');
+  await expectLines('Task queues and pollers', 'Pods');
+  await audit(page, 'a version that has not started', /None is known.*It has no pods/s);
+  await open(page, '/platform', 'empty');
+  await expectLines('Connections to Temporal');
 });
 
 test.describe('on a phone', () => {

@@ -32,7 +32,7 @@ export function DeploymentPage(): ReactNode {
         <QueueGrid deployment={deployment} />
         {ladder.length > 0 && <Ladder deployment={deployment} />}
       </div>
-      <ChartsPanel />
+      {deployment.versions.length > 0 && <ChartsPanel />}
       <PastRollouts deployment={deployment} events={events} />
     </>
   );

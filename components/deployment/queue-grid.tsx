@@ -2,7 +2,7 @@ import type { ReactNode } from 'react';
 import { useCapped } from '@/components/ui/capped';
 import { PhaseMark } from '@/components/ui/chip';
 import { PageLink } from '@/components/ui/links';
-import { Panel } from '@/components/ui/panel';
+import { EmptyPanel, Panel } from '@/components/ui/panel';
 import { ScalerChip, scalerLimits } from '@/components/workers/autoscalers';
 import { replicasText } from '@/components/workers/pods';
 import { QueueBadge, queueNote } from '@/components/workers/queue-badge';
@@ -56,11 +56,7 @@ export function QueueGrid({ deployment }: { deployment: DeploymentView }): React
   const versions = [...deployment.versions.filter(({ phase }) => !isRetired(phase)), ...deprecated];
   const [rows, more] = useCapped(queueRows(versions), 12, 'rows');
   if (versions.length === 0)
-    return (
-      <Panel title="Task queues">
-        <p className="text-muted">Rollcall sees no version that could poll a queue.</p>
-      </Panel>
-    );
+    return <EmptyPanel title="Task queues">Rollcall sees no version that could poll a queue.</EmptyPanel>;
   const kinds = versions.flatMap(({ autoscalers }) => autoscalers.map(({ kind }) => kind));
   const cells = (cell: (version: VersionView) => ReactNode): ReactNode =>
     versions.map((version) => <td key={version.buildId}>{cell(version)}</td>);

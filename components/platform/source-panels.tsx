@@ -3,7 +3,7 @@ import { useNow } from '@/components/live/clock';
 import { useLive } from '@/components/live/queries';
 import { useFrozenAt } from '@/components/live/rendered';
 import { Command } from '@/components/ui/command';
-import { Panel } from '@/components/ui/panel';
+import { EmptyPanel, Panel } from '@/components/ui/panel';
 import { StatusLine } from '@/components/ui/status-line';
 import { sourceStyles } from '@/components/ui/status-styles';
 import { Ago, Clock, Day } from '@/components/ui/time';
@@ -137,9 +137,10 @@ function rows(sources: SourceView[]): ReactNode {
 
 export function ConnectionsPanel({ sources }: { sources: SourceView[] }): ReactNode {
   const temporal = sources.filter(({ system }) => system === 'temporal');
+  if (temporal.length === 0)
+    return <EmptyPanel title="Connections to Temporal">No deployment that Rollcall sees uses one.</EmptyPanel>;
   return (
     <Panel title="Connections to Temporal">
-      {temporal.length === 0 && <p className="text-muted">No deployment that Rollcall sees uses one.</p>}
       <ul className="rows">{rows(temporal)}</ul>
     </Panel>
   );

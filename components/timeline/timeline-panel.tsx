@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { useQueryChoice } from '@/components/live/url-state';
 import { PhaseMark } from '@/components/ui/chip';
-import { Panel } from '@/components/ui/panel';
+import { EmptyPanel, Panel } from '@/components/ui/panel';
 import { RangeButtons } from '@/components/ui/range-buttons';
 import { plural } from '@/lib/format/text';
 import { ranges } from '@/lib/timeline/axis';
@@ -26,11 +26,7 @@ export function TimelinePanel({
   const recent = recentVersions(deployment.versions);
   const older = deployment.versions.length - recent.length;
   if (recent.length === 0)
-    return (
-      <Panel title="Versions">
-        <p className="text-muted">Rollcall has seen no version of this deployment yet.</p>
-      </Panel>
-    );
+    return <EmptyPanel title="Versions">Rollcall has seen no version of this deployment yet.</EmptyPanel>;
   const controls = (
     <div className="flex flex-wrap items-center gap-x-3 gap-y-2 max-sm:contents">
       {view === 'chart' && (

@@ -3,7 +3,7 @@ import { useFrozenAt } from '@/components/live/rendered';
 import { useCapped } from '@/components/ui/capped';
 import { Chip } from '@/components/ui/chip';
 import { OutLink } from '@/components/ui/links';
-import { Panel } from '@/components/ui/panel';
+import { EmptyPanel, Panel } from '@/components/ui/panel';
 import { pollerStyles } from '@/components/ui/status-styles';
 import { Ago, Clock } from '@/components/ui/time';
 import { QueueBadge, queueNote } from '@/components/workers/queue-badge';
@@ -92,14 +92,14 @@ export function Queues({ version: { buildId, taskQueues, phase } }: { version: V
     8,
     'queues',
   );
-  if (phase === 'pruned' && queues.length === 0) return null;
+  if (queues.length === 0)
+    return (
+      phase !== 'pruned' && (
+        <EmptyPanel title="Task queues and pollers">None is known until a worker of this version polls.</EmptyPanel>
+      )
+    );
   return (
     <Panel title={phase === 'pruned' ? 'Task queues that it polled' : 'Task queues and pollers'}>
-      {queues.length === 0 && (
-        <p className="text-muted">
-          No task queue is known. Temporal names them once a worker of this version has polled.
-        </p>
-      )}
       <ul className="rows">
         {queues.map((queue) => (
           <Queue key={`${queue.type} ${queue.name}`} buildId={buildId} queue={queue} />

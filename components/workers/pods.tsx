@@ -1,7 +1,7 @@
 import type { ReactNode } from 'react';
 import { useCapped } from '@/components/ui/capped';
 import { OutLinks } from '@/components/ui/links';
-import { Panel } from '@/components/ui/panel';
+import { EmptyPanel, Panel } from '@/components/ui/panel';
 import { StatusLine } from '@/components/ui/status-line';
 import { podStyle } from '@/components/ui/status-styles';
 import { Ago } from '@/components/ui/time';
@@ -22,6 +22,8 @@ export function Pods({ version }: { version: VersionView }): ReactNode {
     'pods',
   );
   const unseen = version.unseen.includes('pods');
+  if (pods.length === 0 && !unseen && !version.groups)
+    return <EmptyPanel title="Pods">{`It has no pods. ${replicasText(version)}.`}</EmptyPanel>;
   return (
     <Panel title="Pods" aside={<span className="note">{replicasText(version)}</span>}>
       {version.groups && (
@@ -33,11 +35,7 @@ export function Pods({ version }: { version: VersionView }): ReactNode {
           ))}
         </ul>
       )}
-      {unseen ? (
-        <CannotSee what="this version’s pods" />
-      ) : (
-        pods.length === 0 && <p className="text-muted">It has no pods.</p>
-      )}
+      {unseen && <CannotSee what="this version’s pods" />}
       <ul className="rows">
         {pods.map((pod) => (
           <li key={pod.name} data-pod={pod.name} className="grid grid-cols-1 gap-1">

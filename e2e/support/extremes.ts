@@ -33,6 +33,7 @@ export const veteran = {
   oldAt: iso(START + 14 * SECOND),
   unwatchedAt: iso(START + DAY),
 };
+export const versionlessRef = { ...veteran.ref, name: 'returns' };
 export const legacyRef = { cluster: 'staging', namespace: 'shop', name: 'invoices' };
 
 function until(world: World, at: number): World {
@@ -173,6 +174,16 @@ export function partial(): Recording {
     const refused = { ...list, coverage: 'failed', lastGoodAt: null, problem, narrowedTo: 'shop' } as const;
     return { ...cluster('prod', at), watches: [refused, { ...list, namespace: 'shop' }] };
   });
+  return recording;
+}
+
+/** One deployment has no version yet, and the other's only version has no pod. */
+export function unstarted(): Recording {
+  const recording = new Recording();
+  recording.world(versionlessRef, START).run(30 * SECOND);
+  const world = recording.world(veteran.ref, START);
+  world.deploy('v1').scale(0);
+  recording.watch(START, world.run(30 * SECOND).now, (at) => cluster('prod', at));
   return recording;
 }
 

@@ -10,7 +10,9 @@ const { hold, handBack, goBack, ramp, removeRamp, promote, moveRuns, describeRun
 
 async function start(lab, options = {}) {
   const app = await lab.createDeployment({ namespace: 'shop', name: 'orders', ...options });
-  const [old, dashboard] = await Promise.all([app.release('1'), startDashboard(lab)]);
+  // No work is sent to a build whose pollers seem gone, as they can on a busy machine.
+  const flags = ['--poller-timeout', '5m'];
+  const [old, dashboard] = await Promise.all([app.release('1'), startDashboard(lab, { flags })]);
   const client = lab.temporal.client('default');
   return {
     app,
@@ -80,6 +82,8 @@ test('a bad current build gives way to the old one, which finishes its runs', as
   const bad = await app.release('2', { bug: 'activity' });
   const stuck = await app.startWorkflow({ type: 'chargeOrder', count: 20 });
   const steps = await stepsOf('ActivitiesFailing', 'set-current-version');
+  // The finding can open before the verdict, which is what the way back rests on.
+  await expect.poll(async () => (await viewOf(dashboard, app)).comparison?.verdict).toBe('worse');
 
   await terminal.follow(steps, hold, releaseRouting, promote);
   expect((await app.reconcile()).currentVersion.buildID).toBe(old);

@@ -61,7 +61,9 @@ test('a queue that another deployment has taken says so, and its silence is no o
     .poll(() => versionOf(dashboard, old, build))
     .toMatchObject({ trafficPercentage: 0, taskQueues: [routedAway, routedAway] });
   await untilHealth(dashboard, taker, 'healthy');
-  expect((await versionOf(dashboard, taker, takerBuild)).verdict).toContain('100% of new workflows');
+  await expect
+    .poll(async () => (await versionOf(dashboard, taker, takerBuild)).verdict)
+    .toContain('100% of new workflows');
 
   const stream = await recordStream(dashboard, old);
   lab.onStop(stream.stop);

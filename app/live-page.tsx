@@ -17,6 +17,7 @@ interface Props {
   moments?: string[];
   /** With no header and no banners, for a page that has its own. */
   isBare?: boolean;
+  needsNoScripts?: boolean;
   children: ReactNode;
 }
 
@@ -25,6 +26,7 @@ export async function LivePage({
   found,
   moments = [],
   isBare,
+  needsNoScripts,
   children,
 }: Props): Promise<ReactNode> {
   const user = readUser((await headers()).get(USER_HEADER));
@@ -35,7 +37,7 @@ export async function LivePage({
   const rendered: Rendered = { view, at, moments, presentAt: status.now, publicUrl: dashboard.publicUrl, user };
   return (
     <LiveProvider key={JSON.stringify([subject, isBare])} subject={subject} renderedJson={JSON.stringify(rendered)}>
-      {isBare ? children : <Frame>{children}</Frame>}
+      {isBare ? children : <Frame needsNoScripts={needsNoScripts}>{children}</Frame>}
     </LiveProvider>
   );
 }
@@ -49,7 +51,17 @@ export function problemPage(problem: Problem): ReactNode {
 }
 
 /** A page about no deployment, which still keeps the moment that its visitor is at. */
-export async function statusPage(query: URLSearchParams, content: ReactNode): Promise<ReactNode> {
+export async function statusPage(
+  query: URLSearchParams,
+  content: ReactNode,
+  options: Pick<Props, 'needsNoScripts'> = {},
+): Promise<ReactNode> {
   const found = await findStatus(getDashboard(), query);
-  return isProblem(found) ? problemPage(found) : <LivePage found={found}>{content}</LivePage>;
+  return isProblem(found) ? (
+    problemPage(found)
+  ) : (
+    <LivePage found={found} {...options}>
+      {content}
+    </LivePage>
+  );
 }

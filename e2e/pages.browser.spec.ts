@@ -141,7 +141,7 @@ test('a panel with nothing to say takes a line, or no room', async ({ page }) =>
   await expect(page.getByRole('region', { name: 'Charts' })).toHaveCount(0);
   await open(page, pageUrl.version(veteran.ref, 'v1'), 'unstarted');
   await expectLines('Task queues and pollers', 'Pods');
-  await audit(page, 'a version that has not started', /None is known.*It has no pods/s);
+  await audit(page, 'a version that has not started', /No task queue is known yet.*It is scaled to zero/s);
   await open(page, '/platform', 'empty');
   await expectLines('Connections to Temporal');
 });

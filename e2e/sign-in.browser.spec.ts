@@ -145,6 +145,8 @@ test('shared links survive the sign-in in two tabs at once, and signing out ends
   const fromElsewhere = await ask(`${main.url}/auth/sign-out`, { ...cookie, origin: provider.issuer }, 'POST');
   expect([fromElsewhere.status, await status(main), await status(replica)]).toEqual([403, 200, 200]);
 
+  // It is a plain form, which must work while scripts do not.
+  await expect(page.locator('[data-hydrated]').getByRole('button', { name: 'Sign out' })).toHaveCount(0);
   await page.getByRole('button', { name: 'Sign out' }).click();
   await expect(heading(page)).toHaveText('You are signed out');
   await expect(page.getByRole('link', { name: /^Sign out of localhost/ })).toBeVisible();

@@ -14,5 +14,6 @@ export default async function Page(props: RouteProps): Promise<ReactNode> {
       <Tab name="Rules" />
       <RuleList query={words} at={query.get('at')} rules={words ? searchRules(words) : ruleReference} />
     </>,
+    { needsNoScripts: true },
   );
 }

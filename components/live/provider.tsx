@@ -7,7 +7,6 @@ import type { StreamEvent, StreamSubject } from '@/lib/views';
 import { rejoining } from '@/lib/views/lean-stream';
 import { ClockProvider, noteHeard, useNow } from './clock';
 import { type Connection, connect, STREAM_TIMEOUT_MS, type StreamRefusal } from './connect';
-import { DisabledUntilHydrated } from './hydration';
 import { applyEvent, forgetStreamed, useLive } from './queries';
 import { type Rendered, RenderedContext } from './rendered';
 import { useOverviewSearch } from './url-state';
@@ -66,9 +65,7 @@ export function LiveProvider({ subject, renderedJson, children }: Props): ReactN
       <RenderedContext value={rendered}>
         <ConnectionContext value={url === null ? 'frozen' : connection}>
           <RefusalContext value={refusal}>
-            <ClockProvider>
-              <DisabledUntilHydrated>{children}</DisabledUntilHydrated>
-            </ClockProvider>
+            <ClockProvider>{children}</ClockProvider>
           </RefusalContext>
         </ConnectionContext>
       </RenderedContext>

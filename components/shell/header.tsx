@@ -1,5 +1,6 @@
 import { usePathname } from 'next/navigation';
 import { memo, type ReactNode } from 'react';
+import { DisabledUntilHydrated } from '@/components/live/hydration';
 import { useStreamRefusal } from '@/components/live/provider';
 import { useRendered } from '@/components/live/rendered';
 import { setZone, useZone } from '@/components/live/zone';
@@ -59,15 +60,17 @@ export const Header = memo(function Header(): ReactNode {
       </nav>
       <LiveIndicator />
       <div className="relative flex w-full gap-2 md:w-auto">
-        <Search />
-        <button
-          type="button"
-          className="button"
-          title={`Show times in ${zone === 'UTC' ? 'local time' : 'UTC'}`}
-          onClick={() => setZone(zone === 'UTC' ? 'Local' : 'UTC')}
-        >
-          {zone}
-        </button>
+        <DisabledUntilHydrated>
+          <Search />
+          <button
+            type="button"
+            className="button"
+            title={`Show times in ${zone === 'UTC' ? 'local time' : 'UTC'}`}
+            onClick={() => setZone(zone === 'UTC' ? 'Local' : 'UTC')}
+          >
+            {zone}
+          </button>
+        </DisabledUntilHydrated>
         <UserMenu />
       </div>
     </header>

@@ -93,11 +93,7 @@ export function Queues({ version: { buildId, taskQueues, phase } }: { version: V
     'queues',
   );
   if (queues.length === 0)
-    return (
-      phase !== 'pruned' && (
-        <EmptyPanel title="Task queues and pollers">None is known until a worker of this version polls.</EmptyPanel>
-      )
-    );
+    return phase !== 'pruned' && <EmptyPanel title="Task queues and pollers">No task queue is known yet.</EmptyPanel>;
   return (
     <Panel title={phase === 'pruned' ? 'Task queues that it polled' : 'Task queues and pollers'}>
       <ul className="rows">

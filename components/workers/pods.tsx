@@ -15,6 +15,12 @@ export function replicasText({ replicas, unseen }: VersionView): string {
   return replicas.wanted === 0 && replicas.ready === 0 ? 'Scaled to zero' : readyText(replicas);
 }
 
+function withoutPods({ replicas, unseen }: VersionView): string {
+  if (unseen.includes('replicas')) return 'It has no pods, and Rollcall cannot see its Deployment.';
+  if (!replicas) return 'It has no pods and no Deployment.';
+  return replicas.wanted === 0 ? 'It is scaled to zero.' : `It has no pods, but wants ${replicas.wanted}.`;
+}
+
 export function Pods({ version }: { version: VersionView }): ReactNode {
   const [pods, more] = useCapped(
     version.pods.toSorted((a, b) => Number(b.failing) - Number(a.failing)),
@@ -23,7 +29,7 @@ export function Pods({ version }: { version: VersionView }): ReactNode {
   );
   const unseen = version.unseen.includes('pods');
   if (pods.length === 0 && !unseen && !version.groups)
-    return <EmptyPanel title="Pods">{`It has no pods. ${replicasText(version)}.`}</EmptyPanel>;
+    return <EmptyPanel title="Pods">{withoutPods(version)}</EmptyPanel>;
   return (
     <Panel title="Pods" aside={<span className="note">{replicasText(version)}</span>}>
       {version.groups && (

@@ -4,7 +4,7 @@ import { pagePath } from './api';
 
 /** A page whose scripts have taken over, and whose stream is open unless it is frozen. */
 export function ready(page: Page): Locator {
-  return page.locator('[data-hydrated=true] > :is([data-connection=live], [data-connection=frozen])');
+  return page.locator(':is([data-connection=live], [data-connection=frozen]):not(:has([data-hydrated=false]))');
 }
 
 export function badge(page: Page, build: string, type = 'workflow'): Locator {

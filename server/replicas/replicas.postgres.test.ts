@@ -249,7 +249,11 @@ describe.concurrent('replicas', () => {
     await b.stop();
     await runSql(url, "update clusters set alive_at = alive_at + 3600000 where cluster = 'west'");
     // A monitor counts as having watched for a tick past its last word.
-    a.timing.silentMs = TICK_MS + 100;
+    const silentMs = TICK_MS + 100;
+    // A slow reading overstates a silence and the next takes that back, so the limit must have passed in truth.
+    const isPastLimit = `select from monitors where cluster = 'west' and beat_at < now() - interval '${silentMs} ms'`;
+    await until(async () => expect(await runSql(url, isPastLimit)).toHaveLength(1));
+    a.timing.silentMs = silentMs;
     await until(async () => expect((await a.view(ref)).health).toBe('unknown'));
 
     const frozen = await a.dashboard.deploymentAt(ref, Date.now());
